@@ -1,0 +1,1 @@
+"""Benchmarks for asv. `races.py` and `startup.py` also feed ../compare.py."""

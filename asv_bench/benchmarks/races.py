@@ -1,0 +1,111 @@
+"""Each piece of work beside its peer. Construction and allocation are timed on both sides."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+import numbadist as nd
+
+N = 1_000_000
+
+
+class Race(NamedTuple):
+    ours: Callable[[], object]
+    peer: Callable[[], object]
+    target: float | None = None
+    """The least acceptable ratio of the peer's time to ours."""
+    size: int = N
+
+
+def on_threads(count, call):
+    def run():
+        if nd.get_num_threads() != count:
+            nd.set_num_threads(count)
+        return call()
+
+    return run
+
+
+def races():
+    rng = np.random.default_rng(0)
+    rates, probs = rng.uniform(1, 200, N), rng.dirichlet(np.ones(100))
+    x, y = rng.normal(1, 2, N), rng.gamma(2.5, 2, N)
+    single = np.float32
+
+    def gamma():
+        return nd.Gamma(2.5, 1.0).sample(N)
+
+    return {
+        "Uniform": Race(
+            lambda: nd.Uniform(1.0, 2.0).sample(N), lambda: rng.uniform(1.0, 2.0, N), 5
+        ),
+        "Uniform(0, 1), against random": Race(
+            lambda: nd.Uniform(0, 1).sample(N), lambda: rng.random(N), 5
+        ),
+        "Uniform(0, 1), float32": Race(
+            lambda: nd.Uniform(0, 1).sample(N, dtype=single), lambda: rng.random(N, single), 5
+        ),
+        "Normal": Race(lambda: nd.Normal(1.0, 2.0).sample(N), lambda: rng.normal(1.0, 2.0, N), 5),
+        "Normal, float32": Race(
+            lambda: nd.Normal().sample(N, dtype=single), lambda: rng.standard_normal(N, single), 5
+        ),
+        "Laplace": Race(
+            lambda: nd.Laplace(1.0, 2.0).sample(N), lambda: rng.laplace(1.0, 2.0, N), 6
+        ),
+        "Exponential": Race(
+            lambda: nd.Exponential(scale=2.0).sample(N), lambda: rng.exponential(2.0, N)
+        ),
+        "Gamma(2.5)": Race(gamma, lambda: rng.gamma(2.5, 1.0, N), 4),
+        "Gamma(0.5)": Race(lambda: nd.Gamma(0.5, 1.0).sample(N), lambda: rng.gamma(0.5, 1.0, N)),
+        "Poisson(5)": Race(lambda: nd.Poisson(5.0).sample(N), lambda: rng.poisson(5.0, N), 15),
+        "Poisson, rates from 1 to 200": Race(
+            lambda: nd.Poisson(rates).sample(), lambda: rng.poisson(rates), 2
+        ),
+        "Categorical of 100": Race(
+            lambda: nd.Categorical(probs).sample(N), lambda: rng.choice(100, N, p=probs), 15
+        ),
+        "DiscreteUniform(0, 1000)": Race(
+            lambda: nd.DiscreteUniform(0, 1000).sample(N), lambda: rng.integers(0, 1000, N)
+        ),
+        "Bernoulli(0.3)": Race(
+            lambda: nd.Bernoulli(0.3).sample(N), lambda: rng.binomial(1, 0.3, N)
+        ),
+        "Normal.log_prob": Race(
+            lambda: nd.Normal(1.0, 2.0).log_prob(x), lambda: stats.norm.logpdf(x, 1.0, 2.0), 15
+        ),
+        "Gamma.log_prob": Race(
+            lambda: nd.Gamma(2.5, 0.5).log_prob(y),
+            lambda: stats.gamma.logpdf(y, 2.5, scale=2.0),
+            12,
+        ),
+        "Normal.cdf": Race(lambda: nd.Normal(1.0, 2.0).cdf(x), lambda: stats.norm.cdf(x, 1.0, 2.0)),
+        "Gamma.cdf": Race(
+            lambda: nd.Gamma(2.5, 0.5).cdf(y), lambda: stats.gamma.cdf(y, 2.5, scale=2.0)
+        ),
+        "Normal.log_likelihood_and_grad, against logpdf": Race(
+            lambda: nd.Normal(1.0, 2.0).log_likelihood_and_grad(x),
+            lambda: stats.norm.logpdf(x, 1.0, 2.0).sum(),
+        ),
+        "Normal(1., 2.).sample(10)": Race(
+            lambda: nd.Normal(1.0, 2.0).sample(10), lambda: rng.normal(1.0, 2.0, 10), 1 / 4, size=1
+        ),
+        "Gamma(2.5), two threads against one": Race(
+            on_threads(2, gamma), on_threads(1, gamma), 1.7
+        ),
+    }
+
+
+class Throughput:
+    params = (list(races()), ["numbadist", "peer"])
+    param_names = ("work", "library")
+
+    def setup(self, work, library):
+        nd.set_num_threads(1)
+        race = races()[work]
+        self.call = race.ours if library == "numbadist" else race.peer
+        self.call()
+
+    def time_call(self, work, library):
+        self.call()

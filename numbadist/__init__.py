@@ -1,0 +1,41 @@
+"""Probability distributions for NumPy, with compiled kernels and analytic gradients."""
+
+from numbadist import constraints, random
+from numbadist._core.distribution import Distribution
+from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
+from numbadist._families.continuous.complex_normal import ComplexNormal
+from numbadist._families.continuous.exponential import Exponential
+from numbadist._families.continuous.gamma import Gamma
+from numbadist._families.continuous.laplace import Laplace
+from numbadist._families.continuous.normal import Normal
+from numbadist._families.continuous.uniform import Uniform
+from numbadist._families.discrete.bernoulli import Bernoulli
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.discrete_uniform import DiscreteUniform
+from numbadist._families.discrete.poisson import Poisson
+from numbadist._gradcheck import gradcheck
+from numbadist.random import Generator, default_rng, seed
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Bernoulli",
+    "Categorical",
+    "ComplexNormal",
+    "DiscreteUniform",
+    "Distribution",
+    "Exponential",
+    "Gamma",
+    "Generator",
+    "Laplace",
+    "Normal",
+    "Poisson",
+    "Uniform",
+    "constraints",
+    "default_rng",
+    "get_num_threads",
+    "gradcheck",
+    "random",
+    "seed",
+    "set_num_threads",
+]

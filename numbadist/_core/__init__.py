@@ -1,0 +1,1 @@
+"""Distribution, and the declarations from which it builds operations for the engines."""

@@ -1,0 +1,108 @@
+"""Turn what callers pass into operands, and refuse what cannot be one."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+# The dtypes that kernels read and write, and the precision that each asks for.
+PRECISIONS: dict[np.dtype, np.dtype | None] = {
+    **dict.fromkeys(map(np.dtype, "?bBhHiIlLqQ")),
+    **dict.fromkeys(map(np.dtype, "fF"), F32),
+    **dict.fromkeys(map(np.dtype, "dD"), F64),
+}
+_WEAK = float, int, bool, complex
+
+
+def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype | None]:
+    """An array that kernels can read, and its precision: None for Python numbers and integers."""
+    if type(value) is np.ndarray:
+        array = value
+    elif isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{what} is a masked array: fill it or compress it first")
+    else:
+        array = np.asarray(value)
+    if array.dtype not in PRECISIONS:
+        array = _normalized(array, what)
+    if array.dtype.kind == "c" and kind is not complex:
+        raise TypeError(f"{what} must be real, got {array.dtype}")
+    return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
+
+
+def _normalized(array: Array, what: str) -> Array:
+    dtype = array.dtype
+    if dtype.kind in "iu":
+        return array.astype(dtype.newbyteorder("="))
+    if dtype.kind in "fc":
+        kind, single = (float, 4) if dtype.kind == "f" else (complex, 8)
+        return array.astype(dtype_of(kind, F32 if dtype.itemsize <= single else F64))
+    if dtype.kind == "O" and all(isinstance(item, numbers.Real) for item in array.flat):
+        try:
+            return array.astype(F64)
+        except OverflowError:
+            raise ValueError(f"{what} is too large for a float") from None
+    found = repr(array.item()) if array.ndim == 0 else f"an array of {dtype}"
+    raise TypeError(f"{what} must be numeric, got {found}")
+
+
+def wider(a: np.dtype | None, b: np.dtype | None) -> np.dtype | None:
+    return b if a is None or b is F64 else a
+
+
+def as_shape(shape: Any, what: str = "shape") -> Shape:
+    try:
+        lengths = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        raise TypeError(f"{what} must be an int or a sequence of ints, got {shape!r}") from None
+    if any(length < 0 for length in lengths):
+        raise ValueError(f"{what} must not be negative, got {shape!r}")
+    return lengths
+
+
+def broadcast(a: Shape, b: Shape, what: str) -> Shape:
+    if a == b or not b:
+        return a
+    if not a:
+        return b
+    ndim = max(len(a), len(b))
+    pairs = list(zip((1,) * (ndim - len(a)) + a, (1,) * (ndim - len(b)) + b, strict=True))
+    if any(m != n and 1 not in (m, n) for m, n in pairs):
+        raise ValueError(f"{what} has shape {b}, which does not broadcast with {a}")
+    return tuple([n if m == 1 else m for m, n in pairs])
+
+
+def compact(array: Array, keep_last: bool = False) -> Array:
+    """The array with each axis that only repeats cut to length 1."""
+    if 0 not in array.strides:
+        return array
+    strides = array.strides[:-1] if keep_last else array.strides
+    return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
+
+
+def backend_of(array: Array) -> Backend:
+    return CPU
+
+
+def checked_out(out: Any, what: str) -> Array:
+    """The caller's `out`, as an array that can be written."""
+    if not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
+        raise TypeError(f"{what}: out must be an array, got {type(out).__name__}")
+    if not out.flags.writeable:
+        raise ValueError(f"{what}: out is read-only")
+    if out.dtype not in PRECISIONS:
+        raise TypeError(f"{what}: cannot write to an out of dtype {out.dtype}")
+    return out
+
+
+def overlaps(out: Array, inputs: Sequence[Any]) -> bool:
+    return any(hasattr(x, "shape") and np.may_share_memory(out, x) for x in inputs)

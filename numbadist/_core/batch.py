@@ -1,0 +1,183 @@
+"""A law with an array of parameters: the one place that plans calls to the engines."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist._core import parameters
+from numbadist._core.arrays import (
+    as_array,
+    backend_of,
+    broadcast,
+    checked_out,
+    compact,
+    overlaps,
+    wider,
+)
+from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._core.elements import element, origin
+from numbadist._core.law import Form
+from numbadist._core.operations import operation, preparation
+from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.operation import Operation
+from numbadist._rng.layout import Call
+
+# Constants are computed once per batch element if each is then used this often, and they are few
+# enough to stay in cache.
+_REUSE, _MOST_PREPARED = 4, 2**16
+
+
+@functools.cache
+def _traits(form: Form, quantity: str) -> tuple[bool, bool]:
+    """Whether a quantity has a float32 kernel, and whether it has constants to prepare."""
+    return origin(form, quantity)[1].single, element(form, quantity, F64).constants > 0
+
+
+class Batch:
+    _form: Form
+    _params: tuple[Any, ...]
+    _batch_shape: Shape = ()
+    _precision: np.dtype | None = None
+    _backend: Backend = CPU
+    _validated = True
+
+    @functools.cached_property
+    def _fits_single(self) -> bool:
+        if self._precision is F32 and not self._validated:
+            return True
+        with self._backend.selected():
+            return parameters.fit_single(self._form, self._params)
+
+    def _plan(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> tuple[Operation, tuple[Any, ...]]:
+        """The operation for a quantity, and its inputs."""
+        form, params = self._form, self._params
+        if precision is F32 and not (_traits(form, quantity)[0] and self._fits_single):
+            precision = F64
+        if backend is not self._backend:
+            params = tuple(p if np.isscalar(p) else backend.put(p) for p in params)
+        prepared, rows = form.has_rows, None
+        if prepared:
+            rows = self._precision or F64
+            params = tuple(_as_rows(backend, rows, p) for p in params)
+        elif self._batch_shape and _traits(form, quantity)[1]:
+            batch = math.prod(self._batch_shape)
+            prepared = batch <= min(math.prod(shape) // _REUSE, _MOST_PREPARED)
+        if prepared:
+            step = preparation(form, quantity, precision, rows)
+            constants = tuple(backend.empty(self._batch_shape, dtype) for dtype in step.outputs)
+            backend.map(step, params + constants, self._batch_shape)
+            params += constants
+        exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
+        return operation(form, quantity, precision, prepared, rows, exact), values + params
+
+    def _read(
+        self, method: str, out: Any = None, **given: Any
+    ) -> tuple[tuple[Array, ...], Shape, np.dtype, Backend]:
+        """Convert a method's arguments. Return them, and the result's shape, precision and device."""
+        arrays, shape, precision, backend = [], self._batch_shape, self._precision, self._backend
+        for name, value in given.items():
+            what = f"{self._form.owner}.{method}: {name}"
+            array, own = as_array(value, what, float if name == "weights" else self._form.law.kind)
+            shape, precision = broadcast(shape, array.shape, what), wider(precision, own)
+            backend = backend_of(array) if backend is CPU else backend
+            arrays.append(array)
+        if out is not None and backend is CPU:
+            backend = backend_of(out)
+        return tuple(map(backend.put, arrays)), shape, precision or F64, backend
+
+    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
+        """A quantity with one value in and one float out."""
+        if out is None:
+            values, shape, precision, backend = self._read(quantity, x=x)
+            step, inputs = self._plan(quantity, values, shape, precision, backend)
+            result = backend.empty(shape, precision)
+            backend.map(step, inputs + (result,), shape)
+            return result if shape else result[()]
+        what = f"{self._form.owner}.{quantity}"
+        target = checked_out(out, what)
+        values, shape, precision, backend = self._read(quantity, target, x=x)
+        if target.dtype.kind != "f":
+            raise TypeError(f"{what}: out must be float32 or float64, got {target.dtype}")
+        if broadcast(shape, target.shape, f"{what}: out") != target.shape:
+            raise ValueError(f"{what}: out has shape {target.shape}, but the result has {shape}")
+        step, inputs = self._plan(quantity, values, target.shape, precision, backend)
+        write(backend, step, inputs, target)
+        return out
+
+    def _evaluate_all(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> list[Any]:
+        step, inputs = self._plan(quantity, values, shape, precision, backend)
+        results = [backend.empty(shape, _rounded(dtype, precision)) for dtype in step.outputs]
+        backend.map(step, inputs + tuple(results), shape)
+        return [result if shape else result[()] for result in results]
+
+    def _summary(self, quantity: str) -> Any:
+        precision = self._precision or F64
+        return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)[0]
+
+    def _total(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+        targets: list[Shape],
+        call: Call = NO_CALL,
+    ) -> list[Any]:
+        """Each output of a quantity, summed to its target shape."""
+        step, inputs = self._plan(quantity, values, shape, precision, backend)
+        totals = backend.sum(step, inputs, shape, targets, call)
+        if precision is F32:
+            with np.errstate(over="ignore"), backend.selected():
+                totals = [t.astype(_rounded(t.dtype, F32), copy=False) for t in totals]
+        return [total if total.ndim else total[()] for total in totals]
+
+
+def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:
+    return dtype_of(complex if dtype.kind == "c" else float, precision)
+
+
+def _holds_int64(values: tuple[Array, ...]) -> bool:
+    if not values or values[0].dtype.kind not in "biu":
+        return False
+    return values[0].dtype != np.uint64 or not (values[0] >= 2**63).any()
+
+
+def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
+    if array.dtype == precision and array.strides[-1] == precision.itemsize:
+        return array
+    with backend.selected():
+        return compact(array, keep_last=True).astype(precision, order="C")
+
+
+def write(
+    backend: Backend, step: Operation, inputs: tuple[Any, ...], out: Array, claim: Any = None
+) -> None:
+    """Apply an operation into the caller's array. `claim` gives the call, once nothing can fail."""
+    if backend_of(out) is not backend:
+        raise ValueError(f"out is on {backend_of(out).name}, but the work is on {backend.name}")
+    # The second pass rereads its inputs, so they must outlive the first pass's results.
+    target = backend.empty(out.shape, out.dtype) if overlaps(out, inputs) else out
+    backend.map(step, inputs + (target,), out.shape, claim() if claim else NO_CALL)
+    if target is not out:
+        with backend.selected():
+            out[...] = target

@@ -1,0 +1,99 @@
+"""What integer-valued families share: checks on the dtype of draws, and tables for many draws."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F64, I64
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar
+from numbadist._rng.noise import WORD
+from numbadist._samplers.alias import alias_draw, build_alias_table
+
+_U64 = np.dtype(np.uint64)
+
+
+@scalar
+def _build(noise: Any, rows: Any) -> tuple[float]:
+    return (build_alias_table(*rows),)
+
+
+@scalar
+def _look_up(noise: Any, inputs: Any) -> tuple[int]:
+    lowest, table = inputs
+    return (lowest + alias_draw(noise[0], table),)
+
+
+_BUILD = Operation("alias.build", ((Slot(F64, True), Slot(_U64, True)),), (F64,), _build)
+_LOOK_UP = Operation(
+    "alias.draw", ((Slot(I64), Slot(_U64, True)),), (I64,), _look_up, noise=(WORD.double,)
+)
+
+
+def whole_numbers(dtype: np.dtype) -> tuple[int, int]:
+    """The range in which a dtype holds every integer."""
+    if dtype.kind == "f":
+        return -(2 ** (np.finfo(dtype).nmant + 1)), 2 ** (np.finfo(dtype).nmant + 1)
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def extreme(value: Any, which: str) -> Any:
+    """The "min" or "max" of a parameter, as a Python number."""
+    return value if np.isscalar(value) else getattr(value, which)().item()
+
+
+class Discrete(Distribution):
+    def _draw_range(self) -> tuple[int, int]:
+        """Bounds, both included, that a draw of the batch passes with probability below 2⁻⁶⁴."""
+        raise NotImplementedError
+
+    def _prefers_table(self, draws_each: int) -> bool:
+        """Whether this many draws for each batch element repay an alias table."""
+        return False
+
+    def _sampler(
+        self, shape: Shape, dtype: np.dtype, backend: Backend
+    ) -> tuple[Operation, tuple[Any, ...]]:
+        if not self._validated:
+            self._validate()  # an integer has no NaN to give
+        size = math.prod(shape)
+        if dtype != I64 and size:
+            with self._backend.selected():
+                (low, high), (least, most) = self._draw_range(), whole_numbers(dtype)
+            if low < least or high > most:
+                owner = self._form.owner
+                raise ValueError(f"{owner}: {dtype} is too small for draws from {low} to {high}")
+        if not (size and self._prefers_table(size // math.prod(self._batch_shape))):
+            return self._plan("draw", (), shape, self._precision or F64, backend)
+        low, high = self._draw_range()
+        masses = self._over_points(
+            "prob", range(low, high + 1), (), self._batch_shape, F64, backend
+        )
+        table = backend.empty((*self._batch_shape, 1 << (high - low).bit_length()), _U64)
+        totals = backend.empty(self._batch_shape, F64)
+        backend.map(_BUILD, (masses, table, totals), self._batch_shape)
+        return _LOOK_UP, (low, table)
+
+    def _over_points(
+        self,
+        quantity: str,
+        points: range,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> Array:
+        """A quantity whose first value is each of `points` in turn, along a new last axis."""
+        result = backend.empty((*shape, len(points)), precision)
+        leading = np.moveaxis(result, -1, 0)
+        column = np.arange(points.start, points.stop, dtype=F64).reshape(-1, *[1] * len(shape))
+        step, inputs = self._plan(
+            quantity, (backend.put(column), *values), leading.shape, F64, backend
+        )
+        backend.map(step, (*inputs, leading), leading.shape)
+        return result

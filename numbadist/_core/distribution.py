@@ -1,0 +1,482 @@
+"""The interface that every family shares."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+import numbadist
+from numbadist import _stored, constraints
+from numbadist._core import parameters
+from numbadist._core.arrays import (
+    PRECISIONS,
+    ShapeLike,
+    as_array,
+    as_shape,
+    backend_of,
+    broadcast,
+    checked_out,
+)
+from numbadist._core.batch import Batch, write
+from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._core.law import Form
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named
+from numbadist._engine.operation import Operation
+from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key, RngLike, key_of
+
+Gradient = dict[str, Any]
+
+
+def parameter(name: str) -> Any:
+    """The read-only attribute for a parameter."""
+    return property(lambda self: self.params[name], doc=f"The parameter `{name}`.")
+
+
+def alternative(name: str) -> Any:
+    """A parameter that is computed, by the formula of its name, when the other one was given."""
+
+    def read(self: Distribution) -> Any:
+        return self.params[name] if name in self._form.names else self._summary(name)
+
+    return property(read, doc=f"The parameter `{name}`, as given or as implied.")
+
+
+class Distribution(Batch):
+    """The base class of every family. Instances are immutable.
+
+    Each constructor takes these keywords after its parameters.
+
+    dtype
+        The dtype of draws. A float dtype is also the precision of the parameters. By default
+        Python numbers take the precision of the arrays that they meet.
+    device
+        Where arrays are kept and results are made. By default, where the parameters are.
+    rng
+        None, a seed, a `numbadist.Generator` or a NumPy generator. None is the default generator.
+    validate_args
+        If False, the parameters are neither checked nor copied, and invalid ones give NaN.
+    """
+
+    _FORMS: ClassVar[tuple[Form, ...]]
+    _dtype: np.dtype | None = None
+    _key: Key | BorrowedKey = DEFAULT_KEY
+
+    def _setup(
+        self,
+        form: Form,
+        given: tuple[Any, ...],
+        dtype: Any,
+        device: Any,
+        rng: Any,
+        validate_args: bool,
+        copy: bool = True,
+    ) -> None:
+        self._form = form
+        if not validate_args:
+            self._validated = False
+        if rng is not None:
+            self._key = key_of(rng)
+        if dtype is not None:
+            self._dtype = self._checked_dtype(dtype)
+        elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
+            self._params = numbers
+            return
+        self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
+            form,
+            given,
+            None if self._dtype is None else PRECISIONS[self._dtype],
+            None if device is None else backend_named(device),
+            copy and validate_args,
+        )
+        if validate_args:
+            self._validate()
+
+    @classmethod
+    def _transient(cls, form: Form, given: tuple[Any, ...], device: Any) -> Self:
+        """A distribution for one draw, which checks its parameters but need not copy them."""
+        self = cls.__new__(cls)
+        self._setup(form, given, None, device, None, True, copy=False)
+        return self
+
+    def _validate(self) -> None:
+        with self._backend.selected():
+            parameters.validate(self._form, self._params)
+
+    def _checked_dtype(self, requested: Any) -> np.dtype:
+        dtype, kind = np.dtype(requested), self._form.law.kind
+        precision = PRECISIONS.get(dtype)
+        if kind is int and dtype in PRECISIONS and dtype.kind != "c":
+            return dtype
+        if precision is not None and (kind is complex or dtype.kind == "f"):
+            return dtype_of(kind, precision)
+        allowed = {int: "an integer type, bool, float32 or float64", float: "float32 or float64"}
+        choices = allowed.get(kind, "complex64 or complex128")
+        raise TypeError(f"{self._form.owner}: dtype must be {choices}, got {dtype}")
+
+    # Structure
+
+    @property
+    def batch_shape(self) -> Shape:
+        """The shape to which the parameters broadcast."""
+        return self._batch_shape
+
+    @property
+    def event_shape(self) -> Shape:
+        """The shape of one draw."""
+        return ()
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The dtype of draws."""
+        if self._dtype is None:
+            return dtype_of(self._form.law.kind, self._precision or F64)
+        return self._dtype
+
+    @property
+    def device(self) -> str:
+        return self._backend.name
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The parameters as given, in constructor order, each in its own shape."""
+        return {
+            name: _numpy_number(value, self._precision or F64)
+            for name, value in zip(self._form.names, self._params, strict=True)
+        }
+
+    @property
+    def has_rsample(self) -> bool:
+        """Whether draws have a pathwise gradient."""
+        return "pullback" in self._form.law.formulas
+
+    @property
+    def support(self) -> constraints.Constraint:
+        raise NotImplementedError(f"{type(self).__name__} has no support")
+
+    # Summaries
+
+    @property
+    def mean(self) -> Any:
+        return self._summary("mean")
+
+    @property
+    def variance(self) -> Any:
+        return self._summary("variance")
+
+    @property
+    def stddev(self) -> Any:
+        return self._summary("stddev")
+
+    @property
+    def mode(self) -> Any:
+        return self._summary("mode")
+
+    def entropy(self) -> Any:
+        """The entropy in nats."""
+        return self._summary("entropy")
+
+    # Draws
+
+    def sample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> Any:
+        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
+
+        With `out` and no `shape`, the leading axes of `out` are the shape.
+        """
+        full = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
+        key = self._key if rng is None else key_of(rng)
+        if out is None:
+            return self._draw(full + self._batch_shape, key.claim, dtype, device)
+        target = checked_out(out, f"{self._form.owner}.sample")
+        full = full or target.shape[: max(target.ndim - len(self._batch_shape), 0)]
+        self._draw_into(target, full + self._batch_shape, key.claim, dtype, device)
+        return out
+
+    def sample_n(
+        self,
+        n: int,
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> Any:
+        """`sample((n,))`."""
+        return self.sample((n,), rng=rng, out=out, dtype=dtype, device=device)
+
+    def rsample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> Any:
+        """The same draw as `sample`, for a family with a pathwise gradient."""
+        self._require_rsample()
+        return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device)
+
+    def rsample_vjp(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> tuple[Any, Callable[[ArrayLike], Gradient]]:
+        """Draw z as `sample` does, and return it with its pullback.
+
+        `pullback(upstream)` is the gradient of `sum(upstream * z)`, in the parameters' own shapes.
+        It replays the draw from its stream, so it keeps no array and `z` may be overwritten.
+        """
+        self._require_rsample()
+        recorder = _Recorder(self._key if rng is None else key_of(rng))
+        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)  # type: ignore[arg-type]
+        drawn, precision = as_array(z, "z", complex)
+        full, backend, what = drawn.shape, backend_of(drawn), f"{self._form.owner}: upstream"
+
+        def pullback(upstream: ArrayLike) -> Gradient:
+            array, _ = as_array(upstream, what, self._form.law.kind)
+            if broadcast(full, array.shape, what) != full:
+                raise ValueError(f"{what} has shape {array.shape}, but the draw has {full}")
+            targets = self._gradient_shapes()
+            context = (backend.put(array),), full, precision or F64, backend
+            totals = self._total("pullback", *context, list(targets.values()), recorder.call)
+            return dict(zip(targets, totals, strict=True))
+
+        return z, pullback
+
+    def _require_rsample(self) -> None:
+        if not self.has_rsample:
+            raise NotImplementedError(
+                f"{type(self).__name__} has no pathwise gradient; use sample and grad_log_prob"
+            )
+
+    def _sampler(
+        self, shape: Shape, dtype: np.dtype, backend: Backend
+    ) -> tuple[Operation, tuple[Any, ...]]:
+        return self._plan("draw", (), shape, PRECISIONS[dtype] or F64, backend)
+
+    def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
+        """The generator is claimed last, so that a call that fails leaves it as it was."""
+        dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
+        backend = self._backend if device is None else backend_named(device)
+        result = backend.empty(shape, dtype)
+        step, inputs = self._sampler(shape, dtype, backend)
+        backend.map(step, inputs + (result,), shape, claim())
+        return result if shape else result[()]
+
+    def _draw_into(
+        self, out: Array, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any
+    ) -> None:
+        owner = self._form.owner
+        if out.shape != shape:
+            raise ValueError(f"{owner}: out has shape {out.shape}, but the draw has {shape}")
+        wanted = self._checked_dtype(out.dtype if dtype is None else dtype)
+        if wanted != out.dtype:
+            raise TypeError(f"{owner}: out has dtype {out.dtype}, but the draw has {wanted}")
+        implied = backend_of(out) if self._backend is CPU else self._backend
+        backend = implied if device is None else backend_named(device)
+        write(backend, *self._sampler(shape, wanted, backend), out, claim)
+
+    # Densities and tails
+
+    def log_prob(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """The log density or log mass, which is -inf outside the support."""
+        return self._evaluate("log_prob", x, out)
+
+    def prob(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """The density or mass."""
+        return self._evaluate("prob", x, out)
+
+    def cdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """P(X ≤ x)."""
+        return self._evaluate("cdf", x, out)
+
+    def log_cdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """log P(X ≤ x), accurate where the cdf underflows or rounds to 1."""
+        return self._evaluate("log_cdf", x, out)
+
+    def sf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """P(X > x), accurate where the cdf rounds to 1."""
+        return self._evaluate("sf", x, out)
+
+    def log_sf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """log P(X > x), accurate where that underflows or rounds to 1."""
+        return self._evaluate("log_sf", x, out)
+
+    def icdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """The least value whose cdf is at least x. NaN unless x is in [0, 1]."""
+        return self._evaluate("icdf", x, out)
+
+    def isf(self, x: ArrayLike, *, out: Any = None) -> Any:
+        """The least value whose sf is at most x. NaN unless x is in [0, 1]."""
+        return self._evaluate("isf", x, out)
+
+    # Likelihood and gradients
+
+    def _gradient_shapes(self) -> dict[str, Shape]:
+        triples = zip(self._form.names, self._form.domains, self._params, strict=True)
+        return {name: getattr(p, "shape", ()) for name, d, p in triples if d.kind is not int}
+
+    def grad_log_prob(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
+
+        The keys are the real parameters' names and, for a continuous law, "value" for d/dx.
+        """
+        names = list(self._gradient_shapes()) + ["value"] * (self._form.law.kind is not int)
+        context = self._read("grad_log_prob", x=x)
+        partials = self._evaluate_all("grad_log_prob", *context) if names else []
+        return dict(zip(names, partials, strict=True))
+
+    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
+        """`sum(weights * log_prob(x))`, with no temporary array. A weight of 0 drops its term."""
+        return self._weighted_total("log_likelihood", "log_prob", x, weights, [()])[0]
+
+    def log_likelihood_and_grad(
+        self, x: ArrayLike, weights: ArrayLike | None = None
+    ) -> tuple[Any, Gradient]:
+        """`log_likelihood` and, from the same pass, its gradient in the parameters' own shapes."""
+        targets = self._gradient_shapes()
+        quantity, shapes = "likelihood" if targets else "log_prob", [(), *targets.values()]
+        total, *grads = self._weighted_total(
+            "log_likelihood_and_grad", quantity, x, weights, shapes
+        )
+        return total, dict(zip(targets, grads, strict=True))
+
+    def _weighted_total(
+        self, method: str, quantity: str, x: Any, weights: Any, targets: list[Shape]
+    ) -> list[Any]:
+        if weights is None:
+            return self._total(quantity, *self._read(method, x=x), targets)
+        context = self._read(method, x=x, weights=weights)
+        return self._total(f"weighted_{quantity}", *context, targets)
+
+    # Copies
+
+    def _given(self) -> dict[str, Any]:
+        """Parameters that rebuild this distribution: Python numbers stay weak only if they were."""
+        if self._precision is None:
+            return dict(zip(self._form.names, self._params, strict=True))
+        return self.params
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "dtype": None if self._dtype is None else self._dtype.name,
+            "device": None if self._backend is CPU else self.device,
+            "rng": self._key,
+            "validate_args": self._validated,
+            "weak": self._precision is None,
+        }
+
+    @classmethod
+    def _assemble(cls, params: dict[str, Any], weak: bool, **options: Any) -> Self:
+        """Build from names, without a subclass's constructor. `weak` marks integer arrays' floats."""
+        form = next(form for form in cls._FORMS if set(form.names) == set(params))
+        self = cls.__new__(cls)
+        self._setup(form, tuple(params[name] for name in form.names), **options)
+        if weak and options["dtype"] is None:
+            self._precision = None
+        return self
+
+    def _copy(self, params: dict[str, Any], **changes: Any) -> Self:
+        return self._assemble(params, **self._options() | changes)
+
+    def replace(self, **params: ArrayLike) -> Self:
+        """A copy with some parameters changed. `logits` may replace `probs`, and so on."""
+        for form in (self._form, *self._FORMS):
+            if set(params) <= set(form.names):
+                kept = {name: p for name, p in self._given().items() if name in form.names}
+                weak = self._precision is None and not any(map(_has_precision, params.values()))
+                return self._copy(kept | params, weak=weak)
+        choices = " or ".join(f"({', '.join(form.names)})" for form in self._FORMS)
+        raise TypeError(f"{type(self).__name__} takes {choices}, got ({', '.join(params)})")
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        """A copy whose parameters are broadcast to `batch_shape`, as views."""
+        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._form.owner}: batch_shape"
+        if broadcast(self._batch_shape, shape, what) != shape:
+            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        expanded = {
+            name: np.broadcast_to(p, shape + (np.shape(p)[-1:] if domain.row else ()))
+            for (name, p), domain in zip(self.params.items(), self._form.domains, strict=True)
+        }
+        return self._copy(expanded)
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        """A copy with the given `dtype`."""
+        return self._copy(self._given(), dtype=np.dtype(dtype), weak=False)
+
+    def to(self, device: Any) -> Self:
+        """A copy on the given device."""
+        return self._copy(self._given(), device=backend_named(device).name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        family = type(self)
+        exported = getattr(numbadist, family.__name__, None) is family
+        record = {
+            "version": _stored.DISTRIBUTION_VERSION,
+            "family": family.__name__ if exported else family,
+            "params": {k: p if np.isscalar(p) else CPU.put(p) for k, p in self._given().items()},
+            "options": self._options(),
+        }
+        extra = {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
+        return _stored.load_distribution, (record,), extra or None
+
+    def __repr__(self) -> str:
+        parts = [f"{name}={_brief(value)}" for name, value in self.params.items()]
+        if self.dtype != dtype_of(self._form.law.kind, F64):
+            parts.append(f"dtype={self.dtype}")
+        if self._backend is not CPU:
+            parts.append(f"device={self.device!r}")
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+
+_OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Distribution)}
+
+
+class _Recorder(BorrowedKey):
+    """Remembers the call that it claims from another key."""
+
+    def __init__(self, key: Key | BorrowedKey) -> None:
+        self.key = key
+
+    def claim(self) -> Any:
+        self.call = self.key.claim()
+        return self.call
+
+
+def _has_precision(value: Any) -> bool:
+    return as_array(value, "a parameter", complex)[1] is not None
+
+
+def _numpy_number(value: Any, precision: np.dtype) -> Any:
+    if type(value) is float:
+        return precision.type(value)
+    if type(value) is int:
+        return I64.type(value) if value < 2**63 else np.uint64(value)
+    return value if value.ndim else value[()]
+
+
+def _brief(value: Any) -> str:
+    if math.prod(value.shape) > 6:
+        return f"<array of shape {value.shape}>"
+    array = value if np.isscalar(value) else CPU.put(value)
+    return " ".join(
+        np.array2string(np.asarray(array), separator=", ", formatter={"all": str}).split()
+    )

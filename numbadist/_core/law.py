@@ -1,0 +1,98 @@
+"""How a family declares its mathematics. docs/architecture.md lists the formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from numbadist._core.domains import Domain, Relation
+from numbadist._math.jit import scalar
+from numbadist._rng.noise import Noise
+
+F = TypeVar("F", bound=Callable[..., Any])
+Function = Callable[..., Any]
+
+
+class Formula(NamedTuple):
+    function: Function
+    prepare: Function | None
+    """Maps the arguments to constants, which follow them in the call of `function`."""
+    otherwise: Function | None
+    """Takes over, in the scalar pass, where `function` gives NaN or does not accept a draw."""
+    single: bool
+    """Accurate in float32 arithmetic. Other formulas compute in float64 and are rounded."""
+    noise: tuple[Noise, ...]
+    """The variates that a sampler is handed for each attempt."""
+    rejects: bool
+    """Whether a sampler ever declines an attempt."""
+
+
+class Law:
+    """The scalar formulas of a family, which know nothing of shapes, threads or devices.
+
+    `kind` is the type of a draw: float, int or complex. `single` and `prepare` are the defaults for
+    its formulas. With `exact_values`, integer values reach the formulas as integers.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kind: type = float,
+        *,
+        single: bool = False,
+        prepare: Function | None = None,
+        exact_values: bool = False,
+    ) -> None:
+        self.name, self.kind, self.exact_values = name, kind, exact_values
+        self._single, self._prepare = single, prepare
+        self.formulas: dict[str, Formula] = {}
+
+    def formula(self, function: F) -> F:
+        """Declare a formula. Its name says what it computes."""
+        return self.formula_with()(function)
+
+    def formula_with(
+        self,
+        *,
+        prepare: Function | None = None,
+        otherwise: Function | None = None,
+        single: bool = False,
+        noise: tuple[Noise, ...] = (),
+        rejects: bool = False,
+    ) -> Callable[[F], F]:
+        def declare(function: F) -> F:
+            compiled = scalar(function)
+            self.formulas[function.__name__] = Formula(
+                compiled,
+                prepare or self._prepare,
+                otherwise,
+                single or self._single,
+                noise,
+                rejects or otherwise is not None,
+            )
+            return compiled
+
+        return declare
+
+
+class Form:
+    """One way to give a law its parameters, such as `probs` or `logits`.
+
+    A formula's arguments are the parameters, then `flags`: constants that tell the forms of a law
+    apart, and that the compiler folds away. `owner` is who an error message speaks for.
+    """
+
+    def __init__(
+        self,
+        law: Law,
+        domains: dict[str, Domain],
+        *,
+        flags: tuple[bool, ...] = (),
+        relation: Relation | None = None,
+        owner: str | None = None,
+    ) -> None:
+        self.law, self.flags, self.relation = law, flags, relation
+        self.owner = owner or law.name
+        self.names, self.domains = tuple(domains), tuple(domains.values())
+        self.has_rows = any(domain.row for domain in self.domains)
+        self.name = ".".join([law.name, *([owner] if owner else []), *self.names])

@@ -1,0 +1,73 @@
+"""Give elements the operand types that an engine needs."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.domains import I64, dtype_of
+from numbadist._core.elements import element
+from numbadist._core.law import Form
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar_named
+
+
+def _param_slots(form: Form, precision: np.dtype, rows: np.dtype | None) -> tuple[Slot, ...]:
+    return tuple(
+        Slot(rows or precision, True) if domain.row else Slot(dtype_of(domain.kind, precision))
+        for domain in form.domains
+    )
+
+
+@functools.cache
+def operation(
+    form: Form,
+    quantity: str,
+    precision: np.dtype,
+    prepared: bool,
+    rows: np.dtype | None = None,
+    integer_value: bool = False,
+) -> Operation:
+    """Its inputs are the values, the parameters and, if `prepared`, the constants.
+
+    `rows` is the dtype of the parameters that are rows, which are read where they lie.
+    """
+    inner = element(form, quantity, precision)
+    name = f"{form.name}.{quantity}.{precision}.{prepared}.{rows}.{integer_value}"
+    values = tuple(Slot(dtype_of(kind, precision)) for kind in inner.values)
+    if integer_value:
+        values = (Slot(I64), *values[1:])
+    groups = values, _param_slots(form, precision, rows)
+    outputs = tuple(dtype_of(kind, precision) for kind in inner.outputs)
+    quick, careful, prepare = inner.first, inner.second, inner.prepare
+    if prepared or not inner.constants:
+        constants = (Slot(precision),) * inner.constants
+        return Operation(name, (*groups, constants), outputs, quick, careful, inner.noise)
+
+    # Where the parameters are numbers, the compiler hoists `prepare` out of the loop.
+    @scalar_named(f"{name}.inline")
+    def first(noise: Any, values: Any, params: Any) -> Any:
+        return quick(noise, values, params, prepare(params))
+
+    @scalar_named(f"{name}.inline")
+    def second(stream: Any, noise: Any, values: Any, params: Any) -> Any:
+        return careful(stream, noise, values, params, prepare(params))  # type: ignore[misc]
+
+    return Operation(name, groups, outputs, first, careful and second, inner.noise)
+
+
+@functools.cache
+def preparation(form: Form, quantity: str, precision: np.dtype, rows: np.dtype | None) -> Operation:
+    """From the parameters to the constants of a quantity."""
+    inner = element(form, quantity, precision)
+    name = f"{form.name}.{quantity}.{precision}.constants.{rows}"
+    prepare = inner.prepare
+
+    @scalar_named(name)
+    def first(noise: Any, params: Any) -> Any:
+        return prepare(params)
+
+    inputs = _param_slots(form, precision, rows)
+    return Operation(name, (inputs,), (precision,) * inner.constants, first)

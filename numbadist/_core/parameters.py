@@ -1,0 +1,194 @@
+"""Convert, copy and check a distribution's parameters.
+
+A scalar parameter is kept as a Python number, whatever the device. Any other is an array.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._core.arrays import as_array, backend_of, broadcast, compact, wider
+from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
+from numbadist._core.law import Form
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+
+
+class Parameters(NamedTuple):
+    values: tuple[Any, ...]
+    batch_shape: Shape
+    precision: np.dtype | None
+    """None while they are all Python numbers or integers, which take the precision of a value."""
+    backend: Backend
+
+
+def plain_numbers(form: Form, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """The short way for the commonest case: valid Python numbers. None for any other."""
+    numbers = ()
+    for value, (_, low, high, kind, row) in zip(given, form.domains):  # noqa: B905
+        if type(value) is not kind and type(value) is not int:
+            return None
+        if row or kind is complex or not low <= value <= high:
+            return None
+        numbers += (kind(value),)  # type: ignore[assignment]
+    return numbers if form.relation is None or form.relation.holds(*numbers) else None
+
+
+def convert(
+    form: Form,
+    given: tuple[Any, ...],
+    precision: np.dtype | None,
+    backend: Backend | None,
+    copy: bool,
+) -> Parameters:
+    """`precision` and `backend` are what the caller asked for, if anything."""
+    arrays, batch_shape, implied = [], (), None
+    for name, domain, value in zip(form.names, form.domains, given, strict=True):
+        what = f"{form.owner}: {name}"
+        if domain.kind is int:
+            array = _as_int64(value, what, domain)
+        else:
+            array, own = as_array(value, what, domain.kind)
+            implied = wider(implied, own)
+        if domain.row and (array.ndim == 0 or array.shape[-1] == 0):
+            raise ValueError(f"{what} needs a last axis of length 1 or more, got {array.shape}")
+        own_batch = array.shape[:-1] if domain.row else array.shape
+        batch_shape = broadcast(batch_shape, own_batch, what)  # type: ignore[assignment]
+        if backend is None and backend_of(array) is not CPU:
+            backend = backend_of(array)
+        arrays.append(array)
+    precision, backend = precision or implied, backend or CPU
+    values = [
+        _kept(array, domain, precision or F64, backend, copy)
+        for array, domain in zip(arrays, form.domains, strict=True)
+    ]
+    return Parameters(tuple(values), batch_shape, precision, backend)
+
+
+def as_integers(value: Any, what: str) -> Any:
+    """A Python int, or an array of integers. One that no integer dtype holds has dtype object."""
+    if type(value) is int:
+        return value
+    array, _ = as_array(value, what)
+    if array.dtype.kind == "f":
+        whole = np.isfinite(array) & (array == np.floor(array))
+        if not whole.all():
+            raise ValueError(_fault(what, "an integer", array, whole))
+        if array.size and abs(array).max() >= 2**53:
+            # NumPy rounds a list of huge integers to floats, so go back to the list.
+            exact = value if isinstance(value, list | tuple) else CPU.put(array)
+            array = np.vectorize(int, [object])(np.array(exact, object))
+        else:
+            array = array.astype(I64)
+    return array if array.ndim else int(array.item())
+
+
+def _as_int64(value: Any, what: str, domain: Domain) -> Array:
+    """A value that does not fit could not be stored, so this holds with validation off too."""
+    whole = as_integers(value, what)
+    array = np.array(whole, object) if isinstance(whole, int) else whole
+    if array.dtype.kind in "Ou":
+        high = min(domain.high, 2**63 - 1) if array.ndim else domain.high
+        fits = (array >= domain.low) & (array <= high)
+        if not np.all(fits):
+            raise ValueError(_fault(what, domain.rule, array, fits))
+    return array
+
+
+def _item(number: Any) -> Any:
+    """A Python number, which compares exactly with any other."""
+    return number.item() if hasattr(number, "item") else number
+
+
+def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool) -> Any:
+    dtype = dtype_of(domain.kind, precision)
+    if array.ndim == 0 and domain.kind is int:
+        return int(array.item())
+    if array.ndim == 0 and domain.kind is float and (precision is F64 or array.dtype == F32):
+        return float(array.item())
+    own = compact(array, domain.row)
+    with np.errstate(over="ignore"), backend.selected():
+        if array.ndim == 0 and domain.kind is float:
+            return float(F32.type(array.item()))
+        if own.dtype.kind == "O":
+            own = own.astype(dtype)
+        own = backend.put(own)
+        narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
+        if copy or narrows or (own.dtype != dtype and domain.kind is not float):
+            own = own.astype(dtype, order="C")
+    if own.shape != array.shape or (copy and backend is CPU):
+        return np.broadcast_to(own, array.shape)  # a view that is read-only on the CPU
+    return own
+
+
+def _inside(value: Any, low: float, high: float) -> bool:
+    if isinstance(value, float | int):
+        return low <= value <= high
+    if value.dtype.kind == "c":
+        return _inside(value.real, low, high) and _inside(value.imag, low, high)
+    value = compact(value)
+    return value.size == 0 or (low <= value.min().item() and value.max().item() <= high)
+
+
+def _fault(what: str, rule: str, value: Any, good: Any) -> str:
+    if np.ndim(value) == 0:
+        return f"{what} must be {rule}, got {_item(value)!r}"
+    index = _first_false(good)
+    return f"{what} must be {rule}, got {_item(value[index])!r} at index {_index_text(index)}"
+
+
+def _first_false(good: Any) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(int(good.argmin()), good.shape)))
+
+
+def _index_text(index: tuple[int, ...]) -> str:
+    return str(index[0] if len(index) == 1 else index)
+
+
+def validate(form: Form, values: tuple[Any, ...]) -> None:
+    for name, domain, value in zip(form.names, form.domains, values, strict=True):
+        if not _inside(value, domain.low, domain.high):
+            wide = np.asarray(value if np.isscalar(value) else CPU.put(value)) + np.int64(0)
+            parts = [(part >= domain.low) & (part <= domain.high) for part in _parts(wide)]
+            good = np.logical_and.reduce(parts)
+            raise ValueError(_fault(f"{form.owner}: {name}", domain.rule, wide, good))
+    if form.relation is None:
+        return
+    good = form.relation.holds(*values)
+    if good is True or (good is not False and good.all()):
+        return
+    index = _first_false(good) if np.ndim(good) else ()
+    found = []
+    for name, domain, value in zip(form.names, form.domains, values, strict=True):
+        if not np.isscalar(value):
+            row = value.shape[-1:] if domain.row else ()
+            value = np.broadcast_to(CPU.put(value), np.shape(good) + row)[index]
+        found.append(f"{name}={value}")
+    place = f" at index {_index_text(index)}" if index else ""
+    raise ValueError(f"{form.owner}: {form.relation.rule}, got {', '.join(found)}{place}")
+
+
+def _parts(array: Array) -> list[Array]:
+    return [array.real, array.imag] if array.dtype.kind == "c" else [array]
+
+
+def fit_single(form: Form, values: tuple[Any, ...]) -> bool:
+    """Whether the parameters stay valid, and well within range, when rounded to float32."""
+    if not all(_inside(v, *d.bounds(F32)) for v, d in zip(values, form.domains, strict=True)):
+        return False
+    if any(isinstance(value, float) and 0 < abs(value) < 2.0**-124 for value in values):
+        return False
+    if form.relation is None:
+        return True
+    rounded = [F32.type(v) if np.isscalar(v) else v.astype(F32, copy=False) for v in values]
+    return bool(form.relation.holds(*rounded).all())
+
+
+def one_of(forms: tuple[Form, Form], first: Any, second: Any) -> tuple[Form, Any]:
+    """Of two forms that differ in their last parameter, the one that was given, and its value."""
+    if (first is None) == (second is None):
+        names = " or ".join(form.names[-1] for form in forms)
+        raise ValueError(f"{forms[0].owner}: give either {names}, but not both")
+    return (forms[0], first) if second is None else (forms[1], second)

@@ -1,0 +1,76 @@
+"""Intrinsics over tuples of mixed types, which Numba cannot loop over cheaply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from numbadist._engine.operation import NO_DRAW
+
+
+def _float_parts(builder: Any, values: Any, kinds: Any) -> Iterator[tuple[list[int], Any]]:
+    """Each float in a tuple, both parts of a complex number included, with its path."""
+    for i, kind in enumerate(kinds):
+        if isinstance(kind, types.Float | types.Complex):
+            for path in [[i]] if isinstance(kind, types.Float) else [[i, 0], [i, 1]]:
+                yield path, builder.extract_value(values, path)
+
+
+def within(bounds: Sequence[tuple[float, float]]) -> Any:
+    """The test that each float of a tuple lies in its own closed interval."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        inside = cgutils.true_bit
+        for path, part in _float_parts(builder, args[0], signature.args[0]):
+            for comparison, bound in zip((">=", "<="), bounds[path[0]], strict=True):
+                holds = builder.fcmp_ordered(comparison, part, part.type(bound))
+                inside = builder.and_(inside, holds)
+        return inside
+
+    @intrinsic
+    def test(typing_context: Any, values: Any) -> Any:
+        return types.boolean(values), emit
+
+    return test
+
+
+def spread(dtypes: Sequence[np.dtype]) -> Any:
+    """The function that repeats a float once for each dtype. An integer gets NO_DRAW."""
+    results = types.Tuple([from_dtype(dtype) for dtype in dtypes])
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = context.make_tuple(
+            builder, results, [context.get_constant_generic(builder, k, NO_DRAW) for k in results]
+        )
+        for path, part in list(_float_parts(builder, values, results)):
+            kind = getattr(results[path[0]], "underlying_float", results[path[0]])
+            part = context.cast(builder, args[0], signature.args[0], kind)
+            values = builder.insert_value(values, part, path)
+        return values
+
+    @intrinsic
+    def repeat(typing_context: Any, value: Any) -> Any:
+        return results(value), emit
+
+    return repeat
+
+
+@intrinsic
+def weigh(typing_context: Any, values: Any, weight: Any) -> Any:
+    """Multiply each entry by a weight. A weight of 0 silences an infinity, but not a NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result, zero = args[0], args[1].type(0)
+        unweighted = builder.fcmp_ordered("==", args[1], zero)
+        for path, part in _float_parts(builder, args[0], values):
+            silent = builder.and_(unweighted, builder.fcmp_ordered("ord", part, part))
+            product = builder.select(silent, zero, builder.fmul(part, args[1]))
+            result = builder.insert_value(result, product, path)
+        return result
+
+    return values(values, weight), emit

@@ -1,0 +1,57 @@
+"""What the layers above may ask of a device."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+import numpy as np
+
+from numbadist._engine.operation import Operation
+from numbadist._rng.layout import Call
+
+Shape = tuple[int, ...]
+Array = Any
+"""A NumPy array on the CPU, a CuPy array on a GPU."""
+
+NO_CALL: Call = (0, 0, 0, 0)
+
+
+class Backend(Protocol):
+    name: str
+
+    def empty(self, shape: Shape, dtype: np.dtype) -> Array: ...
+
+    def put(self, array: Array) -> Array:
+        """Bring an array to this device. One that is here already is not copied."""
+
+    def selected(self) -> AbstractContextManager[Any]:
+        """While this lasts, array arithmetic runs on this device."""
+
+    def map(
+        self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
+    ) -> None:
+        """Apply an operation. The operands are its inputs, then outputs of the given shape."""
+
+    def sum(
+        self,
+        operation: Operation,
+        inputs: tuple[Any, ...],
+        shape: Shape,
+        targets: list[Shape],
+        call: Call = NO_CALL,
+    ) -> list[Array]:
+        """Apply an operation, and sum each output down to its own target shape.
+
+        Sums are kept in double precision, and their order never depends on timing or threads.
+        """
+
+    def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
+        """Total the weights by label, along the last axis of `target`, skipping other labels.
+
+        Labels and weights are broadcast, and are summed down to the other axes of `target`.
+        """
+
+
+def total_dtype(dtype: np.dtype) -> np.dtype:
+    return np.promote_types(dtype, np.float64)

@@ -1,0 +1,1 @@
+"""The CPU engine: one driver walks the operands in tiles, and calls a small loop per stage."""

@@ -1,0 +1,146 @@
+"""Assemble an operation's stages into a program, and run it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
+from numbadist._engine.cpu import driver, stages, threads
+from numbadist._engine.cpu.native import address_of, load_function
+from numbadist._engine.operation import Operation, Slot
+from numbadist._rng.layout import BLOCK, Call
+
+# Each piece of a sum has its own totals. These bound the pieces, and the memory of all the totals.
+_MOST_PIECES, _SHORTEST_PIECE, _MOST_TOTALS = 64, 8 * BLOCK, 2**18
+
+
+def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> int:
+    dtypes = tuple(np.dtype(np.uint8) if dtype.kind == "b" else dtype for dtype in dtypes)
+    return address_of(".".join([build.__name__, *map(str, dtypes)]), lambda: build(*dtypes))
+
+
+def _input_step(slot: Slot, stored: np.dtype | None) -> tuple[int, int, int, bool]:
+    if stored is None:
+        return driver.INTEGER if slot.dtype.kind in "iu" else driver.FLOAT, 0, 0, False
+    if slot.row:
+        return driver.ROWS, _mover(stages.locate_stage), 8, False
+    gather = _mover(stages.gather_stage, stored, slot.dtype)
+    return driver.INPUT, gather, slot.dtype.itemsize, stored == slot.dtype
+
+
+def _output_step(used: np.dtype, stored: np.dtype, summed: bool) -> tuple[int, int, int, bool]:
+    move = _mover(stages.add_stage if summed else stages.scatter_stage, stored, used)
+    return driver.OUTPUT, move, used.itemsize, stored == used and not summed
+
+
+class _Program:
+    """An operation, compiled for its operands' dtypes. None is the dtype of a Python number."""
+
+    def __init__(
+        self, operation: Operation, dtypes: tuple[Any, ...], summed: tuple[bool, ...] = ()
+    ) -> None:
+        inputs, outputs = dtypes[: len(operation.inputs)], dtypes[len(operation.inputs) :]
+        steps = []
+        for source in operation.noise:
+            name = f"noise.{source.name}"
+            fill = address_of(name, functools.partial(stages.noise_stage, name, source))
+            steps.append((driver.NOISE, fill, source.dtype.itemsize, False))
+        steps += map(_input_step, operation.inputs, inputs)
+        steps += map(_output_step, operation.outputs, outputs, summed or [False] * len(outputs))
+        self._steps = np.array(steps, driver.STEP)
+
+        numbers = tuple(dtype is None for dtype in inputs)
+        name = f"{operation.name}.{''.join('n' if number else 'a' for number in numbers)}"
+        stage = address_of(name, lambda: stages.operation_stage(name, operation, numbers))
+        drive = load_function("drive", lambda: driver.drive, from_python=True).entry_point
+        self.run = functools.partial(drive, stage, self._steps.ctypes.data, len(steps))
+        # Without noise a step may start anywhere, which matters when each element is a long row.
+        self.grain = 64 if any(s.row for s in operation.inputs) and not operation.noise else BLOCK
+
+
+_program = functools.cache(_Program)
+
+
+def _out_of_bounds() -> IndexError:
+    return IndexError("a numbadist kernel failed Numba's bounds check; please report this")
+
+
+class CpuBackend:
+    name = "cpu"
+    empty = staticmethod(np.empty)
+    selected = staticmethod(contextlib.nullcontext)
+
+    def put(self, array: Array) -> Array:
+        return array if isinstance(array, np.ndarray) else array.get()
+
+    def map(
+        self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
+    ) -> None:
+        program = _program(operation, tuple([getattr(x, "dtype", None) for x in operands]))
+        size = operands[-1].size
+        if size <= program.grain:
+            if program.run(id(shape), id(operands), id(call), 0, size):
+                raise _out_of_bounds()
+            return
+
+        def work(piece: int, start: int, stop: int) -> None:
+            if program.run(id(shape), id(operands), id(call), start, stop):
+                raise _out_of_bounds()
+
+        threads.share(work, threads.shrinking_pieces(size), program.grain)
+
+    def sum(
+        self,
+        operation: Operation,
+        inputs: tuple[Any, ...],
+        shape: Shape,
+        targets: list[Shape],
+        call: Call = NO_CALL,
+    ) -> list[Array]:
+        size, sizes = math.prod(shape), list(map(math.prod, targets))
+        summed = tuple([own != size for own in sizes])
+        largest = max([own for own in sizes if own != size], default=1)
+        count = max(min(size // _SHORTEST_PIECE, _MOST_PIECES, _MOST_TOTALS // max(largest, 1)), 1)
+        outputs = [
+            np.zeros((count, *target), total_dtype(dtype)) if adds else np.empty(target, dtype)
+            for target, dtype, adds in zip(targets, operation.outputs, summed, strict=True)
+        ]
+        dtypes = tuple([getattr(x, "dtype", None) for x in (*inputs, *outputs)])
+        run = _program(operation, dtypes, summed).run
+
+        def work(piece: int, start: int, stop: int) -> None:
+            pairs = zip(outputs, summed, strict=True)
+            operands = (*inputs, *[out[piece, ...] if adds else out for out, adds in pairs])
+            if run(id(shape), id(operands), id(call), start, stop):
+                raise _out_of_bounds()
+
+        if size <= BLOCK:
+            work(0, 0, size)
+        else:
+            threads.share(work, threads.even_pieces(size, count), BLOCK)
+        with np.errstate(all="ignore") if count > 1 else contextlib.nullcontext():
+            return [
+                (out[0, ...] if count == 1 else np.asarray(out.sum(axis=0))) if adds else out
+                for out, adds in zip(outputs, summed, strict=True)
+            ]
+
+    def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
+        totals, bins = np.zeros(target), target[-1]
+        offsets = np.arange(0, totals.size, bins).reshape(target[:-1])
+        flags: Any = ["external_loop", "buffered", "zerosize_ok"]
+        operands, kinds = (labels, weights, offsets), (float, float, np.intp)
+        with np.errstate(all="ignore"):
+            for label, weight, offset in np.nditer(operands, flags, op_dtypes=kinds):
+                kept = (label >= 0) & (label < bins) & (label == np.floor(label))
+                positions = offset[kept] + label[kept].astype(np.intp)
+                np.add.at(totals.reshape(-1), positions, weight[kept])
+        return totals
+
+
+CPU = CpuBackend()

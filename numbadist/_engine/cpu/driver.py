@@ -1,0 +1,192 @@
+"""The one compiled loop that all CPU work goes through.
+
+It walks a range of the flat, broadcast index a tile at a time. An operand that is contiguous and
+of the right dtype is used where it lies; any other goes through a buffer that stays in L1.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from numbadist._engine.cpu.native import call_address
+from numbadist._engine.cpu.objects import (
+    acquire_gil,
+    array_header,
+    float_value,
+    int_bits,
+    release_gil,
+    tuple_item,
+    tuple_size,
+)
+from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
+from numbadist._math.elementary import maximum, minimum
+from numbadist._math.jit import routine, scalar
+from numbadist._math.memory import array_at, record_at, stack_space
+from numbadist._rng.layout import BLOCK, LANES, lane_state
+
+NOISE, FLOAT, INTEGER, INPUT, ROWS, OUTPUT = range(6)
+
+STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_place")])
+"""How to supply one slot of the frame. `in_place` says that no cast or sum stands in the way."""
+
+_WALK = np.dtype([(name, np.int64) for name in ("data", "axes", "ndim", "period", "buffer")])
+_AXIS = np.dtype([("length", np.int64), ("stride", np.int64)])
+_WALK_SIZE, _AXIS_SIZE = _WALK.itemsize, _AXIS.itemsize
+# Shorter work keeps the GIL: getting it back from a busy thread can take milliseconds.
+_RELEASE_FROM = 500
+
+
+@scalar
+def _plan_walk(walk: Any, header: Any, own_ndim: int, shape: int) -> None:
+    """Broadcast an array to `shape`, innermost axis first, merging axes that step as one."""
+    lengths, strides = array_at(header.shape, np.intp), array_at(header.strides, np.intp)
+    ndim, axis = tuple_size(shape), record_at(walk.axes, _AXIS, 0)
+    walk.data, walk.ndim, walk.period, axis.length, axis.stride = header.data, 1, 1, 1, 0
+    size = 1
+    for back in range(1, ndim + 1):
+        length = int_bits(tuple_item(shape, ndim - back))
+        if length == 1:
+            continue
+        present = back <= own_ndim and lengths[own_ndim - back] != 1
+        stride = strides[own_ndim - back] if present else 0
+        if size == 1:
+            axis.length, axis.stride = length, stride
+        elif stride == axis.stride * axis.length:
+            axis.length *= length
+        else:
+            axis = record_at(walk.axes, _AXIS, walk.ndim)
+            axis.length, axis.stride = length, stride
+            walk.ndim += 1
+        size *= length
+        if stride != 0:
+            walk.period = size
+    beyond = record_at(walk.axes, _AXIS, walk.ndim)
+    beyond.length, beyond.stride = 1, 0
+
+
+@routine
+def _locate(walk: Any, index: int) -> tuple[int, int]:
+    """The address of an element, and its place along the innermost axis."""
+    inner = record_at(walk.axes, _AXIS, 0)
+    if walk.ndim == 1:
+        return walk.data + index * inner.stride, index
+    address, rest = walk.data, np.uint64(index)
+    for k in range(walk.ndim):
+        axis = record_at(walk.axes, _AXIS, k)
+        address += np.int64(rest % np.uint64(axis.length)) * axis.stride
+        rest //= np.uint64(axis.length)
+    return address, index % inner.length
+
+
+@routine
+def _move(step: Any, walk: Any, index: int, count: int) -> None:
+    """Move `count` elements between the array and its buffer, as many rows at once as can be."""
+    inner, outer = record_at(walk.axes, _AXIS, 0), record_at(walk.axes, _AXIS, 1)
+    buffer = walk.buffer
+    while count > 0:
+        address, column = _locate(walk, index)
+        run, rows = minimum(inner.length - column, count), 1
+        if run == inner.length and run < count:
+            rows = minimum(count // run, outer.length - index // run % outer.length)
+        call_address(step.stage, (buffer, address, run, inner.stride, rows, outer.stride))
+        buffer += run * rows * step.itemsize
+        index += run * rows
+        count -= run * rows
+
+
+@scalar
+def _supply(step: Any, walk: Any, index: int, count: int, start: int, stop: int) -> int:
+    """The address at which the operation finds or leaves this operand's tile."""
+    inner = record_at(walk.axes, _AXIS, 0)
+    if step.in_place and (inner.stride == step.itemsize or count == 1):
+        address, column = _locate(walk, index)
+        if column + count <= inner.length and (walk.period > TILE or stop - start == count):
+            return address
+    if step.role == OUTPUT:
+        return walk.buffer
+    if walk.period > TILE:
+        _move(step, walk, index, count)
+        return walk.buffer
+    if index == start:  # a short period is laid out once, and each tile starts at its own phase
+        _move(step, walk, start, minimum(TILE + walk.period, stop - start))
+    return walk.buffer + (index - start) % walk.period * step.itemsize
+
+
+@scalar
+def _seed_lane(lane: int, state: Any) -> None:
+    lanes, call, source, block = state
+    lanes[lane], lanes[LANES + lane] = lane_state(call, source, block, lane)
+
+
+def drive(
+    stage: int,
+    program: int,
+    steps: int,
+    shape: int,
+    operands: int,
+    call: int,
+    start: int,
+    stop: int,
+) -> bool:
+    """Compute elements start to stop, where start is a multiple of BLOCK. Did a stage raise?
+
+    `program` is the address of `steps` STEP records. `shape`, `operands` and `call` are the ids
+    of tuples.
+    """
+    axes_size = (tuple_size(shape) + 2) * _AXIS_SIZE
+    buffer_size = 2 * TILE * 8
+    for j in range(steps):
+        buffer_size = maximum(buffer_size, 2 * TILE * record_at(program, STEP, j).itemsize)
+    buffer_size += 320  # buffers a multiple of 4 KB apart would fight over the same cache sets
+    buffers, walks = stack_space(steps * buffer_size), stack_space(steps * _WALK_SIZE)
+    axes, frame_address = stack_space(steps * axes_size), stack_space(steps * 16)
+    frame, call_words = array_at(frame_address, np.int64), stack_space(32)
+    words = array_at(call_words, np.int64)
+    for j in range(4):
+        words[j] = int_bits(tuple_item(call, j))
+
+    sources = steps - tuple_size(operands)
+    long_rows = False
+    for j in range(steps):
+        role, walk = record_at(program, STEP, j).role, record_at(walks, _WALK, j)
+        walk.buffer, walk.axes = buffers + j * buffer_size, axes + j * axes_size
+        if role == NOISE:
+            frame[2 * j] = walk.buffer
+            continue
+        operand = tuple_item(operands, j - sources)
+        if role == FLOAT:
+            array_at(frame_address, np.float64)[2 * j] = float_value(operand)
+        elif role == INTEGER:
+            frame[2 * j] = int_bits(operand)
+        else:
+            header = array_header(operand)
+            if role == ROWS:
+                frame[2 * j + 1] = array_at(header.shape, np.intp)[header.ndim - 1]
+                long_rows |= frame[2 * j + 1] >= _RELEASE_FROM
+            _plan_walk(walk, header, header.ndim - (role == ROWS), shape)
+
+    thread = release_gil() if long_rows or stop - start >= _RELEASE_FROM else 0
+    raised = False
+    for index in range(start, stop, TILE):
+        count = minimum(TILE, stop - index)
+        for j in range(steps - 1, -1, -1):  # outputs first, so that noise can prefetch one
+            step, walk = record_at(program, STEP, j), record_at(walks, _WALK, j)
+            if step.role == NOISE:
+                lanes = walk.buffer + 8 * TILE  # the half of the buffer that noise leaves free
+                if index % BLOCK == 0:
+                    key = words[0], words[1], words[2], words[3]
+                    state = array_at(lanes, np.uint64), key, j, index // BLOCK
+                    over_lanes(WIDTH if count <= WIDTH else LANES, _seed_lane, state)
+                call_address(step.stage, (lanes, walk.buffer, count, frame[2 * steps - 2]))
+            elif step.role >= INPUT:
+                frame[2 * j] = _supply(step, walk, index, count, start, stop)
+        raised |= call_address(stage, (frame_address, count, index, call_words))
+        for j in range(steps):
+            step, walk = record_at(program, STEP, j), record_at(walks, _WALK, j)
+            if step.role == OUTPUT and frame[2 * j] == walk.buffer:
+                _move(step, walk, index, count)
+    if thread:
+        acquire_gil(thread)
+    return raised

@@ -1,0 +1,251 @@
+"""The loops over one tile: noise, an operation, and moves between a tile and an array.
+
+Each is compiled alone and reached by address, so a new operation compiles only its own loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from numbadist._engine.cpu.simd import prefetch, simd_loop
+from numbadist._engine.emit import (
+    emit_groups,
+    emit_row,
+    groups_type,
+    is_unsettled,
+    outputs_type,
+    slot_type,
+)
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.elementary import minimum
+from numbadist._math.jit import scalar_named
+from numbadist._math.memory import array_at, emit_pointer, stack_space
+from numbadist._rng.layout import LANES, side_state
+from numbadist._rng.noise import Source
+from numbadist._rng.xoroshiro import local_stream, step
+
+TILE = 512
+WIDTH = 16  # four AVX2 vectors of doubles or two of singles, which measures best
+Stage = Callable[..., None]
+
+over_lanes = simd_loop(vectors=1, width=WIDTH)
+
+
+def noise_stage(name: str, source: Source) -> Stage:
+    """Words come first and variates after: two short loops run faster than one long one."""
+    pair, kind = source.pair, source.dtype.type
+    two_words, row_bytes = source.words == 2, 2 * LANES * source.dtype.itemsize
+
+    @scalar_named(name)
+    def advance_lane(lane: int, state: Any) -> None:
+        lanes, words, _, row = state
+        words[row + lane], s0, s1 = step(lanes[lane], lanes[LANES + lane])
+        if two_words:
+            words[row + LANES + lane], s0, s1 = step(s0, s1)
+        lanes[lane], lanes[LANES + lane] = s0, s1
+
+    @scalar_named(name)
+    def convert_lane(lane: int, state: Any) -> None:
+        _, words, out, row = state
+        out[row + lane], out[row + LANES + lane] = pair(
+            words[row + lane], words[row + LANES + lane]
+        )
+
+    def fill(lanes: int, buffer: int, count: int, destination: int) -> None:
+        words = array_at(stack_space(8 * TILE), np.uint64)
+        arrays = array_at(lanes, np.uint64), words, array_at(buffer, kind)
+        used = (minimum(count, LANES) + WIDTH - 1) & -WIDTH
+        for row in range(0, count, 2 * LANES):
+            # The draws' place in memory is fetched now, while the core is busy with arithmetic.
+            for line in range(0, row_bytes, 64):
+                prefetch(destination + line)
+            destination += row_bytes
+            over_lanes(used, advance_lane, arrays + (row,))
+        for row in range(0, count, 2 * LANES):
+            over_lanes(used, convert_lane, arrays + (row,))
+
+    return fill
+
+
+def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, Any, Any]:
+    """Intrinsics that read a frame, and with it load, store and reload one element.
+
+    A frame has two words for each noise source, input and output: the tile's address (or a
+    number's own bits), and the length of a row.
+    """
+    noise = tuple(Slot(source.dtype) for source in operation.noise)
+    slots, groups = noise + operation.inputs, groups_type((noise, *operation.groups))
+    is_number = (False,) * len(noise) + numbers
+    results = outputs_type(operation)
+    words = types.UniTuple(types.int64, 2 * (len(slots) + len(results)))
+
+    def element(context: Any, builder: Any, args: Any, position: int, kind: Any) -> Any:
+        tile = emit_pointer(context, builder, builder.extract_value(args[0], 2 * position), kind)
+        return builder.gep(tile, [args[1]], inbounds=True)
+
+    def emit_input(context: Any, builder: Any, args: Any, position: int) -> Any:
+        kind = slot_type(slots[position])
+        if slots[position].row:
+            address = builder.load(element(context, builder, args, position, types.int64))
+            length = builder.extract_value(args[0], 2 * position + 1)
+            return emit_row(context, builder, kind, address, length)
+        if not is_number[position]:
+            return builder.load(element(context, builder, args, position, kind))
+        bits = builder.extract_value(args[0], 2 * position)
+        if isinstance(kind, types.Integer):
+            return bits
+        number = builder.bitcast(bits, context.get_value_type(types.float64))
+        return context.cast(builder, number, types.float64, kind)
+
+    @intrinsic
+    def read(typing_context: Any, address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(emit_pointer(context, builder, args[0], words))
+
+        return words(types.int64), emit
+
+    @intrinsic
+    def load(typing_context: Any, frame: Any, i: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = [emit_input(context, builder, args, j) for j in range(len(slots))]
+            return emit_groups(context, builder, groups, values)
+
+        return groups(words, types.int64), emit
+
+    @intrinsic
+    def store(typing_context: Any, frame: Any, i: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            for j, kind in enumerate(results):
+                target = element(context, builder, args, len(slots) + j, kind)
+                builder.store(builder.extract_value(args[2], j), target)
+
+        return types.none(words, types.int64, results), emit
+
+    @intrinsic
+    def reload(typing_context: Any, frame: Any, i: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value = builder.load(element(context, builder, args, len(slots), results[0]))
+            return context.make_tuple(builder, signature.return_type, [value])
+
+        return types.Tuple([results[0]])(words, types.int64), emit
+
+    return read, load, store, reload
+
+
+def operation_stage(name: str, operation: Operation, numbers: tuple[bool, ...]) -> Stage:
+    """`numbers` says which inputs are single numbers rather than tiles."""
+    read, load, store, reload = _access(operation, numbers)
+    first, second = operation.first, operation.second
+    has_rows = any(slot.row for slot in operation.inputs)
+    loop = simd_loop(vectors=1 if has_rows else 2 if operation.outputs[0] == np.float32 else 4)
+
+    @scalar_named(name)
+    def apply_first(i: int, frame: Any) -> bool:
+        outputs = first(*load(frame, i))
+        store(frame, i, outputs)
+        return is_unsettled(outputs)
+
+    def one_pass(address: int, count: int, start: int, call: int) -> None:
+        loop(count, apply_first, read(address))
+
+    if second is None:
+        return one_pass
+
+    def two_passes(address: int, count: int, start: int, call: int) -> None:
+        frame, pending = read(address), array_at(stack_space(8 * TILE), np.int64)
+        if not loop(count, apply_first, frame):
+            return
+        remaining = 0
+        for i in range(count):  # no branch to mispredict
+            pending[remaining] = i
+            remaining += is_unsettled(reload(frame, i))
+        words = array_at(call, np.int64)
+        for j in range(remaining):
+            i = pending[j]
+            stream = local_stream(side_state((words[0], words[1], words[2], words[3]), start + i))
+            store(frame, i, second(*((stream,) + load(frame, i))))
+
+    return two_passes
+
+
+# A move covers `rows` runs of `run` elements of an array, and the same number, packed, of a tile.
+
+
+def gather_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    source, target, size = stored.type, used.type, stored.itemsize
+
+    def gather(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        out = array_at(tile, target)
+        for row in range(rows):
+            start = address + row * row_stride
+            if stride == size:
+                for i in range(run):
+                    out[row * run + i] = array_at(start, source)[i]
+            elif stride == 0:
+                value = array_at(start, source)[0]
+                for i in range(run):
+                    out[row * run + i] = value
+            else:
+                for i in range(run):
+                    out[row * run + i] = array_at(start + i * stride, source)[0]
+
+    return gather
+
+
+def locate_stage() -> Stage:
+    def locate(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        for row in range(rows):
+            for i in range(run):
+                array_at(tile, np.int64)[row * run + i] = address + row * row_stride + i * stride
+
+    return locate
+
+
+def scatter_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    source, target, size = used.type, stored.type, stored.itemsize
+
+    def scatter(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        values = array_at(tile, source)
+        for row in range(rows):
+            start = address + row * row_stride
+            if stride == size:
+                for i in range(run):
+                    array_at(start, target)[i] = values[row * run + i]
+            else:
+                for i in range(run):
+                    array_at(start + i * stride, target)[0] = values[row * run + i]
+
+    return scatter
+
+
+def add_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    """Add a tile into a C-contiguous array of totals, whose stride is 0 along summed axes."""
+    source, target, scratch = used.type, stored.type, LANES * stored.itemsize
+
+    def add(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        values, lanes = array_at(tile, source), array_at(stack_space(scratch), target)
+        for row in range(rows):
+            totals, start = array_at(address + row * row_stride, target), row * run
+            if stride != 0:
+                for i in range(run):
+                    totals[i] += values[start + i]
+                continue
+            total, whole = target(0), run & -LANES
+            if whole:  # a fixed order of additions that still fills the vectors
+                for lane in range(LANES):
+                    lanes[lane] = values[start + lane]
+                for i in range(start + LANES, start + whole, LANES):
+                    for lane in range(LANES):
+                        lanes[lane] += values[i + lane]
+                for lane in range(8):
+                    total += (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
+            for i in range(whole, run):
+                total += values[start + i]
+            totals[0] += total
+
+    return add

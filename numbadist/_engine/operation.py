@@ -1,0 +1,48 @@
+"""What an engine is asked to compute: a scalar function, and the types of its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._rng.noise import Source
+
+NO_DRAW = -(2**63)
+"""NaN for integers."""
+
+
+class Slot(NamedTuple):
+    """One input of a scalar function. A row is the operand's whole last axis, as a 1-D array."""
+
+    dtype: np.dtype
+    row: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """A function of one element, which engines apply across broadcast operands.
+
+    `first(noise, *groups)` gets one tuple of variates and one tuple per group of inputs, and
+    returns a tuple of outputs. It should be free of loops and calls, so that it vectorises. If
+    there is a `second(stream, noise, *groups)`, it redoes each element whose first output is NaN
+    or NO_DRAW, with that element's side stream.
+
+    An operand is an array of any numeric dtype and layout, or a Python number. A number gets a
+    kernel of its own, in which all that depends on numbers alone is hoisted out of the loop.
+    A row operand must have its slot's dtype and a contiguous last axis.
+    """
+
+    name: str
+    """Names the kernel in the disk cache, so it must tell apart all operations that differ."""
+    groups: tuple[tuple[Slot, ...], ...]
+    outputs: tuple[np.dtype, ...]
+    first: Callable[..., tuple[Any, ...]]
+    second: Callable[..., tuple[Any, ...]] | None = None
+    noise: tuple[Source, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[Slot, ...]:
+        return sum(self.groups, ())

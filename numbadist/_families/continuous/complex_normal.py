@@ -1,0 +1,119 @@
+"""The circular complex normal distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import COMPLEX, POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import log, standardize
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, join_complex, muladd
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import NORMAL
+
+LAW = Law("ComplexNormal", complex, single=True)
+FORM = Form(LAW, {"loc": COMPLEX, "scale": POSITIVE})
+_LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
+
+
+class ComplexNormal(Distribution):
+    """The circular normal law on the complex plane: each part has variance scale²/2.
+
+    Its density is exp(-|z|²)/(π·scale²), with z = (x - loc)/scale. It has no tail functions. As in
+    torch, the gradient for a complex number is ∂/∂real + i·∂/∂imag.
+
+    >>> ComplexNormal(1 + 2j, 0.5).sample(3).dtype
+    dtype('complex128')
+    """
+
+    _FORMS = (FORM,)
+    loc, scale = parameter("loc"), parameter("scale")
+
+    def __init__(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints._complex
+
+
+@LAW.formula
+def support(loc: complex, scale: float) -> tuple[float, float]:
+    return -INF, INF
+
+
+@LAW.formula_with(noise=(NORMAL, NORMAL))
+def variate(u: float, v: float, loc: complex, scale: float) -> tuple[complex, bool]:
+    return join_complex(_SQRT_HALF * u, _SQRT_HALF * v), True
+
+
+@LAW.formula
+def draw(z: complex, loc: complex, scale: float) -> complex:
+    return join_complex(muladd(scale, z.real, loc.real), muladd(scale, z.imag, loc.imag))
+
+
+@LAW.formula
+def pullback(upstream: complex, z: complex, loc: complex, scale: float) -> tuple[complex, float]:
+    return upstream, upstream.real * z.real + upstream.imag * z.imag
+
+
+@scalar
+def _standard_parts(x: complex, loc: complex, scale: float) -> tuple[float, float]:
+    return standardize(x.real, loc.real, scale), standardize(x.imag, loc.imag, scale)
+
+
+@scalar
+def _log_norm(loc: complex, scale: float) -> tuple[float]:
+    return (muladd(2.0, log(scale), _LOG_PI),)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: complex, loc: complex, scale: float, log_norm: float) -> float:
+    u, v = _standard_parts(x, loc, scale)
+    return -(u * u + v * v) - log_norm
+
+
+@LAW.formula
+def grad_log_prob(x: complex, loc: complex, scale: float) -> tuple[complex, float]:
+    (u, v), factor = _standard_parts(x, loc, scale), 2.0 / scale
+    return join_complex(factor * u, factor * v), factor * (u * u + v * v - 1.0)
+
+
+@LAW.formula
+def slope(x: complex, loc: complex, scale: float) -> complex:
+    return -grad_log_prob(x, loc, scale)[0]
+
+
+@LAW.formula
+def mean(loc: complex, scale: float) -> complex:
+    return loc
+
+
+@LAW.formula
+def mode(loc: complex, scale: float) -> complex:
+    return loc
+
+
+@LAW.formula
+def stddev(loc: complex, scale: float) -> float:
+    return scale
+
+
+@LAW.formula
+def entropy(loc: complex, scale: float) -> float:
+    return 1.0 + _log_norm(loc, scale)[0]

@@ -1,0 +1,153 @@
+"""The exponential distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, alternative
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import TINY, exp, expm1, log, log1mexp, log1p, times_exp
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF
+from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW = Law("Exponential", single=True)
+FORMS = Form(LAW, {"rate": POSITIVE}, flags=(False,)), Form(LAW, {"scale": POSITIVE}, flags=(True,))
+
+
+class Exponential(Distribution):
+    """The law with density rate·exp(-rate·x) for x ≥ 0. Give `rate`, or `scale` = 1/rate.
+
+    Draws are by inversion. They are never 0, and reach 36 means in float64 and 33 in float32.
+
+    >>> float(Exponential(scale=2.0).log_sf(3000.0))
+    -1500.0
+    """
+
+    _FORMS = FORMS
+    rate, scale = alternative("rate"), alternative("scale")
+
+    def __init__(
+        self,
+        rate: ArrayLike | None = None,
+        *,
+        scale: ArrayLike | None = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, unit = one_of(FORMS, rate, scale)
+        self._setup(form, (unit,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@LAW.formula
+def rate(unit: float, is_scale: bool) -> float:
+    return to_standard(1.0, unit, is_scale)
+
+
+@LAW.formula
+def scale(unit: float, is_scale: bool) -> float:
+    return from_standard(1.0, unit, is_scale)
+
+
+@LAW.formula
+def support(unit: float, is_scale: bool) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(y: float, unit: float, is_scale: bool) -> tuple[float, bool]:
+    return y, True
+
+
+@LAW.formula
+def draw(y: float, unit: float, is_scale: bool) -> float:
+    return from_standard(y, unit, is_scale)
+
+
+@LAW.formula
+def pullback(upstream: float, y: float, unit: float, is_scale: bool) -> tuple[float]:
+    return (by_unit(-upstream * draw(y, unit, is_scale), unit, is_scale),)
+
+
+@scalar
+def _log_rate(unit: float, is_scale: bool) -> tuple[float]:
+    return (log_rate(unit, is_scale),)
+
+
+@LAW.formula_with(prepare=_log_rate)
+def log_prob(x: float, unit: float, is_scale: bool, log_norm: float) -> float:
+    return log_norm - to_standard(x, unit, is_scale)
+
+
+@LAW.formula
+def prob(x: float, unit: float, is_scale: bool) -> float:
+    return times_exp(rate(unit, is_scale), -to_standard(x, unit, is_scale))
+
+
+@LAW.formula
+def grad_log_prob(x: float, unit: float, is_scale: bool) -> tuple[float]:
+    return (by_unit(1.0 - to_standard(x, unit, is_scale), unit, is_scale),)
+
+
+@LAW.formula
+def slope(x: float, unit: float, is_scale: bool) -> float:
+    return -rate(unit, is_scale)
+
+
+@LAW.formula
+def cdf(x: float, unit: float, is_scale: bool) -> float:
+    return -expm1(-to_standard(x, unit, is_scale))
+
+
+@LAW.formula
+def sf(x: float, unit: float, is_scale: bool) -> float:
+    return exp(-to_standard(x, unit, is_scale))
+
+
+@LAW.formula
+def log_cdf(x: float, unit: float, is_scale: bool) -> float:
+    y = to_standard(x, unit, is_scale)
+    return log1mexp(-y) if y >= TINY else log_standard(x, unit, is_scale)
+
+
+@LAW.formula
+def log_sf(x: float, unit: float, is_scale: bool) -> float:
+    return -to_standard(x, unit, is_scale)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, unit: float, is_scale: bool) -> float:
+    return from_standard(-log(p) if upper else -log1p(-p), unit, is_scale)
+
+
+@LAW.formula
+def mean(unit: float, is_scale: bool) -> float:
+    return scale(unit, is_scale)
+
+
+@LAW.formula
+def mode(unit: float, is_scale: bool) -> float:
+    return 0.0
+
+
+@LAW.formula
+def stddev(unit: float, is_scale: bool) -> float:
+    return scale(unit, is_scale)
+
+
+@LAW.formula
+def entropy(unit: float, is_scale: bool) -> float:
+    return 1.0 - log_rate(unit, is_scale)

@@ -1,0 +1,200 @@
+"""The gamma distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, alternative, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, exp, log, maximum
+from numbadist._math.gamma import (
+    digamma,
+    digamma_parts,
+    far_poisson_kernel,
+    log_gamma,
+    poisson_kernel,
+    poisson_norm,
+    stirling_error,
+)
+from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, like, sqrt, where
+from numbadist._math.tables import STIRLING_FROM
+from numbadist._math.tail import Tail
+from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL, NORMAL
+from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants
+
+LAW = Law("Gamma")
+FORMS = (
+    Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE}, flags=(False,)),
+    Form(LAW, {"concentration": POSITIVE, "scale": POSITIVE}, flags=(True,)),
+)
+
+
+class Gamma(Distribution):
+    """The law with density rateᵃ·xᵃ⁻¹·exp(-rate·x)/Γ(a) for x ≥ 0, where a is the concentration.
+
+    Give `rate`, or `scale` = 1/rate. Draws are by Marsaglia and Tsang (2000); one too small for
+    its dtype becomes the smallest positive number, not 0. The pathwise gradient for the
+    concentration is implicit (Figurnov, Mohamed and Mnih, 2018).
+
+    >>> float(Gamma(2.5, 4.0).isf(1e-280).round(6))
+    163.54162
+    """
+
+    _FORMS = FORMS
+    concentration = parameter("concentration")
+    rate, scale = alternative("rate"), alternative("scale")
+
+    def __init__(
+        self,
+        concentration: ArrayLike,
+        rate: ArrayLike | None = None,
+        *,
+        scale: ArrayLike | None = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, unit = one_of(FORMS, rate, scale)
+        self._setup(form, (concentration, unit), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@LAW.formula
+def rate(a: float, unit: float, is_scale: bool) -> float:
+    return to_standard(1.0, unit, is_scale)
+
+
+@LAW.formula
+def scale(a: float, unit: float, is_scale: bool) -> float:
+    return from_standard(1.0, unit, is_scale)
+
+
+@LAW.formula
+def support(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _sampler(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
+    return gamma_constants(a)
+
+
+@LAW.formula_with(noise=(NORMAL, EXPONENTIAL), prepare=_sampler, rejects=True, single=True)
+def variate(
+    z: float, e: float, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
+) -> tuple[GammaVariate, bool]:
+    return gamma_attempt(z, e, d, c, power)
+
+
+@scalar
+def _rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
+    """The unit goes in between two halves of the exponential, before that can underflow."""
+    root = exp(0.5 * standard[1])
+    return standard[0] * from_standard(root, unit, is_scale) * root
+
+
+@LAW.formula
+def draw(standard: GammaVariate, a: float, unit: float, is_scale: bool) -> float:
+    x = (
+        _rescaled(standard, unit, is_scale)
+        if a < 1.0
+        else from_standard(standard[0], unit, is_scale)
+    )
+    return maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0))
+
+
+@LAW.formula
+def pullback(
+    upstream: float, standard: GammaVariate, a: float, unit: float, is_scale: bool
+) -> tuple[float, float]:
+    g, s = np.float64(standard[0]), np.float64(standard[1])
+    x = _rescaled((g, s), np.float64(unit), is_scale)
+    by_shape = x * gamma_log_velocity(np.float64(a), g * exp(s), log(g) + s) if x > 0.0 else 0.0
+    return like(upstream * by_shape, a), like(by_unit(-upstream * x, unit, is_scale), a)
+
+
+@scalar
+def _log_norm(a: float, unit: float, is_scale: bool) -> tuple[float]:
+    return (poisson_norm(a - 1.0, a) + log_rate(unit, is_scale),)
+
+
+@scalar
+def _far_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
+    y, log_y = to_standard(x, unit, is_scale), log_standard(x, unit, is_scale)
+    return far_poisson_kernel(a - 1.0, y, log_y) + log_norm
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
+    return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
+
+
+@scalar
+def _mean_log(a: float, unit: float, is_scale: bool) -> tuple[float]:
+    return (digamma(a) - log_rate(unit, is_scale),)
+
+
+@LAW.formula_with(prepare=_mean_log)
+def grad_log_prob(
+    x: float, a: float, unit: float, is_scale: bool, mean_log: float
+) -> tuple[float, float]:
+    by_rate = by_unit(a, unit, is_scale) - x  # with no x·rate, which could overflow
+    by_scale = by_unit(a - x / unit, unit, is_scale)
+    return log(x) - mean_log, where(is_scale, by_scale, by_rate)
+
+
+@LAW.formula
+def slope(x: float, a: float, unit: float, is_scale: bool) -> float:
+    return where(a == 1.0, 0.0, (a - 1.0) / x) - rate(a, unit, is_scale)
+
+
+@LAW.formula
+def tail(x: float, a: float, unit: float, is_scale: bool) -> Tail:
+    return gamma_tail(a, to_standard(x, unit, is_scale), log_standard(x, unit, is_scale))[0]
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, a: float, unit: float, is_scale: bool) -> float:
+    return _rescaled(gamma_quantile(a, p, upper), unit, is_scale)
+
+
+@LAW.formula
+def mean(a: float, unit: float, is_scale: bool) -> float:
+    return from_standard(a, unit, is_scale)
+
+
+@LAW.formula
+def mode(a: float, unit: float, is_scale: bool) -> float:
+    return from_standard(maximum(a - 1.0, 0.0), unit, is_scale)
+
+
+@LAW.formula
+def variance(a: float, unit: float, is_scale: bool) -> float:
+    return from_standard(mean(a, unit, is_scale), unit, is_scale)
+
+
+@LAW.formula
+def stddev(a: float, unit: float, is_scale: bool) -> float:
+    return from_standard(sqrt(a), unit, is_scale)
+
+
+@LAW.formula
+def entropy(a: float, unit: float, is_scale: bool) -> float:
+    direct = a + log_gamma(a) + (1.0 - a) * digamma(a)
+    # For large a, the terms in a·log a are cancelled by hand.
+    large = 0.5 * log(a) + LOG_SQRT_2PI + stirling_error(a) + (1.0 - a) * digamma_parts(a)[1]
+    return where(a < STIRLING_FROM, direct, large) - log_rate(unit, is_scale)

@@ -1,0 +1,134 @@
+"""The Laplace distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import log, minimum, standardize, times_exp
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, copysign, muladd, where
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import LAPLACE
+
+LAW = Law("Laplace", single=True)
+FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
+_SQRT_2 = math.sqrt(2)
+
+
+class Laplace(Distribution):
+    """The double exponential law, with density exp(-|x - loc|/scale)/(2·scale).
+
+    A draw is an exponential with a random sign. At x = loc, the gradients for `loc` and x are 0.
+
+    >>> float(Laplace(0.0, 2.0).cdf(0.0))
+    0.5
+    """
+
+    _FORMS = (FORM,)
+    loc, scale = parameter("loc"), parameter("scale")
+
+    def __init__(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real
+
+
+@LAW.formula
+def support(loc: float, scale: float) -> tuple[float, float]:
+    return -INF, INF
+
+
+@LAW.formula_with(noise=(LAPLACE,))
+def variate(z: float, loc: float, scale: float) -> tuple[float, bool]:
+    return z, True
+
+
+@LAW.formula
+def draw(z: float, loc: float, scale: float) -> float:
+    return muladd(scale, z, loc)
+
+
+@LAW.formula
+def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float, float]:
+    return upstream, upstream * z
+
+
+@scalar
+def _log_norm(loc: float, scale: float) -> tuple[float]:
+    return (log(2.0 * scale),)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
+    return -abs(standardize(x, loc, scale)) - log_norm
+
+
+@LAW.formula
+def prob(x: float, loc: float, scale: float) -> float:
+    return times_exp(0.5 / scale, -abs(standardize(x, loc, scale)))
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
+    z, inverse = standardize(x, loc, scale), 1.0 / scale
+    return where(x == loc, 0.0, copysign(inverse, z)), (abs(z) - 1.0) * inverse
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float) -> float:
+    return -grad_log_prob(x, loc, scale)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float) -> Tail:
+    return 0.5, -abs(standardize(x, loc, scale)), x > loc
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    z = copysign(log(2.0 * minimum(p, 1.0 - p)), p - 0.5)
+    return muladd(where(upper, -scale, scale), z, loc)
+
+
+@LAW.formula
+def mean(loc: float, scale: float) -> float:
+    return loc
+
+
+@LAW.formula
+def mode(loc: float, scale: float) -> float:
+    return loc
+
+
+@LAW.formula
+def variance(loc: float, scale: float) -> float:
+    return 2.0 * scale * scale
+
+
+@LAW.formula
+def stddev(loc: float, scale: float) -> float:
+    return _SQRT_2 * scale
+
+
+@LAW.formula
+def entropy(loc: float, scale: float) -> float:
+    return 1.0 + _log_norm(loc, scale)[0]

@@ -1,0 +1,164 @@
+"""The continuous uniform distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import MODERATE, Relation
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import TINY, log, log1p
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import muladd, where
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+
+
+def _ordered(low: Any, high: Any) -> Any:
+    return low < high
+
+
+LAW = Law("Uniform", single=True)
+FORM = Form(
+    LAW,
+    {"low": MODERATE, "high": MODERATE},
+    relation=Relation("low must be less than high", _ordered, scalar(_ordered)),
+)
+_SQRT_12 = math.sqrt(12)
+
+
+class Uniform(Distribution):
+    """The uniform law. Draws lie in [low, high); the density 1/(high - low) holds at both ends.
+
+    A draw has 53 random bits in float64 and 24 in float32. There is no `mode`.
+
+    >>> float(Uniform(-1.0, 3.0).cdf(0.0))
+    0.25
+    """
+
+    _FORMS = (FORM,)
+    low, high = parameter("low"), parameter("high")
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (low, high), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.interval(self.low, self.high)
+
+    probs = Distribution.prob  # Paddle's name
+
+
+@LAW.formula
+def support(low: float, high: float) -> tuple[float, float]:
+    return low, high
+
+
+@LAW.formula_with(noise=(UNIFORM,))
+def variate(u: float, low: float, high: float) -> tuple[float, bool]:
+    return u, True
+
+
+@LAW.formula
+def draw(u: float, low: float, high: float) -> float:
+    x = muladd(high - low, u, low)
+    # Rounding gives each end half a float's share. Handing high's half to low evens them out.
+    return where(x < high, x, low)
+
+
+@LAW.formula
+def pullback(upstream: float, u: float, low: float, high: float) -> tuple[float, float]:
+    return upstream * (1.0 - u), upstream * u
+
+
+@scalar
+def _log_width(low: float, high: float) -> tuple[float]:
+    return (log(high - low),)
+
+
+@LAW.formula_with(prepare=_log_width)
+def log_prob(x: float, low: float, high: float, log_width: float) -> float:
+    return 0.0 - log_width
+
+
+@LAW.formula
+def prob(x: float, low: float, high: float) -> float:
+    return 1.0 / (high - low)
+
+
+@LAW.formula
+def grad_log_prob(x: float, low: float, high: float) -> tuple[float, float]:
+    density = prob(x, low, high)
+    return density, -density
+
+
+@LAW.formula
+def slope(x: float, low: float, high: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def cdf(x: float, low: float, high: float) -> float:
+    return (x - low) / (high - low)
+
+
+@LAW.formula
+def sf(x: float, low: float, high: float) -> float:
+    return (high - x) / (high - low)
+
+
+@scalar
+def _log_share(part: float, rest: float, width: float) -> float:
+    if rest < part:
+        return log1p(-rest / width)
+    underflows = part / width < TINY
+    return log(where(underflows, part, part / width)) - where(underflows, log(width), 0.0)
+
+
+@LAW.formula
+def log_cdf(x: float, low: float, high: float) -> float:
+    return _log_share(x - low, high - x, high - low)
+
+
+@LAW.formula
+def log_sf(x: float, low: float, high: float) -> float:
+    return _log_share(high - x, x - low, high - low)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, low: float, high: float) -> float:
+    start, end = where(upper, high, low), where(upper, low, high)
+    return where(p < 0.5, muladd(end - start, p, start), muladd(end - start, p - 1.0, end))
+
+
+@LAW.formula
+def mean(low: float, high: float) -> float:
+    return 0.5 * (low + high)
+
+
+@LAW.formula
+def variance(low: float, high: float) -> float:
+    return (high - low) * ((high - low) / 12.0)
+
+
+@LAW.formula
+def stddev(low: float, high: float) -> float:
+    return (high - low) / _SQRT_12
+
+
+@LAW.formula
+def entropy(low: float, high: float) -> float:
+    return _log_width(low, high)[0]

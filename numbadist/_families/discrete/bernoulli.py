@@ -1,0 +1,169 @@
+"""The Bernoulli distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import Discrete
+from numbadist._core.distribution import alternative
+from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import exp, minimum, xlogy
+from numbadist._math.jit import scalar
+from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.bernoulli import falls_below, is_decided
+
+LAW = Law("Bernoulli", int, single=True)
+FORMS = (
+    Form(LAW, {"probs": PROBABILITY}, flags=(False,)),
+    Form(LAW, {"logits": EXTENDED_REAL}, flags=(True,)),
+)
+
+
+class Bernoulli(Discrete):
+    """1 with probability `probs`, and otherwise 0. Give `probs`, or `logits` = log(p/(1 - p)).
+
+    Probabilities are never clamped, and draws are exact however small either one is. As in torch,
+    the `mode` of a fair coin is NaN.
+
+    >>> float(Bernoulli(logits=-1000.0).log_prob(1))
+    -1000.0
+    """
+
+    _FORMS = FORMS
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (odds,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.boolean
+
+    def _draw_range(self) -> tuple[int, int]:
+        return 0, 1
+
+
+@LAW.formula
+def probs(odds: float, is_logit: bool) -> float:
+    return chances(odds, is_logit)[0]
+
+
+@LAW.formula
+def logits(odds: float, is_logit: bool) -> float:
+    return logit(odds)
+
+
+@LAW.formula
+def support(odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, 1.0
+
+
+@LAW.formula
+def quantile_ends(odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, where(odds > where(is_logit, -INF, 0.0), 1.0, 0.0)
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, u: float, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[bool, bool]:
+    return falls_below(stream, u, minimum(p, q)) == (p < q), True
+
+
+@LAW.formula_with(noise=(UNIFORM,), prepare=chances, otherwise=_careful_variate)
+def variate(u: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[bool, bool]:
+    rare = minimum(p, q)  # the one of the two that has all its digits
+    return (u < rare) == (p < q), is_decided(u, rare)
+
+
+@LAW.formula
+def draw(success: bool, odds: float, is_logit: bool) -> int:
+    return where(success, 1, 0)
+
+
+@LAW.formula_with(prepare=log_chances)
+def log_prob(x: float, odds: float, is_logit: bool, log_p: float, log_q: float) -> float:
+    return where(x == 1.0, log_p, log_q)
+
+
+@LAW.formula_with(prepare=chances)
+def prob(x: float, odds: float, is_logit: bool, p: float, q: float) -> float:
+    return where(x == 1.0, p, q)
+
+
+@LAW.formula_with(prepare=chances)
+def grad_log_prob(x: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[float]:
+    return (where(is_logit, where(x == 1.0, q, -p), where(x == 1.0, 1.0 / p, -1.0 / q)),)
+
+
+@LAW.formula_with(prepare=chances)
+def cdf(x: float, odds: float, is_logit: bool, p: float, q: float) -> float:
+    return where(x < 1.0, q, 1.0)
+
+
+@LAW.formula_with(prepare=chances)
+def sf(x: float, odds: float, is_logit: bool, p: float, q: float) -> float:
+    return where(x < 1.0, p, 0.0)
+
+
+@LAW.formula_with(prepare=log_chances)
+def log_cdf(x: float, odds: float, is_logit: bool, log_p: float, log_q: float) -> float:
+    return where(x < 1.0, log_q, 0.0)
+
+
+@LAW.formula_with(prepare=log_chances)
+def log_sf(x: float, odds: float, is_logit: bool, log_p: float, log_q: float) -> float:
+    return where(x < 1.0, log_p, -INF)
+
+
+@LAW.formula_with(prepare=chances)
+def quantile(level: float, upper: bool, odds: float, is_logit: bool, p: float, q: float) -> float:
+    return where(where(upper, p <= level, q >= level), 0.0, 1.0)
+
+
+@LAW.formula
+def mean(odds: float, is_logit: bool) -> float:
+    return probs(odds, is_logit)
+
+
+@LAW.formula
+def mode(odds: float, is_logit: bool) -> float:
+    even = where(is_logit, 0.0, 0.5)
+    return where(odds > even, 1.0, where(odds < even, 0.0, NAN))
+
+
+@LAW.formula
+def variance(odds: float, is_logit: bool) -> float:
+    p, q = chances(odds, is_logit)
+    return p * q
+
+
+@LAW.formula
+def stddev(odds: float, is_logit: bool) -> float:
+    root = exp(-0.5 * abs(odds))  # the variance underflows long before this does
+    return where(is_logit, root / (1.0 + root * root), sqrt(odds * (1.0 - odds)))
+
+
+@LAW.formula
+def entropy(odds: float, is_logit: bool) -> float:
+    (p, q), (log_p, log_q) = chances(odds, is_logit), log_chances(odds, is_logit)
+    return 0.0 - xlogy(p, log_p) - xlogy(q, log_q)

@@ -1,0 +1,271 @@
+"""The categorical distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import Discrete
+from numbadist._core.distribution import Gradient
+from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import exp, expm1, log, log1p, maximum, xlogy
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, NAN, floor, where
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+
+Row = Any
+Norm = tuple[float, float, float]
+
+
+@scalar
+def _weight(row: Row, i: int, is_logit: bool, peak: float) -> float:
+    return exp(row[i] - peak) if is_logit else np.float64(row[i])
+
+
+@scalar
+def _argmax(row: Row) -> int:
+    best = 0
+    for i in range(1, row.size):
+        best = where(row[i] > row[best], i, best)
+    return best
+
+
+@scalar
+def _norm(row: Row, is_logit: bool) -> Norm:
+    """The largest entry (NaN for an invalid row), the total weight, and log(total/largest)."""
+    if row.size == 0:
+        return NAN, NAN, NAN
+    best, least = _argmax(row), where(is_logit, -INF, 0.0)
+    peak, rest = np.float64(row[best]), 0.0
+    valid = least < peak < INF
+    for i in range(row.size):
+        valid &= row[i] >= least
+        rest += where(i == best, 0.0, _weight(row, i, is_logit, peak))
+    heaviest = where(is_logit, 1.0, peak)
+    # Keeping the rest apart keeps the digits of a probability near 1.
+    return where(valid, peak, NAN), heaviest + rest, log1p(rest / heaviest)
+
+
+LAW = Law("Categorical", int, prepare=_norm)
+FORMS = (
+    Form(
+        LAW,
+        {"probs": NONNEGATIVE._replace(row=True)},
+        flags=(False,),
+        relation=Relation("probs must not all be 0", lambda probs: probs.max(axis=-1) > 0),
+    ),
+    Form(
+        LAW,
+        {"logits": Domain("finite or -inf", -INF, LARGEST, row=True)},
+        flags=(True,),
+        relation=Relation("logits must not all be -inf", lambda row: row.max(axis=-1) > -INF),
+    ),
+)
+
+
+class Categorical(Discrete):
+    """The integers 0 to K - 1, with the K weights along the last axis of `probs` or `logits`.
+
+    Neither need be normalised. The attributes `probs` and `logits` are; `params` and gradients
+    refer to the weights as given. A weight of 0, or a logit of -inf, is never drawn. A few draws
+    scan the weights, and many come from an alias table (Walker, 1977). Tails and moments are those
+    of the index.
+
+    >>> Categorical([1.0, 3.0]).probs
+    array([0.25, 0.75])
+    """
+
+    _FORMS = FORMS
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, weights = one_of(FORMS, probs, logits)
+        self._setup(form, (weights,), dtype, device, rng, validate_args)
+
+    @property
+    def _categories(self) -> int:
+        return self._params[0].shape[-1]
+
+    @property
+    def probs(self) -> Any:
+        """The probabilities, which sum to 1 along the last axis."""
+        return self._per_category(
+            "prob", (), self._batch_shape, self._precision or F64, self._backend
+        )
+
+    @property
+    def logits(self) -> Any:
+        """The logs of `probs`."""
+        return self._per_category(
+            "log_prob", (), self._batch_shape, self._precision or F64, self._backend
+        )
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.integer_interval(0, self._categories - 1)
+
+    def _draw_range(self) -> tuple[int, int]:
+        return 0, self._categories - 1
+
+    def _prefers_table(self, draws_each: int) -> bool:
+        return draws_each >= 8 and draws_each * self._params[0].size >= 4096
+
+    def _per_category(self, quantity: str, *context: Any) -> Any:
+        return self._over_points(quantity, range(self._categories), *context)
+
+    def grad_log_prob(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_prob` at each x, along a new last axis."""
+        context = self._read("grad_log_prob", x=x)
+        return {self._form.names[0]: self._per_category("score", *context)}
+
+    def log_likelihood_and_grad(
+        self, x: ArrayLike, weights: ArrayLike | None = None
+    ) -> tuple[Any, Gradient]:
+        """`log_likelihood` and its gradient, from a tally of the values."""
+        values, _, precision, backend = self._read(
+            "log_likelihood_and_grad", x=x, weights=1.0 if weights is None else weights
+        )
+        counts = backend.tally(values[0], values[1], self._params[0].shape)
+        with backend.selected():
+            tallies = np.moveaxis(counts, -1, 0), counts.sum(axis=-1, keepdims=True)[..., 0]
+        gradient = self._per_category("tally_score", tallies, self._batch_shape, precision, backend)
+        return self.log_likelihood(x, weights), {self._form.names[0]: gradient}
+
+
+@LAW.formula
+def support(row: Row, is_logit: bool) -> tuple[float, float]:
+    return 0.0, row.size - 1.0
+
+
+@LAW.formula
+def quantile_ends(row: Row, is_logit: bool) -> tuple[float, float]:
+    last = row.size - 1
+    while last > 0 and row[last] == where(is_logit, -INF, 0.0):
+        last -= 1
+    return 0.0, np.float64(last)
+
+
+@LAW.formula_with(noise=(UNIFORM,), rejects=True)
+def variate(
+    u: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> tuple[int, bool]:
+    target, reached = u * total, 0.0
+    for i in range(row.size):
+        reached += _weight(row, i, is_logit, peak)
+        if target < reached:
+            return i, True
+    return 0, False  # rounding left this sum just short of the total
+
+
+@LAW.formula
+def draw(k: int, row: Row, is_logit: bool) -> int:
+    return k
+
+
+@LAW.formula
+def log_prob(
+    x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> float:
+    entry = np.float64(row[int(x)])
+    return (entry - peak if is_logit else log(entry) - log(peak)) - log_total
+
+
+@LAW.formula
+def prob(x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    return _weight(row, int(x), is_logit, peak) / total
+
+
+@LAW.formula
+def tally_score(
+    k: float,
+    hits: float,
+    trials: float,
+    row: Row,
+    is_logit: bool,
+    peak: float,
+    total: float,
+    log_total: float,
+) -> float:
+    """The log-likelihood's derivative in entry k, when `hits` of the `trials` were k."""
+    p = prob(k, row, is_logit, peak, total, log_total)
+    q = -expm1(log_prob(k, row, is_logit, peak, total, log_total))
+    if is_logit:
+        return where(row[int(k)] == -INF, 0.0, hits * q - (trials - hits) * p)
+    return where(hits == 0.0, 0.0, hits * q / row[int(k)]) - (trials - hits) / total
+
+
+@LAW.formula
+def score(
+    k: float, x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> float:
+    trials = where((x >= 0.0) & (x < row.size) & (x == floor(x)), 1.0, where(x == x, 0.0, NAN))
+    return tally_score(k, where(x == k, 1.0, 0.0), trials, row, is_logit, peak, total, log_total)
+
+
+@LAW.formula
+def tail(x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> Tail:
+    split, lower = int(x) + 1, 0.0
+    for i in range(split):
+        lower += _weight(row, i, is_logit, peak)
+    upper = lower > 0.5 * total
+    start, stop = (split, row.size) if upper else (0, split)
+    # The smaller side is summed from its own peak, so that its log survives an underflow.
+    own_peak, mass = where(is_logit, -LARGEST, 0.0), 0.0
+    for i in range(start, stop):
+        own_peak = maximum(own_peak, np.float64(row[i]))
+    for i in range(start, stop):
+        mass += _weight(row, i, is_logit, own_peak)
+    return mass / total, where(is_logit, own_peak - peak, 0.0), upper
+
+
+@LAW.formula
+def guess(
+    p: float, upper: bool, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> float:
+    u = where(upper, 1.0 - p, p)
+    return np.float64(variate(u, row, is_logit, peak, total, log_total)[0])
+
+
+@LAW.formula
+def mean(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    moment = 0.0
+    for i in range(row.size):
+        moment += i * (_weight(row, i, is_logit, peak) / total)
+    return moment
+
+
+@LAW.formula
+def mode(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> int:
+    return _argmax(row)
+
+
+@LAW.formula
+def variance(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    centre, moment = mean(row, is_logit, peak, total, log_total), 0.0
+    for i in range(row.size):
+        moment += (i - centre) * (i - centre) * (_weight(row, i, is_logit, peak) / total)
+    return moment
+
+
+@LAW.formula
+def entropy(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    nats = 0.0
+    for i in range(row.size):
+        known = np.float64(i), row, is_logit, peak, total, log_total
+        nats -= xlogy(prob(*known), log_prob(*known))
+    return nats

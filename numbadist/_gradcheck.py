@@ -1,0 +1,111 @@
+"""Check analytic gradients against finite differences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbadist._core.arrays import as_array
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._engine.cpu.backend import CPU
+
+_STEPS = 4.0 ** -np.arange(1, 22)
+_EPSILON = np.finfo(float).eps
+
+
+class GradientMismatch(AssertionError, RuntimeError):
+    """torch's gradcheck raises a RuntimeError, and test runners expect an AssertionError."""
+
+
+def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bool:
+    """Compare `d.grad_log_prob(x)` with finite differences of `d.log_prob`, taken in float64.
+
+    Returns True, or raises an error that names the worst entry. `rtol` defaults to 1e-6, or 1e-3
+    for float32 gradients; the differences' own estimated error is allowed on top. Entries whose
+    `log_prob` is not finite have no derivative and are passed over.
+    """
+    analytic = {name: np.asarray(_on_host(g)) for name, g in d.grad_log_prob(x).items()}
+    point = {name: _widened(value) for name, value in d.params.items()}
+    point["value"] = _widened(as_array(x, "gradcheck: x", complex)[0])
+
+    def log_prob(**moved: Any) -> np.ndarray:
+        arguments = point | moved
+        value = arguments.pop("value")
+        options = {"dtype": None, "device": None, "rng": None, "validate_args": False}
+        return np.asarray(d._assemble(arguments, weak=False, **options).log_prob(value))
+
+    if log_prob().size and not np.isfinite(log_prob()).any():
+        raise ValueError("gradcheck: log_prob is not finite at any x, so there is nothing to check")
+    rows = {name for name, domain in zip(d._form.names, d._form.domains, strict=True) if domain.row}
+    worst, report = 1.0, None
+    for name, gradient in analytic.items():
+        with np.errstate(all="ignore"):
+            numeric, error = _partials(
+                lambda v, n=name: log_prob(**{n: v}), point[name], name in rows
+            )
+            single = gradient.real.dtype == F32
+            relative = (1e-3 if single else 1e-6) if rtol is None else rtol
+            # Rounding in a gradient's terms does not shrink where they happen to cancel.
+            scale = np.abs(numeric[np.isfinite(error)]).max(initial=0.0)
+            allowed = relative * np.abs(numeric) + 10 * error + np.finfo(gradient.dtype).eps * scale
+            excess = np.abs(gradient - numeric) / np.maximum(allowed, np.finfo(float).tiny)
+        excess = np.where(np.isfinite(error), np.nan_to_num(excess, nan=np.inf), 0.0)
+        if excess.max(initial=0.0) > worst:
+            index = tuple(map(int, np.unravel_index(excess.argmax(), excess.shape)))
+            worst = excess[index]
+            report = f"{name!r} at index {index} is {gradient[index]}, but differences give {numeric[index]}"
+    if report:
+        raise GradientMismatch(f"{type(d).__name__}: the gradient for {report}")
+    return True
+
+
+def _on_host(value: Any) -> Any:
+    return value if np.isscalar(value) else CPU.put(value)
+
+
+def _widened(value: Any) -> np.ndarray:
+    array = np.asarray(_on_host(value))
+    kind = {"f": float, "c": complex}.get(array.dtype.kind)
+    return array.astype(dtype_of(kind, F64)) if kind else array
+
+
+def _partials(
+    function: Callable[[Any], np.ndarray], at: np.ndarray, is_row: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each result depends on one element of `at`, or on one row, so all can move at once."""
+    if is_row:
+        columns = [
+            _derivative(function, at, unit, np.abs(at[..., k]))
+            for k, unit in enumerate(np.eye(at.shape[-1]))
+        ]
+        return tuple(np.stack(part, axis=-1) for part in zip(*columns, strict=True))  # type: ignore[return-value]
+    slope, error = _derivative(function, at, np.array(1.0), np.abs(at))
+    if at.dtype.kind == "c":
+        across, more = _derivative(function, at, np.array(1j), np.abs(at))
+        slope, error = slope + 1j * across, error + more
+    return slope, error
+
+
+def _derivative(
+    function: Callable[[Any], np.ndarray], at: np.ndarray, direction: np.ndarray, size: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A central difference and its error, at the step where neighbouring steps agree best."""
+    centre = function(at)
+    best, least = np.full(centre.shape, np.nan), np.full(centre.shape, np.inf)
+    for reach in (np.where(np.isfinite(size) & (size > 0), size, 1.0), np.ones(size.shape)):
+        coarser = np.full(centre.shape, np.nan)
+        for fraction in _STEPS:
+            step = 2.0 ** np.floor(np.log2(reach * fraction))  # so that at ± step is exact
+            shift = step.reshape(step.shape + (1,) * direction.ndim) * direction
+            ahead, behind = function(at + shift), function(at - shift)
+            slope = (ahead - behind) / (2 * step)
+            rounding = 4 * _EPSILON * (1 + np.abs(ahead) + np.abs(behind)) / step
+            error = np.where(step > _EPSILON * size, np.abs(slope - coarser) + rounding, np.inf)
+            better = (error < least) & np.isfinite(centre)
+            best, least = np.where(better, slope, best), np.where(better, error, least)
+            coarser = slope
+    return best, least

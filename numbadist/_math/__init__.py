@@ -1,0 +1,1 @@
+"""Scalar mathematics that compiles for every target."""

@@ -1,0 +1,143 @@
+"""Logarithms and exponentials with no branch and no libm call, so that loops vectorise."""
+
+import math
+from typing import TypeVar
+
+from numbadist._math import tables
+from numbadist._math.jit import ByPrecision, scalar
+from numbadist._math.primitives import (
+    INF,
+    NAN,
+    muladd,
+    polynomial,
+    power_of_two,
+    split_exponent,
+    where,
+)
+
+Number = TypeVar("Number", int, float)
+
+LOG_2 = math.log(2)
+LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+SQRT_2PI = math.sqrt(2 * math.pi)
+TINY = ByPrecision(double=2.0**-1022, single=2.0**-126)
+SMALLEST = ByPrecision(double=2.0**-1074, single=2.0**-149)
+EPSILON = ByPrecision(double=2.0**-53, single=2.0**-24)
+
+_LOG2_E = 1 / LOG_2
+# log 2 in two parts. The first is short, so its product with any exponent is exact.
+_LOG_2_HEAD = ByPrecision(double=0.6931471803691238, single=0.693145751953125)
+_LOG_2_TAIL = ByPrecision(double=1.9082149292705877e-10, single=1.4286068203094173e-06)
+# Adding and removing this rounds to a whole number.
+_ROUNDER = ByPrecision(double=1.5 * 2.0**52, single=1.5 * 2.0**23)
+# Beyond this, exp is 0 or infinite.
+_EXP_REACH = ByPrecision(double=760.0, single=110.0)
+
+_atanh_remainder = polynomial(tables.ATANH)
+_exp_remainder = polynomial(tables.EXP)
+
+
+@scalar
+def maximum(a: Number, b: Number) -> Number:
+    """The larger of the two, or `a` if either is NaN."""
+    return where(a < b, b, a)
+
+
+@scalar
+def minimum(a: Number, b: Number) -> Number:
+    """The smaller of the two, or `a` if either is NaN."""
+    return where(a > b, b, a)
+
+
+@scalar
+def log1pmx_near_zero(f: float) -> float:
+    """log(1 + f) - f for 1 + f in [√½, √2], from log(1 + f) = 2 atanh(f/(2 + f))."""
+    s = f / (2.0 + f)
+    z = s * s
+    return s * muladd(z, _atanh_remainder(z), -f)
+
+
+@scalar
+def _log_of_parts(exponent: float, mantissa: float) -> float:
+    f = mantissa - 1.0
+    return muladd(exponent, LOG_2, f + log1pmx_near_zero(f))
+
+
+@scalar
+def log_of_normal(x: float) -> float:
+    """log x, for an x known to be positive, finite and not subnormal."""
+    exponent, mantissa = split_exponent(x)
+    return _log_of_parts(exponent, mantissa)
+
+
+@scalar
+def minus_log(x: float) -> float:
+    """-`log_of_normal(x)` in fewer steps, with an error of up to 2 ULP where that has 1."""
+    exponent, mantissa = split_exponent(x)
+    s = (1.0 - mantissa) / (1.0 + mantissa)
+    z = s * s
+    return muladd(s, muladd(z, _atanh_remainder(z), 2.0), -LOG_2 * exponent)
+
+
+@scalar
+def log(x: float) -> float:
+    subnormal = x < TINY
+    exponent, mantissa = split_exponent(x * where(subnormal, 2.0**54, 1.0))
+    result = _log_of_parts(exponent - where(subnormal, 54.0, 0.0), mantissa)
+    return where(x > 0.0, where(x < INF, result, x), where(x == 0.0, -INF, NAN))
+
+
+@scalar
+def log1p(x: float) -> float:
+    u = 1.0 + x
+    # The second term restores, to first order, what the sum above rounded away.
+    result = log_of_normal(u) + (x - (u - 1.0)) / u
+    return where(u > 0.0, where(x < INF, result, x), where(u == 0.0, -INF, NAN))
+
+
+@scalar
+def _reduce_exp(x: float) -> tuple[float, float, float]:
+    """Return (p, a, b) with exp x = (1 + p)·a·b. Two powers of two reach the subnormals."""
+    x = minimum(maximum(x, -_EXP_REACH), _EXP_REACH)
+    n = muladd(x, _LOG2_E, _ROUNDER) - _ROUNDER
+    r = muladd(n, -_LOG_2_TAIL, muladd(n, -_LOG_2_HEAD, x))
+    half = muladd(n, 0.5, _ROUNDER) - _ROUNDER
+    return muladd(r * r, _exp_remainder(r), r), power_of_two(half), power_of_two(n - half)
+
+
+@scalar
+def exp(x: float) -> float:
+    p, a, b = _reduce_exp(x)
+    return muladd(p, a, a) * b
+
+
+@scalar
+def times_exp(factor: float, x: float) -> float:
+    """factor·exp x, even where exp x alone would underflow."""
+    root = exp(0.5 * x)
+    return factor * root * root
+
+
+@scalar
+def expm1(x: float) -> float:
+    p, a, b = _reduce_exp(x)
+    power = a * b
+    return where(x > 40.0, muladd(p, a, a) * b, muladd(p, power, power - 1.0))
+
+
+@scalar
+def log1mexp(x: float) -> float:
+    """log(1 - exp x) for x ≤ 0."""
+    return log(-expm1(x)) if x > -LOG_2 else log1p(-exp(x))
+
+
+@scalar
+def xlogy(x: float, log_y: float) -> float:
+    """x·log y from log y, with 0·log 0 = 0."""
+    return where(x == 0.0, 0.0, x * log_y)
+
+
+@scalar
+def standardize(x: float, loc: float, scale: float) -> float:
+    """(x - loc)/scale. Halving first is exact, and keeps the difference from overflowing."""
+    return muladd(x, 0.5, -0.5 * loc) / (0.5 * scale)

@@ -1,0 +1,113 @@
+"""The gamma function's relatives, branch-free and in double precision."""
+
+from numbadist._math import tables
+from numbadist._math.elementary import (
+    LOG_2,
+    LOG_SQRT_2PI,
+    TINY,
+    log,
+    log1pmx_near_zero,
+    log_of_normal,
+)
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, NAN, floor, muladd, polynomial, split_exponent, where
+from numbadist._math.tables import STIRLING_FROM
+
+_log_gamma = polynomial(tables.LOG_GAMMA)
+_stirling = polynomial(tables.STIRLING)
+_digamma = polynomial(tables.DIGAMMA)
+
+
+@scalar
+def log_gamma_1p(t: float) -> float:
+    """log Γ(1 + t) for t in [0, 1], with full relative accuracy at both zeros."""
+    return t * (t - 1.0) * _log_gamma(t)
+
+
+@scalar
+def stirling_error(a: float) -> float:
+    """log Γ(a) - ((a - ½) log a - a + log √2π), for a ≥ STIRLING_FROM."""
+    inverse = 1.0 / a
+    return inverse * _stirling(inverse * inverse)
+
+
+@scalar
+def _factor(x: float) -> float:
+    return where(x >= 1.0, x, 1.0)
+
+
+@scalar
+def poisson_norm(k: float, a: float) -> float:
+    """The part of log(yᵏe⁻ʸ/Γ(a)) that `poisson_kernel` leaves out, where a = k + 1.
+
+    It is -log Γ(a) below STIRLING_FROM. Both k and a are given, as either may have lost digits.
+    """
+    large = k >= STIRLING_FROM
+    product = _factor(k) * _factor(k - 1.0) * _factor(k - 2.0) * _factor(k - 3.0)
+    product *= _factor(k - 4.0) * _factor(k - 5.0) * _factor(k - 6.0)
+    logarithm = log(where(large, k, where(k < 0.0, a, product)))
+    reduced = log_gamma_1p(where(k < 0.0, a, k - floor(k)))
+    stirling = 0.5 * logarithm + LOG_SQRT_2PI + stirling_error(k)
+    return -where(large, stirling, reduced + where(k < 0.0, -logarithm, logarithm))
+
+
+@scalar
+def poisson_kernel(k: float, y: float) -> float:
+    """k log y - y, measured from its peak at y = k once k reaches STIRLING_FROM.
+
+    Measuring from the peak avoids the cancellation that large k brings (Loader, 2000). The result
+    is NaN where y or y/k is outside the normal floats; `far_poisson_kernel` serves there.
+    """
+    large = k >= STIRLING_FROM
+    inverse = where(large, 1.0 / k, 1.0)
+    ratio, excess = y * inverse, y - where(large, k, 0.0)
+    exponent, mantissa = split_exponent(ratio)
+    near = large & (exponent == 0.0)
+    f = where(near, excess * inverse, mantissa - 1.0)
+    curve = log1pmx_near_zero(f)
+    result = where(near, k * curve, muladd(k, muladd(exponent, LOG_2, f + curve), -excess))
+    return where((ratio >= TINY) & (ratio < INF), result, NAN)
+
+
+@scalar
+def far_poisson_kernel(k: float, y: float, log_y: float) -> float:
+    """`poisson_kernel` far from its peak, where y may have underflowed but log y has not."""
+    if k >= STIRLING_FROM:
+        return k * (log_y - log(k)) - (y - k)
+    return where(k == 0.0, 0.0, k * log_y) - y
+
+
+@scalar
+def poisson_log_mass(k: float, rate: float) -> float:
+    """log(rateᵏ·exp(-rate)/k!), or NaN where `poisson_kernel` is."""
+    return poisson_kernel(k, rate) + poisson_norm(k, k + 1.0)
+
+
+@scalar
+def log_gamma(a: float) -> float:
+    """log Γ(a) for a > 0."""
+    k = a - 1.0
+    return where(k >= STIRLING_FROM, k * (log_of_normal(k) - 1.0), 0.0) - poisson_norm(k, a)
+
+
+@scalar
+def digamma_parts(a: float) -> tuple[float, float]:
+    """Return (z, r) with ψ(a) = log z + r, where z = a once a reaches STIRLING_FROM.
+
+    Callers subtract log z from another logarithm before rounding can enter.
+    """
+    small = a < STIRLING_FROM
+    z = where(small, a + 8.0, a)
+    inverse = 1.0 / z
+    remainder = -inverse * muladd(inverse, _digamma(inverse * inverse), 0.5)
+    # Σ 1/(a + i) for i < 8, paired from the outside in: each pair is (2a + 7)/(u + i(7 - i)).
+    u = a * (a + 7.0)
+    outer, inner = u * (u + 12.0), (u + 6.0) * (u + 10.0)
+    reciprocals = (2.0 * a + 7.0) * ((2.0 * u + 12.0) / outer + (2.0 * u + 16.0) / inner)
+    return z, remainder - where(small, reciprocals, 0.0)
+
+
+@scalar
+def digamma(a: float) -> float:
+    z, remainder = digamma_parts(a)
+    return log_of_normal(z) + remainder

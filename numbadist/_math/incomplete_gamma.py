@@ -1,0 +1,165 @@
+"""The regularised incomplete gamma functions P and Q, their inverse, and its shape derivative.
+
+The plane is cut as in Gil, Segura and Temme (2012): Temme's uniform expansion near x = a for
+large a, a power series to the left and a continued fraction to the right. The series and the
+fraction then take at most about 100 terms, whatever a is.
+
+Functions take log x beside x, so that an x that underflowed still has a right answer.
+"""
+
+from numbadist._math import tables
+from numbadist._math.elementary import EPSILON, SQRT_2PI, exp, expm1, log, log1p, maximum, minimum
+from numbadist._math.gamma import (
+    digamma,
+    far_poisson_kernel,
+    log_gamma,
+    log_gamma_1p,
+    poisson_kernel,
+    poisson_norm,
+)
+from numbadist._math.jit import routine, scalar
+from numbadist._math.normal import normal_quantile, scaled_normal_tail
+from numbadist._math.primitives import INF, double_polynomial, sqrt
+from numbadist._math.tables import UNIFORM_FROM, UNIFORM_WITHIN
+from numbadist._math.tail import Tail, log_tail_probability
+
+_temme = double_polynomial(tables.TEMME)
+_velocity = double_polynomial(tables.GAMMA_VELOCITY)
+_MOST_TERMS = 400
+_FRACTION_FROM = 1.25
+
+
+@scalar
+def _is_uniform(a: float, x: float) -> bool:
+    return a >= UNIFORM_FROM and abs(x - a) <= UNIFORM_WITHIN * a
+
+
+@scalar
+def _series(a: float, x: float) -> tuple[float, float]:
+    """S = Σ xⁿ/((a + 1)…(a + n)) and ∂S/∂a, where P = S·xᵃe⁻ˣ/Γ(a + 1)."""
+    term = total = 1.0
+    harmonic = slope = 0.0
+    for n in range(1, _MOST_TERMS):
+        inverse = 1.0 / (a + n)
+        term *= x * inverse
+        harmonic += inverse
+        total += term
+        slope -= term * harmonic
+        if term < 0.25 * EPSILON * total:
+            break
+    return total, slope
+
+
+@scalar
+def _fraction(a: float, x: float) -> tuple[float, float]:
+    """Legendre's fraction F and ∂F/∂a, where Q = F·xᵃe⁻ˣ/Γ(a), summed by Steed's method."""
+    b = x + 1.0 - a
+    total = step = d = 1.0 / b
+    slope = step_slope = d_slope = d * d
+    for n in range(1, _MOST_TERMS):
+        b += 2.0
+        carry, carry_slope = n * (a - n) * d, n * (d + (a - n) * d_slope)
+        d = 1.0 / (b + carry)
+        d_slope = d * d * (1.0 - carry_slope)
+        ratio, ratio_slope = -carry * d, -(carry_slope * d + carry * d_slope)
+        step, step_slope = step * ratio, step_slope * ratio + step * ratio_slope
+        total += step
+        slope += step_slope
+        if abs(step) + abs(step_slope) < 0.125 * EPSILON * total:
+            break
+    return total, slope
+
+
+@scalar
+def _small_shape_upper(a: float, x: float, log_x: float) -> float:
+    """Q for a < 1 and small x, where 1 - P would cancel (DLMF 8.7.3)."""
+    power, total = 1.0, 0.0
+    for n in range(1, 22):
+        power *= -x / n
+        total += power / (a + n)
+    leading = expm1(a * log_x - log_gamma_1p(a))
+    return -leading - (1.0 + leading) * a * total
+
+
+@routine
+def gamma_tail(a: float, x: float, log_x: float) -> tuple[Tail, float]:
+    """The smaller of P(a, x) and Q(a, x), roughly, and the log of its ratio to x·density.
+
+    The ratio is returned apart because, far out, both logs are too large to subtract.
+    """
+    if x == INF:
+        return (1.0, -INF, True), 0.0
+    kernel = poisson_kernel(a, x)
+    if kernel != kernel:
+        kernel = far_poisson_kernel(a, x, log_x)
+    norm = poisson_norm(a, a + 1.0)
+    exponent = kernel + norm
+    if _is_uniform(a, x):
+        correction = _temme((x - a) / a, 1.0 / a) / (SQRT_2PI * sqrt(a))
+        factor = scaled_normal_tail(sqrt(-2.0 * kernel)) + (correction if x > a else -correction)
+        return (factor, kernel, x > a), log(factor / a) - norm
+    if x > a and x > _FRACTION_FROM:
+        fraction = _fraction(a, x)[0]
+        # A tiny a times a tiny fraction could underflow.
+        if a < 1.0:
+            return (fraction, exponent + log(a), True), log(fraction)
+        return (a * fraction, exponent, True), log(fraction)
+    if a < 1.0 and a * log_x > -0.5:
+        upper = _small_shape_upper(a, x, log_x)
+        return (upper, 0.0, True), log(upper / a) - exponent
+    series = _series(a, x)[0]
+    return (series, exponent, False), log(series / a)
+
+
+@routine
+def gamma_log_velocity(a: float, x: float, log_x: float) -> float:
+    """∂(log x)/∂a at a fixed P(a, x): the implicit gradient of Figurnov et al. (2018)."""
+    if _is_uniform(a, x):
+        return _velocity((x - a) / a, 1.0 / a) / a
+    if x > a and x > _FRACTION_FROM:
+        fraction, slope = _fraction(a, x)
+        return (log_x - digamma(a)) * fraction + slope
+    series, slope = _series(a, x)
+    return -((log_x - digamma(a + 1.0)) * series + slope) / a
+
+
+@scalar
+def _first_guess(a: float, p: float, upper: bool, least: float) -> float:
+    z = -normal_quantile(p) if upper else normal_quantile(p)
+    cube_root = maximum(1.0 - 1.0 / (9.0 * a) + z / (3.0 * sqrt(a)), 0.0)
+    if a >= 1.0:  # Wilson and Hilferty (1931)
+        return maximum(a * cube_root * cube_root * cube_root, least)
+    far = -log(p) - log_gamma(a)  # Q ≈ xᵃ⁻¹e⁻ˣ/Γ(a)
+    return maximum(far + (a - 1.0) * log(far), least) if upper and far > 1.0 else least
+
+
+@routine
+def gamma_quantile(a: float, p: float, upper: bool) -> tuple[float, float]:
+    """Solve P = p, or Q = p if `upper`, for 0 < p < 1. Return (x, s): the root is x·exp(s)."""
+    if p > 0.5:
+        p, upper = 1.0 - p, not upper
+    log_p = log(p)
+    # P ≤ xᵃ/Γ(a + 1) bounds the root below, and is exact once x is below rounding error.
+    log_factorial = log_gamma_1p(a) if a < 1.0 else log_gamma(a + 1.0)
+    log_least = ((log1p(-p) if upper else log_p) + log_factorial) / a
+    if log_least < -40.0:
+        return 1.0, log_least
+    if a > 1e30:  # the whole law lies within a few floats, where the normal limit is exact
+        return a + sqrt(a) * (-normal_quantile(p) if upper else normal_quantile(p)), 0.0
+    x = _first_guess(a, p, upper, exp(log_least))
+    sign = -1.0 if upper else 1.0
+    # Both log tails are concave in log x, so Newton's method there converges from any start.
+    for _ in range(64):
+        tail, log_ratio = gamma_tail(a, x, log(x))
+        log_tail = log_tail_probability(tail, upper)
+        if tail[2] != upper:
+            log_ratio += log_tail - log_tail_probability(tail, tail[2])
+        ratio = sign * exp(log_ratio)
+        step = (log_p - log_tail) * ratio
+        bend = step * (a - x - 1.0 / ratio)
+        if abs(bend) < 1.0:
+            step /= 1.0 + 0.5 * bend  # Halley's correction
+        x += x * expm1(minimum(step, 2.0))
+        if abs(step) < EPSILON or abs(bend) + abs(step) < 1e-6:
+            break
+    return x, 0.0

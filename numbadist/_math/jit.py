@@ -1,0 +1,189 @@
+"""The project's decorators for scalar functions, which any target can call.
+
+They differ from Numba's `register_jitable` in three ways.
+
+- Float constants are weak, as in NumPy 2. When a function's float arguments are all single
+  precision, so are its literals and global constants: `0.5 * x` has the type of `x`.
+- A function is lowered to LLVM IR once, and only the kernel that uses it is optimised and turned
+  into machine code. Numba would do both again at every level of the call tree.
+- Nothing is registered at import. Numba asks for a function's type when it first meets it.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import types
+from numba.core import compiler, typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import PassManager
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class ByPrecision(float):
+    """A global constant whose single-precision value is not its double one rounded."""
+
+    single: float
+
+    def __new__(cls, *, double: float, single: float) -> ByPrecision:
+        constant = super().__new__(cls, double)
+        constant.single = single
+        return constant
+
+
+def scalar(function: F) -> F:
+    """Mark a function that is inlined into its callers, so that loops over it vectorise."""
+    return cast(F, _Compilable(function, inline=True))
+
+
+def routine(function: F) -> F:
+    """Mark a function that is too long to inline, such as a series or a search."""
+    return cast(F, _Compilable(function, inline=False))
+
+
+def scalar_named(name: str) -> Callable[[F], F]:
+    """`scalar` for a closure. Symbols are made from names, so no two closures may share one."""
+
+    def decorate(function: F) -> F:
+        function.__qualname__ = f"{name}.{function.__name__}"
+        return scalar(function)
+
+    return decorate
+
+
+class _Compilable:
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        self.__wrapped__ = function
+        self.inline = inline
+        self._compiled: dict[Any, Any] = {}
+
+    def __repr__(self) -> str:
+        return self.__wrapped__.__qualname__
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        compilable = self
+
+        class Template(AbstractTemplate):
+            key = compilable
+
+            def generic(self, args: Any, kwargs: Any) -> Any:
+                return None if kwargs else compilable.compile(self.context, args).signature
+
+            def get_impl_key(self, signature: Any) -> Any:
+                return compilable.compile(self.context, signature.args).fndesc
+
+        return types.Function(Template)
+
+    def compile(self, typing_context: Any, args: Sequence[Any]) -> Any:
+        args = tuple(map(types.unliteral, args))
+        on_cpu = typing_context is cpu_target.typing_context
+        if (on_cpu, args) not in self._compiled:
+            function = _with_precision(self.__wrapped__, _is_single(args))
+            lower = _lower_for_cpu if on_cpu else _lower_for_cuda
+            result = lower(function, args, self.inline)
+            fndesc = result.fndesc
+            result.target_context.insert_user_function(fndesc, fndesc, [result.library])
+            self._compiled[on_cpu, args] = result
+        return self._compiled[on_cpu, args]
+
+
+def _leaves(numba_types: Sequence[Any]) -> Iterator[Any]:
+    for numba_type in numba_types:
+        if isinstance(numba_type, types.BaseTuple):
+            yield from _leaves(numba_type.types)
+        else:
+            yield getattr(numba_type, "underlying_float", numba_type)
+
+
+def _is_single(args: Sequence[Any]) -> bool:
+    leaves = set(_leaves(args))
+    return types.float32 in leaves and types.float64 not in leaves
+
+
+def _with_precision(function: Any, single: bool) -> Any:
+    """Copy a function, with its float literals and globals in the given precision."""
+
+    def convert(constant: Any) -> Any:
+        if type(constant) is tuple:
+            return tuple(map(convert, constant))
+        if isinstance(constant, ByPrecision):
+            return np.float32(constant.single) if single else float(constant)
+        return np.float32(constant) if single and type(constant) is float else constant
+
+    code, namespace = function.__code__, function.__globals__
+    used = {name: convert(namespace[name]) for name in code.co_names if name in namespace}
+    code = code.replace(co_consts=convert(code.co_consts))
+    copy = FunctionType(code, namespace | used, closure=function.__closure__)
+    copy.__qualname__ = function.__qualname__
+    return copy
+
+
+class _UnoptimisedLibrary(JITCodeLibrary):
+    """Holds a function's IR for its callers to link."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _LeanCompiler(compiler.CompilerBase):
+    """Numba's pipeline, less the passes for features that our functions do not use."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = PassManager("numbadist")
+        for step in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.GenericRewrites,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.IRLegalization,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            pipeline.add_pass(step)
+        pipeline.finalize()
+        return [pipeline]
+
+
+def compile_for_cpu(function: Any, args: Any, library: Any = None, **options: bool) -> Any:
+    flags = compiler.Flags()
+    flags.error_model = "numpy"
+    flags.fastmath = False  # a caller's fastmath must not reach our NaN checks and rounding tricks
+    flags.no_cfunc_wrapper = True
+    for name, value in options.items():
+        setattr(flags, name, value)
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(
+        *contexts, function, args, None, flags, {}, library, _LeanCompiler
+    )
+
+
+def _lower_for_cpu(function: Any, args: Any, inline: bool) -> Any:
+    library = _UnoptimisedLibrary(cpu_target.target_context.codegen(), function.__qualname__)
+    result = compile_for_cpu(
+        function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=inline
+    )
+    library._ensure_finalized()
+    return result
+
+
+def _lower_for_cuda(function: Any, args: Any, inline: bool) -> Any:
+    from numba import cuda
+
+    return cuda.jit(device=True, forceinline=inline)(function).compile_device(args)

@@ -1,0 +1,195 @@
+"""Operations written in LLVM IR, because Numba lacks them or they differ between targets.
+
+Each works in the precision of its float arguments.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+class _Format(NamedTuple):
+    integer: Any
+    mantissa_bits: int
+    bias: int
+    sqrt_half: int
+
+    @property
+    def one(self) -> int:
+        return self.bias << self.mantissa_bits
+
+
+_FORMATS = {
+    types.float32: _Format(ir.IntType(32), 23, 127, int(np.float32(0.5**0.5).view(np.uint32))),
+    types.float64: _Format(ir.IntType(64), 52, 1023, int(np.float64(0.5**0.5).view(np.uint64))),
+}
+
+
+def _call_llvm(builder: Any, name: str, args: Any) -> Any:
+    kind = args[0].type
+    function = builder.module.declare_intrinsic(
+        f"llvm.{name}", [kind], ir.FunctionType(kind, [kind] * len(args))
+    )
+    return builder.call(function, args)
+
+
+def _llvm(name: str, *operands: Any) -> Any:
+    widest = max(operands, key=lambda operand: operand.bitwidth)
+    signature = widest(*[widest] * len(operands))
+    return signature, lambda context, builder, signature, args: _call_llvm(builder, name, args)
+
+
+@intrinsic
+def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c with one rounding, even on a CPU that has to emulate it."""
+    return _llvm("fma", a, b, c)
+
+
+@intrinsic
+def muladd(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c, fused only where the hardware makes that faster."""
+    return _llvm("fmuladd", a, b, c)
+
+
+@intrinsic
+def sqrt(typing_context: Any, x: Any) -> Any:
+    return _llvm("sqrt", x)
+
+
+@intrinsic
+def floor(typing_context: Any, x: Any) -> Any:
+    """The floor as a float. `math.floor` gives an integer on the CPU and a float on CUDA."""
+    return _llvm("floor", x)
+
+
+@intrinsic
+def copysign(typing_context: Any, magnitude: Any, sign: Any) -> Any:
+    return _llvm("copysign", magnitude, sign)
+
+
+@intrinsic
+def where(typing_context: Any, condition: Any, a: Any, b: Any) -> Any:
+    """Choose with no branch. LLVM hoists this out of a loop, which it cannot do for an `if`."""
+    kind = typing_context.unify_types(types.unliteral(a), types.unliteral(b))
+    return kind(types.boolean, kind, kind), lambda context, builder, _, args: builder.select(*args)
+
+
+@intrinsic
+def like(typing_context: Any, value: Any, model: Any) -> Any:
+    """Convert `value` to the type of `model`."""
+    return model(model, model), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def join_complex(typing_context: Any, real: Any, imag: Any) -> Any:
+    """`complex(real, imag)` in the precision of its parts."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number = context.make_complex(builder, signature.return_type)
+        number.real, number.imag = args
+        return number._getvalue()
+
+    return (types.complex64 if real == types.float32 else types.complex128)(real, real), emit
+
+
+@intrinsic
+def float_from_bits(typing_context: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.DoubleType())
+
+    return types.float64(types.uint64), emit
+
+
+@intrinsic
+def split_exponent(typing_context: Any, x: Any) -> Any:
+    """Write a positive normal x as 2ᵉ·m with m in [√½, √2), and return the floats (e, m)."""
+    integer, mantissa_bits, bias, sqrt_half = layout = _FORMATS[x]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real = args[0].type
+        bits = builder.add(builder.bitcast(args[0], integer), integer(layout.one - sqrt_half))
+        fraction = builder.and_(bits, integer(2**mantissa_bits - 1))
+        mantissa = builder.bitcast(builder.add(fraction, integer(sqrt_half)), real)
+        # AVX2 cannot convert 64-bit integers, so the exponent rides in the low bits of 2⁵².
+        carrier = integer((bias + mantissa_bits) << mantissa_bits)
+        biased = builder.or_(builder.lshr(bits, integer(mantissa_bits)), carrier)
+        exponent = builder.fsub(builder.bitcast(biased, real), real(2.0**mantissa_bits + bias))
+        return context.make_tuple(builder, signature.return_type, [exponent, mantissa])
+
+    return types.UniTuple(x, 2)(x), emit
+
+
+@intrinsic
+def power_of_two(typing_context: Any, n: Any) -> Any:
+    """2ⁿ, for a whole float n within the range of normal exponents."""
+    integer, mantissa_bits, bias, _ = _FORMATS[n]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real = args[0].type
+        biased = builder.bitcast(builder.fadd(args[0], real(2.0**mantissa_bits + bias)), integer)
+        return builder.bitcast(builder.shl(biased, integer(mantissa_bits)), real)
+
+    return n(n), emit
+
+
+class Table(NamedTuple):
+    """The coefficients of a polynomial in x - centre, lowest power first, for each precision."""
+
+    centre: float
+    double: tuple[float, ...]
+    single: tuple[float, ...] = ()
+
+
+def _emit_polynomial(builder: Any, x: Any, coefficients: list[Any]) -> Any:
+    """Horner's rule, on the even and odd powers apart when that shortens a long chain."""
+
+    def horner(variable: Any, terms: list[Any]) -> Any:
+        total = terms[-1]
+        for term in reversed(terms[:-1]):
+            total = _call_llvm(builder, "fmuladd", [total, variable, term])
+        return total
+
+    if len(coefficients) < 6:
+        return horner(x, coefficients)
+    square = builder.fmul(x, x)
+    even, odd = horner(square, coefficients[2::2]), horner(square, coefficients[1::2])
+    return horner(x, [coefficients[0], odd, even])
+
+
+def _emit_table(builder: Any, x: Any, table: Table) -> Any:
+    terms = (table.single if isinstance(x.type, ir.FloatType) else table.double) or table.double
+    shifted = builder.fsub(x, x.type(table.centre))
+    return _emit_polynomial(builder, shifted, [x.type(term) for term in terms])
+
+
+def polynomial(table: Table) -> Callable[[float], float]:
+    @intrinsic
+    def evaluate(typing_context: Any, x: Any) -> Any:
+        return x(x), lambda context, builder, _, args: _emit_table(builder, args[0], table)
+
+    return evaluate
+
+
+def double_polynomial(tables: tuple[Table, ...]) -> Callable[[float, float], float]:
+    """The function (x, y) → Σₖ tables[k](x)·yᵏ."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        x, y = args
+        return _emit_polynomial(builder, y, [_emit_table(builder, x, table) for table in tables])
+
+    @intrinsic
+    def evaluate(typing_context: Any, x: Any, y: Any) -> Any:
+        return x(x, x), emit
+
+    return evaluate
+
+
+# Globals, unlike the attributes of `math`, take the precision of the function that reads them.
+INF, NAN = math.inf, math.nan

@@ -1,0 +1,44 @@
+"""Quantiles of a discrete law, by search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numbadist._math.elementary import maximum, minimum
+from numbadist._math.jit import scalar_named
+from numbadist._math.primitives import INF, floor
+
+
+def discrete_quantile(name: str, tail: Callable[..., Any], upper: bool) -> Callable[..., float]:
+    """The search for the least k whose cdf is at least p, or whose sf is at most p if `upper`.
+
+    It compares with `tail(k, known)[0]` as computed, so the quantile of a tail returns its k.
+    """
+
+    @scalar_named(name)
+    def search(p: float, guess: float, support: tuple[float, float], known: Any) -> float:
+        low, high = support
+        short, enough = -INF, INF
+        k, stride = floor(minimum(maximum(guess, low), high)), 1.0
+        # Strides double until the answer is bracketed, then the bracket halves.
+        for _ in range(2200):
+            probability = tail(k, known)[0]
+            if k >= high or (probability <= p if upper else probability >= p):
+                enough = k
+            else:
+                short = k
+            if enough == low:
+                break
+            if enough == INF:
+                k = minimum(short + stride, high)
+            elif short == -INF:
+                k = maximum(enough - stride, low)
+            else:
+                k = floor(short + 0.5 * (enough - short))
+                if not short < k < enough:
+                    break
+            stride *= 2.0
+        return enough
+
+    return search

@@ -1,0 +1,1 @@
+"""Random bits: the generator, the layout of streams, and bits to floats."""

@@ -1,0 +1,155 @@
+"""Bits to standard variates, with no rejection: the noise that engines hand to samplers.
+
+A source makes two variates at a time, from two words or, where 32 bits each will do, from one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._math import tables
+from numbadist._math.elementary import minus_log
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import float_from_bits, muladd, polynomial, sqrt, where
+from numbadist._rng.xoroshiro import U64, Word
+
+F32: Any = np.float32
+_sine, _cosine = polynomial(tables.SINE), polynomial(tables.COSINE)
+
+
+class Source(NamedTuple):
+    name: str
+    dtype: np.dtype
+    words: int
+    """How many words a pair of variates takes: 1 or 2."""
+    pair: Callable[[Word, Word], tuple[Any, Any]]
+    """The variates of two words. A source that takes one word ignores the second."""
+    coupled: bool = False
+    """Whether the first variate needs both words."""
+
+
+class Noise(NamedTuple):
+    double: Source
+    single: Source
+
+
+@scalar
+def _words(first: Word, second: Word) -> tuple[Word, Word]:
+    return first, second
+
+
+@scalar
+def _bit(word: Word, position: int) -> bool:
+    return word & (U64(1) << U64(position)) != U64(0)
+
+
+@scalar
+def _mantissa(word: Word, exponent_bits: int) -> float:
+    """The top 52 bits of a word under a given exponent: AVX2 cannot convert 64-bit integers."""
+    return float_from_bits((word >> U64(12)) | (U64(exponent_bits) << U64(52)))
+
+
+@scalar
+def _field(word: Word, lowest: int, width: int) -> float:
+    """Up to 24 bits of a word, as a single-precision whole number."""
+    return F32(np.int32((word >> U64(lowest)) & ((U64(1) << U64(width)) - U64(1))))
+
+
+@scalar
+def uniform(word: Word) -> float:
+    """A multiple of 2⁻⁵³ in [0, 1)."""
+    return _mantissa(word << U64(1), 0x3FE) - where(_bit(word, 63), 0.0, 0.5)
+
+
+@scalar
+def uniforms_single(word: Word, _: Word) -> tuple[float, float]:
+    """Two multiples of 2⁻²⁴ in [0, 1)."""
+    return _field(word, 40, 24) * F32(2.0**-24), _field(word, 8, 24) * F32(2.0**-24)
+
+
+@scalar
+def exponential(word: Word) -> float:
+    """-log u, for an odd multiple u of 2⁻⁵³: never 0, and at most 36.7."""
+    return minus_log(_mantissa(word, 0x3FF) - (1.0 - 2.0**-53))
+
+
+@scalar
+def _exponential_of_parts(head: float, tail: float) -> float:
+    """-log(head·2⁻²⁴ + tail). The rounding of that sum is put back, so small draws keep digits."""
+    u = muladd(head, 2.0**-24, tail)
+    return minus_log(u) - (muladd(head, 2.0**-24, -u) + tail)
+
+
+@scalar
+def exponential_single(word: Word) -> float:
+    """From 47 bits: never 0, and at most 33.3."""
+    tail = muladd(_field(word, 17, 23), F32(2.0**-47), F32(2.0**-48))
+    return _exponential_of_parts(_field(word, 40, 24), tail)
+
+
+@scalar
+def _signed(magnitude: float, word: Word) -> float:
+    return where(_bit(word, 0), -magnitude, magnitude)
+
+
+@scalar
+def laplace(word: Word) -> float:
+    return _signed(exponential(word), word)
+
+
+@scalar
+def laplace_single(word: Word) -> float:
+    return _signed(exponential_single(word), word)
+
+
+@scalar
+def _box_muller(half_square_radius: float, t: float, word: Word) -> tuple[float, float]:
+    """Box and Muller (1958). The angle πt spans a quarter turn; a sign and a swap give the rest."""
+    radius = _signed(sqrt(2.0 * half_square_radius), word)
+    x, y = radius * _cosine(t * t), radius * t * _sine(t * t)
+    swap = _bit(word, 1)
+    return where(swap, y, x), where(swap, x, y)
+
+
+@scalar
+def normals(first: Word, second: Word) -> tuple[float, float]:
+    """Two standard normals, at most 8.57 from the origin."""
+    return _box_muller(exponential(first), _mantissa(second, 0x3FE) - 0.75 + 2.0**-54, second)
+
+
+@scalar
+def normals_single(word: Word, _: Word) -> tuple[float, float]:
+    """Two standard normals from 40 bits of radius and 24 of angle, at most 7.54 from the origin."""
+    tail = muladd(_field(word, 24, 16), F32(2.0**-40), F32(2.0**-41))
+    t = muladd(_field(word, 2, 22), F32(2.0**-23), F32(2.0**-24 - 0.25))
+    return _box_muller(_exponential_of_parts(_field(word, 40, 24), tail), t, word)
+
+
+def _word_each(name: str, dtype: type, convert: Callable[[Word], float]) -> Source:
+    @scalar_named(name)
+    def pair(first: Word, second: Word) -> tuple[float, float]:
+        return convert(first), convert(second)
+
+    return Source(name, np.dtype(dtype), 2, pair)
+
+
+_WORDS = Source("word", np.dtype(U64), 2, _words)
+WORD = Noise(_WORDS, _WORDS)
+UNIFORM = Noise(
+    _word_each("uniform", np.float64, uniform),
+    Source("uniform32", np.dtype(F32), 1, uniforms_single),
+)
+EXPONENTIAL = Noise(
+    _word_each("exponential", np.float64, exponential),
+    _word_each("exponential32", F32, exponential_single),
+)
+LAPLACE = Noise(
+    _word_each("laplace", np.float64, laplace), _word_each("laplace32", F32, laplace_single)
+)
+NORMAL = Noise(
+    Source("normal", np.dtype(np.float64), 2, normals, coupled=True),
+    Source("normal32", np.dtype(F32), 1, normals_single),
+)

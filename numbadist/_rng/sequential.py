@@ -1,0 +1,31 @@
+"""Noise taken from one stream, a draw at a time."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._rng.noise import Source
+from numbadist._rng.xoroshiro import Stream, next_word
+
+
+@scalar
+def _no_noise(stream: Stream) -> tuple[()]:
+    return ()
+
+
+@functools.cache
+def noise_reader(sources: tuple[Source, ...]) -> Callable[[Stream], Any]:
+    """The function from a stream to a tuple with one variate of each source."""
+    if not sources:
+        return _no_noise
+    earlier, pair, coupled = noise_reader(sources[:-1]), sources[-1].pair, sources[-1].coupled
+
+    @scalar_named(".".join(source.name for source in sources))
+    def read(stream: Stream) -> Any:
+        before, word = earlier(stream), next_word(stream)
+        return before + (pair(word, next_word(stream) if coupled else word)[0],)
+
+    return read

@@ -1,0 +1,21 @@
+"""Compare a uniform variate with a probability exactly, drawing more of its bits on a tie."""
+
+from numbadist._math.elementary import EPSILON
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import like
+from numbadist._rng.noise import uniform, uniforms_single
+from numbadist._rng.xoroshiro import Stream, next_word
+
+
+@scalar
+def is_decided(u: float, p: float) -> bool:
+    """u stands for all of [u, u + EPSILON). Is that wholly on one side of p?"""
+    return (u >= p) | (u + EPSILON <= p)
+
+
+@scalar
+def falls_below(stream: Stream, u: float, p: float) -> bool:
+    while not is_decided(u, p):  # each turn uses up bits of p, so this ends whatever the stream
+        p, word = (p - u) / EPSILON, next_word(stream)
+        u = like(uniform(word), p) if EPSILON < 2.0**-24 else uniforms_single(word, word)[0]
+    return u < p

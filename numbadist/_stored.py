@@ -1,0 +1,46 @@
+"""What pickles call to rebuild our objects.
+
+Stored pickles name these functions, so they keep their module, their names and their arguments.
+A new format gets a new version, a migration here and a fixture in tests/fixtures.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import numbadist
+
+DISTRIBUTION_VERSION = 1
+
+
+def require_version(what: str, version: Any, newest: int) -> None:
+    if type(version) is not int or not 1 <= version <= newest:
+        raise ValueError(
+            f"cannot read a {what} of version {version!r}: this release reads up to {newest}"
+        )
+
+
+def load_key(state: Any) -> Any:
+    """`state` is a generator's state, a NumPy generator, or None for the default generator."""
+    from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key
+
+    if state is None:
+        return DEFAULT_KEY
+    if isinstance(state, np.random.Generator):
+        return BorrowedKey(state)
+    key = Key(0)
+    key.state = state
+    return key
+
+
+def load_generator(key: Any) -> Any:
+    return numbadist.Generator._with_key(key)
+
+
+def load_distribution(record: dict[str, Any]) -> Any:
+    require_version("pickled distribution", record.get("version"), DISTRIBUTION_VERSION)
+    family = record["family"]
+    family = getattr(numbadist, family) if isinstance(family, str) else family
+    return family._assemble(record["params"], **record["options"])

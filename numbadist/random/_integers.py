@@ -1,0 +1,37 @@
+"""Check the bounds of `Generator.integers`, for any integer type."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.discrete import extreme, whole_numbers
+from numbadist._core.domains import I64
+from numbadist._core.parameters import as_integers
+
+_OWNER = "Generator.integers"
+
+
+def integer_range(low: Any, high: Any, dtype: np.dtype, endpoint: bool) -> tuple[Any, Any]:
+    """Return the half-open range as int64 values, modulo 2⁶⁴."""
+    if dtype.kind not in "biu":
+        raise TypeError(f"{_OWNER}: dtype must be an integer type or bool, got {dtype}")
+    low, high = as_integers(low, f"{_OWNER}: low"), as_integers(high, f"{_OWNER}: high")
+    if np.size(low) and np.size(high):
+        least, most = whole_numbers(dtype)
+        first, last = extreme(low, "min"), extreme(high, "max") - (not endpoint)
+        if first < least or last > most:
+            raise ValueError(f"{_OWNER}: {dtype} is too small for draws from {first} to {last}")
+        if not np.all(low <= high if endpoint else low < high):
+            rule = "must not exceed" if endpoint else "must be less than"
+            raise ValueError(f"{_OWNER}: low {rule} high, got low={low}, high={high}")
+    return _wrapped(low, 0), _wrapped(high, int(endpoint))
+
+
+def _wrapped(bound: Any, shift: int) -> Any:
+    if isinstance(bound, int):
+        return (bound + shift + 2**63) % 2**64 - 2**63
+    if bound.dtype.kind == "O":
+        return ((bound + shift + 2**63) % 2**64 - 2**63).astype(I64)
+    return bound.astype(I64) + shift

@@ -1,0 +1,77 @@
+"""Packed dropout masks, and choice among the true entries of a mask."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.arrays import as_array, backend_of, broadcast, checked_out
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import I64
+from numbadist._engine.backend import Array, Shape
+from numbadist._engine.devices import backend_named
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar
+from numbadist._rng.keys import Key
+from numbadist._rng.layout import BLOCK
+from numbadist.random import _forms
+
+_BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
+_PIECE = 1024 * BLOCK
+
+
+def packed_mask(law: Distribution, shape: Shape, key: Key, out: Any) -> Array:
+    """With one probability the mask is drawn in pieces, so it is never whole and unpacked."""
+    owner, size, backend = law._form.owner, math.prod(shape), law._backend
+    if broadcast(law._batch_shape, shape, f"{owner}: shape") != shape:
+        raise ValueError(f"{owner}: keep_prob of shape {law._batch_shape} exceeds shape {shape}")
+    length = -(-size // 8)
+    packed = backend.empty((length,), _BYTE) if out is None else checked_out(out, owner)
+    if packed.shape != (length,) or packed.dtype != _BYTE:
+        raise ValueError(f"{owner}: out must be {length} values of uint8")
+    backend = backend_of(packed)
+    piece = size if law._batch_shape else min(size, _PIECE)
+    bits = backend.empty((piece,), _BOOL)
+    step, inputs = law._sampler(shape, _BOOL, backend)
+    k0, k1, number, _ = key.claim()
+    for start in range(0, size, piece or 1):
+        part = bits.reshape(shape) if law._batch_shape else bits[: size - start]
+        backend.map(step, (*inputs, part), part.shape, (k0, k1, number, start))
+        with backend.selected():
+            packed[start // 8 : (start + piece + 7) // 8] = np.packbits(part)
+    return packed if out is None else out
+
+
+@scalar
+def _swap_each(noise: Any, rows: Any) -> tuple[int]:
+    items, partners = rows
+    for i in range(partners.size):
+        items[i], items[partners[i]] = items[partners[i]], items[i]
+    return (partners.size,)
+
+
+_SHUFFLE = Operation("shuffle", ((Slot(I64, True), Slot(I64, True)),), (I64,), _swap_each)
+
+
+def choose(mask: Any, count: int, key: Key, device: Any) -> tuple[Array, Array]:
+    """The first `count` steps of a Fisher-Yates shuffle of the true entries."""
+    array, _ = as_array(mask, "Generator.choice_with_mask: mask")
+    if array.dtype.kind != "b":
+        raise TypeError(f"Generator.choice_with_mask: mask must be bool, got {array.dtype}")
+    backend = backend_of(array) if device is None else backend_named(device)
+    index, valid = backend.empty((count, array.ndim), I64), backend.empty((count,), _BOOL)
+    with backend.selected():
+        entries = np.flatnonzero(backend.put(array)).astype(I64, copy=False)
+        found = min(count, entries.size)
+        law = Distribution._transient(
+            _forms.INTEGERS, (np.arange(found), entries.size), backend.name
+        )
+        partners = law._draw((found,), key.claim, None, None)
+        backend.map(_SHUFFLE, (entries, partners, backend.empty((), I64)), ())
+        index[found:], valid[:found], valid[found:] = 0, True, False
+        chosen = entries[:found]
+        for axis in reversed(range(array.ndim if found else 0)):
+            chosen, index[:found, axis] = chosen // array.shape[axis], chosen % array.shape[axis]
+    return index, valid
