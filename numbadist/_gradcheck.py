@@ -57,7 +57,8 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
         if excess.max(initial=0.0) > worst:
             index = tuple(map(int, np.unravel_index(excess.argmax(), excess.shape)))
             worst = excess[index]
-            report = f"{name!r} at index {index} is {gradient[index]}, but differences give {numeric[index]}"
+            found = f"is {gradient[index]}, but differences give {numeric[index]}"
+            report = f"{name!r} at index {index} {found}"
     if report:
         raise GradientMismatch(f"{type(d).__name__}: the gradient for {report}")
     return True

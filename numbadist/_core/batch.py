@@ -23,19 +23,28 @@ from numbadist._core.elements import element, origin
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
-from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.cpu.backend import CPU, Program, program_for
 from numbadist._engine.operation import Operation
 from numbadist._rng.layout import Call
 
 # Constants are computed once per batch element if each is then used this often, and they are few
 # enough to stay in cache.
 _REUSE, _MOST_PREPARED = 4, 2**16
+SMALL = 1024
 
 
 @functools.cache
 def _traits(form: Form, quantity: str) -> tuple[bool, bool]:
     """Whether a quantity has a float32 kernel, and whether it has constants to prepare."""
     return origin(form, quantity)[1].single, element(form, quantity, F64).constants > 0
+
+
+@functools.cache
+def plain_program(form: Form, quantity: str) -> tuple[Program, np.dtype]:
+    """The CPU program for valid Python numbers and float64 values, and its output's dtype."""
+    step = operation(form, quantity, F64, False, None, False)
+    values = (F64,) * len(step.groups[0])
+    return program_for(step, values + (None,) * len(form.names) + step.outputs), step.outputs[0]
 
 
 class Batch:
@@ -45,6 +54,8 @@ class Batch:
     _precision: np.dtype | None = None
     _backend: Backend = CPU
     _validated = True
+    _plain = False
+    """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
 
     @functools.cached_property
     def _fits_single(self) -> bool:
@@ -85,7 +96,7 @@ class Batch:
     def _read(
         self, method: str, out: Any = None, **given: Any
     ) -> tuple[tuple[Array, ...], Shape, np.dtype, Backend]:
-        """Convert a method's arguments. Return them, and the result's shape, precision and device."""
+        """A method's arguments as arrays, and the result's shape, precision and device."""
         arrays, shape, precision, backend = [], self._batch_shape, self._precision, self._backend
         for name, value in given.items():
             what = f"{self._form.owner}.{method}: {name}"
@@ -99,6 +110,12 @@ class Batch:
 
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         """A quantity with one value in and one float out."""
+        if self._plain and out is None and (array := _small_doubles(x)) is not None:
+            shape, result = array.shape, np.empty(array.shape)
+            operands = (array, *self._params, result)
+            run = plain_program(self._form, quantity)[0].run
+            run(id(shape), id(operands), id(NO_CALL), 0, result.size)
+            return result if shape else result[()]
         if out is None:
             values, shape, precision, backend = self._read(quantity, x=x)
             step, inputs = self._plan(quantity, values, shape, precision, backend)
@@ -150,6 +167,12 @@ class Batch:
             with np.errstate(over="ignore"), backend.selected():
                 totals = [t.astype(_rounded(t.dtype, F32), copy=False) for t in totals]
         return [total if total.ndim else total[()] for total in totals]
+
+
+def _small_doubles(x: Any) -> Array | None:
+    if type(x) is float:
+        return np.array(x)
+    return x if type(x) is np.ndarray and x.dtype is F64 and x.size <= SMALL else None
 
 
 def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:

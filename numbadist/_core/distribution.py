@@ -21,7 +21,7 @@ from numbadist._core.arrays import (
     broadcast,
     checked_out,
 )
-from numbadist._core.batch import Batch, write
+from numbadist._core.batch import SMALL, Batch, plain_program, write
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
@@ -85,7 +85,7 @@ class Distribution(Batch):
         if dtype is not None:
             self._dtype = self._checked_dtype(dtype)
         elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
-            self._params = numbers
+            self._params, self._plain = numbers, True
             return
         self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
             form,
@@ -270,10 +270,20 @@ class Distribution(Batch):
     def _sampler(
         self, shape: Shape, dtype: np.dtype, backend: Backend
     ) -> tuple[Operation, tuple[Any, ...]]:
-        return self._plan("draw", (), shape, PRECISIONS[dtype] or F64, backend)
+        return self._plan(self._draw_quantity(), (), shape, PRECISIONS[dtype] or F64, backend)
+
+    def _draw_quantity(self) -> str:
+        """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`."""
+        return "draw"
 
     def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
         """The generator is claimed last, so that a call that fails leaves it as it was."""
+        if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
+            program, dtype = plain_program(self._form, self._draw_quantity())
+            result = np.empty(shape, dtype)
+            operands, call = self._params + (result,), claim()
+            program.run(id(shape), id(operands), id(call), 0, size)
+            return result if shape else result[()]
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
         result = backend.empty(shape, dtype)
@@ -386,11 +396,14 @@ class Distribution(Batch):
 
     @classmethod
     def _assemble(cls, params: dict[str, Any], weak: bool, **options: Any) -> Self:
-        """Build from names, without a subclass's constructor. `weak` marks integer arrays' floats."""
+        """Build from names, passing by a subclass's constructor.
+
+        `weak` says that any float arrays began as integers or numbers, so they set no precision.
+        """
         form = next(form for form in cls._FORMS if set(form.names) == set(params))
         self = cls.__new__(cls)
         self._setup(form, tuple(params[name] for name in form.names), **options)
-        if weak and options["dtype"] is None:
+        if weak:
             self._precision = None
         return self
 
@@ -402,8 +415,10 @@ class Distribution(Batch):
         for form in (self._form, *self._FORMS):
             if set(params) <= set(form.names):
                 kept = {name: p for name, p in self._given().items() if name in form.names}
-                weak = self._precision is None and not any(map(_has_precision, params.values()))
-                return self._copy(kept | params, weak=weak)
+                copy = self._copy(kept | params, weak=False)
+                if self._precision is None and not any(map(_has_precision, params.values())):
+                    copy._precision = None
+                return copy
         choices = " or ".join(f"({', '.join(form.names)})" for form in self._FORMS)
         raise TypeError(f"{type(self).__name__} takes {choices}, got ({', '.join(params)})")
 

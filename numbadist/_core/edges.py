@@ -4,8 +4,9 @@ Each function takes a value, the support, whether the law is discrete, and two a
 from. It returns whether the answer is settled without the family's formula, and that answer.
 """
 
+from numbadist._math.elementary import HUGE, maximum, minimum
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, NAN, floor, where
+from numbadist._math.primitives import NAN, floor, where
 
 Pair = tuple[float, float]
 
@@ -13,7 +14,8 @@ Pair = tuple[float, float]
 @scalar
 def density_edge(x: float, support: Pair, discrete: bool, answers: Pair) -> tuple[bool, float]:
     low, high = support
-    inside = (x >= low) & (x <= high) & (abs(x) < INF) & ((not discrete) | (x == floor(x)))
+    inside = (x >= maximum(low, -HUGE)) & (x <= minimum(high, HUGE))
+    inside &= (not discrete) | (x == floor(x))
     return not inside, where(x == x, answers[0], NAN)
 
 
@@ -25,7 +27,7 @@ def no_edge(x: complex, support: Pair, discrete: bool, answers: Pair) -> tuple[b
 @scalar
 def tail_edge(x: float, support: Pair, discrete: bool, answers: Pair) -> tuple[bool, float]:
     low, high = support
-    inside = where(discrete, (x >= low) & (x <= high) & (x < INF), (x > low) & (x < high))
+    inside = where(discrete, (x >= low) & (x <= minimum(high, HUGE)), (x > low) & (x < high))
     return not inside, where(x == x, where(x <= low, answers[0], answers[1]), NAN)
 
 

@@ -65,11 +65,12 @@ class Element(NamedTuple):
     values: tuple[type, ...]
     outputs: tuple[type, ...]
     noise: tuple[Source, ...] = ()
+    rejects: bool = False
 
 
 def origin(form: Form, quantity: str) -> tuple[str, Formula]:
     """The formula that a quantity comes from, and its name."""
-    for name in _ORIGINS.get(quantity, (quantity,)):
+    for name in _ORIGINS.get(quantity, (quantity.removeprefix("draw_by_"),)):
         if name in form.law.formulas:
             return name, form.law.formulas[name]
     raise NotImplementedError(f"{form.law.name} has no {quantity}")
@@ -108,7 +109,7 @@ class _Composer:
         quantity = self.quantity
         if quantity.startswith("weighted_"):
             return self.weighted(self.other(quantity.removeprefix("weighted_")))
-        if quantity in ("draw", "pullback"):
+        if quantity == "pullback" or quantity.startswith("draw"):
             return self.sampled()
         if quantity == "likelihood":
             return self.likelihood()
@@ -304,15 +305,13 @@ class _Composer:
 
     def sampled(self) -> Element:
         """A standard variate, by rejection if need be, then `draw` or `pullback` of it."""
-        if self.quantity not in self.law.formulas:
-            raise NotImplementedError(f"{self.law.name} has no pathwise gradient")
+        drawing = self.quantity != "pullback"
         attempt, careful, flags = self.formula.function, self.formula.otherwise, self.form.flags
-        finish = self.law.formulas[self.quantity].function
-        drawing = self.quantity == "draw"
+        finish = self.law.formulas["draw" if drawing else "pullback"].function
         values, outputs = ((), (self.law.kind,)) if drawing else ((self.value,), self.gradient)
         valid, fill = validity(self.form, self.precision), self.spread(outputs)
         noise = tuple(n.double if self.precision == F64 else n.single for n in self.formula.noise)
-        fresh_noise = noise_reader(noise)
+        fresh_noise, rejects = noise_reader(noise), self.formula.rejects
 
         @self.scalar
         def drawn(variate: Any, values: Any, arguments: Any) -> Any:
@@ -344,15 +343,16 @@ class _Composer:
         @self.scalar
         def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
             if valid(params, constants):
-                for _ in range(_MOST_ATTEMPTS):
+                for attempts in range(_MOST_ATTEMPTS):
+                    if rejects or attempts > 0:
+                        noise = fresh_noise(stream)
                     variate, accepted = decide(stream, noise + params + flags + constants)
                     if accepted:
                         return result(variate, values, params + flags)
-                    noise = fresh_noise(stream)
             return fill(NAN)
 
-        passes = first, second if self.formula.rejects else None
-        return Element(*passes, *self.preparation(), values, outputs, noise)
+        passes = first, second if rejects or careful else None
+        return Element(*passes, *self.preparation(), values, outputs, noise, rejects)
 
 
 @functools.cache

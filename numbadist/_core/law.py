@@ -24,7 +24,7 @@ class Formula(NamedTuple):
     noise: tuple[Noise, ...]
     """The variates that a sampler is handed for each attempt."""
     rejects: bool
-    """Whether a sampler ever declines an attempt."""
+    """A sampler's "no" is final. Without this, it means that `otherwise` must decide."""
 
 
 class Law:
@@ -68,7 +68,7 @@ class Law:
                 otherwise,
                 single or self._single,
                 noise,
-                rejects or otherwise is not None,
+                rejects,
             )
             return compiled
 
@@ -94,5 +94,9 @@ class Form:
         self.law, self.flags, self.relation = law, flags, relation
         self.owner = owner or law.name
         self.names, self.domains = tuple(domains), tuple(domains.values())
+        self.plain_domains = tuple(
+            (None if row or kind is complex else kind, low, high)
+            for _, low, high, kind, row in self.domains
+        )
         self.has_rows = any(domain.row for domain in self.domains)
         self.name = ".".join([law.name, *([owner] if owner else []), *self.names])

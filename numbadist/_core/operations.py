@@ -44,7 +44,9 @@ def operation(
     quick, careful, prepare = inner.first, inner.second, inner.prepare
     if prepared or not inner.constants:
         constants = (Slot(precision),) * inner.constants
-        return Operation(name, (*groups, constants), outputs, quick, careful, inner.noise)
+        return Operation(
+            name, (*groups, constants), outputs, quick, careful, inner.noise, inner.rejects
+        )
 
     # Where the parameters are numbers, the compiler hoists `prepare` out of the loop.
     @scalar_named(f"{name}.inline")
@@ -55,7 +57,7 @@ def operation(
     def second(stream: Any, noise: Any, values: Any, params: Any) -> Any:
         return careful(stream, noise, values, params, prepare(params))  # type: ignore[misc]
 
-    return Operation(name, groups, outputs, first, careful and second, inner.noise)
+    return Operation(name, groups, outputs, first, careful and second, inner.noise, inner.rejects)
 
 
 @functools.cache

@@ -26,14 +26,17 @@ class Parameters(NamedTuple):
 
 def plain_numbers(form: Form, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """The short way for the commonest case: valid Python numbers. None for any other."""
-    numbers = ()
-    for value, (_, low, high, kind, row) in zip(given, form.domains):  # noqa: B905
-        if type(value) is not kind and type(value) is not int:
+    i = 0  # zip would take longer than all the rest
+    for kind, low, high in form.plain_domains:
+        value = given[i]
+        if type(value) is not kind:
+            if type(value) is not int or kind is None or not low <= value <= high:
+                return None
+            given = (*given[:i], float(value), *given[i + 1 :])
+        elif not low <= value <= high:
             return None
-        if row or kind is complex or not low <= value <= high:
-            return None
-        numbers += (kind(value),)  # type: ignore[assignment]
-    return numbers if form.relation is None or form.relation.holds(*numbers) else None
+        i += 1  # noqa: SIM113
+    return given if form.relation is None or form.relation.holds(*given) else None
 
 
 def convert(
@@ -108,19 +111,18 @@ def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, c
         return int(array.item())
     if array.ndim == 0 and domain.kind is float and (precision is F64 or array.dtype == F32):
         return float(array.item())
-    own = compact(array, domain.row)
-    with np.errstate(over="ignore"), backend.selected():
-        if array.ndim == 0 and domain.kind is float:
+    if array.ndim == 0 and domain.kind is float:
+        with np.errstate(over="ignore"):
             return float(F32.type(array.item()))
-        if own.dtype.kind == "O":
-            own = own.astype(dtype)
-        own = backend.put(own)
-        narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
-        if copy or narrows or (own.dtype != dtype and domain.kind is not float):
+    own = compact(array, domain.row)
+    own = backend.put(own.astype(dtype) if own.dtype.kind == "O" else own)
+    narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
+    if copy or narrows or (own.dtype != dtype and domain.kind is not float):
+        with np.errstate(over="ignore"), backend.selected():
             own = own.astype(dtype, order="C")
-    if own.shape != array.shape or (copy and backend is CPU):
-        return np.broadcast_to(own, array.shape)  # a view that is read-only on the CPU
-    return own
+        if backend is CPU:
+            own.setflags(write=False)
+    return own if own.shape == array.shape else np.broadcast_to(own, array.shape)
 
 
 def _inside(value: Any, low: float, high: float) -> bool:

@@ -39,7 +39,7 @@ def _folder() -> Path | None:
     for source in sources:
         digest.update(source.read_bytes())
     chosen = numba.config.CACHE_DIR
-    root = Path(chosen, "numbadist") if chosen else Path(user_cache_dir("numbadist", False))
+    root = Path(chosen, "numbadist-kernels") if chosen else Path(user_cache_dir("numbadist", False))
     return root / digest.hexdigest()[:20]
 
 

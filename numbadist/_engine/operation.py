@@ -42,6 +42,8 @@ class Operation:
     first: Callable[..., tuple[Any, ...]]
     second: Callable[..., tuple[Any, ...]] | None = None
     noise: tuple[Source, ...] = ()
+    rejects: bool = False
+    """`second` ignores the noise that it is given, and starts afresh from its stream."""
 
     @property
     def inputs(self) -> tuple[Slot, ...]:

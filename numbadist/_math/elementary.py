@@ -21,6 +21,8 @@ LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 SQRT_2PI = math.sqrt(2 * math.pi)
 TINY = ByPrecision(double=2.0**-1022, single=2.0**-126)
+# `x <= HUGE` is `x < INF`, which LLVM would merge into a class test that is slow on x86.
+HUGE = ByPrecision(double=(2 - 2.0**-52) * 2.0**1023, single=(2 - 2.0**-23) * 2.0**127)
 SMALLEST = ByPrecision(double=2.0**-1074, single=2.0**-149)
 EPSILON = ByPrecision(double=2.0**-53, single=2.0**-24)
 
@@ -84,7 +86,7 @@ def log(x: float) -> float:
     subnormal = x < TINY
     exponent, mantissa = split_exponent(x * where(subnormal, 2.0**54, 1.0))
     result = _log_of_parts(exponent - where(subnormal, 54.0, 0.0), mantissa)
-    return where(x > 0.0, where(x < INF, result, x), where(x == 0.0, -INF, NAN))
+    return where(x > 0.0, where(x <= HUGE, result, x), where(x == 0.0, -INF, NAN))
 
 
 @scalar
@@ -92,7 +94,7 @@ def log1p(x: float) -> float:
     u = 1.0 + x
     # The second term restores, to first order, what the sum above rounded away.
     result = log_of_normal(u) + (x - (u - 1.0)) / u
-    return where(u > 0.0, where(x < INF, result, x), where(u == 0.0, -INF, NAN))
+    return where(u > 0.0, where(x <= HUGE, result, x), where(u == 0.0, -INF, NAN))
 
 
 @scalar

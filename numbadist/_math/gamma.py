@@ -2,15 +2,17 @@
 
 from numbadist._math import tables
 from numbadist._math.elementary import (
+    HUGE,
     LOG_2,
     LOG_SQRT_2PI,
     TINY,
     log,
     log1pmx_near_zero,
     log_of_normal,
+    maximum,
 )
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, NAN, floor, muladd, polynomial, split_exponent, where
+from numbadist._math.primitives import NAN, floor, muladd, polynomial, split_exponent, where
 from numbadist._math.tables import STIRLING_FROM
 
 _log_gamma = polynomial(tables.LOG_GAMMA)
@@ -32,8 +34,12 @@ def stirling_error(a: float) -> float:
 
 
 @scalar
-def _factor(x: float) -> float:
-    return where(x >= 1.0, x, 1.0)
+def falling_product(k: float) -> float:
+    """k(k - 1)(k - 2)… down to the last factor of at least 1, for k below STIRLING_FROM."""
+    first = (
+        maximum(k, 1.0) * maximum(k - 1.0, 1.0) * (maximum(k - 2.0, 1.0) * maximum(k - 3.0, 1.0))
+    )
+    return first * (maximum(k - 4.0, 1.0) * maximum(k - 5.0, 1.0) * maximum(k - 6.0, 1.0))
 
 
 @scalar
@@ -43,9 +49,7 @@ def poisson_norm(k: float, a: float) -> float:
     It is -log Γ(a) below STIRLING_FROM. Both k and a are given, as either may have lost digits.
     """
     large = k >= STIRLING_FROM
-    product = _factor(k) * _factor(k - 1.0) * _factor(k - 2.0) * _factor(k - 3.0)
-    product *= _factor(k - 4.0) * _factor(k - 5.0) * _factor(k - 6.0)
-    logarithm = log(where(large, k, where(k < 0.0, a, product)))
+    logarithm = log(where(large, k, where(k < 0.0, a, falling_product(k))))
     reduced = log_gamma_1p(where(k < 0.0, a, k - floor(k)))
     stirling = 0.5 * logarithm + LOG_SQRT_2PI + stirling_error(k)
     return -where(large, stirling, reduced + where(k < 0.0, -logarithm, logarithm))
@@ -66,7 +70,7 @@ def poisson_kernel(k: float, y: float) -> float:
     f = where(near, excess * inverse, mantissa - 1.0)
     curve = log1pmx_near_zero(f)
     result = where(near, k * curve, muladd(k, muladd(exponent, LOG_2, f + curve), -excess))
-    return where((ratio >= TINY) & (ratio < INF), result, NAN)
+    return where((ratio >= TINY) & (ratio <= HUGE), result, NAN)
 
 
 @scalar

@@ -4,7 +4,7 @@ from numbadist._math.elementary import exp, log, log1p
 from numbadist._math.jit import scalar
 
 Tail = tuple[float, float, bool]
-"""(factor, exponent, upper): the upper or lower tail holds factor·exp(exponent), at most ¾ or so."""
+"""(factor, exponent, upper): the upper or lower tail is factor·exp(exponent), and not near 1."""
 
 
 @scalar

@@ -3,9 +3,9 @@
 `is_scale` is a constant of each form, so the compiler keeps only the one exact operation.
 """
 
-from numbadist._math.elementary import TINY, log
+from numbadist._math.elementary import HUGE, TINY, log
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, where
+from numbadist._math.primitives import where
 
 
 @scalar
@@ -28,7 +28,7 @@ def log_rate(unit: float, is_scale: bool) -> float:
 def log_standard(x: float, unit: float, is_scale: bool) -> float:
     """The log of `to_standard`, even where that underflows or overflows."""
     y = to_standard(x, unit, is_scale)
-    normal = (y >= TINY) & (y < INF)
+    normal = (y >= TINY) & (y <= HUGE)
     return log(where(normal, y, x)) + where(normal, 0.0, log_rate(unit, is_scale))
 
 

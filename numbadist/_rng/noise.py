@@ -12,11 +12,12 @@ import numpy as np
 
 from numbadist._math import tables
 from numbadist._math.elementary import minus_log
-from numbadist._math.jit import scalar, scalar_named
-from numbadist._math.primitives import float_from_bits, muladd, polynomial, sqrt, where
+from numbadist._math.jit import ByPrecision, scalar, scalar_named
+from numbadist._math.primitives import float_from_bits, like, muladd, polynomial, sqrt, where
 from numbadist._rng.xoroshiro import U64, Word
 
 F32: Any = np.float32
+_IS_SINGLE = ByPrecision(double=0.0, single=1.0)
 _sine, _cosine = polynomial(tables.SINE), polynomial(tables.COSINE)
 
 
@@ -29,6 +30,8 @@ class Source(NamedTuple):
     """The variates of two words. A source that takes one word ignores the second."""
     coupled: bool = False
     """Whether the first variate needs both words."""
+    cheap: bool = False
+    """Whether `pair` is only a few instructions."""
 
 
 class Noise(NamedTuple):
@@ -91,6 +94,24 @@ def exponential_single(word: Word) -> float:
 
 
 @scalar
+def uniform_like(word: Word, model: float) -> float:
+    """A word's uniform variate, in the precision of `model`."""
+    return like(uniforms_single(word, word)[0] if _IS_SINGLE else uniform(word), model)
+
+
+@scalar
+def exponential_like(word: Word, model: float) -> float:
+    """A word's exponential variate, in the precision of `model`."""
+    return like(exponential_single(word) if _IS_SINGLE else exponential(word), model)
+
+
+@scalar
+def exponential_floor(word: Word, model: float) -> float:
+    """A lower bound on `exponential_like` that needs no logarithm: -log u ≥ 1 - u."""
+    return like(uniform_like(~word, model) if _IS_SINGLE else _mantissa(~word, 0x3FF) - 1.0, model)
+
+
+@scalar
 def _signed(magnitude: float, word: Word) -> float:
     return where(_bit(word, 0), -magnitude, magnitude)
 
@@ -136,11 +157,11 @@ def _word_each(name: str, dtype: type, convert: Callable[[Word], float]) -> Sour
     return Source(name, np.dtype(dtype), 2, pair)
 
 
-_WORDS = Source("word", np.dtype(U64), 2, _words)
+_WORDS = Source("word", np.dtype(U64), 2, _words, cheap=True)
 WORD = Noise(_WORDS, _WORDS)
 UNIFORM = Noise(
-    _word_each("uniform", np.float64, uniform),
-    Source("uniform32", np.dtype(F32), 1, uniforms_single),
+    _word_each("uniform", np.float64, uniform)._replace(cheap=True),
+    Source("uniform32", np.dtype(F32), 1, uniforms_single, cheap=True),
 )
 EXPONENTIAL = Noise(
     _word_each("exponential", np.float64, exponential),

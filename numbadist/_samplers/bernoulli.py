@@ -2,8 +2,7 @@
 
 from numbadist._math.elementary import EPSILON
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import like
-from numbadist._rng.noise import uniform, uniforms_single
+from numbadist._rng.noise import uniform_like
 from numbadist._rng.xoroshiro import Stream, next_word
 
 
@@ -16,6 +15,5 @@ def is_decided(u: float, p: float) -> bool:
 @scalar
 def falls_below(stream: Stream, u: float, p: float) -> bool:
     while not is_decided(u, p):  # each turn uses up bits of p, so this ends whatever the stream
-        p, word = (p - u) / EPSILON, next_word(stream)
-        u = like(uniform(word), p) if EPSILON < 2.0**-24 else uniforms_single(word, word)[0]
+        p, u = (p - u) / EPSILON, uniform_like(next_word(stream), p)
     return u < p

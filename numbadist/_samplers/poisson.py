@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from numbadist._math.elementary import exp, log
-from numbadist._math.gamma import poisson_log_mass
+from numbadist._math.elementary import exp, minus_log
+from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import floor, muladd, sqrt, where
+from numbadist._math.tables import STIRLING_FROM
 
 REJECTION_FROM = 10.0
+_TWO_PI = 2 * np.pi
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
 # rises 0.6% above it near 26. These margins make both true bounds, so the sampler is exact.
 _HAT_MARGIN, _SQUEEZE_MARGIN = 1.01, 0.98
@@ -28,16 +30,28 @@ def _proposal(u: float, rate: float, b: float) -> tuple[float, float, float]:
 
 
 @scalar
-def _count(rate: float, offset: float) -> int:
-    """Adding as integers keeps the low bits of a count near 2⁵³."""
-    return np.int64(rate) + np.int64(offset)
+def _is_under_mass(v: float, k: float, edge: float, a: float, b: float, rate: float) -> bool:
+    hat = _HAT_MARGIN * (1.1239 * (b - 3.4) + 1.1328) * edge * edge
+    height = v * hat / ((b - 3.4) * muladd(b, edge * edge, a))
+    # The factors of k! move under the height's logarithm, which saves taking a second one.
+    large = k >= STIRLING_FROM
+    factor = where(large, _TWO_PI * k, falling_product(k) * falling_product(k))
+    log_mass = poisson_kernel(k, rate) - where(large, stirling_error(k), 0.0)
+    return (k >= 0.0) & (k < 2.0**60) & (-0.5 * minus_log(height * height * factor) <= log_mass)
 
 
 @scalar
-def poisson_squeeze(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
-    offset, edge, _ = _proposal(u, rate, b)
-    accepted = (rate >= REJECTION_FROM) & (edge >= 0.07) & (v <= sure)
-    return _count(where(accepted, rate, 0.0), where(accepted, offset, 0.0)), accepted
+def _count(rate: float, offset: float, accepted: bool) -> tuple[int, bool]:
+    """Adding as integers keeps the low bits of a count near 2⁵³."""
+    return np.int64(where(accepted, rate, 0.0)) + np.int64(where(accepted, offset, 0.0)), accepted
+
+
+@scalar
+def poisson_attempt(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
+    """One attempt, with no branch. It rejects every small rate."""
+    offset, edge, a = _proposal(u, rate, b)
+    accepted = _is_under_mass(v, floor(rate) + offset, edge, a, b, rate)
+    return _count(rate, offset, accepted & (rate >= REJECTION_FROM))
 
 
 @scalar
@@ -52,14 +66,23 @@ def _invert(u: float, rate: float) -> tuple[int, bool]:
 
 
 @scalar
-def poisson_attempt(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
+def _is_below_mass(height: float, k: float, rate: float) -> bool:
+    """Moving k!'s own factors to the left side saves a logarithm."""
+    if k >= STIRLING_FROM:
+        return log(height * SQRT_2PI * sqrt(k)) <= poisson_kernel(k, rate) - stirling_error(k)
+    for factor in range(1, int(k) + 1):
+        height *= factor / rate
+    return log(height) <= -rate
+
+
+@scalar
+def poisson_scalar_attempt(
+    u: float, v: float, rate: float, b: float, sure: float
+) -> tuple[int, bool]:
+    """The same attempt with short cuts, and inversion for small rates."""
     if rate < REJECTION_FROM:
         return _invert(u, rate)
-    offset, edge, a = _proposal(u, rate, b)
+    offset, edge, _ = _proposal(u, rate, b)
     if edge >= 0.07 and v <= sure:
-        return _count(rate, offset), True
-    k = floor(rate) + offset
-    if not 0.0 <= k < 2.0**62:
-        return 0, False
-    hat = _HAT_MARGIN * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b)
-    return _count(rate, offset), log(v * hat) <= poisson_log_mass(k, rate)
+        return _count(rate, offset, True)
+    return poisson_attempt(u, v, rate, b, sure)

@@ -13,6 +13,7 @@ from numbadist import _stored
 from numbadist._core.arrays import ShapeLike, as_array, as_shape, broadcast, checked_out
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
+from numbadist._families.continuous.gamma import Gamma
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.poisson import Poisson
@@ -181,7 +182,7 @@ class Generator:
         device: Any = None,
     ) -> Any:
         """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
-        law = Distribution._transient(_forms.GAMMA, (shape, scale), device)
+        law = Gamma._transient(_forms.GAMMA, (shape, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def poisson(

@@ -39,7 +39,7 @@ def _output_step(used: np.dtype, stored: np.dtype, summed: bool) -> tuple[int, i
     return driver.OUTPUT, move, used.itemsize, stored == used and not summed
 
 
-class _Program:
+class Program:
     """An operation, compiled for its operands' dtypes. None is the dtype of a Python number."""
 
     def __init__(
@@ -64,7 +64,7 @@ class _Program:
         self.grain = 64 if any(s.row for s in operation.inputs) and not operation.noise else BLOCK
 
 
-_program = functools.cache(_Program)
+program_for = functools.cache(Program)
 
 
 def _out_of_bounds() -> IndexError:
@@ -82,7 +82,7 @@ class CpuBackend:
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
     ) -> None:
-        program = _program(operation, tuple([getattr(x, "dtype", None) for x in operands]))
+        program = program_for(operation, tuple([getattr(x, "dtype", None) for x in operands]))
         size = operands[-1].size
         if size <= program.grain:
             if program.run(id(shape), id(operands), id(call), 0, size):
@@ -112,7 +112,7 @@ class CpuBackend:
             for target, dtype, adds in zip(targets, operation.outputs, summed, strict=True)
         ]
         dtypes = tuple([getattr(x, "dtype", None) for x in (*inputs, *outputs)])
-        run = _program(operation, dtypes, summed).run
+        run = program_for(operation, dtypes, summed).run
 
         def work(piece: int, start: int, stop: int) -> None:
             pairs = zip(outputs, summed, strict=True)
@@ -137,6 +137,8 @@ class CpuBackend:
         operands, kinds = (labels, weights, offsets), (float, float, np.intp)
         with np.errstate(all="ignore"):
             for label, weight, offset in np.nditer(operands, flags, op_dtypes=kinds):
+                unknown = np.isnan(label)
+                label, weight = np.where(unknown, 0, label), np.where(unknown, np.nan, weight)
                 kept = (label >= 0) & (label < bins) & (label == np.floor(label))
                 positions = offset[kept] + label[kept].astype(np.intp)
                 np.add.at(totals.reshape(-1), positions, weight[kept])

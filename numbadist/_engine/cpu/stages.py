@@ -27,6 +27,7 @@ from numbadist._math.jit import scalar_named
 from numbadist._math.memory import array_at, emit_pointer, stack_space
 from numbadist._rng.layout import LANES, side_state
 from numbadist._rng.noise import Source
+from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import local_stream, step
 
 TILE = 512
@@ -37,24 +38,28 @@ over_lanes = simd_loop(vectors=1, width=WIDTH)
 
 
 def noise_stage(name: str, source: Source) -> Stage:
-    """Words come first and variates after: two short loops run faster than one long one."""
-    pair, kind = source.pair, source.dtype.type
+    """Words come first and costly variates after: two short loops run faster than one long one."""
+    pair, kind, cheap = source.pair, source.dtype.type, source.cheap
     two_words, row_bytes = source.words == 2, 2 * LANES * source.dtype.itemsize
 
     @scalar_named(name)
     def advance_lane(lane: int, state: Any) -> None:
-        lanes, words, _, row = state
-        words[row + lane], s0, s1 = step(lanes[lane], lanes[LANES + lane])
+        lanes, words, out, row = state
+        first, s0, s1 = step(lanes[lane], lanes[LANES + lane])
+        second = first
         if two_words:
-            words[row + LANES + lane], s0, s1 = step(s0, s1)
-        lanes[lane], lanes[LANES + lane] = s0, s1
+            second, s0, s1 = step(s0, s1)
+        lanes[lane], lanes[LANES + lane], i = s0, s1, row + lane
+        if cheap:
+            out[i], out[LANES + i] = pair(first, second)
+        else:
+            words[i], words[LANES + i] = first, second
 
     @scalar_named(name)
     def convert_lane(lane: int, state: Any) -> None:
         _, words, out, row = state
-        out[row + lane], out[row + LANES + lane] = pair(
-            words[row + lane], words[row + LANES + lane]
-        )
+        i = row + lane
+        out[i], out[LANES + i] = pair(words[i], words[LANES + i])
 
     def fill(lanes: int, buffer: int, count: int, destination: int) -> None:
         words = array_at(stack_space(8 * TILE), np.uint64)
@@ -66,7 +71,7 @@ def noise_stage(name: str, source: Source) -> Stage:
                 prefetch(destination + line)
             destination += row_bytes
             over_lanes(used, advance_lane, arrays + (row,))
-        for row in range(0, count, 2 * LANES):
+        for row in range(0, 0 if cheap else count, 2 * LANES):
             over_lanes(used, convert_lane, arrays + (row,))
 
     return fill
@@ -156,19 +161,37 @@ def operation_stage(name: str, operation: Operation, numbers: tuple[bool, ...]) 
     if second is None:
         return one_pass
 
-    def two_passes(address: int, count: int, start: int, call: int) -> None:
-        frame, pending = read(address), array_at(stack_space(8 * TILE), np.int64)
+    fresh_noise, retries = noise_reader(operation.noise), operation.rejects and not has_rows
+
+    @scalar_named(name)
+    def retry_first(j: int, state: Any) -> None:
+        frame, pending, call, start = state
+        i = pending[j]
+        noise = fresh_noise(local_stream(side_state(call, start + i)))
+        store(frame, i, first(*((noise,) + load(frame, i)[1:])))
+
+    @scalar_named(name)
+    def skip_retry(j: int, state: Any) -> None:
+        pass
+
+    retry = retry_first if retries else skip_retry
+
+    def two_passes(address: int, count: int, start: int, call_address: int) -> None:
+        frame, pending = read(address), array_at(stack_space(8 * (TILE + 1)), np.int64)
         if not loop(count, apply_first, frame):
             return
-        remaining = 0
+        words = array_at(call_address, np.int64)
+        call, remaining = (words[0], words[1], words[2], words[3]), 0
         for i in range(count):  # no branch to mispredict
             pending[remaining] = i
             remaining += is_unsettled(reload(frame, i))
-        words = array_at(call, np.int64)
+        # The second pass would make the same attempt first, but here it is made in vectors.
+        loop(remaining, retry, (frame, pending, call, start))
         for j in range(remaining):
             i = pending[j]
-            stream = local_stream(side_state((words[0], words[1], words[2], words[3]), start + i))
-            store(frame, i, second(*((stream,) + load(frame, i))))
+            if is_unsettled(reload(frame, i)):
+                stream = local_stream(side_state(call, start + i))
+                store(frame, i, second(*((stream,) + load(frame, i))))
 
     return two_passes
 

@@ -29,8 +29,9 @@ from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
-from numbadist._rng.noise import EXPONENTIAL, NORMAL
-from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants
+from numbadist._rng.noise import NORMAL, WORD
+from numbadist._rng.xoroshiro import Stream, Word
+from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants, gamma_squeeze
 
 LAW = Law("Gamma")
 FORMS = (
@@ -72,6 +73,10 @@ class Gamma(Distribution):
     def support(self) -> constraints.Constraint:
         return constraints.nonnegative
 
+    def _draw_quantity(self) -> str:
+        a = self._params[0]
+        return "draw_by_unboosted" if type(a) is float and a >= 1.0 else "draw"
+
 
 @LAW.formula
 def rate(a: float, unit: float, is_scale: bool) -> float:
@@ -89,15 +94,38 @@ def support(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
 
 
 @scalar
-def _sampler(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
+def _constants(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
     return gamma_constants(a)
 
 
-@LAW.formula_with(noise=(NORMAL, EXPONENTIAL), prepare=_sampler, rejects=True, single=True)
-def variate(
-    z: float, e: float, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
+@scalar
+def _careful_variate(
+    stream: Stream,
+    z: float,
+    word: Word,
+    a: float,
+    unit: float,
+    is_scale: bool,
+    d: float,
+    c: float,
+    power: float,
 ) -> tuple[GammaVariate, bool]:
-    return gamma_attempt(z, e, d, c, power)
+    return gamma_attempt(stream, z, word, d, c, power)
+
+
+@LAW.formula_with(noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_variate, single=True)
+def variate(
+    z: float, word: Word, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
+) -> tuple[GammaVariate, bool]:
+    return gamma_squeeze(z, word, d, c, power)
+
+
+@LAW.formula_with(noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_variate, single=True)
+def unboosted(
+    z: float, word: Word, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
+) -> tuple[GammaVariate, bool]:
+    """The same draws for a ≥ 1, from a kernel with no logarithm or exponential in its loop."""
+    return gamma_squeeze(z, word, d, c, 0.0)
 
 
 @scalar
@@ -109,11 +137,8 @@ def _rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
 
 @LAW.formula
 def draw(standard: GammaVariate, a: float, unit: float, is_scale: bool) -> float:
-    x = (
-        _rescaled(standard, unit, is_scale)
-        if a < 1.0
-        else from_standard(standard[0], unit, is_scale)
-    )
+    plain = from_standard(standard[0], unit, is_scale)
+    x = where(standard[1] == 0.0, plain, _rescaled(standard, unit, is_scale))
     return maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0))
 
 

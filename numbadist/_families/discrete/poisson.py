@@ -22,7 +22,7 @@ from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
-from numbadist._samplers.poisson import poisson_attempt, poisson_constants, poisson_squeeze
+from numbadist._samplers.poisson import poisson_attempt, poisson_constants, poisson_scalar_attempt
 
 LAW = Law("Poisson", int)
 FORM = Form(LAW, {"rate": MEAN_COUNT})
@@ -85,12 +85,14 @@ def quantile_ends(rate: float) -> tuple[float, float]:
 def _careful_variate(
     stream: Stream, u: float, v: float, rate: float, b: float, sure: float
 ) -> tuple[int, bool]:
-    return poisson_attempt(u, v, rate, b, sure)
+    return poisson_scalar_attempt(u, v, rate, b, sure)
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=poisson_constants, otherwise=_careful_variate)
+@LAW.formula_with(
+    noise=(UNIFORM, UNIFORM), prepare=poisson_constants, otherwise=_careful_variate, rejects=True
+)
 def variate(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
-    return poisson_squeeze(u, v, rate, b, sure)
+    return poisson_attempt(u, v, rate, b, sure)
 
 
 @LAW.formula

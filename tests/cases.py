@@ -1,0 +1,256 @@
+"""One case for each family. The contract suite runs everything here, and fails for a missing one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import numbadist as nd
+from tests import exact
+
+INF = np.inf
+
+
+@dataclass
+class Case:
+    family: type
+    ranges: dict
+    """Ordinary values of each parameter, as (low, high). Any mix of them is valid."""
+    oracle: Callable | None
+    """From parameters to the same law in SciPy."""
+    exact: type
+    """The same law in mpmath."""
+    points: list
+    """Parameters at which draws and values are tested: both sides of every switch of algorithm."""
+    extremes: list
+    """Further parameters, at which only mpmath is a safe oracle."""
+    invalid: list
+    lacks: tuple = ()
+    row: int = 0
+    """The length of the last axis, if it belongs to one distribution."""
+
+    @property
+    def name(self):
+        return f"{self.family.__name__}-{list(self.ranges)[-1]}"
+
+    @property
+    def discrete(self):
+        return self.typical().support.is_discrete
+
+    def random_params(self, rng, shapes=None, dtype=np.float64):
+        """A shape of None gives a Python number."""
+        params = {}
+        for (name, (low, high)), shape in zip(
+            self.ranges.items(), shapes or [None] * 9, strict=False
+        ):
+            size = (*(shape or ()), self.row) if self.row else shape
+            if isinstance(low, int):
+                value = np.asarray(rng.integers(low, high, size))
+            elif isinstance(low, complex):
+                value = np.asarray(low + (high - low) * rng.random(size), np.result_type(dtype, 1j))
+            else:
+                value = np.asarray(rng.uniform(low, high, size), dtype)
+            params[name] = value.item() if size is None else value
+        return params
+
+    def typical(self, **options):
+        return self.family(**self.random_params(np.random.default_rng(0)), **options)
+
+    def batched(self, shape, dtype=np.float64, **options):
+        params = self.random_params(np.random.default_rng(0), [shape] * 9, dtype)
+        return self.family(**params, **options)
+
+
+def rows(names, *values):
+    return [dict(zip(names.split(), row, strict=True)) for row in values]
+
+
+def each(name, *values):
+    return [{name: value} for value in values]
+
+
+def _categorical(probs=None, logits=None):
+    weights = special.softmax(logits) if probs is None else np.divide(probs, np.sum(probs))
+    return stats.rv_discrete(values=(np.arange(weights.size), weights))
+
+
+LOC_SCALE = {"loc": (-3.0, 3.0), "scale": (0.3, 4.0)}
+LOC_SCALE_POINTS = rows("loc scale", (0.0, 1.0), (-2.5, 0.3), (40.0, 7.0))
+LOC_SCALE_EXTREMES = rows(
+    "loc scale", (0.0, 1e-300), (0.0, 1e300), (-1e300, 1e299), (1e9, 1e-3), (0.0, 1e-30)
+)
+LOC_SCALE_INVALID = rows(
+    "loc scale", (0.0, 0.0), (0.0, -1.0), (INF, 1.0), (np.nan, 1.0), (0.0, np.nan), (0.0, INF)
+)
+TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")
+
+CASES = [
+    Case(
+        nd.Normal,
+        LOC_SCALE,
+        stats.norm,
+        exact.Normal,
+        LOC_SCALE_POINTS,
+        LOC_SCALE_EXTREMES,
+        LOC_SCALE_INVALID,
+    ),
+    Case(
+        nd.Laplace,
+        LOC_SCALE,
+        stats.laplace,
+        exact.Laplace,
+        LOC_SCALE_POINTS,
+        LOC_SCALE_EXTREMES,
+        LOC_SCALE_INVALID,
+    ),
+    Case(
+        nd.ComplexNormal,
+        {"loc": (-1 - 2j, 2 + 1j), "scale": (0.3, 4.0)},
+        None,
+        exact.ComplexNormal,
+        rows("loc scale", (0j, 1.0), (1 - 2j, 0.3)),
+        rows("loc scale", (0j, 1e-200), (0j, 1e200)),
+        rows("loc scale", (0j, 0.0), (complex(0, INF), 1.0), (complex(np.nan, 0), 1.0)),
+        lacks=TAILS,
+    ),
+    Case(
+        nd.Uniform,
+        {"low": (-3.0, 0.0), "high": (0.5, 4.0)},
+        lambda low, high: stats.uniform(low, high - low),
+        exact.Uniform,
+        rows("low high", (0.0, 1.0), (-7.0, -2.5), (-1.0, 300.0)),
+        rows(
+            "low high", (-1e300, 1e300), (0.0, 1e-300), (0.0, 1e300), (-1e-9, 0.0), (1e9, 1e9 + 1)
+        ),
+        rows("low high", (1.0, 0.0), (1.0, 1.0), (0.0, INF), (np.nan, 1.0)),
+        lacks=("mode",),
+    ),
+    Case(
+        nd.Exponential,
+        {"rate": (0.3, 4.0)},
+        lambda rate: stats.expon(scale=1 / rate),
+        exact.Exponential,
+        each("rate", 1.0, 0.02, 35.0),
+        each("rate", 1e-300, 1e300, 1e-30),
+        each("rate", 0.0, -1.0, INF, np.nan),
+    ),
+    Case(
+        nd.Exponential,
+        {"scale": (0.3, 4.0)},
+        stats.expon,
+        exact.Exponential,
+        each("scale", 49.0),
+        each("scale", 1e-300, 1e300),
+        each("scale", 0.0, np.nan),
+    ),
+    Case(
+        nd.Gamma,
+        {"concentration": (0.5, 30.0), "rate": (0.3, 4.0)},
+        lambda concentration, rate: stats.gamma(concentration, scale=1 / rate),
+        exact.Gamma,
+        [
+            {"concentration": a, "rate": 1.5}
+            for a in (0.1, 0.999, 1.0, 1.001, 2.5, 8.9, 9.1, 19.9, 20.1, 100.0, 2e4)
+        ],
+        rows(
+            "concentration rate",
+            (1e-6, 1.0),
+            (1e-300, 1.0),
+            (0.002, 1e-200),
+            (3.0, 1e300),
+            (3.0, 1e-300),
+            (1e9, 2.0),
+            (1e15, 1.0),
+        ),
+        rows("concentration rate", (0.0, 1.0), (-1.0, 1.0), (1.0, 0.0), (np.nan, 1.0), (INF, 1.0)),
+    ),
+    Case(
+        nd.Gamma,
+        {"concentration": (0.5, 30.0), "scale": (0.3, 4.0)},
+        lambda concentration, scale: stats.gamma(concentration, scale=scale),
+        exact.Gamma,
+        rows("concentration scale", (0.4, 3.0), (6.0, 0.25)),
+        rows("concentration scale", (0.5, 1e300)),
+        rows("concentration scale", (1.0, 0.0)),
+    ),
+    Case(
+        nd.Poisson,
+        {"rate": (0.3, 40.0)},
+        lambda rate: stats.poisson(rate),
+        exact.Poisson,
+        each("rate", 0.01, 1.5, 9.99, 10.0, 14.05, 26.0, 63.0, 65.0, 900.0),
+        each("rate", 1e-300, 1e-20, 1e6, 1e9, 1e15),
+        each("rate", -1.0, INF, np.nan, 2.0**54),
+    ),
+    Case(
+        nd.Bernoulli,
+        {"probs": (0.05, 0.95)},
+        lambda probs: stats.bernoulli(probs),
+        exact.Bernoulli,
+        each("probs", 0.001, 0.3, 0.5, 0.9),
+        each("probs", 1e-300, 1e-20, 1 - 2.0**-50),
+        each("probs", -0.1, 1.1, np.nan),
+    ),
+    Case(
+        nd.Bernoulli,
+        {"logits": (-3.0, 3.0)},
+        lambda logits: stats.bernoulli(special.expit(logits)),
+        exact.Bernoulli,
+        each("logits", -4.0, 0.0, 1.5),
+        each("logits", -700.0, 50.0, 1000.0, 1e-20),
+        each("logits", np.nan),
+    ),
+    Case(
+        nd.DiscreteUniform,
+        {"low": (-9, 0), "high": (2, 20)},
+        stats.randint,
+        exact.DiscreteUniform,
+        rows("low high", (0, 2), (-3, 7), (5, 1006)),
+        rows("low high", (-(2**63), 2**63), (0, 2**63 - 1), (2**62, 2**62 + 5), (-(2**40), 3)),
+        rows("low high", (3, 3), (4, 1)),
+        lacks=("mode",),
+    ),
+    Case(
+        nd.Categorical,
+        {"probs": (0.1, 2.0)},
+        _categorical,
+        exact.Categorical,
+        each("probs", [0.2, 0.8], [3.0, 0.0, 1.0, 0.5, 2.0], list(np.linspace(0.01, 1, 37))),
+        each("probs", [1e-300, 1.0, 1e-30], [1e300, 1e299, 1.0]),
+        each("probs", [0.0, 0.0], [-0.1, 1.0], [np.nan, 1.0], [INF, 1.0]),
+        row=4,
+    ),
+    Case(
+        nd.Categorical,
+        {"logits": (-2.0, 2.0)},
+        _categorical,
+        exact.Categorical,
+        each("logits", [0.0, 0.0, 0.0], [1.0, -INF, -0.5, 2.0]),
+        each("logits", [-1000.0, 0.0, -60.0, -2000.0], [1e9, 1e9 + 1]),
+        each("logits", [-INF, -INF], [INF, 0.0], [0.0, np.nan]),
+        row=4,
+    ),
+]
+
+
+def over_cases(keep=lambda case: True):
+    return pytest.mark.parametrize("case", list(filter(keep, CASES)), ids=lambda case: case.name)
+
+
+def over_points(keep=lambda case: True, extremes=False):
+    pairs = [
+        pytest.param(case, params, id=f"{case.name}-{i}")
+        for case in filter(keep, CASES)
+        for i, params in enumerate(case.points + case.extremes * extremes)
+    ]
+    return pytest.mark.parametrize(("case", "params"), pairs)
+
+
+def has_tails(case):
+    return "cdf" not in case.lacks
+
+
+def is_continuous(case):
+    return not case.discrete

@@ -1,0 +1,229 @@
+"""Each law in mpmath, straight from its definition. Call these under `mp.workdps(DIGITS)`."""
+
+from mpmath import mp, mpf
+
+DIGITS = 60
+
+
+class Law:
+    def prob(self, x):
+        return mp.exp(self.log_prob(x))
+
+    def cdf(self, x):
+        return self.tails(x)[0]
+
+    def sf(self, x):
+        return self.tails(x)[1]
+
+    def log_cdf(self, x):
+        lower, upper = self.tails(x)
+        return mp.log(lower) if lower < upper else mp.log1p(-upper)
+
+    def log_sf(self, x):
+        lower, upper = self.tails(x)
+        return mp.log(upper) if upper < lower else mp.log1p(-lower)
+
+    def stddev(self):
+        return mp.sqrt(self.variance())
+
+
+class Normal(Law):
+    def __init__(self, loc, scale):
+        self.loc, self.scale = loc, scale
+
+    def log_prob(self, x):
+        return -(((x - self.loc) / self.scale) ** 2) / 2 - mp.log(self.scale * mp.sqrt(2 * mp.pi))
+
+    def tails(self, x):
+        z = (x - self.loc) / self.scale
+        small = mp.npdf(z) / abs(z) if abs(z) > 1e30 else mp.ncdf(-abs(z))
+        return (small, 1 - small) if z < 0 else (1 - small, small)
+
+    def mean(self):
+        return self.loc
+
+    def variance(self):
+        return self.scale**2
+
+    def entropy(self):
+        return mp.log(2 * mp.pi * mp.e * self.scale**2) / 2
+
+
+class ComplexNormal(Normal):
+    def log_prob(self, x):
+        return -(abs((x - self.loc) / self.scale) ** 2) - mp.log(mp.pi * self.scale**2)
+
+    def entropy(self):
+        return mp.log(mp.pi * mp.e * self.scale**2)
+
+
+class Laplace(Normal):
+    def log_prob(self, x):
+        return -abs(x - self.loc) / self.scale - mp.log(2 * self.scale)
+
+    def tails(self, x):
+        small = mp.exp(-abs(x - self.loc) / self.scale) / 2
+        return (small, 1 - small) if x < self.loc else (1 - small, small)
+
+    def variance(self):
+        return 2 * self.scale**2
+
+    def entropy(self):
+        return mp.log(2 * mp.e * self.scale)
+
+
+class Uniform(Law):
+    def __init__(self, low, high):
+        self.low, self.high, self.width = low, high, high - low
+
+    def log_prob(self, x):
+        return -mp.log(self.width) if self.low <= x <= self.high else -mp.inf
+
+    def tails(self, x):
+        x = min(max(x, self.low), self.high)
+        return (x - self.low) / self.width, (self.high - x) / self.width
+
+    def mean(self):
+        return (self.low + self.high) / 2
+
+    def variance(self):
+        return self.width**2 / 12
+
+    def entropy(self):
+        return mp.log(self.width)
+
+
+def gamma_tails(a, x):
+    """P and Q. mpmath's series stall for large a, where the smaller tail is integrated instead."""
+    if x <= 0:
+        return mpf(0), mpf(1)
+    if a < 1e-40:
+        upper = a * mp.e1(x)
+        return 1 - upper, upper
+    if a < 500:
+        if x < a:
+            lower = mp.gammainc(a, 0, x, regularized=True)
+            return lower, 1 - lower
+        upper = mp.gammainc(a, x, mp.inf, regularized=True)
+        return 1 - upper, upper
+    # With t = x·exp(±u·width), the integrand falls from 1 about as fast as exp(-u).
+    width = (1 if x > a else -1) / max(abs(x - a), mp.sqrt(a))
+    with mp.workdps(25):
+        area = mp.quad(
+            lambda u: _gamma_decay(a, x, u * width), [0, 2, 8, 24, 90], method="gauss-legendre"
+        )
+    small = area * abs(width) * mp.exp(a * mp.log(x) - x - mp.loggamma(a))
+    return (1 - small, small) if x > a else (small, 1 - small)
+
+
+def _gamma_decay(a, x, s):
+    with mp.workdps(DIGITS):
+        return mp.exp(a * s - x * mp.expm1(s))
+
+
+class Gamma(Law):
+    def __init__(self, concentration, rate=None, scale=None):
+        self.a, self.rate = concentration, 1 / scale if rate is None else rate
+
+    def log_prob(self, x):
+        if x < 0:
+            return -mp.inf
+        power = 0 if self.a == 1 else (self.a - 1) * mp.log(x)
+        return power - self.rate * x + self.a * mp.log(self.rate) - mp.loggamma(self.a)
+
+    def tails(self, x):
+        return gamma_tails(self.a, self.rate * x)
+
+    def mean(self):
+        return self.a / self.rate
+
+    def variance(self):
+        return self.a / self.rate**2
+
+    def entropy(self):
+        return self.a - mp.log(self.rate) + mp.loggamma(self.a) + (1 - self.a) * mp.digamma(self.a)
+
+
+class Exponential(Gamma):
+    def __init__(self, rate=None, scale=None):
+        super().__init__(mpf(1), rate, scale)
+
+
+class Poisson(Law):
+    def __init__(self, rate):
+        self.rate = rate
+
+    def log_prob(self, k):
+        if k < 0 or k != mp.floor(k):
+            return -mp.inf
+        return (k and k * mp.log(self.rate)) - self.rate - mp.loggamma(k + 1)
+
+    def tails(self, x):
+        return (mpf(0), mpf(1)) if x < 0 else gamma_tails(mp.floor(x) + 1, self.rate)[::-1]
+
+    def mean(self):
+        return self.rate
+
+    variance = mean
+
+    def entropy(self):
+        if self.rate > 1e5:  # Evans and Boersma (1988)
+            leading = mp.log(2 * mp.pi * mp.e * self.rate) / 2
+            return leading - 1 / (12 * self.rate) - 1 / (24 * self.rate**2)
+        logs = (self.log_prob(mpf(k)) for k in range(int(2 * self.rate) + 100))
+        return -mp.fsum(mp.exp(term) * term for term in logs)
+
+
+class Categorical(Law):
+    def __init__(self, probs=None, logits=None):
+        self.weights = [mp.exp(logit) for logit in logits] if probs is None else probs
+        self.total = mp.fsum(self.weights)
+
+    def log_prob(self, x):
+        if x not in range(len(self.weights)) or self.weights[int(x)] == 0:
+            return -mp.inf
+        others = mp.fsum(w for k, w in enumerate(self.weights) if k != x)
+        return -mp.log1p(others / self.weights[int(x)])
+
+    def tails(self, x):
+        lower = mp.fsum(w for k, w in enumerate(self.weights) if k <= x)
+        upper = mp.fsum(w for k, w in enumerate(self.weights) if k > x)
+        return lower / self.total, upper / self.total
+
+    def _expect(self, function):
+        return mp.fsum(w * function(k) for k, w in enumerate(self.weights) if w) / self.total
+
+    def mean(self):
+        return self._expect(lambda k: k)
+
+    def variance(self):
+        return self._expect(lambda j: self._expect(lambda k: (j - k) ** 2)) / 2
+
+    def entropy(self):
+        return -self._expect(self.log_prob)
+
+
+class Bernoulli(Categorical):
+    def __init__(self, probs=None, logits=None):
+        super().__init__([1, mp.exp(logits)] if probs is None else [1 - probs, probs])
+
+
+class DiscreteUniform(Law):
+    def __init__(self, low, high):
+        self.low, self.high, self.count = low, high, mpf(high - low)
+
+    def log_prob(self, x):
+        return -mp.log(self.count) if self.low <= x < self.high and x == int(x) else -mp.inf
+
+    def tails(self, x):
+        inside = min(max(mp.floor(x) + 1 - self.low, 0), self.count)
+        return inside / self.count, (self.count - inside) / self.count
+
+    def mean(self):
+        return mpf(self.low + self.high - 1) / 2
+
+    def variance(self):
+        return (self.count**2 - 1) / 12
+
+    def entropy(self):
+        return mp.log(self.count)

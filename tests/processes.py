@@ -1,0 +1,25 @@
+"""Run Python in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+
+def python(*arguments, cwd=None, **environment):
+    """Return what it printed. It must succeed, and print nothing to stderr."""
+    result = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.strip()
+
+
+def run(script, **options):
+    return python("-c", textwrap.dedent(script), **options)

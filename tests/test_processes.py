@@ -1,0 +1,126 @@
+"""Start-up, the disk cache, forks and signals, each in real processes."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import numbadist as nd
+from tests.processes import python, run
+
+DRAW = """
+    import numbadist as nd
+    from numbadist._engine.cpu import native
+
+    compiled, compile_function = [], native.compile_function
+    native.compile_function = lambda *args: compiled.append(args) or compile_function(*args)
+    print(nd.Uniform(0, 1).sample(rng=0), len(compiled))
+"""
+posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
+
+
+def draw(cache, **options):
+    """The value drawn, and how many functions had to be compiled."""
+    value, compiled = run(DRAW, NUMBA_CACHE_DIR=cache, **options).split()
+    return float(value), int(compiled)
+
+
+def test_the_tour_runs_outside_the_checkout(tmp_path):
+    output = python("-m", "numbadist", "--size", "5000", cwd=tmp_path)
+    assert "log_cdf(-149) = -2817.736604" in output
+    assert output.splitlines()[-1].startswith("poisson(5.0)")
+
+
+def test_import_loads_neither_scipy_modules_nor_cuda():
+    loaded = run("import sys, numbadist as nd; nd.Gamma(2, 1).cdf(1); print(*sys.modules)").split()
+    unwanted = (
+        "scipy.stats",
+        "scipy.special",
+        "scipy.optimize",
+        "numba.cuda",
+        "cupy",
+        "cuda.bindings",
+    )
+    assert not [name for name in loaded if name.startswith(unwanted)]
+
+
+def test_the_cache_is_shared_and_survives_damage(tmp_path):
+    expected = nd.Uniform(0, 1).sample(rng=0)
+    with ThreadPoolExecutor(3) as pool:
+        cold = list(pool.map(draw, [tmp_path] * 3))
+    assert {value for value, _ in cold} == {expected}
+    assert max(compiled for _, compiled in cold) > 0
+    assert draw(tmp_path) == (expected, 0)
+    first, second, third, *_ = [path for path in sorted(tmp_path.rglob("*")) if path.is_file()]
+    first.write_bytes(first.read_bytes()[:500])
+    second.write_bytes(third.read_bytes())  # whole, but another kernel
+    assert draw(tmp_path) == (expected, 2)
+    assert draw(tmp_path) == (expected, 0)
+
+
+def test_an_unusable_cache_costs_only_a_compile(tmp_path):
+    (tmp_path / "file").touch()
+    assert draw(tmp_path / "file" / "cache")[0] == nd.Uniform(0, 1).sample(rng=0)
+
+
+def test_an_edit_to_any_source_file_invalidates_the_cache(tmp_path):
+    package = shutil.copytree(Path(nd.__file__).parent, tmp_path / "numbadist")
+    before, _ = draw(tmp_path / "cache", cwd=tmp_path)
+    callee = package / "_rng" / "xoroshiro.py"
+    callee.write_text(callee.read_text("utf-8").replace("s1, 17)", "s1, 18)"), "utf-8")
+    assert draw(tmp_path / "cache", cwd=tmp_path)[0] != before
+
+
+def test_a_cpu_without_simd_or_fma_agrees_even_with_bounds_checks():
+    work = "[nd.Gamma(0.7, 2).sample(99, rng=0)[-1], nd.Normal().cdf(-30), nd.Categorical([1, 3]).sample(9999, rng=0).sum()]"
+    printed = run(
+        f"import numbadist as nd; print(*{work})", NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1
+    )
+    np.testing.assert_allclose(list(map(float, printed.split())), eval(work), rtol=1e-14)
+
+
+def test_threads_follow_the_environment():
+    assert run("import numbadist as nd; print(nd.get_num_threads())", NUMBA_NUM_THREADS=5) == "5"
+
+
+@posix
+def test_forked_children_neither_hang_nor_repeat_the_default_stream():
+    script = """
+        import multiprocessing, warnings
+        import numbadist as nd
+
+        def work(_):
+            return nd.Gamma(2, 1).sample(2_000_000)[0]
+
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, on any fork with threads
+        nd.seed(0)
+        nd.set_num_threads(2)
+        work(0)
+        with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
+            print(len({*pool.map(work, range(4), chunksize=1), work(0)}))
+    """
+    assert run(script) == "5"
+
+
+@posix
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_call_that_would_run_for_days(threads):
+    script = f"""
+        import os, signal, threading
+        import numpy as np
+        import numbadist as nd
+
+        nd.set_num_threads({threads})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        d, ones = nd.Normal(), np.ones(10**6)
+        before = d.log_likelihood(ones)
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            d.log_likelihood(np.broadcast_to(1.0, 10**15))
+        except KeyboardInterrupt:
+            print(d.log_likelihood(ones) == before)
+    """
+    assert run(script) == "True"
