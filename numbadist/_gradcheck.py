@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from numbadist._core.arrays import as_array
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import to_host
 
 _STEPS = 4.0 ** -np.arange(1, 22)
 _EPSILON = np.finfo(float).eps
@@ -28,25 +29,24 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     for float32 gradients; the differences' own estimated error is allowed on top. Entries whose
     `log_prob` is not finite have no derivative and are passed over.
     """
-    analytic = {name: np.asarray(_on_host(g)) for name, g in d.grad_log_prob(x).items()}
+    analytic = {name: np.asarray(to_host(g)) for name, g in d.grad_log_prob(x).items()}
     point = {name: _widened(value) for name, value in d.params.items()}
     point["value"] = _widened(as_array(x, "gradcheck: x", complex)[0])
 
-    def log_prob(**moved: Any) -> np.ndarray:
-        arguments = point | moved
+    def log_prob(name: str, moved: np.ndarray) -> np.ndarray:
+        arguments = point | {name: moved}
         value = arguments.pop("value")
         options = {"dtype": None, "device": None, "rng": None, "validate_args": False}
         return np.asarray(d._assemble(arguments, weak=False, **options).log_prob(value))
 
-    if log_prob().size and not np.isfinite(log_prob()).any():
+    centre = log_prob("value", point["value"])
+    if centre.size and not np.isfinite(centre).any():
         raise ValueError("gradcheck: log_prob is not finite at any x, so there is nothing to check")
     rows = {name for name, domain in zip(d._form.names, d._form.domains, strict=True) if domain.row}
     worst, report = 1.0, None
     for name, gradient in analytic.items():
         with np.errstate(all="ignore"):
-            numeric, error = _partials(
-                lambda v, n=name: log_prob(**{n: v}), point[name], name in rows
-            )
+            numeric, error = _partials(functools.partial(log_prob, name), point[name], name in rows)
             single = gradient.real.dtype == F32
             relative = (1e-3 if single else 1e-6) if rtol is None else rtol
             # Rounding in a gradient's terms does not shrink where they happen to cancel.
@@ -64,12 +64,8 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     return True
 
 
-def _on_host(value: Any) -> Any:
-    return value if np.isscalar(value) else CPU.put(value)
-
-
 def _widened(value: Any) -> np.ndarray:
-    array = np.asarray(_on_host(value))
+    array = np.asarray(to_host(value))
     kind = {"f": float, "c": complex}.get(array.dtype.kind)
     return array.astype(dtype_of(kind, F64)) if kind else array
 

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import numbadist
-
 DISTRIBUTION_VERSION = 1
 
 
@@ -36,10 +34,14 @@ def load_key(state: Any) -> Any:
 
 
 def load_generator(key: Any) -> Any:
-    return numbadist.Generator._with_key(key)
+    from numbadist import Generator
+
+    return Generator._with_key(key)
 
 
 def load_distribution(record: dict[str, Any]) -> Any:
+    import numbadist
+
     require_version("pickled distribution", record.get("version"), DISTRIBUTION_VERSION)
     family = record["family"]
     family = getattr(numbadist, family) if isinstance(family, str) else family

@@ -1,4 +1,4 @@
-"""One case for each family. The contract suite runs everything here, and fails for a missing one."""
+"""One case for each form of each family. The contract suite fails if one is missing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -174,7 +174,7 @@ def test_log_prob_gradients(case, params):
 
 @pytest.mark.parametrize("a", [1e-3, 0.05, 0.7, 1.0, 2.0, 3.3, 19.9, 20.1, 150.0, 1e5, 1e12])
 def test_gamma_pathwise_gradient(a):
-    """dx/da = -(∂P/∂a)/density, on both sides of each switch among series, fraction and expansion."""
+    """dx/da = -(∂P/∂a)/density, in the series, the fraction and the uniform expansion."""
     x, pullback = nd.Gamma(np.full(4000, a), 1.0).rsample_vjp(rng=1)
     got = pullback(1.0)["concentration"]
     order = [i for i in np.argsort(x) if x[i] > 1e-300]

@@ -75,7 +75,10 @@ def test_an_edit_to_any_source_file_invalidates_the_cache(tmp_path):
 
 
 def test_a_cpu_without_simd_or_fma_agrees_even_with_bounds_checks():
-    work = "[nd.Gamma(0.7, 2).sample(99, rng=0)[-1], nd.Normal().cdf(-30), nd.Categorical([1, 3]).sample(9999, rng=0).sum()]"
+    work = (
+        "[nd.Gamma(0.7, 2).sample(99, rng=0)[-1], nd.Normal().cdf(-30),"
+        " nd.Categorical([1, 3]).sample(9999, rng=0).sum()]"
+    )
     printed = run(
         f"import numbadist as nd; print(*{work})", NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1
     )
@@ -95,7 +98,7 @@ def test_forked_children_neither_hang_nor_repeat_the_default_stream():
         def work(_):
             return nd.Gamma(2, 1).sample(2_000_000)[0]
 
-        warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, on any fork with threads
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, on forking threads
         nd.seed(0)
         nd.set_num_threads(2)
         work(0)

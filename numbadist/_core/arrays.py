@@ -10,8 +10,8 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.backend import Array, Shape
+from numbadist._engine.devices import backend_of
 
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -30,10 +30,13 @@ def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype
         array = value
     elif isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{what} is a masked array: fill it or compress it first")
+    elif hasattr(value, "__cuda_array_interface__"):
+        array = backend_of(value).put(value)
     else:
         array = np.asarray(value)
     if array.dtype not in PRECISIONS:
-        array = _normalized(array, what)
+        with backend_of(array).selected():
+            array = _normalized(array, what)
     if array.dtype.kind == "c" and kind is not complex:
         raise TypeError(f"{what} must be real, got {array.dtype}")
     return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
@@ -89,15 +92,15 @@ def compact(array: Array, keep_last: bool = False) -> Array:
     return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
 
 
-def backend_of(array: Array) -> Backend:
-    return CPU
-
-
 def checked_out(out: Any, what: str) -> Array:
     """The caller's `out`, as an array that can be written."""
-    if not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
+    if isinstance(out, np.ndarray) and not isinstance(out, np.ma.MaskedArray):
+        read_only = not out.flags.writeable
+    elif hasattr(out, "__cuda_array_interface__"):
+        read_only, out = out.__cuda_array_interface__["data"][1], backend_of(out).put(out)
+    else:
         raise TypeError(f"{what}: out must be an array, got {type(out).__name__}")
-    if not out.flags.writeable:
+    if read_only:
         raise ValueError(f"{what}: out is read-only")
     if out.dtype not in PRECISIONS:
         raise TypeError(f"{what}: cannot write to an out of dtype {out.dtype}")

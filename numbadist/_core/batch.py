@@ -9,21 +9,14 @@ from typing import Any
 import numpy as np
 
 from numbadist._core import parameters
-from numbadist._core.arrays import (
-    as_array,
-    backend_of,
-    broadcast,
-    checked_out,
-    compact,
-    overlaps,
-    wider,
-)
+from numbadist._core.arrays import as_array, broadcast, checked_out, compact, overlaps, wider
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element, origin
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU, Program, program_for
+from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation
 from numbadist._rng.layout import Call
 
@@ -192,12 +185,16 @@ def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
         return compact(array, keep_last=True).astype(precision, order="C")
 
 
+def require_on(backend: Backend, out: Array) -> None:
+    if backend_of(out) is not backend:
+        raise ValueError(f"out is on {backend_of(out).name}, but the work is on {backend.name}")
+
+
 def write(
     backend: Backend, step: Operation, inputs: tuple[Any, ...], out: Array, claim: Any = None
 ) -> None:
     """Apply an operation into the caller's array. `claim` gives the call, once nothing can fail."""
-    if backend_of(out) is not backend:
-        raise ValueError(f"out is on {backend_of(out).name}, but the work is on {backend.name}")
+    require_on(backend, out)
     # The second pass rereads its inputs, so they must outlive the first pass's results.
     target = backend.empty(out.shape, out.dtype) if overlaps(out, inputs) else out
     backend.map(step, inputs + (target,), out.shape, claim() if claim else NO_CALL)

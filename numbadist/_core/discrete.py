@@ -9,6 +9,7 @@ import numpy as np
 
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64
+from numbadist._core.parameters import python_number
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import scalar
@@ -44,7 +45,7 @@ def whole_numbers(dtype: np.dtype) -> tuple[int, int]:
 
 def extreme(value: Any, which: str) -> Any:
     """The "min" or "max" of a parameter, as a Python number."""
-    return value if np.isscalar(value) else getattr(value, which)().item()
+    return value if np.isscalar(value) else python_number(getattr(value, which)())
 
 
 class Discrete(Distribution):

@@ -12,21 +12,13 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist
 from numbadist import _stored, constraints
 from numbadist._core import parameters
-from numbadist._core.arrays import (
-    PRECISIONS,
-    ShapeLike,
-    as_array,
-    as_shape,
-    backend_of,
-    broadcast,
-    checked_out,
-)
+from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, broadcast, checked_out
 from numbadist._core.batch import SMALL, Batch, plain_program, write
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named
+from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._engine.operation import Operation
 from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key, RngLike, key_of
 
@@ -447,7 +439,7 @@ class Distribution(Batch):
         record = {
             "version": _stored.DISTRIBUTION_VERSION,
             "family": family.__name__ if exported else family,
-            "params": {k: p if np.isscalar(p) else CPU.put(p) for k, p in self._given().items()},
+            "params": {k: to_host(p) for k, p in self._given().items()},
             "options": self._options(),
         }
         extra = {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
@@ -491,7 +483,7 @@ def _numpy_number(value: Any, precision: np.dtype) -> Any:
 def _brief(value: Any) -> str:
     if math.prod(value.shape) > 6:
         return f"<array of shape {value.shape}>"
-    array = value if np.isscalar(value) else CPU.put(value)
+    array = to_host(value)
     return " ".join(
         np.array2string(np.asarray(array), separator=", ", formatter={"all": str}).split()
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 F32, F64, I64 = np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int64)
-_COMPLEX = {F32: np.dtype(np.complex64), F64: np.dtype(np.complex128)}
+_COMPLEX: dict[np.dtype, np.dtype] = {F32: np.dtype(np.complex64), F64: np.dtype(np.complex128)}
 LARGEST = sys.float_info.max
 
 

@@ -94,7 +94,7 @@ class Form:
         self.law, self.flags, self.relation = law, flags, relation
         self.owner = owner or law.name
         self.names, self.domains = tuple(domains), tuple(domains.values())
-        self.plain_domains = tuple(
+        self.plain_domains: tuple[tuple[type | None, float, float], ...] = tuple(
             (None if row or kind is complex else kind, low, high)
             for _, low, high, kind, row in self.domains
         )

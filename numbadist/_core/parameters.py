@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._core.arrays import as_array, backend_of, broadcast, compact, wider
+from numbadist._core.arrays import as_array, broadcast, compact, wider
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_of, to_host
 
 
 class Parameters(NamedTuple):
@@ -29,8 +30,8 @@ def plain_numbers(form: Form, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
     i = 0  # zip would take longer than all the rest
     for kind, low, high in form.plain_domains:
         value = given[i]
-        if type(value) is not kind:
-            if type(value) is not int or kind is None or not low <= value <= high:
+        if (own := type(value)) is not kind:
+            if kind is None or own is not int or not low <= value <= high:
                 return None
             given = (*given[:i], float(value), *given[i + 1 :])
         elif not low <= value <= high:
@@ -81,7 +82,7 @@ def as_integers(value: Any, what: str) -> Any:
             raise ValueError(_fault(what, "an integer", array, whole))
         if array.size and abs(array).max() >= 2**53:
             # NumPy rounds a list of huge integers to floats, so go back to the list.
-            exact = value if isinstance(value, list | tuple) else CPU.put(array)
+            exact = value if isinstance(value, list | tuple) else to_host(array)
             array = np.vectorize(int, [object])(np.array(exact, object))
         else:
             array = array.astype(I64)
@@ -100,7 +101,7 @@ def _as_int64(value: Any, what: str, domain: Domain) -> Array:
     return array
 
 
-def _item(number: Any) -> Any:
+def python_number(number: Any) -> Any:
     """A Python number, which compares exactly with any other."""
     return number.item() if hasattr(number, "item") else number
 
@@ -136,9 +137,11 @@ def _inside(value: Any, low: float, high: float) -> bool:
 
 def _fault(what: str, rule: str, value: Any, good: Any) -> str:
     if np.ndim(value) == 0:
-        return f"{what} must be {rule}, got {_item(value)!r}"
+        return f"{what} must be {rule}, got {python_number(value)!r}"
     index = _first_false(good)
-    return f"{what} must be {rule}, got {_item(value[index])!r} at index {_index_text(index)}"
+    return (
+        f"{what} must be {rule}, got {python_number(value[index])!r} at index {_index_text(index)}"
+    )
 
 
 def _first_false(good: Any) -> tuple[int, ...]:
@@ -152,7 +155,7 @@ def _index_text(index: tuple[int, ...]) -> str:
 def validate(form: Form, values: tuple[Any, ...]) -> None:
     for name, domain, value in zip(form.names, form.domains, values, strict=True):
         if not _inside(value, domain.low, domain.high):
-            wide = np.asarray(value if np.isscalar(value) else CPU.put(value)) + np.int64(0)
+            wide = np.asarray(to_host(value)) + np.int64(0)
             parts = [(part >= domain.low) & (part <= domain.high) for part in _parts(wide)]
             good = np.logical_and.reduce(parts)
             raise ValueError(_fault(f"{form.owner}: {name}", domain.rule, wide, good))
@@ -166,7 +169,7 @@ def validate(form: Form, values: tuple[Any, ...]) -> None:
     for name, domain, value in zip(form.names, form.domains, values, strict=True):
         if not np.isscalar(value):
             row = value.shape[-1:] if domain.row else ()
-            value = np.broadcast_to(CPU.put(value), np.shape(good) + row)[index]
+            value = np.broadcast_to(to_host(value), np.shape(good) + row)[index]
         found.append(f"{name}={value}")
     place = f" at index {_index_text(index)}" if index else ""
     raise ValueError(f"{form.owner}: {form.relation.rule}, got {', '.join(found)}{place}")
@@ -184,7 +187,7 @@ def fit_single(form: Form, values: tuple[Any, ...]) -> bool:
         return False
     if form.relation is None:
         return True
-    rounded = [F32.type(v) if np.isscalar(v) else v.astype(F32, copy=False) for v in values]
+    rounded = [F32.type(v) if isinstance(v, float) else v.astype(F32, copy=False) for v in values]
     return bool(form.relation.holds(*rounded).all())
 
 

@@ -1,20 +1,50 @@
-"""Choose the backend for a `device=` argument."""
+"""Choose the backend for a `device=` argument or for an array."""
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any
 
-from numbadist._engine.backend import Backend
+import numpy as np
+
+from numbadist._engine.backend import Array, Backend
 from numbadist._engine.cpu.backend import CPU
 
 
+@functools.cache
+def runtime() -> Any:
+    """The gateway to CuPy and the driver. It raises a RuntimeError if there is no usable GPU."""
+    from numbadist._engine.cuda.runtime import Runtime
+
+    return Runtime()
+
+
+@functools.cache
+def _gpu(gateway: Any, index: int) -> Backend:
+    from numbadist._engine.cuda.backend import CudaBackend
+
+    if index >= (count := gateway.device_count):
+        raise RuntimeError(f"there is no cuda:{index}: {count} GPU(s) are visible")
+    return CudaBackend(gateway, index)
+
+
 def backend_named(device: Any) -> Backend:
-    """Resolve "cpu", "cuda", "cuda:1", or an object that prints as one (a torch.device)."""
+    """Resolve "cpu", "cuda", "cuda:1", or an object that prints as one, such as a torch.device."""
     name = str(device)
     if name == "cpu":
         return CPU
-    if re.fullmatch(r"cuda(:\d+)?", name):
-        raise RuntimeError("this release of numbadist has no CUDA back end")
-    kind = ValueError if isinstance(device, str) else TypeError
-    raise kind(f"device must be 'cpu', 'cuda' or 'cuda:<index>', got {device!r}")
+    if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
+        kind = ValueError if isinstance(device, str) else TypeError
+        raise kind(f"device must be 'cpu', 'cuda' or 'cuda:<index>', got {device!r}")
+    return _gpu(runtime(), runtime().current_device() if match[1] is None else int(match[1]))
+
+
+def backend_of(array: Array) -> Backend:
+    """Where a NumPy array, or any object with `__cuda_array_interface__`, lives."""
+    return CPU if isinstance(array, np.ndarray) else _gpu(runtime(), runtime().device_of(array))
+
+
+def to_host(value: Any) -> Any:
+    """A number as it is, or an array as a NumPy array."""
+    return value if np.isscalar(value) else CPU.put(value)

@@ -71,7 +71,16 @@ def floor(typing_context: Any, x: Any) -> Any:
 
 @intrinsic
 def copysign(typing_context: Any, magnitude: Any, sign: Any) -> Any:
-    return _llvm("copysign", magnitude, sign)
+    """By masks, as NVVM has no such intrinsic."""
+    integer = _FORMATS[magnitude].integer
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size, side = (builder.bitcast(arg, integer) for arg in args)
+        top = integer(1 << integer.width - 1)
+        bits = builder.or_(builder.and_(size, builder.not_(top)), builder.and_(side, top))
+        return builder.bitcast(bits, args[0].type)
+
+    return magnitude(magnitude, magnitude), emit
 
 
 @intrinsic
@@ -193,3 +202,5 @@ def double_polynomial(tables: tuple[Table, ...]) -> Callable[[float, float], flo
 
 # Globals, unlike the attributes of `math`, take the precision of the function that reads them.
 INF, NAN = math.inf, math.nan
+
+int64: Any = np.int64

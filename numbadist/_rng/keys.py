@@ -43,7 +43,7 @@ class Key:
     def reseed(self, seed: Seed) -> None:
         if not isinstance(seed, np.random.SeedSequence):
             try:
-                seed = np.random.SeedSequence(seed)  # type: ignore[arg-type]
+                seed = np.random.SeedSequence(seed)
             except (TypeError, ValueError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 raise kind(f"a seed must be one or more integers ≥ 0, got {seed!r}") from None

@@ -7,10 +7,8 @@ drawn with its probability rounded to a multiple of 2⁻⁶³, and one of mass 0
 
 from typing import Any
 
-import numpy as np
-
 from numbadist._math.jit import routine, scalar
-from numbadist._math.primitives import where
+from numbadist._math.primitives import int64, where
 from numbadist._rng.xoroshiro import U64, Word
 
 _TOTAL = U64(2**63)
@@ -69,4 +67,4 @@ def alias_draw(word: Word, table: Any) -> int:
     entry = table[column]
     # Masks, as a compiler would turn a choice into a branch that no predictor can learn.
     keep = U64(0) - U64(word < (entry & ~low_bits))
-    return np.int64(((column ^ entry) & keep ^ entry) & low_bits)
+    return int64(((column ^ entry) & keep ^ entry) & low_bits)

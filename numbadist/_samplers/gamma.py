@@ -31,7 +31,7 @@ def _cube(w: float, d: float) -> float:
 def gamma_squeeze(
     normal: float, word: Word, d: float, c: float, power: float
 ) -> tuple[GammaVariate, bool]:
-    """Accept when the word's exponential passes ¾·d·w⁴/min(1 + w, 1), a bound on the exact threshold."""
+    """Accept when the word's exponential passes ¾·d·w⁴/min(1 + w, 1), a bound on the threshold."""
     w = c * normal
     bound, least = 0.75 * d * (w * w) * (w * w), minimum(1.0 + w, 1.0)
     # What the exponential has left past the bound is a fresh exponential, which serves as -log U.

@@ -5,7 +5,7 @@ import numpy as np
 from numbadist._math.elementary import exp, minus_log
 from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import floor, muladd, sqrt, where
+from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 
 REJECTION_FROM = 10.0
@@ -43,7 +43,7 @@ def _is_under_mass(v: float, k: float, edge: float, a: float, b: float, rate: fl
 @scalar
 def _count(rate: float, offset: float, accepted: bool) -> tuple[int, bool]:
     """Adding as integers keeps the low bits of a count near 2⁵³."""
-    return np.int64(where(accepted, rate, 0.0)) + np.int64(where(accepted, offset, 0.0)), accepted
+    return int64(where(accepted, rate, 0.0)) + int64(where(accepted, offset, 0.0)), accepted
 
 
 @scalar
@@ -63,16 +63,6 @@ def _invert(u: float, rate: float) -> tuple[int, bool]:
         u -= mass
         mass *= rate / (k + 1)
     return 0, False  # rounding left the masses just short of 1
-
-
-@scalar
-def _is_below_mass(height: float, k: float, rate: float) -> bool:
-    """Moving k!'s own factors to the left side saves a logarithm."""
-    if k >= STIRLING_FROM:
-        return log(height * SQRT_2PI * sqrt(k)) <= poisson_kernel(k, rate) - stirling_error(k)
-    for factor in range(1, int(k) + 1):
-        height *= factor / rate
-    return log(height) <= -rate
 
 
 @scalar

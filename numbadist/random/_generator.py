@@ -215,8 +215,8 @@ class Generator:
         """
         if dtype is None:
             dtype = I64 if out is None else checked_out(out, "Generator.integers").dtype
-        bounds = (0, low) if high is None else (low, high)
-        bounds = integer_range(*bounds, np.dtype(dtype), endpoint)
+        low, high = (0, low) if high is None else (low, high)
+        bounds = integer_range(low, high, np.dtype(dtype), endpoint)
         law = Distribution._transient(_forms.INTEGERS, bounds, device)
         return self._draw(law, size, dtype, out, device)
 

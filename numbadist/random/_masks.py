@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._core.arrays import as_array, backend_of, broadcast, checked_out
+from numbadist._core.arrays import as_array, broadcast, checked_out
+from numbadist._core.batch import require_on
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
-from numbadist._engine.devices import backend_named
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named, backend_of
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import scalar
 from numbadist._rng.keys import Key
@@ -31,7 +33,8 @@ def packed_mask(law: Distribution, shape: Shape, key: Key, out: Any) -> Array:
     packed = backend.empty((length,), _BYTE) if out is None else checked_out(out, owner)
     if packed.shape != (length,) or packed.dtype != _BYTE:
         raise ValueError(f"{owner}: out must be {length} values of uint8")
-    backend = backend_of(packed)
+    backend = backend_of(packed) if backend is CPU else backend
+    require_on(backend, packed)
     piece = size if law._batch_shape else min(size, _PIECE)
     bits = backend.empty((piece,), _BOOL)
     step, inputs = law._sampler(shape, _BOOL, backend)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
+from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtype
 from numbadist._engine.cpu import driver, stages, threads
 from numbadist._engine.cpu.native import address_of, load_function
 from numbadist._engine.operation import Operation, Slot
@@ -18,6 +18,7 @@ from numbadist._rng.layout import BLOCK, Call
 
 # Each piece of a sum has its own totals. These bound the pieces, and the memory of all the totals.
 _MOST_PIECES, _SHORTEST_PIECE, _MOST_TOTALS = 64, 8 * BLOCK, 2**18
+_NO_CONTEXT = contextlib.nullcontext()
 
 
 def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> int:
@@ -73,11 +74,20 @@ def _out_of_bounds() -> IndexError:
 
 class CpuBackend:
     name = "cpu"
-    empty = staticmethod(np.empty)
-    selected = staticmethod(contextlib.nullcontext)
+
+    def empty(self, shape: Shape, dtype: np.dtype) -> Array:
+        return np.empty(shape, dtype)
+
+    def selected(self) -> contextlib.AbstractContextManager[Any]:
+        return _NO_CONTEXT
 
     def put(self, array: Array) -> Array:
-        return array if isinstance(array, np.ndarray) else array.get()
+        if isinstance(array, np.ndarray):
+            return array
+        from numbadist._engine.devices import backend_of
+
+        with backend_of(array).selected():
+            return array.get()
 
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
@@ -145,4 +155,4 @@ class CpuBackend:
         return totals
 
 
-CPU = CpuBackend()
+CPU: Backend = CpuBackend()

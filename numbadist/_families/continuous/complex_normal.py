@@ -17,7 +17,7 @@ from numbadist._math.primitives import INF, join_complex, muladd
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 
-LAW = Law("ComplexNormal", complex, single=True)
+LAW: Law = Law("ComplexNormal", complex, single=True)
 FORM = Form(LAW, {"loc": COMPLEX, "scale": POSITIVE})
 _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 

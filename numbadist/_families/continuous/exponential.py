@@ -18,8 +18,11 @@ from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard,
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
-LAW = Law("Exponential", single=True)
-FORMS = Form(LAW, {"rate": POSITIVE}, flags=(False,)), Form(LAW, {"scale": POSITIVE}, flags=(True,))
+LAW: Law = Law("Exponential", single=True)
+FORMS: tuple[Form, Form] = (
+    Form(LAW, {"rate": POSITIVE}, flags=(False,)),
+    Form(LAW, {"scale": POSITIVE}, flags=(True,)),
+)
 
 
 class Exponential(Distribution):

@@ -33,8 +33,8 @@ from numbadist._rng.noise import NORMAL, WORD
 from numbadist._rng.xoroshiro import Stream, Word
 from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants, gamma_squeeze
 
-LAW = Law("Gamma")
-FORMS = (
+LAW: Law = Law("Gamma")
+FORMS: tuple[Form, Form] = (
     Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE}, flags=(False,)),
     Form(LAW, {"concentration": POSITIVE, "scale": POSITIVE}, flags=(True,)),
 )

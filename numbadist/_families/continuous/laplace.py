@@ -18,7 +18,7 @@ from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
-LAW = Law("Laplace", single=True)
+LAW: Law = Law("Laplace", single=True)
 FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
 _SQRT_2 = math.sqrt(2)
 

@@ -22,7 +22,7 @@ from numbadist._math.primitives import INF, muladd, where
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 
-LAW = Law("Normal", single=True)
+LAW: Law = Law("Normal", single=True)
 FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
 
 

@@ -22,7 +22,7 @@ def _ordered(low: Any, high: Any) -> Any:
     return low < high
 
 
-LAW = Law("Uniform", single=True)
+LAW: Law = Law("Uniform", single=True)
 FORM = Form(
     LAW,
     {"low": MODERATE, "high": MODERATE},

@@ -21,8 +21,8 @@ from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
 
-LAW = Law("Bernoulli", int, single=True)
-FORMS = (
+LAW: Law = Law("Bernoulli", int, single=True)
+FORMS: tuple[Form, Form] = (
     Form(LAW, {"probs": PROBABILITY}, flags=(False,)),
     Form(LAW, {"logits": EXTENDED_REAL}, flags=(True,)),
 )

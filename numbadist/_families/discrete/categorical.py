@@ -53,8 +53,8 @@ def _norm(row: Row, is_logit: bool) -> Norm:
     return where(valid, peak, NAN), heaviest + rest, log1p(rest / heaviest)
 
 
-LAW = Law("Categorical", int, prepare=_norm)
-FORMS = (
+LAW: Law = Law("Categorical", int, prepare=_norm)
+FORMS: tuple[Form, Form] = (
     Form(
         LAW,
         {"probs": NONNEGATIVE._replace(row=True)},

@@ -14,7 +14,7 @@ from numbadist._core.domains import INTEGER, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._math.elementary import log
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, floor, like, where
+from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import WORD
@@ -25,7 +25,7 @@ from numbadist._samplers.integers import offset_attempt, offset_squeeze
 @scalar
 def _last(high: int) -> int:
     """Kernels get `high` modulo 2⁶⁴, so that 2⁶³ can be one."""
-    return np.int64(U64(high) - U64(1))
+    return int64(U64(high) - U64(1))
 
 
 @scalar
@@ -33,7 +33,7 @@ def _ordered(low: int, high: int) -> bool:
     return low <= _last(high)
 
 
-LAW = Law("DiscreteUniform", int, exact_values=True)
+LAW: Law = Law("DiscreteUniform", int, exact_values=True)
 FORM = Form(
     LAW,
     {"low": INTEGER, "high": Domain("an integer from -2**63 + 1 to 2**63", 1 - 2**63, 2**63, int)},
@@ -88,7 +88,7 @@ def _count(low: int, high: int) -> float:
 def _place(x: float, low: int, high: int) -> tuple[int, bool, bool]:
     """⌊x⌋, and whether it lies below or above the range. The edges only compare rounded bounds."""
     beyond = (like(0.5, x) != 0) & (x >= 2.0**63)  # a float too large to convert
-    k = np.int64(where(beyond, like(0, x), x))
+    k = int64(where(beyond, like(0, x), x))
     k -= k > x
     return k, (k < low) & (not beyond), (k > _last(high)) | beyond
 
@@ -110,7 +110,7 @@ def variate(word: Word, low: int, high: int) -> tuple[Word, bool]:
 
 @LAW.formula
 def draw(offset: Word, low: int, high: int) -> int:
-    return np.int64(U64(low) + offset)
+    return int64(U64(low) + offset)
 
 
 @LAW.formula
@@ -157,8 +157,8 @@ def quantile(p: float, upper: bool, low: int, high: int) -> float:
     inside = floor(p * count)
     inside += where((inside + 1.0) / count <= p, 1.0, where(inside / count > p, -1.0, 0.0))
     if upper:
-        return np.float64(np.int64(U64(_last(high)) - U64(inside)))
-    return np.float64(np.int64(U64(low) + U64(inside) - U64(inside / count == p)))
+        return np.float64(int64(U64(_last(high)) - U64(inside)))
+    return np.float64(int64(U64(low) + U64(inside) - U64(inside / count == p)))
 
 
 @LAW.formula

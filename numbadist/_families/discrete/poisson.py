@@ -24,7 +24,7 @@ from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.poisson import poisson_attempt, poisson_constants, poisson_scalar_attempt
 
-LAW = Law("Poisson", int)
+LAW: Law = Law("Poisson", int)
 FORM = Form(LAW, {"rate": MEAN_COUNT})
 # Less than 2⁻⁶⁴ of the mass lies beyond this many deviations plus this many counts from the mean.
 _DEVIATIONS, _COUNTS = 10.0, 20.0

@@ -1,0 +1,180 @@
+"""The three shapes of CUDA kernel: a map, a draw and a sum.
+
+Each takes one frame of int64 words: the number of elements, the number of threads, the call, and
+then its operands. None uses shared memory, barriers or atomics, so results never depend on timing.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numba import cuda, types
+from numba.extending import intrinsic
+
+from numbadist._engine.cuda.access import Access, loader, storer
+from numbadist._engine.emit import is_unsettled, outputs_type
+from numbadist._engine.operation import Operation
+from numbadist._math.elementary import minimum
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import int64
+from numbadist._rng.layout import BLOCK, LANES, Call, lane_state, side_state
+from numbadist._rng.noise import Source
+from numbadist._rng.xoroshiro import local_stream, step
+
+HEADER_WORDS = 6
+THREADS_PER_BLOCK = 128
+Kernel = Callable[[Any], None]
+
+
+@scalar
+def _thread() -> int:
+    return int64(cuda.blockIdx.x) * THREADS_PER_BLOCK + int64(cuda.threadIdx.x)
+
+
+@scalar
+def _call(frame: Any) -> Call:
+    return frame[2], frame[3], frame[4], frame[5]
+
+
+def _parts(name: str, operation: Operation, accesses: Sequence[Access]) -> tuple[Any, Any]:
+    """The functions that compute one element's outputs, and that store some."""
+    inputs, outputs = accesses[: len(operation.inputs)], accesses[len(operation.inputs) :]
+    load = loader(operation.groups, inputs, HEADER_WORDS)
+    store = storer(outputs, HEADER_WORDS + sum(access.words for access in inputs))
+    first, second, conform = operation.first, operation.second, _conform(outputs_type(operation))
+
+    @scalar_named(name)
+    def one_pass(frame: Any, i: int, noise: Any) -> Any:
+        return conform(first(*((noise,) + load(frame, i))))
+
+    @scalar_named(name)
+    def two_passes(frame: Any, i: int, noise: Any) -> Any:
+        results = one_pass(frame, i, noise)
+        if not is_unsettled(results):
+            return results
+        stream = local_stream(side_state(_call(frame), i))
+        return conform(second(*((stream, noise) + load(frame, i))))  # type: ignore[misc]
+
+    return one_pass if second is None else two_passes, store
+
+
+def _conform(kind: Any) -> Any:
+    @intrinsic
+    def conform(typing_context: Any, outputs: Any) -> Any:
+        return kind(kind), lambda context, builder, signature, args: args[0]
+
+    return conform
+
+
+def map_kernel(name: str, operation: Operation, accesses: Sequence[Access]) -> Kernel:
+    compute, store = _parts(name, operation, accesses)
+
+    def kernel(frame: Any) -> None:
+        i = _thread()
+        while i < frame[0]:
+            store(frame, i, compute(frame, i, ()))
+            i += frame[1]
+
+    return kernel
+
+
+@scalar
+def _no_lanes(call: Call, block: int, lane: int) -> tuple[()]:
+    return ()
+
+
+@scalar
+def _no_pairs(states: tuple[()]) -> Any:
+    return (), (), ()
+
+
+@functools.cache
+def _lanes(sources: tuple[Source, ...]) -> tuple[Any, Any]:
+    """The functions that seed one lane of every source, and that take two variates from each."""
+    if not sources:
+        return _no_lanes, _no_pairs
+    seed_earlier, advance_earlier = _lanes(sources[:-1])
+    last, pair, two_words = len(sources) - 1, sources[-1].pair, sources[-1].words == 2
+    named = scalar_named(".".join(source.name for source in sources))
+
+    @named
+    def seed(call: Call, block: int, lane: int) -> Any:
+        return seed_earlier(call, block, lane), lane_state(call, last, block, lane)
+
+    @named
+    def advance(states: Any) -> Any:
+        earlier, (s0, s1) = states
+        firsts, seconds, earlier = advance_earlier(earlier)
+        word, s0, s1 = step(s0, s1)
+        other = word
+        if two_words:
+            other, s0, s1 = step(s0, s1)
+        first, second = pair(word, other)
+        return firsts + (first,), seconds + (second,), (earlier, (s0, s1))
+
+    return seed, advance
+
+
+def draw_kernel(name: str, operation: Operation, accesses: Sequence[Access]) -> Kernel:
+    """A thread is one lane of one block, so a warp stores 32 neighbours at a time."""
+    compute, store = _parts(name, operation, accesses)
+    seed, advance = _lanes(operation.noise)
+
+    def kernel(frame: Any) -> None:
+        block, lane = _thread() // LANES, _thread() % LANES
+        i, stop = block * BLOCK + lane, minimum((block + 1) * BLOCK, frame[0])
+        states = seed(_call(frame), block, lane)
+        while i < stop:
+            firsts, seconds, states = advance(states)
+            store(frame, i, compute(frame, i, firsts))
+            if i + LANES < stop:
+                store(frame, i + LANES, compute(frame, i + LANES, seconds))
+            i += 2 * LANES
+
+    return kernel
+
+
+def sum_kernel(
+    name: str, operation: Operation, accesses: Sequence[Access], chosen: Sequence[int]
+) -> Kernel:
+    """Thread t totals the chosen outputs of elements t, t + threads, …, and stores that at t."""
+    compute, store = _parts(name, operation, accesses)
+    zeros, add = _totals(accesses[len(operation.inputs) :], chosen)
+
+    def kernel(frame: Any) -> None:
+        i = thread = _thread()
+        if thread < frame[1]:
+            totals = zeros()
+            while i < frame[0]:
+                totals = add(totals, compute(frame, i, ()))
+                i += frame[1]
+            store(frame, thread, totals)
+
+    return kernel
+
+
+def _totals(outputs: Sequence[Access], chosen: Sequence[int]) -> tuple[Any, Any]:
+    """Intrinsics for a tuple of totals in the outputs' dtypes: its zero, and adding to it."""
+    kind = types.Tuple([getattr(types, str(access.dtype)) for access in outputs])
+
+    def emit_add(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums = []
+        for j, (position, wide) in enumerate(zip(chosen, kind, strict=True)):
+            term = builder.extract_value(args[1], position)
+            term = context.cast(builder, term, signature.args[1][position], wide)
+            plus = context.get_function(operator.add, wide(wide, wide))
+            sums.append(plus(builder, (builder.extract_value(args[0], j), term)))
+        return context.make_tuple(builder, kind, sums)
+
+    @intrinsic
+    def zeros(typing_context: Any) -> Any:
+        return kind(), lambda context, builder, signature, args: context.get_constant_null(kind)
+
+    @intrinsic
+    def add(typing_context: Any, totals: Any, results: Any) -> Any:
+        return kind(kind, results), emit_add
+
+    return zeros, add

@@ -1,0 +1,99 @@
+"""Allocate, copy and launch: all that touches a GPU, and so all that tests without one replace."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.util
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from numbadist._engine.backend import Array, Shape
+
+Launch = Callable[[int, int, list[int]], None]
+"""Runs a kernel on (blocks, threads per block, its int64 arguments), on the current stream."""
+
+_INSTALL = (
+    "install numbadist with its cuda12 or cuda13 extra, whichever matches the CUDA version that "
+    "nvidia-smi shows"
+)
+_NO_DRIVER = {34, 35}  # cudaErrorStubLibrary, cudaErrorInsufficientDriver
+_NO_DEVICE = 100
+
+
+class _ForeignStream:
+    def __init__(self, handle: int) -> None:
+        self.handle = handle
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.handle
+
+
+class Runtime:
+    def __init__(self) -> None:
+        packages = {"numba_cuda": "numba-cuda", "cupy": "CuPy"}
+        missing = [
+            name for module, name in packages.items() if not importlib.util.find_spec(module)
+        ]
+        if missing:
+            raise RuntimeError(f"device='cuda' needs {' and '.join(missing)}: {_INSTALL}")
+        try:
+            self._cupy = importlib.import_module("cupy")
+        except ImportError as error:
+            raise RuntimeError(f"device='cuda' could not load CuPy: {_INSTALL}") from error
+        self._api = self._cupy.cuda.runtime
+        try:
+            self.device_count: int = self._api.getDeviceCount()
+        except self._api.CUDARuntimeError as error:
+            if error.status in _NO_DRIVER:
+                fault = "found no NVIDIA driver, or one too old: install a current NVIDIA driver"
+            elif error.status == _NO_DEVICE:
+                fault = "found a driver but no GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES"
+            else:
+                fault = "could not start CUDA"
+            raise RuntimeError(f"device='cuda' {fault} ({error})") from error
+
+    def current_device(self) -> int:
+        return self._api.getDevice()
+
+    def device_of(self, array: Any) -> int:
+        if isinstance(array, self._cupy.ndarray):
+            return array.device.id
+        address = array.__cuda_array_interface__["data"][0]
+        return self._api.pointerGetAttributes(address).device if address else self.current_device()
+
+    @contextlib.contextmanager
+    def selected(self, index: int) -> Iterator[None]:
+        """Make a device current, with the caller's stream: CuPy's if it set one, else torch's."""
+        cuda, torch = self._cupy.cuda, sys.modules.get("torch")
+        with cuda.Device(index):
+            handle = 0
+            if torch and not cuda.get_current_stream().ptr and torch.cuda.is_initialized():
+                handle = torch.cuda.current_stream(index).cuda_stream
+            foreign = handle and cuda.Stream.from_external(_ForeignStream(handle))
+            with foreign or contextlib.nullcontext():
+                yield
+
+    # The rest must be called inside `selected`.
+
+    def empty(self, shape: Shape, dtype: np.dtype) -> Array:
+        return self._cupy.empty(shape, dtype)
+
+    def asarray(self, array: Any) -> Array:
+        """Upload a host array, or view one that is on this device."""
+        return self._cupy.asarray(array)
+
+    def load(self, name: str, build: Callable[[], Any], arguments: int) -> Launch:
+        from numbadist._engine.cuda.compiler import cached_cubin
+
+        capability = divmod(int(self._cupy.cuda.Device().compute_capability), 10)
+        entry, cubin = cached_cubin(name, build, arguments, capability)
+        module = self._cupy.cuda.Module()
+        module.load(cubin)
+        kernel = module.get_function(entry)
+        return lambda blocks, threads, words: kernel(
+            (blocks,), (threads,), tuple(map(np.int64, words))
+        )
