@@ -5,7 +5,7 @@ With words, only the rows whose names contain one are run.
 
 import sys
 
-from benchmarks.races import races
+from benchmarks import arrays, in_kernel
 from benchmarks.startup import cold_and_warm_seconds
 
 import numbadist as nd
@@ -29,7 +29,7 @@ def main(words):
         return not words or any(word in name for word in words)
 
     print("| Work | numbadist | Peer | Speed-up | Target |\n|---|--:|--:|--:|--:|")
-    for name, (ours, peer, target, size) in races().items():
+    for name, (ours, peer, target, size) in (arrays.races() | in_kernel.races()).items():
         if wanted(name):
             nd.set_num_threads(1)
             times = [seconds / size * 1e9 for seconds in race([ours, peer], ROUNDS)]

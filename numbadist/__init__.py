@@ -14,6 +14,7 @@ from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.discrete_uniform import DiscreteUniform
 from numbadist._families.discrete.poisson import Poisson
 from numbadist._gradcheck import gradcheck
+from numbadist._in_kernel import teach_numba as _teach_numba
 from numbadist.random import Generator, default_rng, seed
 
 __version__ = "0.1.0"
@@ -39,3 +40,5 @@ __all__ = [
     "seed",
     "set_num_threads",
 ]
+
+_teach_numba()

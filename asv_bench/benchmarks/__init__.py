@@ -1,1 +1,1 @@
-"""Benchmarks for asv. `races.py` and `startup.py` also feed ../compare.py."""
+"""Benchmarks for asv. The same cases feed ../compare.py and ../gpu.py."""

@@ -25,6 +25,9 @@ class Backend(Protocol):
     def put(self, array: Array) -> Array:
         """Bring an array to this device. One that is here already is not copied."""
 
+    def records(self, words: Array, dtype: np.dtype) -> Any:
+        """View a flat array as one of a structured dtype, for users' own kernels."""
+
     def selected(self) -> AbstractContextManager[Any]:
         """While this lasts, array arithmetic runs on this device."""
 

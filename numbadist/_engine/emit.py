@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -40,6 +41,17 @@ def emit_row(context: Any, builder: Any, kind: Any, address: Any, length: Any) -
     data = emit_pointer(context, builder, address, kind.dtype)
     populate_array(row, data, [length], [itemsize], itemsize, meminfo=None)
     return row._getvalue()
+
+
+@functools.cache
+def converter(kind: Any) -> Any:
+    """The function that casts its argument, which may be a tuple, to the Numba type `kind`."""
+
+    @intrinsic
+    def convert(typing_context: Any, value: Any) -> Any:
+        return kind(kind), lambda context, builder, signature, args: args[0]
+
+    return convert
 
 
 @intrinsic

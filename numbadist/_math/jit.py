@@ -78,7 +78,7 @@ class _Compilable:
                 return None if kwargs else compilable.compile(self.context, args).signature
 
             def get_impl_key(self, signature: Any) -> Any:
-                return compilable.compile(self.context, signature.args).fndesc
+                return compilable, tuple(signature.args)
 
         return types.Function(Template)
 
@@ -89,8 +89,8 @@ class _Compilable:
             function = _with_precision(self.__wrapped__, _is_single(args))
             lower = _lower_for_cpu if on_cpu else _lower_for_cuda
             result = lower(function, args, self.inline)
-            fndesc = result.fndesc
-            result.target_context.insert_user_function(fndesc, fndesc, [result.library])
+            key = self, args
+            result.target_context.insert_user_function(key, result.fndesc, [result.library])
             self._compiled[on_cpu, args] = result
         return self._compiled[on_cpu, args]
 

@@ -21,6 +21,7 @@ __all__ = [
     "standard_exponential",
     "standard_gamma",
     "standard_normal",
+    "states",
     "uniform",
 ]
 
@@ -45,4 +46,5 @@ random = _default.random
 standard_exponential = _default.standard_exponential
 standard_gamma = _default.standard_gamma
 standard_normal = _default.standard_normal
+states = _default.states
 uniform = _default.uniform

@@ -13,6 +13,7 @@ from numbadist import _stored
 from numbadist._core.arrays import ShapeLike, as_array, as_shape, broadcast, checked_out
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
+from numbadist._engine.devices import backend_named
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
@@ -20,6 +21,7 @@ from numbadist._families.discrete.poisson import Poisson
 from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random import _forms, _masks
 from numbadist.random._integers import integer_range
+from numbadist.random._states import make_states
 
 Size = ShapeLike | None
 DType = DTypeLike | None
@@ -55,6 +57,14 @@ class Generator:
     def spawn(self, n_children: int) -> list[Generator]:
         """Independent child generators. Spawning does not change this one's draws."""
         return [self._with_key(self._key.spawn()) for _ in range(_count(n_children, "n_children"))]
+
+    def states(self, n: int, *, device: Any = None) -> Any:
+        """Independent streams for compiled code, as in `nd.Normal(0, 1).sample(states[i])`.
+
+        The result is an array of n xoroshiro records (`s0`, `s1`): a NumPy array, or a Numba
+        device array on a GPU. Stream i does not depend on n or on the device.
+        """
+        return make_states(_count(n, "n"), self._key, backend_named(device or "cpu"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _stored.load_generator, (self._key,)

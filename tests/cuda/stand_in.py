@@ -101,7 +101,9 @@ define i32 @read.{0}() {{
   ret i32 %value
 }}
 """
-_REGISTERS = "".join(_REGISTER.format(f"{r}.{axis}") for r in ("tid", "ntid", "ctaid") for axis in "xyz")
+_REGISTERS = "".join(
+    _REGISTER.format(f"{r}.{axis}") for r in ("tid", "ntid", "ctaid") for axis in "xyz"
+)
 _GRID = """
 declare void @"{entry}"({types})
 define void @grid(i32 %blocks, i32 %threads, {parameters}) {{
@@ -114,7 +116,8 @@ run:
   %index = sub i32 %left, 1
   %b = udiv i32 %index, %threads
   %t = urem i32 %index, %threads
-  store i32 %b, ptr @ctaid.x
+  %block = add i32 %b, {first_block}
+  store i32 %block, ptr @ctaid.x
   store i32 %t, ptr @tid.x
   call void @"{entry}"({parameters})
   %done = icmp eq i32 %index, 0
@@ -127,19 +130,23 @@ _FOR_HOST = {
     r"(?m)^(target |!nvvm\.annotations).*$| addrspace\(\d\)|ptx_kernel ": "",
     r"llvm\.nvvm\.read\.ptx\.sreg": "read",
     "addrspacecast": "bitcast",
+    r"__nv_fmax\b": "llvm.maxnum.f64",
     r"__nv_(fabs|sqrt|floor)f\b": r"llvm.\1.f32",
     r"__nv_(fabs|sqrt|floor|exp|log)\b": r"llvm.\1.f64",
 }
 
 
-def load_on_host(function, argument_types, llvm_types):
+def load_on_host(function, argument_types, llvm_types, first_block=0):
     """A callable (blocks, threads, *arguments) for a kernel. Threads run from last to first."""
     library, _ = _compile_pyfunc_with_fixup(
         function, argument_types, device=False, abi="numba", cc=CAPABILITY
     )
     parameters = ", ".join(f"{kind} %a{i}" for i, kind in enumerate(llvm_types))
     grid = _GRID.format(
-        entry=library._entry_name, types=", ".join(llvm_types), parameters=parameters
+        entry=library._entry_name,
+        types=", ".join(llvm_types),
+        parameters=parameters,
+        first_block=first_block,
     )
     module = llvm.parse_assembly(_REGISTERS + grid)
     for text in library.llvm_strs:
@@ -149,14 +156,14 @@ def load_on_host(function, argument_types, llvm_types):
     missing = [
         f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm.")
     ]
-    assert not missing
+    assert not missing, missing
     target = llvm.Target.from_default_triple()
     machine = target.create_target_machine(
         llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=0, jit=True
     )
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
-    kinds = [ctypes.c_double if kind == "double" else ctypes.c_int64 for kind in llvm_types]
+    kinds = [ctypes.c_int64] * len(llvm_types)
     launch = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_int32, *kinds)(
         engine.get_function_address("grid")
     )
@@ -198,6 +205,9 @@ class HostRuntime:
         here = getattr(array, "index", None) == self.current_device()
         memory = getattr(array, "_memory", array)
         return DeviceArray(memory if here else np.array(memory), self.current_device())
+
+    def records(self, words, dtype):
+        return DeviceArray(words._memory.view(dtype), words.index)
 
     def load(self, name, build, arguments):
         function = build()

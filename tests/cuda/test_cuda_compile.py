@@ -27,7 +27,14 @@ def assert_lean(name, compiled, single):
     assert set(local_memory) == {"0"}, (name, compiled.report)
     doubles = set(re.findall(r"\b[a-z][\w.]*\.f64[\w.]*", compiled.ptx))
     if name.startswith("sum_kernel"):  # totals are kept in double precision on purpose
-        doubles -= {"cvt.f64.f32", "add.f64", "mov.f64", "selp.f64", "st.global.f64", "ld.global.f64"}
+        doubles -= {
+            "cvt.f64.f32",
+            "add.f64",
+            "mov.f64",
+            "selp.f64",
+            "st.global.f64",
+            "ld.global.f64",
+        }
     assert not (single and doubles), (name, doubles)
 
 

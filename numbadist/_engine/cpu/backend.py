@@ -89,6 +89,9 @@ class CpuBackend:
         with backend_of(array).selected():
             return array.get()
 
+    def records(self, words: Array, dtype: np.dtype) -> Any:
+        return words.view(dtype)
+
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
     ) -> None:

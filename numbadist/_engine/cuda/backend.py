@@ -70,6 +70,10 @@ class CudaBackend:
         with self.selected():
             return self._runtime.asarray(array)
 
+    def records(self, words: Array, dtype: np.dtype) -> Any:
+        with self.selected():
+            return self._runtime.records(words, dtype)
+
     def _launch(
         self,
         build: Callable[..., kernels.Kernel],

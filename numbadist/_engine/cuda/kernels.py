@@ -15,7 +15,7 @@ from numba import cuda, types
 from numba.extending import intrinsic
 
 from numbadist._engine.cuda.access import Access, loader, storer
-from numbadist._engine.emit import is_unsettled, outputs_type
+from numbadist._engine.emit import converter, is_unsettled, outputs_type
 from numbadist._engine.operation import Operation
 from numbadist._math.elementary import minimum
 from numbadist._math.jit import scalar, scalar_named
@@ -44,7 +44,7 @@ def _parts(name: str, operation: Operation, accesses: Sequence[Access]) -> tuple
     inputs, outputs = accesses[: len(operation.inputs)], accesses[len(operation.inputs) :]
     load = loader(operation.groups, inputs, HEADER_WORDS)
     store = storer(outputs, HEADER_WORDS + sum(access.words for access in inputs))
-    first, second, conform = operation.first, operation.second, _conform(outputs_type(operation))
+    first, second, conform = operation.first, operation.second, converter(outputs_type(operation))
 
     @scalar_named(name)
     def one_pass(frame: Any, i: int, noise: Any) -> Any:
@@ -59,14 +59,6 @@ def _parts(name: str, operation: Operation, accesses: Sequence[Access]) -> tuple
         return conform(second(*((stream, noise) + load(frame, i))))  # type: ignore[misc]
 
     return one_pass if second is None else two_passes, store
-
-
-def _conform(kind: Any) -> Any:
-    @intrinsic
-    def conform(typing_context: Any, outputs: Any) -> Any:
-        return kind(kind), lambda context, builder, signature, args: args[0]
-
-    return conform
 
 
 def map_kernel(name: str, operation: Operation, accesses: Sequence[Access]) -> Kernel:

@@ -86,6 +86,13 @@ class Runtime:
         """Upload a host array, or view one that is on this device."""
         return self._cupy.asarray(array)
 
+    def records(self, words: Array, dtype: np.dtype) -> Any:
+        """View a flat array as records, which CuPy cannot hold, once it has been written."""
+        from numba import cuda
+
+        self._cupy.cuda.get_current_stream().synchronize()
+        return cuda.as_cuda_array(words).view(dtype)
+
     def load(self, name: str, build: Callable[[], Any], arguments: int) -> Launch:
         from numbadist._engine.cuda.compiler import cached_cubin
 

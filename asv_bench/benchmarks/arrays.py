@@ -1,22 +1,11 @@
 """Each piece of work beside its peer. Construction and allocation are timed on both sides."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 from scipy import stats
 
 import numbadist as nd
 
-N = 1_000_000
-
-
-class Race(NamedTuple):
-    ours: Callable[[], object]
-    peer: Callable[[], object]
-    target: float | None = None
-    """The least acceptable ratio of the peer's time to ours."""
-    size: int = N
+from .common import N, Race, suite
 
 
 def on_threads(count, call):
@@ -42,10 +31,10 @@ def races():
             lambda: nd.Uniform(1.0, 2.0).sample(N), lambda: rng.uniform(1.0, 2.0, N), 5
         ),
         "Uniform(0, 1), against random": Race(
-            lambda: nd.Uniform(0, 1).sample(N), lambda: rng.random(N), 5
+            lambda: nd.Uniform(0, 1).sample(N), lambda: rng.random(N)
         ),
-        "Uniform(0, 1), float32": Race(
-            lambda: nd.Uniform(0, 1).sample(N, dtype=single), lambda: rng.random(N, single), 5
+        "Uniform(0, 1), float32, against random": Race(
+            lambda: nd.Uniform(0, 1).sample(N, dtype=single), lambda: rng.random(N, single)
         ),
         "Normal": Race(lambda: nd.Normal(1.0, 2.0).sample(N), lambda: rng.normal(1.0, 2.0, N), 5),
         "Normal, float32": Race(
@@ -97,15 +86,4 @@ def races():
     }
 
 
-class Throughput:
-    params = (list(races()), ["numbadist", "peer"])
-    param_names = ("work", "library")
-
-    def setup(self, work, library):
-        nd.set_num_threads(1)
-        race = races()[work]
-        self.call = race.ours if library == "numbadist" else race.peer
-        self.call()
-
-    def time_call(self, work, library):
-        self.call()
+Arrays = suite("Arrays", races)

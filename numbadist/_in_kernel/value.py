@@ -1,0 +1,117 @@
+"""A distribution as Numba sees it: a struct of its parameters, passed by value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, typeof, types
+from numba.core import cgutils
+from numba.core.errors import TypingError
+from numba.core.imputils import lower_constant
+from numba.extending import NativeValue, models, register_model, unbox
+
+import numbadist
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._core.elements import element
+from numbadist._core.law import Form
+
+
+class DistributionType(types.Type):
+    """Numba pickles types into a user's cache, so this holds names rather than a `Form`."""
+
+    def __init__(self, form: Form, rows: Sequence[Any], precision: np.dtype | None) -> None:
+        self.family, self.names, self.precision = form.law.name, form.names, precision
+        arrays = iter(rows)
+        self.params = types.Tuple(
+            [
+                next(arrays) if domain.row else from_dtype(dtype_of(domain.kind, precision or F64))
+                for domain in form.domains
+            ]
+        )
+        # Other constants are recomputed in each method, where LLVM hoists them out of loops. A
+        # row's come from a loop, which it cannot hoist.
+        count = element(form, "log_prob", F64).constants if form.has_rows else 0
+        self.constants = types.Tuple([types.float64] * count)
+        fields = ", ".join(f"{n}={kind}" for n, kind in zip(form.names, self.params, strict=True))
+        super().__init__(f"{self.family}({fields}{'' if precision else ', weak'})")
+
+    @property
+    def forms(self) -> tuple[Form, ...]:
+        return getattr(numbadist, self.family)._FORMS
+
+    @property
+    def form(self) -> Form:
+        return next(form for form in self.forms if form.names == self.names)
+
+
+@register_model(DistributionType)
+class _Model(models.StructModel):
+    def __init__(self, manager: Any, kind: DistributionType) -> None:
+        super().__init__(manager, kind, [("params", kind.params), ("constants", kind.constants)])
+
+
+def precision_of(kinds: Iterable[Any]) -> np.dtype | None:
+    """NumPy's rule for Numba's types: integers take the precision of the floats that they meet."""
+    scalars = (getattr(kind, "dtype", kind) for kind in kinds)
+    floats = {getattr(kind, "underlying_float", kind) for kind in scalars}
+    return F64 if types.float64 in floats else F32 if types.float32 in floats else None
+
+
+def emit_distribution(context: Any, builder: Any, kind: DistributionType, params: Any) -> Any:
+    struct = cgutils.create_struct_proxy(kind)(context, builder)
+    struct.params = params
+    if kind.constants:
+        prepare: Any = element(kind.form, "log_prob", F64).prepare
+        compiled = prepare.compile(context.typing_context, (kind.params,))
+        context.add_linking_libs([compiled.library])
+        # It cannot raise, and while a Python object is being unboxed there is no caller to tell.
+        _, struct.constants = context.call_internal_no_propagate(
+            builder, compiled.fndesc, compiled.signature, [params]
+        )
+    return struct._getvalue()
+
+
+def _python_params(d: Distribution) -> tuple[Any, ...]:
+    """Integers are taken modulo 2⁶⁴, as they are by the engines."""
+    return tuple(
+        np.uint64(p).view(np.int64) if type(p) is int and p >= 2**63 else value
+        for p, value in zip(d._params, d.params.values(), strict=True)
+    )
+
+
+def type_of(d: Distribution) -> DistributionType:
+    name = type(d).__name__
+    if d.batch_shape:
+        raise TypingError(
+            f"compiled code takes a {name} with scalar parameters, but this one has batch shape "
+            f"{d.batch_shape}: pass the arrays, and build a {name} for each element"
+        )
+    rows = [p for p, domain in zip(d._params, d._form.domains, strict=True) if domain.row]
+    if not all(isinstance(row, np.ndarray) for row in rows):
+        raise TypingError(
+            f"this {name} is on {d.device}: pass its array, and build it in the kernel"
+        )
+    return DistributionType(d._form, list(map(typeof, rows)), d._precision)
+
+
+@unbox(DistributionType)
+def _unbox(kind: DistributionType, obj: Any, c: Any) -> NativeValue:
+    read = c.pyapi.unserialize(c.pyapi.serialize_object(_python_params))
+    boxed = c.pyapi.call_function_objargs(read, [obj])
+    c.pyapi.decref(read)
+    result = cgutils.alloca_once(c.builder, c.context.get_value_type(kind), zfill=True)
+    with c.builder.if_then(cgutils.is_not_null(c.builder, boxed), likely=True):
+        params = c.unbox(kind.params, boxed)
+        c.pyapi.decref(boxed)
+        with c.builder.if_then(c.builder.not_(params.is_error), likely=True):
+            c.builder.store(emit_distribution(c.context, c.builder, kind, params.value), result)
+    return NativeValue(c.builder.load(result), is_error=c.pyapi.c_api_error())
+
+
+@lower_constant(DistributionType)
+def _freeze(context: Any, builder: Any, kind: DistributionType, d: Distribution) -> Any:
+    params = context.get_constant_generic(builder, kind.params, _python_params(d))
+    return emit_distribution(context, builder, kind, params)

@@ -1,0 +1,42 @@
+"""The examples, and every Python block in the README and the docs, run."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.processes import python
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "docs" / "examples"
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if BLOCK.search(page.read_text("utf-8")) and page.name != "gpu.md"  # tests/cuda runs that one
+]
+
+
+def printed_numbers(example, *arguments):
+    output = python(EXAMPLES / example, *arguments, NUMBA_NUM_THREADS=2)
+    return [float(line.split(": ")[1]) for line in output.splitlines()]
+
+
+def run_page(page):
+    exec("".join(BLOCK.findall(page.read_text("utf-8"))), {})
+
+
+def test_the_particle_filter_repeats_and_matches_kalman():
+    one_thread, two_threads, kalman = printed_numbers("particle_filter.py")
+    assert one_thread == two_threads
+    assert one_thread == pytest.approx(kalman, abs=0.15)
+
+
+def test_the_option_price_matches_merton():
+    estimate, error, merton = printed_numbers("jump_diffusion.py")
+    assert abs(estimate - merton) < 4 * error < 0.08
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_code_in_the_docs(page):
+    run_page(page)
