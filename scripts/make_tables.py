@@ -121,6 +121,9 @@ def render():
         ("ATANH", "(2 atanh(s)/s - 2)/z, with z = s²"): fit(
             atanh_remainder, 0, (3 - 2 * mp.sqrt(2)) ** 2 * 1.001, both, centre=0, scale=12
         ),
+        ("LOG1PMX", "(log(1 + f) - f)/f² for |f| ≤ ⅛"): fit(
+            lambda f: (mp.log1p(f) - f) / f**2, -1 / 8, 1 / 8, [64 * DOUBLE]
+        ),
         ("EXP", "(exp(r) - 1 - r)/r²"): fit(
             lambda r: (mp.expm1(r) - r) / r**2, -reach, reach, both, scale=2
         ),

@@ -1,18 +1,21 @@
+import contextlib
+
 import pytest
-from hypothesis import HealthCheck, settings
 
 import numbadist as nd
 
-# A first example may compile, so there is no deadline.
-settings.register_profile(
-    "repeatable",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=25,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.load_profile("repeatable")
+with contextlib.suppress(ImportError):  # the tests that run on a GPU need no Hypothesis
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "repeatable",
+        derandomize=True,
+        database=None,
+        deadline=None,  # a first example may compile
+        max_examples=25,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.load_profile("repeatable")
 
 
 @pytest.fixture(autouse=True)

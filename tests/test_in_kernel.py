@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numba import njit, prange
 from numba.core.errors import TypingError
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import numbadist as nd
@@ -64,9 +64,18 @@ def test_values_are_those_of_the_array_methods(case):
             [0.0, np.nan, 1e-320, *draws], [0.0, np.nan, 1e-200, 0.3, 0.9], strict=False
         ):
             expected = [eval(text, {"d": d, "x": kind(x), "q": q}) for text in quantities(case)]
-            assert_array_equal(
-                kernel(kind(x), q, *arguments(case, params)), expected, f"{params} at {x}"
-            )
+            got = kernel(kind(x), q, *arguments(case, params))
+            assert_array_equal(got[1:], expected[1:], f"{params} at {x}")
+            # log_prob may use a table-driven logarithm, which rounds differently.
+            assert_allclose(got[0], expected[0], rtol=1e-13, atol=1e-13)
+
+
+def test_the_table_driven_log_prob_on_both_sides_of_its_switches():
+    log_prob, levels = njit(lambda d, x: d.log_prob(x)), np.geomspace(1e-200, 0.5, 150)
+    gammas = [nd.Gamma(a, 0.7) for a in (0.3, 1.0, 8.9, 9.1, 256.9, 257.1, 1e7)]
+    for d in gammas + [nd.Poisson(rate) for rate in (0.0, 1e-9, 3.0, 39.5, 255.0, 1e7)]:
+        x = np.concatenate([d.icdf(levels), d.isf(levels), d.sample(300)])
+        assert_allclose([log_prob(d, value) for value in x], d.log_prob(x), rtol=4e-14, atol=1e-15)
 
 
 @njit

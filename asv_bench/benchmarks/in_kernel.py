@@ -93,8 +93,17 @@ def races():
         "@njit Poisson(5) draw": draws(nd.Poisson(5), np.random.poisson, 5.0),
         "@njit Poisson(50) draw": draws(nd.Poisson(50), np.random.poisson, 50.0),
         "@njit Normal.log_prob": scores(normal_log_likelihood, normal_by_hand, 1.0, 2.0, x),
-        "@njit Gamma.log_prob": scores(gamma_log_likelihood, gamma_by_hand, 2.5, 0.5, x),
-        "@njit Poisson.log_prob": scores(poisson_log_likelihood, poisson_by_hand, 12.0, counts),
+        "@njit Gamma(2.5).log_prob": scores(gamma_log_likelihood, gamma_by_hand, 2.5, 0.5, x),
+        "@njit Gamma(50).log_prob": scores(
+            gamma_log_likelihood, gamma_by_hand, 50.0, 1.0, rng.gamma(50, 1, N)
+        ),
+        "@njit Gamma(1000).log_prob": scores(
+            gamma_log_likelihood, gamma_by_hand, 1e3, 1.0, rng.gamma(1e3, 1, N)
+        ),
+        "@njit Poisson(12).log_prob": scores(poisson_log_likelihood, poisson_by_hand, 12.0, counts),
+        "@njit Poisson(100).log_prob": scores(
+            poisson_log_likelihood, poisson_by_hand, 100.0, rng.poisson(100, N)
+        ),
     }
 
 

@@ -49,7 +49,7 @@ _ORIGINS = {
     "isf": ("quantile", "tail"),
     **{name: (name, "tail") for name in ("cdf", "sf", "log_cdf", "log_sf")},
     **dict.fromkeys(("draw", "pullback"), ("variate",)),
-    "weighted_log_prob": ("log_prob",),
+    **dict.fromkeys(("weighted_log_prob", "lone_log_prob"), ("log_prob",)),
     **dict.fromkeys(("likelihood", "weighted_likelihood"), ("grad_log_prob",)),
 }
 
@@ -115,14 +115,17 @@ class _Composer:
             return self.likelihood()
         if quantity == "grad_log_prob":
             return self.differentiated(with_slope=self.law.kind is not int)
-        if self.origin in ("tail", "quantile"):
-            return self.from_both_tails()
+        if quantity == "lone_log_prob":
+            return self.pointwise("log_prob", self.formula.alone or self.formula.function)
+        if self.origin == "quantile":
+            return self.pointwise(quantity, self.formula.function, quantity == "isf")
+        if self.origin == "tail":
+            return self.from_tail()
         if self.origin != quantity:
             convert = {"prob": exp, "variance": _square, "stddev": sqrt}[quantity]
             return self.converted(self.other(self.origin), convert)
         if quantity in _EDGES:
-            quick, careful = self.formula.function, self.formula.otherwise
-            return self.guarded(quantity, self.direct(quick), careful and self.direct(careful))
+            return self.pointwise(quantity, self.formula.function)
         return self.summary()
 
     def other(self, quantity: str) -> Element:
@@ -142,12 +145,18 @@ class _Composer:
 
         return prepare, len(typing.get_args(_return_type(function)))
 
-    def direct(self, function: Function) -> Function:
-        @scalar_named(f"{self.name}.{function}")
-        def call(x: Any, known: Any) -> Any:
-            return (function(*((x,) + known)),)
+    def pointwise(self, rule: str, quick: Function, *settings: bool) -> Element:
+        """A formula of one value, with any `settings` passed straight after that value."""
 
-        return call
+        def packed(function: Function) -> Function:
+            @scalar_named(f"{self.name}.{function}")
+            def call(x: Any, known: Any) -> Any:
+                return (function(*((x,) + settings + known)),)
+
+            return call
+
+        careful = self.formula.otherwise
+        return self.guarded(rule, packed(quick), careful and packed(careful))
 
     def summary(self) -> Element:
         """A formula with no edges. Arguments ahead of the parameters are its values."""
@@ -201,8 +210,8 @@ class _Composer:
         passes = guard(quick, "quick"), second if careful else None
         return Element(*passes, *self.preparation(), (self.value,), outputs)
 
-    def from_both_tails(self) -> Element:
-        """The six tail functions, from `tail` and from `quantile` or a search."""
+    def from_tail(self) -> Element:
+        """Any of the six tail functions from `tail`, the quantiles by a search."""
         function, upper = self.formula.function, self.quantity.endswith("sf")
         convert = log_tail_probability if "log" in self.quantity else tail_probability
 
@@ -212,17 +221,6 @@ class _Composer:
 
         if self.quantity not in ("icdf", "isf"):
             return self.guarded(self.quantity, probability, None)
-
-        def solver(solve: Function) -> Function:
-            @scalar_named(f"{self.name}.{solve}")
-            def solved(p: float, known: Any) -> Any:
-                return (solve(*((p, upper) + known)),)
-
-            return solved
-
-        if self.origin == "quantile":
-            careful = self.formula.otherwise
-            return self.guarded(self.quantity, solver(function), careful and solver(careful))
 
         guess, support = (self.law.formulas[name].function for name in ("guess", "support"))
         arguments = len(self.form.names) + len(self.form.flags)

@@ -19,6 +19,8 @@ class Formula(NamedTuple):
     """Maps the arguments to constants, which follow them in the call of `function`."""
     otherwise: Function | None
     """Takes over, in the scalar pass, where `function` gives NaN or does not accept a draw."""
+    alone: Function | None
+    """Stands in for `log_prob` in users' scalar code on the CPU, if another way is faster there."""
     single: bool
     """Accurate in float32 arithmetic. Other formulas compute in float64 and are rounded."""
     noise: tuple[Noise, ...]
@@ -56,6 +58,7 @@ class Law:
         *,
         prepare: Function | None = None,
         otherwise: Function | None = None,
+        alone: Function | None = None,
         single: bool = False,
         noise: tuple[Noise, ...] = (),
         rejects: bool = False,
@@ -66,6 +69,7 @@ class Law:
                 compiled,
                 prepare or self._prepare,
                 otherwise,
+                alone,
                 single or self._single,
                 noise,
                 rejects,

@@ -20,10 +20,11 @@ from numbadist._core.elements import Element, element, origin
 from numbadist._core.law import Function
 from numbadist._engine.emit import converter, is_unsettled
 from numbadist._in_kernel.value import DistributionType, precision_of
-from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.jit import is_cpu, scalar, scalar_named
 from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import STATE, U64, Stream, local_stream
 
+_STATE_FIELDS: Any = STATE.fields
 _PROPERTIES = ("mean", "variance", "stddev", "mode")
 _OF_A_VALUE = ("log_prob", "prob", "cdf", "log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_prob")
 _ARGUMENTS = {"sample": ("state",), "entropy": (), **dict.fromkeys(_OF_A_VALUE, ("x",))}
@@ -124,7 +125,7 @@ def _sample(kind: DistributionType) -> Function:
 
 @functools.cache
 def _gradient_class(names: tuple[str, ...]) -> Any:
-    return collections.namedtuple("Gradient", names)  # type: ignore[misc]
+    return collections.namedtuple("Gradient", names)
 
 
 @functools.cache
@@ -166,13 +167,13 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
     return gradient
 
 
-def _method(kind: DistributionType, name: str, args: tuple[Any, ...]) -> Any:
+def _method(kind: DistributionType, name: str, on_cpu: bool, args: tuple[Any, ...]) -> Any:
     what = f"{kind.family}.{name} in compiled code"
     if name == "sample":
         fields = (
             args[0].dtype.fields if len(args) == 1 and isinstance(args[0], types.Record) else {}
         )
-        if any(fields.get(field, ())[:2] != STATE.fields[field] for field in ("s0", "s1")):
+        if any(fields.get(field, ())[:2] != layout for field, layout in _STATE_FIELDS.items()):
             raise TypingError(
                 f"{what} takes one stream, as in sample(states[i]) with states from "
                 f"Generator.states(n); got ({', '.join(map(str, args))})"
@@ -185,20 +186,22 @@ def _method(kind: DistributionType, name: str, args: tuple[Any, ...]) -> Any:
     numbers = types.Number if kind.form.law.kind is complex else (types.Integer, types.Float)
     if len(args) != 1 or not isinstance(args[0], (numbers, types.Boolean)):
         raise TypingError(f"{what} takes one scalar, got ({', '.join(map(str, args))})")
-    return _of_a_value(kind, name, args[0])
+    return _of_a_value(kind, "lone_log_prob" if on_cpu and name == "log_prob" else name, args[0])
 
 
 class _BoundMethod(types.BoundFunction):
     """Unlike Numba's own, this lets a typing error through as it was written."""
 
     def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
-        name = self.typing_key
+        name, on_cpu = self.typing_key
         if set(kwargs) - set(_ARGUMENTS[name]):
             raise TypingError(
                 f"{self.this.family}.{name} in compiled code has no keyword {', '.join(kwargs)}"
             )
         args = tuple(map(types.unliteral, (*args, *kwargs.values())))
-        signature = _method(self.this, name, args).compile(context, (self.this, *args)).signature
+        signature = (
+            _method(self.this, name, on_cpu, args).compile(context, (self.this, *args)).signature
+        )
         order = [
             inspect.Parameter(p, inspect.Parameter.POSITIONAL_OR_KEYWORD) for p in _ARGUMENTS[name]
         ]
@@ -206,7 +209,8 @@ class _BoundMethod(types.BoundFunction):
 
     def get_impl_key(self, signature: Any) -> Any:
         args = tuple(signature.args)
-        return _method(self.this, self.typing_key, args[1:]), args
+        name, on_cpu = self.typing_key
+        return _method(self.this, name, on_cpu, args[1:]), args
 
 
 @register_model(_BoundMethod)
@@ -228,7 +232,7 @@ class _Attributes(AttributeTemplate):
         if name in kind.names and not kind.form.has_rows:
             return kind.params[kind.names.index(name)]
         if name in _ARGUMENTS:
-            return _BoundMethod(_template(name), kind)
+            return _BoundMethod(_template(name, is_cpu(self.context)), kind)
         if _is_summary(kind, name):
             return _summary(kind, name).compile(self.context, (kind,)).signature.return_type  # type: ignore[attr-defined]
         offered = ", ".join([*_ARGUMENTS, *_PROPERTIES])
@@ -236,8 +240,8 @@ class _Attributes(AttributeTemplate):
 
 
 @functools.cache
-def _template(name: str) -> type:
-    return type(name, (AbstractTemplate,), {"key": name})
+def _template(name: str, on_cpu: bool) -> type:
+    return type(name, (AbstractTemplate,), {"key": (name, on_cpu)})
 
 
 @lower_getattr_generic(DistributionType)

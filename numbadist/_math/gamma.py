@@ -34,6 +34,11 @@ def stirling_error(a: float) -> float:
 
 
 @scalar
+def _stirling_norm(k: float, log_k: float) -> float:
+    return 0.5 * log_k + LOG_SQRT_2PI + stirling_error(k)
+
+
+@scalar
 def falling_product(k: float) -> float:
     """k(k - 1)(k - 2)… down to the last factor of at least 1, for k below STIRLING_FROM."""
     first = (
@@ -51,8 +56,8 @@ def poisson_norm(k: float, a: float) -> float:
     large = k >= STIRLING_FROM
     logarithm = log(where(large, k, where(k < 0.0, a, falling_product(k))))
     reduced = log_gamma_1p(where(k < 0.0, a, k - floor(k)))
-    stirling = 0.5 * logarithm + LOG_SQRT_2PI + stirling_error(k)
-    return -where(large, stirling, reduced + where(k < 0.0, -logarithm, logarithm))
+    small = reduced + where(k < 0.0, -logarithm, logarithm)
+    return -where(large, _stirling_norm(k, logarithm), small)
 
 
 @scalar
@@ -82,9 +87,11 @@ def far_poisson_kernel(k: float, y: float, log_y: float) -> float:
 
 
 @scalar
-def poisson_log_mass(k: float, rate: float) -> float:
-    """log(rateᵏ·exp(-rate)/k!), or NaN where `poisson_kernel` is."""
-    return poisson_kernel(k, rate) + poisson_norm(k, k + 1.0)
+def count_norm(k: float) -> float:
+    """`poisson_norm` for a whole k, which needs no polynomial."""
+    large = k >= STIRLING_FROM
+    logarithm = log_of_normal(where(large, k, falling_product(k)))
+    return -where(large, _stirling_norm(k, logarithm), logarithm)
 
 
 @scalar

@@ -58,6 +58,10 @@ def scalar_named(name: str) -> Callable[[F], F]:
     return decorate
 
 
+def is_cpu(typing_context: Any) -> bool:
+    return typing_context is cpu_target.typing_context
+
+
 class _Compilable:
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
         self.__wrapped__ = function
@@ -84,7 +88,7 @@ class _Compilable:
 
     def compile(self, typing_context: Any, args: Sequence[Any]) -> Any:
         args = tuple(map(types.unliteral, args))
-        on_cpu = typing_context is cpu_target.typing_context
+        on_cpu = is_cpu(typing_context)
         if (on_cpu, args) not in self._compiled:
             function = _with_precision(self.__wrapped__, _is_single(args))
             lower = _lower_for_cpu if on_cpu else _lower_for_cuda

@@ -117,6 +117,14 @@ def float_from_bits(typing_context: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def bits_of_float(typing_context: Any, x: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.IntType(64))
+
+    return types.uint64(types.float64), emit
+
+
+@intrinsic
 def split_exponent(typing_context: Any, x: Any) -> Any:
     """Write a positive normal x as 2ᵉ·m with m in [√½, √2), and return the floats (e, m)."""
     integer, mantissa_bits, bias, sqrt_half = layout = _FORMATS[x]

@@ -132,7 +132,7 @@ _FOR_HOST = {
     "addrspacecast": "bitcast",
     r"__nv_fmax\b": "llvm.maxnum.f64",
     r"__nv_(fabs|sqrt|floor)f\b": r"llvm.\1.f32",
-    r"__nv_(fabs|sqrt|floor|exp|log)\b": r"llvm.\1.f64",
+    r"__nv_(fabs|sqrt|floor|exp|log|pow)\b": r"llvm.\1.f64",
 }
 
 

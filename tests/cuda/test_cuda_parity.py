@@ -8,8 +8,6 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
@@ -75,21 +73,22 @@ def test_generator_methods(name):
         assert_same(on_device, on_host)
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(data=st.data())
-def test_broadcasting_strides_and_sums(gpu, data):
-    rng, shape = np.random.default_rng(0), (3, 70, 5)
-
-    def operand():
-        own = [n if data.draw(st.booleans()) else 1 for n in shape[data.draw(st.integers(0, 2)) :]]
-        base, step = (
-            rng.uniform(1, 2, (*own[:-1], 2 * own[-1])),
-            data.draw(st.sampled_from([2, -2])),
-        )
-        return base[..., ::step], gpu.put(base)[..., ::step]
-
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(3, 70, 5), (3, 70, 5), (3, 70, 5)],
+        [(5,), (70, 1), (3, 70, 5)],
+        [(3, 1, 5), (1,), (70, 5)],
+        [(3, 1, 1), (1, 70, 5), (5,)],
+    ],
+)
+@pytest.mark.parametrize("step", [1, -2])
+def test_broadcasting_strides_and_sums(gpu, shapes, step):
+    rng = np.random.default_rng(0)
+    bases = [rng.uniform(1, 2, (*shape[:-1], abs(step) * shape[-1])) for shape in shapes]
     results = []
-    for loc, scale, x in zip(operand(), operand(), operand(), strict=True):
+    for arrays in (bases, map(gpu.put, bases)):
+        loc, scale, x = (array[..., ::step] for array in arrays)
         d = nd.Laplace(loc, scale, validate_args=False)
         total, grads = d.log_likelihood_and_grad(x)
         results.append([d.log_prob(x), total, *grads.values()])

@@ -24,6 +24,7 @@ from numbadist._math.gamma import (
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
 from numbadist._math.jit import scalar
+from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail
@@ -163,7 +164,12 @@ def _far_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: flo
     return far_poisson_kernel(a - 1.0, y, log_y) + log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@scalar
+def _lone_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
+    return lone_poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob, alone=_lone_log_prob)
 def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
 

@@ -13,9 +13,10 @@ from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
 from numbadist._core.law import Form, Law
 from numbadist._math.elementary import exp, log, maximum
-from numbadist._math.gamma import far_poisson_kernel, poisson_log_mass, poisson_norm
+from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
 from numbadist._math.jit import scalar
+from numbadist._math.lookup import lone_poisson_log_mass
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.tail import Tail
@@ -102,12 +103,17 @@ def draw(k: int, rate: float) -> int:
 
 @scalar
 def _far_log_prob(k: float, rate: float) -> float:
-    return far_poisson_kernel(k, rate, log(rate)) + poisson_norm(k, k + 1.0)
+    return far_poisson_kernel(k, rate, log(rate)) + count_norm(k)
 
 
-@LAW.formula_with(otherwise=_far_log_prob)
+@scalar
+def _lone_log_prob(k: float, rate: float) -> float:
+    return lone_poisson_log_mass(k, rate, log(rate))
+
+
+@LAW.formula_with(otherwise=_far_log_prob, alone=_lone_log_prob)
 def log_prob(k: float, rate: float) -> float:
-    return poisson_log_mass(k, rate)
+    return poisson_kernel(k, rate) + count_norm(k)
 
 
 @LAW.formula
