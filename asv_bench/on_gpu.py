@@ -18,16 +18,29 @@ import numbadist as nd  # noqa: E402
 
 # Compiling takes most of the time, so the tests run as several processes.
 SHARDS = [
-    ("test_cuda_parity.py", "every_method and float32"),
-    ("test_cuda_parity.py", "every_method and float64"),
-    ("test_cuda_parity.py", "not every_method"),
-    ("test_cuda_in_kernel.py", ""),
+    *(
+        ("test_cuda_parity.py", f"every_method and {precision} and {half}")
+        for precision in ("float32", "float64")
+        for half in ("scale", "not scale")
+    ),
+    ("test_cuda_parity.py", "switch or copies"),
+    ("test_cuda_parity.py", "not (every_method or switch or copies)"),
+    ("test_cuda_in_kernel.py", "every_method and scale"),
+    ("test_cuda_in_kernel.py", "not (every_method and scale)"),
     ("test_cuda_runtime.py", ""),
 ]
 
 
 def run_tests():
-    command = [sys.executable, "-m", "pytest", "-q", "--tb=short"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--tb=short",
+        "-m",
+        "exhaustive or not exhaustive",
+    ]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     shards = [
         subprocess.Popen([*command, f"tests/cuda/{file}", "-k", chosen], cwd=ROOT, env=environment)

@@ -3,15 +3,25 @@
 from numbadist import constraints, random
 from numbadist._core.distribution import Distribution
 from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
+from numbadist._families.continuous.cauchy import Cauchy
 from numbadist._families.continuous.complex_normal import ComplexNormal
 from numbadist._families.continuous.exponential import Exponential
 from numbadist._families.continuous.gamma import Gamma
+from numbadist._families.continuous.gumbel import Gumbel
+from numbadist._families.continuous.half_cauchy import HalfCauchy
+from numbadist._families.continuous.half_normal import HalfNormal
 from numbadist._families.continuous.laplace import Laplace
+from numbadist._families.continuous.log_normal import LogNormal
+from numbadist._families.continuous.logistic import Logistic
 from numbadist._families.continuous.normal import Normal
+from numbadist._families.continuous.pareto import Pareto
+from numbadist._families.continuous.rayleigh import Rayleigh
 from numbadist._families.continuous.uniform import Uniform
+from numbadist._families.continuous.weibull import Weibull
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.discrete_uniform import DiscreteUniform
+from numbadist._families.discrete.geometric import Geometric
 from numbadist._families.discrete.poisson import Poisson
 from numbadist._gradcheck import gradcheck
 from numbadist._in_kernel import teach_numba as _teach_numba
@@ -22,16 +32,26 @@ __version__ = "0.1.0"
 __all__ = [
     "Bernoulli",
     "Categorical",
+    "Cauchy",
     "ComplexNormal",
     "DiscreteUniform",
     "Distribution",
     "Exponential",
     "Gamma",
     "Generator",
+    "Geometric",
+    "Gumbel",
+    "HalfCauchy",
+    "HalfNormal",
     "Laplace",
+    "LogNormal",
+    "Logistic",
     "Normal",
+    "Pareto",
     "Poisson",
+    "Rayleigh",
     "Uniform",
+    "Weibull",
     "constraints",
     "default_rng",
     "get_num_threads",

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 __all__ = [
     "Constraint",
     "boolean",
+    "greater_than",
     "integer_interval",
     "interval",
     "nonnegative",
     "nonnegative_integer",
+    "positive",
     "real",
 ]
 
@@ -56,6 +58,19 @@ class integer_interval(interval):
         return super().check(x) & np.isfinite(x) & (x == np.floor(x))
 
 
+class greater_than(Constraint):
+    """The real numbers above `lower_bound`, which is not included."""
+
+    def __init__(self, lower_bound: Any) -> None:
+        self.lower_bound = lower_bound
+
+    def check(self, value: ArrayLike) -> Any:
+        return _array(value) > self.lower_bound
+
+    def __repr__(self) -> str:
+        return f"greater_than({self.lower_bound})"
+
+
 class _Complex(Constraint):
     def check(self, value: ArrayLike) -> Any:
         return ~np.isnan(_array(value))
@@ -66,6 +81,7 @@ class _Complex(Constraint):
 
 real = interval(-np.inf, np.inf)
 nonnegative = interval(0.0, np.inf)
+positive = greater_than(0.0)
 boolean = integer_interval(0, 1)
 nonnegative_integer = integer_interval(0, np.inf)
 _complex = _Complex()

@@ -133,6 +133,12 @@ def render():
         ("COSINE", "cos(πt), likewise"): fit(
             lambda z: mp.cospi(mp.sqrt(z)), 0, 1 / 16, [2 * DOUBLE, 4 * SINGLE], centre=0
         ),
+        ("ARCTANGENT", "atan(r)/r, with z = r² in [0, 1]"): fit(
+            lambda z: mp.atan(mp.sqrt(z)) / mp.sqrt(z), 0, 1, [DOUBLE]
+        ),
+        ("NORMAL_MIDDLE", "P(|Z| < t)/t, with z = t² in [0, 1]"): fit(
+            lambda z: mp.erf(mp.sqrt(z / 2)) / mp.sqrt(z), 0, 1, [DOUBLE]
+        ),
         ("NORMAL_TAIL", "(z + pivot)·Φ(-z)·exp(z²/2), with t = (z - pivot)/(z + pivot)"): fit(
             normal_tail, -1, 1, both
         ),
@@ -141,6 +147,9 @@ def render():
         ),
         ("LOG_GAMMA", "log Γ(1 + t)/(t(t - 1)) on [0, 1]"): fit(
             lambda t: mp.loggamma(1 + t) / (t * (t - 1)), 0, 1, [DOUBLE]
+        ),
+        ("LOG_GAMMA_GAP", "(log Γ(1 + 2t) - 2 log Γ(1 + t))/t² on [0, ½]"): fit(
+            lambda t: (mp.loggamma(1 + 2 * t) - 2 * mp.loggamma(1 + t)) / t**2, 0, 0.5, [DOUBLE]
         ),
         ("STIRLING", "a·(log Γ(a) - Stirling's formula), with z = 1/a²"): fit(
             stirling, 0, large, [DOUBLE], centre=0

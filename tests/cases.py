@@ -86,24 +86,80 @@ LOC_SCALE_INVALID = rows(
 )
 TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")
 
+
+def location_scale(family, oracle, law):
+    return Case(
+        family, LOC_SCALE, oracle, law, LOC_SCALE_POINTS, LOC_SCALE_EXTREMES, LOC_SCALE_INVALID
+    )
+
+
+def half_line(family, oracle, law):
+    points, extremes = each("scale", 1.0, 0.03), each("scale", 1e-300, 1e300)
+    return Case(
+        family, {"scale": (0.3, 4.0)}, oracle, law, points, extremes, each("scale", 0.0, np.nan)
+    )
+
+
 CASES = [
+    location_scale(nd.Normal, stats.norm, exact.Normal),
+    location_scale(nd.Laplace, stats.laplace, exact.Laplace),
+    location_scale(nd.Cauchy, stats.cauchy, exact.Cauchy),
+    location_scale(nd.Gumbel, stats.gumbel_r, exact.Gumbel),
+    location_scale(nd.Logistic, stats.logistic, exact.Logistic),
+    half_line(nd.HalfNormal, stats.halfnorm, exact.HalfNormal),
+    half_line(nd.HalfCauchy, stats.halfcauchy, exact.HalfCauchy),
+    half_line(nd.Rayleigh, stats.rayleigh, exact.Rayleigh),
     Case(
-        nd.Normal,
-        LOC_SCALE,
-        stats.norm,
-        exact.Normal,
-        LOC_SCALE_POINTS,
-        LOC_SCALE_EXTREMES,
+        nd.LogNormal,
+        {"loc": (-1.0, 1.0), "scale": (0.3, 1.5)},
+        lambda loc, scale: stats.lognorm(scale, scale=np.exp(loc)),
+        exact.LogNormal,
+        rows("loc scale", (0.0, 1.0), (-2.5, 0.3), (4.0, 3.0)),
+        rows("loc scale", (0.0, 1e-10), (600.0, 1.0), (-700.0, 20.0), (0.0, 1e3)),
         LOC_SCALE_INVALID,
     ),
     Case(
-        nd.Laplace,
-        LOC_SCALE,
-        stats.laplace,
-        exact.Laplace,
-        LOC_SCALE_POINTS,
-        LOC_SCALE_EXTREMES,
-        LOC_SCALE_INVALID,
+        nd.Pareto,
+        {"scale": (0.3, 4.0), "alpha": (2.5, 8.0)},
+        lambda scale, alpha: stats.pareto(alpha, scale=scale),
+        exact.Pareto,
+        rows("scale alpha", (1.0, 0.7), (0.25, 1.5), (3.0, 2.5), (2.0, 40.0)),
+        rows("scale alpha", (1e-300, 0.01), (1e300, 3.0), (1.0, 1e9), (1.0, 1e-300)),
+        rows("scale alpha", (0.0, 1.0), (1.0, -1.0), (1.0, np.nan)),
+    ),
+    Case(
+        nd.Weibull,
+        {"scale": (0.3, 4.0), "concentration": (0.7, 5.0)},
+        lambda scale, concentration: stats.weibull_min(concentration, scale=scale),
+        exact.Weibull,
+        rows("scale concentration", (1.0, 0.3), (2.0, 1.0), (0.5, 1.9), (3.0, 2.1), (1.0, 15.0)),
+        rows(
+            "scale concentration",
+            (1e-300, 0.01),
+            (1e300, 2.0),
+            (2.0, 4e6),
+            (1.0, 1e10),
+            (1.0, 1e-6),
+        ),
+        rows("scale concentration", (0.0, 1.0), (1.0, 0.0), (1.0, np.nan)),
+    ),
+    Case(
+        nd.Geometric,
+        {"probs": (0.05, 0.9)},
+        lambda probs: stats.geom(probs, loc=-1),
+        exact.Geometric,
+        each("probs", 0.9, 0.3, 0.002, 1.6e-8, 1.4e-8),
+        each("probs", 2.0**-53, 3e-12, 1 - 2.0**-50),
+        each("probs", 0.0, 1.1, 1e-20, np.nan),
+    ),
+    Case(
+        nd.Geometric,
+        {"logits": (-3.0, 2.0)},
+        lambda logits: stats.geom(special.expit(logits), loc=-1),
+        exact.Geometric,
+        each("logits", -4.0, 1.5),
+        each("logits", -36.0, 50.0, 1000.0),
+        each("logits", -40.0, np.nan),
     ),
     Case(
         nd.ComplexNormal,
@@ -235,8 +291,28 @@ CASES = [
 ]
 
 
-def over_cases(keep=lambda case: True):
-    return pytest.mark.parametrize("case", list(filter(keep, CASES)), ids=lambda case: case.name)
+# Between them, these use every part of the engines.
+REPRESENTATIVE = {
+    "Normal-scale",
+    "ComplexNormal-scale",
+    "Gamma-rate",
+    "Poisson-rate",
+    "DiscreteUniform-high",
+    "Categorical-logits",
+}
+
+
+def over_cases(keep=lambda case: True, matrix=False):
+    """A `matrix` test is slow to compile, so most of its cases run only under `-m exhaustive`."""
+    cases = [
+        pytest.param(
+            case,
+            id=case.name,
+            marks=[pytest.mark.exhaustive] * (matrix and case.name not in REPRESENTATIVE),
+        )
+        for case in filter(keep, CASES)
+    ]
+    return pytest.mark.parametrize("case", cases)
 
 
 def over_points(keep=lambda case: True, extremes=False):

@@ -72,6 +72,194 @@ class Laplace(Normal):
         return mp.log(2 * mp.e * self.scale)
 
 
+class Cauchy(Normal):
+    def log_prob(self, x):
+        return -mp.log(mp.pi * self.scale * (1 + ((x - self.loc) / self.scale) ** 2))
+
+    def tails(self, x):
+        return mp.atan2(self.scale, self.loc - x) / mp.pi, mp.atan2(
+            self.scale, x - self.loc
+        ) / mp.pi
+
+    def mean(self):
+        return mp.nan
+
+    def variance(self):
+        return mp.inf
+
+    def entropy(self):
+        return mp.log(4 * mp.pi * self.scale)
+
+
+def hazard_tails(hazard):
+    if hazard > 1e320:  # mpmath cannot exponentiate much more, and no float can tell
+        hazard = mpf(10) ** 320
+    return -mp.expm1(-hazard), mp.exp(-hazard)
+
+
+def bounded_exp(x):
+    return mp.exp(min(x, 10**4))
+
+
+class Gumbel(Normal):
+    def log_prob(self, x):
+        z = (x - self.loc) / self.scale
+        return -mp.inf if z < -1000 else -z - mp.exp(-z) - mp.log(self.scale)
+
+    def tails(self, x):
+        return hazard_tails(bounded_exp((self.loc - x) / self.scale))[::-1]
+
+    def mean(self):
+        return self.loc + mp.euler * self.scale
+
+    def variance(self):
+        return (mp.pi * self.scale) ** 2 / 6
+
+    def entropy(self):
+        return mp.log(self.scale) + mp.euler + 1
+
+
+class Logistic(Normal):
+    def log_prob(self, x):
+        return mp.log(mp.fprod(self.tails(x)) / self.scale)
+
+    def tails(self, x):
+        z = (x - self.loc) / self.scale
+        return 1 / (1 + mp.exp(-z)), 1 / (1 + mp.exp(z))
+
+    def variance(self):
+        return (mp.pi * self.scale) ** 2 / 3
+
+    def entropy(self):
+        return mp.log(self.scale) + 2
+
+
+class LogNormal(Normal):
+    def log_prob(self, x):
+        return super().log_prob(mp.log(x)) - mp.log(x) if x > 0 else -mp.inf
+
+    def tails(self, x):
+        return super().tails(mp.log(x)) if x > 0 else (mpf(0), mpf(1))
+
+    def mean(self):
+        return mp.exp(self.loc + self.scale**2 / 2)
+
+    def variance(self):
+        return mp.expm1(self.scale**2) * self.mean() ** 2
+
+    def entropy(self):
+        return super().entropy() + self.loc
+
+
+class HalfNormal(Law):
+    whole = Normal
+
+    def __init__(self, scale):
+        self.scale, self.unfolded = scale, self.whole(0, scale)
+
+    def log_prob(self, x):
+        return self.unfolded.log_prob(x) + mp.log(2) if x >= 0 else -mp.inf
+
+    def middle(self, z):
+        return mp.erf(min(z, 100) / mp.sqrt(2))
+
+    def tails(self, x):
+        return (self.middle(x / self.scale), 2 * self.unfolded.sf(x)) if x > 0 else (mpf(0), mpf(1))
+
+    def mean(self):
+        return self.scale * mp.sqrt(2 / mp.pi)
+
+    def variance(self):
+        return self.scale**2 - self.mean() ** 2
+
+    def entropy(self):
+        return self.unfolded.entropy() - mp.log(2)
+
+
+class HalfCauchy(HalfNormal):
+    whole = Cauchy
+
+    def middle(self, z):
+        return 2 * mp.atan(z) / mp.pi
+
+    def mean(self):
+        return mp.inf
+
+    variance = mean
+
+
+class Weibull(Law):
+    def __init__(self, scale, concentration):
+        self.scale, self.k = scale, concentration
+
+    def log_prob(self, x):
+        if x < 0:
+            return -mp.inf
+        log_z = mp.log(x / self.scale)
+        power = 0 if self.k == 1 else (self.k - 1) * log_z
+        return mp.log(self.k / self.scale) + power - bounded_exp(self.k * log_z)
+
+    def tails(self, x):
+        return hazard_tails(bounded_exp(self.k * mp.log(max(x, 0) / self.scale)))
+
+    def mean(self):
+        return self.scale * mp.gamma(1 + 1 / self.k)
+
+    def variance(self):
+        return self.scale**2 * mp.gamma(1 + 2 / self.k) - self.mean() ** 2
+
+    def entropy(self):
+        return mp.euler * (1 - 1 / self.k) + mp.log(self.scale / self.k) + 1
+
+
+class Rayleigh(Weibull):
+    def __init__(self, scale):
+        super().__init__(scale * mp.sqrt(2), mpf(2))
+
+
+class Pareto(Law):
+    def __init__(self, scale, alpha):
+        self.scale, self.alpha = scale, alpha
+
+    def log_prob(self, x):
+        if x < self.scale:
+            return -mp.inf
+        return mp.log(self.alpha / x) - self.alpha * mp.log(x / self.scale)
+
+    def tails(self, x):
+        return hazard_tails(self.alpha * mp.log(max(x / self.scale, 1)))
+
+    def mean(self):
+        return self.scale * self.alpha / (self.alpha - 1) if self.alpha > 1 else mp.inf
+
+    def variance(self):
+        return self.mean() ** 2 / (self.alpha * (self.alpha - 2)) if self.alpha > 2 else mp.inf
+
+    def entropy(self):
+        return mp.log(self.scale / self.alpha) + 1 + 1 / self.alpha
+
+
+class Geometric(Law):
+    def __init__(self, probs=None, logits=None):
+        coin = Bernoulli(probs, logits)
+        self.log_p, self.log_q = coin.log_prob(1), coin.log_prob(0)
+
+    def log_prob(self, k):
+        return (k and k * self.log_q) + self.log_p if k >= 0 and k == mp.floor(k) else -mp.inf
+
+    def tails(self, x):
+        return hazard_tails(-(mp.floor(x) + 1) * self.log_q if x >= 0 else mpf(0))
+
+    def mean(self):
+        return mp.exp(self.log_q - self.log_p)
+
+    def variance(self):
+        return mp.exp(self.log_q - 2 * self.log_p)
+
+    def entropy(self):
+        return -self.mean() * self.log_q - self.log_p
+
+
 class Uniform(Law):
     def __init__(self, low, high):
         self.low, self.high, self.width = low, high, high - low

@@ -72,6 +72,9 @@ def nudged(arguments):
 
 def assert_close(got, function, arguments, dtype, what, tolerance=None):
     want, info = function(**arguments), np.finfo(dtype)
+    if mp.isnan(want):
+        assert np.isnan(got), what
+        return
     if abs(want) > float(info.max):
         assert got == np.inf * float(mp.sign(want)), f"{what}: got {got}, want {want}"
         return
@@ -164,7 +167,10 @@ def test_log_prob_gradients(case, params):
             at = arguments[name]
             with mp.workdps(800):
                 return differentiate(
-                    log_prob, at, min(abs(at) or 1, arguments.get("scale", 1)) * mpf(10) ** -60
+                    log_prob,
+                    at,
+                    min(abs(at) or abs(arguments["value"]) or 1, arguments.get("scale", 1))
+                    * mpf(10) ** -60,
                 )
 
         for value, got in zip(x, gradient, strict=True):

@@ -71,7 +71,10 @@ def test_agrees_with_scipy_in_the_bulk(case, params):
         )
     assert_allclose(d.icdf(levels), x, rtol=1e-10)
     assert_allclose(d.isf(levels), law.isf(levels), rtol=1e-10)
-    assert_allclose([d.mean, d.variance, d.stddev], [law.mean(), law.var(), law.std()], rtol=1e-12)
+    variance = np.nan_to_num(law.var(), nan=np.inf, posinf=np.inf)  # as in torch, never NaN
+    assert_allclose(
+        [d.mean, d.variance, d.stddev], [law.mean(), variance, variance**0.5], rtol=1e-12
+    )
 
 
 @over_points(lambda case: "mode" not in case.lacks)
@@ -152,7 +155,7 @@ def test_quantiles_invert_tails(case, seed):
 @over_cases(has_tails)
 def test_edges_of_the_support(case):
     d = case.typical()
-    low, high = d.support.lower_bound, d.support.upper_bound
+    low, high = d.support.lower_bound, getattr(d.support, "upper_bound", np.inf)
     outside = np.array([-np.inf, low - 0.5, high + 0.5, np.inf])
     assert_array_equal(d.log_prob(outside), -np.inf)
     assert_array_equal(d.prob(outside), 0)
@@ -206,7 +209,11 @@ def test_invalid_parameters(case):
         with pytest.raises(ValueError, match=r"at index \(?1"):
             case.family(**mixed)
         d = case.family(**mixed, validate_args=False)
-        results = [d.entropy(), d.mean, *(getattr(d, name)(1.0) for name in value_methods(case))]
+        results = [
+            d.entropy(),
+            d.variance,
+            *(getattr(d, name)(1.0) for name in value_methods(case)),
+        ]
         if case.discrete:
             before = rng.state
             with pytest.raises(ValueError, match="must"):

@@ -24,6 +24,14 @@ SHARED = {
     "standard_gamma": (0.7,),
     "gamma": (2.5, 3.0),
     "poisson": (12.0,),
+    "standard_cauchy": (),
+    "gumbel": (1.0, 2.0),
+    "logistic": (1.0, 2.0),
+    "lognormal": (1.0, 0.5),
+    "rayleigh": (3.0,),
+    "weibull": (1.7,),
+    "pareto": (2.5,),
+    "geometric": (0.2,),
     "integers": (-3, 40),
 }
 OWN = {
@@ -67,7 +75,7 @@ def test_matches_numpy(name):
 
 @pytest.mark.parametrize("name", SHARED)
 def test_out_and_dtype(name):
-    dtype = np.int16 if name in ("poisson", "integers") else np.float32
+    dtype = np.int16 if name in ("poisson", "integers", "geometric") else np.float32
     out = np.empty((4, 5), dtype)
     assert getattr(nd.default_rng(0), name)(*SHARED[name], out=out) is out
     expected = getattr(nd.default_rng(0), name)(*SHARED[name], size=(4, 5), dtype=dtype)
@@ -118,6 +126,8 @@ def test_zero_scales_and_shapes_are_allowed_and_negative_ones_are_not():
         rng.poisson(0),
     )
     assert draws == (2, 2, 0, 0, 0, 0)
+    assert (rng.gumbel(2, 0), rng.logistic(2, 0), rng.lognormal(0, 0)) == (2, 2, 1)
+    assert (rng.rayleigh(0), rng.weibull(0), rng.geometric(1)) == (0, 0, 1)
     before = rng.state
     for name, params in [
         ("uniform", (2, 1)),

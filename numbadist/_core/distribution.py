@@ -71,7 +71,7 @@ class Distribution(Batch):
         copy: bool = True,
     ) -> None:
         self._form = form
-        if not validate_args:
+        if not validate_args and validate_args is not None:  # None is torch's word for the default
             self._validated = False
         if rng is not None:
             self._key = key_of(rng)
@@ -85,9 +85,9 @@ class Distribution(Batch):
             given,
             None if self._dtype is None else PRECISIONS[self._dtype],
             None if device is None else backend_named(device),
-            copy and validate_args,
+            copy and self._validated,
         )
-        if validate_args:
+        if self._validated:
             self._validate()
 
     @classmethod

@@ -78,6 +78,13 @@ class Law:
 
         return declare
 
+    def drawing(self, name: str, draw: Function) -> Law:
+        """A law that only draws, and makes its draws from this one's variate."""
+        law = Law(name, self.kind)
+        law.formulas["variate"] = self.formulas["variate"]
+        law.formulas["draw"] = self.formulas["draw"]._replace(function=draw)
+        return law
+
 
 class Form:
     """One way to give a law its parameters, such as `probs` or `logits`.

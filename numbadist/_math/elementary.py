@@ -19,6 +19,7 @@ Number = TypeVar("Number", int, float)
 
 LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+PI, EULER = math.pi, 0.5772156649015329
 SQRT_2PI = math.sqrt(2 * math.pi)
 TINY = ByPrecision(double=2.0**-1022, single=2.0**-126)
 # `x <= HUGE` is `x < INF`, which LLVM would merge into a class test that is slow on x86.

@@ -102,6 +102,12 @@ def log_gamma(a: float) -> float:
 
 
 @scalar
+def log_factorial(t: float) -> float:
+    """log Γ(1 + t) for t ≥ 0."""
+    return where(t < 1.0, log_gamma_1p(t), log_gamma(t + 1.0))
+
+
+@scalar
 def digamma_parts(a: float) -> tuple[float, float]:
     """Return (z, r) with ψ(a) = log z + r, where z = a once a reaches STIRLING_FROM.
 

@@ -12,6 +12,7 @@ from numbadist._math.elementary import EPSILON, SQRT_2PI, exp, expm1, log, log1p
 from numbadist._math.gamma import (
     digamma,
     far_poisson_kernel,
+    log_factorial,
     log_gamma,
     log_gamma_1p,
     poisson_kernel,
@@ -140,8 +141,7 @@ def gamma_quantile(a: float, p: float, upper: bool) -> tuple[float, float]:
         p, upper = 1.0 - p, not upper
     log_p = log(p)
     # P ≤ xᵃ/Γ(a + 1) bounds the root below, and is exact once x is below rounding error.
-    log_factorial = log_gamma_1p(a) if a < 1.0 else log_gamma(a + 1.0)
-    log_least = ((log1p(-p) if upper else log_p) + log_factorial) / a
+    log_least = ((log1p(-p) if upper else log_p) + log_factorial(a)) / a
     if log_least < -40.0:
         return 1.0, log_least
     if a > 1e30:  # the whole law lies within a few floats, where the normal limit is exact

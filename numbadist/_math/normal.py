@@ -7,6 +7,7 @@ from numbadist._math.primitives import NAN, copysign, fma, polynomial, sqrt, whe
 from numbadist._math.tables import NORMAL_QUANTILE_LIMIT, NORMAL_TAIL_PIVOT
 
 _tail = polynomial(tables.NORMAL_TAIL)
+_middle = polynomial(tables.NORMAL_MIDDLE)
 _quantile = polynomial(tables.NORMAL_QUANTILE)
 
 
@@ -39,10 +40,26 @@ def normal_log_cdf(z: float) -> float:
 
 
 @scalar
+def normal_middle(z: float) -> float:
+    """P(|Z| < z)/z for z in [0, 1]."""
+    return _middle(z * z)
+
+
+@scalar
+def normal_half_width(inside: float, outside: float) -> float:
+    """The z with P(|Z| < z) = inside = 1 - outside, or NaN if outside is below about 0.0012.
+
+    The variable w is that of Giles (2010).
+    """
+    w = -log(outside * (1.0 + inside))
+    return where(w <= NORMAL_QUANTILE_LIMIT, inside * _quantile(w), NAN)
+
+
+@scalar
 def central_normal_quantile(p: float) -> float:
-    """Φ⁻¹(p), or NaN within about 0.0006 of 0 and 1. The variable w is that of Giles (2010)."""
-    w = -log(4.0 * p * (1.0 - p))
-    return where(w <= NORMAL_QUANTILE_LIMIT, (2.0 * p - 1.0) * _quantile(w), NAN)
+    """Φ⁻¹(p), or NaN within about 0.0006 of 0 and 1."""
+    centred = 2.0 * p - 1.0
+    return copysign(normal_half_width(abs(centred), 2.0 * minimum(p, 1.0 - p)), centred)
 
 
 @routine

@@ -1,6 +1,6 @@
 """One tail probability in a form that gives all four of cdf, sf and their logarithms."""
 
-from numbadist._math.elementary import exp, log, log1p
+from numbadist._math.elementary import LOG_2, TINY, exp, expm1, log, log1p
 from numbadist._math.jit import scalar
 
 Tail = tuple[float, float, bool]
@@ -18,3 +18,17 @@ def tail_probability(tail: Tail, upper: bool) -> float:
 def log_tail_probability(tail: Tail, upper: bool) -> float:
     factor, exponent, is_upper = tail
     return log(factor) + exponent if upper == is_upper else log1p(-factor * exp(exponent))
+
+
+@scalar
+def hazard_tail(hazard: float, log_hazard: float) -> Tail:
+    """The tail of a law whose sf is exp(-hazard). The log serves where the hazard underflows."""
+    if hazard > LOG_2:
+        return 1.0, -hazard, True
+    return (-expm1(-hazard), 0.0, False) if hazard >= TINY else (1.0, log_hazard, False)
+
+
+@scalar
+def hazard_at(p: float, upper: bool) -> float:
+    """The hazard at which the cdf, or the sf if `upper`, is p."""
+    return -log(p) if upper else -log1p(-p)

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._math import tables
 from numbadist._math.elementary import minus_log
 from numbadist._math.jit import ByPrecision, scalar, scalar_named
-from numbadist._math.primitives import float_from_bits, like, muladd, polynomial, sqrt, where
+from numbadist._math.primitives import float_from_bits, like, muladd, sqrt, where
+from numbadist._math.trigonometry import sin_cos_pi
 from numbadist._rng.xoroshiro import U64, Word
 
 F32: Any = np.float32
 _IS_SINGLE = ByPrecision(double=0.0, single=1.0)
-_sine, _cosine = polynomial(tables.SINE), polynomial(tables.COSINE)
 
 
 class Source(NamedTuple):
@@ -127,10 +126,24 @@ def laplace_single(word: Word) -> float:
 
 
 @scalar
+def _quarter_turn(word: Word) -> float:
+    """An odd multiple of 2⁻⁵⁴ in (-¼, ¼)."""
+    return _mantissa(word, 0x3FE) - 0.75 + 2.0**-54
+
+
+@scalar
+def cauchy(word: Word) -> float:
+    """The tangent of a uniform angle. Swapping sides, rather than nearing π/2, keeps the tails."""
+    sine, cosine = sin_cos_pi(_quarter_turn(word))
+    return where(_bit(word, 0), cosine, sine) / where(_bit(word, 0), sine, cosine)
+
+
+@scalar
 def _box_muller(half_square_radius: float, t: float, word: Word) -> tuple[float, float]:
     """Box and Muller (1958). The angle πt spans a quarter turn; a sign and a swap give the rest."""
     radius = _signed(sqrt(2.0 * half_square_radius), word)
-    x, y = radius * _cosine(t * t), radius * t * _sine(t * t)
+    sine, cosine = sin_cos_pi(t)
+    x, y = radius * cosine, radius * sine
     swap = _bit(word, 1)
     return where(swap, y, x), where(swap, x, y)
 
@@ -138,7 +151,7 @@ def _box_muller(half_square_radius: float, t: float, word: Word) -> tuple[float,
 @scalar
 def normals(first: Word, second: Word) -> tuple[float, float]:
     """Two standard normals, at most 8.57 from the origin."""
-    return _box_muller(exponential(first), _mantissa(second, 0x3FE) - 0.75 + 2.0**-54, second)
+    return _box_muller(exponential(first), _quarter_turn(second), second)
 
 
 @scalar
@@ -170,6 +183,8 @@ EXPONENTIAL = Noise(
 LAPLACE = Noise(
     _word_each("laplace", np.float64, laplace), _word_each("laplace32", F32, laplace_single)
 )
+_CAUCHY = _word_each("cauchy", np.float64, cauchy)
+CAUCHY = Noise(_CAUCHY, _CAUCHY)
 NORMAL = Noise(
     Source("normal", np.dtype(np.float64), 2, normals, coupled=True),
     Source("normal32", np.dtype(F32), 1, normals_single),

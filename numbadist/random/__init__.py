@@ -12,17 +12,25 @@ __all__ = [
     "dropout_mask",
     "exponential",
     "gamma",
+    "geometric",
+    "gumbel",
     "integers",
     "laplace",
+    "logistic",
+    "lognormal",
     "normal",
+    "pareto",
     "poisson",
     "random",
+    "rayleigh",
     "seed",
+    "standard_cauchy",
     "standard_exponential",
     "standard_gamma",
     "standard_normal",
     "states",
     "uniform",
+    "weibull",
 ]
 
 
@@ -38,13 +46,21 @@ choice_with_mask = _default.choice_with_mask
 dropout_mask = _default.dropout_mask
 exponential = _default.exponential
 gamma = _default.gamma
+geometric = _default.geometric
+gumbel = _default.gumbel
 integers = _default.integers
 laplace = _default.laplace
+logistic = _default.logistic
+lognormal = _default.lognormal
 normal = _default.normal
+pareto = _default.pareto
 poisson = _default.poisson
 random = _default.random
+rayleigh = _default.rayleigh
+standard_cauchy = _default.standard_cauchy
 standard_exponential = _default.standard_exponential
 standard_gamma = _default.standard_gamma
 standard_normal = _default.standard_normal
 states = _default.states
 uniform = _default.uniform
+weibull = _default.weibull

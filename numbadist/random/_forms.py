@@ -8,20 +8,35 @@ from numbadist._core.domains import (
     MEAN_COUNT,
     MODERATE,
     NONNEGATIVE,
+    POSITIVE,
     PROBABILITY,
     REAL,
     Relation,
 )
 from numbadist._core.law import Form
 from numbadist._families.continuous import (
+    cauchy,
     complex_normal,
     exponential,
     gamma,
+    gumbel,
     laplace,
+    log_normal,
+    logistic,
     normal,
+    pareto,
+    rayleigh,
     uniform,
+    weibull,
 )
-from numbadist._families.discrete import bernoulli, categorical, discrete_uniform, poisson
+from numbadist._families.discrete import (
+    bernoulli,
+    categorical,
+    discrete_uniform,
+    geometric,
+    poisson,
+)
+from numbadist._math.elementary import expm1
 from numbadist._math.jit import scalar
 
 
@@ -52,4 +67,33 @@ INTEGERS = Form(discrete_uniform.LAW, {"low": INTEGER, "high": INTEGER}, owner="
 CATEGORICAL = categorical.FORMS[1]
 DROPOUT = Form(
     bernoulli.LAW, {"keep_prob": PROBABILITY}, flags=(False,), owner="Generator.dropout_mask"
+)
+CAUCHY = cauchy.FORM
+GUMBEL = Form(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
+LOGISTIC = Form(logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic")
+LOGNORMAL = Form(log_normal.LAW, {"mean": REAL, "sigma": NONNEGATIVE}, owner="Generator.lognormal")
+RAYLEIGH = Form(rayleigh.LAW, {"scale": NONNEGATIVE}, owner="Generator.rayleigh")
+WEIBULL = Form(weibull.LAW, {"scale": POSITIVE, "a": NONNEGATIVE}, owner="Generator.weibull")
+
+
+@scalar
+def _excess(hazard: float, scale: float, a: float) -> float:
+    return scale * expm1(hazard / a)
+
+
+@scalar
+def _trials(failures: int, p: float, is_logit: bool) -> int:
+    return failures + 1
+
+
+PARETO = Form(
+    pareto.LAW.drawing("Lomax", _excess),
+    {"scale": POSITIVE, "a": POSITIVE},
+    owner="Generator.pareto",
+)
+GEOMETRIC = Form(
+    geometric.LAW.drawing("Trials", _trials),
+    {"p": geometric.PROBS},
+    flags=(False,),
+    owner="Generator.geometric",
 )

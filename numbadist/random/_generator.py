@@ -17,6 +17,7 @@ from numbadist._engine.devices import backend_named
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.geometric import Geometric
 from numbadist._families.discrete.poisson import Poisson
 from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random import _forms, _masks
@@ -193,6 +194,107 @@ class Generator:
     ) -> Any:
         """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
         law = Gamma._transient(_forms.GAMMA, (shape, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_cauchy(
+        self, size: Size = None, *, dtype: DType = None, out: Any = None, device: Any = None
+    ) -> Any:
+        """Cauchy draws with median 0 and scale 1."""
+        law = Distribution._transient(_forms.CAUCHY, (0.0, 1.0), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def gumbel(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Gumbel draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.GUMBEL, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def logistic(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Logistic draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.LOGISTIC, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def lognormal(
+        self,
+        mean: ArrayLike = 0.0,
+        sigma: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Draws whose logs are normal, with the given mean and deviation."""
+        law = Distribution._transient(_forms.LOGNORMAL, (mean, sigma), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def rayleigh(
+        self,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Rayleigh draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.RAYLEIGH, (scale,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def weibull(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
+        law = Distribution._transient(_forms.WEIBULL, (1.0, a), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def pareto(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Lomax draws: `Pareto(1, a)`, less 1."""
+        law = Distribution._transient(_forms.PARETO, (1.0, a), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def geometric(
+        self,
+        p: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The trials up to and including the first success: `Geometric(p)`, plus 1."""
+        law = Geometric._transient(_forms.GEOMETRIC, (p,), device)
         return self._draw(law, size, dtype, out, device)
 
     def poisson(

@@ -41,7 +41,7 @@ def launch(function, threads, *arrays):
     load_on_host(function, kinds, llvm_types)(blocks, 32, *words)
 
 
-@over_cases()
+@over_cases(matrix=True)
 def test_every_method(case):
     names, build = constructor(case)
     results = ["x", *quantities(case)]

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import COMPLEX, POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import log, standardize
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, join_complex, muladd
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("ComplexNormal", complex, single=True)
@@ -22,7 +18,7 @@ FORM = Form(LAW, {"loc": COMPLEX, "scale": POSITIVE})
 _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 
 
-class ComplexNormal(Distribution):
+class ComplexNormal(LocationScale):
     """The circular normal law on the complex plane: each part has variance scale²/2.
 
     Its density is exp(-|z|²)/(π·scale²), with z = (x - loc)/scale. It has no tail functions. As in
@@ -33,19 +29,6 @@ class ComplexNormal(Distribution):
     """
 
     _FORMS = (FORM,)
-    loc, scale = parameter("loc"), parameter("scale")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

@@ -11,9 +11,10 @@ from numbadist._core.distribution import Distribution, alternative
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
-from numbadist._math.elementary import TINY, exp, expm1, log, log1mexp, log1p, times_exp
+from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF
+from numbadist._math.tail import hazard_at
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
@@ -133,7 +134,7 @@ def log_sf(x: float, unit: float, is_scale: bool) -> float:
 
 @LAW.formula
 def quantile(p: float, upper: bool, unit: float, is_scale: bool) -> float:
-    return from_standard(-log(p) if upper else -log1p(-p), unit, is_scale)
+    return from_standard(hazard_at(p, upper), unit, is_scale)
 
 
 @LAW.formula

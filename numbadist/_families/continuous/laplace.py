@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
-
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
-from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law
+from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
 from numbadist._math.elementary import log, minimum, standardize, times_exp
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, copysign, muladd, where
+from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Laplace", single=True)
-FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
+FORM = location_scale_form(LAW)
 _SQRT_2 = math.sqrt(2)
 
 
-class Laplace(Distribution):
+class Laplace(LocationScale):
     """The double exponential law, with density exp(-|x - loc|/scale)/(2·scale).
 
     A draw is an exponential with a random sign. At x = loc, the gradients for `loc` and x are 0.
@@ -33,43 +27,11 @@ class Laplace(Distribution):
     """
 
     _FORMS = (FORM,)
-    loc, scale = parameter("loc"), parameter("scale")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real
-
-
-@LAW.formula
-def support(loc: float, scale: float) -> tuple[float, float]:
-    return -INF, INF
 
 
 @LAW.formula_with(noise=(LAPLACE,))
 def variate(z: float, loc: float, scale: float) -> tuple[float, bool]:
     return z, True
-
-
-@LAW.formula
-def draw(z: float, loc: float, scale: float) -> float:
-    return muladd(scale, z, loc)
-
-
-@LAW.formula
-def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float, float]:
-    return upstream, upstream * z
 
 
 @scalar
@@ -111,11 +73,6 @@ def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
 
 @LAW.formula
 def mean(loc: float, scale: float) -> float:
-    return loc
-
-
-@LAW.formula
-def mode(loc: float, scale: float) -> float:
     return loc
 
 

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
-from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Form, Law
+from numbadist._core.distribution import Distribution
+from numbadist._core.law import Law
+from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
 from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, log, standardize, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.normal import (
@@ -18,15 +13,14 @@ from numbadist._math.normal import (
     normal_log_cdf,
     outer_normal_quantile,
 )
-from numbadist._math.primitives import INF, muladd, where
-from numbadist._rng.keys import RngLike
+from numbadist._math.primitives import muladd, where
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("Normal", single=True)
-FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
+FORM = location_scale_form(LAW)
 
 
-class Normal(Distribution):
+class Normal(LocationScale):
     """The normal law with mean `loc` and standard deviation `scale`.
 
     Its density is exp(-z²/2)/(scale·√2π), with z = (x - loc)/scale. Draws are by the transform of
@@ -37,30 +31,8 @@ class Normal(Distribution):
     """
 
     _FORMS = (FORM,)
-    loc, scale = parameter("loc"), parameter("scale")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real
 
     probs = Distribution.prob  # Paddle's name
-
-
-@LAW.formula
-def support(loc: float, scale: float) -> tuple[float, float]:
-    return -INF, INF
 
 
 @LAW.formula_with(noise=(NORMAL,))
@@ -68,22 +40,12 @@ def variate(z: float, loc: float, scale: float) -> tuple[float, bool]:
     return z, True
 
 
-@LAW.formula
-def draw(z: float, loc: float, scale: float) -> float:
-    return muladd(scale, z, loc)
-
-
-@LAW.formula
-def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float, float]:
-    return upstream, upstream * z
-
-
 @scalar
-def _log_norm(loc: float, scale: float) -> tuple[float]:
+def log_norm(loc: float, scale: float) -> tuple[float]:
     return (log(scale) + LOG_SQRT_2PI,)
 
 
-@LAW.formula_with(prepare=_log_norm)
+@LAW.formula_with(prepare=log_norm)
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     z = standardize(x, loc, scale)
     return muladd(-0.5 * z, z, -log_norm)
@@ -127,22 +89,17 @@ def log_sf(x: float, loc: float, scale: float) -> float:
 
 
 @scalar
-def _outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+def outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), outer_normal_quantile(p), loc)
 
 
-@LAW.formula_with(otherwise=_outer_quantile)
+@LAW.formula_with(otherwise=outer_quantile)
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), central_normal_quantile(p), loc)
 
 
 @LAW.formula
 def mean(loc: float, scale: float) -> float:
-    return loc
-
-
-@LAW.formula
-def mode(loc: float, scale: float) -> float:
     return loc
 
 

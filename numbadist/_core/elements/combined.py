@@ -1,0 +1,66 @@
+"""Elements made of other elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numbadist._core.elements.recipe import Element, Recipe
+from numbadist._core.elements.tuples import weigh
+from numbadist._core.law import Function
+from numbadist._math.jit import scalar_named
+
+
+def likelihood(recipe: Recipe, density: Element, partials: Element) -> Element:
+    """log_prob and its gradient together, so that they share their common terms."""
+    quick, careful, gradient = density.first, density.second, partials.first
+    prepare_density, prepare_gradient, n = density.prepare, partials.prepare, density.constants
+    named = scalar_named(f"{recipe.name}.joined")
+
+    @named
+    def prepare(params: Any) -> Any:
+        return prepare_density(params) + prepare_gradient(params)
+
+    @named
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        value = quick(noise, values, params, constants[:n])
+        return value + gradient(noise, values, params, constants[n:])
+
+    @named
+    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        value = careful(stream, noise, values, params, constants[:n])  # type: ignore[misc]
+        return value + gradient(noise, values, params, constants[n:])
+
+    outputs, constants = density.outputs + partials.outputs, n + partials.constants
+    return Element(first, careful and second, prepare, constants, density.values, outputs)
+
+
+def _followed_by(recipe: Recipe, inner: Element, after: Function) -> Element:
+    """Pass an element's outputs through `after(outputs, values)`."""
+    quick, careful = inner.first, inner.second
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return after(quick(noise, values[:1], params, constants), values)
+
+    @recipe.scalar
+    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return after(careful(stream, noise, values[:1], params, constants), values)  # type: ignore[misc]
+
+    return inner._replace(first=first, second=careful and second)
+
+
+def converted(recipe: Recipe, inner: Element, convert: Callable[[float], float]) -> Element:
+    @recipe.scalar
+    def after(outputs: Any, values: Any) -> Any:
+        return (convert(outputs[0]),)
+
+    return _followed_by(recipe, inner, after)
+
+
+def weighted(recipe: Recipe, inner: Element) -> Element:
+    @recipe.scalar
+    def after(outputs: Any, values: Any) -> Any:
+        return weigh(outputs, values[1])
+
+    return _followed_by(recipe, inner, after)._replace(values=(*inner.values, float))

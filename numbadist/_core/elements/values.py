@@ -1,0 +1,137 @@
+"""Elements of a value: densities, tails, quantiles and their gradients. Also summaries."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numbadist._core.domains import dtype_of
+from numbadist._core.elements import edges
+from numbadist._core.elements.recipe import Element, Recipe, return_type, validity
+from numbadist._core.law import Function
+from numbadist._math.jit import scalar_named
+from numbadist._math.primitives import INF, NAN, like
+from numbadist._math.search import discrete_quantile
+from numbadist._math.tail import log_tail_probability, tail_probability
+
+EDGES = {
+    "log_prob": (edges.density_edge, (-INF, -INF)),
+    "prob": (edges.density_edge, (0.0, 0.0)),
+    "gradient": (edges.density_edge, (0.0, 0.0)),
+    "cdf": (edges.tail_edge, (0.0, 1.0)),
+    "sf": (edges.tail_edge, (1.0, 0.0)),
+    "log_cdf": (edges.tail_edge, (-INF, 0.0)),
+    "log_sf": (edges.tail_edge, (0.0, -INF)),
+    "icdf": (edges.quantile_edge, (0.0, 1.0)),
+    "isf": (edges.quantile_edge, (1.0, 0.0)),
+}
+
+
+def summary(recipe: Recipe) -> Element:
+    """A formula with no edges. Arguments ahead of the parameters are its values."""
+    function, flags = recipe.formula.function, recipe.form.flags
+    prepare, constants = recipe.preparation()
+    outputs = (return_type(function),)
+    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        if not valid(params, constants):
+            return fill(NAN)
+        return (function(*(values + params + flags + constants)),)
+
+    count = function.__wrapped__.__code__.co_argcount  # type: ignore[attr-defined]
+    values = (float,) * (count - len(recipe.form.names) - len(flags) - constants)
+    return Element(first, None, prepare, constants, values, outputs)
+
+
+def guarded(
+    recipe: Recipe, rule: str, quick: Function, careful: Function | None, outputs: Any = (float,)
+) -> Element:
+    """Guard functions (x, arguments + constants) → outputs with the edges of `rule`."""
+    formulas, flags, discrete = recipe.law.formulas, recipe.form.flags, recipe.law.kind is int
+    edge, (below, above) = EDGES[rule]
+    edge = edges.no_edge if recipe.law.kind is complex else edge
+    own_ends = edge is edges.quantile_edge and "quantile_ends" in formulas
+    support = formulas["quantile_ends" if own_ends else "support"].function
+    real = recipe.precision.type
+    answers, model = (real(below), real(above)), dtype_of(recipe.value, recipe.precision).type(0)
+    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+
+    def guard(call: Function, stage: str) -> Function:
+        @scalar_named(f"{recipe.name}.{stage}")
+        def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+            x, arguments = values[0], params + flags
+            settled, answer = edge(like(x, model), support(*arguments), discrete, answers)
+            if not valid(params, constants):
+                return fill(NAN)
+            if settled:
+                return fill(answer)
+            return call(x, arguments + constants)
+
+        return first
+
+    retry = guard(careful or quick, "careful")
+
+    @recipe.scalar
+    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return retry(noise, values, params, constants)
+
+    passes = guard(quick, "quick"), second if careful else None
+    return Element(*passes, *recipe.preparation(), (recipe.value,), outputs)
+
+
+def pointwise(recipe: Recipe, rule: str, quick: Function, *settings: bool) -> Element:
+    """A formula of one value, with any `settings` passed straight after that value."""
+
+    def packed(function: Function) -> Function:
+        @scalar_named(f"{recipe.name}.{function}")
+        def call(x: Any, known: Any) -> Any:
+            return (function(*((x,) + settings + known)),)
+
+        return call
+
+    careful = recipe.formula.otherwise
+    return guarded(recipe, rule, packed(quick), careful and packed(careful))
+
+
+def from_tail(recipe: Recipe) -> Element:
+    """Any of the six tail functions from `tail`, the quantiles by a search."""
+    function, upper = recipe.formula.function, recipe.quantity.endswith("sf")
+    convert = log_tail_probability if "log" in recipe.quantity else tail_probability
+
+    @recipe.scalar
+    def probability(x: Any, known: Any) -> Any:
+        return (convert(function(*((x,) + known)), upper),)
+
+    if recipe.quantity not in ("icdf", "isf"):
+        return guarded(recipe, recipe.quantity, probability, None)
+
+    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
+    arguments = len(recipe.form.names) + len(recipe.form.flags)
+    search = discrete_quantile(recipe.name, probability, upper)
+
+    @recipe.scalar
+    def searched(p: float, known: Any) -> Any:
+        return (search(p, guess(*((p, upper) + known)), support(*known[:arguments]), known),)
+
+    return guarded(recipe, recipe.quantity, searched, None)
+
+
+def differentiated(recipe: Recipe, with_slope: bool) -> Element:
+    gradient = recipe.formula.function
+    slope = recipe.law.formulas["slope"].function if with_slope else None
+    arguments = len(recipe.form.names) + len(recipe.form.flags)
+
+    @recipe.scalar
+    def partials(x: Any, known: Any) -> Any:
+        return gradient(*((x,) + known))
+
+    @recipe.scalar
+    def partials_and_slope(x: Any, known: Any) -> Any:
+        return partials(x, known) + (slope(*((x,) + known[:arguments])),)  # type: ignore[misc]
+
+    if with_slope:
+        return guarded(
+            recipe, "gradient", partials_and_slope, None, (*recipe.gradient, recipe.value)
+        )
+    return guarded(recipe, "gradient", partials, None, recipe.gradient)

@@ -1,0 +1,97 @@
+"""The Cauchy distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._math.elementary import PI, log, log1p, maximum, minimum, standardize
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, NAN, muladd, where
+from numbadist._math.tail import Tail
+from numbadist._math.trigonometry import half_turns, times_tan_pi
+from numbadist._math.unit import log_standard
+from numbadist._rng.noise import CAUCHY
+
+LAW: Law = Law("Cauchy")
+FORM: Form = location_scale_form(LAW)
+
+
+class Cauchy(LocationScale):
+    """The law with density 1/(π·scale·(1 + z²)), where z = (x - loc)/scale.
+
+    A draw is the tangent of a uniform angle. As in torch, the mean is NaN and the variance inf.
+
+    >>> float(Cauchy(0.0, 2.0).cdf(2.0))
+    0.75
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(CAUCHY,))
+def variate(z: float, loc: float, scale: float) -> tuple[float, bool]:
+    return z, True
+
+
+@scalar
+def _half_distance(x: float, loc: float) -> float:
+    return muladd(x, 0.5, -0.5 * loc)
+
+
+@scalar
+def _log_norm(loc: float, scale: float) -> tuple[float]:
+    return (log(PI * scale),)
+
+
+@scalar
+def far_log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
+    return -2.0 * log_standard(abs(_half_distance(x, loc)), 0.5 * scale, True) - log_norm
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=far_log_prob)
+def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
+    z = standardize(x, loc, scale)
+    return where(abs(z) < 1e150, -log1p(z * z) - log_norm, NAN)
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
+    z = standardize(x, loc, scale)
+    far = 1.0 / (_half_distance(x, loc) + 0.5 * scale / z)
+    by_loc = where(abs(z) < 1.0, 2.0 * z / (1.0 + z * z) / scale, far)
+    return by_loc, (1.0 - 2.0 / (1.0 + z * z)) / scale
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float) -> float:
+    return -grad_log_prob(x, loc, scale)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float) -> Tail:
+    distance, width = abs(_half_distance(x, loc)), 0.5 * scale
+    factor, exponent = half_turns(minimum(distance, width), maximum(distance, width))
+    if distance < width:
+        return 0.5 - where(exponent == 0.0, factor, 0.0), 0.0, x > loc
+    return factor, exponent, x > loc
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    distance = times_tan_pi(scale, abs(p - 0.5), minimum(p, 1.0 - p))
+    return loc + where((p > 0.5) != upper, distance, -distance)
+
+
+@LAW.formula
+def mean(loc: float, scale: float) -> float:
+    return NAN
+
+
+@LAW.formula
+def stddev(loc: float, scale: float) -> float:
+    return INF
+
+
+@LAW.formula
+def entropy(loc: float, scale: float) -> float:
+    return log(4.0 * PI * scale)

@@ -1,0 +1,91 @@
+"""The Gumbel distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._math.elementary import (
+    EULER,
+    HUGE,
+    PI,
+    exp,
+    expm1,
+    log,
+    maximum,
+    minus_log,
+    standardize,
+)
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import muladd, sqrt
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("Gumbel")
+FORM = location_scale_form(LAW)
+
+
+class Gumbel(LocationScale):
+    """The law of maxima whose cdf is exp(-exp(-z)), where z = (x - loc)/scale.
+
+    A standard draw is minus the log of an exponential.
+
+    >>> float(Gumbel(0.0, 1.0).log_sf(900.0))
+    -900.0
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(e: float, loc: float, scale: float) -> tuple[float, bool]:
+    return minus_log(e), True
+
+
+@scalar
+def _log_scale(loc: float, scale: float) -> tuple[float]:
+    return (log(scale),)
+
+
+@LAW.formula_with(prepare=_log_scale)
+def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
+    z = maximum(standardize(x, loc, scale), -HUGE)  # so that the exponential alone is infinite
+    return -z - exp(-z) - log_scale
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
+    z = standardize(x, loc, scale)
+    pull = -expm1(-z)
+    return pull / scale, muladd(z, pull, -1.0) / scale
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float) -> float:
+    return -grad_log_prob(x, loc, scale)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float) -> Tail:
+    z = standardize(x, loc, scale)
+    factor, exponent, lower = hazard_tail(exp(-z), -z)
+    return factor, exponent, not lower
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    return muladd(-scale, log(hazard_at(p, not upper)), loc)
+
+
+@LAW.formula
+def mean(loc: float, scale: float) -> float:
+    return muladd(EULER, scale, loc)
+
+
+@LAW.formula
+def stddev(loc: float, scale: float) -> float:
+    return scale * (PI / sqrt(6.0))
+
+
+@LAW.formula
+def entropy(loc: float, scale: float) -> float:
+    return log(scale) + (1.0 + EULER)

@@ -1,0 +1,87 @@
+"""The half-Cauchy distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous import cauchy
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form
+from numbadist._math.elementary import PI, log, maximum, minimum
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, where
+from numbadist._math.tail import Tail
+from numbadist._math.trigonometry import half_turns, times_tan_pi
+from numbadist._rng.noise import CAUCHY
+
+LAW: Law = Law("HalfCauchy")
+FORM = half_line_form(LAW)
+
+
+class HalfCauchy(HalfLine):
+    """The absolute value of `Cauchy(0, scale)`. Its mean and variance are infinite.
+
+    >>> float(HalfCauchy(3.0).icdf(0.5).round(12))
+    3.0
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(CAUCHY,))
+def variate(z: float, scale: float) -> tuple[float, bool]:
+    return abs(z), True
+
+
+@scalar
+def _log_norm(scale: float) -> tuple[float]:
+    return (log(0.5 * PI * scale),)
+
+
+@scalar
+def _far_log_prob(x: float, scale: float, log_norm: float) -> float:
+    return cauchy.far_log_prob(x, 0.0, scale, log_norm)
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, scale: float, log_norm: float) -> float:
+    return cauchy.log_prob(x, 0.0, scale, log_norm)
+
+
+@LAW.formula
+def grad_log_prob(x: float, scale: float) -> tuple[float]:
+    return (cauchy.grad_log_prob(x, 0.0, scale)[1],)
+
+
+@LAW.formula
+def slope(x: float, scale: float) -> float:
+    return cauchy.slope(x, 0.0, scale)
+
+
+@LAW.formula
+def tail(x: float, scale: float) -> Tail:
+    factor, exponent = half_turns(minimum(x, scale), maximum(x, scale))
+    return 2.0 * factor, exponent, x > scale
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, scale: float) -> float:
+    return times_tan_pi(scale, 0.5 * where(upper, 1.0 - p, p), 0.5 * where(upper, p, 1.0 - p))
+
+
+@LAW.formula
+def mean(scale: float) -> float:
+    return INF
+
+
+@LAW.formula
+def mode(scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def stddev(scale: float) -> float:
+    return INF
+
+
+@LAW.formula
+def entropy(scale: float) -> float:
+    return log(2.0 * PI * scale)

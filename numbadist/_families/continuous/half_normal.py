@@ -1,0 +1,102 @@
+"""The half-normal distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous import normal
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, log, maximum
+from numbadist._math.jit import scalar
+from numbadist._math.normal import (
+    normal_half_width,
+    normal_middle,
+    outer_normal_quantile,
+    scaled_normal_tail,
+)
+from numbadist._math.primitives import sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.noise import NORMAL
+
+LAW: Law = Law("HalfNormal")
+FORM = half_line_form(LAW)
+
+
+class HalfNormal(HalfLine):
+    """The absolute value of `Normal(0, scale)`.
+
+    >>> float(HalfNormal(1.0).cdf(1.0).round(4))
+    0.6827
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(NORMAL,))
+def variate(z: float, scale: float) -> tuple[float, bool]:
+    return abs(z), True
+
+
+@scalar
+def _log_norm(scale: float) -> tuple[float]:
+    return (log(scale) + (LOG_SQRT_2PI - LOG_2),)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, scale: float, log_norm: float) -> float:
+    return normal.log_prob(x, 0.0, scale, log_norm)
+
+
+@LAW.formula
+def prob(x: float, scale: float) -> float:
+    return 2.0 * normal.prob(x, 0.0, scale)
+
+
+@LAW.formula
+def grad_log_prob(x: float, scale: float) -> tuple[float]:
+    return (normal.grad_log_prob(x, 0.0, scale)[1],)
+
+
+@LAW.formula
+def slope(x: float, scale: float) -> float:
+    return normal.slope(x, 0.0, scale)
+
+
+@LAW.formula
+def tail(x: float, scale: float) -> Tail:
+    z = x / scale
+    if z > 1.0:
+        return 2.0 * scaled_normal_tail(z), -0.5 * z * z, True
+    if z < 4.0 * TINY:
+        return normal_middle(z), log_standard(x, scale, True), False
+    return z * normal_middle(z), 0.0, False
+
+
+@scalar
+def _outer_quantile(p: float, upper: bool, scale: float) -> float:
+    return -scale * outer_normal_quantile(maximum(0.5 * where(upper, p, 1.0 - p), SMALLEST))
+
+
+@LAW.formula_with(otherwise=_outer_quantile)
+def quantile(p: float, upper: bool, scale: float) -> float:
+    return scale * normal_half_width(where(upper, 1.0 - p, p), where(upper, p, 1.0 - p))
+
+
+@LAW.formula
+def mean(scale: float) -> float:
+    return scale * sqrt(2.0 / PI)
+
+
+@LAW.formula
+def mode(scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def stddev(scale: float) -> float:
+    return scale * sqrt(1.0 - 2.0 / PI)
+
+
+@LAW.formula
+def entropy(scale: float) -> float:
+    return _log_norm(scale)[0] + 0.5

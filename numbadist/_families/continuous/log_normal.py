@@ -1,0 +1,115 @@
+"""The log-normal distribution."""
+
+from __future__ import annotations
+
+from numbadist import constraints
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import normal
+from numbadist._families.continuous.location_scale import LocationScale
+from numbadist._math.elementary import SMALLEST, exp, expm1, log, maximum, times_exp
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, muladd, sqrt, where
+
+LAW: Law = Law("LogNormal")
+FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
+
+
+class LogNormal(LocationScale):
+    """The exponential of `Normal(loc, scale)`.
+
+    >>> float(LogNormal(0.0, 2.0).cdf(1.0))
+    0.5
+    """
+
+    _FORMS = (FORM,)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive
+
+
+@LAW.formula
+def support(loc: float, scale: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+LAW.formulas["variate"] = normal.LAW.formulas["variate"]._replace(single=False)
+
+
+@LAW.formula
+def draw(z: float, loc: float, scale: float) -> float:
+    return maximum(exp(muladd(scale, z, loc)), SMALLEST)
+
+
+@LAW.formula
+def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float, float]:
+    by_loc = upstream * draw(z, loc, scale)
+    return by_loc, by_loc * z
+
+
+@LAW.formula_with(prepare=normal.log_norm)
+def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
+    y = log(x)
+    return where(x > 0.0, normal.log_prob(y, loc, scale, log_norm) - y, -INF)
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
+    return where(x > 0.0, normal.grad_log_prob(log(x), loc, scale), (0.0, 0.0))
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float) -> float:
+    return where(x > 0.0, (normal.slope(log(x), loc, scale) - 1.0) / x, 0.0)
+
+
+@LAW.formula
+def cdf(x: float, loc: float, scale: float) -> float:
+    return normal.cdf(log(x), loc, scale)
+
+
+@LAW.formula
+def sf(x: float, loc: float, scale: float) -> float:
+    return normal.sf(log(x), loc, scale)
+
+
+@LAW.formula
+def log_cdf(x: float, loc: float, scale: float) -> float:
+    return normal.log_cdf(log(x), loc, scale)
+
+
+@LAW.formula
+def log_sf(x: float, loc: float, scale: float) -> float:
+    return normal.log_sf(log(x), loc, scale)
+
+
+@scalar
+def _outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    return exp(normal.outer_quantile(p, upper, loc, scale))
+
+
+@LAW.formula_with(otherwise=_outer_quantile)
+def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    return exp(normal.quantile(p, upper, loc, scale))
+
+
+@LAW.formula
+def mean(loc: float, scale: float) -> float:
+    return exp(muladd(0.5 * scale, scale, loc))
+
+
+@LAW.formula
+def mode(loc: float, scale: float) -> float:
+    return exp(muladd(-scale, scale, loc))
+
+
+@LAW.formula
+def stddev(loc: float, scale: float) -> float:
+    spread = where(scale < 1e-9, scale, sqrt(-expm1(-scale * scale)))  # the square may underflow
+    return times_exp(spread, muladd(scale, scale, loc))
+
+
+@LAW.formula
+def entropy(loc: float, scale: float) -> float:
+    return loc + normal.entropy(loc, scale)

@@ -1,0 +1,82 @@
+"""The logistic distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._math.elementary import PI, exp, expm1, log, log1p, standardize
+from numbadist._math.jit import scalar
+from numbadist._math.odds import logit
+from numbadist._math.primitives import copysign, muladd, sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._rng.noise import LAPLACE
+
+LAW: Law = Law("Logistic")
+FORM = location_scale_form(LAW)
+
+
+class Logistic(LocationScale):
+    """The law whose cdf is 1/(1 + exp(-z)), where z = (x - loc)/scale.
+
+    Draws invert the tail from an exponential with a random sign, so both tails reach as far.
+
+    >>> float(Logistic(1.0, 2.0).cdf(1.0))
+    0.5
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(LAPLACE,))
+def variate(signed: float, loc: float, scale: float) -> tuple[float, bool]:
+    return copysign(log1p(2.0 * expm1(abs(signed))), signed), True
+
+
+@scalar
+def _log_scale(loc: float, scale: float) -> tuple[float]:
+    return (log(scale),)
+
+
+@LAW.formula_with(prepare=_log_scale)
+def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
+    distance = abs(standardize(x, loc, scale))
+    return -distance - 2.0 * log1p(exp(-distance)) - log_scale
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
+    z = standardize(x, loc, scale)
+    fall = expm1(-abs(z))
+    pull = copysign(fall / (2.0 + fall), z)  # tanh(z/2)
+    return pull / scale, muladd(z, pull, -1.0) / scale
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float) -> float:
+    return -grad_log_prob(x, loc, scale)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float) -> Tail:
+    distance = abs(standardize(x, loc, scale))
+    return 1.0 / (1.0 + exp(-distance)), -distance, x > loc
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
+    return muladd(where(upper, -scale, scale), logit(p), loc)
+
+
+@LAW.formula
+def mean(loc: float, scale: float) -> float:
+    return loc
+
+
+@LAW.formula
+def stddev(loc: float, scale: float) -> float:
+    return scale * (PI / sqrt(3.0))
+
+
+@LAW.formula
+def entropy(loc: float, scale: float) -> float:
+    return log(scale) + 2.0

@@ -1,0 +1,130 @@
+"""The Pareto distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import HUGE, log, log1p, times_exp
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("Pareto")
+FORM = Form(LAW, {"scale": POSITIVE, "alpha": POSITIVE})
+
+
+class Pareto(Distribution):
+    """The law on x ≥ scale whose sf is (scale/x)^alpha. Draws invert that.
+
+    A moment that diverges is infinite. `Generator.pareto` is NumPy's shifted form, the Lomax law.
+
+    >>> float(Pareto(1.0, 3.0).mean)
+    1.5
+    """
+
+    _FORMS = (FORM,)
+    scale, alpha = parameter("scale"), parameter("alpha")
+
+    def __init__(
+        self,
+        scale: ArrayLike,
+        alpha: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (scale, alpha), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.interval(self.scale, INF)
+
+
+@LAW.formula
+def support(scale: float, alpha: float) -> tuple[float, float]:
+    return scale, INF
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(hazard: float, scale: float, alpha: float) -> tuple[float, bool]:
+    return hazard, True
+
+
+@LAW.formula
+def draw(hazard: float, scale: float, alpha: float) -> float:
+    return times_exp(scale, hazard / alpha)
+
+
+@LAW.formula
+def pullback(upstream: float, hazard: float, scale: float, alpha: float) -> tuple[float, float]:
+    weighted = upstream * draw(hazard, scale, alpha)
+    return weighted / scale, -weighted * (hazard / alpha) / alpha
+
+
+@scalar
+def _log_ratio(x: float, scale: float) -> float:
+    excess = (x - scale) / scale
+    overflows = excess > HUGE
+    return where(overflows, log(x) - log(scale), log1p(excess))
+
+
+@scalar
+def _log_peak(scale: float, alpha: float) -> tuple[float]:
+    return (log_standard(alpha, scale, True),)
+
+
+@LAW.formula_with(prepare=_log_peak)
+def log_prob(x: float, scale: float, alpha: float, log_peak: float) -> float:
+    return log_peak - (alpha + 1.0) * _log_ratio(x, scale)
+
+
+@LAW.formula
+def grad_log_prob(x: float, scale: float, alpha: float) -> tuple[float, float]:
+    return alpha / scale, 1.0 / alpha - _log_ratio(x, scale)
+
+
+@LAW.formula
+def slope(x: float, scale: float, alpha: float) -> float:
+    return -(alpha + 1.0) / x
+
+
+@LAW.formula
+def tail(x: float, scale: float, alpha: float) -> Tail:
+    log_ratio = _log_ratio(x, scale)
+    return hazard_tail(alpha * log_ratio, log(alpha) + log(log_ratio))
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, scale: float, alpha: float) -> float:
+    return draw(hazard_at(p, upper), scale, alpha)
+
+
+@LAW.formula
+def mean(scale: float, alpha: float) -> float:
+    return where(alpha > 1.0, scale * (alpha / (alpha - 1.0)), INF)
+
+
+@LAW.formula
+def mode(scale: float, alpha: float) -> float:
+    return scale
+
+
+@LAW.formula
+def stddev(scale: float, alpha: float) -> float:
+    return where(alpha > 2.0, scale / (alpha - 1.0) * sqrt(alpha / (alpha - 2.0)), INF)
+
+
+@LAW.formula
+def entropy(scale: float, alpha: float) -> float:
+    return 1.0 + 1.0 / alpha - _log_peak(scale, alpha)[0]

@@ -1,0 +1,83 @@
+"""The Rayleigh distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form
+from numbadist._math.elementary import EULER, LOG_2, PI, log
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import sqrt
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("Rayleigh")
+FORM = half_line_form(LAW)
+
+
+class Rayleigh(HalfLine):
+    """The length of a pair of normals: its sf is exp(-z²/2), where z = x/scale. Draws invert that.
+
+    >>> float(Rayleigh(2.0).log_sf(200.0))
+    -5000.0
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(e: float, scale: float) -> tuple[float, bool]:
+    return sqrt(2.0 * e), True
+
+
+@scalar
+def _log_scale(scale: float) -> tuple[float]:
+    return (log(scale),)
+
+
+@LAW.formula_with(prepare=_log_scale)
+def log_prob(x: float, scale: float, log_scale: float) -> float:
+    z = x / scale
+    return log_standard(x, scale, True) - log_scale - 0.5 * z * z
+
+
+@LAW.formula
+def grad_log_prob(x: float, scale: float) -> tuple[float]:
+    z = x / scale
+    return (z / scale * z - 2.0 / scale,)
+
+
+@LAW.formula
+def slope(x: float, scale: float) -> float:
+    return 1.0 / x - x / scale / scale
+
+
+@LAW.formula
+def tail(x: float, scale: float) -> Tail:
+    z = x / scale
+    return hazard_tail(0.5 * z * z, 2.0 * log_standard(x, scale, True) - LOG_2)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, scale: float) -> float:
+    return scale * sqrt(2.0 * hazard_at(p, upper))
+
+
+@LAW.formula
+def mean(scale: float) -> float:
+    return scale * sqrt(0.5 * PI)
+
+
+@LAW.formula
+def mode(scale: float) -> float:
+    return scale
+
+
+@LAW.formula
+def stddev(scale: float) -> float:
+    return scale * sqrt(2.0 - 0.5 * PI)
+
+
+@LAW.formula
+def entropy(scale: float) -> float:
+    return log(scale) + (1.0 + 0.5 * (EULER - LOG_2))

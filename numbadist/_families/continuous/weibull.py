@@ -1,0 +1,144 @@
+"""The Weibull distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math import tables
+from numbadist._math.elementary import (
+    EULER,
+    SMALLEST,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minus_log,
+    times_exp,
+    xlogy,
+)
+from numbadist._math.gamma import log_factorial
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("Weibull")
+FORM = Form(LAW, {"scale": POSITIVE, "concentration": POSITIVE})
+_log_gamma_gap = polynomial(tables.LOG_GAMMA_GAP)
+
+
+class Weibull(Distribution):
+    """The law on x ≥ 0 whose sf is exp(-(x/scale)ᵏ), with k the concentration. Draws invert that.
+
+    >>> float(Weibull(1.0, 80.0).log_cdf(1e-5).round(6))
+    -921.034037
+    """
+
+    _FORMS = (FORM,)
+    scale, concentration = parameter("scale"), parameter("concentration")
+
+    def __init__(
+        self,
+        scale: ArrayLike,
+        concentration: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (scale, concentration), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@LAW.formula
+def support(scale: float, k: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(hazard: float, scale: float, k: float) -> tuple[float, bool]:
+    return -minus_log(hazard), True
+
+
+@LAW.formula
+def draw(log_hazard: float, scale: float, k: float) -> float:
+    return where(k > 0.0, maximum(times_exp(scale, log_hazard / k), SMALLEST), 0.0)
+
+
+@LAW.formula
+def pullback(upstream: float, log_hazard: float, scale: float, k: float) -> tuple[float, float]:
+    weighted = upstream * times_exp(scale, log_hazard / k)
+    return weighted / scale, -weighted * (log_hazard / k) / k
+
+
+@scalar
+def _log_norm(scale: float, k: float) -> tuple[float]:
+    return (log_standard(k, scale, True),)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, scale: float, k: float, log_norm: float) -> float:
+    log_z = log_standard(x, scale, True)
+    return log_norm + xlogy(k - 1.0, log_z) - exp(k * log_z)
+
+
+@LAW.formula
+def grad_log_prob(x: float, scale: float, k: float) -> tuple[float, float]:
+    log_z = log_standard(x, scale, True)
+    excess = expm1(k * log_z)
+    return k * excess / scale, 1.0 / k - log_z * excess
+
+
+@LAW.formula
+def slope(x: float, scale: float, k: float) -> float:
+    hazard = exp(k * log_standard(x, scale, True))
+    return where(k == 1.0, -1.0 / scale, muladd(-k, hazard, k - 1.0) / x)
+
+
+@LAW.formula
+def tail(x: float, scale: float, k: float) -> Tail:
+    log_hazard = k * log_standard(x, scale, True)
+    return hazard_tail(exp(log_hazard), log_hazard)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, scale: float, k: float) -> float:
+    return times_exp(scale, log(hazard_at(p, upper)) / k)
+
+
+@LAW.formula
+def mean(scale: float, k: float) -> float:
+    return times_exp(scale, log_factorial(1.0 / k))
+
+
+@LAW.formula
+def mode(scale: float, k: float) -> float:
+    return where(k > 1.0, times_exp(scale, log1p(-1.0 / k) / k), 0.0)
+
+
+@LAW.formula
+def stddev(scale: float, k: float) -> float:
+    # The variance is scale²·Γ(1 + 2t)·(1 - exp(-gap)). For small t the gap's two logs would cancel.
+    t = 1.0 / k
+    second = log_factorial(2.0 * t)
+    gap = where(t < 0.5, t * t * _log_gamma_gap(t), second - 2.0 * log_factorial(t))
+    spread = where(t < 1e-9, t * sqrt(_log_gamma_gap(t)), sqrt(-expm1(-gap)))
+    return times_exp(scale * spread, 0.5 * second)
+
+
+@LAW.formula
+def entropy(scale: float, k: float) -> float:
+    return 1.0 + EULER * (1.0 - 1.0 / k) - _log_norm(scale, k)[0]

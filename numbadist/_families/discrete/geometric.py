@@ -1,0 +1,169 @@
+"""The geometric distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import Discrete, extreme
+from numbadist._core.distribution import alternative
+from numbadist._core.domains import Domain
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import LOG_2, exp, expm1, log, log1p, minimum, xlogy
+from numbadist._math.jit import scalar
+from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.primitives import INF, floor, int64, where
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL, uniform
+from numbadist._rng.xoroshiro import Stream, next_word
+
+LAW: Law = Law("Geometric", int)
+PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
+FORMS: tuple[Form, Form] = (
+    Form(LAW, {"probs": PROBS}, flags=(False,)),
+    Form(LAW, {"logits": Domain("at least log(2**-53)", -53 * LOG_2, INF)}, flags=(True,)),
+)
+_RUN = 2.0**26
+
+
+class Geometric(Discrete):
+    """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
+
+    Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion. `Generator.geometric` follows
+    NumPy, and counts the success too.
+
+    >>> float(Geometric(0.25).mean)
+    3.0
+    """
+
+    _FORMS = FORMS
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (odds,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative_integer
+
+    def _draw_range(self) -> tuple[int, int]:
+        least = extreme(self._params[0], "min")
+        p = 1 / (1 + math.exp(-least)) if self._form.flags[0] else least
+        return 0, 1 + (0 if p == 1 else int(-64 * LOG_2 / math.log1p(-p)))  # room for the success
+
+
+@LAW.formula
+def probs(odds: float, is_logit: bool) -> float:
+    return chances(odds, is_logit)[0]
+
+
+@LAW.formula
+def logits(odds: float, is_logit: bool) -> float:
+    return logit(odds)
+
+
+@LAW.formula
+def support(odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@LAW.formula
+def quantile_ends(odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, where(odds < where(is_logit, INF, 1.0), INF, 0.0)
+
+
+@scalar
+def _decay(odds: float, is_logit: bool) -> tuple[float]:
+    return (-log_chances(odds, is_logit)[1],)
+
+
+@scalar
+def _long_variate(
+    stream: Stream, hazard: float, odds: float, is_logit: bool, decay: float
+) -> tuple[int, bool]:
+    """One float has too few bits for a huge count. Its whole runs and the rest are independent."""
+    runs = floor(hazard / (_RUN * decay))
+    rest = floor(-log1p(uniform(next_word(stream)) * expm1(-_RUN * decay)) / decay)
+    return int64(runs * _RUN) + int64(minimum(rest, _RUN - 1.0)), True
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, hazard: float, odds: float, is_logit: bool, decay: float
+) -> tuple[int, bool]:
+    k, short = variate(hazard, odds, is_logit, decay)
+    return (k, True) if short else _long_variate(stream, hazard, odds, is_logit, decay)
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,), prepare=_decay, otherwise=_careful_variate)
+def variate(hazard: float, odds: float, is_logit: bool, decay: float) -> tuple[int, bool]:
+    short = decay * _RUN >= 1.0
+    return int64(where(short, hazard / decay, 0.0)), short
+
+
+@LAW.formula
+def draw(k: int, odds: float, is_logit: bool) -> int:
+    return k
+
+
+@LAW.formula_with(prepare=log_chances)
+def log_prob(k: float, odds: float, is_logit: bool, log_p: float, log_q: float) -> float:
+    return xlogy(k, log_q) + log_p
+
+
+@LAW.formula_with(prepare=chances)
+def grad_log_prob(k: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[float]:
+    return (where(is_logit, q - k * p, 1.0 / p - where(k == 0.0, 0.0, k / q)),)
+
+
+@LAW.formula_with(prepare=_decay)
+def tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
+    hazard = (floor(x) + 1.0) * decay
+    return hazard_tail(hazard, log(hazard))
+
+
+@LAW.formula_with(prepare=_decay)
+def guess(p: float, upper: bool, odds: float, is_logit: bool, decay: float) -> float:
+    return hazard_at(p, upper) / decay
+
+
+@LAW.formula
+def mean(odds: float, is_logit: bool) -> float:
+    p, q = chances(odds, is_logit)
+    return q / p
+
+
+@LAW.formula
+def mode(odds: float, is_logit: bool) -> float:
+    return 0.0
+
+
+@LAW.formula
+def variance(odds: float, is_logit: bool) -> float:
+    return mean(odds, is_logit) / probs(odds, is_logit)
+
+
+@LAW.formula
+def stddev(odds: float, is_logit: bool) -> float:
+    return exp(0.5 * log_chances(odds, is_logit)[1]) / probs(odds, is_logit)
+
+
+@LAW.formula
+def entropy(odds: float, is_logit: bool) -> float:
+    log_p, log_q = log_chances(odds, is_logit)
+    return 0.0 - xlogy(mean(odds, is_logit), log_q) - log_p
