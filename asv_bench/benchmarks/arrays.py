@@ -7,6 +7,22 @@ import numbadist as nd
 
 from .common import N, Race, suite
 
+NumPy = np.random.Generator
+
+# Our family and its parameters, then NumPy's way to the same law and its parameters.
+OTHER_DRAWS = {
+    "Cauchy": (nd.Cauchy, (), NumPy.standard_cauchy, ()),
+    "HalfCauchy": (nd.HalfCauchy, (), lambda rng, size: abs(rng.standard_cauchy(size)), ()),
+    "HalfNormal": (nd.HalfNormal, (), lambda rng, size: abs(rng.standard_normal(size)), ()),
+    "Gumbel": (nd.Gumbel, (), NumPy.gumbel, ()),
+    "Logistic": (nd.Logistic, (), NumPy.logistic, ()),
+    "LogNormal": (nd.LogNormal, (), NumPy.lognormal, ()),
+    "Rayleigh": (nd.Rayleigh, (), NumPy.rayleigh, ()),
+    "Weibull(1, 1.7)": (nd.Weibull, (1.0, 1.7), NumPy.weibull, (1.7,)),
+    "Pareto(1, 3)": (nd.Pareto, (1.0, 3.0), NumPy.pareto, (3.0,)),
+    "Geometric(0.2)": (nd.Geometric, (0.2,), NumPy.geometric, (0.2,)),
+}
+
 
 def on_threads(count, call):
     def run():
@@ -22,6 +38,9 @@ def races():
     rates, probs = rng.uniform(1, 200, N), rng.dirichlet(np.ones(100))
     x, y = rng.normal(1, 2, N), rng.gamma(2.5, 2, N)
     single = np.float32
+
+    def draws(family, params, method, theirs):
+        return Race(lambda: family(*params).sample(N), lambda: method(rng, *theirs, size=N))
 
     def gamma():
         return nd.Gamma(2.5, 1.0).sample(N)
@@ -61,6 +80,10 @@ def races():
         "Bernoulli(0.3)": Race(
             lambda: nd.Bernoulli(0.3).sample(N), lambda: rng.binomial(1, 0.3, N)
         ),
+        **{
+            name: draws(family, params, method, theirs)
+            for name, (family, params, method, theirs) in OTHER_DRAWS.items()
+        },
         "Normal.log_prob": Race(
             lambda: nd.Normal(1.0, 2.0).log_prob(x), lambda: stats.norm.logpdf(x, 1.0, 2.0), 15
         ),

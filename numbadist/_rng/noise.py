@@ -62,8 +62,8 @@ def _field(word: Word, lowest: int, width: int) -> float:
 
 @scalar
 def uniform(word: Word) -> float:
-    """A multiple of 2⁻⁵³ in [0, 1)."""
-    return _mantissa(word << U64(1), 0x3FE) - where(_bit(word, 63), 0.0, 0.5)
+    """A multiple of 2⁻⁵³ in [0, 1): the top bit picks a half, and the low 52 a place in it."""
+    return _mantissa(word << U64(12), 0x3FE) - where(_bit(word, 63), 0.0, 0.5)
 
 
 @scalar

@@ -121,7 +121,24 @@ def variate(
     return gamma_squeeze(z, word, d, c, power)
 
 
-@LAW.formula_with(noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_variate, single=True)
+@scalar
+def _careful_unboosted(
+    stream: Stream,
+    z: float,
+    word: Word,
+    a: float,
+    unit: float,
+    is_scale: bool,
+    d: float,
+    c: float,
+    power: float,
+) -> tuple[GammaVariate, bool]:
+    return gamma_attempt(stream, z, word, d, c, 0.0)
+
+
+@LAW.formula_with(
+    noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_unboosted, single=True
+)
 def unboosted(
     z: float, word: Word, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
 ) -> tuple[GammaVariate, bool]:
