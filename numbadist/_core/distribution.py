@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -369,13 +368,6 @@ class Distribution(Batch):
             return self._total(quantity, *self._read(method, x=x), targets)
         context = self._read(method, x=x, weights=weights)
         return self._total(f"weighted_{quantity}", *context, targets)
-
-    @functools.cached_property
-    def _numba_type_(self) -> Any:
-        """Numba reads this when a distribution is passed to, or captured by, compiled code."""
-        from numbadist._in_kernel.value import type_of
-
-        return type_of(self)
 
     # Copies
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from numba import from_dtype, typeof, types
 from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
 import numbadist
 from numbadist._core.distribution import Distribution
@@ -82,7 +83,11 @@ def _python_params(d: Distribution) -> tuple[Any, ...]:
     )
 
 
-def type_of(d: Distribution) -> DistributionType:
+_type_for = functools.cache(DistributionType)
+
+
+@typeof_impl.register(Distribution)
+def _type_of(d: Distribution, context: Any) -> DistributionType:
     name = type(d).__name__
     if d.batch_shape:
         raise TypingError(
@@ -94,7 +99,7 @@ def type_of(d: Distribution) -> DistributionType:
         raise TypingError(
             f"this {name} is on {d.device}: pass its array, and build it in the kernel"
         )
-    return DistributionType(d._form, list(map(typeof, rows)), d._precision)
+    return _type_for(d._form, tuple(map(typeof, rows)), d._precision)
 
 
 @unbox(DistributionType)
