@@ -70,7 +70,7 @@ def nudged(arguments):
                 }
 
 
-def assert_close(got, function, arguments, dtype, what, tolerance=None):
+def assert_close(got, function, arguments, dtype, what):
     want, info = function(**arguments), np.finfo(dtype)
     if mp.isnan(want):
         assert np.isnan(got), what
@@ -78,7 +78,7 @@ def assert_close(got, function, arguments, dtype, what, tolerance=None):
     if abs(want) > float(info.max):
         assert got == np.inf * float(mp.sign(want)), f"{what}: got {got}, want {want}"
         return
-    tolerance = tolerance or TOLERANCE[dtype]
+    tolerance = TOLERANCE[dtype]
     error = abs(to_mp(got) - want) - float(info.tiny)
     if not error <= tolerance * abs(want):
         changes = [abs(function(**moved) - want) * 1e20 for moved in nudged(arguments)]

@@ -57,7 +57,7 @@ def test_complex_normal_is_circular(dtype):
 
 
 def test_each_batch_element_keeps_its_own_law():
-    shapes, logits = [0.3, 4.0, 50.0], np.log([[0.1, 0.2, 0.7], [0.5, 0.499, 0.001]])
+    shapes, logits = [0.3, 4.0, 9.9, 50.0], np.log([[0.1, 0.2, 0.7], [0.5, 0.499, 0.001]])
     for draws, a in zip(nd.Gamma(shapes, 1.0).sample(N // 4).T, shapes, strict=True):
         assert_fits(draws, stats.gamma(a))
     for draws, rate in zip(nd.Poisson(shapes).sample(N // 4).T, shapes, strict=True):

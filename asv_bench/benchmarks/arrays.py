@@ -37,7 +37,7 @@ def races():
     rng = np.random.default_rng(0)
     rates, probs = rng.uniform(1, 200, N), rng.dirichlet(np.ones(100))
     x, y = rng.normal(1, 2, N), rng.gamma(2.5, 2, N)
-    single = np.float32
+    small, single = rng.uniform(1, 3, N), np.float32
 
     def draws(family, params, method, theirs):
         return Race(lambda: family(*params).sample(N), lambda: method(rng, *theirs, size=N))
@@ -70,6 +70,9 @@ def races():
         "Poisson(5)": Race(lambda: nd.Poisson(5.0).sample(N), lambda: rng.poisson(5.0, N), 15),
         "Poisson, rates from 1 to 200": Race(
             lambda: nd.Poisson(rates).sample(), lambda: rng.poisson(rates), 2
+        ),
+        "Poisson, rates from 1 to 3": Race(
+            lambda: nd.Poisson(small).sample(), lambda: rng.poisson(small)
         ),
         "Categorical of 100": Race(
             lambda: nd.Categorical(probs).sample(N), lambda: rng.choice(100, N, p=probs), 15

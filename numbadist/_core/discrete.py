@@ -70,7 +70,7 @@ class Discrete(Distribution):
                 owner = self._form.owner
                 raise ValueError(f"{owner}: {dtype} is too small for draws from {low} to {high}")
         if not (size and self._prefers_table(size // math.prod(self._batch_shape))):
-            return self._plan("draw", (), shape, self._precision or F64, backend)
+            return self._plan(self._draw_quantity(), (), shape, self._precision or F64, backend)
         low, high = self._draw_range()
         masses = self._over_points(
             "prob", range(low, high + 1), (), self._batch_shape, F64, backend

@@ -9,6 +9,7 @@ from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 
 REJECTION_FROM = 10.0
+_SHORT_STEPS = 18  # enough for 98.6% of draws at the largest rate
 _TWO_PI = 2 * np.pi
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
 # rises 0.6% above it near 26. These margins make both true bounds, so the sampler is exact.
@@ -55,7 +56,7 @@ def poisson_attempt(u: float, v: float, rate: float, b: float, sure: float) -> t
 
 
 @scalar
-def _invert(u: float, rate: float) -> tuple[int, bool]:
+def poisson_inversion(u: float, rate: float) -> tuple[int, bool]:
     mass = exp(-rate)
     for k in range(100):
         if u < mass:
@@ -66,12 +67,23 @@ def _invert(u: float, rate: float) -> tuple[int, bool]:
 
 
 @scalar
+def poisson_short_inversion(u: float, rate: float) -> tuple[int, bool]:
+    """The first steps of `poisson_inversion`, with no branch, and whether they were enough."""
+    mass, count = exp(-rate), 0
+    for k in range(_SHORT_STEPS):
+        u -= mass
+        count += u >= 0.0
+        mass *= rate * (1.0 / (k + 1))
+    return count, u < 0.0
+
+
+@scalar
 def poisson_scalar_attempt(
     u: float, v: float, rate: float, b: float, sure: float
 ) -> tuple[int, bool]:
     """The same attempt with short cuts, and inversion for small rates."""
     if rate < REJECTION_FROM:
-        return _invert(u, rate)
+        return poisson_inversion(u, rate)
     offset, edge, _ = _proposal(u, rate, b)
     if edge >= 0.07 and v <= sure:
         return _count(rate, offset, True)

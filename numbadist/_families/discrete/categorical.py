@@ -13,7 +13,7 @@ from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
-from numbadist._math.elementary import exp, expm1, log, log1p, maximum, xlogy
+from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
@@ -182,7 +182,9 @@ def log_prob(
     x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
 ) -> float:
     entry = np.float64(row[int(x)])
-    return (entry - peak if is_logit else log(entry) - log(peak)) - log_total
+    if is_logit:
+        return entry - peak - log_total
+    return (log(entry / peak) if entry / peak >= TINY else log(entry) - log(peak)) - log_total
 
 
 @LAW.formula

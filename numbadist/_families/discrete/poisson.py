@@ -23,7 +23,14 @@ from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
-from numbadist._samplers.poisson import poisson_attempt, poisson_constants, poisson_scalar_attempt
+from numbadist._samplers.poisson import (
+    REJECTION_FROM,
+    poisson_attempt,
+    poisson_constants,
+    poisson_inversion,
+    poisson_scalar_attempt,
+    poisson_short_inversion,
+)
 
 LAW: Law = Law("Poisson", int)
 FORM = Form(LAW, {"rate": MEAN_COUNT})
@@ -60,6 +67,11 @@ class Poisson(Discrete):
     def support(self) -> constraints.Constraint:
         return constraints.nonnegative_integer
 
+    def _draw_quantity(self) -> str:
+        with self._backend.selected():
+            small = 0 in self._batch_shape or extreme(self._params[0], "max") < REJECTION_FROM
+        return "draw_by_inversion" if small else "draw"
+
     def _draw_range(self) -> tuple[int, int]:
         least, most = (extreme(self._params[0], which) for which in ("min", "max"))
         low = max(least - _DEVIATIONS * math.sqrt(least), 0)
@@ -94,6 +106,17 @@ def _careful_variate(
 )
 def variate(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
     return poisson_attempt(u, v, rate, b, sure)
+
+
+@scalar
+def _careful_inversion(stream: Stream, u: float, rate: float) -> tuple[int, bool]:
+    return poisson_inversion(u, rate)
+
+
+@LAW.formula_with(noise=(UNIFORM,), otherwise=_careful_inversion)
+def inversion(u: float, rate: float) -> tuple[int, bool]:
+    """For a batch whose rates are all small."""
+    return poisson_short_inversion(u, rate)
 
 
 @LAW.formula
