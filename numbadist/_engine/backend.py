@@ -59,3 +59,8 @@ class Backend(Protocol):
 
 def total_dtype(dtype: np.dtype) -> np.dtype:
     return np.promote_types(dtype, np.float64)
+
+
+def wrap_to_int64(whole: Any) -> Any:
+    """Python integers modulo 2⁶⁴, as the signed words that kernels take."""
+    return (whole + 2**63) % 2**64 - 2**63

@@ -18,6 +18,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element
 from numbadist._core.law import Form
+from numbadist._engine.backend import wrap_to_int64
 
 
 class DistributionType(types.Type):
@@ -78,7 +79,7 @@ def emit_distribution(context: Any, builder: Any, kind: DistributionType, params
 def _python_params(d: Distribution) -> tuple[Any, ...]:
     """Integers are taken modulo 2⁶⁴, as they are by the engines."""
     return tuple(
-        np.uint64(p).view(np.int64) if type(p) is int and p >= 2**63 else value
+        wrap_to_int64(p) if type(p) is int else value
         for p, value in zip(d._params, d.params.values(), strict=True)
     )
 

@@ -141,6 +141,12 @@ def xlogy(x: float, log_y: float) -> float:
 
 
 @scalar
+def half_distance(x: float, loc: float) -> float:
+    """(x - loc)/2. Halving first is exact, and keeps the difference from overflowing."""
+    return muladd(x, 0.5, -0.5 * loc)
+
+
+@scalar
 def standardize(x: float, loc: float, scale: float) -> float:
-    """(x - loc)/scale. Halving first is exact, and keeps the difference from overflowing."""
-    return muladd(x, 0.5, -0.5 * loc) / (0.5 * scale)
+    """(x - loc)/scale."""
+    return half_distance(x, loc) / (0.5 * scale)

@@ -9,6 +9,7 @@ import numpy as np
 from numbadist._core.discrete import extreme, whole_numbers
 from numbadist._core.domains import I64
 from numbadist._core.parameters import as_integers
+from numbadist._engine.backend import wrap_to_int64
 
 _OWNER = "Generator.integers"
 
@@ -31,7 +32,7 @@ def integer_range(low: Any, high: Any, dtype: np.dtype, endpoint: bool) -> tuple
 
 def _wrapped(bound: Any, shift: int) -> Any:
     if isinstance(bound, int):
-        return (bound + shift + 2**63) % 2**64 - 2**63
+        return wrap_to_int64(bound + shift)
     if bound.dtype.kind == "O":
-        return ((bound + shift + 2**63) % 2**64 - 2**63).astype(I64)
+        return wrap_to_int64(bound + shift).astype(I64)
     return bound.astype(I64) + shift

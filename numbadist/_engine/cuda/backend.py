@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
+from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype, wrap_to_int64
 from numbadist._engine.cuda import compiler, kernels  # noqa: F401 (compiler mends numba-cuda)
 from numbadist._engine.cuda.access import describe
 from numbadist._engine.cuda.kernels import THREADS_PER_BLOCK
@@ -91,7 +91,7 @@ class CudaBackend:
                 name = _kernel_name(build.__name__, operation.name, accesses, options)
                 function = functools.partial(_named, build, name, operation, accesses, *options)
                 self._launches[key] = self._runtime.load(name, function, len(words))
-            signed = [(word + 2**63) % 2**64 - 2**63 for word in words]
+            signed = list(map(wrap_to_int64, words))
             self._launches[key](-(-threads // THREADS_PER_BLOCK), THREADS_PER_BLOCK, signed)
 
     def map(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
-from numbadist._math.elementary import PI, log, log1p, maximum, minimum, standardize
+from numbadist._math.elementary import PI, half_distance, log, log1p, maximum, minimum, standardize
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, NAN, muladd, where
+from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail
 from numbadist._math.trigonometry import half_turns, times_tan_pi
 from numbadist._math.unit import log_standard
@@ -34,18 +34,13 @@ def variate(z: float, loc: float, scale: float) -> tuple[float, bool]:
 
 
 @scalar
-def _half_distance(x: float, loc: float) -> float:
-    return muladd(x, 0.5, -0.5 * loc)
-
-
-@scalar
 def _log_norm(loc: float, scale: float) -> tuple[float]:
     return (log(PI * scale),)
 
 
 @scalar
 def far_log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
-    return -2.0 * log_standard(abs(_half_distance(x, loc)), 0.5 * scale, True) - log_norm
+    return -2.0 * log_standard(abs(half_distance(x, loc)), 0.5 * scale, True) - log_norm
 
 
 @LAW.formula_with(prepare=_log_norm, otherwise=far_log_prob)
@@ -57,7 +52,7 @@ def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
 @LAW.formula
 def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
     z = standardize(x, loc, scale)
-    far = 1.0 / (_half_distance(x, loc) + 0.5 * scale / z)
+    far = 1.0 / (half_distance(x, loc) + 0.5 * scale / z)
     by_loc = where(abs(z) < 1.0, 2.0 * z / (1.0 + z * z) / scale, far)
     return by_loc, (1.0 - 2.0 / (1.0 + z * z)) / scale
 
@@ -69,7 +64,7 @@ def slope(x: float, loc: float, scale: float) -> float:
 
 @LAW.formula
 def tail(x: float, loc: float, scale: float) -> Tail:
-    distance, width = abs(_half_distance(x, loc)), 0.5 * scale
+    distance, width = abs(half_distance(x, loc)), 0.5 * scale
     factor, exponent = half_turns(minimum(distance, width), maximum(distance, width))
     if distance < width:
         return 0.5 - where(exponent == 0.0, factor, 0.0), 0.0, x > loc

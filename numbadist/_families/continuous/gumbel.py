@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._families.continuous.location_scale import (
+    LocationScale,
+    location_scale_form,
+    log_of_scale,
+)
 from numbadist._math.elementary import (
     EULER,
     HUGE,
@@ -15,7 +19,6 @@ from numbadist._math.elementary import (
     minus_log,
     standardize,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, sqrt
 from numbadist._math.tail import Tail, hazard_at, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
@@ -41,12 +44,7 @@ def variate(e: float, loc: float, scale: float) -> tuple[float, bool]:
     return minus_log(e), True
 
 
-@scalar
-def _log_scale(loc: float, scale: float) -> tuple[float]:
-    return (log(scale),)
-
-
-@LAW.formula_with(prepare=_log_scale)
+@LAW.formula_with(prepare=log_of_scale)
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     z = maximum(standardize(x, loc, scale), -HUGE)  # so that the exponential alone is infinite
     return -z - exp(-z) - log_scale

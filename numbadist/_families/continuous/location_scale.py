@@ -10,6 +10,8 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
+from numbadist._math.elementary import log
+from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd
 from numbadist._rng.keys import RngLike
 
@@ -53,6 +55,11 @@ class HalfLine(Distribution):
     @property
     def support(self) -> constraints.Constraint:
         return constraints.nonnegative
+
+
+@scalar
+def log_of_scale(loc: float, scale: float) -> tuple[float]:
+    return (log(scale),)
 
 
 def location_scale_form(law: Law) -> Form:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._families.continuous.location_scale import (
+    LocationScale,
+    location_scale_form,
+    log_of_scale,
+)
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, standardize
-from numbadist._math.jit import scalar
 from numbadist._math.odds import logit
 from numbadist._math.primitives import copysign, muladd, sqrt, where
 from numbadist._math.tail import Tail
@@ -32,12 +35,7 @@ def variate(signed: float, loc: float, scale: float) -> tuple[float, bool]:
     return copysign(log1p(2.0 * expm1(abs(signed))), signed), True
 
 
-@scalar
-def _log_scale(loc: float, scale: float) -> tuple[float]:
-    return (log(scale),)
-
-
-@LAW.formula_with(prepare=_log_scale)
+@LAW.formula_with(prepare=log_of_scale)
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     distance = abs(standardize(x, loc, scale))
     return -distance - 2.0 * log1p(exp(-distance)) - log_scale

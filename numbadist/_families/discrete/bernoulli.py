@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 from numbadist import constraints
-from numbadist._core.discrete import Discrete
-from numbadist._core.distribution import alternative
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.law import Form, Law
-from numbadist._core.parameters import one_of
+from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import exp, minimum, xlogy
 from numbadist._math.jit import scalar
-from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, NAN, sqrt, where
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
 
 LAW: Law = Law("Bernoulli", int, single=True)
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"probs": PROBABILITY}, flags=(False,)),
-    Form(LAW, {"logits": EXTENDED_REAL}, flags=(True,)),
-)
+FORMS: tuple[Form, Form] = odds_forms(LAW, PROBABILITY, EXTENDED_REAL)
 
 
-class Bernoulli(Discrete):
+class Bernoulli(Trials):
     """1 with probability `probs`, and otherwise 0. Give `probs`, or `logits` = log(p/(1 - p)).
 
     Probabilities are never clamped, and draws are exact however small either one is. As in torch,
@@ -39,20 +29,6 @@ class Bernoulli(Discrete):
     """
 
     _FORMS = FORMS
-    probs, logits = alternative("probs"), alternative("logits")
-
-    def __init__(
-        self,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
-        self._setup(form, (odds,), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:
@@ -60,16 +36,6 @@ class Bernoulli(Discrete):
 
     def _draw_range(self) -> tuple[int, int]:
         return 0, 1
-
-
-@LAW.formula
-def probs(odds: float, is_logit: bool) -> float:
-    return chances(odds, is_logit)[0]
-
-
-@LAW.formula
-def logits(odds: float, is_logit: bool) -> float:
-    return logit(odds)
 
 
 @LAW.formula
@@ -142,7 +108,7 @@ def quantile(level: float, upper: bool, odds: float, is_logit: bool, p: float, q
 
 @LAW.formula
 def mean(odds: float, is_logit: bool) -> float:
-    return probs(odds, is_logit)
+    return chances(odds, is_logit)[0]
 
 
 @LAW.formula

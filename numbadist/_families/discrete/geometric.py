@@ -3,35 +3,27 @@
 from __future__ import annotations
 
 import math
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
-from numbadist._core.discrete import Discrete, extreme
-from numbadist._core.distribution import alternative
+from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
-from numbadist._core.parameters import one_of
+from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import LOG_2, exp, expm1, log, log1p, minimum, xlogy
 from numbadist._math.jit import scalar
-from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, floor, int64, where
 from numbadist._math.tail import Tail, hazard_at, hazard_tail
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL, uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
 LAW: Law = Law("Geometric", int)
 PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"probs": PROBS}, flags=(False,)),
-    Form(LAW, {"logits": Domain("at least log(2**-53)", -53 * LOG_2, INF)}, flags=(True,)),
-)
+FORMS: tuple[Form, Form] = odds_forms(LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF))
 _RUN = 2.0**26
 
 
-class Geometric(Discrete):
+class Geometric(Trials):
     """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
 
     Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion. `Generator.geometric` follows
@@ -42,20 +34,6 @@ class Geometric(Discrete):
     """
 
     _FORMS = FORMS
-    probs, logits = alternative("probs"), alternative("logits")
-
-    def __init__(
-        self,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
-        self._setup(form, (odds,), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:
@@ -65,16 +43,6 @@ class Geometric(Discrete):
         least = extreme(self._params[0], "min")
         p = 1 / (1 + math.exp(-least)) if self._form.flags[0] else least
         return 0, 1 + (0 if p == 1 else int(-64 * LOG_2 / math.log1p(-p)))  # room for the success
-
-
-@LAW.formula
-def probs(odds: float, is_logit: bool) -> float:
-    return chances(odds, is_logit)[0]
-
-
-@LAW.formula
-def logits(odds: float, is_logit: bool) -> float:
-    return logit(odds)
 
 
 @LAW.formula
@@ -155,12 +123,12 @@ def mode(odds: float, is_logit: bool) -> float:
 
 @LAW.formula
 def variance(odds: float, is_logit: bool) -> float:
-    return mean(odds, is_logit) / probs(odds, is_logit)
+    return mean(odds, is_logit) / chances(odds, is_logit)[0]
 
 
 @LAW.formula
 def stddev(odds: float, is_logit: bool) -> float:
-    return exp(0.5 * log_chances(odds, is_logit)[1]) / probs(odds, is_logit)
+    return exp(0.5 * log_chances(odds, is_logit)[1]) / chances(odds, is_logit)[0]
 
 
 @LAW.formula
