@@ -1,8 +1,9 @@
 """Probability distributions for NumPy, with compiled kernels and analytic gradients."""
 
-from numbadist import constraints, random
+from numbadist import _families, constraints, random
 from numbadist._core.distribution import Distribution
 from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
+from numbadist._families.continuous import *  # noqa: F403
 from numbadist._families.continuous.cauchy import Cauchy
 from numbadist._families.continuous.complex_normal import ComplexNormal
 from numbadist._families.continuous.exponential import Exponential
@@ -18,11 +19,14 @@ from numbadist._families.continuous.pareto import Pareto
 from numbadist._families.continuous.rayleigh import Rayleigh
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.continuous.weibull import Weibull
+from numbadist._families.discrete import *  # noqa: F403
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.discrete_uniform import DiscreteUniform
 from numbadist._families.discrete.geometric import Geometric
 from numbadist._families.discrete.poisson import Poisson
+from numbadist._families.multivariate import *  # noqa: F403
+from numbadist._families.wrappers import *  # noqa: F403
 from numbadist._gradcheck import gradcheck
 from numbadist._in_kernel import teach_numba as _teach_numba
 from numbadist.random import Generator, default_rng, seed
@@ -60,5 +64,9 @@ __all__ = [
     "seed",
     "set_num_threads",
 ]
+__all__ += _families.continuous.__all__
+__all__ += _families.discrete.__all__
+__all__ += _families.multivariate.__all__
+__all__ += _families.wrappers.__all__
 
 _teach_numba()

@@ -10,6 +10,7 @@ from mpmath import mp, mpf
 import numbadist as nd
 from tests import exact
 from tests.cases import has_tails, over_points
+from tests.exact.elementary import Gamma, gamma_tails
 
 TOLERANCE = {np.float64: 1e-13, np.float32: 8 * 2.0**-23}
 LEVELS = np.array([1e-300, 1e-100, 1e-30, 1e-10, 1e-4, 0.003, 0.1, 0.37, 0.5])
@@ -137,7 +138,7 @@ def test_quantiles(case, params, dtype):
 @over_points(extremes=True)
 def test_summaries(case, params):
     d, exact_params = build(case, params, np.float64)
-    for name in ("mean", "variance", "stddev", "entropy"):
+    for name in {"mean", "variance", "stddev", "entropy"} - set(case.lacks):
         got = d.entropy() if name == "entropy" else getattr(d, name)
 
         def function(name=name, **params):
@@ -187,8 +188,6 @@ def test_gamma_pathwise_gradient(a):
     for i in order[:3] + order[:: len(order) // 8] + order[-6:]:
         point, upper = to_mp(x[i]), int(x[i] > a)
         step = mp.sqrt(a) * mpf(10) ** -8 if a > 400 else a * mpf(10) ** -20
-        change = (
-            exact.gamma_tails(a + step, point)[upper] - exact.gamma_tails(a - step, point)[upper]
-        )
-        want = abs(change) / (2 * step) / exact.Gamma(mpf(a), mpf(1)).prob(point)
+        change = gamma_tails(a + step, point)[upper] - gamma_tails(a - step, point)[upper]
+        want = abs(change) / (2 * step) / Gamma(mpf(a), mpf(1)).prob(point)
         assert got[i] == pytest.approx(float(want), rel=1e-12, abs=0)

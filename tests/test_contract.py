@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
-from tests.cases import CASES, TAILS, has_tails, is_continuous, over_cases, over_points
+from tests.cases import CASES, TAILS, has_tails, over_cases, over_points
 
 SEEDS = st.integers(0, 2**32 - 1)
 FAMILIES = [
@@ -22,6 +22,7 @@ FAMILIES = [
     if inspect.isclass(value)
     and issubclass(value, nd.Distribution)
     and value is not nd.Distribution
+    and value.__module__.split(".")[2] in ("continuous", "discrete")
 ]
 
 
@@ -98,7 +99,7 @@ def test_shapes_and_support_of_draws(case, data, seed, lead):
     assert x.dtype == d.dtype
     assert np.all(d.support.check(x))
     assert np.all(np.isfinite(d.log_prob(x)))
-    assert {np.shape(v) for v in (d.mean, d.variance, d.stddev, d.entropy())} == {d.batch_shape}
+    assert all(np.shape(v) == d.batch_shape for v in case.summaries(d).values())
     assert list(d.params) == list(params)
     for name, value in params.items():
         assert_array_equal(d.params[name], value)
@@ -210,8 +211,7 @@ def test_invalid_parameters(case):
             case.family(**mixed)
         d = case.family(**mixed, validate_args=False)
         results = [
-            d.entropy(),
-            d.variance,
+            *case.summaries(d).values(),
             *(getattr(d, name)(1.0) for name in value_methods(case)),
         ]
         if case.discrete:
@@ -269,7 +269,7 @@ def test_a_weight_of_zero_drops_an_impossible_value(case):
     assert d.log_likelihood([x, -np.inf]) == -np.inf
 
 
-@over_cases(lambda case: is_continuous(case) and has_tails(case))
+@over_cases(lambda case: case.has_pullback and has_tails(case))
 @given(data=st.data(), seed=SEEDS)
 def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
     rng = np.random.default_rng(seed)

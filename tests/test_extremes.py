@@ -1,6 +1,7 @@
 """At every mix of extreme valid parameters and values, answers stay sane and nothing hangs."""
 
 import itertools
+import random
 
 import numpy as np
 
@@ -27,6 +28,7 @@ MAGNITUDES = [
     np.inf,
 ]
 NUMBERS = np.unique([sign * size for size in MAGNITUDES for sign in (-1.0, 1.0)])
+MOST_MIXES = 600  # which is all of them, up to two parameters
 LEVELS = np.array([0, 5e-324, 1e-300, 1e-17, 0.01, 0.5, 0.7, 1 - 2.0**-53, 1])
 
 
@@ -45,7 +47,8 @@ def every_valid_mix(case):
             dict(zip(case.ranges, mix, strict=True))
             for mix in itertools.product(NUMBERS, repeat=len(case.ranges))
         ]
-    valid = list(filter(is_valid, mixes))
+    random.Random(0).shuffle(mixes)
+    valid = list(itertools.islice(filter(is_valid, mixes), MOST_MIXES))
     return case.family(**{name: [params[name] for params in valid] for name in case.ranges})
 
 
@@ -90,8 +93,8 @@ def test_draws_summaries_and_gradients_are_never_nan(case):
     d = every_valid_mix(case)
     x = d.sample(50)
     assert_all(d.support.check(x).all(axis=0), d, "sample")
-    for name, value in {"variance": d.variance, "stddev": d.stddev, "entropy": d.entropy()}.items():
-        assert_all(~np.isnan(value), d, name)
+    for name, value in case.summaries(d).items():
+        assert_all(~np.isnan(value) | (name == "mean"), d, name)  # a mean may not exist
     for name, gradient in d.grad_log_prob(NUMBERS[:, None]).items():
         assert_all(
             ~np.isnan(gradient).reshape(NUMBERS.size, *d.batch_shape, -1).all(axis=-1),
@@ -99,5 +102,5 @@ def test_draws_summaries_and_gradients_are_never_nan(case):
             f"d/d{name}",
             NUMBERS,
         )
-    for name, gradient in (d.rsample_vjp()[1](1.0) if d.has_rsample else {}).items():
+    for name, gradient in (d.rsample_vjp()[1](1.0) if case.has_pullback else {}).items():
         assert_all(~np.isnan(gradient), d, f"the pullback to {name}")

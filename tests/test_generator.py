@@ -53,7 +53,7 @@ def call(source, name):
 
 
 def test_every_sampler_is_tested_and_is_a_module_function():
-    samplers = {name for name in vars(nd.Generator) if name[0] != "_"} - {
+    samplers = {name for name in dir(nd.Generator) if name[0] != "_"} - {
         "state",
         "spawn",
         "states",

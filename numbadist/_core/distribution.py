@@ -145,7 +145,7 @@ class Distribution(Batch):
     @property
     def has_rsample(self) -> bool:
         """Whether draws have a pathwise gradient."""
-        return "pullback" in self._form.law.formulas
+        return self._form.law.kind is not int
 
     @property
     def support(self) -> constraints.Constraint:
@@ -237,6 +237,8 @@ class Distribution(Batch):
         It replays the draw from its stream, so it keeps no array and `z` may be overwritten.
         """
         self._require_rsample()
+        if "pullback" not in self._form.law.formulas:
+            raise NotImplementedError(f"{type(self).__name__} has no rsample_vjp")
         recorder = _Recorder(self._key if rng is None else key_of(rng))
         z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)  # type: ignore[arg-type]
         drawn, precision = as_array(z, "z", complex)

@@ -19,7 +19,7 @@ def every_result(case, dtype, device):
     results["log_likelihood"] = d.log_likelihood(x)
     results["weighted"], summed = d.log_likelihood_and_grad(x, levels)
     gradients = {"partial": d.grad_log_prob(x), "summed": summed}
-    if d.has_rsample:
+    if case.has_pullback:
         gradients["pullback"] = d.rsample_vjp(3, rng=0)[1](levels)
     return results | {
         f"{kind} {name}": g for kind in gradients for name, g in gradients[kind].items()

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import re
 
+import cupy
 import llvmlite.binding as llvm
 import numpy as np
 from numba.cuda.compiler import _compile_pyfunc_with_fixup
@@ -18,64 +19,68 @@ CAPABILITY = (9, 0)
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 
-# All that the package asks of a device array. test_cuda_runtime.py checks that CuPy has each.
-ATTRIBUTES = ("shape", "strides", "ndim", "size", "dtype", "real", "imag")
-METHODS = ("all", "any", "argmin", "astype", "item", "max", "min", "reshape", "sum")
-FUNCTIONS = (
-    "all",
-    "broadcast_to",
-    "flatnonzero",
-    "may_share_memory",
-    "moveaxis",
-    "ndim",
-    "packbits",
-    "shape",
-    "size",
-)
+
+def _in_cupy(function):
+    return hasattr(cupy.linalg if "linalg" in function.__module__ else cupy, function.__name__)
 
 
 class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
-    """As strict as a CuPy array: it never becomes, or mixes with, a NumPy array unasked."""
+    """As strict as a CuPy array: it never becomes, or mixes with, a NumPy array unasked.
+
+    It has only the attributes, ufuncs and functions that the installed CuPy has.
+    """
 
     def __init__(self, memory, index):
         self._memory, self.index = memory, index
 
     def _wrap(self, result):
+        if isinstance(result, tuple | list):
+            return (list if isinstance(result, list) else tuple)(map(self._wrap, result))
         is_array = isinstance(result, np.ndarray | np.generic)
         return DeviceArray(np.asarray(result), self.index) if is_array else result
 
-    def _apply(self, function, *args, **kwargs):
-        if any(isinstance(arg, np.ndarray) for arg in args):
+    def _unwrap(self, argument):
+        if isinstance(argument, tuple | list):
+            return type(argument)(map(self._unwrap, argument))
+        if isinstance(argument, np.ndarray):
             raise TypeError("a host array met a device array")
-        assert {arg.index for arg in args if isinstance(arg, DeviceArray)} == {self.index}
+        if isinstance(argument, DeviceArray):
+            assert argument.index == self.index
+            return argument._memory
+        return argument
+
+    def _apply(self, function, *args, **kwargs):
+        keywords = {name: self._unwrap(value) for name, value in kwargs.items()}
         with np.errstate(all="ignore"):
-            return self._wrap(function(*(getattr(arg, "_memory", arg) for arg in args), **kwargs))
+            return self._wrap(function(*self._unwrap(args), **keywords))
 
     def __getattr__(self, name):
-        if name in METHODS:
-            return lambda *args, **kwargs: self._apply(
-                getattr(np.ndarray, name), self, *args, **kwargs
-            )
-        if name in ATTRIBUTES:
-            return self._wrap(getattr(self._memory, name))
-        raise AttributeError(name)
+        if name[0] == "_" or not hasattr(cupy.ndarray, name):
+            raise AttributeError(name)
+        if callable(method := getattr(np.ndarray, name)):
+            return lambda *args, **kwargs: self._apply(method, self, *args, **kwargs)
+        return self._wrap(getattr(self._memory, name))
 
     def __array_ufunc__(self, ufunc, method, *args, **kwargs):
+        if not hasattr(cupy, ufunc.__name__) or "where" in kwargs:
+            return NotImplemented
         return self._apply(getattr(ufunc, method), *args, **kwargs)
 
     def __array_function__(self, function, types, args, kwargs):
-        return (
-            self._apply(function, *args, **kwargs)
-            if function.__name__ in FUNCTIONS
-            else NotImplemented
-        )
+        return self._apply(function, *args, **kwargs) if _in_cupy(function) else NotImplemented
 
     def __getitem__(self, key):
-        key = key if isinstance(key, tuple) else (key,)
-        return self._wrap(self._memory[key if Ellipsis in key else (*key, ...)])
+        key = self._unwrap(key if isinstance(key, tuple) else (key,))
+        return self._wrap(self._memory[key if any(k is ... for k in key) else (*key, ...)])
 
     def __setitem__(self, key, value):
         self._apply(np.ndarray.__setitem__, self, key, value)
+
+    def __len__(self):
+        return len(self._memory)
+
+    def __float__(self):
+        return float(self._memory)
 
     def __bool__(self):
         return bool(self._memory)

@@ -23,8 +23,10 @@ needs_gpu = pytest.mark.skipif(not has_gpu(), reason="needs a GPU")
 
 
 def test_the_stand_in_offers_only_what_cupy_does():
-    assert all(hasattr(cupy.ndarray, name) for name in (*host.ATTRIBUTES, *host.METHODS, "get"))
-    assert all(hasattr(cupy, name) for name in host.FUNCTIONS)
+    array = host.DeviceArray(np.ones((2, 2)), 0)
+    assert not hasattr(array, "ctypes")
+    with pytest.raises(TypeError, match="no implementation"):
+        np.busday_count(array, array)
     for name, method in vars(Runtime).items():
         if inspect.isfunction(method) and name[0] != "_":
             theirs = inspect.signature(getattr(host.HostRuntime, name))

@@ -1,1 +1,3 @@
 """Families with a density."""
+
+__all__: list[str] = []

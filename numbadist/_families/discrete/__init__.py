@@ -1,1 +1,3 @@
 """Families on the integers."""
+
+__all__: list[str] = []

@@ -1,74 +1,11 @@
-"""One case for each form of each family. The contract suite fails if one is missing."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The families whose formulas need no more than the incomplete gamma function."""
 
 import numpy as np
-import pytest
 from scipy import special, stats
 
 import numbadist as nd
-from tests import exact
-
-INF = np.inf
-
-
-@dataclass
-class Case:
-    family: type
-    ranges: dict
-    """Ordinary values of each parameter, as (low, high). Any mix of them is valid."""
-    oracle: Callable | None
-    """From parameters to the same law in SciPy."""
-    exact: type
-    """The same law in mpmath."""
-    points: list
-    """Parameters at which draws and values are tested: both sides of every switch of algorithm."""
-    extremes: list
-    """Further parameters, at which only mpmath is a safe oracle."""
-    invalid: list
-    lacks: tuple = ()
-    row: int = 0
-    """The length of the last axis, if it belongs to one distribution."""
-
-    @property
-    def name(self):
-        return f"{self.family.__name__}-{list(self.ranges)[-1]}"
-
-    @property
-    def discrete(self):
-        return self.typical().support.is_discrete
-
-    def random_params(self, rng, shapes=None, dtype=np.float64):
-        """A shape of None gives a Python number."""
-        params = {}
-        for (name, (low, high)), shape in zip(
-            self.ranges.items(), shapes or [None] * 9, strict=False
-        ):
-            size = (*(shape or ()), self.row) if self.row else shape
-            if isinstance(low, int):
-                value = np.asarray(rng.integers(low, high, size))
-            elif isinstance(low, complex):
-                value = np.asarray(low + (high - low) * rng.random(size), np.result_type(dtype, 1j))
-            else:
-                value = np.asarray(rng.uniform(low, high, size), dtype)
-            params[name] = value.item() if size is None else value
-        return params
-
-    def typical(self, **options):
-        return self.family(**self.random_params(np.random.default_rng(0)), **options)
-
-    def batched(self, shape, dtype=np.float64, **options):
-        params = self.random_params(np.random.default_rng(0), [shape] * 9, dtype)
-        return self.family(**params, **options)
-
-
-def rows(names, *values):
-    return [dict(zip(names.split(), row, strict=True)) for row in values]
-
-
-def each(name, *values):
-    return [{name: value} for value in values]
+from tests.cases.case import INF, TAILS, Case, each, rows
+from tests.exact import elementary as exact
 
 
 def _categorical(probs=None, logits=None):
@@ -84,7 +21,6 @@ LOC_SCALE_EXTREMES = rows(
 LOC_SCALE_INVALID = rows(
     "loc scale", (0.0, 0.0), (0.0, -1.0), (INF, 1.0), (np.nan, 1.0), (0.0, np.nan), (0.0, INF)
 )
-TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")
 
 
 def location_scale(family, oracle, law):
@@ -289,44 +225,3 @@ CASES = [
         row=4,
     ),
 ]
-
-
-# Between them, these use every part of the engines.
-REPRESENTATIVE = {
-    "Normal-scale",
-    "ComplexNormal-scale",
-    "Gamma-rate",
-    "Poisson-rate",
-    "DiscreteUniform-high",
-    "Categorical-logits",
-}
-
-
-def over_cases(keep=lambda case: True, matrix=False):
-    """A `matrix` test is slow to compile, so most of its cases run only under `-m exhaustive`."""
-    cases = [
-        pytest.param(
-            case,
-            id=case.name,
-            marks=[pytest.mark.exhaustive] * (matrix and case.name not in REPRESENTATIVE),
-        )
-        for case in filter(keep, CASES)
-    ]
-    return pytest.mark.parametrize("case", cases)
-
-
-def over_points(keep=lambda case: True, extremes=False):
-    pairs = [
-        pytest.param(case, params, id=f"{case.name}-{i}")
-        for case in filter(keep, CASES)
-        for i, params in enumerate(case.points + case.extremes * extremes)
-    ]
-    return pytest.mark.parametrize(("case", "params"), pairs)
-
-
-def has_tails(case):
-    return "cdf" not in case.lacks
-
-
-def is_continuous(case):
-    return not case.discrete

@@ -1,0 +1,3 @@
+"""Families whose draws are vectors or matrices."""
+
+__all__: list[str] = []

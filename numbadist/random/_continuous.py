@@ -1,0 +1,225 @@
+"""The methods of `Generator` that draw real numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbadist._core.arrays import as_array, checked_out
+from numbadist._core.distribution import Distribution
+from numbadist._families.continuous.gamma import Gamma
+from numbadist.random import _forms
+from numbadist.random._source import DType, Size, Source
+
+
+class ContinuousMethods(Source):
+    __slots__ = ()
+
+    def random(
+        self, size: Size = None, dtype: DType = None, out: Any = None, *, device: Any = None
+    ) -> Any:
+        """Uniform draws in [0, 1)."""
+        return self.uniform(0.0, 1.0, size, dtype=dtype, out=out, device=device)
+
+    def uniform(
+        self,
+        low: ArrayLike = 0.0,
+        high: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Uniform draws in [low, high). If the two are equal, that is the draw."""
+        law = Distribution._transient(_forms.UNIFORM, (low, high), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_normal(
+        self, size: Size = None, dtype: DType = None, out: Any = None, *, device: Any = None
+    ) -> Any:
+        """Normal draws with mean 0 and deviation 1."""
+        return self.normal(0.0, 1.0, size, dtype=dtype, out=out, device=device)
+
+    def normal(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Normal draws. `scale` may be 0. A complex `loc` or dtype gives circular complex draws."""
+        form = _forms.COMPLEX_NORMAL if _asks_for_complex(loc, dtype, out) else _forms.NORMAL
+        law = Distribution._transient(form, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def laplace(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Laplace draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.LAPLACE, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_exponential(
+        self,
+        size: Size = None,
+        dtype: DType = None,
+        method: str = "zig",
+        out: Any = None,
+        *,
+        device: Any = None,
+    ) -> Any:
+        """Exponential draws with mean 1. Both of NumPy's methods give the same draws here."""
+        if method not in ("zig", "inv"):
+            raise ValueError(f"method must be 'zig' or 'inv', got {method!r}")
+        return self.exponential(1.0, size, dtype=dtype, out=out, device=device)
+
+    def exponential(
+        self,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Exponential draws with mean `scale`, which may be 0."""
+        law = Distribution._transient(_forms.EXPONENTIAL, (scale,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_gamma(
+        self,
+        shape: ArrayLike,
+        size: Size = None,
+        dtype: DType = None,
+        out: Any = None,
+        *,
+        device: Any = None,
+    ) -> Any:
+        """Gamma draws with scale 1."""
+        return self.gamma(shape, 1.0, size, dtype=dtype, out=out, device=device)
+
+    def gamma(
+        self,
+        shape: ArrayLike,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
+        law = Gamma._transient(_forms.GAMMA, (shape, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_cauchy(
+        self, size: Size = None, *, dtype: DType = None, out: Any = None, device: Any = None
+    ) -> Any:
+        """Cauchy draws with median 0 and scale 1."""
+        law = Distribution._transient(_forms.CAUCHY, (0.0, 1.0), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def gumbel(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Gumbel draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.GUMBEL, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def logistic(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Logistic draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.LOGISTIC, (loc, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def lognormal(
+        self,
+        mean: ArrayLike = 0.0,
+        sigma: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Draws whose logs are normal, with the given mean and deviation."""
+        law = Distribution._transient(_forms.LOGNORMAL, (mean, sigma), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def rayleigh(
+        self,
+        scale: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Rayleigh draws. `scale` may be 0."""
+        law = Distribution._transient(_forms.RAYLEIGH, (scale,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def weibull(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
+        law = Distribution._transient(_forms.WEIBULL, (1.0, a), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def pareto(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Lomax draws: `Pareto(1, a)`, less 1."""
+        law = Distribution._transient(_forms.PARETO, (1.0, a), device)
+        return self._draw(law, size, dtype, out, device)
+
+
+def _asks_for_complex(loc: Any, dtype: DType, out: Any) -> bool:
+    if (
+        type(loc) is not float
+        and as_array(loc, "Generator.normal: loc", complex)[0].dtype.kind == "c"
+    ):
+        return True
+    if dtype is None and out is not None:
+        dtype = checked_out(out, "Generator.normal").dtype
+    return dtype is not None and np.dtype(dtype).kind == "c"

@@ -1,0 +1,115 @@
+"""The methods of `Generator` that draw integers and masks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbadist._core.arrays import ShapeLike, as_shape, checked_out
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import I64
+from numbadist._families.discrete.bernoulli import Bernoulli
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.geometric import Geometric
+from numbadist._families.discrete.poisson import Poisson
+from numbadist.random import _forms, _masks
+from numbadist.random._integers import integer_range
+from numbadist.random._source import DType, Size, Source, as_count
+
+
+class DiscreteMethods(Source):
+    __slots__ = ()
+
+    def geometric(
+        self,
+        p: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The trials up to and including the first success: `Geometric(p)`, plus 1."""
+        law = Geometric._transient(_forms.GEOMETRIC, (p,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def poisson(
+        self,
+        lam: ArrayLike = 1.0,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Poisson counts with mean `lam`."""
+        law = Poisson._transient(_forms.POISSON, (lam,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def integers(
+        self,
+        low: ArrayLike,
+        high: ArrayLike | None = None,
+        size: Size = None,
+        dtype: DType = None,
+        endpoint: bool = False,
+        *,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Uniform integers in [low, high), or in [0, low) if there is no `high`.
+
+        With `endpoint`, the upper bound is included. The dtype may be any integer type, or bool.
+        """
+        if dtype is None:
+            dtype = I64 if out is None else checked_out(out, "Generator.integers").dtype
+        low, high = (0, low) if high is None else (low, high)
+        bounds = integer_range(low, high, np.dtype(dtype), endpoint)
+        law = Distribution._transient(_forms.INTEGERS, bounds, device)
+        return self._draw(law, size, dtype, out, device)
+
+    def categorical(
+        self,
+        logits: ArrayLike,
+        num_samples: int,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Indices along the last axis of `logits`, with replacement: `(*batch, num_samples)`."""
+        law = Categorical._transient(_forms.CATEGORICAL, (logits,), device)
+        size = (*law._batch_shape, as_count(num_samples, "num_samples"))
+        law._params, law._batch_shape = (law._params[0][..., None, :],), (*law._batch_shape, 1)
+        return self._draw(law, size, dtype, out, device)
+
+    def dropout_mask(
+        self,
+        shape: ShapeLike,
+        keep_prob: ArrayLike,
+        *,
+        packed: bool = False,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """A bool array whose entries are true with probability `keep_prob`.
+
+        With `packed`, the result is `np.packbits` of that same mask: flat, and an eighth the size.
+        """
+        law = Bernoulli._transient(_forms.DROPOUT, (keep_prob,), device)
+        shape = as_shape(shape)
+        if not packed:
+            return self._draw(law, shape, np.bool_, out, device)
+        return _masks.packed_mask(law, shape, self._key, out)
+
+    def choice_with_mask(
+        self, mask: ArrayLike, count: int, *, device: Any = None
+    ) -> tuple[Any, Any]:
+        """Choose `count` true entries of `mask`, without replacement and in random order.
+
+        Returns `(index, valid)`. `index` is `(count, mask.ndim)`. If the true entries run out,
+        its last rows are zeros, and `valid` is false for them.
+        """
+        return _masks.choose(mask, as_count(count, "count"), self._key, device)

@@ -1,0 +1,45 @@
+"""What the groups of `Generator` methods share."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from numbadist._core.arrays import ShapeLike, as_shape, broadcast, checked_out
+from numbadist._core.distribution import Distribution
+from numbadist._rng.keys import Key
+
+Size = ShapeLike | None
+DType = DTypeLike | None
+
+
+class Source:
+    __slots__ = ("_key",)
+    _key: Key
+
+    def _draw(self, law: Distribution, size: Size, dtype: DType, out: Any, device: Any) -> Any:
+        """NumPy's rule: `size` is the whole shape, and the parameters must broadcast to it."""
+        owner, shape = law._form.owner, law._batch_shape
+        target = None if out is None else checked_out(out, owner)
+        if size is not None:
+            shape = (size,) if type(size) is int and size >= 0 else as_shape(size, "size")
+        elif target is not None:
+            shape = target.shape
+        if broadcast(law._batch_shape, shape, f"{owner}: size") != shape:
+            raise ValueError(f"{owner}: parameters of shape {law._batch_shape} exceed size {shape}")
+        if target is None:
+            return law._draw(shape, self._key.claim, dtype, device)
+        law._draw_into(target, shape, self._key.claim, dtype, device)
+        return out
+
+
+def as_count(n: Any, what: str) -> int:
+    try:
+        count = operator.index(n)
+    except TypeError:
+        raise TypeError(f"{what} must be an int, got {n!r}") from None
+    if count < 0:
+        raise ValueError(f"{what} must not be negative, got {count}")
+    return count

@@ -1,0 +1,3 @@
+"""Continuous families with shape parameters or bounds."""
+
+CASES = []

@@ -1,0 +1,3 @@
+"""The families made of sums and ratios of gamma variates."""
+
+CASES = []
