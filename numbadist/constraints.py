@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,19 +12,45 @@ from numpy.typing import ArrayLike
 
 __all__ = [
     "Constraint",
+    "MixtureSameFamilyConstraint",
     "boolean",
+    "cat",
+    "corr_cholesky",
+    "dependent",
+    "dependent_property",
     "greater_than",
+    "greater_than_eq",
+    "half_open_interval",
+    "independent",
     "integer_interval",
     "interval",
+    "is_dependent",
+    "less_than",
+    "lower_cholesky",
+    "lower_triangular",
+    "multinomial",
     "nonnegative",
     "nonnegative_integer",
+    "one_hot",
     "positive",
+    "positive_definite",
+    "positive_integer",
+    "positive_semidefinite",
     "real",
+    "real_vector",
+    "simplex",
+    "square",
+    "stack",
+    "symmetric",
+    "unit_interval",
 ]
 
 
 class Constraint:
-    """A set of values. `check` says which values lie in it."""
+    """A set of values. `check` says which values lie in it.
+
+    The last `event_dim` axes of a value make one event, and `check` answers for each event.
+    """
 
     is_discrete = False
     event_dim = 0
@@ -32,6 +61,17 @@ class Constraint:
 
 def _array(value: Any) -> Any:
     return value if hasattr(value, "__array_ufunc__") else np.asarray(value)
+
+
+def _is_whole(x: Any) -> Any:
+    return np.isfinite(x) & (x == np.floor(x))
+
+
+def _epsilon(x: Any) -> float:
+    return float(np.finfo(x.dtype if x.dtype.kind == "f" else float).eps)
+
+
+# Sets of numbers
 
 
 class interval(Constraint):
@@ -48,6 +88,14 @@ class interval(Constraint):
         return f"{type(self).__name__}({self.lower_bound}, {self.upper_bound})"
 
 
+class half_open_interval(interval):
+    """The real numbers from `lower_bound`, which is included, to `upper_bound`, which is not."""
+
+    def check(self, value: ArrayLike) -> Any:
+        x = _array(value)
+        return (x >= self.lower_bound) & (x < self.upper_bound)
+
+
 class integer_interval(interval):
     """The integers from `lower_bound` to `upper_bound`, both included."""
 
@@ -55,7 +103,7 @@ class integer_interval(interval):
 
     def check(self, value: ArrayLike) -> Any:
         x = _array(value)
-        return super().check(x) & np.isfinite(x) & (x == np.floor(x))
+        return super().check(x) & _is_whole(x)
 
 
 class greater_than(Constraint):
@@ -71,6 +119,29 @@ class greater_than(Constraint):
         return f"greater_than({self.lower_bound})"
 
 
+class greater_than_eq(interval):
+    """The real numbers from `lower_bound` up."""
+
+    def __init__(self, lower_bound: Any) -> None:
+        super().__init__(lower_bound, np.inf)
+
+    def __repr__(self) -> str:
+        return f"greater_than_eq({self.lower_bound})"
+
+
+class less_than(Constraint):
+    """The real numbers below `upper_bound`, which is not included."""
+
+    def __init__(self, upper_bound: Any) -> None:
+        self.upper_bound = upper_bound
+
+    def check(self, value: ArrayLike) -> Any:
+        return _array(value) < self.upper_bound
+
+    def __repr__(self) -> str:
+        return f"less_than({self.upper_bound})"
+
+
 class _Complex(Constraint):
     def check(self, value: ArrayLike) -> Any:
         return ~np.isnan(_array(value))
@@ -79,9 +150,323 @@ class _Complex(Constraint):
         return "complex"
 
 
+# Sets of vectors and matrices
+
+
+class _Events(Constraint):
+    """A set whose members span `event_dim` axes. A subclass writes `_holds`."""
+
+    _name: str
+
+    def check(self, value: ArrayLike) -> Any:
+        x = np.asarray(value) if not hasattr(value, "__cuda_array_interface__") else _array(value)
+        if x.ndim < self.event_dim:
+            raise ValueError(
+                f"{self!r}: a value needs at least {self.event_dim} axes, got shape {x.shape}"
+            )
+        with np.errstate(all="ignore"):
+            return self._holds(x)
+
+    def _holds(self, x: Any) -> Any:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+class _Simplex(_Events):
+    """Non-negative vectors that sum to 1, within 1e-6."""
+
+    _name, event_dim = "simplex", 1
+
+    def _holds(self, x: Any) -> Any:
+        return (x >= 0).all(-1) & (abs(x.sum(-1, dtype=float) - 1) < max(1e-6, 2 * _epsilon(x)))
+
+
+class _OneHot(_Events):
+    """Vectors with a single 1 among zeros."""
+
+    _name, event_dim, is_discrete = "one_hot", 1, True
+
+    def _holds(self, x: Any) -> Any:
+        return ((x == 0) | (x == 1)).all(-1) & (x.sum(-1) == 1)
+
+
+class multinomial(_Events):
+    """Vectors of non-negative integers whose sum is at most `upper_bound`."""
+
+    event_dim, is_discrete = 1, True
+
+    def __init__(self, upper_bound: Any) -> None:
+        self.upper_bound = upper_bound
+
+    def _holds(self, x: Any) -> Any:
+        return ((x >= 0) & _is_whole(x)).all(-1) & (x.sum(-1, dtype=float) <= self.upper_bound)
+
+    def __repr__(self) -> str:
+        return f"multinomial({self.upper_bound})"
+
+
+def _diagonal(x: Any) -> Any:
+    return x.diagonal(0, -2, -1)
+
+
+class _LowerTriangular(_Events):
+    _name, event_dim = "lower_triangular", 2
+
+    def _holds(self, x: Any) -> Any:
+        return (np.tril(x) == x).all((-2, -1))
+
+
+class _LowerCholesky(_LowerTriangular):
+    """Lower-triangular matrices with a positive diagonal."""
+
+    _name = "lower_cholesky"
+
+    def _holds(self, x: Any) -> Any:
+        return super()._holds(x) & (_diagonal(x) > 0).all(-1)
+
+
+class _CorrCholesky(_LowerCholesky):
+    """Cholesky factors of correlation matrices: each row has length 1."""
+
+    _name = "corr_cholesky"
+
+    def _holds(self, x: Any) -> Any:
+        error = abs(np.sqrt((x * x).sum(-1)) - 1)
+        return super()._holds(x) & (error <= 10 * x.shape[-1] * _epsilon(x)).all(-1)
+
+
+class _Square(_Events):
+    _name, event_dim = "square", 2
+
+    def _holds(self, x: Any) -> Any:
+        is_square = x.shape[-2] == x.shape[-1]
+        if is_square and x.shape[-1]:
+            return self._square_holds(x)
+        return np.full_like(x.sum((-2, -1)), is_square, dtype=bool)[()]
+
+    def _square_holds(self, x: Any) -> Any:
+        return np.ones_like(x[..., 0, 0], dtype=bool)[()]
+
+
+class _Symmetric(_Square):
+    """Matrices equal to their transposes, within 1e-5 of an entry or 1e-6 of its scale."""
+
+    _name = "symmetric"
+
+    def _square_holds(self, x: Any) -> Any:
+        x, root = x * 1.0, np.sqrt(abs(_diagonal(x) * 1.0))
+        allowed = 1e-5 * abs(x) + 1e-6 * root[..., None] * root[..., None, :]
+        mirrored = x.swapaxes(-2, -1)
+        close = np.isfinite(x) & (abs(x - mirrored) <= allowed)
+        return ((x == mirrored) | close).all((-2, -1))
+
+
+class _PositiveSemidefinite(_Symmetric):
+    """Symmetric matrices with no eigenvalue below 0 by more than rounding."""
+
+    _name = "positive_semidefinite"
+
+    def _square_holds(self, x: Any) -> Any:
+        good = super()._square_holds(x) & np.isfinite(x).all((-2, -1))
+        values = np.linalg.eigvalsh(np.where(np.isfinite(x), x, 0).astype(float))
+        return good & (values[..., 0] >= -4 * x.shape[-1] * _epsilon(x) * values[..., -1])
+
+
+class _PositiveDefinite(_Symmetric):
+    """Symmetric matrices that have a Cholesky factor."""
+
+    _name = "positive_definite"
+
+    def _square_holds(self, x: Any) -> Any:
+        # LAPACK's batched routine raises at the first failure, where each matrix needs an answer.
+        factor = x.astype(float)
+        for j in range(x.shape[-1]):
+            known = factor[..., j:, :j] @ factor[..., j, :j, None]
+            column = factor[..., j:, j] - known[..., 0]
+            factor[..., j:, j] = column / np.sqrt(column[..., :1])
+        return super()._square_holds(x) & (_diagonal(factor) > 0).all(-1)
+
+
+# Sets made from others
+
+
+def _require_constraints(owner: str, *given: Any) -> None:
+    for constraint in given:
+        if not isinstance(constraint, Constraint):
+            raise TypeError(f"{owner} takes constraints, got {type(constraint).__name__}")
+
+
+class independent(_Events):
+    """Arrays whose last `reinterpreted_batch_ndims` batch axes all meet `base_constraint`."""
+
+    def __init__(self, base_constraint: Constraint, reinterpreted_batch_ndims: int) -> None:
+        _require_constraints("independent", base_constraint)
+        if (ndims := operator.index(reinterpreted_batch_ndims)) < 0:
+            raise ValueError(f"independent: reinterpreted_batch_ndims is negative: {ndims}")
+        self.base_constraint, self.reinterpreted_batch_ndims = base_constraint, ndims
+
+    @property
+    def is_discrete(self) -> bool:  # type: ignore[override]
+        return self.base_constraint.is_discrete
+
+    @property
+    def event_dim(self) -> int:  # type: ignore[override]
+        return self.base_constraint.event_dim + self.reinterpreted_batch_ndims
+
+    def _holds(self, x: Any) -> Any:
+        return self.base_constraint.check(x).all(tuple(range(-self.reinterpreted_batch_ndims, 0)))
+
+    def __repr__(self) -> str:
+        return f"independent({self.base_constraint!r}, {self.reinterpreted_batch_ndims})"
+
+
+class MixtureSameFamilyConstraint(_Events):
+    """The union of the components' supports, which lie along the last batch axis."""
+
+    def __init__(self, base_constraint: Constraint) -> None:
+        _require_constraints("MixtureSameFamilyConstraint", base_constraint)
+        self.base_constraint = base_constraint
+
+    @property
+    def is_discrete(self) -> bool:  # type: ignore[override]
+        return self.base_constraint.is_discrete
+
+    @property
+    def event_dim(self) -> int:  # type: ignore[override]
+        return self.base_constraint.event_dim
+
+    def _holds(self, x: Any) -> Any:
+        return self.base_constraint.check(np.expand_dims(x, -1 - self.event_dim)).any(-1)
+
+    def __repr__(self) -> str:
+        return f"MixtureSameFamilyConstraint({self.base_constraint!r})"
+
+
+class _Pieces(_Events):
+    """One constraint for each piece of a value along the axis `dim`."""
+
+    def __init__(self, cseq: Iterable[Constraint], dim: int, lengths: Iterable[int] | None) -> None:
+        self.cseq, self.dim = list(cseq), operator.index(dim)
+        self.lengths = [1] * len(self.cseq) if lengths is None else list(lengths)
+        name = type(self).__name__
+        _require_constraints(name, *self.cseq)
+        if not self.cseq or len(self.lengths) != len(self.cseq):
+            raise ValueError(f"{name} needs one or more constraints, and a length for each")
+
+    @property
+    def is_discrete(self) -> bool:  # type: ignore[override]
+        return any(c.is_discrete for c in self.cseq)
+
+    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+        """The constraint's answers, with `axis` kept unless it lies within its events."""
+        raise NotImplementedError
+
+    def _holds(self, x: Any) -> Any:
+        if not -x.ndim <= self.dim < x.ndim or x.shape[self.dim] != sum(self.lengths):
+            raise ValueError(
+                f"{self!r}: axis {self.dim} must have length {sum(self.lengths)}, got {x.shape}"
+            )
+        axis, batch_ndim = self.dim % x.ndim, x.ndim - self.event_dim
+        pieces = np.split(x, list(itertools.accumulate(self.lengths[:-1])), axis)
+        answers = [self._check_piece(c, p, axis) for c, p in zip(self.cseq, pieces, strict=True)]
+        answers = [good.all(tuple(range(batch_ndim, good.ndim))) for good in answers]
+        return np.concatenate(answers, axis) if axis < batch_ndim else np.stack(answers).all(0)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.cseq}, dim={self.dim})"
+
+
+class cat(_Pieces):
+    """Concatenations along `dim` of pieces with the given `lengths`, each in its own set."""
+
+    def __init__(
+        self, cseq: Iterable[Constraint], dim: int = 0, lengths: Iterable[int] | None = None
+    ) -> None:
+        super().__init__(cseq, dim, lengths)
+
+    @property
+    def event_dim(self) -> int:  # type: ignore[override]
+        return max(c.event_dim for c in self.cseq)
+
+    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+        return constraint.check(piece)
+
+
+class stack(_Pieces):
+    """Stacks along `dim` of slices, each in its own set."""
+
+    def __init__(self, cseq: Iterable[Constraint], dim: int = 0) -> None:
+        super().__init__(cseq, dim, None)
+
+    @property
+    def event_dim(self) -> int:  # type: ignore[override]
+        inner = max(c.event_dim for c in self.cseq)
+        return inner + (-inner <= self.dim < 0)
+
+    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+        good = constraint.check(piece.squeeze(axis))
+        return np.expand_dims(good, min(axis, good.ndim))
+
+
+class _Dependent(Constraint):
+    """Stands for a set that depends on other values, and so cannot be checked."""
+
+    def __init__(self, *, is_discrete: Any = NotImplemented, event_dim: Any = NotImplemented):
+        self._known = {"is_discrete": is_discrete, "event_dim": event_dim}
+
+    def _read(self, name: str) -> Any:
+        if self._known[name] is NotImplemented:
+            raise NotImplementedError(f"{name} of a dependent constraint is not known in advance")
+        return self._known[name]
+
+    is_discrete = property(lambda self: self._read("is_discrete"))
+    event_dim = property(lambda self: self._read("event_dim"))
+
+    def __call__(self, **known: Any) -> _Dependent:
+        """A copy with `is_discrete` or `event_dim` stated."""
+        return _Dependent(**self._known | known)
+
+    def check(self, value: ArrayLike) -> Any:
+        raise ValueError("a dependent constraint cannot be checked")
+
+    def __repr__(self) -> str:
+        return "dependent"
+
+
+class dependent_property(property, _Dependent):
+    """A property that reads as a dependent constraint on its class."""
+
+    def __init__(self, fn: Callable[..., Any] | None = None, **known: Any) -> None:
+        property.__init__(self, fn)
+        _Dependent.__init__(self, **known)
+
+    def __call__(self, fn: Callable[..., Any]) -> dependent_property:  # type: ignore[override]
+        return dependent_property(fn, **self._known)
+
+
+def is_dependent(constraint: Any) -> bool:
+    """Whether a constraint is a placeholder made by `dependent` or `dependent_property`."""
+    return isinstance(constraint, _Dependent)
+
+
 real = interval(-np.inf, np.inf)
 nonnegative = interval(0.0, np.inf)
 positive = greater_than(0.0)
+unit_interval = interval(0.0, 1.0)
 boolean = integer_interval(0, 1)
 nonnegative_integer = integer_interval(0, np.inf)
+positive_integer = integer_interval(1, np.inf)
+real_vector = independent(real, 1)
+simplex = _Simplex()
+one_hot = _OneHot()
+lower_triangular = _LowerTriangular()
+lower_cholesky = _LowerCholesky()
+corr_cholesky = _CorrCholesky()
+square = _Square()
+symmetric = _Symmetric()
+positive_semidefinite = _PositiveSemidefinite()
+positive_definite = _PositiveDefinite()
+dependent = _Dependent()
 _complex = _Complex()
