@@ -151,6 +151,15 @@ class Distribution(Batch):
     def support(self) -> constraints.Constraint:
         raise NotImplementedError(f"{type(self).__name__} has no support")
 
+    @property
+    def has_enumerate_support(self) -> bool:
+        """Whether `enumerate_support` works."""
+        return False
+
+    def enumerate_support(self, expand: bool = True) -> Any:
+        """Every value of a finite support, along a new first axis."""
+        raise NotImplementedError(f"{type(self).__name__} has no enumerate_support")
+
     # Summaries
 
     @property
@@ -172,6 +181,11 @@ class Distribution(Batch):
     def entropy(self) -> Any:
         """The entropy in nats."""
         return self._summary("entropy")
+
+    def perplexity(self) -> Any:
+        """`exp(entropy())`."""
+        with np.errstate(over="ignore"), self._backend.selected():
+            return np.exp(self.entropy())
 
     # Draws
 

@@ -67,9 +67,21 @@ def poisson_kernel(k: float, y: float) -> float:
     Measuring from the peak avoids the cancellation that large k brings (Loader, 2000). The result
     is NaN where y or y/k is outside the normal floats; `far_poisson_kernel` serves there.
     """
+    return kernel_with_excess(k, y, y - peak_of(k))
+
+
+@scalar
+def peak_of(k: float) -> float:
+    """The y from which `poisson_kernel` is measured."""
+    return where(k >= STIRLING_FROM, k, 0.0)
+
+
+@scalar
+def kernel_with_excess(k: float, y: float, excess: float) -> float:
+    """`poisson_kernel`, for a caller who knows y - `peak_of(k)` better than y does."""
     large = k >= STIRLING_FROM
     inverse = where(large, 1.0 / k, 1.0)
-    ratio, excess = y * inverse, y - where(large, k, 0.0)
+    ratio = y * inverse
     exponent, mantissa = split_exponent(ratio)
     near = large & (exponent == 0.0)
     f = where(near, excess * inverse, mantissa - 1.0)
@@ -81,9 +93,12 @@ def poisson_kernel(k: float, y: float) -> float:
 @scalar
 def far_poisson_kernel(k: float, y: float, log_y: float) -> float:
     """`poisson_kernel` far from its peak, where y may have underflowed but log y has not."""
-    if k >= STIRLING_FROM:
-        return k * (log_y - log(k)) - (y - k)
-    return where(k == 0.0, 0.0, k * log_y) - y
+    return far_kernel_with_excess(k, log_y, y - peak_of(k))
+
+
+@scalar
+def far_kernel_with_excess(k: float, log_y: float, excess: float) -> float:
+    return where(k == 0.0, 0.0, k * (log_y - log_of_normal(maximum(peak_of(k), 1.0)))) - excess
 
 
 @scalar
@@ -128,3 +143,12 @@ def digamma_parts(a: float) -> tuple[float, float]:
 def digamma(a: float) -> float:
     z, remainder = digamma_parts(a)
     return log_of_normal(z) + remainder
+
+
+@scalar
+def gamma_entropy(a: float) -> float:
+    """The entropy of the standard gamma law."""
+    direct = a + log_gamma(a) + (1.0 - a) * digamma(a)
+    # For large a, the terms in a·log a are cancelled by hand.
+    large = 0.5 * log(a) + LOG_SQRT_2PI + stirling_error(a) + (1.0 - a) * digamma_parts(a)[1]
+    return where(a < STIRLING_FROM, direct, large)

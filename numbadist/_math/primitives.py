@@ -194,6 +194,24 @@ def polynomial(table: Table) -> Callable[[float], float]:
     return evaluate
 
 
+def divided_difference(table: Table) -> Callable[[float, float], float]:
+    """The function (x, y) → (P(x) - P(y))/(x - y), which does not cancel and is P' at x = y."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        x, y = (builder.fsub(arg, arg.type(table.centre)) for arg in args)
+        value = slope = x.type(table.double[-1])
+        for term in reversed(table.double[1:-1]):
+            value = _call_llvm(builder, "fmuladd", [value, x, x.type(term)])
+            slope = _call_llvm(builder, "fmuladd", [slope, y, value])
+        return slope
+
+    @intrinsic
+    def evaluate(typing_context: Any, x: Any, y: Any) -> Any:
+        return x(x, x), emit
+
+    return evaluate
+
+
 def double_polynomial(tables: tuple[Table, ...]) -> Callable[[float, float], float]:
     """The function (x, y) → Σₖ tables[k](x)·yᵏ."""
 

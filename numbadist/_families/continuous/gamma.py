@@ -12,21 +12,18 @@ from numbadist._core.distribution import Distribution, alternative, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
-from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, exp, log, maximum
+from numbadist._math.elementary import SMALLEST, exp, log, maximum
 from numbadist._math.gamma import (
     digamma,
-    digamma_parts,
     far_poisson_kernel,
-    log_gamma,
+    gamma_entropy,
     poisson_kernel,
     poisson_norm,
-    stirling_error,
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
 from numbadist._math.jit import scalar
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
-from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
@@ -242,7 +239,4 @@ def stddev(a: float, unit: float, is_scale: bool) -> float:
 
 @LAW.formula
 def entropy(a: float, unit: float, is_scale: bool) -> float:
-    direct = a + log_gamma(a) + (1.0 - a) * digamma(a)
-    # For large a, the terms in a·log a are cancelled by hand.
-    large = 0.5 * log(a) + LOG_SQRT_2PI + stirling_error(a) + (1.0 - a) * digamma_parts(a)[1]
-    return where(a < STIRLING_FROM, direct, large) - log_rate(unit, is_scale)
+    return gamma_entropy(a) - log_rate(unit, is_scale)
