@@ -17,6 +17,7 @@ TARGET = Path(__file__).parents[1] / "numbadist" / "_math" / "tables.py"
 LIMITS = {
     "NORMAL_TAIL_PIVOT": 4.0,
     "NORMAL_QUANTILE_LIMIT": 6.0,
+    "BESSEL_LARGE_FROM": 12.0,
     "STIRLING_FROM": 8.0,
     "UNIFORM_FROM": 20.0,
     "UNIFORM_WITHIN": 0.4,
@@ -61,6 +62,29 @@ def normal_tail(t):
     return (z + pivot) * mp.erfc(z / mp.sqrt(2)) / 2 * mp.exp(z * z / 2)
 
 
+def normal_excess(t):
+    pivot = LIMITS["NORMAL_TAIL_PIVOT"]
+    z = pivot * (1 + t) / (1 - t)
+    mills = mp.sqrt(2 * mp.pi) * normal_tail(t) / (z + pivot)
+    return (z + pivot) * (1 / (1 / mills - z) - z)
+
+
+def legendre_rule(n):
+    """The nodes and weights on [0, 1], by Newton's method on the Legendre polynomial."""
+    nodes, weights = [], []
+    for i in range(n):
+        x = -mp.cospi((i + mpf(0.75)) / (n + mpf(0.5)))
+        for _ in range(6):
+            before, value = mpf(1), x
+            for k in range(1, n):
+                before, value = value, ((2 * k + 1) * x * value - k * before) / (k + 1)
+            slope = n * (before - x * value) / (1 - x * x)
+            x -= value / slope
+        nodes.append(float((1 + x) / 2))
+        weights.append(float(1 / ((1 - x * x) * slope**2)))
+    return nodes, weights
+
+
 def normal_quantile(w):
     s = mp.sqrt(-mp.expm1(-w))
     return mp.sqrt(2) * mp.erfinv(s) / s
@@ -102,21 +126,21 @@ def temme_series(length):
     return [-c for c in power[1:]]
 
 
+def in_rows(terms, indent):
+    rows = (terms[i : i + 3] for i in range(0, len(terms), 3))
+    return [indent + " ".join(f"{c!r}," for c in row) for row in rows]
+
+
 def literal(centre, *precisions, indent=""):
     lines = ["Table(", f"    {centre!r},"]
     for terms in precisions:
-        rows = (terms[i : i + 3] for i in range(0, len(terms), 3))
-        lines += [
-            "    (",
-            *("        " + " ".join(f"{c!r}," for c in row) for row in rows),
-            "    ),",
-        ]
+        lines += ["    (", *in_rows(terms, " " * 8), "    ),"]
     return f"\n{indent}".join([*lines, ")"])
 
 
 def render():
     both, reach = [DOUBLE, SINGLE], mp.log(2) / 2 * 1.001
-    large = 1 / LIMITS["STIRLING_FROM"] ** 2
+    large, wide = 1 / LIMITS["STIRLING_FROM"] ** 2, LIMITS["BESSEL_LARGE_FROM"]
     tables = {
         ("ATANH", "(2 atanh(s)/s - 2)/z, with z = s²"): fit(
             atanh_remainder, 0, (3 - 2 * mp.sqrt(2)) ** 2 * 1.001, both, centre=0, scale=12
@@ -142,6 +166,27 @@ def render():
         ("NORMAL_TAIL", "(z + pivot)·Φ(-z)·exp(z²/2), with t = (z - pivot)/(z + pivot)"): fit(
             normal_tail, -1, 1, both
         ),
+        ("NORMAL_EXCESS", "(z + pivot)·E[u²]/E[u] for a normal's excess u over z, likewise"): fit(
+            normal_excess, -1, 1, [DOUBLE]
+        ),
+        ("BESSEL_I0", "I₀(x), with z = x²"): fit(
+            lambda z: mp.besseli(0, mp.sqrt(z)), 0, wide**2, [DOUBLE], centre=0
+        ),
+        ("BESSEL_I1", "I₁(x)/x, likewise"): fit(
+            lambda z: mp.besseli(1, mp.sqrt(z)) / mp.sqrt(z), 0, wide**2, [DOUBLE], centre=0
+        ),
+        ("LARGE_BESSEL_I0", "√x·exp(-x)·I₀(x), with r = 1/x"): fit(
+            lambda r: mp.besseli(0, 1 / r) * mp.exp(-1 / r) / mp.sqrt(r), 0, 1 / wide, [DOUBLE]
+        ),
+        ("LARGE_BESSEL_GAP", "x·(1 - I₁(x)/I₀(x)), likewise"): fit(
+            lambda r: (1 - mp.besseli(1, 1 / r) / mp.besseli(0, 1 / r)) / r, 0, 1 / wide, [DOUBLE]
+        ),
+        ("LOG_SINHC", "log(sinh(s)/s)/z, with z = s² in [0, 1]"): fit(
+            lambda z: mp.log(mp.sinh(mp.sqrt(z)) / mp.sqrt(z)) / z, 0, 1, [DOUBLE]
+        ),
+        ("LANGEVIN", "(coth s - 1/s)/s, likewise"): fit(
+            lambda z: mp.coth(mp.sqrt(z)) / mp.sqrt(z) - 1 / z, 0, 1, [DOUBLE]
+        ),
         ("NORMAL_QUANTILE", "Φ⁻¹((1 + s)/2)/s, with w = -log(1 - s²)"): fit(
             normal_quantile, 0, LIMITS["NORMAL_QUANTILE_LIMIT"], both
         ),
@@ -150,6 +195,12 @@ def render():
         ),
         ("LOG_GAMMA_GAP", "(log Γ(1 + 2t) - 2 log Γ(1 + t))/t² on [0, ½]"): fit(
             lambda t: (mp.loggamma(1 + 2 * t) - 2 * mp.loggamma(1 + t)) / t**2, 0, 0.5, [DOUBLE]
+        ),
+        ("LOG_GAMMA_BEND", "(log Γ(1 + t) + γt)/t² for |t| ≤ ¼"): fit(
+            lambda t: (mp.loggamma(1 + t) + mp.euler * t) / t**2, -0.25, 0.25, [DOUBLE]
+        ),
+        ("HARMONIC", "(ψ(1 + t) + γ)/t on [0, 1]"): fit(
+            lambda t: mp.harmonic(t) / t, 0, 1, [DOUBLE]
         ),
         ("STIRLING", "a·(log Γ(a) - Stirling's formula), with z = 1/a²"): fit(
             stirling, 0, large, [DOUBLE], centre=0
@@ -174,6 +225,8 @@ def render():
     for (name, what), series in expansions.items():
         rows = "".join(f"    {literal(*t, indent='    ')},\n" for t in uniform_expansion(series))
         parts.append(f"# {what}\n{name} = (\n{rows})")
+    for name, terms in zip(("NODES", "WEIGHTS"), legendre_rule(32), strict=True):
+        parts.append("\n".join([f"LEGENDRE_{name} = (", *in_rows(terms, " " * 4), ")"]))
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,0 +1,88 @@
+"""Quantiles of a continuous law, by Newton's method inside a bracket."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from numbadist._math.elementary import HUGE, TINY, exp, expm1, log, maximum, minimum, times_exp
+from numbadist._math.jit import routine, scalar
+from numbadist._math.primitives import bits_of_float, copysign, float_from_bits
+from numbadist._math.tail import Tail, log_tail_probability
+
+_U64 = np.uint64
+# Newton's method squares the miss, so one step from here leaves only rounding.
+_CLOSE = 1e-9
+# After this many steps every other one halves the bracket, and 65 halvings close any bracket.
+_TRUSTED_STEPS = 12
+_MOST_STEPS = _TRUSTED_STEPS + 2 * 66
+
+
+@scalar
+def _middle_float(low: float, high: float) -> float:
+    """The float with as many others below it as above it in the bracket, or 0 if that is inside."""
+    if low < 0.0 < high:
+        return 0.0
+    size = float_from_bits((bits_of_float(abs(low)) + bits_of_float(abs(high))) >> _U64(1))
+    return size if high > 0.0 else -size
+
+
+@scalar
+def _log_miss(tail: Tail, upper: bool, p: float) -> float:
+    """log(tail/p). Dividing first keeps the digits that two large logs would lose."""
+    ratio = tail[0] / p
+    if tail[2] == upper and TINY <= ratio <= HUGE:
+        return log(ratio) + tail[1]
+    return log_tail_probability(tail, upper) - log(p)
+
+
+@scalar
+def _advanced(x: float, sign: float, log_size: float, end: float) -> float:
+    """Take a step of ±exp(log_size) in x as one in log|x - end|, where power laws are straight."""
+    gap = x - end
+    stretch = copysign(exp(log_size - log(abs(gap))), sign * gap)
+    if not abs(stretch) > 1e-17:
+        return x + copysign(exp(log_size), sign)
+    return x + gap * expm1(stretch) if abs(stretch) < 0.5 else end + times_exp(gap, stretch)
+
+
+def continuous_quantile(
+    name: str, tail: Callable[..., Tail], log_density: Callable[..., float]
+) -> Callable[[float, bool, float, tuple[float, float], Any], float]:
+    """The routine (p, upper, guess, support, known) → the x whose cdf, or sf if `upper`, is p.
+
+    `tail` and `log_density` take (x, *known) in float64, and see only points strictly inside the
+    support. Any guess will do, NaN included; a good one takes two to four steps.
+    """
+
+    def solve(
+        p: float, upper: bool, guess: float, support: tuple[float, float], known: Any
+    ) -> float:
+        if p > 0.5:
+            p, upper = 1.0 - p, not upper
+        low, high = support
+        own_end, other_end = (high, low) if upper else (low, high)
+        end = own_end if abs(own_end) <= HUGE else other_end
+        x = minimum(maximum(guess, -HUGE), HUGE)
+        for steps in range(_MOST_STEPS):
+            if not low < x < high or (steps > _TRUSTED_STEPS and steps % 2 == 0):
+                x = _middle_float(low, high)
+                if not low < x < high:
+                    break
+            miss = _log_miss(tail(*((x,) + known)), upper, p)
+            if miss == 0.0:
+                return x
+            rises = (miss < 0.0) != upper
+            low, high = (x, high) if rises else (low, x)
+            log_size = log(abs(miss)) + (log(p) + miss) - log_density(*((x,) + known))
+            moved = _advanced(x, 1.0 if rises else -1.0, log_size, end)
+            # Far from the root the logs are too large to subtract, and a null step proves nothing.
+            if (abs(miss) < _CLOSE or (moved == x and abs(miss) < 1.0)) and low <= moved <= high:
+                return moved
+            x = moved
+        return high
+
+    solve.__qualname__ = f"{name}.quantile"
+    return routine(solve)
