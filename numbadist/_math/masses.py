@@ -1,0 +1,123 @@
+"""Masses of counts in the saddle-point form of Loader (2000), with no branch.
+
+A ratio of factorials becomes a sum of deviances, which are never negative and so cannot cancel, and
+what is left of Stirling's formula. Each deviance takes the distance from its count to its mean as
+an argument of its own, computed with one rounding: that keeps the digits at huge counts.
+
+A mass is evaluated at k + t, for a whole k and an offset t that one float could not add to it.
+"""
+
+from numbadist._math import count_tables
+from numbadist._math.beta import imbalance
+from numbadist._math.elementary import (
+    HUGE,
+    LOG_2,
+    PI,
+    TINY,
+    log1pmx_near_zero,
+    log_of_normal,
+    maximum,
+    minimum,
+)
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import fma, muladd, polynomial, split_exponent, where
+
+Mass = tuple[float, float]
+"""(exponent, spread) stands for exp(exponent)/√spread."""
+Cells = tuple[float, float, float, float]
+"""A 2 by 2 table, row by row."""
+
+TWO_PI = 2 * PI
+_LOG_TINY = -1022 * LOG_2
+_stirling = polynomial(count_tables.STIRLING_FROM_ONE)
+
+
+@scalar
+def log_of_mass(mass: Mass) -> float:
+    return muladd(-0.5, log_of_normal(mass[1]), mass[0])
+
+
+@scalar
+def deviance(count: float, ratio: float, excess: float) -> float:
+    """excess - count·log(ratio), where the mean is both count·ratio and count + excess.
+
+    A ratio past the normal floats is clamped. Above them, its log is lost beside the excess.
+    """
+    exponent, mantissa = split_exponent(minimum(maximum(ratio, TINY), HUGE))
+    near = exponent == 0.0
+    f = where(near, excess / count, mantissa - 1.0)
+    curve = log1pmx_near_zero(f)
+    result = where(near, -count * curve, muladd(-count, muladd(exponent, LOG_2, f + curve), excess))
+    return where(count == 0.0, excess, result)
+
+
+@scalar
+def factorial_error(k: float) -> float:
+    """log k! - (k log k - k + ½ log `factorial_spread(k)`), for k = 0 or any k ≥ 1."""
+    t = 1.0 / (k + 0.5)
+    return where(k == 0.0, 0.0, t * _stirling(t))
+
+
+@scalar
+def factorial_spread(k: float) -> float:
+    return maximum(TWO_PI * k, 1.0)
+
+
+@scalar
+def table_deviance(cells: Cells, excess: float) -> float:
+    """The deviance from independence, where the first cell's mean exceeds it by `excess`."""
+    a, b, c, d = cells
+    left, right = a + c, b + d
+    top, bottom = (a + b) / (left + right), (c + d) / (left + right)
+    diagonal = deviance(a, top * (left / a), excess) + deviance(d, bottom * (right / d), excess)
+    across = deviance(b, top * (right / b), -excess) + deviance(c, bottom * (left / c), -excess)
+    return diagonal + across
+
+
+@scalar
+def shortfall(log_p: float) -> float:
+    """What each success adds to a log mass that was computed with p raised to a normal float."""
+    return minimum(log_p - _LOG_TINY, 0.0)
+
+
+@scalar
+def binomial_excess(k: float, n: float, p: float, q: float) -> float:
+    """np - k, from whichever of p and q has all its digits."""
+    return where(p <= q, fma(n, p, -k), fma(-n, q, n - k))
+
+
+@scalar
+def binomial_mass(k: float, t: float, n: float, p: float, q: float) -> Mass:
+    """A chance below the normal floats is raised to the least of them; `shortfall` undoes that."""
+    excess, hits, misses = binomial_excess(k, n, p, q) - t, k + t, (n - k) - t
+    errors = (factorial_error(n) - factorial_error(misses)) - factorial_error(hits)
+    hit_ratio, miss_ratio = maximum(p, TINY) * (n / hits), maximum(q, TINY) * (n / misses)
+    deviances = deviance(hits, hit_ratio, excess) + deviance(misses, miss_ratio, -excess)
+    spread = factorial_spread(hits) * factorial_spread(misses) / factorial_spread(n)
+    return errors - deviances, spread
+
+
+@scalar
+def urn_cells(k: float, t: float, good: float, bad: float, count: float) -> Cells:
+    """The good and the bad that are taken, then the good and the bad that are left."""
+    return k + t, (count - k) - t, (good - k) - t, (bad - count + k) + t
+
+
+@scalar
+def _factorials(counts: Cells) -> tuple[float, float]:
+    """The sum of the errors and the product of the spreads."""
+    a, b, c, d = counts
+    errors = (factorial_error(a) + factorial_error(b)) + (factorial_error(c) + factorial_error(d))
+    spread = factorial_spread(a) * factorial_spread(b) * (factorial_spread(c) * factorial_spread(d))
+    return errors, spread
+
+
+@scalar
+def hypergeometric_mass(k: float, t: float, good: float, bad: float, count: float) -> Mass:
+    """To an absolute error near 1e-16, which is not a small relative one in the log of nearly 1."""
+    total, cells = good + bad, urn_cells(k, t, good, bad, count)
+    above, below = _factorials((good, bad, count, total - count)), _factorials(cells)
+    errors = (above[0] - factorial_error(total)) - below[0]
+    spread = factorial_spread(total) / above[1] * below[1]
+    excess = imbalance(k, good, count, total) / maximum(total, 1.0) - t
+    return errors - table_deviance(cells, excess), spread

@@ -1,0 +1,73 @@
+"""Hypergeometric draws, which count the rarer kind in the smaller part of the urn."""
+
+import numpy as np
+
+from numbadist._math.elementary import exp, maximum, minimum
+from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import Mass, hypergeometric_mass, urn_cells
+from numbadist._math.primitives import sqrt, where
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.bell import Outline, bell_sampler
+
+Urn = tuple[float, float, float]
+"""How many are good, how many are bad, and how many are taken."""
+
+
+@scalar
+def urn_moments(urn: Urn) -> tuple[float, float]:
+    good, bad, count = urn
+    total = maximum(good + bad, 1.0)
+    mean = count * good / total
+    return mean, mean * (bad / total) * ((total - count) / maximum(total - 1.0, 1.0))
+
+
+@scalar
+def urn_outline(urn: Urn) -> Outline:
+    good, bad, count = urn
+    (mean, variance), total = urn_moments(urn), good + bad
+    lean = (bad - good) * (total - 2.0 * count) / (total * total)
+    return mean, variance, 0.5 - 0.5 * lean, minimum(good, count)
+
+
+@scalar
+def _mass(k: float, urn: Urn) -> Mass:
+    good, bad, count = urn
+    return hypergeometric_mass(k, 0.0, good, bad, count)
+
+
+@scalar
+def _mass_at_zero(urn: Urn) -> float:
+    exponent, spread = _mass(0.0, urn)
+    return exp(exponent) / sqrt(spread)
+
+
+@scalar
+def urn_ratio(k: float, urn: Urn) -> float:
+    good, bad, count = urn
+    a, b, c, d = urn_cells(k, 0.0, good, bad, count)
+    return b * c / ((a + 1.0) * (d + 1.0))
+
+
+urn_attempt, urn_short_inversion, urn_finish, _draw = bell_sampler(
+    "hypergeometric", urn_outline, _mass, _mass_at_zero, urn_ratio
+)
+
+
+@scalar
+def reduced_urn(good: int, bad: int, count: int) -> Urn:
+    taken = minimum(count, good + bad - count)
+    return np.float64(minimum(good, bad)), np.float64(maximum(good, bad)), np.float64(taken)
+
+
+@scalar
+def good_taken(rare: int, good: int, bad: int, count: int) -> int:
+    """The count in the real urn, from the one in the reduced urn."""
+    left = good + bad - count
+    in_smaller_part = where(good <= bad, rare, minimum(count, left) - rare)
+    return where(count <= left, in_smaller_part, good - in_smaller_part)
+
+
+@routine
+def hypergeometric_draw(stream: Stream, good: int, bad: int, count: int) -> int:
+    """How many are good, of `count` taken without replacement. good + bad is at most 2⁵³."""
+    return good_taken(_draw(stream, reduced_urn(good, bad, count)), good, bad, count)
