@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 DISTRIBUTION_VERSION = 1
+TRANSFORM_VERSION = 1
 
 
 def require_version(what: str, version: Any, newest: int) -> None:
@@ -46,3 +47,13 @@ def load_distribution(record: dict[str, Any]) -> Any:
     family = record["family"]
     family = getattr(numbadist, family) if isinstance(family, str) else family
     return family._assemble(record["params"], **record["options"])
+
+
+def load_transform(record: dict[str, Any]) -> Any:
+    from numbadist import transforms
+    from numbadist._core.nested import moved
+    from numbadist._engine.devices import backend_named
+
+    require_version("pickled transform", record.get("version"), TRANSFORM_VERSION)
+    transform = getattr(transforms, record["transform"])(**record["arguments"])
+    return moved(transform, backend_named(record["device"]))

@@ -1,3 +1,6 @@
 """Distributions made of other distributions."""
 
-__all__: list[str] = []
+from numbadist import transforms
+from numbadist.transforms._registry import biject_to, transform_to
+
+__all__ = ["biject_to", "transform_to", "transforms"]

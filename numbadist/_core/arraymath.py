@@ -1,0 +1,93 @@
+"""Arithmetic on whole arrays of any device, for code that is composed of other calls."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.domains import F32, F64
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_of
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar, scalar_named
+
+
+def home(value: Any) -> Backend:
+    """`backend_of`, for numbers too."""
+    return CPU if np.isscalar(value) else backend_of(value)
+
+
+@contextlib.contextmanager
+def working_on(backend: Backend) -> Iterator[None]:
+    """Infinities and NaN are ordinary values here, so NumPy does not warn of them."""
+    with backend.selected(), np.errstate(all="ignore"):
+        yield
+
+
+def beside(model: Array, value: Any, dtype: Any = None) -> Array:
+    """A number or an array, on the device of `model` and by default in its dtype."""
+    array = value if hasattr(value, "__cuda_array_interface__") else np.asarray(value)
+    return home(model).put(array).astype(dtype or model.dtype, copy=False)
+
+
+def elementwise(function: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
+    """Compile a scalar function, which returns a tuple of floats, into a function of arrays.
+
+    The first array sets the device and the precision. A single result is returned bare.
+    """
+    name = f"{function.__module__}.{function.__name__}"
+    inputs = len(inspect.signature(function).parameters)
+    outputs = function.__annotations__["return"].count("float")
+    compiled = scalar(function)
+
+    @functools.cache
+    def operation(precision: np.dtype) -> Operation:
+        @scalar_named(f"{name}.{precision}")
+        def first(noise: Any, values: Any) -> Any:
+            return compiled(*values)
+
+        slots = (Slot(precision),) * inputs
+        return Operation(f"{name}.{precision}", (slots,), (precision,) * outputs, first)
+
+    @functools.wraps(function)
+    def apply(*arrays: Array) -> Any:
+        backend, precision = home(arrays[0]), F32 if arrays[0].dtype == F32 else F64
+        operands = tuple(beside(arrays[0], array, precision) for array in arrays)
+        shape = np.broadcast_shapes(*(array.shape for array in operands))
+        results = tuple(backend.empty(shape, precision) for _ in range(outputs))
+        backend.map(operation(precision), operands + results, shape)
+        return results if outputs > 1 else results[0]
+
+    return apply
+
+
+def sum_rightmost(array: Array, axes: int) -> Array:
+    return array.sum(tuple(range(-axes, 0))) if axes else array
+
+
+def sum_to(array: Array, shape: Shape) -> Array:
+    """Undo a broadcast from `shape`, summing in double precision."""
+    extra = array.ndim - len(shape)
+    axes = (*range(extra), *(extra + i for i, length in enumerate(shape) if length == 1))
+    return array.sum(axes, dtype=np.promote_types(array.dtype, F64)).reshape(shape)
+
+
+def aligned(array: Array, ndim: int) -> Array:
+    """Add or drop last axes of length 1, to reach `ndim` axes."""
+    return array.reshape(array.shape[:ndim] + (1,) * (ndim - array.ndim))
+
+
+def spread_to(array: Array, shape: Shape) -> Array:
+    """The array itself if it has this shape, and otherwise a view that repeats it."""
+    return array if array.shape == shape else np.broadcast_to(array, shape)
+
+
+def weighted(weights: Array, terms: Array) -> Array:
+    """The product, in which a weight of 0 drops even an infinite term."""
+    return np.where(weights == 0, 0, weights * terms)

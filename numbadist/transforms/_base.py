@@ -1,0 +1,303 @@
+"""What every transform shares: reading arguments, the cache, inversion and the chain rule."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import numbadist
+from numbadist import _stored
+from numbadist._core import nested
+from numbadist._core.arraymath import aligned, home, weighted, working_on
+from numbadist._core.arrays import as_array, wider
+from numbadist._core.distribution import Gradient
+from numbadist._core.domains import F64
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist.constraints import Constraint
+
+Pulled = tuple[Array, Gradient]
+"""A gradient in a transform's argument, and those in its parameters, element by element."""
+
+
+class Transform(nested.Node):
+    """A map from `domain` to `codomain`. Call it on an array, and use `inv` for the way back.
+
+    A subclass sets `domain`, `codomain`, `bijective` and, if it is monotone, `sign`. It writes
+    `_call(x)`, `_inverse(y)` and `log_abs_det_jacobian(x, y)`.
+
+    With `cache_size=1` the latest pair (x, y) is remembered, so `t.inv(t(x))` is x itself even
+    where y has rounded to an end of its range. A pair that was changed in place is forgotten.
+    """
+
+    bijective = False
+    domain: Constraint
+    codomain: Constraint
+    _cache_size = 0
+    _cached: tuple[tuple[Any, Any], tuple[Any, Any]] | None = None
+
+    def __init__(self, cache_size: int = 0) -> None:
+        if cache_size not in (0, 1):
+            raise ValueError(f"{self._name}: cache_size must be 0 or 1, got {cache_size!r}")
+        self._cache_size = cache_size
+
+    @property
+    def _name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def event_dim(self) -> int:
+        """The number of last axes that are transformed together."""
+        if self.domain.event_dim != self.codomain.event_dim:
+            raise ValueError(f"{self._name}: use domain.event_dim or codomain.event_dim")
+        return self.domain.event_dim
+
+    @functools.cached_property
+    def inv(self) -> Transform:
+        """The inverse transform. `t.inv.inv` is `t`."""
+        inverse = self._inverted()
+        inverse.inv = self
+        return inverse
+
+    def _inverted(self) -> Transform:
+        return _InverseTransform(self)
+
+    @property
+    def sign(self) -> Any:
+        """+1 where the transform increases and -1 where it decreases, if it is monotone."""
+        raise NotImplementedError(f"{self._name} is not monotone, so it has no sign")
+
+    def with_cache(self, cache_size: int = 1) -> Transform:
+        """This transform, or a copy, with the given `cache_size`."""
+        if cache_size == self._cache_size:
+            return self
+        twin = self._rebuilt(self._given(), cache_size)
+        Transform.__init__(twin, cache_size)
+        return twin
+
+    def forward_shape(self, shape: Sequence[int]) -> Shape:
+        """The shape of `t(x)` for an x of this shape."""
+        return self._checked_shape(shape, self.domain)
+
+    def inverse_shape(self, shape: Sequence[int]) -> Shape:
+        """The shape of `t.inv(y)` for a y of this shape."""
+        return self._checked_shape(shape, self.codomain)
+
+    def _checked_shape(self, shape: Sequence[int], side: Constraint) -> Shape:
+        if len(shape) < side.event_dim:
+            raise ValueError(
+                f"{self._name} needs at least {side.event_dim} axes, got shape {tuple(shape)}"
+            )
+        return tuple(shape)
+
+    # Values
+
+    def __call__(self, x: ArrayLike) -> Any:
+        return self._remembered(0, self._call, self.forward_shape, x)
+
+    def _inv_call(self, y: ArrayLike) -> Any:
+        return self._remembered(1, self._inverse, self.inverse_shape, y)
+
+    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
+        """log |det dy/dx| for each event, given x and y = t(x)."""
+        return self._applied(self._log_jacobian, self.forward_shape, x, y)
+
+    def _call(self, x: Array) -> Array:
+        raise NotImplementedError(f"{self._name} has no _call")
+
+    def _inverse(self, y: Array) -> Array:
+        raise NotImplementedError(f"{self._name} has no inverse")
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        raise NotImplementedError(f"{self._name} has no log_abs_det_jacobian")
+
+    @functools.cached_property
+    def _context(self) -> tuple[np.dtype | None, Backend]:
+        return nested.context([self])
+
+    def _applied(self, function: Callable[..., Array], check: Any, *values: Any) -> Any:
+        """Call a method on float arrays of one precision and one device."""
+        (precision, backend), arrays = self._context, []
+        for value in values:
+            array, own = as_array(value, f"{self._name}: the argument")
+            precision, backend = wider(precision, own), home(array) if backend is CPU else backend
+            arrays.append(array)
+        check(arrays[0].shape)
+        with working_on(backend):
+            result = function(*(_as(array, precision or F64, backend) for array in arrays))
+        return result[()] if isinstance(result, np.ndarray) and not result.ndim else result
+
+    def _remembered(self, side: int, function: Any, check: Any, value: Any) -> Any:
+        if (cached := self._cached) is not None and value is cached[0][side]:
+            with working_on(home(cached[0][1 - side])):
+                if all(np.all(now == then) for now, then in zip(*cached, strict=True)):
+                    return cached[0][1 - side]
+        result = self._applied(function, check, value)
+        if self._cache_size and hasattr(value, "copy") and hasattr(value, "dtype"):
+            pair = (result, value) if side else (value, result)
+            with working_on(home(result)):
+                self._cached = pair, (pair[0].copy(), pair[1].copy())
+        return result
+
+    # Gradients. A transform gives the first four of these, and a combination the last two.
+
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        """The gradient in x of `sum(upstream * y)`."""
+        raise NotImplementedError(f"{self._name} has no gradient")
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        """The gradient in y of `sum(upstream * x)`."""
+        raise NotImplementedError(f"{self._name} has no gradient")
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        """The gradient in x of the log-Jacobian."""
+        raise NotImplementedError(f"{self._name} has no gradient")
+
+    def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
+        """For each parameter, the derivatives of y and of the log-Jacobian at a fixed x."""
+        return {}
+
+    @property
+    def _has_parameters(self) -> bool:
+        return False
+
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+        """The gradient of `sum(upstream * y) + sum(weights * log-Jacobian)`, as a function of x.
+
+        `weights` lines up with the first axes of x, and has length 1 along those of an event.
+        """
+        weights = aligned(weights, x.ndim)
+        by_x = self._vjp(x, y, upstream) + weighted(weights, self._grad_log_jacobian(x, y))
+        return by_x, self._by_parameter(x, y, upstream, weights)
+
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+        """The gradient of `sum(upstream * x) + sum(weights * log-Jacobian)`, as a function of y."""
+        weights = aligned(weights, x.ndim)
+        by_x = upstream + weighted(weights, self._grad_log_jacobian(x, y))
+        by_y = self._inverse_vjp(x, y, by_x)
+        # At a fixed y, a parameter moves x by just enough to undo its own effect on y.
+        return by_y, self._by_parameter(x, y, -by_y, weights)
+
+    def _by_parameter(self, x: Array, y: Array, upstream: Array, weights: Array) -> Gradient:
+        return {
+            name: weighted(aligned(upstream, of_y.ndim), of_y)
+            + weighted(aligned(weights, of_y.ndim), of_jacobian)
+            for name, (of_y, of_jacobian) in self._partials(x, y).items()
+        }
+
+    def _stages(self, path: str) -> list[tuple[str, Transform]]:
+        """The simplest transforms that make this one in turn, each with its dotted name."""
+        return [(path, self)]
+
+    # Copies
+
+    @property
+    def _is_ours(self) -> bool:
+        return getattr(numbadist.transforms, self._name, None) is type(self)
+
+    def _rebuilt(self, arguments: dict[str, Any], cache_size: int) -> Self:
+        if self._is_ours:
+            return type(self)(**arguments, cache_size=cache_size)
+        twin = copy.copy(self)  # a subclass's constructor is unknown
+        vars(twin).update(arguments)
+        return twin
+
+    def _copy(self, arguments: dict[str, Any]) -> Self:
+        return self._rebuilt(arguments, self._cache_size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("inv", "_cached", "_context")}
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if not self._is_ours:
+            return super().__reduce_ex__(protocol)
+        record = {
+            "version": _stored.TRANSFORM_VERSION,
+            "transform": self._name,
+            "arguments": nested.on_host(self._given()) | {"cache_size": self._cache_size},
+            "device": self._context[1].name,
+        }
+        return _stored.load_transform, (record,)
+
+    def __eq__(self, other: object) -> bool:
+        if not (self._is_ours and type(other) is type(self)):
+            return self is other
+        return all(map(_same, self._given().values(), other._given().values()))
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        return nested.described(self._name, self._given())
+
+
+def _as(array: Array, precision: np.dtype, backend: Backend) -> Array:
+    array = array if home(array) is backend else backend.put(array)
+    return array if array.dtype == precision else array.astype(precision)
+
+
+def _same(a: Any, b: Any) -> bool:
+    a, b = nested.on_host({"a": a, "b": b}).values()
+    return np.array_equal(a, b) if np.ndarray in (type(a), type(b)) else bool(a == b)
+
+
+class _InverseTransform(Transform):
+    def __init__(self, inv: Transform) -> None:
+        self.inv, self._cache_size = inv, inv._cache_size
+
+    domain = property(lambda self: self.inv.codomain)
+    codomain = property(lambda self: self.inv.domain)
+    bijective = property(lambda self: self.inv.bijective)
+
+    @property
+    def sign(self) -> Any:
+        return self.inv.sign
+
+    @property
+    def _has_parameters(self) -> bool:
+        return self.inv._has_parameters
+
+    def with_cache(self, cache_size: int = 1) -> Transform:
+        return self.inv.with_cache(cache_size).inv
+
+    def forward_shape(self, shape: Sequence[int]) -> Shape:
+        return self.inv.inverse_shape(shape)
+
+    def inverse_shape(self, shape: Sequence[int]) -> Shape:
+        return self.inv.forward_shape(shape)
+
+    def __call__(self, x: ArrayLike) -> Any:
+        return self.inv._inv_call(x)
+
+    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
+        return -self.inv.log_abs_det_jacobian(y, x)
+
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+        by_x, rest = self.inv._pull_inverse(y, x, upstream, -weights)
+        return by_x, nested.prefixed("inv", rest)
+
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+        by_y, rest = self.inv._pull(y, x, upstream, -weights)
+        return by_y, nested.prefixed("inv", rest)
+
+    def _given(self) -> dict[str, Any]:
+        return {"inv": self.inv}
+
+    def _copy(self, arguments: dict[str, Any]) -> Any:
+        return arguments["inv"].inv
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return getattr, (self.inv, "inv")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _InverseTransform) and self.inv == other.inv
+
+    __hash__ = Transform.__hash__
+
+    def __repr__(self) -> str:
+        return f"{self.inv!r}.inv"

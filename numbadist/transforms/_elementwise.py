@@ -1,0 +1,389 @@
+"""Transforms of one number at a time."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbadist import constraints
+from numbadist._core import nested
+from numbadist._core.arraymath import (
+    aligned,
+    beside,
+    elementwise,
+    home,
+    spread_to,
+    sum_rightmost,
+    weighted,
+    working_on,
+)
+from numbadist._core.arrays import broadcast
+from numbadist._core.distribution import Distribution
+from numbadist._engine.backend import Array, Shape
+from numbadist._math.elementary import (
+    EPSILON,
+    HUGE,
+    LOG_2,
+    SMALLEST,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+)
+from numbadist._math.odds import chances, logit
+from numbadist._math.primitives import copysign, where
+from numbadist.transforms._base import Transform
+
+
+@elementwise
+def sigmoid(x: float) -> tuple[float]:
+    """Strictly between 0 and 1 for a finite x."""
+    p = chances(x, True)[0]
+    return (where(abs(x) <= HUGE, minimum(maximum(p, SMALLEST), 1.0 - EPSILON), p),)
+
+
+@elementwise
+def _logit(p: float) -> tuple[float]:
+    inner = where(p == 1.0, 1.0 - EPSILON, where(p == 0.0, SMALLEST, p))
+    return (logit(inner),)
+
+
+@elementwise
+def softplus(x: float) -> tuple[float]:
+    return (maximum(x, 0.0) + log1p(exp(-abs(x))),)
+
+
+@elementwise
+def _inverse_softplus(y: float) -> tuple[float]:
+    return (y + log(-expm1(-y)),)
+
+
+@elementwise
+def _atanh(y: float) -> tuple[float]:
+    size = where(abs(y) == 1.0, 1.0 - EPSILON, abs(y))
+    return (copysign(0.5 * log1p(2.0 * size / (1.0 - size)), y),)
+
+
+@elementwise
+def log_sech_squared(x: float) -> tuple[float]:
+    """Near 0 it is log(1 - tanh²x), which keeps the digits of a small result."""
+    less_one, near = expm1(-2.0 * abs(x)), abs(x) < 1.0
+    tanh = less_one / (2.0 + less_one)
+    logarithm = log1p(where(near, -tanh * tanh, 1.0 + less_one))
+    return (where(near, logarithm, 2.0 * (LOG_2 - abs(x) - logarithm)),)
+
+
+class _Elementwise(Transform):
+    """A monotone bijection, whose gradients all follow from `_slope`."""
+
+    bijective = True
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        """dy/dx."""
+        return np.exp(self._log_jacobian(x, y))
+
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return weighted(upstream, self._slope(x, y))
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return np.where(upstream == 0, 0, upstream / self._slope(x, y))
+
+
+class ExpTransform(_Elementwise):
+    """y = exp x."""
+
+    domain, codomain, sign = constraints.real, constraints.positive, +1
+
+    def _call(self, x: Array) -> Array:
+        return np.exp(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return np.log(y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        return x.copy()
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        return y
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return np.ones_like(x)
+
+
+class SigmoidTransform(_Elementwise):
+    """y = 1/(1 + exp(-x)).
+
+    A finite x never gives 0 or 1, and the inverse takes those as the nearest floats inside.
+    """
+
+    domain, codomain, sign = constraints.real, constraints.unit_interval, +1
+
+    def _call(self, x: Array) -> Array:
+        return sigmoid(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return _logit(y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        return log_sech_squared(0.5 * x) - 2 * LOG_2
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return -np.tanh(0.5 * x)
+
+
+class SoftplusTransform(_Elementwise):
+    """y = log(1 + exp x)."""
+
+    domain, codomain, sign = constraints.real, constraints.positive, +1
+
+    def _call(self, x: Array) -> Array:
+        return softplus(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return _inverse_softplus(y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        return -softplus(-x)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return sigmoid(-x)
+
+
+class TanhTransform(_Elementwise):
+    """y = tanh x.
+
+    Large values of x round to ±1, so the inverse takes ±1 as the nearest floats inside. The density
+    of a squashed draw is therefore finite, and with `cache_size=1` it is exact as well.
+
+    >>> float(TanhTransform().inv(1.0).round(3))
+    18.715
+    """
+
+    domain, codomain, sign = constraints.real, constraints.interval(-1.0, 1.0), +1
+
+    def _call(self, x: Array) -> Array:
+        return np.tanh(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return _atanh(y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        return log_sech_squared(x)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return -2 * np.tanh(x)
+
+
+class AbsTransform(Transform):
+    """y = |x|. It is not a bijection, and `inv` gives the non-negative x."""
+
+    domain, codomain = constraints.real, constraints.positive
+
+    def _call(self, x: Array) -> Array:
+        return abs(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return y
+
+
+class _Parametrised(_Elementwise):
+    """Its parameters broadcast with its argument."""
+
+    _shape: Shape = ()
+    _has_parameters = True
+
+    def _parameter(self, name: str, given: Any, rule: str, holds: Any) -> Any:
+        what = f"{self._name}: {name}"
+        value = nested.real_argument(given, what)
+        with working_on(home(value)):
+            if message := nested.fault(f"{what} must be {rule}", holds(value), **{name: value}):
+                raise ValueError(message)
+        self._shape = broadcast(self._shape, np.shape(value), what)
+        return value
+
+    def _finite(self, name: str, given: Any) -> Any:
+        return self._parameter(name, given, "finite", lambda value: abs(value) < np.inf)
+
+    def _nonzero(self, name: str, given: Any) -> Any:
+        rule = "finite and not 0"
+        return self._parameter(name, given, rule, lambda v: (abs(v) < np.inf) & (v != 0))
+
+    def forward_shape(self, shape: Sequence[int]) -> Shape:
+        own = self._checked_shape(shape, self.domain)
+        return broadcast(self._shape, own, f"{self._name}: the argument")
+
+    inverse_shape = forward_shape
+
+
+def _sign(value: Any) -> Any:
+    return np.sign(value) if hasattr(value, "dtype") else 1 if value > 0 else -1
+
+
+class AffineTransform(_Parametrised):
+    """y = loc + scale·x. The last `event_dim` axes share one log-Jacobian.
+
+    >>> AffineTransform(1.0, -2.0).inv([1.0, 5.0])
+    array([-0., -2.])
+    """
+
+    def __init__(
+        self, loc: ArrayLike, scale: ArrayLike, event_dim: int = 0, cache_size: int = 0
+    ) -> None:
+        super().__init__(cache_size)
+        self.loc, self.scale = self._finite("loc", loc), self._nonzero("scale", scale)
+        self.domain = self.codomain = reinterpreted(constraints.real, operator.index(event_dim))
+
+    def _given(self) -> dict[str, Any]:
+        return {"loc": self.loc, "scale": self.scale, "event_dim": self.event_dim}
+
+    @property
+    def sign(self) -> Any:
+        return _sign(self.scale)
+
+    def _call(self, x: Array) -> Array:
+        return beside(x, self.loc) + beside(x, self.scale) * x
+
+    def _inverse(self, y: Array) -> Array:
+        return (y - beside(y, self.loc)) / beside(y, self.scale)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        each = np.broadcast_to(np.log(abs(beside(x, self.scale))), self.forward_shape(x.shape))
+        return sum_rightmost(each, self.event_dim) if self.event_dim else each.copy()
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        return beside(x, self.scale)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return np.zeros_like(x)
+
+    def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
+        return {"loc": (np.ones_like(x), beside(x, 0)), "scale": (x, 1 / self._slope(x, y))}
+
+
+class PowerTransform(_Parametrised):
+    """y = x to the power `exponent`, for a positive x."""
+
+    domain = codomain = constraints.positive
+
+    def __init__(self, exponent: ArrayLike, cache_size: int = 0) -> None:
+        super().__init__(cache_size)
+        self.exponent = self._nonzero("exponent", exponent)
+
+    def _given(self) -> dict[str, Any]:
+        return {"exponent": self.exponent}
+
+    @property
+    def sign(self) -> Any:
+        return _sign(self.exponent)
+
+    def _call(self, x: Array) -> Array:
+        return x ** beside(x, self.exponent)
+
+    def _inverse(self, y: Array) -> Array:
+        return y ** (1 / beside(y, self.exponent))
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        power = beside(x, self.exponent)
+        return np.log(abs(power)) + weighted(power - 1, np.log(abs(x)))
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        power = beside(x, self.exponent)
+        return power * x ** (power - 1)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return weighted(beside(x, self.exponent) - 1, 1 / x)
+
+    def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
+        return {"exponent": (weighted(y, np.log(x)), 1 / beside(x, self.exponent) + np.log(x))}
+
+
+class CumulativeDistributionTransform(_Parametrised):
+    """y = `distribution.cdf(x)`, for a continuous univariate distribution. It makes copulas."""
+
+    codomain, sign = constraints.unit_interval, +1
+
+    def __init__(self, distribution: Distribution, cache_size: int = 0) -> None:
+        super().__init__(cache_size)
+        if not isinstance(distribution, Distribution):
+            raise TypeError(f"{self._name} takes a distribution, got {type(distribution).__name__}")
+        if distribution.event_shape or distribution.support.is_discrete:
+            raise ValueError(f"{self._name} takes a continuous univariate law, got {distribution}")
+        self.distribution, self._shape = distribution, distribution.batch_shape
+
+    @property
+    def domain(self) -> constraints.Constraint:  # type: ignore[override]
+        return self.distribution.support
+
+    def _given(self) -> dict[str, Any]:
+        return {"distribution": self.distribution}
+
+    def _call(self, x: Array) -> Array:
+        return self.distribution.cdf(x)
+
+    def _inverse(self, y: Array) -> Array:
+        return self.distribution.icdf(y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        return self.distribution.log_prob(x)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return self.distribution.grad_log_prob(x)["value"]
+
+    def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
+        tail = nested.tail_gradient(self.distribution, "grad_log_cdf", x, self._name)
+        return {
+            f"distribution.{name}": (weighted(aligned(y, score.ndim), tail[name]), score)
+            for name, score in self.distribution.grad_log_prob(x).items()
+            if name != "value"
+        }
+
+
+class _IntervalTransform(_Parametrised):
+    """From the real line to intervals, of which some may be unbounded on either side."""
+
+    domain, sign, _has_parameters = constraints.real, +1, False
+
+    def __init__(self, low: ArrayLike, high: ArrayLike, cache_size: int = 0) -> None:
+        super().__init__(cache_size)
+        self.low = self._parameter("low", low, "below inf", lambda value: value < np.inf)
+        self.high = self._parameter("high", high, "above -inf", lambda value: value > -np.inf)
+        self.codomain = constraints.interval(self.low, self.high)
+
+    def _given(self) -> dict[str, Any]:
+        return {"low": self.low, "high": self.high}
+
+    def _ends(self, model: Array) -> tuple[Array, Array]:
+        return beside(model, self.low), beside(model, self.high)
+
+    def _by_case(self, both: Array, above: Any, below: Any, neither: Any) -> Array:
+        has_low, has_high = (spread_to(np.isfinite(end), self._shape) for end in self._ends(both))
+        return np.where(
+            has_low, np.where(has_high, both, above), np.where(has_high, below, neither)
+        )
+
+    def _call(self, x: Array) -> Array:
+        low, high = self._ends(x)
+        return self._by_case(low + (high - low) * sigmoid(x), low + np.exp(x), high - np.exp(-x), x)
+
+    def _inverse(self, y: Array) -> Array:
+        low, high = self._ends(y)
+        above, below = np.log(y - low), -np.log(high - y)
+        return self._by_case(above + below, above, below, y)
+
+    def _log_jacobian(self, x: Array, y: Array) -> Array:
+        low, high = self._ends(x)
+        return self._by_case(np.log(0.25 * (high - low)) + log_sech_squared(0.5 * x), x, -x, 0)
+
+    def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
+        return self._by_case(-np.tanh(0.5 * x), 1, -np.ones_like(x), np.zeros_like(x))
+
+
+def reinterpreted(constraint: constraints.Constraint, axes: int) -> constraints.Constraint:
+    """A constraint with more axes in its event, or itself if there are none."""
+    return constraints.independent(constraint, axes) if axes else constraint

@@ -1,0 +1,99 @@
+"""Find a transform from unconstrained numbers to a constraint's set."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from numbadist import constraints as c
+from numbadist import transforms as t
+from numbadist.transforms._combined import piece_length
+
+Factory = Callable[[Any], t.Transform]
+
+
+class ConstraintRegistry:
+    """Call it on a constraint for a transform whose results meet that constraint."""
+
+    def __init__(self, name: str = "ConstraintRegistry") -> None:
+        self._name, self._factories = name, dict[Any, Factory]()
+
+    def register(self, constraint: Any, factory: Factory | None = None) -> Any:
+        """Use `factory(constraint)` for a class of constraints. It works as a decorator too.
+
+        An instance stands for its class, but `real` and `nonnegative` stand for themselves alone.
+        """
+        if factory is None:
+            return functools.partial(self.register, constraint)
+        kind = constraint if isinstance(constraint, type) else type(constraint)
+        if not issubclass(kind, c.Constraint):
+            raise TypeError(f"{self._name}.register takes a constraint, got {constraint!r}")
+        alone = constraint is c.real or constraint is c.nonnegative
+        self._factories[id(constraint) if alone else kind] = factory
+        return factory
+
+    def __call__(self, constraint: c.Constraint) -> t.Transform:
+        if not isinstance(constraint, c.Constraint):
+            raise TypeError(f"{self._name} takes a constraint, got {type(constraint).__name__}")
+        for key in (id(constraint), type(constraint)):
+            if key in self._factories:
+                return self._factories[key](constraint)
+        raise NotImplementedError(f"{self._name} has no transform to {constraint!r}")
+
+
+biject_to = ConstraintRegistry("biject_to")
+"""Gives bijections with log-Jacobians, as for Hamiltonian Monte Carlo."""
+transform_to = ConstraintRegistry("transform_to")
+"""Gives maps that may be over-parametrised but are cheaper, as for optimisation."""
+
+
+def _shifted(first: t.Transform, loc: Any, scale: Any) -> t.Transform:
+    if np.isscalar(loc) and np.isscalar(scale) and loc == 0 and scale == 1:
+        return first
+    return t.ComposeTransform([first, t.AffineTransform(loc, scale)])
+
+
+def _to_range(constraint: Any) -> t.Transform:
+    low = getattr(constraint, "lower_bound", -np.inf)
+    high = getattr(constraint, "upper_bound", np.inf)
+    has_low, has_high = np.isfinite(low), np.isfinite(high)
+    if not has_low.any() and not has_high.any():
+        return t.identity_transform
+    if has_low.all() and has_high.all():
+        width = np.subtract(high, low) if isinstance(high, list | tuple) else high - low
+        return _shifted(t.SigmoidTransform(), low, width)
+    if has_low.all() and not has_high.any():
+        return _shifted(t.ExpTransform(), low, 1)
+    if has_high.all() and not has_low.any():
+        return _shifted(t.ExpTransform(), high, -1)
+    return t._IntervalTransform(low, high)
+
+
+def _fill(registry: ConstraintRegistry) -> None:
+    def to_independent(constraint: c.independent) -> t.Transform:
+        inner = registry(constraint.base_constraint)
+        return t.IndependentTransform(inner, constraint.reinterpreted_batch_ndims)
+
+    def to_cat(constraint: c.cat) -> t.Transform:
+        parts, dim = list(map(registry, constraint.cseq)), constraint.dim
+        pairs = zip(parts, constraint.lengths, strict=True)
+        return t.CatTransform(parts, dim, [piece_length(part.inv, n, dim) for part, n in pairs])
+
+    for kind in (c.interval, c.half_open_interval, c.greater_than, c.greater_than_eq, c.less_than):
+        registry.register(kind, _to_range)
+    registry.register(c.independent, to_independent)
+    registry.register(c.cat, to_cat)
+    registry.register(c.stack, lambda s: t.StackTransform(map(registry, s.cseq), s.dim))
+    registry.register(c.corr_cholesky, lambda _: t.CorrCholeskyTransform())
+
+
+_fill(biject_to)
+_fill(transform_to)
+biject_to.register(c.simplex, lambda _: t.StickBreakingTransform())
+transform_to.register(c.simplex, lambda _: t.SoftmaxTransform())
+transform_to.register(c.lower_cholesky, lambda _: t.LowerCholeskyTransform())
+transform_to.register(c.positive_definite, lambda _: t.PositiveDefiniteTransform())
+transform_to.register(c.positive_semidefinite, lambda _: t.PositiveDefiniteTransform())
