@@ -1,8 +1,13 @@
 import contextlib
+import gc
+import re
 
 import pytest
 
 import numbadist as nd
+
+# Numba makes millions of long-lived objects, and the default thresholds keep rescanning them.
+gc.set_threshold(100_000, 50, 100)
 
 with contextlib.suppress(ImportError):  # the tests that run on a GPU need no Hypothesis
     from hypothesis import HealthCheck, settings
@@ -16,6 +21,14 @@ with contextlib.suppress(ImportError):  # the tests that run on a GPU need no Hy
         suppress_health_check=[HealthCheck.too_slow],
     )
     settings.load_profile("repeatable")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup` a family's tests share a worker, which compiles it just once."""
+    for item in items:
+        families = [word for word in re.findall(r"[A-Z]\w+", item.name) if word in nd.__all__]
+        item.add_marker(pytest.mark.xdist_group(families[0] if families else item.path.stem))
 
 
 @pytest.fixture(autouse=True)

@@ -118,6 +118,7 @@ def test_quantiles(case, params, dtype):
     levels = np.concatenate([LEVELS, [0.8, 1 - 1e-6]]).astype(dtype)
     levels = levels[levels > 0]
     anchors = [abs(exact_params.get(name, 0)) for name in ("loc", "low", "high")]
+    anchors = [anchor for anchor in anchors if mp.isfinite(anchor)]
     for upper, method in enumerate((d.icdf, d.isf)):
         for level, x in zip(to_mp(levels), to_mp(method(levels)), strict=True):
             if mp.isinf(x):
@@ -166,7 +167,9 @@ def test_log_prob_gradients(case, params):
                 return case.exact(**others).log_prob(value)
 
             at = arguments[name]
-            with mp.workdps(800):
+            # Terms can be as large as the arguments' extremes, and the result as small.
+            exponents = [abs(mp.log10(abs(v))) for v in arguments.values() if v and mp.isfinite(v)]
+            with mp.workdps(min(140 + 2.2 * max(exponents, default=0), 800)):
                 return differentiate(
                     log_prob,
                     at,

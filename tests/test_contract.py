@@ -26,8 +26,16 @@ FAMILIES = [
 ]
 
 
-def shapes(count):
-    return hnp.mutually_broadcastable_shapes(num_shapes=count, max_dims=3, min_side=0, max_side=4)
+def shapes(case, count):
+    return hnp.mutually_broadcastable_shapes(
+        num_shapes=count, min_dims=int(not case.representative), max_dims=3, min_side=0, max_side=4
+    )
+
+
+def mixes(case, *shapes):
+    """A shape for each parameter, or None for a Python number."""
+    one = st.sampled_from([None] * case.representative + list(shapes))
+    return st.tuples(*[one] * len(case.ranges))
 
 
 def value_methods(case):
@@ -53,7 +61,7 @@ def test_docstring_example(family):
     assert result.failed == 0
 
 
-@over_points(lambda case: case.oracle)
+@over_points(lambda case: case.oracle, always=True)
 def test_agrees_with_scipy_in_the_bulk(case, params):
     d, law = case.family(**params), case.oracle(**params)
     levels = np.linspace(0.013, 0.987, 15) + 1e-4
@@ -72,10 +80,14 @@ def test_agrees_with_scipy_in_the_bulk(case, params):
         )
     assert_allclose(d.icdf(levels), x, rtol=1e-10)
     assert_allclose(d.isf(levels), law.isf(levels), rtol=1e-10)
-    variance = np.nan_to_num(law.var(), nan=np.inf, posinf=np.inf)  # as in torch, never NaN
-    assert_allclose(
-        [d.mean, d.variance, d.stddev], [law.mean(), variance, variance**0.5], rtol=1e-12
-    )
+    mean, variance = law.mean(), law.var()
+    if case.family is nd.StudentT and d.df <= 1:
+        mean = variance = np.nan  # as in torch
+    elif np.isnan(variance):
+        variance = np.inf  # likewise
+    if np.isnan(mean) and d.support.lower_bound == 0:
+        mean = np.inf
+    assert_allclose([d.mean, d.variance, d.stddev], [mean, variance, variance**0.5], rtol=1e-12)
 
 
 @over_points(lambda case: "mode" not in case.lacks)
@@ -90,7 +102,7 @@ def test_nothing_is_likelier_than_the_mode(case, params):
 @over_cases()
 @given(data=st.data(), seed=SEEDS, lead=hnp.array_shapes(min_dims=0, max_dims=2, min_side=0))
 def test_shapes_and_support_of_draws(case, data, seed, lead):
-    layout = data.draw(shapes(len(case.ranges)))
+    layout = data.draw(shapes(case, len(case.ranges)))
     params = case.random_params(np.random.default_rng(seed), layout.input_shapes)
     d = case.family(**params)
     x = d.sample(lead, rng=seed)
@@ -108,7 +120,7 @@ def test_shapes_and_support_of_draws(case, data, seed, lead):
 @over_cases()
 @given(data=st.data(), seed=SEEDS)
 def test_broadcasting_matches_one_element_at_a_time(case, data, seed):
-    rng, layout = np.random.default_rng(seed), data.draw(shapes(len(case.ranges) + 1))
+    rng, layout = np.random.default_rng(seed), data.draw(shapes(case, len(case.ranges) + 1))
     params = case.random_params(rng, layout.input_shapes)
     x, full = case.typical().sample(layout.input_shapes[-1], rng=seed), layout.result_shape
     method = data.draw(st.sampled_from([m for m in ("log_prob", "cdf") if m not in case.lacks]))
@@ -143,7 +155,7 @@ def test_dtypes_follow_numpy(case):
         case.typical(dtype=np.float16)
 
 
-@over_cases(has_tails)
+@over_cases(lambda case: has_tails(case) and not case.circular)
 @given(seed=SEEDS)
 def test_quantiles_invert_tails(case, seed):
     d = case.family(**case.random_params(np.random.default_rng(seed)))
@@ -153,7 +165,7 @@ def test_quantiles_invert_tails(case, seed):
     assert_allclose(d.isf(d.sf(x)), x, rtol=1e-9, atol=1e-10)
 
 
-@over_cases(has_tails)
+@over_cases(lambda case: has_tails(case) and not case.circular)
 def test_edges_of_the_support(case):
     d = case.typical()
     low, high = d.support.lower_bound, getattr(d.support, "upper_bound", np.inf)
@@ -185,7 +197,7 @@ def test_nan_in_gives_nan_out(case):
         assert np.isnan(gradient).all()
 
 
-@over_cases()
+@over_cases(always=True)
 def test_what_a_family_lacks_says_so(case):
     d = case.typical()
     for name in case.lacks:
@@ -225,7 +237,7 @@ def test_invalid_parameters(case):
             assert_array_equal(np.isnan(result), [False, True])
 
 
-@over_cases()
+@over_cases(always=True)
 @pytest.mark.parametrize("wrong", ["one", [None, 1], {}, np.ma.array([1.0, 2.0], mask=[0, 1])])
 def test_wrong_types(case, wrong):
     d = case.typical()
@@ -238,7 +250,7 @@ def test_wrong_types(case, wrong):
 @over_cases()
 @given(data=st.data(), seed=SEEDS)
 def test_gradients_match_finite_differences(case, data, seed):
-    mix = [data.draw(st.sampled_from([None, (2, 3), (3,)])) for _ in case.ranges]
+    mix = data.draw(mixes(case, (2, 3), (3,)))
     d = case.family(**case.random_params(np.random.default_rng(seed), mix))
     assert nd.gradcheck(d, d.sample(2, rng=seed))
 
@@ -246,7 +258,7 @@ def test_gradients_match_finite_differences(case, data, seed):
 @over_cases()
 @given(data=st.data(), seed=SEEDS, weighted=st.booleans())
 def test_likelihood_is_the_sum_of_its_terms(case, data, seed, weighted):
-    rng, layout = np.random.default_rng(seed), data.draw(shapes(len(case.ranges) + 1))
+    rng, layout = np.random.default_rng(seed), data.draw(shapes(case, len(case.ranges) + 1))
     d = case.family(**case.random_params(rng, layout.input_shapes))
     x = d.expand(layout.result_shape).sample(rng=seed)
     weights = rng.normal(size=layout.input_shapes[-1]) if weighted else None
@@ -273,9 +285,7 @@ def test_a_weight_of_zero_drops_an_impossible_value(case):
 @given(data=st.data(), seed=SEEDS)
 def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
     rng = np.random.default_rng(seed)
-    params = case.random_params(
-        rng, [data.draw(st.sampled_from([None, (3,)])) for _ in case.ranges]
-    )
+    params = case.random_params(rng, data.draw(mixes(case, (3,))))
     d = case.family(**params)
     z, pullback = d.rsample_vjp(4, rng=seed)
     assert_array_equal(z, d.sample(4, rng=seed))
@@ -351,7 +361,7 @@ def test_copies(case):
             d.replace(nonsense=1.0)
 
 
-@over_cases()
+@over_cases(always=True)
 @pytest.mark.parametrize("seed", [0, 1])
 def test_successive_draws_differ(case, seed):
     d = case.typical(rng=seed)

@@ -94,7 +94,8 @@ def test_draws_summaries_and_gradients_are_never_nan(case):
     x = d.sample(50)
     assert_all(d.support.check(x).all(axis=0), d, "sample")
     for name, value in case.summaries(d).items():
-        assert_all(~np.isnan(value) | (name == "mean"), d, name)  # a mean may not exist
+        # Where a law has no mean, it may have no variance either.
+        assert_all(~np.isnan(value) | (np.isnan(d.mean) & (name != "entropy")), d, name)
     for name, gradient in d.grad_log_prob(NUMBERS[:, None]).items():
         assert_all(
             ~np.isnan(gradient).reshape(NUMBERS.size, *d.batch_shape, -1).all(axis=-1),

@@ -33,6 +33,12 @@ SHARED = {
     "pareto": (2.5,),
     "geometric": (0.2,),
     "integers": (-3, 40),
+    "beta": (0.7, 2.5),
+    "chisquare": (3.0,),
+    "f": (3.0, 7.0),
+    "noncentral_chisquare": (0.5, 3.0),
+    "noncentral_f": (3.0, 7.0, 2.0),
+    "standard_t": (3.0,),
 }
 OWN = {
     "categorical": ([0.0, 1.0, 0.5], 100),

@@ -48,7 +48,7 @@ def quantities(case):
     ]
 
 
-@over_cases(matrix=True)
+@over_cases()
 def test_values_are_those_of_the_array_methods(case):
     names, build = constructor(case)
     kernel = njit(

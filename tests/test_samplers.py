@@ -25,7 +25,7 @@ def test_the_fit_test_notices_small_faults():
             assert_fits(wrong, stats.norm())
 
 
-@over_points(lambda case: case.oracle)
+@over_points(lambda case: case.oracle, always=True)
 def test_many_draws_at_one_point(case, params):
     assert_fits(case.family(**params).sample(N), case.oracle(**params))
 

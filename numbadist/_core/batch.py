@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from numbadist._core import parameters
 from numbadist._core.arrays import as_array, broadcast, checked_out, compact, overlaps, wider
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element, origin
+from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU, Program, program_for
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation
+from numbadist._math.jit import calls_a_routine
 from numbadist._rng.layout import Call
 
 # Constants are computed once per batch element if each is then used this often, and they are few
@@ -26,18 +28,42 @@ _REUSE, _MOST_PREPARED = 4, 2**16
 SMALL = 1024
 
 
-@functools.cache
-def _traits(form: Form, quantity: str) -> tuple[bool, bool]:
-    """Whether a quantity has a float32 kernel, and whether it has constants to prepare."""
-    return origin(form, quantity)[1].single, element(form, quantity, F64).constants > 0
+class _Route(NamedTuple):
+    """How a quantity reaches a kernel."""
+
+    quantity: str
+    choices: tuple[int, ...]
+    """What selects it, if it shares a kernel."""
+    single: bool
+    """It has a float32 kernel."""
+    prepares: bool
+    hoists: bool
+    """Parameters that are numbers repay a kernel of their own. Otherwise they go as arrays."""
 
 
 @functools.cache
-def plain_program(form: Form, quantity: str) -> tuple[Program, np.dtype]:
+def _route(form: Form, quantity: str) -> _Route:
+    source, formula = origin(form, quantity)
+    slow = calls_a_routine(formula.function) and not formula.noise
+    shared = slow and source in ("tail", "quantile") and not (formula.otherwise or formula.single)
+    shared |= source == "tail" and quantity in ("icdf", "isf")  # a search
+    quantity, choices = (
+        CHOICES[quantity] if shared and not form.law.exact_values else (quantity, ())
+    )
+    inner = element(form, quantity, F64)
+    is_summary = not inner.values and not inner.noise
+    hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
+    return _Route(quantity, choices, formula.single, inner.constants > 0, hoists)
+
+
+@functools.cache
+def plain_program(form: Form, quantity: str) -> tuple[Program, np.dtype, _Route]:
     """The CPU program for valid Python numbers and float64 values, and its output's dtype."""
-    step = operation(form, quantity, F64, False, None, False)
-    values = (F64,) * len(step.groups[0])
-    return program_for(step, values + (None,) * len(form.names) + step.outputs), step.outputs[0]
+    route = _route(form, quantity)
+    step = operation(form, route.quantity, F64, False, None, False)
+    values = (F64,) * (len(step.groups[0]) - len(route.choices)) + (None,) * len(route.choices)
+    params = tuple(None if route.hoists else slot.dtype for slot in step.groups[1])
+    return program_for(step, values + params + step.outputs), step.outputs[0], route
 
 
 class Batch:
@@ -66,25 +92,28 @@ class Batch:
         backend: Backend,
     ) -> tuple[Operation, tuple[Any, ...]]:
         """The operation for a quantity, and its inputs."""
-        form, params = self._form, self._params
-        if precision is F32 and not (_traits(form, quantity)[0] and self._fits_single):
+        form, params, route = self._form, self._params, _route(self._form, quantity)
+        if precision is F32 and not (route.single and self._fits_single):
             precision = F64
         if backend is not self._backend:
             params = tuple(p if np.isscalar(p) else backend.put(p) for p in params)
+        if backend is CPU and not route.hoists:
+            params = tuple(map(np.asarray, params))
         prepared, rows = form.has_rows, None
         if prepared:
             rows = self._precision or F64
             params = tuple(_as_rows(backend, rows, p) for p in params)
-        elif self._batch_shape and _traits(form, quantity)[1]:
+        elif self._batch_shape and route.prepares:
             batch = math.prod(self._batch_shape)
             prepared = batch <= min(math.prod(shape) // _REUSE, _MOST_PREPARED)
         if prepared:
-            step = preparation(form, quantity, precision, rows)
+            step = preparation(form, route.quantity, precision, rows)
             constants = tuple(backend.empty(self._batch_shape, dtype) for dtype in step.outputs)
             backend.map(step, params + constants, self._batch_shape)
             params += constants
         exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
-        return operation(form, quantity, precision, prepared, rows, exact), values + params
+        step = operation(form, route.quantity, precision, prepared, rows, exact)
+        return step, values + route.choices + params
 
     def _read(
         self, method: str, out: Any = None, **given: Any
@@ -105,9 +134,10 @@ class Batch:
         """A quantity with one value in and one float out."""
         if self._plain and out is None and (array := _small_doubles(x)) is not None:
             shape, result = array.shape, np.empty(array.shape)
-            operands = (array, *self._params, result)
-            run = plain_program(self._form, quantity)[0].run
-            run(id(shape), id(operands), id(NO_CALL), 0, result.size)
+            program, _, route = plain_program(self._form, quantity)
+            params = self._params if route.hoists else map(np.asarray, self._params)
+            operands = (array, *route.choices, *params, result)
+            program.run(id(shape), id(operands), id(NO_CALL), 0, result.size)
             return result if shape else result[()]
         if out is None:
             values, shape, precision, backend = self._read(quantity, x=x)

@@ -287,7 +287,7 @@ class Distribution(Batch):
     def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
         """The generator is claimed last, so that a call that fails leaves it as it was."""
         if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
-            program, dtype = plain_program(self._form, self._draw_quantity())
+            program, dtype, _ = plain_program(self._form, self._draw_quantity())
             result = np.empty(shape, dtype)
             operands, call = self._params + (result,), claim()
             program.run(id(shape), id(operands), id(call), 0, size)

@@ -27,6 +27,8 @@ class Formula(NamedTuple):
     """The variates that a sampler is handed for each attempt."""
     rejects: bool
     """A sampler's "no" is final. Without this, it means that `otherwise` must decide."""
+    packed: bool = False
+    """A sampler that families share takes just two tuples: its noise and its constants."""
 
 
 class Law:

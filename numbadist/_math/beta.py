@@ -5,8 +5,19 @@ lost digits.
 """
 
 from numbadist._math import tables
-from numbadist._math.elementary import LOG_SQRT_2PI, TINY, log1p, log_of_normal, maximum
+from numbadist._math.elementary import (
+    LOG_SQRT_2PI,
+    TINY,
+    log,
+    log1p,
+    log1pmx_near_zero,
+    log_of_normal,
+    maximum,
+    minimum,
+)
 from numbadist._math.gamma import (
+    digamma,
+    digamma_parts,
     far_kernel_with_excess,
     kernel_with_excess,
     log_gamma,
@@ -23,6 +34,12 @@ Shares = tuple[float, float, float, float]
 
 _stirling, _stirling_slope = polynomial(tables.STIRLING), divided_difference(tables.STIRLING)
 _digamma, _digamma_slope = polynomial(tables.DIGAMMA), divided_difference(tables.DIGAMMA)
+
+
+@scalar
+def log1pmx(f: float) -> float:
+    """log(1 + f) - f."""
+    return where((f > -0.29) & (f < 0.41), log1pmx_near_zero(f), log1p(f) - f)
 
 
 @scalar
@@ -130,8 +147,8 @@ def _log1p_share(t: float) -> float:
 
 
 @scalar
-def digamma_gap(a: float, d: float) -> float:
-    """ψ(a + d) - ψ(a) for a > 0 and d ≥ 0, with full relative accuracy."""
+def _digamma_gap_parts(a: float, d: float) -> tuple[float, float]:
+    """Return (z, r) with ψ(a + d) - ψ(a) = log(1 + d/z) + r, as `digamma_parts` does."""
     small = a < STIRLING_FROM
     z = where(small, a + 8.0, a)
     steps = 0.0
@@ -139,5 +156,40 @@ def digamma_gap(a: float, d: float) -> float:
         steps += 1.0 / ((a + i) * (a + d + i))
     u, v = 1.0 / z, 1.0 / (z + d)
     curve = (u + v) * (_digamma(u * u) + v * v * _digamma_slope(u * u, v * v))
-    gap = log1p(d * u) + d * v * u * (0.5 + curve)
-    return gap + where(small, d / (a + d) / a + d * steps, 0.0)
+    return z, d * v * u * (0.5 + curve) + where(small, d / (a + d) / a + d * steps, 0.0)
+
+
+@scalar
+def digamma_gap(a: float, d: float) -> float:
+    """ψ(a + d) - ψ(a) for a > 0 and d ≥ 0, with full relative accuracy."""
+    z, remainder = _digamma_gap_parts(a, d)
+    return log1p(d / z) + remainder
+
+
+@scalar
+def digamma_gap_excess(a: float, d: float) -> float:
+    """`digamma_gap` less log(1 + d/a), with full relative accuracy."""
+    z, remainder = _digamma_gap_parts(a, d)
+    return remainder - where(z > a, log1p(8.0 * (d / (z + d)) / a), 0.0)
+
+
+@scalar
+def _log_gamma_entropy(a: float) -> float:
+    """log Γ(a) + a - a·ψ(a), the entropy of the log of a gamma variate."""
+    large = LOG_SQRT_2PI - 0.5 * log(a) + stirling_error(a) - a * digamma_parts(a)[1]
+    return where(a < STIRLING_FROM, log_gamma(a) + a - a * digamma(a), large)
+
+
+@scalar
+def log_odds_entropy(a: float, b: float) -> float:
+    """The entropy of log(x/y), for x from the beta law."""
+    return _log_gamma_entropy(minimum(a, b)) + (
+        _log_gamma_entropy(maximum(a, b)) - _log_gamma_entropy(a + b)
+    )
+
+
+@scalar
+def beta_entropy(a: float, b: float) -> float:
+    direct = log_beta(a, b) + (a - 1.0) * digamma_gap(a, b) + (b - 1.0) * digamma_gap(b, a)
+    by_log_odds = log_odds_entropy(a, b) - digamma_gap(a, b) - digamma_gap(b, a)
+    return where(a + b < STIRLING_FROM, direct, by_log_odds)

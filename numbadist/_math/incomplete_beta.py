@@ -74,7 +74,7 @@ def _log_scaled_beta(a: float, b: float) -> float:
 
 @scalar
 def _narrow_correction(skew: float, u: float, deviation: float) -> float:
-    """R in Iₓ = Φ(u) - R·xᵃyᵇ/(B(a, b)·deviation²), where u²/2 is the kernel's fall from its peak."""
+    """R in Iₓ = Φ(u) - R·xᵃyᵇ/(B(a, b)·deviation²), where the kernel is -u²/2."""
     eta, z = u / deviation, 1.0 / (deviation * deviation)
     far = _order_2(skew, eta) + z * (_order_3(skew, eta) + z * _order_4(skew, eta))
     return _order_0(skew, eta) + z * (_order_1(skew, eta) + z * far)
@@ -135,7 +135,7 @@ _search = log_newton("beta", _probe)
 def _cornish_fisher(a: float, b: float, z: float) -> Root:
     """From the first three cumulants of the log odds, for a, b ≥ 1."""
     u, v = 1.0 / (a - 0.5), 1.0 / (b - 0.5)
-    z = minimum(maximum(z, -2.0 * sqrt(a)), 2.0 * sqrt(b))  # further out, the parabola turns back
+    z = minimum(maximum(z, -2.0 * sqrt(b)), 2.0 * sqrt(a))  # further out, the parabola turns back
     return moved((v / u, log(v / u)), z * sqrt(u + v) + (v - u) * (z * z - 1.0) / 6.0)
 
 

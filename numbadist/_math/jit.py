@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -48,14 +48,31 @@ def routine(function: F) -> F:
     return cast(F, _Compilable(function, inline=False))
 
 
-def scalar_named(name: str) -> Callable[[F], F]:
+def scalar_named(name: str, inline: bool = True) -> Callable[[F], F]:
     """`scalar` for a closure. Symbols are made from names, so no two closures may share one."""
 
     def decorate(function: F) -> F:
         function.__qualname__ = f"{name}.{function.__name__}"
-        return scalar(function)
+        return scalar(function) if inline else routine(function)
 
     return decorate
+
+
+def routine_named(name: str) -> Callable[[F], F]:
+    """`routine` for a closure."""
+    return scalar_named(name, inline=False)
+
+
+def calls_a_routine(function: Any) -> bool:
+    """Whether a function is a routine or names one, so that a loop over it cannot vectorise."""
+    reached = [function]
+    for caller in reached:
+        plain, names = caller.__wrapped__, caller.__wrapped__.__code__.co_names
+        known = [plain.__globals__.get(name) for name in names]
+        known += [vars(m).get(name) for m in known if isinstance(m, ModuleType) for name in names]
+        known += [cell.cell_contents for cell in plain.__closure__ or ()]
+        reached += {callee for callee in known if isinstance(callee, _Compilable)} - set(reached)
+    return not all(caller.inline for caller in reached)
 
 
 def is_cpu(typing_context: Any) -> bool:

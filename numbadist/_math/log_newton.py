@@ -22,8 +22,8 @@ _IN_RANGE = 700.0
 
 
 @scalar
-def chosen_tail(tail: Tail, log_ratio: float, upper: bool) -> tuple[float, float]:
-    """The log of the tail asked for, and of its ratio to whatever `log_ratio` compared `tail` with."""
+def _chosen_tail(tail: Tail, log_ratio: float, upper: bool) -> tuple[float, float]:
+    """The log of the tail asked for, and `log_ratio` carried over from `tail` to that one."""
     log_tail = log_tail_probability(tail, upper)
     if tail[2] != upper:
         log_ratio += log_tail - log_tail_probability(tail, tail[2])
@@ -48,12 +48,12 @@ def log_newton(name: str, probe: Callable[..., tuple[Tail, float, float]]) -> Ca
 
     @scalar_named(name)
     def search(p: float, upper: bool, root: Root, low: float, high: float, known: Any) -> Root:
-        log_p, sign, last = log(p), -1.0 if upper else 1.0, INF
+        log_p, sign, last, stride = log(p), -1.0 if upper else 1.0, INF, 0.0
         # The bracket is kept as offsets, which can be finer than the floats near log r.
         below, above = low - root[1], high - root[1]
         for _ in range(200):
             tail, log_ratio, slope = probe(root, known)
-            log_tail, log_ratio = chosen_tail(tail, log_ratio, upper)
+            log_tail, log_ratio = _chosen_tail(tail, log_ratio, upper)
             shortfall, ratio = sign * (log_p - log_tail), exp(log_ratio)
             below, above = (0.0, above) if shortfall > 0.0 else (below, 0.0)
             step = shortfall * ratio
@@ -63,7 +63,7 @@ def log_newton(name: str, probe: Callable[..., tuple[Tail, float, float]]) -> Ca
             if abs(bend) + abs(step) < 1e-6 or (abs(step) < EPSILON and abs(shortfall) < 1.0):
                 return moved(root, step)
             if not (below < step < above and EPSILON < abs(step) < 0.6 * last):
-                stride = 4.0 * (last if last < INF else 1.0)
+                stride = 4.0 * maximum(stride, last if last < INF else 1.0)
                 step = minimum(maximum(0.5 * (below + above), -stride), stride)
             if shortfall == 0.0 or above - below < 4.0 * EPSILON:
                 break

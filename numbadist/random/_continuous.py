@@ -9,6 +9,12 @@ from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, checked_out
 from numbadist._core.distribution import Distribution
+from numbadist._families.continuous.beta import Beta
+from numbadist._families.continuous.chi2 import Chi2
+from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
+from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
+from numbadist._families.continuous.noncentral_f import NoncentralF
+from numbadist._families.continuous.student_t import StudentT
 from numbadist._families.continuous.gamma import Gamma
 from numbadist.random import _forms
 from numbadist.random._source import DType, Size, Source
@@ -211,6 +217,89 @@ class ContinuousMethods(Source):
     ) -> Any:
         """Lomax draws: `Pareto(1, a)`, less 1."""
         law = Distribution._transient(_forms.PARETO, (1.0, a), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def beta(
+        self,
+        a: ArrayLike,
+        b: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Beta draws, strictly between 0 and 1."""
+        law = Beta._transient(_forms.BETA, (a, b), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def chisquare(
+        self,
+        df: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Chi-squared draws."""
+        law = Chi2._transient(_forms.CHISQUARE, (df,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def f(
+        self,
+        dfnum: ArrayLike,
+        dfden: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Draws of `FisherSnedecor`."""
+        law = FisherSnedecor._transient(_forms.F, (dfnum, dfden), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def noncentral_chisquare(
+        self,
+        df: ArrayLike,
+        nonc: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Noncentral chi-squared draws."""
+        law = NoncentralChi2._transient(_forms.NONCENTRAL_CHISQUARE, (df, nonc), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def noncentral_f(
+        self,
+        dfnum: ArrayLike,
+        dfden: ArrayLike,
+        nonc: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Noncentral F draws."""
+        law = NoncentralF._transient(_forms.NONCENTRAL_F, (dfnum, dfden, nonc), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def standard_t(
+        self,
+        df: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Draws of Student's t with location 0 and scale 1."""
+        law = StudentT._transient(_forms.STANDARD_T, (df, 0.0, 1.0), device)
         return self._draw(law, size, dtype, out, device)
 
 

@@ -15,6 +15,12 @@ from numbadist._core.domains import (
 )
 from numbadist._core.law import Form
 from numbadist._families.continuous import (
+    beta,
+    chi2,
+    fisher_snedecor,
+    noncentral_chi2,
+    noncentral_f,
+    student_t,
     cauchy,
     complex_normal,
     exponential,
@@ -68,6 +74,12 @@ CATEGORICAL = categorical.FORMS[1]
 DROPOUT = Form(
     bernoulli.LAW, {"keep_prob": PROBABILITY}, flags=(False,), owner="Generator.dropout_mask"
 )
+BETA = Form(beta.LAW, {"a": POSITIVE, "b": POSITIVE}, owner="Generator.beta")
+CHISQUARE = Form(chi2.LAW, {"df": POSITIVE}, owner="Generator.chisquare")
+F = Form(fisher_snedecor.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE}, owner="Generator.f")
+NONCENTRAL_CHISQUARE = Form(noncentral_chi2.LAW, {"df": POSITIVE, "nonc": NONNEGATIVE}, owner="Generator.noncentral_chisquare")
+NONCENTRAL_F = Form(noncentral_f.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE, "nonc": NONNEGATIVE}, owner="Generator.noncentral_f")
+STANDARD_T = Form(student_t.LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE}, owner="Generator.standard_t")
 CAUCHY = cauchy.FORM
 GUMBEL = Form(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
 LOGISTIC = Form(logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic")

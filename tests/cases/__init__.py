@@ -7,33 +7,21 @@ from tests.cases.case import TAILS as TAILS
 
 CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES]
 
-# Between them, these use every part of the engines.
-REPRESENTATIVE = {
-    "Normal-scale",
-    "ComplexNormal-scale",
-    "Gamma-rate",
-    "Poisson-rate",
-    "DiscreteUniform-high",
-    "Categorical-logits",
-}
+
+def _marks(case, always):
+    """Unless a test is run `always`, most of its cases wait for `-m exhaustive`."""
+    first_form = tuple(case.ranges) == case.family._FORMS[0].names
+    return [] if case.representative or (always and first_form) else [pytest.mark.exhaustive]
 
 
-def over_cases(keep=lambda case: True, matrix=False):
-    """A `matrix` test is slow to compile, so most of its cases run only under `-m exhaustive`."""
-    cases = [
-        pytest.param(
-            case,
-            id=case.name,
-            marks=[pytest.mark.exhaustive] * (matrix and case.name not in REPRESENTATIVE),
-        )
-        for case in filter(keep, CASES)
-    ]
+def over_cases(keep=lambda case: True, always=False):
+    cases = [pytest.param(c, id=c.name, marks=_marks(c, always)) for c in filter(keep, CASES)]
     return pytest.mark.parametrize("case", cases)
 
 
-def over_points(keep=lambda case: True, extremes=False):
+def over_points(keep=lambda case: True, extremes=False, always=False):
     pairs = [
-        pytest.param(case, params, id=f"{case.name}-{i}")
+        pytest.param(case, params, id=f"{case.name}-{i}", marks=_marks(case, always))
         for case in filter(keep, CASES)
         for i, params in enumerate(case.points + case.extremes * extremes)
     ]

@@ -6,6 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 INF = np.inf
+# Between them, these use every part of the engines. They get every test in the default run, and
+# every mix of numbers and arrays, each of which is a kernel to compile.
+REPRESENTATIVE = {
+    "Normal-scale",
+    "ComplexNormal-scale",
+    "Gamma-rate",
+    "Poisson-rate",
+    "DiscreteUniform-high",
+    "Categorical-logits",
+}
 
 
 @dataclass
@@ -25,10 +35,16 @@ class Case:
     lacks: tuple = ()
     row: int = 0
     """The length of the last axis, if it belongs to one distribution."""
+    circular: bool = False
+    """The density is periodic, and the tails span one turn that need not be that of the draws."""
 
     @property
     def name(self):
         return f"{self.family.__name__}-{list(self.ranges)[-1]}"
+
+    @property
+    def representative(self):
+        return self.name in REPRESENTATIVE
 
     @property
     def discrete(self):

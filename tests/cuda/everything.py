@@ -10,13 +10,17 @@ def every_result(case, dtype, device):
     d, x = home.to(device), home.sample(3, rng=0)
     x = x if x.dtype.kind == "c" else x.astype(dtype)
     levels = np.array([[1e-20], [0.31], [0.77]], dtype)
-    results = {"sample": d.sample(3, rng=0), "entropy": d.entropy()}
-    for name in {"mean", "variance", "stddev", "mode", "probs", "logits", "rate"} - set(case.lacks):
+    results = {"sample": d.sample(3, rng=0), "log_prob": d.log_prob(x)}
+    if dtype is np.float32 and not (case.representative or d._form.law.formulas["log_prob"].single):
+        return results  # the rest are the float64 kernels, with other loads and stores
+    results |= case.summaries(d)
+    for name in {"mode", "probs", "logits", "rate"} - set(case.lacks):
         if isinstance(getattr(case.family, name, None), property) and name not in case.ranges:
             results[name] = getattr(d, name)
-    for name in {"log_prob", "prob", *TAILS} - set(case.lacks):
+    for name in {"prob", *TAILS} - set(case.lacks):
         results[name] = getattr(d, name)(levels if name in ("icdf", "isf") else x)
-    results["log_likelihood"] = d.log_likelihood(x)
+    if case.representative:
+        results["log_likelihood"] = d.log_likelihood(x)
     results["weighted"], summed = d.log_likelihood_and_grad(x, levels)
     gradients = {"partial": d.grad_log_prob(x), "summed": summed}
     if case.has_pullback:

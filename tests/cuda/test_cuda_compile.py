@@ -38,7 +38,7 @@ def assert_lean(name, compiled, single):
     assert not (single and doubles), (name, doubles)
 
 
-@over_cases(matrix=True)
+@over_cases()
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_every_kernel_compiles(case, dtype, stand_in, compiler):
     every_result(case, dtype, "cuda")

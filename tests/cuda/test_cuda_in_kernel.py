@@ -41,11 +41,12 @@ def launch(function, threads, *arrays):
     load_on_host(function, kinds, llvm_types)(blocks, 32, *words)
 
 
-@over_cases(matrix=True)
+@over_cases()
 def test_every_method(case):
     names, build = constructor(case)
-    results = ["x", *quantities(case)]
-    if not case.row and case.family is not nd.DiscreteUniform:
+    # The others' formulas meet the CUDA compiler in test_cuda_compile.py.
+    results = ["x", *quantities(case)[: None if case.representative else 1]]
+    if case.representative and not case.row and case.family is not nd.DiscreteUniform:
         results.append(f"d.grad_log_prob(x).{list(case.ranges)[-1]}")
     element = njit(
         define(

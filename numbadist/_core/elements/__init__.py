@@ -10,7 +10,7 @@ import functools
 
 import numpy as np
 
-from numbadist._core.elements import combined, draws, values
+from numbadist._core.elements import chosen, combined, draws, values
 from numbadist._core.elements.recipe import Element, Recipe, origin
 from numbadist._core.law import Form
 from numbadist._math.elementary import exp
@@ -42,6 +42,10 @@ def element(form: Form, quantity: str, precision: np.dtype) -> Element:
         return values.differentiated(recipe, with_slope=form.law.kind is not int)
     if quantity == "lone_log_prob":
         return values.pointwise(recipe, "log_prob", formula.alone or formula.function)
+    if quantity == "any_tail":
+        return chosen.any_tail(recipe)
+    if quantity == "any_quantile":
+        return chosen.any_quantile(recipe)
     if recipe.origin == "quantile":
         return values.pointwise(recipe, quantity, formula.function, quantity == "isf")
     if recipe.origin == "tail":

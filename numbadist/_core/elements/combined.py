@@ -27,9 +27,16 @@ def likelihood(recipe: Recipe, density: Element, partials: Element) -> Element:
         return value + gradient(noise, values, params, constants[n:])
 
     @named
+    def gradient_again(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return gradient(noise, values, params, constants)
+
+    # The second pass is log_prob's, so a gradient may decline only where log_prob does.
+    careful_gradient = partials.second or gradient_again
+
+    @named
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         value = careful(stream, noise, values, params, constants[:n])  # type: ignore[misc]
-        return value + gradient(noise, values, params, constants[n:])
+        return value + careful_gradient(stream, noise, values, params, constants[n:])
 
     outputs, constants = density.outputs + partials.outputs, n + partials.constants
     return Element(first, careful and second, prepare, constants, density.values, outputs)

@@ -6,11 +6,17 @@ from typing import Any
 
 from numbadist._core.domains import F64
 from numbadist._core.elements.recipe import Element, Recipe, validity
+from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN
 from numbadist._rng.sequential import noise_reader
 
 # No sampler rejects this often by chance. A stream that is stuck, as an all-zero state is, does.
 _MOST_ATTEMPTS = 1000
+
+
+@scalar
+def _packed(noise: Any, params: Any, constants: Any) -> Any:
+    return noise, constants
 
 
 def sampled(recipe: Recipe) -> Element:
@@ -31,11 +37,16 @@ def sampled(recipe: Recipe) -> Element:
     def pulled_back(variate: Any, values: Any, arguments: Any) -> Any:
         return finish(*(values + (variate,) + arguments))
 
+    @recipe.scalar
+    def in_a_row(noise: Any, params: Any, constants: Any) -> Any:
+        return noise + params + flags + constants
+
     result = drawn if drawing else pulled_back
+    inputs_of = _packed if recipe.formula.packed else in_a_row
 
     @recipe.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
-        variate, accepted = attempt(*(noise + params + flags + constants))
+        variate, accepted = attempt(*inputs_of(noise, params, constants))
         if accepted & valid(params, constants):
             return result(variate, values, params + flags)
         return fill(NAN)
@@ -56,7 +67,7 @@ def sampled(recipe: Recipe) -> Element:
             for attempts in range(_MOST_ATTEMPTS):
                 if rejects or attempts > 0:
                     noise = fresh_noise(stream)
-                variate, accepted = decide(stream, noise + params + flags + constants)
+                variate, accepted = decide(stream, inputs_of(noise, params, constants))
                 if accepted:
                     return result(variate, values, params + flags)
         return fill(NAN)

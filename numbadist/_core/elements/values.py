@@ -97,18 +97,23 @@ def pointwise(recipe: Recipe, rule: str, quick: Function, *settings: bool) -> El
 def from_tail(recipe: Recipe) -> Element:
     """Any of the six tail functions from `tail`, the quantiles by a search."""
     function, upper = recipe.formula.function, recipe.quantity.endswith("sf")
+    careful = recipe.formula.otherwise
     convert = log_tail_probability if "log" in recipe.quantity else tail_probability
 
     @recipe.scalar
     def probability(x: Any, known: Any) -> Any:
         return (convert(function(*((x,) + known)), upper),)
 
+    @recipe.scalar
+    def careful_probability(x: Any, known: Any) -> Any:
+        return (convert(careful(*((x,) + known)), upper),)  # type: ignore[misc]
+
     if recipe.quantity not in ("icdf", "isf"):
-        return guarded(recipe, recipe.quantity, probability, None)
+        return guarded(recipe, recipe.quantity, probability, careful and careful_probability)
 
     guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
     arguments = len(recipe.form.names) + len(recipe.form.flags)
-    search = discrete_quantile(recipe.name, probability, upper)
+    search = discrete_quantile(recipe.name, careful_probability if careful else probability, upper)
 
     @recipe.scalar
     def searched(p: float, known: Any) -> Any:
@@ -118,20 +123,24 @@ def from_tail(recipe: Recipe) -> Element:
 
 
 def differentiated(recipe: Recipe, with_slope: bool) -> Element:
-    gradient = recipe.formula.function
-    slope = recipe.law.formulas["slope"].function if with_slope else None
     arguments = len(recipe.form.names) + len(recipe.form.flags)
 
-    @recipe.scalar
-    def partials(x: Any, known: Any) -> Any:
-        return gradient(*((x,) + known))
+    def joined(gradient: Function, slope: Any) -> Function:
+        named = scalar_named(f"{recipe.name}.{gradient}")
 
-    @recipe.scalar
-    def partials_and_slope(x: Any, known: Any) -> Any:
-        return partials(x, known) + (slope(*((x,) + known[:arguments])),)  # type: ignore[misc]
+        @named
+        def partials(x: Any, known: Any) -> Any:
+            return gradient(*((x,) + known))
 
-    if with_slope:
-        return guarded(
-            recipe, "gradient", partials_and_slope, None, (*recipe.gradient, recipe.value)
-        )
-    return guarded(recipe, "gradient", partials, None, recipe.gradient)
+        @named
+        def partials_and_slope(x: Any, known: Any) -> Any:
+            return partials(x, known) + (slope(*((x,) + known[:arguments])),)
+
+        return partials_and_slope if with_slope else partials
+
+    gradient = recipe.formula
+    slope = recipe.law.formulas["slope"] if with_slope else gradient
+    quick = joined(gradient.function, slope.function)
+    careful = gradient.otherwise and joined(gradient.otherwise, slope.otherwise or slope.function)
+    outputs = (*recipe.gradient, recipe.value) if with_slope else recipe.gradient
+    return guarded(recipe, "gradient", quick, careful, outputs)

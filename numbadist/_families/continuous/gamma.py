@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
-from numbadist._core.distribution import Distribution, alternative, parameter
+from numbadist._core.distribution import alternative, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import SMALLEST, exp, log, maximum
 from numbadist._math.gamma import (
     digamma,
@@ -27,9 +28,7 @@ from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
-from numbadist._rng.noise import NORMAL, WORD
-from numbadist._rng.xoroshiro import Stream, Word
-from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants, gamma_squeeze
+from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("Gamma")
 FORMS: tuple[Form, Form] = (
@@ -38,7 +37,7 @@ FORMS: tuple[Form, Form] = (
 )
 
 
-class Gamma(Distribution):
+class Gamma(GammaBased):
     """The law with density rateᵃ·xᵃ⁻¹·exp(-rate·x)/Γ(a) for x ≥ 0, where a is the concentration.
 
     Give `rate`, or `scale` = 1/rate. Draws are by Marsaglia and Tsang (2000); one too small for
@@ -49,7 +48,7 @@ class Gamma(Distribution):
     163.54162
     """
 
-    _FORMS = FORMS
+    _FORMS, _UNBOOSTED_FROM = FORMS, (1.0,)
     concentration = parameter("concentration")
     rate, scale = alternative("rate"), alternative("scale")
 
@@ -70,10 +69,6 @@ class Gamma(Distribution):
     @property
     def support(self) -> constraints.Constraint:
         return constraints.nonnegative
-
-    def _draw_quantity(self) -> str:
-        a = self._params[0]
-        return "draw_by_unboosted" if type(a) is float and a >= 1.0 else "draw"
 
 
 @LAW.formula
@@ -96,55 +91,11 @@ def _constants(a: float, unit: float, is_scale: bool) -> tuple[float, float, flo
     return gamma_constants(a)
 
 
-@scalar
-def _careful_variate(
-    stream: Stream,
-    z: float,
-    word: Word,
-    a: float,
-    unit: float,
-    is_scale: bool,
-    d: float,
-    c: float,
-    power: float,
-) -> tuple[GammaVariate, bool]:
-    return gamma_attempt(stream, z, word, d, c, power)
-
-
-@LAW.formula_with(noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_variate, single=True)
-def variate(
-    z: float, word: Word, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
-) -> tuple[GammaVariate, bool]:
-    return gamma_squeeze(z, word, d, c, power)
+declare_gamma_variates(LAW, _constants, single=True)
 
 
 @scalar
-def _careful_unboosted(
-    stream: Stream,
-    z: float,
-    word: Word,
-    a: float,
-    unit: float,
-    is_scale: bool,
-    d: float,
-    c: float,
-    power: float,
-) -> tuple[GammaVariate, bool]:
-    return gamma_attempt(stream, z, word, d, c, 0.0)
-
-
-@LAW.formula_with(
-    noise=(NORMAL, WORD), prepare=_constants, otherwise=_careful_unboosted, single=True
-)
-def unboosted(
-    z: float, word: Word, a: float, unit: float, is_scale: bool, d: float, c: float, power: float
-) -> tuple[GammaVariate, bool]:
-    """The same draws for a ≥ 1, from a kernel with no logarithm or exponential in its loop."""
-    return gamma_squeeze(z, word, d, c, 0.0)
-
-
-@scalar
-def _rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
+def rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
     """The unit goes in between two halves of the exponential, before that can underflow."""
     root = exp(0.5 * standard[1])
     return standard[0] * from_standard(root, unit, is_scale) * root
@@ -153,7 +104,7 @@ def _rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
 @LAW.formula
 def draw(standard: GammaVariate, a: float, unit: float, is_scale: bool) -> float:
     plain = from_standard(standard[0], unit, is_scale)
-    x = where(standard[1] == 0.0, plain, _rescaled(standard, unit, is_scale))
+    x = where(standard[1] == 0.0, plain, rescaled(standard, unit, is_scale))
     return maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0))
 
 
@@ -162,18 +113,18 @@ def pullback(
     upstream: float, standard: GammaVariate, a: float, unit: float, is_scale: bool
 ) -> tuple[float, float]:
     g, s = np.float64(standard[0]), np.float64(standard[1])
-    x = _rescaled((g, s), np.float64(unit), is_scale)
+    x = rescaled((g, s), np.float64(unit), is_scale)
     by_shape = x * gamma_log_velocity(np.float64(a), g * exp(s), log(g) + s) if x > 0.0 else 0.0
     return like(upstream * by_shape, a), like(by_unit(-upstream * x, unit, is_scale), a)
 
 
 @scalar
-def _log_norm(a: float, unit: float, is_scale: bool) -> tuple[float]:
+def gamma_log_norm(a: float, unit: float, is_scale: bool) -> tuple[float]:
     return (poisson_norm(a - 1.0, a) + log_rate(unit, is_scale),)
 
 
 @scalar
-def _far_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
+def far_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     y, log_y = to_standard(x, unit, is_scale), log_standard(x, unit, is_scale)
     return far_poisson_kernel(a - 1.0, y, log_y) + log_norm
 
@@ -183,17 +134,17 @@ def _lone_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: fl
     return lone_poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob, alone=_lone_log_prob)
+@LAW.formula_with(prepare=gamma_log_norm, otherwise=far_log_prob, alone=_lone_log_prob)
 def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
 
 
 @scalar
-def _mean_log(a: float, unit: float, is_scale: bool) -> tuple[float]:
+def mean_of_log(a: float, unit: float, is_scale: bool) -> tuple[float]:
     return (digamma(a) - log_rate(unit, is_scale),)
 
 
-@LAW.formula_with(prepare=_mean_log)
+@LAW.formula_with(prepare=mean_of_log)
 def grad_log_prob(
     x: float, a: float, unit: float, is_scale: bool, mean_log: float
 ) -> tuple[float, float]:
@@ -214,7 +165,7 @@ def tail(x: float, a: float, unit: float, is_scale: bool) -> Tail:
 
 @LAW.formula
 def quantile(p: float, upper: bool, a: float, unit: float, is_scale: bool) -> float:
-    return _rescaled(gamma_quantile(a, p, upper), unit, is_scale)
+    return rescaled(gamma_quantile(a, p, upper), unit, is_scale)
 
 
 @LAW.formula

@@ -1,0 +1,97 @@
+"""Tails and quantiles whose side is chosen at run time.
+
+A formula that runs a series gains nothing from a kernel for each side, and is slow to compile. So
+its four tail functions share one kernel, and its two quantile functions another.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numbadist._core.elements.edges import quantile_edge, tail_edge
+from numbadist._core.elements.recipe import Element, Recipe, validity
+from numbadist._math.primitives import INF, NAN, where
+from numbadist._math.search import discrete_quantile
+from numbadist._math.tail import log_tail_probability, tail_probability
+
+CHOICES = {
+    "cdf": ("any_tail", (0, 0)),
+    "sf": ("any_tail", (1, 0)),
+    "log_cdf": ("any_tail", (0, 1)),
+    "log_sf": ("any_tail", (1, 1)),
+    "icdf": ("any_quantile", (0,)),
+    "isf": ("any_quantile", (1,)),
+}
+"""Each quantity's shared element, and the values that select it: upper, then logarithm."""
+
+
+def any_tail(recipe: Recipe) -> Element:
+    tail, support = recipe.formula.function, recipe.law.formulas["support"].function
+    valid, flags = validity(recipe.form, recipe.precision), recipe.form.flags
+    discrete = recipe.law.kind is int
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        x, upper, logged = values[0], values[1] != 0, values[2] != 0
+        none, whole = where(logged, -INF, 0.0), where(logged, 0.0, 1.0)
+        ends = where(upper, whole, none), where(upper, none, whole)
+        settled, answer = tail_edge(x, support(*(params + flags)), discrete, ends)
+        if not valid(params, constants):
+            return (NAN,)
+        if settled:
+            return (answer,)
+        smaller = tail(*((x,) + params + flags + constants))
+        return (
+            log_tail_probability(smaller, upper) if logged else tail_probability(smaller, upper),
+        )
+
+    return Element(first, None, *recipe.preparation(), (float, int, int), (float,))
+
+
+def any_quantile(recipe: Recipe) -> Element:
+    formulas, flags = recipe.law.formulas, recipe.form.flags
+    ends = formulas.get("quantile_ends", formulas["support"]).function
+    valid = validity(recipe.form, recipe.precision)
+    solve = _solved(recipe) if recipe.origin == "quantile" else _searched(recipe)
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        p, upper = values[0], values[1] != 0
+        levels = where(upper, 1.0, 0.0), where(upper, 0.0, 1.0)
+        settled, answer = quantile_edge(p, ends(*(params + flags)), False, levels)
+        if not valid(params, constants):
+            return (NAN,)
+        return (answer if settled else solve(p, upper, params + flags, constants),)
+
+    return Element(first, None, *recipe.preparation(), (float, int), (float,))
+
+
+def _solved(recipe: Recipe) -> Any:
+    quantile = recipe.formula.function
+
+    @recipe.scalar
+    def solved(p: float, upper: bool, arguments: Any, constants: Any) -> float:
+        return quantile(*((p, upper) + arguments + constants))
+
+    return solved
+
+
+def _searched(recipe: Recipe) -> Any:
+    tail = recipe.formula.otherwise or recipe.formula.function
+    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
+
+    @recipe.scalar
+    def rising(k: float, state: Any) -> tuple[float]:
+        """The cdf, or minus the sf."""
+        upper, known = state
+        return (where(upper, -1.0, 1.0) * tail_probability(tail(*((k,) + known)), upper),)
+
+    search = discrete_quantile(recipe.name, rising, False)
+
+    @recipe.scalar
+    def searched(p: float, upper: bool, arguments: Any, constants: Any) -> float:
+        known = arguments + constants
+        start = guess(*((p, upper) + known))
+        return search(where(upper, -p, p), start, support(*arguments), (upper, known))
+
+    return searched

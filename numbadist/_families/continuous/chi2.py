@@ -1,0 +1,151 @@
+"""The chi-squared distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import gamma
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._samplers.gamma import GammaVariate, gamma_constants
+
+LAW: Law = Law("Chi2")
+FORM = Form(LAW, {"df": POSITIVE})
+
+
+class Chi2(GammaBased):
+    """The sum of `df` squared standard normals, for any real df: `Gamma(df/2, rate=0.5)`.
+
+    >>> float(Chi2(2.0).log_sf(3000.0).round(9))
+    -1500.0
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
+    df = parameter("df")
+
+    def __init__(
+        self,
+        df: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+    @property
+    def concentration(self) -> Any:
+        """The gamma law's concentration, df/2."""
+        return self._summary("concentration")
+
+    @property
+    def rate(self) -> Any:
+        """The gamma law's rate, ½."""
+        return self._summary("rate")
+
+
+@LAW.formula
+def concentration(df: float) -> float:
+    return 0.5 * df
+
+
+@LAW.formula
+def rate(df: float) -> float:
+    return 0.5
+
+
+@LAW.formula
+def support(df: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _constants(df: float) -> tuple[float, float, float]:
+    return gamma_constants(0.5 * df)
+
+
+declare_gamma_variates(LAW, _constants, single=True)
+
+
+@LAW.formula
+def draw(standard: GammaVariate, df: float) -> float:
+    return gamma.draw(standard, 0.5 * df, 2.0, True)
+
+
+@LAW.formula
+def pullback(upstream: float, standard: GammaVariate, df: float) -> tuple[float]:
+    return (0.5 * gamma.pullback(upstream, standard, 0.5 * df, 2.0, True)[0],)
+
+
+@scalar
+def _log_norm(df: float) -> tuple[float]:
+    return gamma.gamma_log_norm(0.5 * df, 0.5, False)
+
+
+@scalar
+def _far_log_prob(x: float, df: float, log_norm: float) -> float:
+    return gamma.far_log_prob(x, 0.5 * df, 0.5, False, log_norm)
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, df: float, log_norm: float) -> float:
+    return gamma.log_prob(x, 0.5 * df, 0.5, False, log_norm)
+
+
+@scalar
+def _mean_log(df: float) -> tuple[float]:
+    return gamma.mean_of_log(0.5 * df, 0.5, False)
+
+
+@LAW.formula_with(prepare=_mean_log)
+def grad_log_prob(x: float, df: float, mean_log: float) -> tuple[float]:
+    return (0.5 * gamma.grad_log_prob(x, 0.5 * df, 0.5, False, mean_log)[0],)
+
+
+@LAW.formula
+def slope(x: float, df: float) -> float:
+    return gamma.slope(x, 0.5 * df, 0.5, False)
+
+
+@LAW.formula
+def tail(x: float, df: float) -> Tail:
+    return gamma.tail(x, 0.5 * df, 0.5, False)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, df: float) -> float:
+    return gamma.quantile(p, upper, 0.5 * df, 0.5, False)
+
+
+@LAW.formula
+def mean(df: float) -> float:
+    return df
+
+
+@LAW.formula
+def mode(df: float) -> float:
+    return gamma.mode(0.5 * df, 0.5, False)
+
+
+@LAW.formula
+def variance(df: float) -> float:
+    return 2.0 * df
+
+
+@LAW.formula
+def entropy(df: float) -> float:
+    return gamma.entropy(0.5 * df, 0.5, False)

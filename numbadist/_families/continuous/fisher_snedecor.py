@@ -1,0 +1,217 @@
+"""The F distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous.beta import pair_constants
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.beta import (
+    Shares,
+    beta_norm,
+    binomial_kernel,
+    digamma_gap_excess,
+    far_binomial_kernel,
+    log1pmx,
+    log_odds_entropy,
+    shares_of,
+)
+from numbadist._math.elementary import HUGE, SMALLEST, TINY, exp, log, maximum
+from numbadist._math.gamma import digamma_parts
+from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
+from numbadist._math.jit import scalar
+from numbadist._math.log_newton import Root
+from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+
+LAW: Law = Law("FisherSnedecor")
+FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE})
+
+
+class FisherSnedecor(GammaBased):
+    """The law of (`Chi2(df1)`/df1)/(`Chi2(df2)`/df2), which is how it is drawn.
+
+    x·df1/df2 is the odds of `Beta(df1/2, df2/2)`. A moment that diverges is infinite, and the mode
+    is 0 for df1 ≤ 2, where torch gives NaN for both.
+
+    >>> float(FisherSnedecor(3.0, 4.0).mean)
+    2.0
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0, 2.0)
+    df1, df2 = parameter("df1"), parameter("df2")
+
+    def __init__(
+        self,
+        df1: ArrayLike,
+        df2: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df1, df2), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@LAW.formula
+def support(df1: float, df2: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _is_normal(x: float) -> bool:
+    return (x >= TINY) & (x <= HUGE)
+
+
+@scalar
+def times_ratio(root: Root, over: float, under: float) -> Root:
+    """root·over/under and its log, whichever of them leaves the floats."""
+    product = root[0] * (over / under)
+    if _is_normal(root[0]) & _is_normal(over / under) & _is_normal(product):
+        return product, log(product)
+    logarithm = root[1] + log_standard(over, under, True)
+    return exp(logarithm), logarithm
+
+
+@scalar
+def _shares(x: float, df1: float, df2: float) -> Shares:
+    return shares_of(*times_ratio((x, log(x)), df1, df2))
+
+
+@scalar
+def ratio_constants(df1: float, df2: float) -> tuple[float, float, float, float, float, float]:
+    return pair_constants(0.5 * df1, 0.5 * df2)
+
+
+declare_gamma_variates(LAW, ratio_constants, count=2)
+
+
+@LAW.formula
+def draw(gammas: tuple[float, float, float, float], df1: float, df2: float) -> float:
+    g, s, h, t = gammas
+    root = where(s == t, 1.0, exp(0.5 * (s - t)))
+    # A tiny df has a large g/df, and a boost that makes up for it.
+    top, bottom = sqrt(g / df1), sqrt(h / df2)
+    boosted = top / bottom * root
+    return maximum(
+        where((s == 0.0) & (t == 0.0), (g / df1) / (h / df2), boosted * boosted), SMALLEST
+    )
+
+
+@scalar
+def _log_norm(df1: float, df2: float) -> tuple[float]:
+    """In the shares of the odds, the density is that of Beta(a, b + 2) times a constant."""
+    a, b = 0.5 * df1, 0.5 * df2
+    constant = log_standard(a, a + b, True) + log((b + 1.0) / (a + b + 1.0))
+    return (beta_norm(a, b + 2.0) + constant,)
+
+
+@scalar
+def _powers(df1: float, df2: float) -> tuple[float, float]:
+    return 0.5 * df1 - 1.0, (0.5 * df2 + 2.0) - 1.0  # rounded as `beta_norm` rounds them
+
+
+@scalar
+def _far_log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
+    if x == 0.0:
+        return where(df1 == 2.0, 0.0, (2.0 - df1) * INF)
+    k, m = _powers(df1, df2)
+    return far_binomial_kernel(k, m, _shares(x, df1, df2)) + log_norm
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
+    (k, m), odds = _powers(df1, df2), x * where(df1 / df2 >= TINY, df1 / df2, NAN)
+    rest = 1.0 / (1.0 + odds)
+    return binomial_kernel(k, m, odds * rest, rest) + log_norm
+
+
+@scalar
+def shape_score(a: float, b: float, excess: float, log_x: float) -> float:
+    """log1pmx(excess/a), where 1 + excess/a = x·(a + b)/a.
+
+    With `digamma_gap_excess(a, b)`, it is the log density's derivative in a at a fixed value.
+    """
+    f = excess / a
+    far = log_x - log_standard(a, a + b, True) - f
+    return where((f > -0.75) & (f <= HUGE), log1pmx(f), far)
+
+
+@scalar
+def _gaps(df1: float, df2: float) -> tuple[float, float]:
+    return digamma_gap_excess(0.5 * df1, 0.5 * df2), digamma_gap_excess(0.5 * df2, 0.5 * df1)
+
+
+@LAW.formula_with(prepare=_gaps)
+def grad_log_prob(
+    x: float, df1: float, df2: float, gap1: float, gap2: float
+) -> tuple[float, float]:
+    a, b, (share, rest, log_share, log_rest) = 0.5 * df1, 0.5 * df2, _shares(x, df1, df2)
+    excess = excess_at(x, a, b, share, rest)
+    by_a, by_b = shape_score(a, b, excess, log_share), shape_score(b, a, -excess, log_rest)
+    return 0.5 * (gap1 + by_a), 0.5 * (gap2 + by_b)
+
+
+@scalar
+def excess_at(x: float, a: float, b: float, share: float, rest: float) -> float:
+    """b·share - a·rest, from whichever of the two has not underflowed."""
+    return where(share < rest, a * rest * (x - 1.0), b * share * ((x - 1.0) / x))
+
+
+@LAW.formula
+def slope(x: float, df1: float, df2: float) -> float:
+    a, b, (share, rest, _, _) = 0.5 * df1, 0.5 * df2, _shares(x, df1, df2)
+    at_zero = where(a == 1.0, -(b + 1.0) / b, (a - 1.0) * INF)
+    return where(x > 0.0, ((a - 1.0) * rest - (b + 1.0) * share) / x, at_zero)
+
+
+@LAW.formula
+def tail(x: float, df1: float, df2: float) -> Tail:
+    return beta_tail(*((0.5 * df1, 0.5 * df2) + _shares(x, df1, df2)))[0]
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, df1: float, df2: float) -> float:
+    return times_ratio(beta_odds_quantile(0.5 * df1, 0.5 * df2, p, upper), df2, df1)[0]
+
+
+@LAW.formula
+def mean(df1: float, df2: float) -> float:
+    return where(df2 > 2.0, df2 / (df2 - 2.0), INF)
+
+
+@LAW.formula
+def mode(df1: float, df2: float) -> float:
+    return maximum(df1 - 2.0, 0.0) / df1 * (df2 / (df2 + 2.0))
+
+
+@LAW.formula
+def stddev(df1: float, df2: float) -> float:
+    relative = 2.0 / (df2 - 4.0) + 2.0 / df1 * ((df2 - 2.0) / (df2 - 4.0))
+    return where(df2 > 4.0, mean(df1, df2) * sqrt(relative), INF)
+
+
+@scalar
+def mean_log_ratio(a: float) -> float:
+    """ψ(a) - log a, the mean log of a gamma variate over its mean."""
+    z, remainder = digamma_parts(a)
+    return log(z / a) + remainder
+
+
+@LAW.formula
+def entropy(df1: float, df2: float) -> float:
+    a, b = 0.5 * df1, 0.5 * df2
+    return log_odds_entropy(a, b) + (mean_log_ratio(a) - mean_log_ratio(b))

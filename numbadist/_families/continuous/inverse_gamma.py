@@ -1,0 +1,157 @@
+"""The inverse gamma distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import gamma
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.elementary import HUGE, SMALLEST, exp, log, maximum
+from numbadist._math.gamma import (
+    digamma,
+    far_poisson_kernel,
+    gamma_entropy,
+    poisson_kernel,
+    poisson_norm,
+)
+from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._samplers.gamma import GammaVariate, gamma_constants
+
+LAW: Law = Law("InverseGamma")
+FORM = Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE})
+
+
+class InverseGamma(GammaBased):
+    """The reciprocal of `Gamma(concentration, rate)`, so the rate is this law's scale.
+
+    Its density is rateᵃ·x⁻ᵃ⁻¹·exp(-rate/x)/Γ(a), where a is the concentration. A moment that
+    diverges is infinite.
+
+    >>> float(InverseGamma(3.0, 4.0).mean)
+    2.0
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (1.0,)
+    concentration, rate = parameter("concentration"), parameter("rate")
+
+    def __init__(
+        self,
+        concentration: ArrayLike,
+        rate: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (concentration, rate), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive
+
+
+@LAW.formula
+def support(a: float, rate: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _constants(a: float, rate: float) -> tuple[float, float, float]:
+    return gamma_constants(a)
+
+
+declare_gamma_variates(LAW, _constants)
+
+
+@scalar
+def _inverted(standard: GammaVariate, rate: float) -> float:
+    g, s = standard
+    return where(s == 0.0, rate / g, gamma.rescaled((1.0 / g, -s), rate, True))
+
+
+@LAW.formula
+def draw(standard: GammaVariate, a: float, rate: float) -> float:
+    return maximum(_inverted(standard, rate), SMALLEST)
+
+
+@LAW.formula
+def pullback(upstream: float, standard: GammaVariate, a: float, rate: float) -> tuple[float, float]:
+    (g, s), weighted = standard, upstream * _inverted(standard, rate)
+    return -weighted * gamma_log_velocity(a, g * exp(s), log(g) + s), weighted / rate
+
+
+@scalar
+def _log_norm(a: float, rate: float) -> tuple[float]:
+    """With y = rate/x, the density is yᵃ⁺¹e⁻ʸ/Γ(a + 2) times a(a + 1)/rate."""
+    return (poisson_norm(a + 1.0, a + 2.0) + log(a + 1.0) + log_standard(a, rate, True),)
+
+
+@scalar
+def _far_log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
+    if rate / x > HUGE:
+        return -INF
+    return far_poisson_kernel(a + 1.0, rate / x, log_standard(rate, x, True)) + log_norm
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
+    return poisson_kernel(a + 1.0, rate / x) + log_norm
+
+
+@scalar
+def _mean_log(a: float, rate: float) -> tuple[float]:
+    return (log(rate) - digamma(a),)
+
+
+@LAW.formula_with(prepare=_mean_log)
+def grad_log_prob(x: float, a: float, rate: float, mean_log: float) -> tuple[float, float]:
+    by_rate = where(a / rate <= HUGE, a / rate - 1.0 / x, (a - rate / x) / rate)
+    return where(x > 0.0, (mean_log - log(x), by_rate), (0.0, 0.0))
+
+
+@LAW.formula
+def slope(x: float, a: float, rate: float) -> float:
+    return where(x > 0.0, (rate / x - (a + 1.0)) / x, 0.0)
+
+
+@LAW.formula
+def tail(x: float, a: float, rate: float) -> Tail:
+    factor, exponent, upper = gamma_tail(a, rate / x, log_standard(rate, x, True))[0]
+    return factor, exponent, not upper
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, a: float, rate: float) -> float:
+    return _inverted(gamma_quantile(a, p, not upper), rate)
+
+
+@LAW.formula
+def mean(a: float, rate: float) -> float:
+    return where(a > 1.0, rate / (a - 1.0), INF)
+
+
+@LAW.formula
+def mode(a: float, rate: float) -> float:
+    return rate / (a + 1.0)
+
+
+@LAW.formula
+def stddev(a: float, rate: float) -> float:
+    return where(a > 2.0, mean(a, rate) / sqrt(a - 2.0), INF)
+
+
+@LAW.formula
+def entropy(a: float, rate: float) -> float:
+    return gamma_entropy(a) - 2.0 * digamma(a) + log(rate)

@@ -1,0 +1,168 @@
+"""The noncentral chi-squared distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import MEAN_COUNT, POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import chi2
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.elementary import LOG_2, TINY, log
+from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel, poisson_norm
+from numbadist._math.incomplete_gamma import gamma_tail
+from numbadist._math.jit import scalar
+from numbadist._math.log_newton import Root
+from numbadist._math.noncentral import Central, Shapes, by_mean_count, poisson_mixture
+from numbadist._math.primitives import INF, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._samplers.gamma import gamma_constants
+from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
+
+LAW: Law = Law("NoncentralChi2")
+FORM = Form(LAW, {"df": POSITIVE, "noncentrality": MEAN_COUNT})
+
+
+class NoncentralChi2(GammaBased):
+    """The sum of `df` squared unit normals whose squared means add up to `noncentrality`.
+
+    For any real df it is `Chi2(df + 2j)`, with j from `Poisson(noncentrality/2)`. Densities and
+    tails sum that mixture, and the noncentrality runs from 0 to 2⁵³. A draw is a central one, plus
+    two squared normals if j is not 0.
+
+    >>> float(NoncentralChi2(3.0, 4.0).mean)
+    7.0
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
+    df, noncentrality = parameter("df"), parameter("noncentrality")
+
+    def __init__(
+        self,
+        df: ArrayLike,
+        noncentrality: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df, noncentrality), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@scalar
+def _log_step(a: float, b: float, root: Root) -> float:
+    kernel = poisson_kernel(a, root[0])
+    kernel = kernel if kernel == kernel else far_poisson_kernel(a, root[0], root[1])
+    return kernel + poisson_norm(a, a + 1.0)
+
+
+@scalar
+def _tail(a: float, b: float, root: Root) -> Tail:
+    return gamma_tail(a, root[0], root[1])[0]
+
+
+@scalar
+def _growth(a: float, b: float, root: Root) -> tuple[float, float]:
+    return root[0], 0.0
+
+
+@scalar
+def _scores(j: float, a: float, b: float, root: Root) -> tuple[float, float]:
+    return root[1] - digamma(a + j), 0.0
+
+
+_density, _mean_scores, _mixed_tail, _quantile, _mode, _entropy = poisson_mixture(
+    LAW.name, Central(_log_step, _tail, _growth, _scores)
+)
+
+
+@scalar
+def _known(x: float, df: float, noncentrality: float) -> tuple[Root, Shapes]:
+    return (0.5 * x, log_standard(x, 0.5, False)), _shapes(df, noncentrality)
+
+
+@scalar
+def _shapes(df: float, noncentrality: float) -> Shapes:
+    return 0.5 * df, INF, 0.5 * noncentrality
+
+
+@LAW.formula
+def support(df: float, noncentrality: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _constants(df: float, noncentrality: float) -> tuple[float, float, float]:
+    return gamma_constants(0.5 * df)
+
+
+declare_gamma_variates(LAW, _constants, others=NONCENTRAL_NOISE)
+
+
+@LAW.formula
+def draw(
+    variates: tuple[float, float, float, float, float], df: float, noncentrality: float
+) -> float:
+    return chi2.draw(noncentral_gamma(variates[:2], variates[2:], 0.5 * noncentrality), df)
+
+
+@LAW.formula
+def log_prob(x: float, df: float, noncentrality: float) -> float:
+    if x == 0.0:
+        return where(df == 2.0, -LOG_2 - 0.5 * noncentrality, (2.0 - df) * INF)
+    return _density(*_known(x, df, noncentrality))[0] - log(x)
+
+
+@LAW.formula
+def grad_log_prob(x: float, df: float, noncentrality: float) -> tuple[float, float]:
+    root, shapes = _known(x, df, noncentrality)
+    by_mean = by_mean_count(_density(root, shapes)[1], root[0], shapes)
+    return 0.5 * _mean_scores(root, shapes)[0], 0.5 * by_mean
+
+
+@LAW.formula
+def slope(x: float, df: float, noncentrality: float) -> float:
+    if x < TINY and df == 2.0:
+        return 0.25 * noncentrality - 0.5
+    return (0.5 * df - 1.0 + _density(*_known(x, df, noncentrality))[1]) / x - 0.5
+
+
+@LAW.formula
+def tail(x: float, df: float, noncentrality: float) -> Tail:
+    return _mixed_tail(*_known(x, df, noncentrality))
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, df: float, noncentrality: float) -> float:
+    return 2.0 * _quantile(p, upper, _shapes(df, noncentrality))[0]
+
+
+@LAW.formula
+def mean(df: float, noncentrality: float) -> float:
+    return df + noncentrality
+
+
+@LAW.formula
+def mode(df: float, noncentrality: float) -> float:
+    return 2.0 * _mode(_shapes(df, noncentrality))
+
+
+@LAW.formula
+def variance(df: float, noncentrality: float) -> float:
+    return 2.0 * df + 4.0 * noncentrality
+
+
+@LAW.formula
+def entropy(df: float, noncentrality: float) -> float:
+    return _entropy(_shapes(df, noncentrality)) + LOG_2

@@ -1,0 +1,189 @@
+"""The noncentral F distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import MEAN_COUNT, POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import fisher_snedecor
+from numbadist._families.continuous.fisher_snedecor import shape_score, times_ratio
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.beta import (
+    binomial_norm,
+    digamma_gap_excess,
+    far_binomial_kernel,
+    imbalance,
+    shares_of,
+)
+from numbadist._math.elementary import TINY, log, log1p, maximum, minimum, times_exp
+from numbadist._math.incomplete_beta import beta_tail
+from numbadist._math.jit import routine, scalar
+from numbadist._math.log_newton import Root
+from numbadist._math.noncentral import Central, Shapes, by_mean_count, poisson_mixture
+from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
+
+LAW: Law = Law("NoncentralF")
+FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE, "noncentrality": MEAN_COUNT})
+
+
+class NoncentralF(GammaBased):
+    """The law of (`NoncentralChi2(df1, noncentrality)`/df1)/(`Chi2(df2)`/df2), drawn as that.
+
+    Densities and tails sum a Poisson mixture of beta laws, and the noncentrality runs from 0 to
+    2⁵³. A moment that diverges is infinite.
+
+    >>> float(NoncentralF(2.0, 4.0, 3.0).mean)
+    5.0
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0, 2.0)
+    df1, df2, noncentrality = parameter("df1"), parameter("df2"), parameter("noncentrality")
+
+    def __init__(
+        self,
+        df1: ArrayLike,
+        df2: ArrayLike,
+        noncentrality: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df1, df2, noncentrality), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative
+
+
+@routine
+def _log_step(a: float, b: float, odds: Root) -> float:
+    kernel = far_binomial_kernel(a, b, shares_of(*odds))
+    return kernel + binomial_norm(a, b) + log_standard(b, a + b, True)
+
+
+@scalar
+def _tail(a: float, b: float, odds: Root) -> Tail:
+    return beta_tail(*((a, b) + shares_of(*odds)))[0]
+
+
+@scalar
+def _growth(a: float, b: float, odds: Root) -> tuple[float, float]:
+    share, _, log_share, _ = shares_of(*odds)
+    return (share * (a + b) if share >= TINY else times_exp(a + b, log_share)), share
+
+
+@scalar
+def _scores(j: float, a: float, b: float, odds: Root) -> tuple[float, float]:
+    """The derivatives in a and in b of one term's log density, at a fixed value of F."""
+    share, rest, log_share, log_rest = shares_of(*odds)
+    c, excess = a + j, imbalance(a + j, b, share, rest)
+    by_c = digamma_gap_excess(c, b) + shape_score(c, b, excess, log_share)
+    by_b = digamma_gap_excess(b, c) + shape_score(b, c, -excess, log_rest)
+    return by_c - excess * (j / c) / a, by_b
+
+
+_density, _mean_scores, _mixed_tail, _quantile, _mode, _entropy = poisson_mixture(
+    LAW.name, Central(_log_step, _tail, _growth, _scores)
+)
+
+
+@scalar
+def _shapes(df1: float, df2: float, noncentrality: float) -> Shapes:
+    return 0.5 * df1, 0.5 * df2, 0.5 * noncentrality
+
+
+@scalar
+def _known(x: float, df1: float, df2: float, noncentrality: float) -> tuple[Root, Shapes]:
+    return times_ratio((x, log(x)), df1, df2), _shapes(df1, df2, noncentrality)
+
+
+@LAW.formula
+def support(df1: float, df2: float, noncentrality: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _constants(
+    df1: float, df2: float, noncentrality: float
+) -> tuple[float, float, float, float, float, float]:
+    return fisher_snedecor.ratio_constants(df1, df2)
+
+
+declare_gamma_variates(LAW, _constants, count=2, others=NONCENTRAL_NOISE)
+
+
+@LAW.formula
+def draw(variates: Any, df1: float, df2: float, noncentrality: float) -> float:
+    numerator = noncentral_gamma(variates[:2], variates[4:], 0.5 * noncentrality)
+    return fisher_snedecor.draw(numerator + variates[2:4], df1, df2)
+
+
+@LAW.formula
+def log_prob(x: float, df1: float, df2: float, noncentrality: float) -> float:
+    if x == 0.0:
+        return where(df1 == 2.0, -0.5 * noncentrality, (2.0 - df1) * INF)
+    return _density(*_known(x, df1, df2, noncentrality))[0] - log(x)
+
+
+@LAW.formula
+def grad_log_prob(
+    x: float, df1: float, df2: float, noncentrality: float
+) -> tuple[float, float, float]:
+    odds, shapes = _known(x, df1, df2, noncentrality)
+    by_a, by_b = _mean_scores(odds, shapes)
+    by_mean = by_mean_count(
+        _density(odds, shapes)[1], _growth(shapes[0], shapes[1], odds)[0], shapes
+    )
+    return 0.5 * by_a, 0.5 * by_b, 0.5 * by_mean
+
+
+@LAW.formula
+def slope(x: float, df1: float, df2: float, noncentrality: float) -> float:
+    if x == 0.0 and df1 == 2.0:
+        return (0.5 * noncentrality - 1.0) * (1.0 + 2.0 / df2)
+    odds, (a, b, m) = _known(x, df1, df2, noncentrality)
+    share, rest, _, _ = shares_of(*odds)
+    return -imbalance(a - 1.0 + _density(odds, (a, b, m))[1], b + 1.0, share, rest) / x
+
+
+@LAW.formula
+def tail(x: float, df1: float, df2: float, noncentrality: float) -> Tail:
+    return _mixed_tail(*_known(x, df1, df2, noncentrality))
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, df1: float, df2: float, noncentrality: float) -> float:
+    return times_ratio(_quantile(p, upper, _shapes(df1, df2, noncentrality)), df2, df1)[0]
+
+
+@LAW.formula
+def mean(df1: float, df2: float, noncentrality: float) -> float:
+    return fisher_snedecor.mean(df1, df2) * (1.0 + noncentrality / df1)
+
+
+@LAW.formula
+def mode(df1: float, df2: float, noncentrality: float) -> float:
+    return 2.0 * _mode(_shapes(df1, df2, noncentrality)) / df1 * (df2 / (df2 + 2.0))
+
+
+@LAW.formula
+def stddev(df1: float, df2: float, noncentrality: float) -> float:
+    n = df1 + noncentrality
+    relative = 2.0 / (df2 - 4.0) + 2.0 * (1.0 + noncentrality / n) / n * ((df2 - 2.0) / (df2 - 4.0))
+    return where(df2 > 4.0, mean(df1, df2, noncentrality) * sqrt(relative), INF)
+
+
+@LAW.formula
+def entropy(df1: float, df2: float, noncentrality: float) -> float:
+    return _entropy(_shapes(df1, df2, noncentrality)) - log(0.5 * df1)

@@ -1,0 +1,201 @@
+"""Student's t distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._math.beta import digamma_gap, digamma_gap_excess, log1pmx, log_gamma_gap, shares_of
+from numbadist._math.elementary import (
+    HUGE,
+    LOG_2,
+    PI,
+    TINY,
+    exp,
+    half_distance,
+    log,
+    log1pmx_near_zero,
+    log_of_normal,
+    minimum,
+    standardize,
+    times_exp,
+)
+from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, NAN, copysign, muladd, sqrt, where
+from numbadist._math.tail import Tail, tail_probability
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import NORMAL
+from numbadist._samplers.gamma import gamma_constants
+
+LAW: Law = Law("StudentT")
+FORM = Form(LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE})
+
+
+class StudentT(GammaBased):
+    """The law with density proportional to (1 + z²/df)^(-(df + 1)/2), where z = (x - loc)/scale.
+
+    A draw is a normal over the root of a gamma variate. As in torch, the mean and the variance are
+    NaN for df ≤ 1, and the variance is infinite for df up to 2.
+
+    >>> float(StudentT(250.0).log_sf(900.0).round(6))
+    -1014.135166
+    """
+
+    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
+    df, loc, scale = parameter("df"), parameter("loc"), parameter("scale")
+
+    def __init__(
+        self,
+        df: ArrayLike,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df, loc, scale), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real
+
+
+@LAW.formula
+def support(df: float, loc: float, scale: float) -> tuple[float, float]:
+    return -INF, INF
+
+
+@scalar
+def _constants(df: float, loc: float, scale: float) -> tuple[float, float, float]:
+    return gamma_constants(0.5 * df)
+
+
+declare_gamma_variates(LAW, _constants, others=(NORMAL,), single=True)
+
+
+@LAW.formula
+def draw(variates: tuple[float, float, float], df: float, loc: float, scale: float) -> float:
+    g, s, z = variates
+    root = where(s == 0.0, 1.0, exp(-0.25 * s))  # a half on each factor, so that neither overflows
+    return muladd(scale * root, z * sqrt(0.5 * df / g) * root, loc)
+
+
+@scalar
+def _spread(x: float, df: float, loc: float, scale: float) -> float:
+    """w = z/√df."""
+    return standardize(x, loc, scale) * (1.0 / sqrt(df))
+
+
+@scalar
+def _log_unit(df: float, scale: float) -> float:
+    """log w² is 2·log|half_distance| less this."""
+    return 2.0 * (log(scale) - LOG_2) + log(df)
+
+
+@scalar
+def _log_widening(x: float, df: float, loc: float, scale: float, log_unit: float) -> float:
+    """log(1 + w²), even where w² overflows, for the price of one logarithm."""
+    w = _spread(x, df, loc, scale)
+    wide, u = w * w > HUGE, 1.0 + w * w
+    logarithm = log_of_normal(where(wide, abs(half_distance(x, loc)), u))
+    return where(wide, 2.0 * logarithm - log_unit, logarithm + (w * w - (u - 1.0)) / u)
+
+
+@scalar
+def _log_peak(df: float, loc: float, scale: float) -> tuple[float, float]:
+    return log_gamma_gap(0.5 * df, 0.5) - 0.5 * log(PI * df) - log(scale), _log_unit(df, scale)
+
+
+@LAW.formula_with(prepare=_log_peak)
+def log_prob(
+    x: float, df: float, loc: float, scale: float, log_peak: float, log_unit: float
+) -> float:
+    return muladd(-0.5 * (df + 1.0), _log_widening(x, df, loc, scale, log_unit), log_peak)
+
+
+@scalar
+def _shares(x: float, df: float, loc: float, scale: float) -> tuple[float, float]:
+    """w²/(1 + w²) and 1/(1 + w²)."""
+    w = _spread(x, df, loc, scale)
+    rest = 1.0 / (1.0 + w * w)
+    return where(rest < 0.5, 1.0 - rest, w * w * rest), rest
+
+
+@LAW.formula
+def slope(x: float, df: float, loc: float, scale: float) -> float:
+    share, rest = _shares(x, df, loc, scale)
+    near = (1.0 + 1.0 / df) * rest * standardize(x, loc, scale)
+    over, under = where(
+        rest < 0.5, (0.5 * (df + 1.0) * share, half_distance(x, loc)), (near, scale)
+    )
+    return -over / under
+
+
+@scalar
+def _peak_by_df(df: float, loc: float, scale: float) -> tuple[float, float]:
+    """Twice the derivative of the log peak is ψ(df/2 + ½) - ψ(df/2) - 1/df."""
+    return digamma_gap_excess(0.5 * df, 0.5) + log1pmx(1.0 / df), _log_unit(df, scale)
+
+
+@LAW.formula_with(prepare=_peak_by_df)
+def grad_log_prob(
+    x: float, df: float, loc: float, scale: float, peak_by_df: float, log_unit: float
+) -> tuple[float, float, float]:
+    share, rest = _shares(x, df, loc, scale)
+    far = share - _log_widening(x, df, loc, scale, log_unit)
+    curve = where(share < 0.29, log1pmx_near_zero(-share), far)
+    by_df = 0.5 * (muladd(share, 1.0 / df, curve) + peak_by_df)
+    return by_df, -slope(x, df, loc, scale), muladd(df, share, -rest) * (1.0 / scale)
+
+
+@LAW.formula
+def tail(x: float, df: float, loc: float, scale: float) -> Tail:
+    w = _spread(x, df, loc, scale)
+    normal = TINY <= w * w <= HUGE
+    log_odds = (
+        log(w * w) if normal else 2.0 * log(abs(half_distance(x, loc))) - _log_unit(df, scale)
+    )
+    both = beta_tail(*((0.5, 0.5 * df) + shares_of(w * w, log_odds)))[0]
+    factor, exponent = both[:2] if both[2] else (tail_probability(both, True), 0.0)
+    return 0.5 * factor, exponent, x > loc
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, df: float, loc: float, scale: float) -> float:
+    if p == 0.5:
+        return loc
+    odds, log_odds = beta_odds_quantile(0.5, 0.5 * df, 2.0 * minimum(p, 1.0 - p), True)
+    if TINY <= odds <= HUGE:
+        distance = scale * (sqrt(df) * sqrt(odds))
+    else:
+        distance = times_exp(scale, 0.5 * (log(df) + log_odds))
+    return loc + copysign(distance, 0.5 - p if upper else p - 0.5)
+
+
+@LAW.formula
+def mean(df: float, loc: float, scale: float) -> float:
+    return where(df > 1.0, loc, NAN)
+
+
+@LAW.formula
+def mode(df: float, loc: float, scale: float) -> float:
+    return loc
+
+
+@LAW.formula
+def stddev(df: float, loc: float, scale: float) -> float:
+    return where(df > 2.0, scale * sqrt(df / (df - 2.0)), where(df > 1.0, INF, NAN))
+
+
+@LAW.formula
+def entropy(df: float, loc: float, scale: float) -> float:
+    return 0.5 * (df + 1.0) * digamma_gap(0.5 * df, 0.5) - _log_peak(df, loc, scale)[0]

@@ -1,0 +1,316 @@
+"""Poisson mixtures over the first shape of a gamma law or of a beta law's odds.
+
+The variable is r > 0, and the term j has the weight e⁻ᵐmʲ/j! and the shapes (a + j, b). Sums start
+at their largest term. A narrow sum follows recurrences, in the direction that only adds. A wide one
+is so smooth that every ⌊0.4·√j⌋-th term gives the same total, so none takes more than about 1,000
+steps or 60 direct terms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numbadist._math.elementary import EPSILON, LOG_SQRT_2PI, exp, log, log1p, maximum, minimum
+from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
+from numbadist._math.jit import routine_named, scalar, scalar_named
+from numbadist._math.log_newton import REACH, Root, log_newton, moved
+from numbadist._math.normal import normal_quantile
+from numbadist._math.primitives import INF, floor, sqrt, where
+from numbadist._math.tail import Tail, log_tail_probability
+
+Shapes = tuple[float, float, float]
+"""(a, b, m). The gamma law is the limit of b·odds as b grows, so its b is infinite."""
+Function = Callable[..., Any]
+
+_WIDE_FROM, _MOST_STEPS = 2500.0, 5000
+_NEGLIGIBLE = 1e-19
+_DWARFING = -1e15  # beside a log like this, that of a sum of such terms is lost in rounding
+_NORMAL_FROM = 1e7
+
+
+class Central(NamedTuple):
+    """The law that is mixed, as functions of (a, b, root)."""
+
+    log_step: Function
+    """The log of what the upper tail gains from shape a to a + 1: the density of log r, over a."""
+    tail: Function
+    growth: Function
+    """(u, v): the density of shape a + j + 1 is (u + v·j)/(a + j) times that of a + j."""
+    scores: Function
+    """Takes j first, and gives a pair whose posterior mean is wanted."""
+
+
+class Mixture(NamedTuple):
+    density: Function
+    """(root, shapes) → the log density of log r, and the posterior mean of j."""
+    scores: Function
+    """(root, shapes) → the posterior means of the central law's `scores`."""
+    tail: Function
+    """(root, shapes) → a `Tail`."""
+    quantile: Function
+    """(p, upper, shapes) → a `Root`."""
+    mode: Function
+    """shapes → the mode of r, times b + 1 if that is finite."""
+    entropy: Function
+    """shapes → the entropy of r, plus log b if that is finite."""
+
+
+@scalar
+def _log_weight(j: float, m: float) -> float:
+    kernel = poisson_kernel(j, m)
+    return (kernel if kernel == kernel else far_poisson_kernel(j, m, log(m))) + count_norm(j)
+
+
+@scalar
+def _peak(a: float, m: float, u: float, v: float) -> float:
+    """The least j with m·(u + v·j) ≤ (j + 1)(a + j), found with no square that could overflow."""
+    lift, linear = sqrt(m) * sqrt(u), 0.5 * (a + 1.0 - m * v)
+    if not lift > sqrt(a):
+        return 0.0
+    c = lift * sqrt(1.0 - a / lift / lift)
+    long, short = maximum(c, abs(linear)), minimum(c, abs(linear))
+    reach = long * sqrt(1.0 + (short / long) * (short / long)) + abs(linear)
+    return floor(c * (c / reach) if linear > 0.0 else reach) + 1.0
+
+
+def _strided(name: str, term: Function) -> Function:
+    """The sum of `term(j, known)` = (a log, a pair): its log, and the weighted mean of the pair."""
+
+    @routine_named(name)
+    def strided(peak: float, known: Any) -> tuple[float, float, float]:
+        stride = floor(0.4 * sqrt(peak)) if peak >= 64.0 else 1.0
+        j, step = peak, stride
+        top = total = first = second = 0.0
+        for n in range(400):
+            log_term, (x, y) = term(j, known)
+            if n == 0:
+                top = log_term
+                if not top > _DWARFING:
+                    return top + log(2.0 * stride), x, y
+            weight = exp(minimum(log_term - top, 600.0))
+            if weight > 0.0:
+                total, first, second = total + weight, first + weight * x, second + weight * y
+            j += step
+            if j < 0.0 or not weight > _NEGLIGIBLE * total:
+                if step < 0.0 or peak == 0.0:
+                    break
+                j, step = peak - stride, -stride
+        return top + log(stride * total), first / total, second / total
+
+    return strided
+
+
+def _density(name: str, central: Central) -> tuple[Function, Function]:
+    log_step, growth, central_scores = central.log_step, central.growth, central.scores
+
+    @scalar_named(name)
+    def term(j: float, known: tuple[Root, Shapes]) -> tuple[float, tuple[float, float]]:
+        root, (a, b, m) = known
+        return _log_weight(j, m) + log_step(a + j, b, root) + log(a + j), (j, 0.0)
+
+    @scalar_named(name)
+    def scored_term(j: float, known: tuple[Root, Shapes]) -> tuple[float, tuple[float, float]]:
+        root, (a, b, _) = known
+        return term(j, known)[0], central_scores(j, a, b, root)
+
+    wide, scored = _strided(f"{name}.density", term), _strided(f"{name}.scores", scored_term)
+
+    @routine_named(name)
+    def density(root: Root, shapes: Shapes) -> tuple[float, float]:
+        a, b, m = shapes
+        u, v = growth(a, b, root)
+        if u == INF:
+            return -INF, INF
+        peak = _peak(a, m, u, v)
+        if peak >= _WIDE_FROM:
+            return wide(peak, (root, shapes))[:2]
+        size, rest, moment, j = 1.0, 0.0, peak, peak
+        while size > _NEGLIGIBLE:
+            size *= m * (u + v * j) / ((j + 1.0) * (a + j))
+            j += 1.0
+            rest, moment = rest + size, moment + j * size
+        size, j = 1.0, peak
+        while size > _NEGLIGIBLE and j > 0.0:
+            j -= 1.0
+            size *= (j + 1.0) * (a + j) / (m * (u + v * j))
+            rest, moment = rest + size, moment + j * size
+        return term(peak, (root, shapes))[0] + log1p(rest), moment / (1.0 + rest)
+
+    @scalar_named(name)
+    def scores(root: Root, shapes: Shapes) -> tuple[float, float]:
+        a, b, m = shapes
+        u, v = growth(a, b, root)
+        return scored(_peak(a, m, u, v), (root, shapes))[1:]
+
+    return density, scores
+
+
+@scalar
+def _sum_up(j: float, part: float, step: float, a: float, m: float, u: float, v: float) -> float:
+    """Upper tails from the term j on. `step` is their gain from shape a + j to the next."""
+    total = part
+    for _ in range(_MOST_STEPS):
+        part = (part + step) * (m / (j + 1.0))
+        step *= m * (u + v * j) / ((j + 1.0) * (a + j + 1.0))
+        total, j = total + part, j + 1.0
+        if not part > 0.125 * EPSILON * total:
+            break
+    return total
+
+
+@scalar
+def _sum_down(j: float, part: float, step: float, a: float, m: float, u: float, v: float) -> float:
+    """Lower tails from the term j down."""
+    total = part
+    while j > 0.0 and part >= 0.125 * EPSILON * total:
+        step *= j * (a + j) / (m * (u + v * (j - 1.0)))
+        part = part * j / m + step
+        total, j = total + part, j - 1.0
+    return total
+
+
+@scalar
+def _start(peak: float, upper: bool, a: float, m: float, u: float, v: float) -> float:
+    """The last term that matters, on the side of the peak from which a tail's recurrence adds."""
+    size, j = 1.0, peak if upper else maximum(peak - 1.0, 0.0)
+    for _ in range(_MOST_STEPS):
+        if upper:
+            size *= j * (a + (j - 1.0)) / (m * (u + v * (j - 1.0)))
+        else:
+            size *= m * (u + v * j) / ((j + 1.0) * (a + j + 1.0))
+        if not size > _NEGLIGIBLE:
+            break
+        j += -1.0 if upper else 1.0
+    return j
+
+
+def _tail(name: str, central: Central) -> Function:
+    central_tail, central_step, growth = central.tail, central.log_step, central.growth
+
+    @scalar_named(name)
+    def tail_term(j: float, known: tuple[Root, Shapes, bool]) -> tuple[float, tuple[float, float]]:
+        root, (a, b, m), upper = known
+        log_tail = log_tail_probability(central_tail(a + j, b, root), upper)
+        return _log_weight(j, m) + log_tail, (0.0, 0.0)
+
+    wide = _strided(f"{name}.tail", tail_term)
+
+    @scalar_named(name)
+    def log_tail(peak: float, upper: bool, root: Root, shapes: Shapes) -> float:
+        if peak >= _WIDE_FROM:
+            return wide(peak, (root, shapes, upper))[0]
+        a, b, m = shapes
+        u, v = growth(a, b, root)
+        j = _start(peak, upper, a, m, u, v)
+        log_part = tail_term(j, (root, shapes, upper))[0]
+        log_step = _log_weight(j, m) + central_step(a + j, b, root)
+        unit = maximum(log_part, log_step)
+        if not unit > _DWARFING:
+            return log_part
+        state = j, exp(log_part - unit), exp(log_step - unit), a, m, u, v
+        return unit + log(_sum_up(*state) if upper else _sum_down(*state))
+
+    @routine_named(name)
+    def tail(root: Root, shapes: Shapes) -> Tail:
+        a, b, m = shapes
+        u, v = growth(a, b, root)
+        if u == INF:
+            return 1.0, -INF, True
+        peak = _peak(a, m, u, v)
+        own = central_tail(a + peak, b, root)
+        if m == 0.0 or own[1] == -INF:
+            return own
+        # The smaller side of the largest term is the mixture's, unless a small a misleads.
+        upper = own[2] and peak + 1.0 + sqrt(m) >= m
+        for _ in range(2):
+            logarithm = log_tail(peak, upper, root, shapes)
+            if upper or logarithm < -0.25:
+                break
+            upper = True
+        return 1.0, logarithm, upper
+
+    return tail
+
+
+@scalar
+def _bulk(shapes: Shapes) -> tuple[Root, float]:
+    """Roughly where log r lies, and how widely."""
+    a, b, m = shapes
+    mean = maximum(a + m, 1.0)
+    centre = mean / where(b < INF, maximum(b, 1.0), 1.0)
+    return (centre, log(centre)), minimum(sqrt((1.0 + m / mean) / mean + 1.0 / b), 1.0)
+
+
+@scalar
+def _nearly_normal_entropy(a: float, b: float, m: float) -> float:
+    """Edgeworth's series for log r, with an error of the order of 1/(a + m)² + 1/b²."""
+    n = a + m
+    second, third = 1.0 + m / n, 2.0 + 4.0 * m / n  # the cumulants of the mixture, over n
+    variance = (second + (2.5 * second * second - third) / n) / n + (1.0 + 0.5 / b) / b
+    u, v = 1.0 / (n * variance), 1.0 / (b * variance)
+    skewness = ((third - 3.0 * second * second) * u * u + v * v) * sqrt(variance)
+    mean = log(n) - 0.5 * second / n + 0.5 / b
+    return 0.5 * log(variance) + (LOG_SQRT_2PI + 0.5) - skewness * skewness / 12.0 + mean
+
+
+def poisson_mixture(name: str, central: Central) -> Mixture:
+    (density, scores), tail, growth = _density(name, central), _tail(name, central), central.growth
+
+    @scalar_named(name)
+    def probe(root: Root, shapes: Shapes) -> tuple[Tail, float, float]:
+        own, (log_density, j) = tail(root, shapes), density(root, shapes)
+        u, v = growth(shapes[0], shapes[1], root)
+        return own, log_tail_probability(own, own[2]) - log_density, shapes[0] + j - (u + v * j)
+
+    search = log_newton(name, probe)
+
+    @routine_named(name)
+    def quantile(p: float, upper: bool, shapes: Shapes) -> Root:
+        if p > 0.5:
+            p, upper = 1.0 - p, not upper
+        centre, width = _bulk(shapes)
+        distance = log1p(-width * normal_quantile(p))
+        return search(
+            p, upper, moved(centre, distance if upper else -distance), -REACH, REACH, shapes
+        )
+
+    @scalar_named(name)
+    def mode(shapes: Shapes) -> float:
+        """It is a - 1 + E[j] at that very point, which bisection finds."""
+        a, b, m = shapes
+        if a < 1.0 or (a == 1.0 and m <= 1.0):
+            return 0.0
+        low, high = a - 1.0, a + m
+        for _ in range(64):
+            middle = 0.5 * (low + high)
+            r = middle / where(b < INF, b + 1.0, 1.0)
+            rising = density((r, log(r)), shapes)[1] > middle - (a - 1.0)
+            low, high = (middle, high) if rising else (low, middle)
+        return low
+
+    @scalar_named(name)
+    def entropy(shapes: Shapes) -> float:
+        """The trapezoid rule in t, where log r moves as sinh t, reaches tails of any length."""
+        a, b, m = shapes
+        if minimum(a + m, b) >= _NORMAL_FROM:
+            return _nearly_normal_entropy(a, b, m)
+        centre, width = _bulk(shapes)
+        left, right = log(180.0 + 180.0 / a) - log(width), log(180.0 + 180.0 / b) - log(width)
+        total = 0.0
+        for n in range(-int(16.0 * left), int(16.0 * right)):
+            growing = exp(n / 16.0)
+            offset = 0.5 * width * (growing - 1.0 / growing)
+            log_density = density(moved(centre, offset), shapes)[0]
+            mass = exp(log_density) * width * (growing + 1.0 / growing) / 32.0
+            total += mass * (offset - log_density) if mass > 0.0 else 0.0
+        return total + centre[1] + where(b < INF, log(b), 0.0)
+
+    return Mixture(density, scores, tail, quantile, mode, entropy)
+
+
+@scalar
+def by_mean_count(mean_j: float, u: float, shapes: Shapes) -> float:
+    """The log density's derivative in m, from the posterior mean of j and the `growth` u."""
+    a, _, m = shapes
+    return where(m * u > _NEGLIGIBLE * a, mean_j / m, u / a) - 1.0
