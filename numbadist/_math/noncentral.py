@@ -171,18 +171,21 @@ def _sum_down(j: float, part: float, step: float, a: float, m: float, u: float, 
 
 
 @scalar
-def _start(peak: float, upper: bool, a: float, m: float, u: float, v: float) -> float:
-    """The last term that matters, on the side of the peak from which a tail's recurrence adds."""
-    size, j = 1.0, peak if upper else maximum(peak - 1.0, 0.0)
+def _start(j: float, upper: bool, a: float, m: float, u: float, v: float) -> tuple[float, float]:
+    """The last term that matters, on the side from which a tail's recurrence adds.
+
+    Also its `step` relative to that of the term j, which has fewer digits to lose in a logarithm.
+    """
+    size = 1.0
     for _ in range(_MOST_STEPS):
         if upper:
-            size *= j * (a + (j - 1.0)) / (m * (u + v * (j - 1.0)))
+            ratio = j * (a + j) / (m * (u + v * (j - 1.0))) if j > 0.0 else 0.0
         else:
-            size *= m * (u + v * j) / ((j + 1.0) * (a + j + 1.0))
-        if not size > _NEGLIGIBLE:
+            ratio = m * (u + v * j) / ((j + 1.0) * (a + j + 1.0))
+        if not size * ratio > _NEGLIGIBLE:
             break
-        j += -1.0 if upper else 1.0
-    return j
+        size, j = size * ratio, j - 1.0 if upper else j + 1.0
+    return j, size
 
 
 def _tail(name: str, central: Central) -> Function:
@@ -202,13 +205,14 @@ def _tail(name: str, central: Central) -> Function:
             return wide(peak, (root, shapes, upper))[0]
         a, b, m = shapes
         u, v = growth(a, b, root)
-        j = _start(peak, upper, a, m, u, v)
+        anchor = maximum(peak - 1.0, 0.0)
+        j, size = _start(anchor, upper, a, m, u, v)
         log_part = tail_term(j, (root, shapes, upper))[0]
-        log_step = _log_weight(j, m) + central_step(a + j, b, root)
+        log_step = _log_weight(anchor, m) + central_step(a + anchor, b, root)
         unit = maximum(log_part, log_step)
         if not unit > _DWARFING:
             return log_part
-        state = j, exp(log_part - unit), exp(log_step - unit), a, m, u, v
+        state = j, exp(log_part - unit), size * exp(log_step - unit), a, m, u, v
         return unit + log(_sum_up(*state) if upper else _sum_down(*state))
 
     @routine_named(name)

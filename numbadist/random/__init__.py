@@ -6,11 +6,14 @@ from numbadist.random._generator import Generator, default_rng
 
 __all__ = [
     "Generator",
+    "beta",
     "categorical",
+    "chisquare",
     "choice_with_mask",
     "default_rng",
     "dropout_mask",
     "exponential",
+    "f",
     "gamma",
     "geometric",
     "gumbel",
@@ -18,6 +21,8 @@ __all__ = [
     "laplace",
     "logistic",
     "lognormal",
+    "noncentral_chisquare",
+    "noncentral_f",
     "normal",
     "pareto",
     "poisson",
@@ -28,6 +33,7 @@ __all__ = [
     "standard_exponential",
     "standard_gamma",
     "standard_normal",
+    "standard_t",
     "states",
     "uniform",
     "weibull",
@@ -41,10 +47,13 @@ def seed(seed: _Seed = None) -> None:
 
 _default = Generator._with_key(_DEFAULT_KEY)
 
+beta = _default.beta
 categorical = _default.categorical
+chisquare = _default.chisquare
 choice_with_mask = _default.choice_with_mask
 dropout_mask = _default.dropout_mask
 exponential = _default.exponential
+f = _default.f
 gamma = _default.gamma
 geometric = _default.geometric
 gumbel = _default.gumbel
@@ -52,6 +61,8 @@ integers = _default.integers
 laplace = _default.laplace
 logistic = _default.logistic
 lognormal = _default.lognormal
+noncentral_chisquare = _default.noncentral_chisquare
+noncentral_f = _default.noncentral_f
 normal = _default.normal
 pareto = _default.pareto
 poisson = _default.poisson
@@ -61,6 +72,7 @@ standard_cauchy = _default.standard_cauchy
 standard_exponential = _default.standard_exponential
 standard_gamma = _default.standard_gamma
 standard_normal = _default.standard_normal
+standard_t = _default.standard_t
 states = _default.states
 uniform = _default.uniform
 weibull = _default.weibull

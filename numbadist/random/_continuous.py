@@ -12,10 +12,10 @@ from numbadist._core.distribution import Distribution
 from numbadist._families.continuous.beta import Beta
 from numbadist._families.continuous.chi2 import Chi2
 from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
+from numbadist._families.continuous.gamma import Gamma
 from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
 from numbadist._families.continuous.noncentral_f import NoncentralF
 from numbadist._families.continuous.student_t import StudentT
-from numbadist._families.continuous.gamma import Gamma
 from numbadist.random import _forms
 from numbadist.random._source import DType, Size, Source
 

@@ -16,22 +16,22 @@ from numbadist._core.domains import (
 from numbadist._core.law import Form
 from numbadist._families.continuous import (
     beta,
-    chi2,
-    fisher_snedecor,
-    noncentral_chi2,
-    noncentral_f,
-    student_t,
     cauchy,
+    chi2,
     complex_normal,
     exponential,
+    fisher_snedecor,
     gamma,
     gumbel,
     laplace,
     log_normal,
     logistic,
+    noncentral_chi2,
+    noncentral_f,
     normal,
     pareto,
     rayleigh,
+    student_t,
     uniform,
     weibull,
 )
@@ -77,9 +77,19 @@ DROPOUT = Form(
 BETA = Form(beta.LAW, {"a": POSITIVE, "b": POSITIVE}, owner="Generator.beta")
 CHISQUARE = Form(chi2.LAW, {"df": POSITIVE}, owner="Generator.chisquare")
 F = Form(fisher_snedecor.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE}, owner="Generator.f")
-NONCENTRAL_CHISQUARE = Form(noncentral_chi2.LAW, {"df": POSITIVE, "nonc": NONNEGATIVE}, owner="Generator.noncentral_chisquare")
-NONCENTRAL_F = Form(noncentral_f.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE, "nonc": NONNEGATIVE}, owner="Generator.noncentral_f")
-STANDARD_T = Form(student_t.LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE}, owner="Generator.standard_t")
+NONCENTRAL_CHISQUARE = Form(
+    noncentral_chi2.LAW,
+    {"df": POSITIVE, "nonc": NONNEGATIVE},
+    owner="Generator.noncentral_chisquare",
+)
+NONCENTRAL_F = Form(
+    noncentral_f.LAW,
+    {"dfnum": POSITIVE, "dfden": POSITIVE, "nonc": NONNEGATIVE},
+    owner="Generator.noncentral_f",
+)
+STANDARD_T = Form(
+    student_t.LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE}, owner="Generator.standard_t"
+)
 CAUCHY = cauchy.FORM
 GUMBEL = Form(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
 LOGISTIC = Form(logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic")

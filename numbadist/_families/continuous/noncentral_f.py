@@ -20,7 +20,7 @@ from numbadist._math.beta import (
     imbalance,
     shares_of,
 )
-from numbadist._math.elementary import TINY, log, log1p, maximum, minimum, times_exp
+from numbadist._math.elementary import TINY, log, times_exp
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.log_newton import Root
