@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numbadist import constraints
 from numbadist._core.arrays import as_array
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
@@ -27,7 +28,8 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
 
     Returns True, or raises an error that names the worst entry. `rtol` defaults to 1e-6, or 1e-3
     for float32 gradients; the differences' own estimated error is allowed on top. Entries whose
-    `log_prob` is not finite have no derivative and are passed over.
+    `log_prob` is not finite have no derivative and are passed over. An entry of a simplex, a
+    symmetric matrix or a correlation factor moves with a partner that keeps it one.
     """
     analytic = {name: np.asarray(to_host(g)) for name, g in d.grad_log_prob(x).items()}
     point = {name: _widened(value) for name, value in d.params.items()}
@@ -42,16 +44,23 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     centre = log_prob("value", point["value"])
     if centre.size and not np.isfinite(centre).any():
         raise ValueError("gradcheck: log_prob is not finite at any x, so there is nothing to check")
-    rows = {name for name, domain in zip(d._form.names, d._form.domains, strict=True) if domain.row}
     worst, report = 1.0, None
-    for name, gradient in analytic.items():
+    for name, whole in analytic.items():
+        symmetric = name.endswith(("covariance_matrix", "precision_matrix"))
+        space = d.support if name == "value" else constraints.symmetric if symmetric else None
         with np.errstate(all="ignore"):
-            numeric, error = _partials(functools.partial(log_prob, name), point[name], name in rows)
-            single = gradient.real.dtype == F32
+            gradient, numeric, error = _partials(
+                functools.partial(log_prob, name),
+                point[name],
+                whole,
+                whole.ndim - centre.ndim,
+                space,
+            )
+            single = whole.real.dtype == F32
             relative = (1e-3 if single else 1e-6) if rtol is None else rtol
             # Rounding in a gradient's terms does not shrink where they happen to cancel.
             scale = np.abs(numeric[np.isfinite(error)]).max(initial=0.0)
-            allowed = relative * np.abs(numeric) + 10 * error + np.finfo(gradient.dtype).eps * scale
+            allowed = relative * np.abs(numeric) + 10 * error + np.finfo(whole.dtype).eps * scale
             excess = np.abs(gradient - numeric) / np.maximum(allowed, np.finfo(float).tiny)
         excess = np.where(np.isfinite(error), np.nan_to_num(excess, nan=np.inf), 0.0)
         if excess.max(initial=0.0) > worst:
@@ -70,25 +79,65 @@ def _widened(value: Any) -> np.ndarray:
     return array.astype(dtype_of(kind, F64)) if kind else array
 
 
+def _direction(at: np.ndarray, entry: tuple[int, ...], space: Any) -> np.ndarray:
+    """A move of one entry of a vector or matrix, with any other that keeps it within `space`."""
+    direction: Any = np.zeros(at.shape)
+    direction[(..., *entry)] = 1.0
+    if space is constraints.simplex:
+        direction[..., entry[0] - 1] -= 1.0
+    elif space is constraints.symmetric or space is constraints.positive_definite:
+        direction[(..., *entry[::-1])] = 1.0
+    elif space is constraints.corr_cholesky:
+        i, j = entry
+        direction[..., i, i] -= at[..., i, j] / at[..., i, i]
+    return direction
+
+
+def _event_partials(
+    function: Callable[[Any], np.ndarray],
+    at: np.ndarray,
+    gradient: np.ndarray,
+    axes: int,
+    space: Any,
+) -> tuple[np.ndarray, ...]:
+    ending, event = gradient.shape[-axes:], tuple(range(-axes, 0))
+    at = np.broadcast_to(at, np.broadcast_shapes(at.shape, ending))
+    results = np.empty((3, *gradient.shape))
+    for entry in np.ndindex(ending):
+        direction = _direction(at, entry, space)
+        size = np.where(direction != 0, np.abs(at), np.inf).min(axis=event)
+        along = np.where(direction != 0, gradient * direction, 0.0).sum(axis=event)
+        numeric = _derivative(function, at, direction, np.where(np.isinf(size), 0.0, size), axes)
+        results[(..., *entry)] = along, *numeric
+    return tuple(results)
+
+
 def _partials(
-    function: Callable[[Any], np.ndarray], at: np.ndarray, is_row: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each result depends on one element of `at`, or on one row, so all can move at once."""
-    if is_row:
-        columns = [
-            _derivative(function, at, unit, np.abs(at[..., k]))
-            for k, unit in enumerate(np.eye(at.shape[-1]))
-        ]
-        return tuple(np.stack(part, axis=-1) for part in zip(*columns, strict=True))  # type: ignore[return-value]
+    function: Callable[[Any], np.ndarray],
+    at: np.ndarray,
+    gradient: np.ndarray,
+    axes: int,
+    space: Any,
+) -> tuple[np.ndarray, ...]:
+    """The analytic derivatives, the differences, and the error of those.
+
+    Each result depends on one number of `at`, or on its last `axes` axes, so all can move at once.
+    """
+    if axes:
+        return _event_partials(function, at, gradient, axes, space)
     slope, error = _derivative(function, at, np.array(1.0), np.abs(at))
     if at.dtype.kind == "c":
         across, more = _derivative(function, at, np.array(1j), np.abs(at))
         slope, error = slope + 1j * across, error + more
-    return slope, error
+    return gradient, slope, error
 
 
 def _derivative(
-    function: Callable[[Any], np.ndarray], at: np.ndarray, direction: np.ndarray, size: np.ndarray
+    function: Callable[[Any], np.ndarray],
+    at: np.ndarray,
+    direction: np.ndarray,
+    size: np.ndarray,
+    axes: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A central difference and its error, at the step where neighbouring steps agree best."""
     centre = function(at)
@@ -97,7 +146,7 @@ def _derivative(
         coarser = np.full(centre.shape, np.nan)
         for fraction in _STEPS:
             step = 2.0 ** np.floor(np.log2(reach * fraction))  # so that at ± step is exact
-            shift = step.reshape(step.shape + (1,) * direction.ndim) * direction
+            shift = step.reshape(step.shape + (1,) * axes) * direction
             ahead, behind = function(at + shift), function(at - shift)
             slope = (ahead - behind) / (2 * step)
             rounding = 4 * _EPSILON * (1 + np.abs(ahead) + np.abs(behind)) / step

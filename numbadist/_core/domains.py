@@ -26,8 +26,8 @@ class Domain(NamedTuple):
     low: float
     high: float
     kind: type = float
-    row: bool = False
-    """The last axis belongs to one distribution, not to the batch."""
+    row: int = 0
+    """How many last axes belong to one distribution, not to the batch: 2 for a matrix."""
 
     def bounds(self, precision: np.dtype) -> tuple[float, float]:
         """Single-precision kernels serve a narrower interval; double ones take over beyond it."""

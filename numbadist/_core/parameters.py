@@ -56,9 +56,10 @@ def convert(
         else:
             array, own = as_array(value, what, domain.kind)
             implied = wider(implied, own)
-        if domain.row and (array.ndim == 0 or array.shape[-1] == 0):
-            raise ValueError(f"{what} needs a last axis of length 1 or more, got {array.shape}")
-        own_batch = array.shape[:-1] if domain.row else array.shape
+        own_batch = array.shape[: array.ndim - domain.row]
+        if array.ndim < domain.row or 0 in array.shape[len(own_batch) :]:
+            axes = "a last axis" if domain.row == 1 else "two last axes"
+            raise ValueError(f"{what} needs {axes} of length 1 or more, got {array.shape}")
         batch_shape = broadcast(batch_shape, own_batch, what)  # type: ignore[assignment]
         if backend is None and backend_of(array) is not CPU:
             backend = backend_of(array)
@@ -106,6 +107,14 @@ def python_number(number: Any) -> Any:
     return number.item() if hasattr(number, "item") else number
 
 
+def compact_batch(array: Array, event_axes: int) -> Array:
+    """The array with each batch axis that only repeats cut to length 1."""
+    strides = array.strides[: array.ndim - event_axes]
+    if 0 not in strides:
+        return array
+    return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
+
+
 def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool) -> Any:
     dtype = dtype_of(domain.kind, precision)
     if array.ndim == 0 and domain.kind is int:
@@ -115,7 +124,7 @@ def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, c
     if array.ndim == 0 and domain.kind is float:
         with np.errstate(over="ignore"):
             return float(F32.type(array.item()))
-    own = compact(array, domain.row)
+    own = compact_batch(array, domain.row)
     own = backend.put(own.astype(dtype) if own.dtype.kind == "O" else own)
     narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
     if copy or narrows or (own.dtype != dtype and domain.kind is not float):
@@ -142,6 +151,15 @@ def _fault(what: str, rule: str, value: Any, good: Any) -> str:
     return (
         f"{what} must be {rule}, got {python_number(value[index])!r} at index {_index_text(index)}"
     )
+
+
+def event_fault(what: str, rule: str, value: Array, good: Array) -> str:
+    """The message for a rule that each number, vector or matrix of `value` must keep."""
+    index = _first_false(good)
+    found = np.broadcast_to(value, good.shape + value.shape[good.ndim :])[index]
+    text = np.array2string(np.asarray(found), separator=", ", threshold=20, formatter={"all": str})
+    place = f" at index {_index_text(index)}" if index else ""
+    return f"{what} must be {rule}, got {' '.join(text.split())}{place}"
 
 
 def _first_false(good: Any) -> tuple[int, ...]:

@@ -11,9 +11,12 @@ from numbadist._in_kernel import methods  # noqa: F401 (registers the attributes
 from numbadist._in_kernel.constructor import ConstructorType
 
 
+def _descendants(base: type[Distribution]) -> set[type[Distribution]]:
+    return {base}.union(*map(_descendants, base.__subclasses__()))
+
+
 def teach_numba(base: type[Distribution] = Distribution) -> None:
     """Make the constructor of every family that has been defined callable from compiled code."""
-    for family in base.__subclasses__():
+    for family in _descendants(base):
         if "_FORMS" in vars(family):
             infer_global(family, ConstructorType(family))
-        teach_numba(family)

@@ -12,7 +12,10 @@ from numba.extending import models, register_model
 
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import Domain
+from numbadist._core.events.distribution import Multivariate
+from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.value import DistributionType, emit_distribution, precision_of
+from numbadist._math.jit import is_cpu
 
 _SCALARS = {
     int: ("an integer", (types.Integer, types.Boolean)),
@@ -28,6 +31,10 @@ class ConstructorType(types.Callable, types.Opaque):
 
     def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
         forms, name = self.family._FORMS, self.family.__name__
+        if is_event := issubclass(self.family, Multivariate):
+            compiled_family(forms[0].law.name)
+            if not is_cpu(context):
+                raise TypingError(f"{name} allocates arrays, so it works in @njit but not on CUDA")
         declared = inspect.signature(self.family)
         names = [p for p in declared.parameters if any(p in form.names for form in forms)]
         try:
@@ -50,7 +57,12 @@ class ConstructorType(types.Callable, types.Opaque):
         except TypeError as error:
             raise TypingError(f"{name} in compiled code: {error}") from None
         rows = [kind for kind in present.values() if isinstance(kind, types.Array)]
-        result = DistributionType(form, rows, precision_of(given.values()))
+        precision = precision_of(given.values())
+        result = (
+            EventType(form.law.name, precision)
+            if is_event
+            else DistributionType(form, rows, precision)
+        )
         # Numba orders the call's arguments, and fills in the defaults, by this signature.
         plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
         order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])
@@ -70,9 +82,11 @@ def _check(name: str, domain: Domain, kind: Any) -> None:
     wanted, accepted = _SCALARS[domain.kind]
     if domain.row:
         if not (
-            isinstance(kind, types.Array) and kind.ndim == 1 and isinstance(kind.dtype, accepted)
+            isinstance(kind, types.Array)
+            and kind.ndim == domain.row
+            and isinstance(kind.dtype, accepted)
         ):
-            raise TypeError(f"{name} must be a 1-D array of real numbers, got {kind}")
+            raise TypeError(f"{name} must be a {domain.row:d}-D array of real numbers, got {kind}")
     elif not isinstance(kind, accepted):
         raise TypeError(f"{name} must be {wanted}, got {kind}")
 
@@ -81,6 +95,10 @@ def _check(name: str, domain: Domain, kind: Any) -> None:
 def _construct(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.return_type
     given = [(arg, own) for arg, own in zip(args, signature.args, strict=True) if own != types.none]
+    if isinstance(kind, EventType):
+        named = zip(signature.pysig.parameters, signature.args, strict=True)
+        last = [name for name, own in named if own != types.none][-1]
+        return emit_event(context, builder, kind, last, given)
     fields = [
         context.cast(builder, arg, own, field)
         for (arg, own), field in zip(given, kind.params, strict=True)

@@ -167,17 +167,19 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
     return gradient
 
 
+def require_stream(what: str, args: tuple[Any, ...]) -> None:
+    fields = args[0].dtype.fields if len(args) == 1 and isinstance(args[0], types.Record) else {}
+    if any(fields.get(field, ())[:2] != layout for field, layout in _STATE_FIELDS.items()):
+        raise TypingError(
+            f"{what} takes one stream, as in sample(states[i]) with states from "
+            f"Generator.states(n); got ({', '.join(map(str, args))})"
+        )
+
+
 def _method(kind: DistributionType, name: str, on_cpu: bool, args: tuple[Any, ...]) -> Any:
     what = f"{kind.family}.{name} in compiled code"
     if name == "sample":
-        fields = (
-            args[0].dtype.fields if len(args) == 1 and isinstance(args[0], types.Record) else {}
-        )
-        if any(fields.get(field, ())[:2] != layout for field, layout in _STATE_FIELDS.items()):
-            raise TypingError(
-                f"{what} takes one stream, as in sample(states[i]) with states from "
-                f"Generator.states(n); got ({', '.join(map(str, args))})"
-            )
+        require_stream(what, args)
         return _sample(kind)
     if name == "entropy":
         if args:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -103,18 +103,26 @@ def _type_of(d: Distribution, context: Any) -> DistributionType:
     return _type_for(d._form, tuple(map(typeof, rows)), d._precision)
 
 
-@unbox(DistributionType)
-def _unbox(kind: DistributionType, obj: Any, c: Any) -> NativeValue:
-    read = c.pyapi.unserialize(c.pyapi.serialize_object(_python_params))
-    boxed = c.pyapi.call_function_objargs(read, [obj])
-    c.pyapi.decref(read)
+def unbox_through(
+    read: Callable[[Any], Any], parts: Any, kind: Any, obj: Any, c: Any, emit: Callable[[Any], Any]
+) -> NativeValue:
+    """`read(obj)` gives a tuple of the type `parts`, from which `emit` makes a `kind`."""
+    function = c.pyapi.unserialize(c.pyapi.serialize_object(read))
+    boxed = c.pyapi.call_function_objargs(function, [obj])
+    c.pyapi.decref(function)
     result = cgutils.alloca_once(c.builder, c.context.get_value_type(kind), zfill=True)
     with c.builder.if_then(cgutils.is_not_null(c.builder, boxed), likely=True):
-        params = c.unbox(kind.params, boxed)
+        native = c.unbox(parts, boxed)
         c.pyapi.decref(boxed)
-        with c.builder.if_then(c.builder.not_(params.is_error), likely=True):
-            c.builder.store(emit_distribution(c.context, c.builder, kind, params.value), result)
+        with c.builder.if_then(c.builder.not_(native.is_error), likely=True):
+            c.builder.store(emit(native.value), result)
     return NativeValue(c.builder.load(result), is_error=c.pyapi.c_api_error())
+
+
+@unbox(DistributionType)
+def _unbox(kind: DistributionType, obj: Any, c: Any) -> NativeValue:
+    emit = functools.partial(emit_distribution, c.context, c.builder, kind)
+    return unbox_through(_python_params, kind.params, kind, obj, c, emit)
 
 
 @lower_constant(DistributionType)

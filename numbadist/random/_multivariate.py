@@ -1,7 +1,252 @@
 """The methods of `Generator` that draw vectors."""
 
-from numbadist.random._source import Source
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbadist._core.arrays import checked_out
+from numbadist._core.domains import F32, NONNEGATIVE, PROBABILITY
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.law import EventLaw, Rule, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows
+from numbadist._families.multivariate.counts import COUNT, Counted
+from numbadist._families.multivariate.dirichlet import DirichletLaw
+from numbadist._families.multivariate.hypergeometric import COLORS, UrnLaw
+from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric as _Urn
+from numbadist._families.multivariate.linear import cholesky, diagonal, transposed
+from numbadist._families.multivariate.multinomial import MultinomialLaw
+from numbadist._families.multivariate.multivariate_normal import normal_draws
+from numbadist._families.multivariate.spread import MATRIX, VECTOR
+from numbadist.random._source import DType, Size, Source
+
+_EPSILON = 2.0**-52
+_DIRICHLET = Form(Law("Generator.dirichlet"), {"alpha": NONNEGATIVE._replace(row=1)})
+_MULTINOMIAL = Form(
+    Law("Generator.multinomial", int), {"n": COUNT, "pvals": PROBABILITY._replace(row=1)}
+)
+_NORMAL = Form(Law("Generator.multivariate_normal"), {"mean": VECTOR, "cov": MATRIX})
+_URN = Form(Law("Generator.multivariate_hypergeometric", int), {"colors": COLORS, "nsample": COUNT})
+
+
+class _SparseDirichletLaw(DirichletLaw):
+    """A concentration of 0 gives a share of 0."""
+
+    alpha: Array
+
+    def rules(self) -> Iterator[Rule]:
+        yield Rule("alpha", "0 or at least 1e-300", (self.alpha == 0) | (self.alpha >= 1e-300))
+
+    @constant
+    def concentration(self) -> Array:
+        return self.alpha
+
+    def draw(self, streams: Streams) -> Array:
+        x = super().draw(streams)
+        return x if self.smallest else np.where(self.alpha > 0, x, 0.0)
+
+
+class _RemainderLaw(MultinomialLaw):
+    """The last category takes whatever probability the others leave."""
+
+    n: Array
+    pvals: Array
+    rounding = 0.0
+
+    @constant
+    def total_count(self) -> Array:
+        return self.n
+
+    @constant
+    def remainder(self) -> Array:
+        return 1.0 - rows.total(self.pvals[..., :-1])
+
+    def rules(self) -> Iterator[Rule]:
+        text = "probabilities with sum(pvals[:-1]) at most 1.0"
+        yield Rule("pvals", text, self.remainder >= -max(1e-12, self.rounding))
+
+    @constant
+    def p(self) -> Array:
+        """A last entry that differs from the remainder only by rounding is the more exact."""
+        p, remainder = self.pvals.copy(), np.maximum(self.remainder, 0.0)
+        agrees = abs(p[..., -1] - remainder) <= max(self.size * _EPSILON, self.rounding)
+        p[..., -1] = np.where(agrees, p[..., -1], remainder)
+        return p
+
+
+class _SampleLaw(UrnLaw):
+    nsample: Array
+
+    @constant
+    def total_count(self) -> Array:
+        return self.nsample
+
+
+class _SingularNormalLaw(EventLaw):
+    mean: Array
+    cov: Array
+    method: str
+
+    @constant
+    def scale(self) -> Array:
+        own = np.sqrt(abs(diagonal(self.cov)))
+        return own[..., :, None] * own[..., None, :]
+
+    def misfit(self, root: Array, tol: float, absolute: float) -> Array:
+        """Whether root·rootᵀ strays from each covariance."""
+        error = abs(root @ transposed(root) - self.cov)
+        return ~(error <= absolute + tol * self.scale).all(axis=(-2, -1))
+
+    def _symmetric_root(self, matrix: Array) -> Array:
+        """Unlike eigenvectors, whose signs are arbitrary, it is the same on every device."""
+        if self.method == "eigh":
+            values, vectors = np.linalg.eigh(matrix)
+        else:
+            _, values, vectors = np.linalg.svd(matrix)
+            vectors = transposed(vectors)
+        values = abs(values)
+        values = values * (values > 2 * self.size * _EPSILON * values.max(axis=-1, keepdims=True))
+        return vectors * np.sqrt(values)[..., None, :] @ transposed(vectors)
+
+    @constant
+    def root(self) -> Array:
+        if self.method == "cholesky":
+            return cholesky(self.cov)
+        # Factoring the correlations keeps the variables of small scale, unless those are noise.
+        correlation = np.clip(np.where(self.scale > 0, self.cov / self.scale, 0.0), -1.0, 1.0)
+        root = np.sqrt(diagonal(self.scale))[..., None] * self._symmetric_root(correlation)
+        failed = self.misfit(root, 1e-6, 0.0)[..., None, None]
+        return np.where(failed, self._symmetric_root(self.cov), root) if failed.any() else root
+
+    def draw(self, streams: Streams) -> Array:
+        return normal_draws(streams, self.mean, self.root)
+
+
+class _Dirichlet(Multivariate):
+    _LAW = _SparseDirichletLaw
+
+
+class _Multinomial(Counted):
+    _LAW = _RemainderLaw
+
+    def _check_rules(self) -> None:
+        self._law.rounding = 2.0**-22 * (self._precision is F32)  # type: ignore[attr-defined]
+        super()._check_rules()
+
+
+class _Sample(_Urn):
+    _LAW = _SampleLaw
+
+
+class _Normal(Multivariate):
+    _LAW = _SingularNormalLaw
+
+    def factor(self, method: str, check_valid: str, tol: float) -> None:
+        law: Any = self._law
+        law.method, owner = method, self._form.owner
+        rounding = (2.0**-23 if self._precision is F32 else _EPSILON) * 4 * law.size
+        with self._backend.selected(), np.errstate(all="ignore"):
+            if method == "cholesky" and np.isnan(law.root).any():
+                raise np.linalg.LinAlgError(f"{owner}: cov is not positive definite")
+            if check_valid == "ignore" or not law.misfit(law.root, tol + rounding, tol).any():
+                return
+            skew = abs(law.cov - transposed(law.cov)) > tol + (tol + rounding) * law.scale
+            fault = "is not symmetric" if skew.any() else "has a negative eigenvalue"
+        message = f"{owner}: covariance is not symmetric positive-semidefinite: it {fault}"
+        if check_valid == "raise":
+            raise ValueError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+
+def _require_choice(what: str, value: Any, *choices: str) -> None:
+    if value not in choices:
+        raise ValueError(f"Generator.{what} must be one of {choices}, got {value!r}")
 
 
 class MultivariateMethods(Source):
+    """`size` leaves out the last axis of the result, and the parameters' other axes broadcast."""
+
     __slots__ = ()
+
+    def _draw_vectors(
+        self, law: Multivariate, size: Size, dtype: DType, out: Any, device: Any
+    ) -> Any:
+        if size is None and out is not None:
+            size = checked_out(out, law._form.owner).shape[:-1]
+        return self._draw(law, size, dtype, out, device)
+
+    def dirichlet(
+        self,
+        alpha: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Shares that sum to 1, with the concentrations `alpha` along the last axis."""
+        law = _Dirichlet._transient(_DIRICHLET, (alpha,), device)
+        return self._draw_vectors(law, size, dtype, out, device)
+
+    def multinomial(
+        self,
+        n: ArrayLike,
+        pvals: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The counts of n trials. The last category takes the probability that the others leave."""
+        law = _Multinomial._transient(_MULTINOMIAL, (n, pvals), device)
+        return self._draw_vectors(law, size, dtype, out, device)
+
+    def multivariate_normal(
+        self,
+        mean: ArrayLike,
+        cov: ArrayLike,
+        size: Size = None,
+        check_valid: str = "warn",
+        tol: float = 1e-8,
+        *,
+        method: str = "svd",
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Normal vectors. `cov` may be singular, unless `method` is "cholesky".
+
+        `check_valid` says whether to "warn", "raise" or "ignore" if `cov` is further than `tol`
+        from symmetric positive-semidefinite. `method` is "svd", "eigh" or "cholesky".
+        """
+        _require_choice("multivariate_normal: method", method, "svd", "eigh", "cholesky")
+        _require_choice("multivariate_normal: check_valid", check_valid, "warn", "raise", "ignore")
+        law = _Normal._transient(_NORMAL, (mean, cov), device)
+        law.factor(method, check_valid, tol)
+        return self._draw_vectors(law, size, dtype, out, device)
+
+    def multivariate_hypergeometric(
+        self,
+        colors: ArrayLike,
+        nsample: ArrayLike,
+        size: Size = None,
+        method: str = "marginals",
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The counts by color of `nsample` items taken without replacement.
+
+        NumPy's two methods, "marginals" and "count", have one law; here they give the same draws.
+        """
+        _require_choice("multivariate_hypergeometric: method", method, "marginals", "count")
+        law = _Sample._transient(_URN, (colors, nsample), device)
+        return self._draw_vectors(law, size, dtype, out, device)

@@ -24,6 +24,15 @@ def _in_cupy(function):
     return hasattr(cupy.linalg if "linalg" in function.__module__ else cupy, function.__name__)
 
 
+def _cholesky(stack):
+    """CuPy's does not raise: where a matrix is not positive definite, it leaves it half done."""
+    factors = np.tril(stack)
+    for index in np.ndindex(stack.shape[:-2]):
+        with contextlib.suppress(np.linalg.LinAlgError):
+            factors[index] = np.linalg.cholesky(stack[index])
+    return factors
+
+
 class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
     """As strict as a CuPy array: it never becomes, or mixes with, a NumPy array unasked.
 
@@ -67,7 +76,11 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         return self._apply(getattr(ufunc, method), *args, **kwargs)
 
     def __array_function__(self, function, types, args, kwargs):
-        return self._apply(function, *args, **kwargs) if _in_cupy(function) else NotImplemented
+        if not _in_cupy(function):
+            return NotImplemented
+        return self._apply(
+            _cholesky if function is np.linalg.cholesky else function, *args, **kwargs
+        )
 
     def __getitem__(self, key):
         key = self._unwrap(key if isinstance(key, tuple) else (key,))

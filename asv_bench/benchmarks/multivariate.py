@@ -1,0 +1,70 @@
+"""The multivariate families on one thread, beside NumPy or SciPy. Times are for each number."""
+
+import math
+
+import numpy as np
+from scipy import stats
+
+import numbadist as nd
+
+from .common import N, Race, suite
+
+
+def covariance(size):
+    factor = np.random.default_rng(0).normal(size=(size, size))
+    return factor @ factor.T / size + np.eye(size)
+
+
+def against_numpy(method, *params, numbers=N):
+    """Each library builds its law and draws. NumPy has its fastest bit generator."""
+    ours = getattr(nd.default_rng(0), method)
+    theirs = getattr(np.random.Generator(np.random.SFC64(0)), method)
+    n = numbers // len(ours(*params))
+    return Race(lambda: ours(*params, n), lambda: theirs(*params, n), 2, numbers)
+
+
+def against_scipy(d, peer, method, numbers=N // 10):
+    n = numbers // math.prod(d.event_shape)
+    if method == "rvs":
+        return Race(
+            lambda: d.sample(n), lambda: peer.rvs(n, np.random.default_rng(0)), size=numbers
+        )
+    x = d.sample(n, rng=0)
+    events_last = isinstance(d, nd.Dirichlet | nd.Wishart)
+    theirs = np.moveaxis(x, 0, -1) if events_last else x
+    return Race(lambda: d.log_prob(x), lambda: getattr(peer, method)(theirs), size=numbers)
+
+
+def races():
+    found = {}
+    for k in (3, 50):
+        loc, cov, a = np.arange(k), covariance(k), np.linspace(1, 5, k)
+        p, colors = a / a.sum(), (40 * a).astype(int)
+        found |= {
+            f"dirichlet, K={k}": against_numpy("dirichlet", a),
+            f"dirichlet, K={k}, sparse": against_numpy("dirichlet", a / 100),
+            f"multivariate_normal, K={k}": against_numpy("multivariate_normal", loc, cov),
+        }
+        for n in (10, 100 * k, 10**9):
+            race = against_numpy("multinomial", n, p, numbers=N // 4)
+            found[f"multinomial, K={k}, n={n}"] = race
+        for n in (10, 50 * k):
+            race = against_numpy("multivariate_hypergeometric", colors, n, numbers=N // 4)
+            found[f"multivariate_hypergeometric, K={k}, n={n}"] = race
+        student = nd.MultivariateStudentT(4, loc, np.linalg.cholesky(cov))
+        pairs = [
+            (nd.Dirichlet(a), stats.dirichlet(a), ["logpdf"]),
+            (nd.MultivariateNormal(loc, cov), stats.multivariate_normal(loc, cov), ["logpdf"]),
+            (student, stats.multivariate_t(loc, cov, 4), ["rvs", "logpdf"]),
+            (nd.Wishart(k + 2, cov), stats.wishart(k + 2, cov), ["rvs", "logpdf"]),
+            (nd.Multinomial(100, p), stats.multinomial(100, p), ["logpmf"]),
+            (nd.DirichletMultinomial(a, 100), stats.dirichlet_multinomial(a, 100), ["logpmf"]),
+        ]
+        for d, peer, methods in pairs:
+            for method in methods:
+                name = f"{type(d).__name__}.{'sample' if method == 'rvs' else 'log_prob'}, K={k}"
+                found[name] = against_scipy(d, peer, method)
+    return found
+
+
+Multivariate = suite("Multivariate", races)

@@ -1,0 +1,359 @@
+"""The interface of a multivariate family: the one place that knows of event shapes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist._core.arrays import (
+    ShapeLike,
+    as_array,
+    as_shape,
+    broadcast,
+    checked_out,
+    overlaps,
+    wider,
+)
+from numbadist._core.batch import require_on
+from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.domains import F64
+from numbadist._core.events.gradients import expanded, settled, summed, trailing, weighted
+from numbadist._core.events.law import EventLaw, Rule, Streams
+from numbadist._core.events.pieces import (
+    Piece,
+    cut,
+    pieces_of,
+    pieces_to_draw,
+    shape_of,
+    work_through,
+)
+from numbadist._core.law import Form
+from numbadist._core.parameters import compact_batch, event_fault
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named, backend_of, to_host
+from numbadist._rng.keys import RngLike, key_of
+
+# Each run of pieces has its own totals. These bound the runs, and the memory of all the totals.
+_MOST_RUNS, _MOST_TOTALS = 16, 2**18
+
+
+class _Values(NamedTuple):
+    """A method's arguments, and the shape, precision and device of its result."""
+
+    x: Array
+    weights: Any
+    shape: Shape
+    precision: np.dtype
+    backend: Backend
+
+
+def _padded(array: Array, ndim: int) -> Array:
+    return array[(*[None] * (ndim - array.ndim), ...)]
+
+
+def _at_least_one_axis(shape: Shape) -> Shape:
+    """Laws never see a 0-d array, which NumPy's arithmetic would turn into a scalar."""
+    return shape or (1,)
+
+
+class Multivariate(Distribution):
+    __slots__ = ("_event_shape", "_law", "_validity")  # so that pickles leave them out
+    _LAW: ClassVar[type[EventLaw]]
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        """The batch shape and the event shape. By default an event is as long as each row."""
+        rows = [name for name in shapes if self._event_axes(name)]
+        size = shapes[rows[0]][-self._event_axes(rows[0])]
+        for name in rows:
+            if shapes[name][-self._event_axes(name) :] != (ends := self._ending(name, size)):
+                found = ", ".join(f"{row} of shape {shapes[row]}" for row in rows)
+                raise ValueError(f"{self._form.owner}: {name} must end in {ends}, got {found}")
+        return self._batch_shape, (size,)
+
+    def _ending(self, name: str, size: int) -> Shape:
+        return (size,) * self._event_axes(name)
+
+    def _event_axes(self, name: str) -> int:
+        if name == "value":
+            return len(self._event_shape)
+        return int(self._form.domains[self._form.names.index(name)].row)
+
+    def _setup(self, form: Form, *arguments: Any, **options: Any) -> None:
+        super()._setup(form, *arguments, **options)
+        given = dict(zip(form.names, self._params, strict=True))
+        shapes = {name: getattr(value, "shape", ()) for name, value in given.items()}
+        self._batch_shape, self._event_shape = self._shapes(shapes)
+        axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
+        with backend.selected(), np.errstate(all="ignore"):
+            for name, value in given.items():
+                array = backend.put(np.array(value)) if np.isscalar(value) else value
+                array = _padded(array, axes + self._event_axes(name))
+                array = compact_batch(array, self._event_axes(name))
+                wide[name] = array.astype(F64, order="C", copy=False)
+            self._law = self._LAW(wide, axes, self._event_shape, backend)
+            if self._validated:
+                self._check_rules()
+            self._validity = None if self._validated else self._valid_elements()
+
+    def _check_rules(self) -> None:
+        for name, text, holds in self._law.rules():
+            if not holds.all():
+                value, good = np.asarray(to_host(self.params[name])), to_host(holds)
+                value = _padded(value, self._law.given[name].ndim)
+                own = np.ndim(self.params[name])
+                while good.ndim and good.shape[0] == 1 and value.ndim > own:
+                    value, good = value[0], good[0, ...]
+                raise ValueError(event_fault(f"{self._form.owner}: {name}", text, value, good))
+
+    def _all_rules(self) -> Iterator[Rule]:
+        for (name, value), domain in zip(self._law.given.items(), self._form.domains, strict=True):
+            yield Rule(name, domain.rule, (value >= domain.low) & (value <= domain.high))
+        yield from self._law.rules()
+
+    def _valid_elements(self) -> Array:
+        """1 or NaN for each element of the batch."""
+        valid: Any = True
+        for rule in self._all_rules():
+            event = tuple(range(self._law.axes, rule.holds.ndim))
+            valid = valid & (rule.holds.all(axis=event) if event else rule.holds)
+        return np.where(valid, 1.0, np.nan)
+
+    @property
+    def event_shape(self) -> Shape:
+        """The shape of one draw."""
+        return self._event_shape
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        """A copy whose parameters are broadcast to `batch_shape`, as views."""
+        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._form.owner}: batch_shape"
+        if broadcast(self._batch_shape, shape, what) != shape:
+            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        return self._copy({name: self._expanded(name, shape) for name in self._form.names})
+
+    def _expanded(self, name: str, shape: Shape) -> Any:
+        ending = self._law.given[name].shape[self._law.axes :]
+        return np.broadcast_to(self.params[name], shape + ending)
+
+    def _summary(self, quantity: str) -> Any:
+        law, backend = self._law, self._backend
+        with backend.selected(), np.errstate(all="ignore"):
+            if quantity == "stddev" and not hasattr(law, "stddev") and hasattr(law, "variance"):
+                value = np.sqrt(law.variance())
+            elif (value := getattr(law, quantity, None)) is None:
+                raise NotImplementedError(f"{type(self).__name__} has no {quantity}")
+            value = value() if callable(value) else value
+            ending = value.shape[law.axes :]
+            if self._validity is not None:
+                value = value * trailing(self._validity, len(ending))
+            result = backend.empty(self._batch_shape + ending, self._precision or F64)
+            _padded(result, value.ndim)[...] = value
+        return result if result.ndim else result[()]
+
+    # Draws
+
+    def sample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> Any:
+        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
+
+        With `out` and no `shape`, the leading axes of `out` are the shape.
+        """
+        leading, key = as_shape(shape), self._key if rng is None else key_of(rng)
+        if out is None:
+            return self._draw(leading + self._batch_shape, key.claim, dtype, device)
+        target = checked_out(out, f"{self._form.owner}.sample")
+        own_axes = len(self._batch_shape + self._event_shape)
+        leading = leading or target.shape[: max(target.ndim - own_axes, 0)]
+        self._draw_into(target, leading + self._batch_shape, key.claim, dtype, device)
+        return out
+
+    def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
+        dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
+        backend = self._backend if device is None else backend_named(device)
+        result = backend.empty(shape + self._event_shape, dtype)
+        self._fill(result, shape, claim, backend)
+        return result
+
+    def _draw_into(
+        self, out: Array, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any
+    ) -> None:
+        backend = self._backend_for(out, shape + self._event_shape, dtype, device)
+        require_on(backend, out)
+        if not self._is_parameter(out):
+            return self._fill(out, shape, claim, backend)
+        drawn = self._draw(shape, claim, out.dtype, backend.name)
+        with backend.selected():
+            out[...] = drawn
+
+    def _is_parameter(self, out: Array) -> bool:
+        """An unchecked parameter is the caller's own array, so `out` may overlap it."""
+        return backend_of(out) is self._backend and overlaps(out, self._params)
+
+    def _backend_for(self, out: Array, shape: Shape, dtype: Any, device: Any) -> Backend:
+        owner = self._form.owner
+        if out.shape != shape:
+            raise ValueError(f"{owner}: out has shape {out.shape}, but the draw has {shape}")
+        wanted = self._checked_dtype(out.dtype if dtype is None else dtype)
+        if wanted != out.dtype:
+            raise TypeError(f"{owner}: out has dtype {out.dtype}, but the draw has {wanted}")
+        implied = backend_of(out) if self._backend is CPU else self._backend
+        return implied if device is None else backend_named(device)
+
+    def _fill(self, out: Array, shape: Shape, claim: Callable[[], Any], backend: Backend) -> None:
+        shape = _at_least_one_axis(shape)
+        events, call = _padded(out, len(shape + self._event_shape)), claim()
+
+        def work(piece: Piece, run: int) -> None:
+            streams = Streams(call, shape, piece, out.dtype, backend)
+            drawn = self._law.on(piece, backend).draw(streams)
+            if self._validity is not None and self._form.law.kind is float:
+                drawn = drawn * trailing(self._valid_in(piece, backend), len(self._event_shape))
+            events[piece] = drawn
+
+        work_through(pieces_to_draw(shape, self._event_shape, backend), backend, work)
+
+    def _valid_in(self, piece: Piece, backend: Backend) -> Array:
+        return backend.put(cut(self._validity, self._law.axes, piece))
+
+    # Densities and gradients
+
+    def _values(self, method: str, x: Any, weights: Any = None, out: Any = None) -> _Values:
+        what, event = f"{self._form.owner}.{method}", self._event_shape
+        x, precision = as_array(x, f"{what}: x")
+        if x.shape[-len(event) :] != event:
+            raise ValueError(f"{what}: x has shape {x.shape}, but must end in {event}")
+        shape = broadcast(self._batch_shape, x.shape[: -len(event)], f"{what}: the batch of x")
+        if weights is not None:
+            weights, own = as_array(weights, f"{what}: weights")
+            shape = broadcast(shape, weights.shape, f"{what}: weights")
+            precision = wider(precision, own)
+        homes = [self._backend, *(backend_of(a) for a in (x, weights, out) if a is not None)]
+        backend = next((home for home in homes if home is not CPU), CPU)
+        weights = 1.0 if weights is None else backend.put(weights)
+        precision = wider(self._precision, precision) or F64
+        return _Values(backend.put(x), weights, shape, precision, backend)
+
+    def _visit(self, values: _Values, work: Callable[..., None], runs: int = 64) -> None:
+        """Call `work(law, inside, point, piece, run)` for each piece of the values."""
+        shape, backend = _at_least_one_axis(values.shape), values.backend
+        x = _padded(values.x, len(shape + self._event_shape))
+
+        def read(piece: Piece, run: int) -> None:
+            law = self._law.on(piece, backend)
+            inside, point = law.read(cut(x, len(shape), piece).astype(F64, order="C", copy=False))
+            if self._validity is not None:
+                inside = inside * self._valid_in(piece, backend)
+            work(law, inside, point, piece, run)
+
+        work_through(pieces_of(shape, self._event_shape, backend), backend, read, runs)
+
+    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
+        if quantity not in ("log_prob", "prob"):
+            raise NotImplementedError(
+                f"{type(self).__name__} is multivariate: it has no {quantity}"
+            )
+        what = f"{self._form.owner}.{quantity}"
+        target: Array = None if out is None else checked_out(out, what)
+        values = self._values(quantity, x, out=target)
+        backend = values.backend
+        if target is not None:
+            _check_result(target, values.shape, backend, what)
+            values = values._replace(shape=target.shape)
+        direct = target is not None and not (
+            overlaps(target, [values.x]) or self._is_parameter(target)
+        )
+        result: Array = target if direct else backend.empty(values.shape, values.precision)
+        results = _padded(result, 1)
+
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+            if quantity == "prob":
+                settled(np.exp(law.log_prob(point)), inside, 0.0, out=results[piece])
+            else:
+                settled(law.log_prob(point), inside, -np.inf, out=results[piece])
+
+        self._visit(values, work)
+        if target is None:
+            return result if values.shape else result[()]
+        if not direct:
+            with backend.selected():
+                target[...] = result
+        return out
+
+    def grad_log_prob(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
+
+        Each has the shape of `log_prob`, followed by its parameter's own event axes. For a
+        continuous law, "value" is d/dx.
+        """
+        values, continuous = self._values("grad_log_prob", x), self._form.law.kind is float
+        endings = {name: self._gradient_ending(name) for name in self._gradient_shapes()}
+        endings |= {"value": self._event_shape} if continuous else {}
+        results = {
+            name: values.backend.empty(values.shape + ending, values.precision)
+            for name, ending in endings.items()
+        }
+
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+            partials = law.partials(point) | ({"value": law.slope(point)} if continuous else {})
+            for name, ending in endings.items():
+                out = _padded(results[name], 1 + len(ending))[piece]
+                settled(expanded(partials[name]), trailing(inside, len(ending)), 0.0, out=out)
+
+        self._visit(values, work)
+        return {name: result if result.ndim else result[()] for name, result in results.items()}
+
+    def _gradient_ending(self, name: str) -> Shape:
+        return self._law.given[name].shape[self._law.axes :]
+
+    def _weighted_total(
+        self, method: str, quantity: str, x: Any, weights: Any, targets: list[Shape]
+    ) -> list[Any]:
+        values, axes = self._values(method, x, weights), self._law.axes
+        backend, names = values.backend, list(self._gradient_shapes())[: len(targets) - 1]
+        shapes = [(1,) * axes] + [
+            (1,) * (axes + self._event_axes(name) - len(own)) + own
+            for name, own in zip(names, targets[1:], strict=True)
+        ]
+        pieces = len(pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend))
+        runs = max(min(pieces, _MOST_RUNS, _MOST_TOTALS // sum(map(math.prod, shapes))), 1)
+        totals = [backend.empty((runs, *shape), F64) for shape in shapes]
+
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+            own = values.weights
+            if not np.isscalar(own):
+                own = cut(_padded(own, len(piece)), len(piece), piece)
+            # An event counts once for each element of the result, even if nothing else varies.
+            inside = np.broadcast_to(inside, shape_of(piece))
+            total, *gradients = (cut(total[run], axes, piece) for total in totals)
+            total += weighted.total(total.shape, law.log_prob(point), inside, -np.inf, own)
+            partials = law.partials(point) if names else {}
+            for name, part in zip(names, gradients, strict=True):
+                part += summed(partials[name], inside, own, part.shape, self._event_axes(name))
+
+        with backend.selected(), np.errstate(all="ignore"):
+            for total in totals:
+                total.fill(0.0)
+            self._visit(values, work, runs)
+            return [
+                total.sum(axis=0).reshape(target).astype(values.precision, copy=False)[()]
+                for total, target in zip(totals, targets, strict=True)
+            ]
+
+
+def _check_result(out: Array, shape: Shape, backend: Backend, what: str) -> None:
+    if out.dtype.kind != "f":
+        raise TypeError(f"{what}: out must be float32 or float64, got {out.dtype}")
+    if broadcast(shape, out.shape, f"{what}: out") != out.shape:
+        raise ValueError(f"{what}: out has shape {out.shape}, but the result has {shape}")
+    require_on(backend, out)

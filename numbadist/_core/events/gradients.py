@@ -1,0 +1,66 @@
+"""From the partial derivatives at each event to gradients, event by event or summed."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.law import Outer
+from numbadist._engine.backend import Array, Shape
+from numbadist._math.primitives import NAN, where
+
+
+@Kernel
+def settled(value: float, inside: float, otherwise: float) -> float:
+    """A formula's value in the support, and the given answer outside it."""
+    return where(inside == 1.0, value, where(inside == 0.0, otherwise, NAN))
+
+
+@Kernel
+def weighted(value: float, inside: float, otherwise: float, weight: float) -> float:
+    """A weight of 0 silences an infinity, but not an unknown x or an invalid parameter."""
+    term = weight * settled(value, inside, otherwise)
+    return where((weight == 0.0) & (inside == inside), 0.0, term)
+
+
+def trailing(array: Array, axes: int) -> Array:
+    """One number for each event, ready to broadcast over `axes` event axes."""
+    return array if np.isscalar(array) else array[(..., *[None] * axes)]
+
+
+def expanded(partial: Array | Outer) -> Array:
+    if not isinstance(partial, Outer):
+        return partial
+    matrix = partial.left[..., :, None] * partial.right[..., None, :] + partial.offset
+    return np.tril(matrix) if partial.lower else matrix
+
+
+def summed(
+    partial: Array | Outer, inside: Array, weights: Array, target: Shape, axes: int
+) -> Array:
+    """The weighted sum over events, down to a shape that ends in `axes` event axes."""
+    if not isinstance(partial, Outer):
+        return weighted.total(target, partial, trailing(inside, axes), 0.0, trailing(weights, axes))
+    count = weighted.total(partial.offset.shape[:-2], 1.0, inside, 0.0, weights)
+    offsets = weighted.total(target, partial.offset, 1.0, 0.0, trailing(count, 2))
+    context = trailing(inside, 1), 0.0
+    left = weighted(partial.left, *context, trailing(weights, 1))
+    right = weighted(partial.right, *context, trailing((weights != 0) * 1.0, 1))
+    matrix = _contracted(left, right, target[:-2]) + offsets
+    return np.tril(matrix) if partial.lower else matrix
+
+
+def _contracted(left: Array, right: Array, batch: Shape) -> Array:
+    """Σ left·rightᵀ down to the shape `batch`, as one matrix product for each of its elements."""
+    shape = np.broadcast_shapes(left.shape[:-1], right.shape[:-1], batch)
+    padded = (1,) * (len(shape) - len(batch)) + batch
+    order = [*sorted(range(len(shape)), key=lambda axis: padded[axis] == 1), len(shape)]
+    rows, columns = (
+        np.broadcast_to(side, (*shape, side.shape[-1]))
+        .transpose(order)
+        .reshape(math.prod(batch), -1, side.shape[-1])
+        for side in (left, right)
+    )
+    return (rows.swapaxes(-2, -1) @ columns).reshape(*batch, left.shape[-1], right.shape[-1])

@@ -1,0 +1,113 @@
+"""Scalar functions of numbers and rows, which Python calls on arrays as it would a gufunc."""
+
+from __future__ import annotations
+
+import functools
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+
+from numbadist._core.arrays import broadcast
+from numbadist._core.domains import F64, I64
+from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
+from numbadist._engine.devices import backend_of
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import NAN
+from numbadist._rng.layout import Call
+
+Row = Annotated[Any, Slot(F64, True)]
+Counts = Annotated[Any, Slot(I64, True)]
+Words = Annotated[Any, Slot(np.dtype(np.uint64), True)]
+
+_NUMBERS = {float: Slot(F64), int: Slot(I64)}
+
+
+class Kernel:
+    """A function whose arguments are annotated `float`, `int`, `Row`, `Counts` or `Words`.
+
+    It returns a float or a tuple of floats, and may write to its rows. Compiled code calls it as it
+    would any scalar function. Python gives it arrays, whose other axes broadcast. If its first
+    argument is named `stream`, each element gets a random stream of its own. `otherwise` takes over
+    where it returns NaN.
+    """
+
+    def __init__(self, function: Callable[..., Any], otherwise: Any = None) -> None:
+        self._function, self._otherwise = function, otherwise
+        self._scalar: Any = scalar(function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._scalar._numba_type_
+
+    @functools.cached_property
+    def operation(self) -> Operation:
+        hints = typing.get_type_hints(self._function, include_extras=True)
+        results, draws = typing.get_args(hints.pop("return")), bool(hints.pop("stream", None))
+        slots = tuple(_NUMBERS.get(hint) or hint.__metadata__[0] for hint in hints.values())
+        name = f"{self._function.__module__}.{self._function.__qualname__}"
+        function, otherwise, named = self._scalar, self._otherwise, scalar_named(name)
+
+        @named
+        def several(noise: Any, inputs: Any) -> Any:
+            return function(*inputs)
+
+        @named
+        def one(noise: Any, inputs: Any) -> Any:
+            return (function(*inputs),)
+
+        @named
+        def careful(stream: Any, noise: Any, inputs: Any) -> Any:
+            return (otherwise(*inputs),)
+
+        @named
+        def unsettled(noise: Any, inputs: Any) -> Any:
+            return (NAN,)
+
+        @named
+        def drawn(stream: Any, noise: Any, inputs: Any) -> Any:
+            return (function(*((stream,) + inputs)),)
+
+        if draws:  # only the second pass has a stream
+            return Operation(name, (slots,), (F64,), unsettled, drawn)
+        first, second = several if results else one, otherwise and careful
+        return Operation(name, (slots,), (F64,) * (len(results) or 1), first, second)
+
+    def _read(self, operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], Shape, Backend]:
+        inputs, shape = [], ()
+        for operand, slot in zip(operands, self.operation.inputs, strict=False):
+            if not np.isscalar(operand):
+                own = operand.shape[:-1] if slot.row else operand.shape
+                shape, array = broadcast(shape, own, self.operation.name), operand  # type: ignore[assignment]
+                if slot.row and operand.strides[-1] != slot.dtype.itemsize:
+                    operand = operand.copy(order="C")
+            inputs.append(operand.item() if isinstance(operand, np.generic) else operand)
+        return tuple(inputs), shape, backend_of(array)
+
+    def __call__(self, *operands: Any, out: Array = None, call: Call = NO_CALL) -> Any:
+        inputs, shape, backend = self._read(operands)
+        if out is not None:
+            backend.map(self.operation, (*inputs, out), out.shape, call)
+            return out
+        results = tuple(backend.empty(shape, F64) for _ in self.operation.outputs)
+        backend.map(self.operation, inputs + results, shape, call)
+        return results if len(results) > 1 else results[0]
+
+    def rows(self, length: int, *operands: Any) -> Array:
+        """Call with new rows of the given length as the last argument, and return those."""
+        _, shape, backend = self._read(operands)
+        rows = backend.empty((*shape, length), self.operation.inputs[-1].dtype)
+        self(*operands, rows)
+        return rows
+
+    def total(self, target: Shape, *operands: Any) -> Array:
+        """The results, summed down to the shape `target` without being stored."""
+        inputs, shape, backend = self._read(operands)
+        shape = broadcast(shape, target, self.operation.name)
+        return backend.sum(self.operation, inputs, shape, [target])[0]
+
+
+def kernel_with(otherwise: Any) -> Callable[[Callable[..., Any]], Kernel]:
+    return functools.partial(Kernel, otherwise=otherwise)

@@ -1,0 +1,131 @@
+"""How a multivariate family declares its mathematics."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from numbadist._core.events.pieces import Piece, cut, shape_of
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._rng.layout import Call
+
+
+class Rule(NamedTuple):
+    """What a parameter must be, beyond lying in its domain."""
+
+    name: str
+    text: str
+    """Completes "must be ..."."""
+    holds: Array
+    """A bool for each of the parameter's numbers, or for each of its vectors or matrices."""
+
+
+class Outer(NamedTuple):
+    """The matrix left·rightᵀ + offset for each event. Summing these never forms them."""
+
+    left: Array
+    right: Array
+    offset: Array
+    lower: bool = False
+    """Only the lower triangle counts."""
+
+
+class Streams:
+    """The randomness for one piece of a draw. `least` is the draw's smallest positive number."""
+
+    def __init__(self, call: Call, shape: Shape, piece: Piece, dtype: np.dtype, backend: Backend):
+        self.shape, self.backend = shape_of(piece), backend
+        self.least = float(np.finfo(dtype).smallest_subnormal) if dtype.kind == "f" else 0.0
+        self.events = int(np.prod(shape))
+        """How many events the whole draw has."""
+        self._first = int(np.ravel_multi_index([part.start for part in piece], shape))
+        self._call, self._stages = call, itertools.count()
+
+    def next_call(self, width: int) -> Call:
+        """Fresh streams for `width` elements of each event, far from those of any other stage."""
+        k0, k1, number, start = self._call
+        return k0, k1, number, (next(self._stages) << 52) + (start + self._first) * width
+
+
+class constant:
+    """A property that depends on the parameters alone, and so is computed once for all pieces."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute, self._name = compute, compute.__name__
+
+    def __get__(self, law: Any, owner: type) -> Any:
+        if law is None:
+            return self
+        if law._whole is None:
+            with law.backend.selected(), np.errstate(all="ignore"):
+                value = self._compute(law)
+        else:
+            value = law._own_part(getattr(law._whole, self._name))
+        vars(law)[self._name] = value
+        return value
+
+
+class EventLaw:
+    """The formulas of a family, on float64 arrays that may be on any device.
+
+    Each parameter is an attribute. Parameters and constants have the same number of batch axes, at
+    least one, and then their own event axes. Formulas may assume valid parameters and values in the
+    support: any other result is discarded, so they need only end and stay within their arrays.
+
+    A family adds those of `mean`, `variance`, `stddev`, `mode` and `entropy` that it has.
+    """
+
+    _whole: EventLaw | None = None
+
+    def __init__(self, params: dict[str, Array], axes: int, event: Shape, backend: Backend) -> None:
+        self.given, self.axes, self.event, self.backend = params, axes, event, backend
+        self.size = event[-1]
+        vars(self).update(params)
+
+    def on(self, piece: Piece, backend: Backend) -> Self:
+        """The law of one piece of an array of events."""
+        part = object.__new__(type(self))
+        part._whole, part._piece, part.axes, part.backend = self, piece, self.axes, backend
+        params = {name: part._own_part(value) for name, value in self.given.items()}
+        EventLaw.__init__(part, params, self.axes, self.event, backend)
+        return part
+
+    _piece: Piece
+
+    def _own_part(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self._own_part, value))
+        return value if np.isscalar(value) else self.backend.put(cut(value, self.axes, self._piece))
+
+    @property
+    def positions(self) -> Array:
+        """0, 1, … along an event's last axis."""
+        return self.backend.put(np.arange(float(self.size)))
+
+    @property
+    def identity(self) -> Array:
+        return self.backend.put(np.eye(self.size))
+
+    def rules(self) -> Iterator[Rule]:
+        return iter(())
+
+    def draw(self, streams: Streams) -> Array:
+        raise NotImplementedError
+
+    def read(self, x: Array) -> tuple[Array, Any]:
+        """For each event 1 in the support, 0 outside or NaN; and the point that formulas get."""
+        raise NotImplementedError
+
+    def log_prob(self, point: Any) -> Array:
+        raise NotImplementedError
+
+    def partials(self, point: Any) -> dict[str, Array | Outer]:
+        """The derivatives of `log_prob` in the real parameters."""
+        return {}
+
+    def slope(self, point: Any) -> Array:
+        """The derivative of `log_prob` in x, for a continuous law."""
+        raise NotImplementedError

@@ -1,0 +1,220 @@
+"""The Dirichlet distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel, Row, kernel_with
+from numbadist._core.events.law import EventLaw, Outer, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows, variates
+from numbadist._math.beta import digamma_gap
+from numbadist._math.elementary import log, maximum
+from numbadist._math.gamma import (
+    digamma,
+    far_kernel_with_excess,
+    gamma_entropy,
+    kernel_with_excess,
+    log_gamma,
+    peak_of,
+    poisson_norm,
+)
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, fma, sqrt, where
+from numbadist._math.tables import STIRLING_FROM
+from numbadist._rng.keys import RngLike
+
+CONCENTRATIONS = POSITIVE._replace(row=1)
+FORM = Form(Law("Dirichlet"), {"concentration": CONCENTRATIONS})
+IN_LOGS_BELOW = 0.1
+"""No gamma variate of this concentration or more is near underflow."""
+
+
+# With A = Σ a, the density is Π gamma(aᵢ).pdf(t·xᵢ)·tᴷ⁻¹/gamma(A).pdf(t) for any t. At t = A each
+# factor is near its peak, and no large terms are left to cancel. Small a need no such care: t = 1.
+
+
+@Kernel
+def stretch_of(a: Row) -> float:
+    return where(rows.largest(a) - 1.0 < STIRLING_FROM, 1.0, rows.total(a))
+
+
+@scalar
+def _excess(x: float, k: float, stretch: float) -> float:
+    return where(stretch == 1.0, 0.0, fma(stretch, x, -peak_of(k)))
+
+
+@scalar
+def far_term(x: float, a: float, stretch: float) -> float:
+    return far_kernel_with_excess(a - 1.0, log(x) + log(stretch), _excess(x, a - 1.0, stretch))
+
+
+@kernel_with(otherwise=far_term)
+def term(x: float, a: float, stretch: float) -> float:
+    return kernel_with_excess(a - 1.0, stretch * x, _excess(x, a - 1.0, stretch))
+
+
+@Kernel
+def norm_term(a: float) -> float:
+    return poisson_norm(a - 1.0, a)
+
+
+@Kernel
+def norm_rest(total: float, stretch: float, size: float) -> float:
+    if stretch == 1.0:
+        return log_gamma(total)
+    return (size - 1.0) * log(stretch) - (term(1.0, total, stretch) + norm_term(total))
+
+
+@Kernel
+def log_density(terms: float, log_norm: float) -> float:
+    """Where one zero of x gives inf and another -inf, the density is taken to be 0."""
+    return where(terms == terms, terms + log_norm, -INF)
+
+
+@Kernel
+def entropy_term(a: float) -> float:
+    return gamma_entropy(a)
+
+
+@Kernel
+def entropy_rest(total: float, size: float) -> float:
+    return gamma_entropy(total) + (size - 1.0) * digamma(total)
+
+
+@Kernel
+def share_deviation(a: float, others: float, total: float) -> float:
+    return sqrt(a) * sqrt(others) / total / sqrt(total + 1.0)
+
+
+@Kernel
+def peak(a: Row, out: Row) -> float:
+    heaviest, whole = 0, 0.0
+    for i in range(a.size):
+        heaviest = where(a[i] > a[heaviest], i, heaviest)
+        whole += maximum(a[i] - 1.0, 0.0)
+    for i in range(a.size):
+        out[i] = where(a[heaviest] < 1.0, 1.0 * (i == heaviest), maximum(a[i] - 1.0, 0.0) / whole)
+    return whole
+
+
+@Kernel
+def gap(a: float, d: float) -> float:
+    """ψ(a + d) - ψ(a)."""
+    return digamma_gap(a, d)
+
+
+@Kernel
+def _log_plus(x: float, shift: float) -> float:
+    return log(x) + shift
+
+
+class DirichletLaw(EventLaw):
+    concentration: Array
+
+    @constant
+    def total(self) -> Array:
+        return rows.total(self.concentration)
+
+    @constant
+    def others(self) -> Array:
+        return rows.totals_without.rows(self.size, self.concentration)
+
+    @constant
+    def smallest(self) -> float:
+        a = self.concentration
+        return float(np.where(a == a, a, 1.0).min())
+
+    @constant
+    def stretch(self) -> Array:
+        return stretch_of(self.concentration)
+
+    @constant
+    def log_norm(self) -> Array:
+        rest = norm_rest(self.total, self.stretch, float(self.size))
+        return rows.total(norm_term(self.concentration)) + rest
+
+    @constant
+    def minus_mean_log(self) -> Array:
+        return gap(self.concentration, self.others)
+
+    def shares(self, streams: Streams, least: float) -> Array:
+        if self.smallest >= IN_LOGS_BELOW:
+            x = variates.gammas(streams, self.concentration, boosted=self.smallest < 1.0)
+            rows.normalize(x, least)
+        else:
+            x = variates.log_gammas(streams, self.concentration, self.stretch[..., None])
+            rows.softmax(x, 1.0, least)
+        return x
+
+    def draw(self, streams: Streams) -> Array:
+        return self.shares(streams, streams.least)
+
+    def read(self, x: Array) -> tuple[Array, Array]:
+        return rows.in_simplex(x, 0.0), x
+
+    def log_prob(self, x: Array) -> Array:
+        terms = term(x, self.concentration, self.stretch[..., None])
+        return log_density(rows.total(terms), self.log_norm)
+
+    def partials(self, x: Array) -> dict[str, Array | Outer]:
+        return {"concentration": _log_plus(x, self.minus_mean_log)}
+
+    def slope(self, x: Array) -> Array:
+        return np.where(self.concentration == 1.0, 0.0, (self.concentration - 1.0) / x)
+
+    def mean(self) -> Array:
+        return self.concentration / self.total[..., None]
+
+    def variance(self) -> Array:
+        total = self.total[..., None]
+        return self.concentration / total * (self.others / total) / (total + 1.0)
+
+    def stddev(self) -> Array:
+        return share_deviation(self.concentration, self.others, self.total[..., None])
+
+    def mode(self) -> Array:
+        return peak.rows(self.size, self.concentration)
+
+    def entropy(self) -> Array:
+        return rows.total(entropy_term(self.concentration)) - entropy_rest(
+            self.total, float(self.size)
+        )
+
+
+class Dirichlet(Multivariate):
+    """The law on the simplex with density Γ(Σ a)·Π xᵢ^(aᵢ - 1)/Γ(aᵢ), where a is the concentration.
+
+    A draw is gamma variates over their sum, taken in logs for tiny concentrations. A share too
+    small for its dtype becomes the smallest positive number, not 0. A value must sum to 1 within
+    1e-6. Where the density is unbounded, `mode` is torch's: aᵢ - 1, clipped at 0 and normalised.
+
+    >>> Dirichlet([1.0, 3.0]).mean
+    array([0.25, 0.75])
+    """
+
+    _FORMS, _LAW = (FORM,), DirichletLaw
+    concentration = parameter("concentration")
+
+    def __init__(
+        self,
+        concentration: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (concentration,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.simplex

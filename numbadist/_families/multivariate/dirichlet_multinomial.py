@@ -1,0 +1,121 @@
+"""The Dirichlet-multinomial distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist._core.distribution import parameter
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import Outer, Streams
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows
+from numbadist._families.multivariate.counts import COUNT, Counted, CountLaw, apportion
+from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw, gap
+from numbadist._math.beta import binomial_norm, far_binomial_kernel, shares_of
+from numbadist._math.elementary import exp, log, log1p, xlogy
+from numbadist._math.jit import routine
+from numbadist._math.primitives import where
+from numbadist._rng.keys import RngLike
+
+FORM = Form(
+    Law("DirichletMultinomial", int), {"concentration": CONCENTRATIONS, "total_count": COUNT}
+)
+_ENTROPY_UP_TO = 2**20
+
+
+@routine
+def _negative_binomial(k: float, a: float, n: float, total: float) -> float:
+    """The log mass at k of the negative binomial with concentration a and mean n·a/total."""
+    odds = n / total
+    shares = shares_of(odds, log(odds) if odds < 1e300 else log(n) - log(total))
+    if k == 0.0:
+        return a * shares[3]
+    first_failure = -log1p(k / a) if a > 1.0 else log(a) - log(a + k)
+    return first_failure + far_binomial_kernel(k, a, shares) + binomial_norm(k, a)
+
+
+@Kernel
+def _log_mass(x: Row, a: Row, n: float, total: float) -> float:
+    """The counts are independent negative binomial ones, given that they sum to n."""
+    result = 0.0
+    for i in range(x.size):
+        result += _negative_binomial(x[i], a[i], n, total)
+    return result - _negative_binomial(n, total, n, total)
+
+
+@Kernel
+def _entropy(a: Row, others: Row, n: float, total: float) -> float:
+    whole = _negative_binomial(n, total, n, total)
+    result = whole
+    for i in range(a.size if a.size > 1 and 0.0 <= n <= _ENTROPY_UP_TO else 0):
+        for k in range(int(n) + 1):
+            own = _negative_binomial(1.0 * k, a[i], n, total)
+            result -= xlogy(exp(own + _negative_binomial(n - k, others[i], n, total) - whole), own)
+    return where(a.size > 1, result, 0.0)
+
+
+class DirichletMultinomialLaw(CountLaw, DirichletLaw):
+    def draw(self, streams: Streams) -> Array:
+        weights = self.shares(streams, 0.0)
+        return self.scatter(streams, weights, rows.totals_after.rows(self.size, weights))
+
+    def log_prob(self, x: Array) -> Array:
+        return _log_mass(x, self.concentration, self.total_count, self.total)
+
+    def partials(self, x: Array) -> dict[str, Array | Outer]:
+        whole = gap(self.total, self.total_count)[..., None]
+        return {"concentration": gap(self.concentration, x) - whole}
+
+    def mean(self) -> Array:
+        return self.total_count[..., None] * super().mean()
+
+    def variance(self) -> Array:
+        n, total = self.total_count[..., None], self.total[..., None]
+        return self.mean() * (self.others / total) * ((n + total) / (1.0 + total))
+
+    def stddev(self) -> Array:
+        return np.sqrt(self.variance())
+
+    def mode(self) -> Array:
+        a = self.concentration
+        # If no concentration passes 1, the mass is greatest with all trials in the heaviest.
+        first = self.positions == a.argmax(axis=-1)[..., None]
+        weights = np.where(a.max(axis=-1, keepdims=True) > 1.0, np.maximum(a - 1.0, 0.0), first)
+        return apportion.rows(self.size, self.total_count, weights)
+
+    def entropy(self) -> Array:
+        if self.total_count.size and self.most > _ENTROPY_UP_TO:
+            raise NotImplementedError(
+                "DirichletMultinomial has no entropy for a total_count above 2**20"
+            )
+        return _entropy(self.concentration, self.others, self.total_count, self.total)
+
+
+class DirichletMultinomial(Counted):
+    """Multinomial counts of n = `total_count` trials, whose probabilities are Dirichlet.
+
+    The mass is n!·Γ(A)/Γ(n + A)·Π Γ(xᵢ + aᵢ)/(xᵢ!·Γ(aᵢ)), where A = Σ a. `entropy` sums n terms for
+    each category, and so is limited to n ≤ 2²⁰.
+
+    >>> float(DirichletMultinomial([1.0, 1.0], 3).prob([1, 2]).round(12))
+    0.25
+    """
+
+    _FORMS, _LAW = (FORM,), DirichletMultinomialLaw
+    concentration, total_count = parameter("concentration"), parameter("total_count")
+
+    def __init__(
+        self,
+        concentration: ArrayLike,
+        total_count: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (concentration, total_count), dtype, device, rng, validate_args)

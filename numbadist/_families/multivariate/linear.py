@@ -1,0 +1,120 @@
+"""Stacks of matrices. One that is not valid gives NaN or is flagged, and never stops the others."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._engine.backend import Array
+from numbadist._engine.devices import backend_of
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import muladd, sqrt
+
+_ASYMMETRY = 1e-5
+# Up to this many entries, a loop beats a call to BLAS.
+_SMALL_MATRIX = 25
+
+
+def diagonal(matrix: Array) -> Array:
+    return matrix.diagonal(0, -2, -1)
+
+
+def flat(matrix: Array) -> Array:
+    """Each matrix as a row."""
+    return matrix.reshape(*matrix.shape[:-2], matrix.shape[-2] * matrix.shape[-1])
+
+
+def transposed(matrix: Array) -> Array:
+    return matrix.swapaxes(-2, -1)
+
+
+def symmetrized(matrix: Array) -> Array:
+    return 0.5 * matrix + 0.5 * transposed(matrix)
+
+
+def gram(matrix: Array) -> Array:
+    """M·Mᵀ, symmetric to the last bit."""
+    return symmetrized(matrix @ transposed(matrix))
+
+
+def _identity_like(matrix: Array) -> Array:
+    return backend_of(matrix).put(np.eye(matrix.shape[-1]))
+
+
+@scalar
+def are_mirrored(entry: float, mirror: float, row_diagonal: float, column_diagonal: float) -> bool:
+    """The tolerance scales with the row and the column, and allows for float32."""
+    return abs(entry - mirror) <= _ASYMMETRY * sqrt(abs(row_diagonal)) * sqrt(abs(column_diagonal))
+
+
+@Kernel
+def _mirrored(entry: float, mirror: float, row_diagonal: float, column_diagonal: float) -> float:
+    return 1.0 * are_mirrored(entry, mirror, row_diagonal, column_diagonal)
+
+
+def symmetric_entries(matrix: Array) -> Array:
+    ends = diagonal(matrix)
+    return _mirrored(matrix, transposed(matrix), ends[..., :, None], ends[..., None, :]) == 1.0
+
+
+def _factor_each(stack: Array) -> Array:
+    """NumPy refuses a whole stack for one bad matrix, so halve it until that one is alone."""
+    try:
+        return np.linalg.cholesky(stack)
+    except np.linalg.LinAlgError:
+        if (half := len(stack) // 2) == 0:
+            return stack * np.nan
+        return np.concatenate([_factor_each(stack[:half]), _factor_each(stack[half:])])
+
+
+def cholesky(matrix: Array) -> Array:
+    """The lower factor of the symmetric part, or NaN where that is not positive definite."""
+    if not matrix.size:
+        return matrix.copy()
+    stack = symmetrized(matrix).reshape(-1, *matrix.shape[-2:])
+    factor = _factor_each(stack).reshape(matrix.shape)
+    if isinstance(factor, np.ndarray):
+        return factor
+    # CuPy does not raise, and leaves a failed factor half done.
+    error = abs((factor * factor).sum(axis=-1) / diagonal(matrix) - 1.0)
+    done = ((error < 1e-9) & (diagonal(factor) > 0)).all(axis=-1)
+    return np.where(done[..., None, None], factor, np.nan)
+
+
+def lower_inverse(lower: Array) -> Array:
+    """LU finds no pivot to swap in an upper triangle, so this is plain back substitution."""
+    if not lower.size:
+        return lower.copy()
+    usable = np.isfinite(lower).all(axis=(-2, -1)) & (diagonal(lower) > 0).all(axis=-1)
+    usable = usable[..., None, None]
+    upper = transposed(np.where(usable, np.tril(lower), _identity_like(lower)))
+    return np.where(usable, transposed(np.linalg.inv(upper)), np.nan).copy(order="C")
+
+
+@Kernel
+def multiply(matrix: Row, vector: Row, out: Row) -> float:
+    for i in range(out.size):
+        entry, start = 0.0, np.uint64(i * vector.size)
+        for j in range(vector.size):
+            entry = muladd(matrix[start + np.uint64(j)], vector[j], entry)
+        out[i] = entry
+    return 0.0
+
+
+def times(matrix: Array, vectors: Array) -> Array:
+    """matrix·vector for each event."""
+    rows, columns = matrix.shape[-2:]
+    if rows * columns <= _SMALL_MATRIX:
+        return multiply.rows(rows, flat(matrix), vectors)
+    if math.prod(matrix.shape[:-2]) > 1:
+        return (matrix @ vectors[..., None])[..., 0]
+    product = vectors.reshape(-1, columns) @ matrix.reshape(rows, columns).T
+    return product.reshape(*vectors.shape[:-1], rows)
+
+
+@Kernel
+def scaled_sum(a: float, scale: float, b: float) -> float:
+    """a·scale + b. NumPy is slow to broadcast over short rows."""
+    return muladd(a, scale, b)

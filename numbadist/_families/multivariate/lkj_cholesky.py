@@ -1,0 +1,189 @@
+"""The LKJ distribution of Cholesky factors of correlation matrices."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE, Domain
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import EventLaw, Outer, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.dirichlet import gap
+from numbadist._families.multivariate.linear import diagonal, flat, scaled_sum
+from numbadist._families.multivariate.student_t import log_rising
+from numbadist._math.beta import log_gamma_gap
+from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import NAN, sqrt, where
+from numbadist._rng.keys import RngLike
+
+_DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
+FORM = Form(Law("LKJCholesky"), {"dim": _DIM, "concentration": POSITIVE})
+
+# The rows are independent. The i entries left of the diagonal of row i have a density in proportion
+# to (1 - r²)^(b - 1) on the unit ball, where b = concentration + (dim - 1 - i)/2. So the square of
+# the diagonal entry, 1 - r², is Beta(b, i/2).
+
+
+@Kernel
+def _finish_row(row: Row, position: float, root: float, least: float) -> float:
+    """Make a unit row from normal variates and the root of a χ² variate with 2b degrees."""
+    i = int(position)
+    row[i] = where(i == 0, 1.0, root)
+    for j in range(i + 1, row.size):
+        row[j] = 0.0
+    norm = rows.length(row)
+    for j in range(i + 1):
+        row[j] /= norm
+    row[i] = maximum(row[i], least)
+    return norm
+
+
+@Kernel
+def _log_diagonal(row: Row, position: float) -> float:
+    """NaN unless the row is valid. A diagonal near 1 has lost digits that the others still hold."""
+    i, square = int(position), 0.0
+    valid = row[i] > 0.0
+    for j in range(row.size):
+        square += where(j < i, row[j] * row[j], 0.0)
+        valid &= (j <= i) | (row[j] == 0.0)
+    valid &= abs(square + row[i] * row[i] - 1.0) < 2.0 * rows.SLACK * row.size
+    return where(valid, where(square < 0.5, 0.5 * log1p(-square), log(row[i])), NAN)
+
+
+@scalar
+def _half_step(a: float) -> float:
+    """log(Γ(a + ½)/(Γ(a)·√a)) + 1/(8a), which falls as a⁻³."""
+    u = 1.0 / (a * a)
+    series = u / a * (1 / 192 - u * (1 / 640 - u * (17 / 14336)))
+    return where(a > 40.0, series, log_gamma_gap(a, 0.5) - 0.5 * log(a) + 0.125 / a)
+
+
+@Kernel
+def _diagonal_moments(b: float, half: float) -> tuple[float, float]:
+    """The mean and variance of the root of a Beta(b, half) variate."""
+    square = b / (b + half)
+    if b < 1.0:
+        mean = exp(log_gamma_gap(b, 0.5) - log_gamma_gap(b + half, 0.5))
+        return mean, square - mean * mean
+    shortfall = _half_step(b) - _half_step(b + half) - 0.125 * half / b / (b + half)
+    return sqrt(square) * exp(shortfall), -square * expm1(2.0 * shortfall) + 0.0
+
+
+class LKJLaw(EventLaw):
+    concentration: Array
+
+    @constant
+    def b(self) -> Array:
+        return self.concentration[..., None] + 0.5 * self.positions[::-1]
+
+    @constant
+    def powers(self) -> Array:
+        """Those of the diagonal entries in the density."""
+        return 2.0 * (self.b - 1.0) * (self.positions > 0)
+
+    @constant
+    def log_norm(self) -> Array:
+        half = 0.5 * self.positions
+        return rows.total(log_rising(self.b, half) - half * math.log(PI))
+
+    @constant
+    def minus_mean_log_square(self) -> Array:
+        return gap(self.b, 0.5 * self.positions)
+
+    def draw(self, streams: Streams) -> Array:
+        factor, unit = variates.normals(streams, self.size, self.size), np.maximum(self.b, 1.0)
+        root = np.exp(0.5 * variates.log_gammas(streams, self.b, unit)) * np.sqrt(2.0 * unit)
+        _finish_row(factor, self.positions, root, streams.least)
+        return factor
+
+    def read(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
+        logs = _log_diagonal(x, self.positions)
+        return rows.in_space(flat(x)) * ~np.isnan(rows.total(logs)), (x, logs)
+
+    def log_prob(self, point: tuple[Array, Array]) -> Array:
+        return rows.total(scaled_sum(point[1], self.powers, 0.0)) + self.log_norm
+
+    def partials(self, point: tuple[Array, Array]) -> dict[str, Array | Outer]:
+        return {"concentration": rows.total(scaled_sum(point[1], 2.0, self.minus_mean_log_square))}
+
+    def slope(self, point: tuple[Array, Array]) -> Array:
+        return self._diagonal_matrix(self.powers / diagonal(point[0]))
+
+    def _diagonal_matrix(self, entries: Array) -> Array:
+        return np.where(self.identity == 1.0, entries[..., None], 0.0)
+
+    def mean(self) -> Array:
+        return self._diagonal_matrix(_diagonal_moments(self.b, 0.5 * self.positions)[0])
+
+    def variance(self) -> Array:
+        below = self.backend.put(np.tri(self.size, k=-1))
+        own = self._diagonal_matrix(_diagonal_moments(self.b, 0.5 * self.positions)[1])
+        return own + below / (2.0 * self.concentration[..., None, None] + (self.size - 1))
+
+    def mode(self) -> Array:
+        return np.where(self.concentration[..., None, None] >= 1.0, self.identity, NAN)
+
+    def entropy(self) -> Array:
+        return rows.total(0.5 * self.powers * self.minus_mean_log_square) - self.log_norm
+
+
+class LKJCholesky(Multivariate):
+    """The law of the lower Cholesky factor of a `dim` by `dim` correlation matrix C.
+
+    C has a density in proportion to det(C)^(concentration - 1) (Lewandowski, Kurowicka and Joe,
+    2009), so each correlation has variance 1/(2·concentration + dim - 1). Each row of a draw is
+    normal variates and a χ variate, scaled to length 1. Summaries are those of the factor, and
+    `mode` is NaN for a concentration below 1.
+
+    >>> LKJCholesky(3, 1.0).variance[1:, 0]
+    array([0.25, 0.25])
+    """
+
+    _FORMS, _LAW = (FORM,), LKJLaw
+    concentration = parameter("concentration")
+
+    def __init__(
+        self,
+        dim: int,
+        concentration: ArrayLike = 1.0,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (dim, concentration), dtype, device, rng, validate_args)
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        if shapes["dim"]:
+            raise TypeError(f"LKJCholesky: dim must be one integer, got shape {shapes['dim']}")
+        if not _DIM.low <= self.dim <= _DIM.high:  # a shape must be valid, checked or not
+            raise ValueError(f"LKJCholesky: dim must be {_DIM.rule}, got {self.dim}")
+        return self._batch_shape, (self.dim, self.dim)
+
+    def _expanded(self, name: str, shape: Shape) -> Any:
+        return self.dim if name == "dim" else super()._expanded(name, shape)
+
+    @property
+    def dim(self) -> int:
+        """The number of rows."""
+        return self._params[0]
+
+    @property
+    def has_rsample(self) -> bool:
+        """False, as in torch."""
+        return False
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.corr_cholesky

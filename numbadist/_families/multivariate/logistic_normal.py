@@ -1,0 +1,121 @@
+"""The logistic-normal distribution."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import EventLaw, Outer, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.multivariate import rows, variates
+from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
+from numbadist._rng.keys import RngLike
+
+FORM = Form(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
+
+
+class _Sticks(NamedTuple):
+    x: Array
+    rest: Array
+    """What is left of the stick after each break."""
+    log_x: Array
+    z: Array
+    """The normal variates, standardised."""
+
+
+@Kernel
+def _break_stick(odds: Row, least: float, out: Row) -> float:
+    rest = 1.0
+    for i in range(odds.size):
+        out[i] = maximum(rest / (1.0 + 1.0 / odds[i]), least)
+        rest /= 1.0 + odds[i]
+    out[odds.size] = maximum(rest, least)
+    return rest
+
+
+class LogisticNormalLaw(EventLaw):
+    loc: Array
+    scale: Array
+
+    @constant
+    def centre(self) -> Array:
+        """The mean log odds of each break. With a loc of 0, they give equal shares."""
+        return self.loc - np.log(self.positions[:0:-1])
+
+    @constant
+    def log_norm(self) -> Array:
+        logs = np.broadcast_to(np.log(self.scale), (*self.scale.shape[:-1], self.size - 1))
+        return -logs.sum(axis=-1) - (self.size - 1) * LOG_SQRT_2PI
+
+    def draw(self, streams: Streams) -> Array:
+        logits = variates.normals(streams, self.size - 1, loc=self.centre, scale=self.scale)
+        return _break_stick.rows(self.size, np.exp(logits, out=logits), streams.least)
+
+    def read(self, x: Array) -> tuple[Array, _Sticks]:
+        log_x, rest = np.log(x), rows.totals_after.rows(self.size, x)[..., :-1]
+        z = (log_x[..., :-1] - np.log(rest) - self.centre) / self.scale
+        return rows.in_simplex(x, SMALLEST), _Sticks(x, rest, log_x, z)
+
+    def log_prob(self, point: _Sticks) -> Array:
+        return self.log_norm - 0.5 * np.square(rows.length(point.z)) - rows.total(point.log_x)
+
+    def partials(self, point: _Sticks) -> dict[str, Array | Outer]:
+        return {"loc": point.z / self.scale, "scale": (point.z * point.z - 1.0) / self.scale}
+
+    def slope(self, point: _Sticks) -> Array:
+        pull = point.z / self.scale
+        nothing = np.zeros_like(pull[..., :1])
+        earlier = np.concatenate([nothing, np.cumsum(pull / point.rest, axis=-1)], axis=-1)
+        return earlier - (np.concatenate([pull, nothing], axis=-1) + 1.0) / point.x
+
+
+class LogisticNormal(Multivariate):
+    """The law on the simplex of K + 1 shares, broken from a stick by K independent normal variates.
+
+    As in torch, share i takes the fraction sigmoid(uᵢ - log(K - i)) of what is left, where u is
+    `Normal(loc, scale)` along the last axis. The density is 0 where any share is, so a share too
+    small for its dtype is drawn as the smallest positive number. No summary has a closed form.
+
+    >>> LogisticNormal([0.0, 0.0], 1e-9).sample().round(3)
+    array([0.333, 0.333, 0.333])
+    """
+
+    _FORMS, _LAW = (FORM,), LogisticNormalLaw
+    loc, scale = parameter("loc"), parameter("scale")
+
+    def __init__(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
+
+    def _event_axes(self, name: str) -> int:
+        return 1
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        """The last axes broadcast too, and either parameter may lack one."""
+        *batch, breaks = self._batch_shape or (1,)
+        if not breaks:
+            raise ValueError("LogisticNormal: loc and scale need a last axis of length 1 or more")
+        return tuple(batch), (breaks + 1,)
+
+    def _gradient_ending(self, name: str) -> Shape:
+        return (self._event_shape[0] - 1,)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.simplex

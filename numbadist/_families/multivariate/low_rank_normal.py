@@ -1,0 +1,158 @@
+"""The multivariate normal distribution with a low-rank plus diagonal covariance."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import alternative, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.law import EventLaw, Outer, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.linear import diagonal, gram, scaled_sum, times, transposed
+from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
+from numbadist._families.multivariate.spread import MATRIX, VECTOR
+from numbadist._rng.keys import RngLike
+
+FORM = Form(
+    Law("LowRankMultivariateNormal"),
+    {"loc": VECTOR, "cov_factor": MATRIX, "cov_diag": POSITIVE._replace(row=1)},
+)
+
+
+class _Residual(NamedTuple):
+    """x - loc as the shortest (own, shared) for which it equals √D·own + F·shared."""
+
+    own: Array
+    shared: Array
+
+
+class LowRankLaw(EventLaw):
+    """Woodbury's identity as a least-squares problem, in which no terms cancel."""
+
+    loc: Array
+    cov_factor: Array
+    cov_diag: Array
+
+    @constant
+    def root(self) -> Array:
+        return np.sqrt(self.cov_diag)
+
+    @constant
+    def basis(self) -> tuple[Array, Array, Array]:
+        """The top and bottom of Q, where F/√D over the identity is QR, and log |det R|."""
+        scaled = self.cov_factor / self.root[..., None]
+        rank = scaled.shape[-1]
+        identity = np.broadcast_to(self.backend.put(np.eye(rank)), (*scaled.shape[:-2], rank, rank))
+        q, r = np.linalg.qr(np.concatenate([scaled, identity], axis=-2))
+        top, bottom = q[..., : self.size, :].copy(order="C"), q[..., self.size :, :].copy(order="C")
+        return top, bottom, np.log(abs(diagonal(r))).sum(axis=-1)
+
+    @constant
+    def log_scale(self) -> Array:
+        return np.log(self.root).sum(axis=-1) + self.basis[2]
+
+    @constant
+    def offsets(self) -> tuple[Array, Array]:
+        """The gradients of `log_scale` in F and in D."""
+        top, bottom, _ = self.basis
+        by_diag = 0.5 * (1.0 - np.square(top).sum(axis=-1)) / self.cov_diag
+        return top @ transposed(bottom) / self.root[..., None], by_diag
+
+    def draw(self, streams: Streams) -> Array:
+        own = variates.normals(streams, self.size, loc=self.loc, scale=self.root)
+        own += times(self.cov_factor, variates.normals(streams, self.cov_factor.shape[-1]))
+        return own
+
+    def read(self, x: Array) -> tuple[Array, _Residual]:
+        top, bottom, _ = self.basis
+        scaled = scaled_sum(scaled_sum(self.loc, -1.0, x), 1.0 / self.root, 0.0)
+        along = times(transposed(top), scaled)
+        return rows.in_space(x), _Residual(scaled - times(top, along), times(bottom, along))
+
+    def log_prob(self, point: _Residual) -> Array:
+        distance = np.hypot(rows.length(point.own), rows.length(point.shared))
+        return log_density(distance, self.log_scale, float(self.size))
+
+    def partials(self, point: _Residual) -> dict[str, Array | Outer]:
+        pull, (by_factor, by_diag) = -self.slope(point), self.offsets
+        return {
+            "loc": pull,
+            "cov_factor": Outer(pull, point.shared, -by_factor),
+            "cov_diag": scaled_sum(0.5 * pull, pull, -by_diag),
+        }
+
+    def slope(self, point: _Residual) -> Array:
+        return scaled_sum(point.own, -1.0 / self.root, 0.0)
+
+    def mean(self) -> Array:
+        return self.loc
+
+    mode = mean
+
+    def variance(self) -> Array:
+        return np.square(self.cov_factor).sum(axis=-1) + self.cov_diag
+
+    def stddev(self) -> Array:
+        return np.hypot(rows.length(self.cov_factor), self.root)
+
+    def entropy(self) -> Array:
+        return normal_entropy(self.log_scale, float(self.size))
+
+    def covariance_matrix(self) -> Array:
+        return gram(self.cov_factor) + self.identity * self.cov_diag[..., None]
+
+    def precision_matrix(self) -> Array:
+        return (self.identity - gram(self.basis[0])) / (
+            self.root[..., None] * self.root[..., None, :]
+        )
+
+    def scale_tril(self) -> Array:
+        """From a QR decomposition too, as forming the covariance would round a small D away."""
+        batch = np.broadcast_shapes(self.cov_factor.shape[:-2], self.root.shape[:-1])
+        halves = transposed(self.cov_factor), self.identity * self.root[..., None]
+        stacked = [np.broadcast_to(half, batch + half.shape[-2:]) for half in halves]
+        lower = transposed(np.linalg.qr(np.concatenate(stacked, axis=-2), mode="r"))
+        return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
+
+
+class LowRankMultivariateNormal(Multivariate):
+    """The multivariate normal law with covariance F·Fᵀ + diag(D).
+
+    F is `cov_factor`, K by R, and D is `cov_diag`. Draws, densities and gradients cost O(K·R) for
+    each event, by Woodbury's identity. Only the three matrix attributes form a K by K matrix.
+
+    >>> LowRankMultivariateNormal([0.0, 0.0], [[1.0], [2.0]], [1.0, 1.0]).variance
+    array([2., 5.])
+    """
+
+    _FORMS, _LAW = (FORM,), LowRankLaw
+    loc, cov_factor, cov_diag = parameter("loc"), parameter("cov_factor"), parameter("cov_diag")
+    covariance_matrix, scale_tril = alternative("covariance_matrix"), alternative("scale_tril")
+    precision_matrix = alternative("precision_matrix")
+
+    def __init__(
+        self,
+        loc: ArrayLike,
+        cov_factor: ArrayLike,
+        cov_diag: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (loc, cov_factor, cov_diag), dtype, device, rng, validate_args)
+
+    def _ending(self, name: str, size: int) -> Shape:
+        return (size, self._params[1].shape[-1]) if name == "cov_factor" else (size,)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real_vector

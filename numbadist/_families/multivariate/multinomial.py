@@ -1,0 +1,178 @@
+"""The multinomial distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist._core.distribution import parameter
+from numbadist._core.events.kernel import Counts, Kernel, Row, Words
+from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.law import Law
+from numbadist._core.parameters import one_of
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows
+from numbadist._families.multivariate.counts import COUNT, Counted, CountLaw, apportion, expectation
+from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
+from numbadist._math.elementary import TINY, log_of_normal, maximum, xlogy
+from numbadist._math.jit import scalar
+from numbadist._math.masses import (
+    binomial_excess,
+    binomial_mass,
+    deviance,
+    factorial_error,
+    factorial_spread,
+    log_of_mass,
+    shortfall,
+)
+from numbadist._math.primitives import INF, fma, where
+from numbadist._rng.keys import RngLike
+from numbadist._rng.xoroshiro import Stream, step
+from numbadist._samplers.alias import alias_draw, build_alias_table
+
+FORMS = weight_forms(Law("Multinomial", int), {"total_count": COUNT})
+# An alias table repays its making after this many trials for each category, and beats binomials up
+# to this many in one draw.
+_TABLE_FROM, _LOOK_UPS_EACH = 4, 20
+
+
+@scalar
+def _log_stirling(k: float) -> float:
+    """log k! - (k log k - k)."""
+    return factorial_error(k) + 0.5 * log_of_normal(factorial_spread(k))
+
+
+@Kernel
+def _surprise(x: float, n: float, p: float, log_p: float, norm: float) -> float:
+    """One category's part of -log_prob: counts are Poisson(n·p) ones, given that they sum to n."""
+    misfit = deviance(x, maximum(p, TINY) * (n / x), fma(n, p, -x)) - xlogy(x, shortfall(log_p))
+    return misfit + (_log_stirling(x) - x / maximum(n, 1.0) * norm)
+
+
+@Kernel
+def _norm(n: float) -> float:
+    return _log_stirling(n)
+
+
+@scalar
+def _marginal(k: float, law: tuple[float, float, float, float]) -> float:
+    n, p, q, log_p = law
+    return log_of_mass(binomial_mass(k, 0.0, n, p, q)) + xlogy(k, shortfall(log_p))
+
+
+@scalar
+def _cost(k: float, law: tuple[float, float, float, float]) -> float:
+    n, p, _, log_p = law
+    return _surprise(k, n, p, log_p, _log_stirling(n))
+
+
+_expect = expectation("multinomial", _marginal, _cost)
+
+
+@Kernel
+def _mean_surprise(n: float, p: float, q: float, log_p: float) -> float:
+    return 0.0 if q == 0.0 else _expect(n * p, n * p * q, 0.0, n, (n, p, q, log_p))
+
+
+@Kernel
+def _by_logit(x: float, n: float, p: float, q: float, logit: float) -> float:
+    return where(logit == -INF, 0.0, -binomial_excess(x, n, p, q))
+
+
+@Kernel
+def _by_weight(x: float, n: float, q: float, weight: float, whole: float) -> float:
+    return where(x == 0.0, 0.0, x * q / weight) - (n - x) / whole
+
+
+@Kernel
+def _alias_table(weights: Row, table: Words) -> float:
+    return build_alias_table(weights, table)
+
+
+@Kernel
+def _by_table(stream: Stream, count: float, table: Words, out: Counts) -> float:
+    for i in range(out.size):
+        out[i] = 0
+    s0, s1 = stream.s0, stream.s1
+    for _ in range(int(count)):
+        word, s0, s1 = step(s0, s1)
+        out[np.uint64(alias_draw(word, table))] += 1
+    return 0.0
+
+
+class MultinomialLaw(CountLaw, WeightedLaw):
+    @constant
+    def after(self) -> Array:
+        return rows.totals_after.rows(self.size, self.p)
+
+    @constant
+    def table(self) -> Array:
+        return _alias_table.rows(1 << max(self.size - 1, 1).bit_length(), self.p)
+
+    @constant
+    def weight_count(self) -> int:
+        return self.weights.size
+
+    @constant
+    def norm(self) -> Array:
+        return _norm(self.total_count)[..., None]
+
+    def draw(self, streams: Streams) -> Array:
+        repaid = streams.events * self.most >= _TABLE_FROM * self.weight_count
+        if repaid and self.most <= _LOOK_UPS_EACH * self.size:
+            return self.trials(streams, _by_table, self.table)
+        return self.scatter(streams, self.p, self.after)
+
+    def log_prob(self, x: Array) -> Array:
+        return 0.0 - rows.total(
+            _surprise(x, self.total_count[..., None], self.p, self.log_p, self.norm)
+        )
+
+    def partials(self, x: Array) -> dict[str, Array | Outer]:
+        n, weights = self.total_count[..., None], self.weights
+        if self.way == "logits":
+            return {"logits": _by_logit(x, n, self.p, self.q, weights)}
+        return {"probs": _by_weight(x, n, self.q, weights, rows.total(weights)[..., None])}
+
+    def mean(self) -> Array:
+        return self.total_count[..., None] * self.p
+
+    def variance(self) -> Array:
+        return self.mean() * self.q
+
+    def mode(self) -> Array:
+        return apportion.rows(self.size, self.total_count, self.p)
+
+    def entropy(self) -> Array:
+        return rows.total(_mean_surprise(self.total_count[..., None], self.p, self.q, self.log_p))
+
+
+class Multinomial(Counted, Weighted):
+    """The counts in K categories of n = `total_count` independent trials: n!·Π pᵢ^xᵢ/xᵢ!.
+
+    The weights, `probs` or `logits`, need not be normalised, and n may be an array. Counts that do
+    not sum to n have probability 0. A few trials are drawn one by one; many, as one binomial for
+    each category (Davis, 1993), so the time is bounded up to n = 2⁵³.
+
+    >>> float(Multinomial(4, [1.0, 1.0]).prob([1, 3]).round(12))
+    0.25
+    """
+
+    _FORMS, _LAW = FORMS, MultinomialLaw
+    total_count = parameter("total_count")
+
+    def __init__(
+        self,
+        total_count: ArrayLike = 1,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, weights = one_of(FORMS, probs, logits)
+        self._setup(form, (total_count, weights), dtype, device, rng, validate_args)

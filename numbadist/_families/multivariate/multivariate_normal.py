@@ -1,0 +1,142 @@
+"""The multivariate normal distribution."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import alternative, parameter
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.law import Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.linear import diagonal, scaled_sum, times, transposed
+from numbadist._families.multivariate.spread import VECTOR, SpreadLaw, chosen_form, spread_forms
+from numbadist._math.elementary import LOG_SQRT_2PI
+from numbadist._rng.keys import RngLike
+
+FORMS = spread_forms(Law("MultivariateNormal"), {"loc": VECTOR})
+
+
+class Residual(NamedTuple):
+    plain: Array
+    """x - loc"""
+    white: Array
+    """The same, in coordinates where the spread is the identity."""
+    distance: Array
+
+
+@Kernel
+def log_density(distance: float, log_scale: float, size: float) -> float:
+    return -0.5 * distance * distance - (log_scale + size * LOG_SQRT_2PI)
+
+
+@Kernel
+def normal_entropy(log_scale: float, size: float) -> float:
+    return log_scale + size * (0.5 + LOG_SQRT_2PI)
+
+
+def normal_draws(streams: Streams, loc: Array, root: Array) -> Array:
+    z = variates.normals(streams, loc.shape[-1])
+    return scaled_sum(times(root, z), 1.0, loc, out=z)
+
+
+class EllipticalLaw(SpreadLaw):
+    """A law whose density depends on x only through its Mahalanobis distance from `loc`."""
+
+    loc: Array
+
+    def read(self, x: Array) -> tuple[Array, Residual]:
+        plain = scaled_sum(self.loc, -1.0, x)
+        white = times(self.whitener, plain)
+        return rows.in_space(x), Residual(plain, white, rows.length(white))
+
+    def pull(self, white: Array) -> Array:
+        """precision·(x - loc)."""
+        return times(self.adjoint, white)
+
+    @constant
+    def adjoint(self) -> Array:
+        return transposed(self.whitener).copy(order="C")
+
+    def by_scale_tril(self, pull: Array, white: Array) -> Outer:
+        return Outer(pull, white, -self.whitener * self.identity, lower=True)
+
+    def mode(self) -> Array:
+        return self.loc
+
+
+class NormalLaw(EllipticalLaw):
+    def draw(self, streams: Streams) -> Array:
+        return normal_draws(streams, self.loc, self.scale_tril)
+
+    def log_prob(self, point: Residual) -> Array:
+        return log_density(point.distance, self.log_scale, float(self.size))
+
+    def partials(self, point: Residual) -> dict[str, Array | Outer]:
+        pull = self.pull(point.white)
+        if self.way == "covariance_matrix":
+            by_matrix = Outer(0.5 * pull, pull, -0.5 * self.precision_matrix)
+        elif self.way == "precision_matrix":
+            by_matrix = Outer(-0.5 * point.plain, point.plain, 0.5 * self.covariance_matrix)
+        else:
+            by_matrix = self.by_scale_tril(pull, point.white)
+        return {"loc": pull, self.way: by_matrix}
+
+    def slope(self, point: Residual) -> Array:
+        return -self.pull(point.white)
+
+    def mean(self) -> Array:
+        return self.loc
+
+    def variance(self) -> Array:
+        if self.way == "covariance_matrix":
+            return diagonal(self.covariance_matrix)
+        return np.square(self.scale_tril).sum(axis=-1)
+
+    def stddev(self) -> Array:
+        return rows.length(self.scale_tril)
+
+    def entropy(self) -> Array:
+        return normal_entropy(self.log_scale, float(self.size))
+
+
+class MultivariateNormal(Multivariate):
+    """The law with density exp(-½·(x - loc)ᵀΣ⁻¹(x - loc))/√det(2πΣ).
+
+    Give one of `covariance_matrix` Σ, `precision_matrix` Σ⁻¹ and `scale_tril` L, where Σ = LLᵀ. A
+    draw is loc + L·z. Variables may differ in scale by any factor. A covariance or precision must
+    be positive definite, and symmetric to 1e-5 of √(ΣᵢᵢΣⱼⱼ); its gradient is symmetric.
+
+    >>> MultivariateNormal([0.0, 1.0], [[4.0, 1.0], [1.0, 9.0]]).stddev.round(12)
+    array([2., 3.])
+    """
+
+    _FORMS, _LAW = FORMS, NormalLaw
+    loc, scale_tril = parameter("loc"), alternative("scale_tril")
+    covariance_matrix = alternative("covariance_matrix")
+    precision_matrix = alternative("precision_matrix")
+
+    def __init__(
+        self,
+        loc: ArrayLike,
+        covariance_matrix: ArrayLike | None = None,
+        precision_matrix: ArrayLike | None = None,
+        scale_tril: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, matrix = chosen_form(FORMS, covariance_matrix, precision_matrix, scale_tril)
+        self._setup(form, (loc, matrix), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real_vector

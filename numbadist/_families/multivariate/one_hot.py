@@ -1,0 +1,99 @@
+"""The categorical distribution, with draws as one-hot vectors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import constant
+from numbadist._core.law import Law
+from numbadist._core.parameters import one_of
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate.counts import Counted
+from numbadist._families.multivariate.multinomial import MultinomialLaw
+from numbadist._families.multivariate.weights import Weighted, weight_forms
+from numbadist._math.primitives import where
+from numbadist._rng.keys import RngLike
+
+FORMS = weight_forms(Law("OneHotCategorical", int), {})
+_THROUGH_FORMS = weight_forms(Law("OneHotCategoricalStraightThrough", int), {})
+
+
+@Kernel
+def _chosen(x: Row, log_p: Row) -> float:
+    result = 0.0
+    for i in range(x.size):
+        result = where(x[i] == 1.0, log_p[i], result)
+    return result
+
+
+class OneHotLaw(MultinomialLaw):
+    @constant
+    def total_count(self) -> Array:
+        return self.backend.put(np.ones((1,) * self.axes))
+
+    def log_prob(self, x: Array) -> Array:
+        return _chosen(x, self.log_p)
+
+    def entropy(self) -> Array:
+        return self.index.entropy()
+
+
+class OneHotCategorical(Counted, Weighted):
+    """One multinomial trial: K - 1 zeros and a 1, whose position is `Categorical(probs)`.
+
+    >>> OneHotCategorical([0.0, 1.0, 0.0]).sample()
+    array([0, 1, 0])
+    """
+
+    _FORMS, _LAW = FORMS, OneHotLaw
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, weights = one_of(self._FORMS, probs, logits)
+        self._setup(form, (weights,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.one_hot
+
+    @property
+    def has_enumerate_support(self) -> bool:
+        """Whether `enumerate_support` works."""
+        return True
+
+    def enumerate_support(self, expand: bool = True) -> Any:
+        """The K vectors along a new first axis. Without `expand`, batch axes have length 1."""
+        (size,), batch = self._event_shape, self._batch_shape
+        vectors = np.eye(size, dtype=self.dtype).reshape(size, *[1] * len(batch), size)
+        vectors = self._backend.put(vectors)
+        return np.broadcast_to(vectors, (size, *batch, size)) if expand else vectors
+
+
+class OneHotCategoricalStraightThrough(OneHotCategorical):
+    """`OneHotCategorical` with an `rsample`, whose gradient is taken to be that of `probs`.
+
+    That is the straight-through estimator of Bengio, Léonard and Courville (2013).
+
+    >>> OneHotCategoricalStraightThrough([0.0, 1.0]).rsample()
+    array([0, 1])
+    """
+
+    _FORMS = _THROUGH_FORMS
+
+    @property
+    def has_rsample(self) -> bool:
+        """True: the gradient is a biased stand-in."""
+        return True

@@ -1,0 +1,115 @@
+"""The relaxed one-hot categorical, or concrete, distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import Outer, Streams
+from numbadist._core.law import Law
+from numbadist._core.parameters import one_of
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.linear import scaled_sum
+from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
+from numbadist._math.elementary import SMALLEST, exp, log, minimum
+from numbadist._math.primitives import INF
+from numbadist._rng.keys import RngLike
+
+FORMS = weight_forms(Law("RelaxedOneHotCategorical"), {"temperature": POSITIVE})
+
+
+class _Scored(NamedTuple):
+    x: Array
+    log_x: Array
+    log_shares: Array
+    """The log softmax of logits - temperature·log x."""
+
+
+@Kernel
+def _log_softmax(log_p: Row, temperature: float, log_x: Row, out: Row) -> float:
+    lowest, whole = INF, 0.0
+    for i in range(out.size):
+        lowest = minimum(lowest, log_x[i])
+    for i in range(out.size):
+        out[i] = log_p[i] - temperature * (log_x[i] - lowest)
+    peak = rows.largest(out)
+    for i in range(out.size):
+        whole += exp(out[i] - peak)
+    log_whole = log(whole)
+    for i in range(out.size):
+        out[i] = out[i] - peak - log_whole
+    return log_whole
+
+
+class RelaxedLaw(WeightedLaw):
+    temperature: Array
+
+    def draw(self, streams: Streams) -> Array:
+        x = variates.gumbels(streams, self.size)
+        rows.softmax(scaled_sum(x, 1.0, self.log_p, out=x), self.temperature, streams.least)
+        return x
+
+    def read(self, x: Array) -> tuple[Array, _Scored]:
+        log_x = np.log(x)
+        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x)
+        return rows.in_simplex(x, SMALLEST), _Scored(x, log_x, log_shares)
+
+    def log_prob(self, point: _Scored) -> Array:
+        log_norm = math.lgamma(self.size) + (self.size - 1) * np.log(self.temperature)
+        return log_norm + rows.total(point.log_shares - point.log_x)
+
+    def _by_logits(self, point: _Scored) -> Array:
+        return 1.0 - self.size * np.exp(point.log_shares)
+
+    def partials(self, point: _Scored) -> dict[str, Array | Outer]:
+        by_logits = self._by_logits(point)
+        by_temperature = (self.size - 1) / self.temperature - rows.total(by_logits * point.log_x)
+        by_weights = by_logits / self.weights if self.way == "probs" else by_logits
+        return {
+            "temperature": by_temperature,
+            self.way: np.where(self.log_p == -INF, 0.0, by_weights),
+        }
+
+    def slope(self, point: _Scored) -> Array:
+        return -(self.temperature[..., None] * self._by_logits(point) + 1.0) / point.x
+
+
+class RelaxedOneHotCategorical(Weighted):
+    """The law of softmax((logits + g)/temperature) for standard Gumbel variates g.
+
+    Its density on the simplex is (K - 1)!·tᴷ⁻¹·Π pᵢ·xᵢ⁻ᵗ⁻¹/(Σ pᵢ·xᵢ⁻ᵗ)ᴷ (Maddison, Mnih and Teh,
+    2017; Jang, Gu and Poole, 2017). It is taken to be 0 where any share is, so a share too small
+    for its dtype is drawn as the smallest positive number. No summary has a closed form.
+
+    >>> float(RelaxedOneHotCategorical(1.0, [0.5, 0.5]).prob([0.25, 0.75]).round(12))
+    1.0
+    """
+
+    _FORMS, _LAW = FORMS, RelaxedLaw
+    temperature = parameter("temperature")
+
+    def __init__(
+        self,
+        temperature: ArrayLike,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, weights = one_of(FORMS, probs, logits)
+        self._setup(form, (temperature, weights), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.simplex

@@ -1,0 +1,84 @@
+"""A positive definite matrix parameter, given as itself, as its inverse or as its factor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.domains import REAL, Domain
+from numbadist._core.events.law import EventLaw, Rule, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate.linear import (
+    cholesky,
+    diagonal,
+    gram,
+    lower_inverse,
+    symmetric_entries,
+    transposed,
+)
+
+VECTOR, MATRIX = REAL._replace(row=1), REAL._replace(row=2)
+_WAYS = "covariance_matrix", "precision_matrix", "scale_tril"
+
+
+def spread_forms(law: Law, leading: dict[str, Domain]) -> tuple[Form, ...]:
+    return tuple(Form(law, leading | {name: MATRIX}) for name in _WAYS)
+
+
+def chosen_form(forms: tuple[Form, ...], *matrices: Any) -> tuple[Form, Any]:
+    given = [(form, m) for form, m in zip(forms, matrices, strict=True) if m is not None]
+    if len(given) != 1:
+        raise ValueError(f"{forms[0].owner}: give exactly one of {', '.join(_WAYS)}")
+    return given[0]
+
+
+class SpreadLaw(EventLaw):
+    """The matrix that was given hides the constant of its name."""
+
+    @property
+    def way(self) -> str:
+        return list(self.given)[-1]
+
+    def rules(self) -> Iterator[Rule]:
+        name, matrix = self.way, self.given[self.way]
+        if name == "scale_tril":
+            yield Rule(name, "lower triangular", np.triu(matrix, 1) == 0)
+            positive = (matrix >= 1e-300) | (self.identity == 0)
+            yield Rule(name, "positive on its diagonal (at least 1e-300)", positive)
+        else:
+            yield Rule(name, "symmetric", symmetric_entries(matrix))
+            factor = self.whitener if name == "precision_matrix" else self.scale_tril
+            yield Rule(name, "positive definite", (diagonal(factor) > 0).all(axis=-1))
+
+    @constant
+    def scale_tril(self) -> Array:
+        if self.way == "precision_matrix":
+            return lower_inverse(self.whitener)
+        return cholesky(self.covariance_matrix)
+
+    @constant
+    def whitener(self) -> Array:
+        """The inverse of `scale_tril`."""
+        if self.way != "precision_matrix":
+            return lower_inverse(self.scale_tril)
+        # With the variables in reverse order, the precision's factor is upper triangular.
+        reversed_factor = cholesky(self.precision_matrix[..., ::-1, ::-1])
+        return transposed(reversed_factor[..., ::-1, ::-1]).copy(order="C")
+
+    @constant
+    def covariance_matrix(self) -> Array:
+        return gram(self.scale_tril)
+
+    @constant
+    def precision_matrix(self) -> Array:
+        return gram(transposed(self.whitener))
+
+    @constant
+    def log_scale(self) -> Array:
+        """The log determinant of `scale_tril`."""
+        if self.way == "precision_matrix":
+            return -np.log(diagonal(self.whitener)).sum(axis=-1)
+        return np.log(diagonal(self.scale_tril)).sum(axis=-1)

@@ -1,0 +1,128 @@
+"""The multivariate Student t distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.dirichlet import gap
+from numbadist._families.multivariate.linear import scaled_sum, times
+from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, Residual
+from numbadist._families.multivariate.spread import MATRIX, VECTOR
+from numbadist._math.beta import log_gamma_gap
+from numbadist._math.elementary import PI, log, log1p, minimum
+from numbadist._math.primitives import INF, NAN, sqrt
+from numbadist._rng.keys import RngLike
+
+FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
+
+
+@Kernel
+def log_rising(a: float, d: float) -> float:
+    """log Γ(a + d) - log Γ(a), in the steps that `log_gamma_gap` allows."""
+    result = 0.0
+    while d > 0.0:
+        step = minimum(d, 8.0)
+        result += log_gamma_gap(a, step)
+        a, d = a + step, d - step
+    return result
+
+
+@Kernel
+def _log_stretch(distance: float, df: float) -> float:
+    """log(1 + distance²/df)."""
+    t = distance / sqrt(df)
+    return log1p(t * t) if t < 1e100 else 2.0 * log(distance) - log(df)
+
+
+class StudentLaw(EllipticalLaw):
+    df: Array
+
+    @constant
+    def log_norm(self) -> Array:
+        half = 0.5 * self.size
+        return log_rising(0.5 * self.df, half) - half * np.log(PI * self.df) - self.log_scale
+
+    @constant
+    def mean_log_stretch(self) -> Array:
+        return gap(0.5 * self.df, 0.5 * self.size)
+
+    def draw(self, streams: Streams) -> Array:
+        z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
+        scale = np.exp(-0.5 * variates.log_gammas(streams, half, half))
+        return scaled_sum(times(self.scale_tril, z), scale, self.loc, out=z)
+
+    def log_prob(self, point: Residual) -> Array:
+        return self.log_norm - 0.5 * (self.df + self.size) * _log_stretch(point.distance, self.df)
+
+    def _damped(self, point: Residual) -> tuple[Array, Array]:
+        """√(df + distance²), and the pull towards loc, which is weaker far from it."""
+        reach = np.hypot(np.sqrt(self.df), point.distance)
+        inward = scaled_sum(point.white, ((self.df + self.size) / reach)[..., None], 0.0)
+        return reach, self.pull(scaled_sum(inward, (1.0 / reach)[..., None], 0.0))
+
+    def partials(self, point: Residual) -> dict[str, Array | Outer]:
+        reach, pull = self._damped(point)
+        spare = np.square(point.distance / reach) - self.size / reach / reach
+        by_df = 0.5 * (self.mean_log_stretch - _log_stretch(point.distance, self.df) + spare)
+        return {"df": by_df, "loc": pull, "scale_tril": self.by_scale_tril(pull, point.white)}
+
+    def slope(self, point: Residual) -> Array:
+        return -self._damped(point)[1]
+
+    def mean(self) -> Array:
+        return np.where(self.df[..., None] > 1.0, self.loc, NAN)
+
+    def stddev(self) -> Array:
+        df = self.df[..., None]
+        finite = rows.length(self.scale_tril) * np.sqrt(df / (df - 2.0))
+        return np.where(df > 2.0, finite, np.where(df > 1.0, INF, NAN))
+
+    def variance(self) -> Array:
+        return np.square(self.stddev())
+
+    def entropy(self) -> Array:
+        return 0.5 * (self.df + self.size) * self.mean_log_stretch - self.log_norm
+
+
+class MultivariateStudentT(Multivariate):
+    """The law of loc + L·z/√(χ²/df), where L is `scale_tril` and z is standard normal.
+
+    In K dimensions its density is in proportion to (1 + |L⁻¹(x - loc)|²/df)^(-(df + K)/2). The
+    mean is NaN for df ≤ 1, and the variance inf for 1 < df ≤ 2. With a tiny df, draws overflow to
+    ±inf as often as the law passes the largest float.
+
+    >>> MultivariateStudentT(4.0, [0.0, 0.0], [[1.0, 0.0], [0.0, 3.0]]).variance.round(12)
+    array([ 2., 18.])
+    """
+
+    _FORMS, _LAW = (FORM,), StudentLaw
+    df, loc, scale_tril = parameter("df"), parameter("loc"), parameter("scale_tril")
+
+    def __init__(
+        self,
+        df: ArrayLike,
+        loc: ArrayLike,
+        scale_tril: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (df, loc, scale_tril), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real_vector

@@ -1,0 +1,73 @@
+"""Weights of categories, given as `probs` or as `logits`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from numbadist._core.domains import Domain
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.law import EventLaw, Rule, constant
+from numbadist._core.law import Form, Law
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.discrete import categorical
+from numbadist._families.multivariate import rows
+from numbadist._math.primitives import INF
+
+
+def weight_forms(law: Law, leading: dict[str, Domain]) -> tuple[Form, Form]:
+    probs, logits = (
+        Form(law, leading | {form.names[0]: form.domains[0]}) for form in categorical.FORMS
+    )
+    return probs, logits
+
+
+class WeightedLaw(EventLaw):
+    @property
+    def way(self) -> str:
+        return list(self.given)[-1]
+
+    @property
+    def weights(self) -> Array:
+        return self.given[self.way]
+
+    def rules(self) -> Iterator[Rule]:
+        nothing = -INF if self.way == "logits" else 0
+        yield Rule(self.way, f"above {nothing} somewhere", rows.largest(self.weights) > nothing)
+
+    @property
+    def index(self) -> categorical.Categorical:
+        """The law of one trial's category."""
+        return categorical.Categorical(**{self.way: self.weights}, validate_args=False)
+
+    @constant
+    def p(self) -> Array:
+        return self.index.probs
+
+    @constant
+    def log_p(self) -> Array:
+        return self.index.logits
+
+    @constant
+    def q(self) -> Array:
+        """1 - p, with all its digits."""
+        return rows.totals_without.rows(self.size, self.p)
+
+
+class Weighted(Multivariate):
+    """Weights need not be normalised. `params` and gradients refer to them as given."""
+
+    @property
+    def probs(self) -> Any:
+        """The probabilities, which sum to 1 along the last axis."""
+        return self._summary("p")
+
+    @property
+    def logits(self) -> Any:
+        """The logs of `probs`."""
+        return self._summary("log_p")
+
+    @property
+    def param_shape(self) -> Shape:
+        """The shape of `probs`."""
+        return self._batch_shape + self._event_shape

@@ -1,0 +1,190 @@
+"""The Wishart distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import alternative, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.law import Outer, Rule, Streams, constant
+from numbadist._core.law import Law
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.dirichlet import entropy_term, norm_term
+from numbadist._families.multivariate.linear import (
+    cholesky,
+    diagonal,
+    flat,
+    gram,
+    lower_inverse,
+    symmetric_entries,
+    symmetrized,
+    transposed,
+)
+from numbadist._families.multivariate.spread import SpreadLaw, chosen_form, spread_forms
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI
+from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
+from numbadist._math.primitives import NAN
+from numbadist._rng.keys import RngLike
+
+FORMS = spread_forms(Law("Wishart"), {"df": POSITIVE})
+
+# Bartlett (1933): X = (L·A)(L·A)ᵀ for a lower triangular A with independent entries. Those below
+# the diagonal are standard normal, and ½·Aᵢᵢ² is gamma with concentration (df - i)/2. Densities
+# come from the same variates, so that nothing cancels at a large df.
+
+
+class _Factored(NamedTuple):
+    x: Array
+    factor: Array
+    bartlett: Array
+    log_diagonal: Array
+    """The logs of the diagonal of `bartlett`."""
+
+
+@Kernel
+def _diagonal_term(entry: float, log_entry: float, a: float, later: float) -> float:
+    """A gamma log density, and the part of the log Jacobian that has this entry."""
+    y = 0.5 * entry * entry
+    kernel = poisson_kernel(a - 1.0, y)
+    if kernel != kernel:
+        kernel = far_poisson_kernel(a - 1.0, y, 2.0 * log_entry - LOG_2)
+    return kernel - later * log_entry
+
+
+@Kernel
+def _digamma(a: float) -> float:
+    return digamma(a)
+
+
+class WishartLaw(SpreadLaw):
+    df: Array
+
+    def rules(self) -> Iterator[Rule]:
+        yield Rule("df", f"above {self.size - 1}, the dimension less 1", self.df > self.size - 1)
+        yield from super().rules()
+
+    @constant
+    def concentration(self) -> Array:
+        return 0.5 * (self.df[..., None] - self.positions)
+
+    @constant
+    def mean_log_diagonal(self) -> Array:
+        return 0.5 * (_digamma(self.concentration) + LOG_2)
+
+    @constant
+    def log_volume(self) -> Array:
+        """What the normal variates' norms and the constant Jacobian take from the log density."""
+        p = self.size
+        return (p + 1) * self.log_scale + p * (LOG_2 + 0.5 * (p - 1) * LOG_SQRT_2PI)
+
+    @constant
+    def log_norm(self) -> Array:
+        return rows.total(norm_term(self.concentration)) - self.log_volume
+
+    def draw(self, streams: Streams) -> Array:
+        p = self.size
+        bartlett = np.tril(variates.normals(streams, p, p))
+        unit = np.maximum(self.concentration, 1.0)
+        root = np.exp(0.5 * variates.log_gammas(streams, self.concentration, unit))
+        flat(bartlett)[..., :: p + 1] = root * np.sqrt(2.0 * unit)
+        x = gram(self.scale_tril @ bartlett)
+        flat(x)[..., :: p + 1] = np.maximum(diagonal(x), streams.least)
+        return x
+
+    def read(self, x: Array) -> tuple[Array, _Factored]:
+        factor = cholesky(x)
+        inside = symmetric_entries(x).all(axis=(-2, -1)) & (diagonal(factor) > 0).all(axis=-1)
+        logs = np.log(diagonal(factor)) + np.log(diagonal(self.whitener))
+        return rows.in_space(flat(x)) * inside, _Factored(x, factor, self.whitener @ factor, logs)
+
+    def log_prob(self, point: _Factored) -> Array:
+        entries, later = diagonal(point.bartlett), self.positions[::-1]
+        terms = _diagonal_term(entries, point.log_diagonal, self.concentration, later)
+        below = rows.length(flat(np.tril(point.bartlett, -1)))
+        return rows.total(terms) - 0.5 * below * below + self.log_norm
+
+    def partials(self, point: _Factored) -> dict[str, Array | Outer]:
+        df = self.df[..., None, None]
+        if self.way == "precision_matrix":
+            by_matrix = 0.5 * (df * self.covariance_matrix - symmetrized(point.x))
+        else:
+            by_matrix = transposed(self.whitener) @ (gram(point.bartlett) - df * self.identity)
+            is_factor = self.way == "scale_tril"
+            by_matrix = (
+                np.tril(by_matrix) if is_factor else symmetrized(0.5 * by_matrix @ self.whitener)
+            )
+        return {"df": rows.total(point.log_diagonal - self.mean_log_diagonal), self.way: by_matrix}
+
+    def slope(self, point: _Factored) -> Array:
+        inverse = gram(transposed(lower_inverse(point.factor)))
+        return 0.5 * (
+            (self.df[..., None, None] - (self.size + 1)) * inverse - self.precision_matrix
+        )
+
+    def mean(self) -> Array:
+        return self.df[..., None, None] * self.covariance_matrix
+
+    def mode(self) -> Array:
+        factor = self.df[..., None, None] - (self.size + 1)
+        return np.where(factor > 0.0, factor, NAN) * self.covariance_matrix
+
+    def stddev(self) -> Array:
+        root = rows.length(self.scale_tril)
+        scale = np.hypot(self.covariance_matrix, root[..., None] * root[..., None, :])
+        return np.sqrt(self.df[..., None, None]) * scale
+
+    def variance(self) -> Array:
+        return np.square(self.stddev())
+
+    def entropy(self) -> Array:
+        terms = entropy_term(self.concentration) + self.positions[::-1] * self.mean_log_diagonal
+        return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
+
+
+class Wishart(Multivariate):
+    """The law on p by p positive definite matrices of Σ zzᵀ over `df` normal vectors z.
+
+    Its density is in proportion to det(X)^((df - p - 1)/2)·exp(-tr(Σ⁻¹X)/2), for any real
+    df > p - 1. Give Σ as for `MultivariateNormal`. Draws are by Bartlett (1933). With df near p - 1
+    some are singular to within rounding; they are kept, as drawing again would change the law.
+
+    >>> Wishart(3.0, [[2.0, 1.0], [1.0, 2.0]]).mean
+    array([[6., 3.],
+           [3., 6.]])
+    """
+
+    _FORMS, _LAW = FORMS, WishartLaw
+    df, scale_tril = parameter("df"), alternative("scale_tril")
+    covariance_matrix = alternative("covariance_matrix")
+    precision_matrix = alternative("precision_matrix")
+
+    def __init__(
+        self,
+        df: ArrayLike,
+        covariance_matrix: ArrayLike | None = None,
+        precision_matrix: ArrayLike | None = None,
+        scale_tril: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, matrix = chosen_form(FORMS, covariance_matrix, precision_matrix, scale_tril)
+        self._setup(form, (df, matrix), dtype, device, rng, validate_args)
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        batch, (size,) = super()._shapes(shapes)
+        return batch, (size, size)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive_definite
