@@ -12,6 +12,7 @@ import numpy as np
 
 DISTRIBUTION_VERSION = 1
 TRANSFORM_VERSION = 1
+WRAPPER_VERSION = 1
 
 
 def require_version(what: str, version: Any, newest: int) -> None:
@@ -57,3 +58,12 @@ def load_transform(record: dict[str, Any]) -> Any:
     require_version("pickled transform", record.get("version"), TRANSFORM_VERSION)
     transform = getattr(transforms, record["transform"])(**record["arguments"])
     return moved(transform, backend_named(record["device"]))
+
+
+def load_wrapper(record: dict[str, Any]) -> Any:
+    import numbadist
+
+    require_version("pickled wrapper", record.get("version"), WRAPPER_VERSION)
+    wrapper = record["wrapper"]
+    wrapper = getattr(numbadist, wrapper) if isinstance(wrapper, str) else wrapper
+    return wrapper._assemble(record["arguments"], **record["options"])

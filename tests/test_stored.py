@@ -51,8 +51,45 @@ def test_pickles_version_1():
     assert laplace.sample().tolist() == laplace.sample(rng=np.random.default_rng(5)).tolist()
 
 
-def test_a_pickle_from_a_later_release_is_refused():
-    load, (record,), _ = nd.Normal().__reduce__()
+def test_wrappers_and_transforms_version_1():
+    stored = pickle.loads((FIXTURES / "wrappers-v1.pickle").read_bytes())
+    assert list(map(repr, stored["transforms"])) == [
+        "AbsTransform()",
+        "AffineTransform(loc=[1.0, 2.0], scale=-2, event_dim=1)",
+        "CatTransform(tseq=[ExpTransform(), SigmoidTransform()], dim=-1, lengths=[1, 2])",
+        "ComposeTransform(parts=[SoftplusTransform(), PowerTransform(exponent=2.0)])",
+        "CorrCholeskyTransform()",
+        "CumulativeDistributionTransform(distribution=Normal(loc=0.0, scale=1.0))",
+        "IndependentTransform(base_transform=TanhTransform().inv, reinterpreted_batch_ndims=1)",
+        "LowerCholeskyTransform()",
+        "PositiveDefiniteTransform()",
+        "ReshapeTransform(in_shape=(2, 3), out_shape=(6,))",
+        "SoftmaxTransform()",
+        "StackTransform(tseq=[StickBreakingTransform()], dim=-2)",
+        "_IntervalTransform(low=[0.0, -inf], high=1.0)",
+    ]
+    assert list(map(repr, stored["wrappers"])) == [
+        "Independent(base_distribution=Normal(loc=[0.0, 1.0], scale=1.0), "
+        "reinterpreted_batch_ndims=1)",
+        "MixtureSameFamily(mixture_distribution=Categorical(logits=[0.0, -inf]), "
+        "component_distribution=Normal(loc=[0.0, 1.0], scale=1.0))",
+        "TransformedDistribution(base_distribution=Normal(loc=0.0, scale=1.0, dtype=float32), "
+        "transforms=[TanhTransform(), AffineTransform(loc=1, scale=2, event_dim=0)])",
+        "Truncated(d=Normal(loc=0.0, scale=1.0), low=40.0)",
+        "Censored(d=Poisson(rate=3.0), high=[4.0, 5.0], dtype=int32)",
+        "ZeroInflated(d=Normal(loc=0.0, scale=1.0), gate=2.0)",
+    ]
+    affine, x = stored["transforms"][1], np.ones(2)
+    assert affine.inv(affine(x)) is x
+    seeded = stored["wrappers"][3]
+    assert seeded.sample() == seeded.sample(rng=5)
+
+
+@pytest.mark.parametrize(
+    "stored", [nd.Normal(), nd.Independent(nd.Normal(), 0), nd.transforms.ExpTransform()], ids=repr
+)
+def test_a_pickle_from_a_later_release_is_refused(stored):
+    load, (record,), *_ = stored.__reduce_ex__(4)
     with pytest.raises(ValueError, match="version 2"):
         load(record | {"version": 2})
 
@@ -61,6 +98,25 @@ class Labelled(nd.Normal):
     def __init__(self, label):
         super().__init__(1.0, 2.0)
         self.label = label
+
+
+class Positive(nd.Truncated):
+    def __init__(self, d):
+        super().__init__(d, low=0)
+        self.label = "positive"
+
+
+class Doubling(nd.transforms.AffineTransform):
+    def __init__(self):
+        super().__init__(0, 2)
+
+
+def test_subclasses_of_wrappers_and_transforms_keep_their_types():
+    d = nd.TransformedDistribution(Positive(nd.Normal()), Doubling().with_cache())
+    copy = pickle.loads(pickle.dumps(d))
+    assert (type(copy.base_dist), copy.base_dist.label) == (Positive, "positive")
+    assert type(copy.transforms[0]) is Doubling
+    assert copy.replace(**{"transforms.0.scale": 4}).log_prob(2) == d.log_prob(1) - np.log(2)
 
 
 def test_a_subclass_keeps_its_type_and_attributes():

@@ -1,0 +1,507 @@
+"""What wrappers share, and what they need to know of the laws inside them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NoReturn, Self
+
+import numpy as np
+from numba.core.errors import TypingError
+from numba.extending import typeof_impl
+from numpy.typing import ArrayLike, DTypeLike
+
+import numbadist
+from numbadist import _stored, constraints
+from numbadist._core import nested
+from numbadist._core.arraymath import aligned, home, spread_to, sum_to, weighted, working_on
+from numbadist._core.arrays import (
+    PRECISIONS,
+    ShapeLike,
+    as_array,
+    as_shape,
+    broadcast,
+    checked_out,
+    overlaps,
+    wider,
+)
+from numbadist._core.batch import require_on
+from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named
+from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key, RngLike, key_of
+
+# On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
+_PIECE = 2**16
+
+
+class Wrapper(Distribution):
+    """A distribution that is computed from the methods of others, rather than by its own kernels.
+
+    This class reads arguments, and settles shapes, precision, device, `out` and the generator. A
+    subclass writes `_prepare`, and `_log_prob`, `_sample` and so on for the methods that it has.
+    Those get arrays of the full shape on the wrapper's own device, and may answer in any precision.
+    """
+
+    _LAWS: ClassVar[tuple[str, ...]]
+    """The arguments that are distributions. The first one's values are what is wrapped."""
+    _NUMBERS: ClassVar[tuple[str, ...]] = ()
+    """The arguments that are real numbers, or arrays of them."""
+
+    _arguments: dict[str, Any]
+    _own_key: Key | BorrowedKey | None = None
+    _event_shape: Shape = ()
+    _invalid: tuple[Array, str] | None = None
+    """With validation off: the batch elements that broke a rule, and the first such complaint."""
+
+    def _wrap(
+        self, arguments: dict[str, Any], dtype: Any, device: Any, rng: Any, validate_args: Any
+    ) -> None:
+        self._validated = bool(validate_args) or validate_args is None
+        self._own_key = None if rng is None else key_of(rng)
+        self._arguments = {name: self._argument(name, value) for name, value in arguments.items()}
+        precision, backend = nested.context(self._arguments.values())
+        self._dtype = None if dtype is None else self._checked_dtype(dtype)
+        asked = None if self._dtype is None else PRECISIONS[self._dtype]
+        self._precision = asked or precision
+        self._backend = backend if device is None else backend_named(device)
+        for name, value in self._arguments.items():
+            self._arguments[name] = nested.moved(value, self._backend, asked)
+        keys = (self._arguments[name]._key for name in self._LAWS)
+        self._key = self._own_key or next((k for k in keys if k is not DEFAULT_KEY), DEFAULT_KEY)
+        with working_on(self._backend):
+            self._prepare()
+
+    def _argument(self, name: str, value: Any) -> Any:
+        what = f"{self._owner}: {name}"
+        if name in self._LAWS and not isinstance(value, Distribution):
+            raise TypeError(f"{what} must be a distribution, got {type(value).__name__}")
+        if name in self._NUMBERS and value is not None:
+            return nested.real_argument(value, what, copy=self._validated)
+        return value
+
+    def _prepare(self) -> None:
+        """Check the arguments, and set the shapes."""
+        raise NotImplementedError
+
+    def _require(self, rule: str, good: Array, **values: Any) -> None:
+        if (message := nested.fault(f"{self._owner}: {rule}", good, **values)) is None:
+            return
+        if self._validated:
+            raise ValueError(message)
+        bad, first = self._invalid or (False, message)
+        self._invalid = ~good | bad, first
+
+    def _lacks(self, quantity: str, reason: str = "") -> NoReturn:
+        raise NotImplementedError(f"{self._owner} has no {quantity}{reason and ': '}{reason}")
+
+    def _array(self, value: Any, dtype: np.dtype = F64) -> Array:
+        array = np.asarray(value) if np.isscalar(value) else value
+        return self._backend.put(array).astype(dtype, copy=False)
+
+    def _number(self, name: str, default: float = np.nan) -> Array:
+        """An argument in float64, after rounding to the wrapper's precision as a family's is."""
+        value = self._arguments[name]
+        precision = F64 if self._kind is int and name != "gate" else self._precision or F64
+        return self._array(default if value is None else value, precision).astype(F64)
+
+    def _finished(self, result: Array, dtype: np.dtype, shape: Shape | None = None) -> Any:
+        """A result of its own, with NaN for invalid elements. `shape` is that of its batch."""
+        if self._invalid and dtype.kind == "f":
+            invalid = spread_to(self._invalid[0], result.shape if shape is None else shape)
+            result = np.where(aligned(invalid, result.ndim), np.nan, result)
+        repeats = 0 in result.strides
+        result = result.astype(dtype, order="C") if repeats else result.astype(dtype, copy=False)
+        return result if result.ndim else result[()]
+
+    # Structure
+
+    @property
+    def _owner(self) -> str:
+        return type(self).__name__
+
+    @property
+    def base_dist(self) -> Distribution:
+        """The distribution that is wrapped."""
+        return self._arguments[self._LAWS[0]]
+
+    @functools.cached_property
+    def _kind(self) -> type:
+        """`int`, `float` or `complex`: what a value is."""
+        return kind_of(self.base_dist)
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        """Where a law that has a density also has point masses. NaN stands for none."""
+        return []
+
+    @property
+    def event_shape(self) -> Shape:
+        return self._event_shape
+
+    @property
+    def dtype(self) -> np.dtype:
+        if self._dtype is not None:
+            return self._dtype
+        if self._kind is int:
+            return self.base_dist.dtype
+        return dtype_of(self._kind, self._precision or F64)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The arguments in constructor order. Inner distributions are there as they are."""
+        found = dict(self._arguments)
+        for name, value in found.items():
+            if name in self._NUMBERS and value is not None:
+                with working_on(self._backend):
+                    number = self._array(value) if self._kind is int else self._number(name)
+                    number = number if self._kind is int else number.astype(self._precision or F64)
+                found[name] = number if number.ndim else number.dtype.type(number.item())
+        return found
+
+    @property
+    def has_rsample(self) -> bool:
+        return self.base_dist.has_rsample
+
+    def _checked_dtype(self, requested: Any) -> np.dtype:
+        dtype = np.dtype(requested)
+        kinds = {int: "biuf", float: "f", complex: "fc"}[self._kind]
+        if dtype not in PRECISIONS or dtype.kind not in kinds:
+            wanted = "an integer type, bool, float32 or float64" if self._kind is int else "a float"
+            raise TypeError(f"{self._owner}: dtype must be {wanted} type, got {dtype}")
+        return dtype if self._kind is int else dtype_of(self._kind, PRECISIONS[dtype] or F64)
+
+    def _on(self, backend: Backend) -> Self:
+        return self if backend is self._backend else self.to(backend.name)
+
+    def _summary(self, quantity: str) -> Any:
+        if not hasattr(self, f"_{quantity}"):
+            self._lacks(quantity)
+        with working_on(self._backend):
+            result = getattr(self, f"_{quantity}")()
+            shape = self._batch_shape + (() if quantity == "entropy" else self._event_shape)
+            kind = {"c": complex, "f": float}.get(result.dtype.kind, int)
+            dtype = dtype_of(kind, self._precision or F64)
+            return self._finished(spread_to(result, shape).copy(), dtype)
+
+    def _stddev(self) -> Array:
+        return np.sqrt(self._variance())  # type: ignore[attr-defined]
+
+    # Draws
+
+    def sample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> Any:
+        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
+
+        With `out` and no `shape`, the leading axes of `out` are the shape.
+        """
+        lead, own = as_shape(shape), self._batch_shape + self._event_shape
+        key: Any = self._key if rng is None else key_of(rng)
+        backend = self._backend if device is None else backend_named(device)
+        if out is None:
+            wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
+        else:
+            target = checked_out(out, f"{self._owner}.sample")
+            lead = lead or target.shape[: max(target.ndim - len(own), 0)]
+            wanted = self._checked_dtype(target.dtype if dtype is None else dtype)
+            for name, found, needed in (
+                ("shape", target.shape, lead + own),
+                ("dtype", target.dtype, wanted),
+            ):
+                if found != needed:
+                    error = ValueError if name == "shape" else TypeError
+                    raise error(f"{self._owner}: out has {name} {found}, but the draw has {needed}")
+            backend = home(target) if device is None and backend is CPU else backend
+            require_on(backend, target)
+        if self._invalid and self._kind is int:
+            raise ValueError(self._invalid[1])  # an integer has no NaN to give
+        d = self._on(backend)
+        with working_on(backend):
+            draws = d._finished(d._sample(lead, key, wanted), wanted)
+            if out is not None:
+                target[...] = draws
+        return draws if out is None else out
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        """All that can fail must come before the first use of `rng`."""
+        raise NotImplementedError
+
+    def rsample_vjp(self, *args: Any, **kwargs: Any) -> Any:
+        self._require_rsample()
+        self._lacks("rsample_vjp")
+
+    # Densities and tails
+
+    def _operands(
+        self, method: str, x: Any, weights: Any = None, out: Any = None
+    ) -> tuple[Self, Array, Array | None, Shape, np.dtype]:
+        """This wrapper and the arguments on one device, and the result's shape and precision."""
+        what, event = f"{self._owner}.{method}", self._event_shape
+        x, own = as_array(x, f"{what}: x", complex if self._kind is complex else float)
+        cut = x.ndim - len(event)
+        if cut < 0 or x.shape[cut:] != event:
+            raise ValueError(f"{what}: x has shape {x.shape}, which does not end in {event}")
+        shape = broadcast(self._batch_shape, x.shape[:cut], f"{what}: x")
+        precision = wider(self._precision, own)
+        if weights is not None:
+            weights, theirs = as_array(weights, f"{what}: weights")
+            shape = broadcast(shape, weights.shape, f"{what}: weights")
+            precision = wider(precision, theirs)
+        places = [self._backend, *(home(a) for a in (x, weights, out) if a is not None)]
+        backend = next((place for place in places if place is not CPU), CPU)
+        precision = precision or F64
+        with working_on(backend):
+            x = backend.put(x)
+            if method in ("icdf", "isf"):
+                x = x.astype(F64, copy=False)
+            elif own is None and self._kind is not int:
+                x = x.astype(dtype_of(self._kind, precision), copy=False)
+            weights = None if weights is None else spread_to(backend.put(weights), shape)
+            return self._on(backend), spread_to(x, shape + event), weights, shape, precision
+
+    @property
+    def _divisible(self) -> bool:
+        """Whether a call gives the same answer when it is made in pieces."""
+        return not isinstance(self.base_dist, Wrapper) or self.base_dist._divisible
+
+    def _pieces(self, shape: Shape) -> Iterator[Any]:
+        """Indices that cut an array along its first axis, if that is no axis of the batch."""
+        inner = math.prod(self.base_dist.batch_shape) // max(math.prod(self._batch_shape), 1)
+        rows = max(_PIECE // max(math.prod(shape[1:] + self._event_shape) * max(inner, 1), 1), 1)
+        long = len(shape) > len(self._batch_shape) and shape[0] > rows
+        if long and self._backend is CPU and self._divisible:
+            return (slice(start, start + rows) for start in range(0, shape[0], rows))
+        return iter([None])
+
+    def _mapped(
+        self, function: Callable[[Array], Array], x: Array, shape: Shape, dtype: np.dtype, out: Any
+    ) -> Array:
+        """`function(x)`, piece by piece. The result is `out` if that is an array."""
+        for piece in self._pieces(shape):
+            part = self._finished(function(x if piece is None else x[piece]), dtype)
+            if piece is None and out is None:
+                return part
+            out = self._backend.empty(shape, dtype) if out is None else out
+            out[... if piece is None else piece] = part
+        return out
+
+    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
+        if not hasattr(self, f"_{quantity}") or (self._event_shape and "prob" not in quantity):
+            self._lacks(quantity, "tails belong to univariate laws")
+        what = f"{self._owner}.{quantity}"
+        target = None if out is None else checked_out(out, what)
+        d, x, _, shape, precision = self._operands(quantity, x, out=target)
+        if target is not None:
+            if target.dtype.kind != "f":
+                raise TypeError(f"{what}: out must be float32 or float64, got {target.dtype}")
+            if broadcast(shape, target.shape, f"{what}: out") != target.shape:
+                raise ValueError(
+                    f"{what}: out has shape {target.shape}, but the result has {shape}"
+                )
+            require_on(d._backend, target)
+        with working_on(d._backend):
+            direct = target is not None and target.shape == shape and not overlaps(target, [x])
+            function = getattr(d, f"_{quantity}")
+            result = d._mapped(function, x, shape, precision, target if direct else None)
+            if target is not None and not direct:
+                target[...] = result
+        return result if out is None else out
+
+    def _log_prob(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def _prob(self, x: Array) -> Array:
+        return np.exp(self._log_prob(x))
+
+    # Likelihood and gradients
+
+    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        """`log_prob`, and the gradient of its weighted sum.
+
+        Each entry is given element by element. If `summed`, it may instead be in its parameter's
+        shape already, and "value" may be left out.
+        """
+        raise NotImplementedError
+
+    def grad_log_prob(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
+
+        An inner parameter's key is a dotted path, such as "d.loc". "value" is d/dx.
+        """
+        d, x, _, shape, precision = self._operands("grad_log_prob", x)
+        with working_on(d._backend):
+            partials = d._gradient(x, None, False)[1]
+            order = sorted(partials, key=lambda name: name == "value")
+            return {
+                k: d._finished(partials[k], _like(partials[k], precision), shape) for k in order
+            }
+
+    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
+        """`sum(weights * log_prob(x))`. A weight of 0 drops its term."""
+        return self._totals("log_likelihood", x, weights)[0]
+
+    def log_likelihood_and_grad(
+        self, x: ArrayLike, weights: ArrayLike | None = None
+    ) -> tuple[Any, Gradient]:
+        """`log_likelihood` and its gradient, in the parameters' own shapes."""
+        return self._totals("log_likelihood_and_grad", x, weights)
+
+    def _totals(self, method: str, x: Any, weights: Any) -> tuple[Any, Gradient]:
+        d, x, weights, shape, precision = self._operands(method, x, weights)
+        totals: Gradient = {}
+        with working_on(d._backend):
+            for piece in d._pieces(shape):
+                part, share = (a if piece is None or a is None else a[piece] for a in (x, weights))
+                if method == "log_likelihood":
+                    terms, partials = d._log_prob(part), Gradient()
+                else:
+                    terms, partials = d._gradient(part, share, True)
+                partials.pop("value", None)
+                terms = d._finished(terms, terms.dtype)
+                partials[""] = terms if share is None else weighted(share, terms)
+                for path, partial in partials.items():
+                    own = np.shape(nested.look_up(d, path)) if path else ()
+                    totals[path] = totals.get(path, 0) + sum_to(partial, own)
+            totals = {k: g.astype(_like(g, precision))[()] for k, g in totals.items()}
+        return totals.pop(""), totals
+
+    def _counted(self, log_prob: Array, weights: Array | None) -> Array:
+        """Each term's weight in a gradient: 0 outside the support, and NaN where the term is."""
+        log_prob = self._finished(log_prob, log_prob.dtype)
+        counts = np.where(np.isnan(log_prob), log_prob, log_prob > -np.inf)
+        return counts if weights is None else weighted(weights, counts)
+
+    # Copies
+
+    def _given(self) -> dict[str, Any]:
+        return dict(self._arguments)
+
+    def _options(self) -> dict[str, Any]:
+        return super()._options() | {"rng": self._own_key}
+
+    @classmethod
+    def _assemble(cls, params: dict[str, Any], weak: bool = False, **options: Any) -> Self:
+        """Build from names, passing by a subclass's constructor."""
+        self = cls.__new__(cls)
+        self._wrap(params, **options)
+        return self
+
+    def replace(self, **params: Any) -> Self:
+        """A copy with some arguments changed. The keys of a gradient, such as "d.loc", work too."""
+        return self._copy(nested.changed(self._owner, self._arguments, params))
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        """A copy whose inner distributions are broadcast to `batch_shape`."""
+        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
+        if broadcast(self._batch_shape, shape, what) != shape:
+            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        return self._copy(self._arguments | self._expanded(shape))
+
+    def _expanded(self, shape: Shape) -> dict[str, Distribution]:
+        return {self._LAWS[0]: self.base_dist.expand(shape)}
+
+    @functools.cached_property
+    def _source(self) -> Distribution:
+        """The inner distribution, with an element of its own for each draw of the batch."""
+        return self._expanded(self._batch_shape)[self._LAWS[0]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        family = type(self)
+        exported = getattr(numbadist, family.__name__, None) is family
+        record = {
+            "version": _stored.WRAPPER_VERSION,
+            "wrapper": family.__name__ if exported else family,
+            "arguments": nested.on_host(self._arguments),
+            "options": {k: v for k, v in self._options().items() if k != "weak"},
+        }
+        ours = [base for base in family.__mro__ if base.__module__.startswith("numbadist.")]
+        known = {name for b in ours for name in (*vars(b), *vars(b).get("__annotations__", ()))}
+        extra = {name: value for name, value in vars(self).items() if name not in known}
+        return _stored.load_wrapper, (record,), extra or None
+
+    def __repr__(self) -> str:
+        shown = {name: value for name, value in self.params.items() if value is not None}
+        text = nested.described(self._owner, shown)
+        hidden = self._dtype is not None and self._dtype != self.base_dist.dtype
+        return f"{text[:-1]}, dtype={self.dtype})" if hidden else text
+
+
+@typeof_impl.register(Wrapper)
+def _refuse_in_compiled_code(d: Wrapper, context: Any) -> NoReturn:
+    raise TypingError(
+        f"{d._owner} cannot be used in compiled code, as no wrapper can: call its methods on "
+        "arrays outside, or pass the distribution that it wraps"
+    )
+
+
+def _like(array: Array, precision: np.dtype) -> np.dtype:
+    return dtype_of(complex if array.dtype.kind == "c" else float, precision)
+
+
+def kind_of(d: Distribution) -> type:
+    if isinstance(d, Wrapper):
+        return d._kind
+    return int if d.support.is_discrete else complex if d.dtype.kind == "c" else float
+
+
+def atoms_of(d: Distribution) -> list[Array]:
+    return d._atoms if isinstance(d, Wrapper) else []
+
+
+def has_masses(d: Distribution) -> bool:
+    return d.support.is_discrete or bool(atoms_of(d))
+
+
+def is_atom(d: Distribution, x: Array) -> Any:
+    """Where `log_prob` is a mass rather than a density. It is a bool if that is so for all x."""
+    found = [x == atom.astype(x.dtype) for atom in atoms_of(d)]
+    return functools.reduce(np.logical_or, found) if found else d.support.is_discrete
+
+
+def bounds_of(support: constraints.Constraint) -> tuple[Any, Any]:
+    """The least and greatest that any entry of a value may be, as far as a constraint says."""
+    if isinstance(support, constraints.independent):
+        return bounds_of(support.base_constraint)
+    if isinstance(support, constraints.MixtureSameFamilyConstraint):
+        (low, high), axis = bounds_of(support.base_constraint), -1 - support.event_dim
+        return (
+            low.min(axis) if np.ndim(low) >= -axis else low,
+            high.max(axis) if np.ndim(high) >= -axis else high,
+        )
+    if support.event_dim:
+        return -np.inf, np.inf
+    return getattr(support, "lower_bound", -np.inf), getattr(support, "upper_bound", np.inf)
+
+
+def scores(d: Distribution, x: Array, weights: Array, summed: bool) -> Gradient:
+    """An inner law's weighted gradient: summed by its own fused pass, or element by element."""
+    if summed:
+        return d.log_likelihood_and_grad(x, weights)[1]
+    return scaled(d.grad_log_prob(x), weights)
+
+
+def scaled(partials: Gradient, weights: Array) -> Gradient:
+    """Partial derivatives times weights. A row of parameters has axes beyond the weights'."""
+    return {name: weighted(aligned(weights, g.ndim), g) for name, g in partials.items()}
+
+
+def integers(values: Array) -> Array:
+    """Whole floats as int64, with the infinities taken to its ends."""
+    ends = np.iinfo(I64)
+    finite = np.clip(values, -(2.0**62), 2.0**62).astype(I64)
+    return np.where(values == np.inf, ends.max, np.where(values == -np.inf, ends.min, finite))
+
+
+def added(so_far: Array | None, term: Array, summed: bool) -> Array:
+    """An entry of a gradient plus a term. If `summed`, the entry is in its parameter's shape."""
+    return term if so_far is None else so_far + (sum_to(term, so_far.shape) if summed else term)

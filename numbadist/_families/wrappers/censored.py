@@ -1,0 +1,126 @@
+"""A univariate law whose values are clipped to two bounds."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from numbadist._core import nested
+from numbadist._core.arraymath import aligned, sum_to, weighted
+from numbadist._core.distribution import Gradient
+from numbadist._core.domains import I64
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.wrappers.base import added, atoms_of, integers, scores
+from numbadist._families.wrappers.univariate import Windowed
+from numbadist._rng.keys import RngLike
+
+
+class Censored(Windowed):
+    """The law of `clip(X, low, high)`, for a univariate X from `d`. Either bound may be left out.
+
+    Between the bounds, `log_prob` is that of `d`. At `low` it is log P(X ≤ low) and at `high` it is
+    log P(X ≥ high), as in a Tobit or survival likelihood, and beyond them it is -inf. A value at a
+    bound moves with it, so its derivative goes to "low" or "high" and not to "value". Moments and
+    entropy are by quadrature or summation.
+
+    >>> from numbadist import Normal
+    >>> float(Censored(Normal(), low=0).prob(0))
+    0.5
+    """
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        if self._kind is int:
+            for name, bound in ("low", self._low), ("high", self._high):
+                rule = f"{name} must be an integer, as the values of d are"
+                self._require(rule, bound == np.floor(bound), **{name: bound})
+
+    @functools.cached_property
+    def _log_masses(self) -> tuple[Array, Array]:
+        """Of the two bounds."""
+        at_low, at_high = self.d.log_cdf(self._low), self.d.log_sf(self._before(self._high))
+        return np.where(self._low == self._high, 0.0, at_low), at_high + self._zeros
+
+    @functools.cached_property
+    def _piles(self) -> list[tuple[str, Array, Array]]:
+        """Each given bound's name, its place (NaN where no mass reaches it) and its log mass."""
+        triples = zip(self._NUMBERS, (self._low, self._high), self._log_masses, strict=True)
+        return [
+            (name, np.where(log_mass == -np.inf, np.nan, bound), log_mass)
+            for name, bound, log_mass in triples
+            if self._arguments[name] is not None
+        ]
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        if self.d.support.is_discrete:
+            return []
+        return [*map(self._clipped, atoms_of(self.d)), *(place for _, place, _ in self._piles)]
+
+    def _at(self, x: Array, place: Array) -> Array:
+        return x == (place if self._kind is int else place.astype(x.dtype))
+
+    def _log_prob(self, x: Array) -> Array:
+        low, high = self._rounded_bounds(x)
+        result = np.where((x < low) | (x > high), -np.inf, self.d.log_prob(x))
+        for _, place, log_mass in reversed(self._piles):
+            result = np.where(self._at(x, place), log_mass.astype(result.dtype), result)
+        return result
+
+    def _tail(self, method: str, x: Array, below: float, above: float) -> Array:
+        low, high = self._rounded_bounds(x)
+        return np.where(x < low, below, np.where(x >= high, above, getattr(self.d, method)(x)))
+
+    def _cdf(self, x: Array) -> Array:
+        return self._tail("cdf", x, 0.0, 1.0)
+
+    def _sf(self, x: Array) -> Array:
+        return self._tail("sf", x, 1.0, 0.0)
+
+    def _log_cdf(self, x: Array) -> Array:
+        return self._tail("log_cdf", x, -np.inf, 0.0)
+
+    def _log_sf(self, x: Array) -> Array:
+        return self._tail("log_sf", x, 0.0, -np.inf)
+
+    def _quantile(self, level: Array, upper: bool) -> Array:
+        return self._clipped(self.d.isf(level) if upper else self.d.icdf(level))
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        low, high = self._low, self._high
+        if self._kind is int:
+            if dtype != I64:
+                self._require_room(shape, dtype)
+            low, high, dtype = integers(low), integers(high), I64
+        x = self._source.sample(shape, rng=rng, dtype=dtype)
+        return np.clip(x, low.astype(dtype), high.astype(dtype))
+
+    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        log_prob = self._log_prob(x)
+        counts = self._counted(log_prob, weights)
+        tails: list[tuple[Array, Gradient]] = []
+        for name, place, _ in self._piles:
+            hits = self._at(x, place)
+            piled = np.where(hits & (self._low < self._high), counts, counts * 0)
+            counts = np.where(hits, 0, counts)
+            tails.append(
+                (sum_to(piled, self._batch_shape) if summed else piled, self._slopes(name))
+            )
+        gradient = nested.prefixed("d", scores(self.d, x, counts, summed))
+        for piled, slopes in tails:
+            for name, slope in slopes.items():
+                extra = slope.ndim - len(self._batch_shape)
+                term = weighted(aligned(piled, piled.ndim + extra), slope)
+                gradient[name] = added(gradient.get(name), term, summed)
+        return log_prob, gradient
+
+    def _slopes(self, name: str) -> Gradient:
+        """The derivatives of the log mass at a bound."""
+        method, x = ("grad_log_cdf", self._low) if name == "low" else ("grad_log_sf", self._high)
+        x = x if name == "low" else self._before(x)
+        slopes = nested.prefixed(
+            "d", nested.tail_gradient(self.d, method, x + self._zeros, self._owner)
+        )
+        by_bound = slopes.pop("value", None)
+        return slopes | ({name: by_bound} if name in self._bound_names() else {})

@@ -1,0 +1,240 @@
+"""Finite mixtures."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from numbadist import constraints
+from numbadist._core.arraymath import aligned, weighted
+from numbadist._core.arrays import broadcast
+from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.domains import F64, I64
+from numbadist._core.nested import prefixed
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.wrappers.base import atoms_of, is_atom, scores
+from numbadist._families.wrappers.inversion import quantile_at
+from numbadist._families.wrappers.univariate import Univariate
+from numbadist._rng.keys import RngLike
+
+_FEW = 4
+
+
+def _log_sum_exp(terms: Array) -> Array:
+    """Along the first axis, which is the one that NumPy reduces quickly."""
+    peak = terms.max(0)
+    shift = np.where(np.isfinite(peak), peak, 0)
+    return np.log(np.exp(terms - shift).sum(0)) + shift
+
+
+class MixtureSameFamily(Univariate):
+    """A draw from one of K components, chosen by the Categorical `mixture_distribution`.
+
+    The components lie along the last batch axis of `component_distribution`, and may be
+    multivariate. The density is Σₖ wₖ·fₖ(x), summed in logs. A component with a weight of 0, or a
+    logit of -inf, is never drawn and adds nothing. Mean and variance are closed forms. A univariate
+    mixture has all six tails, with quantiles by Newton's method, and its entropy by quadrature.
+
+    >>> from numbadist import Categorical, Normal
+    >>> float(MixtureSameFamily(Categorical([1, 3]), Normal([0.0, 4.0])).mean)
+    3.0
+    """
+
+    _LAWS = ("component_distribution", "mixture_distribution")
+
+    def __init__(
+        self,
+        mixture_distribution: Categorical,
+        component_distribution: Distribution,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        arguments = {
+            "mixture_distribution": mixture_distribution,
+            "component_distribution": component_distribution,
+        }
+        self._wrap(arguments, dtype, device, rng, validate_args)
+
+    mixture_distribution = parameter("mixture_distribution")
+    component_distribution = parameter("component_distribution")
+
+    def _prepare(self) -> None:
+        chooser, batch = self.mixture_distribution, self.base_dist.batch_shape
+        what = f"{self._owner}: mixture_distribution"
+        if not isinstance(chooser, Categorical):
+            raise TypeError(f"{what} must be a Categorical, got {type(chooser).__name__}")
+        if batch[-1:] != (self._count,):
+            raise ValueError(
+                f"{what} has {self._count} categories, but the components' batch_shape is {batch}"
+            )
+        self._batch_shape = broadcast(batch[:-1], chooser.batch_shape, what)
+        self._event_shape = self.base_dist.event_shape
+
+    @property
+    def _count(self) -> int:
+        return self._arguments["mixture_distribution"]._categories
+
+    @functools.cached_property
+    def _log_weights(self) -> Array:
+        chooser = self.mixture_distribution
+        return (chooser if chooser._precision is F64 else chooser.astype(F64)).logits
+
+    @property
+    def has_rsample(self) -> bool:
+        return False
+
+    @property
+    def support(self) -> constraints.Constraint:
+        inner = shared = self.base_dist.support
+        while isinstance(shared, constraints.independent):
+            shared = shared.base_constraint
+        differs = any(
+            isinstance(v, constraints.Constraint) or np.ndim(v) for v in vars(shared).values()
+        )
+        return constraints.MixtureSameFamilyConstraint(inner) if differs else inner
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        live = self._per_event(self._log_weights > -np.inf)
+        places = [np.where(live, place, np.nan) for place in atoms_of(self.base_dist)]
+        return [one for place in places for one in np.moveaxis(place, self._axis, 0)]
+
+    @property
+    def _axis(self) -> int:
+        """That of the components, in an array of their values."""
+        return -1 - len(self._event_shape)
+
+    def _per_event(self, array: Array) -> Array:
+        return aligned(array, array.ndim + len(self._event_shape))
+
+    def _expanded(self, shape: Shape) -> dict[str, Distribution]:
+        return {
+            "mixture_distribution": self.mixture_distribution.expand(shape),
+            "component_distribution": self.base_dist.expand((*shape, self._count)),
+        }
+
+    # Densities and tails
+
+    def _each(self, method: str, x: Array) -> Array:
+        """A method of every component, along a new first axis."""
+        values = getattr(self.base_dist, method)(np.expand_dims(x, self._axis))
+        return np.moveaxis(values, -1, 0).copy(order="C")
+
+    def _weights_first(self, model: Array) -> Array:
+        """The log weights, to match what `_each` gave."""
+        logs = self._log_weights.astype(model.dtype)
+        return np.moveaxis(logs.reshape((1,) * (model.ndim - logs.ndim) + logs.shape), -1, 0)
+
+    def _joint(self, logs: Array) -> Array:
+        weights = self._weights_first(logs)
+        if (weights == -np.inf).any():
+            logs = np.where((weights == -np.inf) & (logs == np.inf), 0, logs)
+        return logs + weights
+
+    def _log_probs(self, x: Array) -> Array:
+        logs = self._each("log_prob", x)
+        if not self._atoms:
+            return logs
+        # A point mass outweighs any density, so only the components with the most masses count.
+        masses = is_atom(self.base_dist, np.expand_dims(x, self._axis))
+        masses = np.moveaxis(masses.sum(tuple(range(self._axis + 1, 0))), -1, 0)
+        most = np.where(self._joint(logs) > -np.inf, masses, 0).max(0)
+        return np.where(masses < most, -np.inf, logs)
+
+    def _log_prob(self, x: Array) -> Array:
+        return _log_sum_exp(self._joint(self._log_probs(x)))
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        below, above = (self._each(method, self._array(x)) for method in ("log_cdf", "log_sf"))
+        return _log_sum_exp(self._joint(below)), _log_sum_exp(self._joint(above))
+
+    def _extremes(self, lows: Array, highs: Array) -> tuple[Array, Array]:
+        live = self._log_weights != -np.inf
+        return np.where(live, lows, np.inf).min(-1), np.where(live, highs, -np.inf).max(-1)
+
+    def _bracket(self, below: Array, above: Array) -> tuple[Array, Array]:
+        """The quantile lies among the components' own."""
+        each = quantile_at(self.base_dist, below[..., None], above[..., None])
+        return self._extremes(each, each)
+
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+        """Far out, one component makes a tail, so start where the first would make it alone."""
+        level, upper = np.minimum(below, above)[..., None], (above < below)[..., None]
+        share = np.minimum(level * np.exp(-self._log_weights), 1 - 2.0**-20)
+        alone = quantile_at(self.base_dist, np.where(upper, 1, share), np.where(upper, share, 1))
+        low, high = self._extremes(alone, alone)
+        return np.where(upper[..., 0], high, low), True
+
+    def _ends(self) -> tuple[Array, Array]:
+        zeros = self._zeros[..., None]
+        return self._extremes(self.base_dist.icdf(zeros), self.base_dist.isf(zeros))
+
+    # Draws
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        source, batch = self._source, math.prod(self._batch_shape)
+        if self._kind is int and 0 not in shape:
+            source.sample(rng=0, dtype=dtype)  # raises now, if the real draw would
+        chooser = self.mixture_distribution.expand(self._batch_shape)
+        labels = chooser.sample(shape, rng=rng, dtype=I64).reshape(math.prod(shape), batch)
+        cells = batch * self._count
+        labels = (labels + self._array(np.arange(0, cells, self._count), I64)).ravel()
+        if self._count <= _FEW or not labels.size:
+            rows = math.prod(shape)
+            ranks = np.repeat(self._array(np.arange(rows), I64), batch)
+        else:
+            rows, ranks = self._ranks(labels, cells)
+        pool = source.sample(rows, rng=rng, dtype=dtype)
+        draws = pool.reshape(rows * cells, *self._event_shape).take(ranks * cells + labels, axis=0)
+        return draws.reshape(shape + self._batch_shape + self._event_shape)
+
+    def _ranks(self, labels: Array, cells: int) -> tuple[int, Array]:
+        """The most that any label occurs, and how many like it come before each.
+
+        Every component is then drawn that often, rather than once for each draw of the mixture.
+        """
+        order = np.argsort(labels.astype(np.uint16) if cells <= 2**16 else labels, kind="stable")
+        counts = np.bincount(labels, minlength=cells)
+        ranks = np.empty_like(labels)
+        starts = (np.cumsum(counts) - counts)[labels[order]]
+        ranks[order] = self._array(np.arange(labels.size), I64) - starts
+        return int(counts.max()), ranks
+
+    # Summaries
+
+    def _weighted_mean(self, values: Array) -> Array:
+        return weighted(self._per_event(np.exp(self._log_weights)), values).sum(self._axis)
+
+    def _mean(self) -> Array:
+        return self._weighted_mean(self.base_dist.mean)
+
+    def _variance(self) -> Array:
+        mean = np.expand_dims(self._mean(), self._axis)
+        between = np.where(np.isinf(mean), np.inf, abs(self.base_dist.mean - mean) ** 2)
+        return self._weighted_mean(self.base_dist.variance + between)
+
+    # Gradients
+
+    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        logs = self._log_probs(x)
+        log_prob = _log_sum_exp(joint := self._joint(logs))
+        counts = self._counted(log_prob, weights)
+        shares = weighted(counts, np.exp(joint - log_prob))
+        ((name, given),) = self.mixture_distribution.params.items()
+        if name == "logits":
+            by_weight = shares - counts * np.exp(self._weights_first(logs))
+        else:  # a weight of 0 has a derivative all the same
+            by_weight = weighted(counts, np.expm1(logs - log_prob)) / given.sum(-1)
+        values, shares = np.expand_dims(x, self._axis), np.moveaxis(shares, 0, -1)
+        inner = prefixed("component_distribution", scores(self.base_dist, values, shares, summed))
+        if "value" in inner:
+            inner["value"] = inner["value"].sum(self._axis)
+        return log_prob, {f"mixture_distribution.{name}": np.moveaxis(by_weight, 0, -1)} | inner

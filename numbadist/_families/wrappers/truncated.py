@@ -1,0 +1,168 @@
+"""A univariate law, given that it falls between two bounds."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.arraymath import aligned, sum_to, weighted
+from numbadist._core.distribution import Gradient
+from numbadist._core.domains import F32, F64, I64
+from numbadist._core.nested import prefixed
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.continuous.uniform import Uniform
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.wrappers.base import added, atoms_of, scores
+from numbadist._families.wrappers.inversion import inverted, quantile_at
+from numbadist._families.wrappers.univariate import EPSILON, Windowed
+from numbadist._families.wrappers.window import Edge, edge, grad_log_mass, log_mass
+from numbadist._rng.keys import RngLike
+
+_UNIFORM = Uniform(0.0, 1.0)
+_LEAST_LEVEL = 1e-300
+_DEEPEST = 2.0**32  # a log density this far down has only six digits after the point
+_LARGEST_TABLE = 2**22
+
+
+class Truncated(Windowed):
+    """The univariate law `d`, given that low ≤ X ≤ high. Either bound may be left out.
+
+    Its density is that of `d` over the window's mass. The mass is kept as a logarithm, and a narrow
+    window's is integrated from the density, so it neither underflows nor cancels. Results have a
+    relative error of about 1e-16·|log mass|, and a mass below exp(-2³²) is refused. Draws invert
+    the tails of `d`, by Newton's method on their logs where the levels underflow. Many draws of
+    integers come from a table. Moments and entropy are by quadrature or summation.
+
+    >>> from numbadist import Normal
+    >>> float(Truncated(Normal(), low=40).icdf(0.5).round(6))
+    40.017314
+    """
+
+    _start: Edge
+    _stop: Edge
+    _log_mass: Array
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        given = {"low": self._low, "high": self._high}
+        if self._kind is int:
+            self._low, self._high = np.ceil(self._low), np.floor(self._high)
+        before = self._low - 1 if self._kind is int else self._before(self._low)
+        self._start, self._stop = (edge(self.d, x + self._zeros) for x in (before, self._high))
+        self._log_mass = total = log_mass(self.d, self._start, self._stop)
+        self._require("d must have some mass from low to high", total != -np.inf, **given)
+        rule = "the mass from low to high must be at least exp(-2**32), or too few digits are left"
+        self._require(rule, ~(total < -_DEEPEST), **given)
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        return [np.where(self._clipped(x) == x, x, np.nan) for x in atoms_of(self.d)]
+
+    # Densities and tails
+
+    def _widened(self, x: Array) -> Array:
+        """x in float64, and in the window if it is there but for its rounding to float32."""
+        wide = x.astype(F64, copy=False)
+        if x.dtype != F32:
+            return wide
+        low, high = self._rounded_bounds(x)
+        return np.where((x < low) | (x > high), wide, self._clipped(wide))
+
+    def _log_prob(self, x: Array) -> Array:
+        x = self._widened(x) if x.dtype.kind == "f" or self._precision is F32 else x
+        outside = (x < self._low) | (x > self._high)
+        return np.where(outside, -np.inf, self.d.log_prob(x) - self._log_mass)
+
+    def _log_prob_rounding(self) -> Any:
+        return 1e-13 - 64 * EPSILON * self._log_mass
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        x = np.floor(x.astype(F64)) if self._kind is int else self._widened(x)
+        cut = edge(self.d, np.minimum(np.maximum(x, self._start.x), self._stop.x))
+        below, above = log_mass(self.d, self._start, cut), log_mass(self.d, cut, self._stop)
+        return below - self._log_mass, above - self._log_mass
+
+    def _through_inner(self, below: Array, above: Array) -> tuple[Array, Array]:
+        """The inner quantile that matches, and the log of the inner tail that it came from."""
+        start, stop, mass = self._start, self._stop, np.exp(self._log_mass)
+        lower, upper = np.exp(start.log_cdf) + below * mass, np.exp(stop.log_sf) + above * mass
+        level = np.minimum(lower, upper)
+        if not (lost := (level < _LEAST_LEVEL) & (below > 0) & (above > 0)).any():
+            return self._clipped(quantile_at(self.d, lower, upper)), np.log(level)
+        x = quantile_at(self.d, *(np.maximum(tail, _LEAST_LEVEL) for tail in (lower, upper)))
+        lower = np.logaddexp(start.log_cdf, np.log(below) + self._log_mass)
+        upper = np.logaddexp(stop.log_sf, np.log(above) + self._log_mass)
+        level = np.minimum(lower, upper)
+        x = inverted(self.d, level, upper < lower, x, self._bounds, lost, in_logs=True)
+        return self._clipped(x), level
+
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+        x, inner_level = self._through_inner(below, above)
+        own_level = np.log(np.minimum(below, above)) + self._log_mass
+        # The inner level has rounded away digits of ours. That matters if x could have held them.
+        rough = inner_level - own_level > 3
+        if self.d.support.is_discrete or not rough.any():
+            return x, rough
+        rough = rough & (inner_level - self.d.log_prob(x) > np.log(4 * abs(x)))
+        end = np.where(below < above, *self._bounds)
+        step = np.exp(own_level - self.d.log_prob(end))
+        linear = rough & (inner_level - own_level > 18) & (step < np.inf)
+        return np.where(linear, self._clipped(end + np.where(below < above, step, -step)), x), rough
+
+    # Draws
+
+    @functools.cached_property
+    def _is_narrow(self) -> bool:
+        """Whether the inner levels would lose more than ten of a uniform variate's bits."""
+        tail = np.minimum(self._stop.log_cdf, self._start.log_sf)
+        return bool((tail - self._log_mass > 7).any())
+
+    def _from_uniform(self, u: Array) -> Array:
+        below, above = u + 2.0**-54, (1 - u) - 2.0**-54  # the middle of u's cell, exactly if small
+        if not self._is_narrow:
+            return self._through_inner(below, above)[0]
+        x, rough = self._estimate(below, above)
+        return self._refined(below, above, x, rough)
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        self._require_room(shape, dtype)
+        full = shape + self._batch_shape
+        if self._kind is int and 0 not in full:
+            first, last = self._reach
+            count = int((last - first).max()) + 1
+            if count * first.size <= min(max(math.prod(full), 1024), _LARGEST_TABLE):
+                points = first + aligned(self._array(np.arange(count)), first.ndim + 1)
+                table = Categorical(np.moveaxis(self._prob(points), 0, -1))
+                return table.sample(shape, rng=rng) + first.astype(I64)
+        u = _UNIFORM.sample(full, rng=rng, device=self.device)
+        x = self._mapped(self._from_uniform, u, full, F64, None)
+        if dtype != F32 or self._kind is int:
+            return x
+        x = x.astype(F32)  # which may round past a bound
+        x = np.where(x < self._low, np.nextafter(x, F32.type(np.inf)), x)
+        return np.where(x > self._high, np.nextafter(x, F32.type(-np.inf)), x)
+
+    # Gradients
+
+    @functools.cached_property
+    def _grad_log_mass(self) -> Gradient:
+        inner = grad_log_mass(self.d, self._start, self._stop, self._log_mass, self._owner)
+        gradient = prefixed("d", inner)
+        for name in self._bound_names():
+            bound, sign = (self._low, -1) if name == "low" else (self._high, 1)
+            gradient[name] = sign * np.exp(self.d.log_prob(bound) - self._log_mass)
+        return gradient
+
+    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        of_mass, log_prob = self._grad_log_mass, self._log_prob(x)
+        counts = self._counted(log_prob, weights)
+        gradient = prefixed("d", scores(self.d, self._widened(x), counts, summed))
+        counts = sum_to(counts, self._batch_shape) if summed else counts
+        for name, slope in of_mass.items():
+            extra = slope.ndim - len(self._batch_shape)
+            term = weighted(aligned(counts, counts.ndim + extra), slope)
+            gradient[name] = added(gradient.get(name), -term, summed)
+        return log_prob, gradient

@@ -1,0 +1,297 @@
+"""Tails, quantiles and summaries for wrappers whose values are single numbers."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.arraymath import elementwise, spread_to
+from numbadist._core.arrays import broadcast
+from numbadist._core.discrete import whole_numbers
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import F64, I64
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.wrappers.base import Wrapper, bounds_of, has_masses, integers
+from numbadist._families.wrappers.expectation import (
+    Function,
+    NoConvergence,
+    expectation,
+    likely_points,
+)
+from numbadist._families.wrappers.inversion import inverted
+from numbadist._math.elementary import LOG_2, exp, log1p, minimum
+from numbadist._math.primitives import where
+from numbadist._rng.keys import RngLike
+
+EPSILON = np.finfo(F64).eps
+
+
+@elementwise
+def _from_smaller(own: float, other: float) -> tuple[float]:
+    """The log of a tail. That of one near 1 has its digits in the other tail."""
+    return (where(other < -LOG_2, log1p(-exp(other)), minimum(own, 0.0)),)
+
+
+class _Points(constraints.interval):
+    """Holds a discrete law whose points need not be integers."""
+
+    is_discrete = True
+
+
+class Univariate(Wrapper):
+    """A subclass writes `_log_tails` and `_estimate`, or the six tail functions themselves."""
+
+    @functools.cached_property
+    def _zeros(self) -> Array:
+        return self._array(np.zeros(self._batch_shape))
+
+    @functools.cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        low, high = bounds_of(self.support)
+        return self._array(low), self._array(high)
+
+    def _set_shape(self) -> None:
+        """For a wrapper of one univariate law, with which its own numbers broadcast."""
+        d = self.base_dist
+        if d.event_shape or self._kind is complex:
+            raise ValueError(f"{self._owner}: d must be univariate and real, got {d}")
+        self._batch_shape = d.batch_shape
+        for name in self._NUMBERS:
+            own = np.shape(self._arguments[name])
+            self._batch_shape = broadcast(self._batch_shape, own, f"{self._owner}: {name}")
+
+    def _interval(self, low: Array, high: Array) -> constraints.interval:
+        """A support. Bounds that began as Python numbers are such again, to stay weak."""
+        with self._backend.selected():
+            precision = F64 if self._kind is int else self._precision or F64
+            ends = [end.astype(precision) if end.ndim else float(end) for end in (low, high)]
+        if self._kind is int:
+            whole = (int(e) if type(e) is float and math.isfinite(e) else e for e in ends)
+            return constraints.integer_interval(*whole)
+        return (_Points if self.base_dist.support.is_discrete else constraints.interval)(*ends)
+
+    def _before(self, x: Array) -> Array:
+        """Where the inner cdf is P(X < x)."""
+        return np.nextafter(x, -np.inf) if has_masses(self.base_dist) else x
+
+    # Tails
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        """`log_cdf` and `log_sf`, of which only the smaller need keep its digits."""
+        raise NotImplementedError
+
+    def _log_cdf(self, x: Array) -> Array:
+        below, above = self._log_tails(x)
+        return _from_smaller(below, above)
+
+    def _log_sf(self, x: Array) -> Array:
+        below, above = self._log_tails(x)
+        return _from_smaller(above, below)
+
+    def _cdf(self, x: Array) -> Array:
+        return np.exp(self._log_cdf(x))
+
+    def _sf(self, x: Array) -> Array:
+        return np.exp(self._log_sf(x))
+
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+        """The quantile with these tails, and where a continuous law's still needs refining."""
+        raise NotImplementedError
+
+    def _ends(self) -> tuple[Array, Array]:
+        """The quantiles at 0 and 1."""
+        return self._bounds
+
+    def _bracket(self, below: Array, above: Array) -> tuple[Array, Array]:
+        return self._bounds
+
+    def _quantile(self, level: Array, upper: bool) -> Array:
+        below, above = (1 - level, level) if upper else (level, 1 - level)
+        x, rough = self._estimate(below, above)
+        inside = (level > 0) & (level < 1) & ~np.isnan(x)
+        if self.support.is_discrete:
+            x = inverted(self, level, self._array(upper, np.dtype(bool)), x, self._bounds, inside)
+        elif (rough := inside & rough).any():
+            for atom in self._atoms:  # Newton's method would only creep up on a jump
+                tail, sign = (self._sf, -1) if upper else (self._cdf, 1)
+                short, enough = sign * tail(np.nextafter(atom, -np.inf)), sign * tail(atom)
+                on_it = inside & (short < sign * level) & (sign * level <= enough)
+                x, rough = np.where(on_it, atom, x), rough & ~on_it
+            x = self._refined(below, above, x, rough)
+        if inside.all():
+            return x
+        low, high = self._ends()
+        ends = np.where(level == upper, low, np.where(level == (not upper), high, np.nan))
+        return np.where(inside, x, ends)
+
+    def _refined(self, below: Array, above: Array, x: Array, rough: Array) -> Array:
+        bracket = self._bracket(below, above)
+        return inverted(self, np.minimum(below, above), above < below, x, bracket, rough)
+
+    def _icdf(self, level: Array) -> Array:
+        return self._quantile(level, False)
+
+    def _isf(self, level: Array) -> Array:
+        return self._quantile(level, True)
+
+    # Draws of integers
+
+    @functools.cached_property
+    def _reach(self) -> tuple[Array, Array]:
+        """Bounds that a draw passes with probability below 2⁻⁶⁴."""
+        return self._icdf(self._zeros + 2.0**-64), self._isf(self._zeros + 2.0**-64)
+
+    def _require_room(self, shape: Shape, dtype: np.dtype) -> None:
+        if self._kind is not int or not math.prod(shape + self._batch_shape):
+            return
+        low, high = float(self._reach[0].min()), float(self._reach[1].max())
+        if math.isnan(low + high):
+            raise ValueError(f"{self._owner}: cannot draw integers from {self.base_dist}")
+        least, most = whole_numbers(F64 if dtype.itemsize == 8 and dtype.kind != "u" else dtype)
+        if low < least or high > min(most, 2**53):
+            limit = "2**53, the limit for counts," if dtype.itemsize == 8 else dtype
+            span = f"{low:.0f} to {high:.0f}"
+            raise ValueError(f"{self._owner}: {limit} is too small for draws from {span}")
+
+    # Summaries
+
+    def _expect(self, function: Function, noise: Function) -> Array:
+        return expectation(self, function, self._zeros, noise)
+
+    def _average(self, quantity: str, function: Function, noise: Function) -> Array:
+        return self._guarded(quantity, lambda: self._expect(function, noise))
+
+    def _guarded(self, quantity: str, compute: Callable[[], Array]) -> Array:
+        if self._event_shape:
+            self._lacks(quantity, "it has no closed form for a multivariate law")
+        try:
+            return compute()
+        except NoConvergence as reason:
+            self._lacks(f"{quantity} that can be computed", str(reason))
+
+    def _mean(self) -> Array:
+        """As a distance from the median, which keeps the digits of a law that is far from 0."""
+        median = self._median()
+        offset = self._average("mean", lambda x: x - median, lambda x: 4 * EPSILON * abs(x))
+        return median + offset
+
+    def _median(self) -> Array:
+        return self._icdf(self._zeros + 0.5)
+
+    def _variance(self) -> Array:
+        mean = self._mean()
+        centre = np.where(np.isfinite(mean), mean, np.nan)
+        # A quantile is rounded to the floats about the mean, which may be coarse beside the spread.
+        spread = self._average(
+            "variance", lambda x: (x - centre) ** 2, lambda x: 16 * EPSILON * abs(x * (x - centre))
+        )
+        return np.where(np.isfinite(mean), spread, abs(mean))
+
+    def _entropy(self) -> Array:
+        noise = self._log_prob_rounding()
+        return self._average("entropy", lambda x: -self._log_prob(x), lambda _: noise)
+
+    def _log_prob_rounding(self) -> Any:
+        return 1e-13
+
+    def _likeliest(self, *candidates: Array) -> Array:
+        points = np.stack([spread_to(self._array(x), self._batch_shape) for x in candidates])
+        return self._best_of(points)[0]
+
+    def _best_of(self, points: Array) -> tuple[Array, Array]:
+        logs = self._log_prob(points)
+        best = np.where(np.isnan(logs), -np.inf, logs).argmax(0)[None]
+        return np.take_along_axis(points, best, 0)[0], np.take_along_axis(logs, best, 0)[0]
+
+    def _mode(self) -> Array:
+        """A law of integers is searched. Nothing is known of where another has its peaks."""
+        if self._kind is not int or self._event_shape:
+            self._lacks("mode")
+        mode, peak = self._zeros, self._zeros - np.inf
+        try:
+            for points in likely_points(self, self._zeros):
+                best, height = self._best_of(points)
+                mode, peak = np.where(height > peak, best, mode), np.maximum(height, peak)
+        except NoConvergence:
+            self._lacks("mode that can be computed", "its support is too long to search")
+        return mode.astype(I64)
+
+
+class Windowed(Univariate):
+    """What Truncated and Censored share: one law, and inclusive bounds on it."""
+
+    _LAWS, _NUMBERS = ("d",), ("low", "high")
+    _low: Array
+    _high: Array
+
+    def __init__(
+        self,
+        d: Distribution,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._wrap({"d": d, "low": low, "high": high}, dtype, device, rng, validate_args)
+
+    d, low, high = parameter("d"), parameter("low"), parameter("high")
+
+    def _prepare(self) -> None:
+        self._set_shape()
+        low, high = self._low, self._high = (
+            self._number("low", -np.inf),
+            self._number("high", np.inf),
+        )
+        self._require("low must be a number below inf", low < np.inf, low=low)
+        self._require("high must be a number above -inf", high > -np.inf, high=high)
+        self._require("low must be at most high", low <= high, low=low, high=high)
+        if self._kind is int:
+            for name, bound in ("low", low), ("high", high):
+                fits = (abs(bound) <= 2**53) | np.isinf(bound)
+                self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return self._interval(*self._bounds)
+
+    @functools.cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        with self._backend.selected():
+            least, most = map(self._array, bounds_of(self.d.support))
+            return self._clipped(least), self._clipped(most)
+
+    def _clipped(self, x: Array) -> Array:
+        return np.minimum(np.maximum(x, self._low), self._high)
+
+    def _rounded_bounds(self, x: Array) -> tuple[Array, Array]:
+        """The bounds as a draw of x's dtype would meet them."""
+        dtype = F64 if self._kind is int else x.dtype
+        return self._low.astype(dtype), self._high.astype(dtype)
+
+    def _ends(self) -> tuple[Array, Array]:
+        return self._clipped(self.d.icdf(self._zeros)), self._clipped(self.d.isf(self._zeros))
+
+    def _bound_names(self) -> list[str]:
+        """The bounds that have a gradient."""
+        given = [name for name in self._NUMBERS if self._arguments[name] is not None]
+        return [] if self.d.support.is_discrete else given
+
+    def _mode(self) -> Array:
+        """A family's density has one peak, or else falls from both ends, so there are 3 to try."""
+        inner = self.d
+        if self._kind is int and isinstance(inner, Wrapper | Categorical):
+            return super()._mode()
+        if self._atoms or (self._kind is not int and inner.support.is_discrete):
+            self._lacks("mode")
+        mode = self._likeliest(self._clipped(self._array(inner.mode)), *self._bounds)
+        return integers(mode) if self._kind is int else mode

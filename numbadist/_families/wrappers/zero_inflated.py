@@ -1,0 +1,168 @@
+"""A univariate law with extra zeros."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.arraymath import weighted
+from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.nested import prefixed
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.discrete.bernoulli import Bernoulli
+from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom, scores
+from numbadist._families.wrappers.inversion import quantile_at
+from numbadist._families.wrappers.univariate import Univariate
+from numbadist._rng.keys import RngLike
+
+
+class _WithZero(constraints.Constraint):
+    def __init__(self, base: constraints.Constraint) -> None:
+        self.base_constraint, self.is_discrete = base, base.is_discrete
+        low, high = bounds_of(base)
+        self.lower_bound, self.upper_bound = np.minimum(low, 0), np.maximum(high, 0)
+
+    def check(self, value: ArrayLike) -> Any:
+        return self.base_constraint.check(value) | np.equal(value, 0)
+
+    def __repr__(self) -> str:
+        return f"{self.base_constraint!r} or 0"
+
+
+class ZeroInflated(Univariate):
+    """0 with probability `gate`, and otherwise a draw of the univariate law `d`.
+
+    The mass at 0 is gate + (1 - gate)·P(X = 0), and elsewhere `prob` is (1 - gate) times that of
+    `d`. So for a continuous `d` it is a mass at 0 and a density elsewhere. For a hurdle model, wrap
+    `Truncated(d, low=1)`. Every summary is a closed form.
+
+    >>> from numbadist import Poisson
+    >>> float(ZeroInflated(Poisson(4.0), 0.25).mean)
+    3.0
+    """
+
+    _LAWS, _NUMBERS = ("d",), ("gate",)
+    _gate: Array
+
+    def __init__(
+        self,
+        d: Distribution,
+        gate: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        if gate is None:
+            raise TypeError("ZeroInflated: gate must be numeric, got None")
+        self._wrap({"d": d, "gate": gate}, dtype, device, rng, validate_args)
+
+    d, gate = parameter("d"), parameter("gate")
+
+    def _prepare(self) -> None:
+        self._set_shape()
+        gate = self._number("gate")
+        self._require("gate must be in [0, 1]", valid := (gate >= 0) & (gate <= 1), gate=gate)
+        self._gate = np.where(valid, gate, 0.5)
+
+    @property
+    def has_rsample(self) -> bool:
+        return False
+
+    @property
+    def support(self) -> constraints.Constraint:
+        inner = self.d.support
+        with self._backend.selected():
+            return inner if inner.check(self._zeros).all() else _WithZero(inner)
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        if self.d.support.is_discrete:
+            return []
+        return [*atoms_of(self.d), np.where(self._gate > 0, 0.0, np.nan)]
+
+    @functools.cached_property
+    def _log_zeros(self) -> tuple[Array, Array]:
+        """The log of the mass at 0: of the inner law, and of this one."""
+        inner = np.where(
+            is_atom(self.d, self._zeros) & (self._zeros == 0), self.d.log_prob(self._zeros), -np.inf
+        )
+        rest = (1 - self._gate) * -np.expm1(inner)
+        summed = np.logaddexp(np.log(self._gate), np.log1p(-self._gate) + inner)
+        return inner, np.where(rest < 0.5, np.log1p(-rest), summed)
+
+    def _is_zero(self, x: Array) -> Array:
+        """Where `log_prob` is the mass at 0. With no such mass, it is the inner density."""
+        return (x == 0) & (self._log_zeros[1] != -np.inf)
+
+    def _log_prob(self, x: Array) -> Array:
+        inner = self.d.log_prob(x)
+        passed = np.log1p(-self._gate).astype(inner.dtype) + inner
+        if (self._gate == 1).any():
+            passed = np.where((self._gate == 1) & (inner == np.inf), -np.inf, passed)
+        return np.where(self._is_zero(x), self._log_zeros[1].astype(inner.dtype), passed)
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        x, shut, passed = self._array(x), np.log(self._gate), np.log1p(-self._gate)
+        return (
+            np.logaddexp(passed + self.d.log_cdf(x), np.where(x >= 0, shut, -np.inf)),
+            np.logaddexp(passed + self.d.log_sf(x), np.where(x < 0, shut, -np.inf)),
+        )
+
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+        gate, passed = self._gate, 1 - self._gate
+        negative = below <= passed * self.d.cdf(self._before(self._zeros))
+        positive = np.where(
+            below < above,
+            below > gate + passed * self.d.cdf(self._zeros),
+            above < passed * self.d.sf(self._zeros),
+        )
+        lower = np.where(negative, below, below - gate) / passed
+        upper = np.where(negative, above - gate, above) / passed
+        x = quantile_at(self.d, np.maximum(lower, 0), np.maximum(upper, 0))
+        return np.where(negative, np.minimum(x, 0), np.where(positive, np.maximum(x, 0), 0)), False
+
+    def _ends(self) -> tuple[Array, Array]:
+        low, high = self.d.icdf(self._zeros), self.d.isf(self._zeros)
+        low, high = (np.where(self._gate < 1, end, 0) for end in (low, high))
+        zero = np.where(self._gate > 0, 0, np.nan)
+        return np.fmin(low, zero), np.fmax(high, zero)
+
+    @functools.cached_property
+    def _coin(self) -> Bernoulli:
+        return Bernoulli(self._gate + self._zeros, dtype=bool, device=self.device)
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        coin, x = self._coin, self._source.sample(shape, rng=rng, dtype=dtype)
+        return np.where(coin.sample(shape, rng=rng), dtype.type(0), x)
+
+    def _mean(self) -> Array:
+        return weighted(1 - self._gate, self._array(self.d.mean))
+
+    def _variance(self) -> Array:
+        between = weighted(self._gate, self._array(self.d.mean) ** 2)
+        return weighted(1 - self._gate, self.d.variance + between)
+
+    def _entropy(self) -> Array:
+        inner, own = self._log_zeros
+        elsewhere = self.d.entropy() + weighted(np.exp(inner), inner)
+        rescaled = elsewhere + np.expm1(inner) * np.log1p(-self._gate)
+        return weighted(1 - self._gate, rescaled) - weighted(np.exp(own), own)
+
+    def _mode(self) -> Array:
+        if self._kind is not int:
+            self._lacks("mode", "a mass and a density cannot be compared")
+        return self._likeliest(self._zeros, self.d.mode).astype(np.int64)
+
+    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        log_prob, zero, (inner, own) = self._log_prob(x), self._is_zero(x), self._log_zeros
+        counts = self._counted(log_prob, weights)
+        share = np.where(zero, np.exp(np.log1p(-self._gate) + inner - own), 1).astype(counts.dtype)
+        gradient = prefixed("d", scores(self.d, x, counts * share, summed))
+        by_gate = np.where(zero, -np.expm1(inner) * np.exp(-own), -1 / (1 - self._gate))
+        return log_prob, gradient | {"gate": weighted(counts, by_gate)}

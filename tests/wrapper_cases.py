@@ -1,0 +1,78 @@
+"""Wrappers of every kind, alone and nested."""
+
+import numpy as np
+
+import numbadist as nd
+from numbadist import transforms as T
+
+
+def _over(numerator, log_denominator):
+    with np.errstate(all="ignore"):
+        return np.where(numerator > -np.inf, np.exp(numerator - log_denominator), 0)
+
+
+class Normal(nd.Normal):
+    """With the gradients of its tails, which truncated and censored likelihoods need."""
+
+    def _tail_gradient(self, x, slope):
+        with np.errstate(all="ignore"):
+            by_scale = np.where(slope == 0, 0, -slope * (x - self.loc) / self.scale)
+        return {"loc": -slope, "scale": by_scale, "value": slope}
+
+    def grad_log_cdf(self, x):
+        return self._tail_gradient(x, _over(self.log_prob(x), self.log_cdf(x)))
+
+    def grad_log_sf(self, x):
+        return self._tail_gradient(x, -_over(self.log_prob(x), self.log_sf(x)))
+
+
+class Poisson(nd.Poisson):
+    def grad_log_cdf(self, x):
+        return {"rate": -_over(self.log_prob(np.floor(x)), self.log_cdf(x))}
+
+    def grad_log_sf(self, x):
+        return {"rate": _over(self.log_prob(np.floor(x)), self.log_sf(x))}
+
+
+def mixture(components, probs=None, logits=None):
+    return nd.MixtureSameFamily(nd.Categorical(probs, logits), components)
+
+
+def transformed(base, *transforms):
+    return nd.TransformedDistribution(base, transforms)
+
+
+# Integer parameters set no precision, so every one of these follows the precision of its argument.
+DIFFERENTIABLE = {
+    "truncated": lambda: nd.Truncated(Normal([0, 1], 2.0), -1.0, [2, 3]),
+    "truncated tail": lambda: nd.Truncated(Normal(), low=40),
+    "truncated narrow": lambda: nd.Truncated(Normal(), 2, 2.0078125),
+    "truncated counts": lambda: nd.Truncated(Poisson([3, 5]), 1, 8),
+    "censored": lambda: nd.Censored(Normal([0, 1], 2.0), -0.7, [1, 3]),
+    "censored counts": lambda: nd.Censored(Poisson(3.0), 2, 5),
+    "inflated counts": lambda: nd.ZeroInflated(Poisson([1, 4]), 0.3),
+    "inflated": lambda: nd.ZeroInflated(Normal(0.5), 0.3),
+    "hurdle": lambda: nd.ZeroInflated(nd.Truncated(Poisson(2.0), 1), 0.4),
+    "mixture": lambda: mixture(Normal([-2, 0, 3], [1, 2, 1]), [[1, 2, 3], [3, 1, 1]]),
+    "mixture of counts": lambda: mixture(Poisson([1, 3, 9, 20, 30]), logits=[0, 1, 0, -1, 0]),
+    "mixture of censored": lambda: mixture(nd.Censored(Normal([0, 1]), [0, -1]), [1, 2]),
+    "mixture of vectors": lambda: mixture(nd.Independent(Normal([[0, 1], [3, 2]]), 1), [1, 2]),
+    "independent": lambda: nd.Independent(Normal([[0, 1, 2]], [[1], [2]]), 1),
+    "independent counts": lambda: nd.Independent(nd.Truncated(Poisson([2, 3]), 1), 1),
+    "lognormal": lambda: transformed(Normal(0.2, 0.5), T.ExpTransform()),
+    "reversed": lambda: transformed(Normal(), T.SigmoidTransform(), T.AffineTransform(1, [2, -3])),
+    "squashed": lambda: transformed(nd.Independent(Normal([0, 1], 0.5), 1), T.TanhTransform()),
+    "simplex": lambda: transformed(Normal([0, 1], 0.5), T.StickBreakingTransform()),
+    "reversed counts": lambda: transformed(Poisson(3.0), T.AffineTransform(0.3, -0.1)),
+    "scaled inflated": lambda: transformed(
+        nd.ZeroInflated(Normal(), 0.2), T.AffineTransform(1, -3)
+    ),
+}
+CASES = DIFFERENTIABLE | {
+    "truncated gamma": lambda: nd.Truncated(nd.Gamma(2.5, 1.0), high=3),
+    "truncated mixture": lambda: nd.Truncated(mixture(Normal([-2, 3]), [1, 2]), -3, 3.5),
+    "truncated censored": lambda: nd.Truncated(nd.Censored(Normal(), 0, 1), 0, 0.5),
+    "censored truncated": lambda: nd.Censored(nd.Truncated(Normal(), 40), high=40.03125),
+    "far counts": lambda: nd.Truncated(Poisson(300.0), 1500),
+}
+TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")
