@@ -43,12 +43,54 @@ def whole_numbers(dtype: np.dtype) -> tuple[int, int]:
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
+def _require_room(owner: str, dtype: np.dtype, what: str, low: int, high: int) -> None:
+    least, most = whole_numbers(dtype)
+    if low < least or high > most:
+        raise ValueError(f"{owner}: {dtype} is too small for {what} from {low} to {high}")
+
+
 def extreme(value: Any, which: str) -> Any:
     """The "min" or "max" of a parameter, as a Python number."""
     return value if np.isscalar(value) else python_number(getattr(value, which)())
 
 
 class Discrete(Distribution):
+    @property
+    def has_enumerate_support(self) -> bool:
+        """Whether the support is finite."""
+        high = self.support.upper_bound  # type: ignore[attr-defined]
+        return not (isinstance(high, float) and high == math.inf)
+
+    def enumerate_support(self, expand: bool = True) -> Any:
+        """Every value of the support, which the whole batch must share, along a new first axis.
+
+        The other axes are the batch's, or have length 1 unless `expand`.
+        """
+        if not self.has_enumerate_support:
+            return super().enumerate_support(expand)
+        if not self._validated:
+            self._validate()
+        owner, backend, dtype = self._form.owner, self._backend, self.dtype
+        with backend.selected():
+            low, high = self._shared_support()
+            _require_room(owner, dtype, "a support", low, high)
+            column = np.empty(high - low + 1, dtype)  # unlike arange, this refuses a huge size
+            column[:] = low + np.arange(column.size)
+            values = backend.put(column.reshape(-1, *[1] * len(self._batch_shape)))
+            return np.broadcast_to(values, (column.size, *self._batch_shape)) if expand else values
+
+    def _shared_support(self) -> tuple[int, int]:
+        support: Any = self.support
+        ends = support.lower_bound, support.upper_bound
+        if any(0 in getattr(end, "shape", ()) for end in ends):
+            return 0, -1
+        low, high = (extreme(end, "min") for end in ends)
+        if [low, high] != [extreme(end, "max") for end in ends]:
+            raise NotImplementedError(
+                f"{self._form.owner} has no enumerate_support where supports differ within a batch"
+            )
+        return int(low), int(high)
+
     def _draw_range(self) -> tuple[int, int]:
         """Bounds, both included, that a draw of the batch passes with probability below 2⁻⁶⁴."""
         raise NotImplementedError
@@ -65,10 +107,7 @@ class Discrete(Distribution):
         size = math.prod(shape)
         if dtype != I64 and size:
             with self._backend.selected():
-                (low, high), (least, most) = self._draw_range(), whole_numbers(dtype)
-            if low < least or high > most:
-                owner = self._form.owner
-                raise ValueError(f"{owner}: {dtype} is too small for draws from {low} to {high}")
+                _require_room(self._form.owner, dtype, "draws", *self._draw_range())
         if not (size and self._prefers_table(size // math.prod(self._batch_shape))):
             return self._plan(self._draw_quantity(), (), shape, self._precision or F64, backend)
         low, high = self._draw_range()

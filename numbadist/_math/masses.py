@@ -14,11 +14,14 @@ from numbadist._math.elementary import (
     LOG_2,
     PI,
     TINY,
+    log,
     log1pmx_near_zero,
     log_of_normal,
     maximum,
     minimum,
+    xlogy,
 )
+from numbadist._math.gamma import log_gamma_1p
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import fma, muladd, polynomial, split_exponent, where
 
@@ -44,8 +47,10 @@ def deviance(count: float, ratio: float, excess: float) -> float:
     A ratio past the normal floats is clamped. Above them, its log is lost beside the excess.
     """
     exponent, mantissa = split_exponent(minimum(maximum(ratio, TINY), HUGE))
-    near = exponent == 0.0
-    f = where(near, excess / count, mantissa - 1.0)
+    near, change = exponent == 0.0, excess / count
+    # The next binades cancel by up to 6, so they too take the ratio from the excess.
+    beside = where(exponent > 0.0, muladd(0.5, change, -0.5), muladd(2.0, change, 1.0))
+    f = where(near, change, where(abs(exponent) == 1.0, beside, mantissa - 1.0))
     curve = log1pmx_near_zero(f)
     result = where(near, -count * curve, muladd(-count, muladd(exponent, LOG_2, f + curve), excess))
     return where(count == 0.0, excess, result)
@@ -61,6 +66,13 @@ def factorial_error(k: float) -> float:
 @scalar
 def factorial_spread(k: float) -> float:
     return maximum(TWO_PI * k, 1.0)
+
+
+@scalar
+def shape_parts(a: float) -> tuple[float, float]:
+    """`factorial_error` and `factorial_spread` for any a ≥ 0. Below 1, the spread is 1."""
+    small = log_gamma_1p(a) - xlogy(a, log(a)) + a
+    return where(a < 1.0, small, factorial_error(a)), where(a < 1.0, 1.0, TWO_PI * a)
 
 
 @scalar

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from numbadist._math.elementary import maximum, minimum
+from numbadist._math.elementary import EPSILON, HUGE, maximum, minimum
 from numbadist._math.jit import scalar_named
 from numbadist._math.primitives import INF, floor
 
@@ -20,7 +20,9 @@ def discrete_quantile(name: str, tail: Callable[..., Any], upper: bool) -> Calla
     def search(p: float, guess: float, support: tuple[float, float], known: Any) -> float:
         low, high = support
         short, enough = -INF, INF
-        k, stride = floor(minimum(maximum(guess, low), high)), 1.0
+        last = minimum(high, HUGE)
+        k = floor(minimum(maximum(low, guess), last))
+        stride = maximum(floor(2.0 * EPSILON * k), 1.0)
         # Strides double until the answer is bracketed, then the bracket halves.
         for _ in range(2200):
             probability = tail(k, known)[0]
@@ -28,10 +30,10 @@ def discrete_quantile(name: str, tail: Callable[..., Any], upper: bool) -> Calla
                 enough = k
             else:
                 short = k
-            if enough == low:
+            if enough == low or short == HUGE:
                 break
             if enough == INF:
-                k = minimum(short + stride, high)
+                k = minimum(short + stride, last)
             elif short == -INF:
                 k = maximum(enough - stride, low)
             else:

@@ -16,13 +16,13 @@ from numbadist._math.masses import Mass
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
-from numbadist._samplers.poisson import REJECTION_FROM
+from numbadist._samplers.poisson import MOST_ATTEMPTS, REJECTION_FROM
 
 Outline = tuple[float, float, float, float]
 """The mean, the variance, the chance of a binomial with the same skew, and the highest count."""
 Attempt = tuple[int, bool]
 
-_SHORT_STEPS, _MOST_STEPS, _MOST_ATTEMPTS = 18, 100, 1000
+_SHORT_STEPS, _MOST_STEPS = 18, 100
 
 
 class BellSampler(NamedTuple):
@@ -121,7 +121,7 @@ def bell_sampler(
 
     @named
     def draw(stream: Stream, law: Any) -> int:
-        for _ in range(_MOST_ATTEMPTS):
+        for _ in range(MOST_ATTEMPTS):
             k, accepted = finish(stream, uniform(next_word(stream)), law)
             if accepted:
                 return k

@@ -2,13 +2,20 @@
 
 import numpy as np
 
-from numbadist._math.elementary import exp, minus_log
+from numbadist._math.elementary import exp, minimum, minus_log
 from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
-from numbadist._math.jit import scalar
+from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
+from numbadist._rng.noise import uniform
+from numbadist._rng.xoroshiro import Stream, next_word
 
 REJECTION_FROM = 10.0
+LARGEST_DRAW = 2**63 - 1
+"""What a draw past int64 becomes."""
+EXACT_UP_TO = 2.0**52
+"""A rate whose proposals are all whole floats."""
+MOST_ATTEMPTS = 1000
 _SHORT_STEPS = 18  # enough for 98.6% of draws at the largest rate
 _TWO_PI = 2 * np.pi
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
@@ -88,3 +95,23 @@ def poisson_scalar_attempt(
     if edge >= 0.07 and v <= sure:
         return _count(rate, offset, True)
     return poisson_attempt(u, v, rate, b, sure)
+
+
+@routine
+def poisson_draw(stream: Stream, rate: float) -> int:
+    """A whole draw at any rate: a huge one is a sum of pieces. A stuck stream may give the mean."""
+    if not rate < 2.0**63 + 2.0**40:
+        return LARGEST_DRAW
+    total = 0
+    while rate > 0.0:
+        piece = minimum(rate, EXACT_UP_TO)
+        (b, sure), count = poisson_constants(piece), int64(piece)
+        for _ in range(MOST_ATTEMPTS):
+            u, v = uniform(next_word(stream)), uniform(next_word(stream))
+            k, accepted = poisson_scalar_attempt(u, v, piece, b, sure)
+            if accepted:
+                count = k
+                break
+        total += minimum(count, LARGEST_DRAW - total)
+        rate -= piece
+    return total

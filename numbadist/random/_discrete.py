@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from numbadist._core.arrays import ShapeLike, as_shape, checked_out
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
+from numbadist._families.discrete import Binomial, Hypergeometric, LogSeries, NegativeBinomial, Zipf
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.geometric import Geometric
 from numbadist._families.discrete.poisson import Poisson
-from numbadist.random import _forms, _masks
+from numbadist.random import _count_forms, _forms, _masks
 from numbadist.random._integers import integer_range
 from numbadist.random._source import DType, Size, Source, as_count
 
@@ -46,6 +47,75 @@ class DiscreteMethods(Source):
     ) -> Any:
         """Poisson counts with mean `lam`."""
         law = Poisson._transient(_forms.POISSON, (lam,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def binomial(
+        self,
+        n: ArrayLike,
+        p: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The successes in `n` trials, each with chance `p`. `n` is at most 2⁵³."""
+        law = Binomial._transient(_count_forms.BINOMIAL, (n, p), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def negative_binomial(
+        self,
+        n: ArrayLike,
+        p: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """The failures before `n` successes of chance `p`: `NegativeBinomial(n, probs=1 - p)`."""
+        law = NegativeBinomial._transient(_count_forms.NEGATIVE_BINOMIAL, (n, p), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def hypergeometric(
+        self,
+        ngood: ArrayLike,
+        nbad: ArrayLike,
+        nsample: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """How many are good, of `nsample` taken without replacement from up to 2⁵³."""
+        law = Hypergeometric._transient(_count_forms.HYPERGEOMETRIC, (ngood, nbad, nsample), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def zipf(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """`Zipf(a)`, conditioned as in NumPy to fit int64."""
+        law = Zipf._transient(_count_forms.ZIPF, (a,), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def logseries(
+        self,
+        p: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Counts from 1, with masses in proportion to pᵏ/k."""
+        law = LogSeries._transient(_count_forms.LOGSERIES, (p,), device)
         return self._draw(law, size, dtype, out, device)
 
     def integers(

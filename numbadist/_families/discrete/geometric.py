@@ -9,18 +9,18 @@ from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
 from numbadist._families.discrete.trials import Trials, odds_forms
-from numbadist._math.elementary import LOG_2, exp, expm1, log, log1p, minimum, xlogy
+from numbadist._math.elementary import LOG_2, exp, log, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.odds import chances, log_chances
-from numbadist._math.primitives import INF, floor, int64, where
+from numbadist._math.primitives import INF, floor, where
 from numbadist._math.tail import Tail, hazard_at, hazard_tail
-from numbadist._rng.noise import EXPONENTIAL, uniform
-from numbadist._rng.xoroshiro import Stream, next_word
+from numbadist._rng.noise import EXPONENTIAL
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.geometric import geometric_draw, short_geometric
 
 LAW: Law = Law("Geometric", int)
 PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
 FORMS: tuple[Form, Form] = odds_forms(LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF))
-_RUN = 2.0**26
 
 
 class Geometric(Trials):
@@ -61,27 +61,15 @@ def _decay(odds: float, is_logit: bool) -> tuple[float]:
 
 
 @scalar
-def _long_variate(
-    stream: Stream, hazard: float, odds: float, is_logit: bool, decay: float
-) -> tuple[int, bool]:
-    """One float has too few bits for a huge count. Its whole runs and the rest are independent."""
-    runs = floor(hazard / (_RUN * decay))
-    rest = floor(-log1p(uniform(next_word(stream)) * expm1(-_RUN * decay)) / decay)
-    return int64(runs * _RUN) + int64(minimum(rest, _RUN - 1.0)), True
-
-
-@scalar
 def _careful_variate(
     stream: Stream, hazard: float, odds: float, is_logit: bool, decay: float
 ) -> tuple[int, bool]:
-    k, short = variate(hazard, odds, is_logit, decay)
-    return (k, True) if short else _long_variate(stream, hazard, odds, is_logit, decay)
+    return geometric_draw(stream, hazard, decay), True
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,), prepare=_decay, otherwise=_careful_variate)
 def variate(hazard: float, odds: float, is_logit: bool, decay: float) -> tuple[int, bool]:
-    short = decay * _RUN >= 1.0
-    return int64(where(short, hazard / decay, 0.0)), short
+    return short_geometric(hazard, decay)
 
 
 @LAW.formula

@@ -8,16 +8,16 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
-from numbadist._core.discrete import Discrete, extreme
+from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
 from numbadist._core.law import Form, Law
+from numbadist._families.discrete.counts import Counts, skewed_guess
 from numbadist._math.elementary import exp, log, maximum
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
 from numbadist._math.jit import scalar
 from numbadist._math.lookup import lone_poisson_log_mass
-from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
@@ -36,10 +36,9 @@ LAW: Law = Law("Poisson", int)
 FORM = Form(LAW, {"rate": MEAN_COUNT})
 # Less than 2⁻⁶⁴ of the mass lies beyond this many deviations plus this many counts from the mean.
 _DEVIATIONS, _COUNTS = 10.0, 20.0
-_LARGEST_TABLE = 2**14
 
 
-class Poisson(Discrete):
+class Poisson(Counts):
     """The law with mass rateᵏ·exp(-rate)/k! for k = 0, 1, …, and a rate from 0 to 2⁵³.
 
     Draws are by inversion below a rate of 10 and by Hörmann's transformed rejection (1993) above.
@@ -76,12 +75,6 @@ class Poisson(Discrete):
         least, most = (extreme(self._params[0], which) for which in ("min", "max"))
         low = max(least - _DEVIATIONS * math.sqrt(least), 0)
         return int(low), int(most + _DEVIATIONS * math.sqrt(most) + _COUNTS)
-
-    def _prefers_table(self, draws_each: int) -> bool:
-        if self._batch_shape or draws_each < 2048:
-            return False
-        low, high = self._draw_range()
-        return high - low < min(draws_each // 8, _LARGEST_TABLE)
 
 
 @LAW.formula
@@ -152,9 +145,7 @@ def tail(x: float, rate: float) -> Tail:
 
 @LAW.formula
 def guess(p: float, upper: bool, rate: float) -> float:
-    """The expansion of Cornish and Fisher."""
-    z = normal_quantile(p)
-    return rate + where(upper, -z, z) * sqrt(rate) + (z * z + 2.0) / 6.0
+    return skewed_guess(p, upper, rate, rate, 1.0)
 
 
 @LAW.formula

@@ -1,0 +1,288 @@
+"""The beta-binomial distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import extreme
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.discrete.binomial import binomial_mode
+from numbadist._families.discrete.counts import (
+    COUNT,
+    NEARLY_CERTAIN,
+    Counts,
+    count_rule,
+    is_count,
+    skewed_guess,
+)
+from numbadist._math.beta import imbalance
+from numbadist._math.differences import digamma_bend, log_gamma_cross
+from numbadist._math.elementary import (
+    HUGE,
+    LOG_2,
+    TINY,
+    log,
+    log1p,
+    log_of_normal,
+    maximum,
+    minimum,
+)
+from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import (
+    factorial_error,
+    factorial_spread,
+    log_of_mass,
+    shape_parts,
+    table_deviance,
+)
+from numbadist._math.primitives import NAN, floor, int64, sqrt, where
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import NORMAL, UNIFORM, WORD
+from numbadist._rng.xoroshiro import Stream, Word
+from numbadist._samplers.beta import beta_shares
+from numbadist._samplers.binomial import (
+    binomial_attempt,
+    binomial_draw,
+    binomial_finish,
+    rarer_side,
+    successes,
+)
+from numbadist._samplers.gamma import gamma_attempt, gamma_constants, gamma_squeeze
+
+Mixture = tuple[float, float, float]
+"""The two concentrations, and the number of trials."""
+
+
+@scalar
+def _has_count(a: float, b: float, n: int) -> bool:
+    return is_count(n)
+
+
+LAW: Law = Law("BetaBinomial", int)
+FORM = Form(
+    LAW,
+    {"concentration1": POSITIVE, "concentration0": POSITIVE, "total_count": COUNT},
+    relation=count_rule(_has_count),
+)
+
+
+class BetaBinomial(Counts):
+    """The successes in n = `total_count` trials that share one chance, drawn from Beta(a, b).
+
+    With a = `concentration1` and b = `concentration0`, the mass at k is
+    C(n, k)·B(k + a, n - k + b)/B(a, b). n is an integer from 0 to 2⁵³. A draw takes its odds from
+    two gamma draws and is then binomial. Many draws at one point come from an alias table.
+
+    >>> float(BetaBinomial(1.0, 3.0, 8).mean)
+    2.0
+    """
+
+    _FORMS = (FORM,)
+    concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
+    total_count = parameter("total_count")
+
+    def __init__(
+        self,
+        concentration1: ArrayLike,
+        concentration0: ArrayLike,
+        total_count: ArrayLike = 1,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        given = concentration1, concentration0, total_count
+        self._setup(FORM, given, dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.integer_interval(0, self.total_count)
+
+    def _draw_range(self) -> tuple[int, int]:
+        return 0, extreme(self._params[2], "max")
+
+
+@LAW.formula
+def support(a: float, b: float, n: int) -> tuple[float, float]:
+    return 0.0, np.float64(n)
+
+
+@scalar
+def _careful_variate(
+    stream: Stream,
+    z1: float,
+    word1: Word,
+    z0: float,
+    word0: Word,
+    u: float,
+    v: float,
+    a: float,
+    b: float,
+    n: int,
+) -> tuple[int, bool]:
+    first, kept1 = gamma_attempt(*((stream, z1, word1) + gamma_constants(a)))
+    second, kept0 = gamma_attempt(*((stream, z0, word0) + gamma_constants(b)))
+    if not (kept1 & kept0):
+        return 0, False
+    # From here on the chance must stay, or those that are rejected more would be drawn less.
+    p, q = beta_shares(first, second)
+    rare, accepted = binomial_finish(stream, u, rarer_side(n, p, q))
+    return successes(rare, n, p, q) if accepted else binomial_draw(stream, n, p, q), True
+
+
+@LAW.formula_with(noise=(NORMAL, WORD, NORMAL, WORD, UNIFORM, UNIFORM), otherwise=_careful_variate)
+def variate(
+    z1: float, word1: Word, z0: float, word0: Word, u: float, v: float, a: float, b: float, n: int
+) -> tuple[int, bool]:
+    first, sure1 = gamma_squeeze(*((z1, word1) + gamma_constants(a)))
+    second, sure0 = gamma_squeeze(*((z0, word0) + gamma_constants(b)))
+    p, q = beta_shares(first, second)
+    rare, accepted = binomial_attempt(u, v, rarer_side(n, p, q))
+    return successes(rare, n, p, q), sure1 & sure0 & accepted
+
+
+@LAW.formula
+def draw(k: int, a: float, b: float, n: int) -> int:
+    return k
+
+
+@scalar
+def _excess(k: float, m: float, a: float, b: float, unit: float) -> float:
+    """How many units k falls short of its mean, in the table with rows (k, m) and (a, b)."""
+    scale = where(k * b + m * a > 1e300, 2.0**-64, 1.0)
+    return imbalance(k * scale, m * scale, a, b) / unit / (((k + m) + (a + b)) * scale)
+
+
+@scalar
+def _column(k: float, a: float) -> tuple[float, float]:
+    """The error and the spread of k!·a!/(k + a)!."""
+    error, spread = shape_parts(a)
+    error += factorial_error(k) - factorial_error(k + a)
+    spread = spread / factorial_spread(k + a) * factorial_spread(k)
+    return where(k == 0.0, 0.0, error), where(k == 0.0, 1.0, spread)
+
+
+@scalar
+def _uncertain_log_mass(k: float, t: float, mixture: Mixture) -> float:
+    """The hypergeometric mass of that same table, times what turns its factorials into Γ."""
+    a, b, n = mixture
+    hits, misses = k + t, (n - k) - t
+    excess = _excess(k, n - k, a, b, 1.0) - t * ((a + b) / (a + b + n))
+    left, right, both = _column(hits, a), _column(misses, b), _column(n, a + b)
+    exponent = (both[0] - left[0] - right[0]) - table_deviance((hits, misses, a, b), excess)
+    harmonic = minimum(a, b) * (maximum(a, b) / (a + b))
+    tiny = harmonic < 1e-200  # a share of this could be subnormal
+    lifted = harmonic * where(tiny, 2.0**64, 1.0)
+    shares = log_of_normal(lifted / (a + hits) + lifted / (b + misses))
+    log_mass = log_of_mass((exponent, left[1] * right[1] / both[1]))
+    log_mass += shares - where(tiny, 64.0 * LOG_2, 0.0)
+    return where((log_mass < where(tiny, -0.5, NEARLY_CERTAIN)) & (n > 0.0), log_mass, NAN)
+
+
+@scalar
+def _certain_log_prob(k: float, a: float, b: float, n: int) -> float:
+    """Only an end of the support can hold most of the mass."""
+    return 0.0 - log_gamma_cross(where(k == 0.0, b, a), where(k == 0.0, a, b), np.float64(n))
+
+
+@LAW.formula_with(otherwise=_certain_log_prob)
+def log_prob(k: float, a: float, b: float, n: int) -> float:
+    return _uncertain_log_mass(k, 0.0, (a, b, np.float64(n)))
+
+
+@scalar
+def _score(k: float, m: float, a: float, b: float) -> float:
+    """ψ(a + k) - ψ(a) - ψ(a + b + n) + ψ(a + b), with the logs in each ψ gathered into one."""
+    n, change = k + m, -_excess(k, m, a, b, a)
+    ratio = minimum(maximum((1.0 + k / a) * ((a + b) / (a + b + n)), TINY), HUGE)
+    logarithm = where(abs(change) < 0.5, log1p(change), log(ratio))
+    across = (m == 0.0) & (b < n)  # the nearer pairs of arguments are then b apart, not n
+    bends = digamma_bend(a, where(across, b, k))
+    return logarithm + (bends - digamma_bend(a + where(across, n, b), where(across, b, n)))
+
+
+@LAW.formula
+def grad_log_prob(k: float, a: float, b: float, n: int) -> tuple[float, float]:
+    return _score(k, n - k, a, b), _score(n - k, k, b, a)
+
+
+@routine
+def _log_mass(k: float, t: float, mixture: Mixture) -> float:
+    a, b, n = mixture
+    log_mass = _uncertain_log_mass(k, t, mixture)
+    return log_mass if log_mass == log_mass else _certain_log_prob(k, a, b, int64(n))
+
+
+@scalar
+def _ratio(k: float, mixture: Mixture) -> tuple[float, float]:
+    a, b, n = mixture
+    ratio = (n - k) / (k + 1.0) * ((k + a) / ((n - k - 1.0) + b))
+    return ratio, ratio - 1.0
+
+
+@scalar
+def _profile(mixture: Mixture) -> Profile:
+    """The mass rises from k to k + 1 where (n - k)(a - 1) exceeds (k + 1)(b - 1)."""
+    a, b, n = mixture
+    hollow = (a < 1.0) & (b < 1.0)
+    turn = where(a > b, n, 0.0)
+    if hollow or minimum(a, b) > 1.0:
+        x, y = (a - 1.0) / ((a - 1.0) + (b - 1.0)), (b - 1.0) / ((a - 1.0) + (b - 1.0))
+        turn = minimum(binomial_mode(n, x, y), maximum(n - where(hollow, 1.0, 0.0), 0.0))
+    return 0.0, n, turn, not hollow, n + 1.0
+
+
+_tail, _entropy = sums_of("beta_binomial", _log_mass, _ratio, _profile)
+
+
+@LAW.formula
+def tail(x: float, a: float, b: float, n: int) -> Tail:
+    return _tail(floor(x), mean(a, b, n), (a, b, np.float64(n)))
+
+
+@LAW.formula
+def guess(level: float, upper: bool, a: float, b: float, n: int) -> float:
+    lean = (b - a) / (a + b) * ((a + b + 2.0 * n) / (a + b + 2.0))
+    return skewed_guess(level, upper, mean(a, b, n), variance(a, b, n), lean)
+
+
+@LAW.formula
+def mean(a: float, b: float, n: int) -> float:
+    return n * (a / (a + b))
+
+
+@LAW.formula
+def mode(a: float, b: float, n: int) -> float:
+    turn, peaked = _profile((a, b, np.float64(n)))[2:4]
+    return turn if peaked else where(a > b, np.float64(n), 0.0)
+
+
+@scalar
+def _inflated_count(a: float, b: float, n: int) -> float:
+    return n * ((a + b + n) / (a + b + 1.0))
+
+
+@LAW.formula
+def variance(a: float, b: float, n: int) -> float:
+    deviation = stddev(a, b, n)
+    shares = (a / (a + b)) * (b / (a + b))
+    return where(shares >= TINY, _inflated_count(a, b, n) * shares, deviation * deviation)
+
+
+@LAW.formula
+def stddev(a: float, b: float, n: int) -> float:
+    return sqrt(_inflated_count(a, b, n)) * (sqrt(a) * sqrt(b) / (a + b))
+
+
+@LAW.formula
+def entropy(a: float, b: float, n: int) -> float:
+    return _entropy((a, b, np.float64(n)))

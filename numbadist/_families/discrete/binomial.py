@@ -1,0 +1,270 @@
+"""The binomial distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import extreme
+from numbadist._core.distribution import alternative, parameter
+from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._families.discrete import bernoulli
+from numbadist._families.discrete.counts import (
+    COUNT,
+    Counts,
+    bernstein_range,
+    count_rule,
+    is_count,
+    skewed_guess,
+)
+from numbadist._math.elementary import TINY, minimum, xlogy
+from numbadist._math.incomplete_beta import beta_tail
+from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import binomial_excess, binomial_mass, log_of_mass, shortfall
+from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.binomial import (
+    binomial_attempt,
+    binomial_finish,
+    binomial_ratio,
+    binomial_short_inversion,
+    rarer_side,
+    successes,
+)
+from numbadist._samplers.poisson import REJECTION_FROM
+
+Flips = tuple[float, float, bool]
+"""The number of trials, the odds as given, and whether they are a logit."""
+
+
+@scalar
+def _has_count(n: int, odds: float, is_logit: bool) -> bool:
+    return is_count(n)
+
+
+LAW: Law = Law("Binomial", int)
+_RULE = count_rule(_has_count)
+FORMS: tuple[Form, Form] = (
+    Form(LAW, {"total_count": COUNT, "probs": PROBABILITY}, flags=(False,), relation=_RULE),
+    Form(LAW, {"total_count": COUNT, "logits": EXTENDED_REAL}, flags=(True,), relation=_RULE),
+)
+
+
+class Binomial(Counts):
+    """The successes in n = `total_count` trials: the mass at k is C(n, k)·pᵏ(1 - p)ⁿ⁻ᵏ.
+
+    n is an integer from 0 to 2⁵³. Give `probs`, or `logits` = log(p/(1 - p)); neither is clamped.
+    Draws are by inversion while the rarer outcome has a mean below 10, and by Hörmann's transformed
+    rejection (1993) above. Many draws at one point come from an alias table.
+
+    >>> float(Binomial(10, 0.3).icdf(0.9))
+    5.0
+    """
+
+    _FORMS = FORMS
+    total_count = parameter("total_count")
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        total_count: ArrayLike = 1,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (total_count, odds), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.integer_interval(0, self.total_count)
+
+    def _draw_quantity(self) -> str:
+        if 0 in self._batch_shape:
+            return "draw"
+        n, odds = self._params
+        with self._backend.selected():
+            n, least, most = extreme(n, "max"), extreme(odds, "min"), extreme(odds, "max")
+        rare = math.exp(min(most, -least, 0)) if self._form.flags[0] else min(most, 1 - least)
+        return "draw_by_inversion" if n * min(rare, 0.5) < 0.999 * REJECTION_FROM else "draw"
+
+    def _draw_range(self) -> tuple[int, int]:
+        n, odds = self._wide_params()
+        if self._form.flags[0]:
+            p, q = (1 / (1 + np.exp(np.minimum(sign * odds, 700))) for sign in (-1, 1))
+        else:
+            p, q = odds, 1 - odds
+        return bernstein_range(n * p, n * p * q, 2 / 3, n)
+
+
+@LAW.formula
+def probs(n: int, odds: float, is_logit: bool) -> float:
+    return chances(odds, is_logit)[0]
+
+
+@LAW.formula
+def logits(n: int, odds: float, is_logit: bool) -> float:
+    return logit(odds)
+
+
+@LAW.formula
+def support(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, np.float64(n)
+
+
+@LAW.formula
+def quantile_ends(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, n * bernoulli.quantile_ends(odds, is_logit)[1]
+
+
+@scalar
+def _careful_inversion(
+    stream: Stream, u: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    rare, accepted = binomial_finish(stream, u, rarer_side(n, p, q))
+    return successes(rare, n, p, q), accepted
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    return _careful_inversion(stream, u, n, odds, is_logit, p, q)
+
+
+@scalar
+def _chances(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
+    return chances(odds, is_logit)
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_careful_variate)
+def variate(
+    u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    rare, accepted = binomial_attempt(u, v, rarer_side(n, p, q))
+    return successes(rare, n, p, q), accepted
+
+
+@LAW.formula_with(noise=(UNIFORM,), prepare=_chances, otherwise=_careful_inversion)
+def inversion(
+    u: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    """For a batch whose means are all small."""
+    rare, enough = binomial_short_inversion(u, rarer_side(n, p, q))
+    return successes(rare, n, p, q), enough
+
+
+@LAW.formula
+def draw(k: int, n: int, odds: float, is_logit: bool) -> int:
+    return k
+
+
+@routine
+def _log_mass(k: float, t: float, flips: Flips) -> float:
+    n, odds, is_logit = flips
+    p, q = chances(odds, is_logit)
+    log_mass = log_of_mass(binomial_mass(k, t, n, p, q))
+    if minimum(p, q) >= TINY:
+        return log_mass
+    log_p, log_q = log_chances(odds, is_logit)
+    return log_mass + xlogy(k + t, shortfall(log_p)) + xlogy(n - k - t, shortfall(log_q))
+
+
+@scalar
+def _far_log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: float) -> float:
+    return _log_mass(k, 0.0, (np.float64(n), odds, is_logit))
+
+
+@LAW.formula_with(prepare=_chances, otherwise=_far_log_prob)
+def log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: float) -> float:
+    log_mass = log_of_mass(binomial_mass(k, 0.0, np.float64(n), p, q))
+    return where(minimum(p, q) >= TINY, log_mass, NAN)
+
+
+@LAW.formula_with(prepare=_chances)
+def grad_log_prob(
+    k: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[float]:
+    surplus = 0.0 - binomial_excess(k, np.float64(n), p, q)
+    # At either end one of the two chances cancels, and it may be 0.
+    by_probs = where(k == 0.0, -n / q, where(k == n, n / p, surplus / (p * q)))
+    return (where(is_logit | (n == 0), surplus, by_probs),)
+
+
+@LAW.formula
+def tail(x: float, n: int, odds: float, is_logit: bool) -> Tail:
+    k, (p, q), (log_p, log_q) = floor(x), chances(odds, is_logit), log_chances(odds, is_logit)
+    if k >= n:
+        return 1.0, -INF, True
+    factor, exponent, upper = beta_tail(k + 1.0, n - k, p, q, log_p, log_q)[0]
+    return factor, exponent, not upper
+
+
+@LAW.formula
+def guess(level: float, upper: bool, n: int, odds: float, is_logit: bool) -> float:
+    p, q = chances(odds, is_logit)
+    return skewed_guess(level, upper, n * p, n * p * q, q - p)
+
+
+@LAW.formula
+def mean(n: int, odds: float, is_logit: bool) -> float:
+    return n * chances(odds, is_logit)[0]
+
+
+@scalar
+def binomial_mode(n: float, p: float, q: float) -> float:
+    """⌊(n + 1)p⌋, from whichever chance has all its digits."""
+    return floor(fma(n, p, p)) if p <= q else n + minimum(1.0 + floor(-fma(n, q, q)), 0.0)
+
+
+@LAW.formula
+def mode(n: int, odds: float, is_logit: bool) -> float:
+    p, q = chances(odds, is_logit)
+    return binomial_mode(np.float64(n), p, q)
+
+
+@LAW.formula
+def variance(n: int, odds: float, is_logit: bool) -> float:
+    return n * bernoulli.variance(odds, is_logit)
+
+
+@LAW.formula
+def stddev(n: int, odds: float, is_logit: bool) -> float:
+    return sqrt(np.float64(n)) * bernoulli.stddev(odds, is_logit)
+
+
+@scalar
+def _ratio(k: float, flips: Flips) -> tuple[float, float]:
+    n, odds, is_logit = flips
+    ratio = binomial_ratio(k, (n,) + chances(odds, is_logit))
+    return ratio, ratio - 1.0
+
+
+@scalar
+def _profile(flips: Flips) -> Profile:
+    n, odds, is_logit = flips
+    p, q = chances(odds, is_logit)
+    return 0.0, n, binomial_mode(n, p, q), True, 4.0 + 4.0 * sqrt(n * p * q)
+
+
+_entropy = sums_of("binomial", _log_mass, _ratio, _profile).entropy
+
+
+@LAW.formula
+def entropy(n: int, odds: float, is_logit: bool) -> float:
+    return _entropy((np.float64(n), odds, is_logit))

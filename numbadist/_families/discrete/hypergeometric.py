@@ -1,0 +1,224 @@
+"""The hypergeometric distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import Relation
+from numbadist._core.law import Form, Law
+from numbadist._families.discrete.counts import (
+    COUNT,
+    MOST,
+    NEARLY_CERTAIN,
+    Counts,
+    bernstein_range,
+    is_count,
+    skewed_guess,
+)
+from numbadist._math.beta import imbalance
+from numbadist._math.differences import log_gamma_cross
+from numbadist._math.elementary import maximum, minimum
+from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import hypergeometric_mass, log_of_mass, urn_cells
+from numbadist._math.primitives import NAN, floor, int64, sqrt, where
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.hypergeometric import (
+    Urn,
+    good_taken,
+    reduced_urn,
+    urn_attempt,
+    urn_finish,
+    urn_moments,
+    urn_ratio,
+)
+
+
+def _fits(good: Any, bad: Any, count: Any) -> Any:
+    return (count <= good + bad) & (good + bad <= MOST)
+
+
+_compiled_fits = scalar(_fits)
+
+
+@scalar
+def _is_urn(good: int, bad: int, count: int) -> bool:
+    return is_count(good) & is_count(bad) & is_count(count) & _compiled_fits(good, bad, count)
+
+
+def urn_form(names: tuple[str, str, str], owner: str | None = None) -> Form:
+    good, bad, count = names
+    relation = Relation(f"{good} + {bad} must be from {count} to 2**53", _fits, _is_urn)
+    return Form(LAW, dict.fromkeys(names, COUNT), relation=relation, owner=owner)
+
+
+LAW: Law = Law("Hypergeometric", int)
+FORM = urn_form(("good", "bad", "total_count"))
+
+
+class Hypergeometric(Counts):
+    """How many are good, of n = `total_count` taken without replacement from `good` + `bad`.
+
+    The mass at k is C(good, k)·C(bad, n - k)/C(good + bad, n), and good + bad is at most 2⁵³. Draws
+    are by inversion at small means, and under the hat of Hörmann's binomial sampler (1993) above.
+    Many draws at one point come from an alias table.
+
+    >>> float(Hypergeometric(5, 15, 8).mean)
+    2.0
+    """
+
+    _FORMS = (FORM,)
+    good, bad, total_count = parameter("good"), parameter("bad"), parameter("total_count")
+
+    def __init__(
+        self,
+        good: ArrayLike,
+        bad: ArrayLike,
+        total_count: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (good, bad, total_count), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        good, bad, count = self.params.values()
+        with self._backend.selected():
+            return constraints.integer_interval(np.maximum(count - bad, 0), np.minimum(good, count))
+
+    def _draw_range(self) -> tuple[int, int]:
+        """The law is that of a sum of independent trials (Vatutin and Mikhailov, 1982)."""
+        good, bad, count = self._wide_params()
+        total = np.maximum(good + bad, 1)
+        mean = count * good / total
+        variance = mean * (bad / total) * (total - count) / np.maximum(total - 1, 1)
+        return bernstein_range(mean, variance, 2 / 3, np.minimum(good, count))
+
+
+@scalar
+def _urn(good: int, bad: int, count: int) -> Urn:
+    return np.float64(good), np.float64(bad), np.float64(count)
+
+
+@scalar
+def _ends(urn: Urn) -> tuple[float, float]:
+    good, bad, count = urn
+    return maximum(count - bad, 0.0), minimum(good, count)
+
+
+@LAW.formula
+def support(good: int, bad: int, count: int) -> tuple[float, float]:
+    return _ends(_urn(good, bad, count))
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, u: float, v: float, good: int, bad: int, count: int
+) -> tuple[int, bool]:
+    return urn_finish(stream, u, reduced_urn(good, bad, count))
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_careful_variate)
+def variate(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
+    return urn_attempt(u, v, reduced_urn(good, bad, count))
+
+
+@LAW.formula
+def draw(rare: int, good: int, bad: int, count: int) -> int:
+    return good_taken(rare, good, bad, count)
+
+
+@scalar
+def _uncertain_log_mass(k: float, t: float, urn: Urn) -> float:
+    log_mass = log_of_mass(hypergeometric_mass(*((k, t) + urn)))
+    return where(log_mass < NEARLY_CERTAIN, log_mass, NAN)
+
+
+@scalar
+def _certain_log_prob(k: float, good: int, bad: int, count: int) -> float:
+    """A table that is nearly certain has an empty cell."""
+    a, b, c, d = urn_cells(*((k, 0.0) + _urn(good, bad, count)))
+    opposite, beside, below = (a + d, b, c) if a * d == 0.0 else (b + c, a, d)
+    return 0.0 - log_gamma_cross(opposite + 1.0, beside, below)
+
+
+@LAW.formula_with(otherwise=_certain_log_prob)
+def log_prob(k: float, good: int, bad: int, count: int) -> float:
+    return _uncertain_log_mass(k, 0.0, _urn(good, bad, count))
+
+
+@routine
+def _log_mass(k: float, t: float, urn: Urn) -> float:
+    log_mass = _uncertain_log_mass(k, t, urn)
+    if log_mass == log_mass:
+        return log_mass
+    return _certain_log_prob(k, int64(urn[0]), int64(urn[1]), int64(urn[2]))
+
+
+@scalar
+def _ratio(k: float, urn: Urn) -> tuple[float, float]:
+    ratio = urn_ratio(k, urn)
+    return ratio, ratio - 1.0
+
+
+@scalar
+def _mode(urn: Urn) -> float:
+    """⌊(n + 1)(good + 1)/(total + 2)⌋, as a correction to a near count so that nothing rounds."""
+    good, bad, count = urn
+    low, high = _ends(urn)
+    near = minimum(maximum(floor(urn_moments(urn)[0]), low), high)
+    a, b, c, d = urn_cells(near, 0.0, good, bad, count)
+    return near + floor((imbalance(a, b, c, d) + (b + c + 1.0)) / (good + bad + 2.0))
+
+
+@scalar
+def _profile(urn: Urn) -> Profile:
+    return _ends(urn) + (_mode(urn), True, 4.0 + 4.0 * sqrt(urn_moments(urn)[1]))
+
+
+_tail, _entropy = sums_of("hypergeometric", _log_mass, _ratio, _profile)
+
+
+@LAW.formula
+def tail(x: float, good: int, bad: int, count: int) -> Tail:
+    urn = _urn(good, bad, count)
+    return _tail(floor(x), urn_moments(urn)[0], urn)
+
+
+@LAW.formula
+def guess(level: float, upper: bool, good: int, bad: int, count: int) -> float:
+    centre, spread = urn_moments(_urn(good, bad, count))
+    total = good + bad + 1.0
+    lean = (bad - good) / total * (good + bad - 2 * count) / total
+    return skewed_guess(level, upper, centre, spread, lean)
+
+
+@LAW.formula
+def mean(good: int, bad: int, count: int) -> float:
+    return urn_moments(_urn(good, bad, count))[0]
+
+
+@LAW.formula
+def mode(good: int, bad: int, count: int) -> float:
+    return _mode(_urn(good, bad, count))
+
+
+@LAW.formula
+def variance(good: int, bad: int, count: int) -> float:
+    return urn_moments(_urn(good, bad, count))[1]
+
+
+@LAW.formula
+def entropy(good: int, bad: int, count: int) -> float:
+    return _entropy(_urn(good, bad, count))

@@ -1,0 +1,180 @@
+"""The logarithmic series distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import extreme
+from numbadist._core.distribution import parameter
+from numbadist._core.law import Form, Law
+from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
+from numbadist._math.elementary import EPSILON, exp, log, log1p, log_of_normal, maximum, xlogy
+from numbadist._math.jit import scalar
+from numbadist._math.masses import deviance
+from numbadist._math.primitives import INF, floor, sqrt, where
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail, hazard_at
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL, UNIFORM
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.geometric import geometric_draw, short_geometric
+
+Series = tuple[float, float, float]
+"""p, log p, and the log of -log(1 - p)/p."""
+
+LAW: Law = Law("LogSeries", int)
+FORM = Form(LAW, {"probs": BELOW_ONE})
+
+
+class LogSeries(Counts):
+    """Fisher's law, with mass -pᵏ/(k·log(1 - p)) at k = 1, 2, …, for p = `probs` in [0, 1).
+
+    At p = 0 every draw is 1. A draw is geometric, with a chance of (1 - p)ᵁ for a uniform U
+    (Kemp, 1981). Many draws at one point come from an alias table.
+
+    >>> float(LogSeries(0.9).icdf(0.5))
+    2.0
+    """
+
+    _FORMS = (FORM,)
+    probs = parameter("probs")
+
+    def __init__(
+        self,
+        probs: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (probs,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive_integer
+
+    def _draw_range(self) -> tuple[int, int]:
+        most = extreme(self._params[0], "max")
+        return 1, 1 + (int(-RARE / math.log(most)) if most else 0)
+
+
+@LAW.formula
+def support(p: float) -> tuple[float, float]:
+    return 1.0, INF
+
+
+@LAW.formula
+def quantile_ends(p: float) -> tuple[float, float]:
+    return 1.0, where(p > 0.0, INF, 1.0)
+
+
+@scalar
+def _log_complement(p: float) -> tuple[float]:
+    return (log1p(-p),)
+
+
+@scalar
+def _decay(u: float, log_q: float) -> float:
+    return -log1p(-exp(u * log_q))
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, u: float, hazard: float, p: float, log_q: float
+) -> tuple[int, bool]:
+    return geometric_draw(stream, hazard, _decay(u, log_q)), True
+
+
+@LAW.formula_with(noise=(UNIFORM, EXPONENTIAL), prepare=_log_complement, otherwise=_careful_variate)
+def variate(u: float, hazard: float, p: float, log_q: float) -> tuple[int, bool]:
+    return short_geometric(hazard, _decay(u, log_q))
+
+
+@LAW.formula
+def draw(failures: int, p: float) -> int:
+    return failures + 1
+
+
+@scalar
+def _curve(p: float) -> float:
+    """(-log(1 - p) - p)/p², which is ½ + p/3 + …"""
+    return where(p < EPSILON, 0.5, deviance(1.0, 1.0 - p, -p) / (p * p))
+
+
+@scalar
+def _logs(p: float) -> tuple[float, float]:
+    return log(p), log1p(p * _curve(p))
+
+
+@scalar
+def _log_mass(k: float, t: float, series: Series) -> float:
+    _, log_p, log_norm = series
+    return xlogy(k - 1.0 + t, log_p) - log_of_normal(k + t) - log_norm
+
+
+@LAW.formula_with(prepare=_logs)
+def log_prob(k: float, p: float, log_p: float, log_norm: float) -> float:
+    return _log_mass(k, 0.0, (p, log_p, log_norm))
+
+
+@LAW.formula
+def grad_log_prob(k: float, p: float) -> tuple[float]:
+    """(k - mean)/p, with both measured from 1."""
+    return (where(k == 1.0, 0.0, (k - 1.0) / p) - (1.0 - (1.0 - p) * _curve(p)) * mean(p),)
+
+
+@scalar
+def _ratio(k: float, series: Series) -> tuple[float, float]:
+    p = series[0]
+    return p * (k / (k + 1.0)), (p - 1.0) - p / (k + 1.0)
+
+
+@scalar
+def _profile(series: Series) -> Profile:
+    return 1.0, INF, 1.0, True, 1.0 / (1.0 - series[0])
+
+
+_tail, _entropy = sums_of("log_series", _log_mass, _ratio, _profile)
+
+
+@LAW.formula_with(prepare=_logs)
+def tail(x: float, p: float, log_p: float, log_norm: float) -> Tail:
+    k, q, series = floor(x), 1.0 - p, (p, log_p, log_norm)
+    if (
+        k * q > 1e9
+    ):  # the masses fall almost geometrically, and their logs are too large to subtract
+        return (1.0 - p / (k * q)) / q, _log_mass(k, 1.0, series), True
+    return _tail(k, 1.0 / sqrt(q), series)  # the median is near there, far below the mean
+
+
+@LAW.formula_with(prepare=_logs)
+def guess(level: float, upper: bool, p: float, log_p: float, log_norm: float) -> float:
+    """The cdf grows like log k up to 1/(1 - p), and beyond there the tail is geometric."""
+    span = -log1p(-p)
+    beyond = (hazard_at(level, upper) - log1p(span)) / -log_p
+    return maximum(0.56 * exp(span * where(upper, 1.0 - level, level)), 0.8 * beyond)
+
+
+@LAW.formula
+def mean(p: float) -> float:
+    return 1.0 / ((1.0 - p) * (1.0 + p * _curve(p)))
+
+
+@LAW.formula
+def mode(p: float) -> float:
+    return 1.0
+
+
+@LAW.formula
+def variance(p: float) -> float:
+    return p * _curve(p) * mean(p) * mean(p)
+
+
+@LAW.formula
+def entropy(p: float) -> float:
+    return _entropy((p,) + _logs(p))

@@ -1,0 +1,364 @@
+"""The negative binomial distribution, in each of the ways that its parameters may be given."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import alternative, parameter
+from numbadist._core.domains import NONNEGATIVE, Domain, Relation
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._families.discrete.counts import (
+    BELOW_ONE,
+    MOST,
+    UnboundedCounts,
+    bernstein_range,
+    skewed_guess,
+)
+from numbadist._math.beta import digamma_gap, imbalance, shares_of
+from numbadist._math.differences import digamma_bend
+from numbadist._math.elementary import (
+    EULER,
+    HUGE,
+    LOG_2,
+    LOG_SQRT_2PI,
+    PI,
+    TINY,
+    exp,
+    log,
+    log_of_normal,
+    maximum,
+    minimum,
+    times_exp,
+    xlogy,
+)
+from numbadist._math.incomplete_beta import beta_tail
+from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import deviance, factorial_error, shape_parts, shortfall
+from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.primitives import INF, NAN, floor, sqrt, where
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import NORMAL, UNIFORM, WORD
+from numbadist._rng.xoroshiro import Stream, Word
+from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants, gamma_squeeze
+from numbadist._samplers.poisson import (
+    EXACT_UP_TO,
+    REJECTION_FROM,
+    poisson_attempt,
+    poisson_constants,
+    poisson_draw,
+    poisson_inversion,
+    poisson_short_inversion,
+)
+
+BY_PROBS, BY_LOGITS, BY_COMPLEMENT, BY_MEAN = range(4)
+"""The parameters are (r, p), (r, logit p), (r, 1 - p) or (mean, r)."""
+
+Given = tuple[float, float, int]
+_STIELTJES_1 = -0.07281584548367673
+
+
+def _moments(first: Any, second: Any, way: int) -> tuple[Any, Any]:
+    """The mean, and the variance over the mean, of numbers or arrays."""
+    if way == BY_MEAN:
+        return first, 1 + first / second
+    if way == BY_LOGITS:
+        root = np.exp(0.5 * second)
+        return first * root * root, 1 + root * root
+    p, q = (second, 1 - second) if way == BY_PROBS else (1 - second, second)
+    return first * p / q, 1 / q
+
+
+@scalar
+def _is_in_range(first: float, second: float, way: int) -> bool:
+    """With room for a mean that was checked in single precision."""
+    r, _, _, mean = _parts((first, second, way))
+    return ((r == 0.0) | (r >= 1e-300)) & (mean <= 1.001 * MOST)
+
+
+def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> Form:
+    def holds(r: Any, odds: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
+
+    rule = f"the mean must be at most 2**53, and {next(iter(domains))} 0 or at least 1e-300"
+    relation = None if way == BY_MEAN else Relation(rule, holds, _is_in_range)
+    return Form(LAW, domains, flags=(way,), relation=relation, owner=owner)
+
+
+LAW: Law = Law("NegativeBinomial", int)
+FORMS: tuple[Form, Form] = (
+    form_by(BY_PROBS, {"total_count": NONNEGATIVE, "probs": BELOW_ONE}),
+    form_by(BY_LOGITS, {"total_count": NONNEGATIVE, "logits": Domain("at most 700", -INF, 700.0)}),
+)
+
+
+class GammaPoisson(UnboundedCounts):
+    """What every form of the law shares."""
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.nonnegative_integer
+
+    def _draw_range(self) -> tuple[int, int]:
+        first, second = self._wide_params()
+        with np.errstate(over="ignore"):
+            mean, dispersion = _moments(first, second, self._form.flags[0])
+            dispersion = np.minimum(dispersion, 2.0**64)
+        return bernstein_range(mean, mean * dispersion, dispersion, 2.0**63)
+
+
+class NegativeBinomial(GammaPoisson):
+    """The successes before r = `total_count` failures: Γ(k + r)/(k!·Γ(r))·pᵏ(1 - p)ʳ at k.
+
+    As in torch, `probs` is the chance of the outcome that is counted; NumPy's p is 1 - `probs`.
+    r is any real from 0, and the mean is at most 2⁵³. A draw is Poisson at a rate drawn from a
+    gamma law, and many at one point come from an alias table. A draw past int64, which needs odds
+    above 1e17, is 2⁶³ - 1, with a RuntimeWarning.
+
+    >>> float(NegativeBinomial(5.0, 0.75).mean)
+    15.0
+    """
+
+    _FORMS = FORMS
+    total_count = parameter("total_count")
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        total_count: ArrayLike,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (total_count, odds), dtype, device, rng, validate_args)
+
+
+@scalar
+def _parts(given: Given) -> tuple[float, float, float, float]:
+    """r, p, q = 1 - p, and the mean."""
+    first, second, way = given
+    if way == BY_MEAN:
+        return second, first / (first + second), second / (first + second), first
+    p, q = chances(second, way == BY_LOGITS)
+    p, q = (q, p) if way == BY_COMPLEMENT else (p, q)
+    return first, p, q, where(way == BY_LOGITS, times_exp(first, second), first * p / q)
+
+
+@scalar
+def _log_chances(given: Given) -> tuple[float, float]:
+    first, second, way = given
+    if way == BY_MEAN:
+        odds = first / second
+        in_range = (odds >= TINY) & (odds <= HUGE)
+        return shares_of(odds, where(in_range, log(odds), log(first) - log(second)))[2:]
+    log_p, log_q = log_chances(second, way == BY_LOGITS)
+    return (log_q, log_p) if way == BY_COMPLEMENT else (log_p, log_q)
+
+
+@scalar
+def _excess(k: float, given: Given) -> float:
+    """rp - kq, which is how far k falls short of its share of the k + r trials."""
+    r, p, q, mean = _parts(given)
+    if given[2] == BY_MEAN:
+        return q * (mean - k)
+    lost = where(p < 0.5, (1.0 - q) - p, 0.0)  # from q, by rounding
+    return where(p >= TINY, imbalance(k, r, p, q) - k * lost, mean - k)
+
+
+@LAW.formula
+def probs(first: float, second: float, way: int) -> float:
+    return _parts((first, second, way))[1]
+
+
+@LAW.formula
+def logits(first: float, second: float, way: int) -> float:
+    return logit(second)
+
+
+@LAW.formula
+def support(first: float, second: float, way: int) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _is_always_zero(given: Given) -> bool:
+    return (given[0] == 0.0) | (_log_chances(given)[0] == -INF)
+
+
+@LAW.formula
+def quantile_ends(first: float, second: float, way: int) -> tuple[float, float]:
+    return 0.0, where(_is_always_zero((first, second, way)), 0.0, INF)
+
+
+@scalar
+def _rate(gamma: GammaVariate, r: float, mean: float) -> float:
+    return gamma[0] / maximum(r, 1e-300) * exp(gamma[1]) * mean
+
+
+@scalar
+def _careful_variate(
+    stream: Stream, z: float, word: Word, u: float, v: float, first: float, second: float, way: int
+) -> tuple[int, bool]:
+    r, _, _, mean = _parts((first, second, way))
+    gamma, kept = gamma_attempt(*((stream, z, word) + gamma_constants(r)))
+    if not kept:
+        return 0, False
+    # From here on the rate must stay, or those that are rejected more would be drawn less.
+    rate = _rate(gamma, r, mean)
+    return (
+        poisson_inversion(u, rate) if rate < REJECTION_FROM else (poisson_draw(stream, rate), True)
+    )
+
+
+@LAW.formula_with(noise=(NORMAL, WORD, UNIFORM, UNIFORM), otherwise=_careful_variate)
+def variate(
+    z: float, word: Word, u: float, v: float, first: float, second: float, way: int
+) -> tuple[int, bool]:
+    r, _, _, mean = _parts((first, second, way))
+    gamma, sure = gamma_squeeze(*((z, word) + gamma_constants(r)))
+    rate = _rate(gamma, r, mean)
+    few, enough = poisson_short_inversion(u, rate)
+    many, accepted = poisson_attempt(
+        *((u, v, minimum(rate, EXACT_UP_TO)) + poisson_constants(rate))
+    )
+    small = rate < REJECTION_FROM
+    return where(small, few, many), sure & where(small, enough, accepted & (rate <= EXACT_UP_TO))
+
+
+@LAW.formula
+def draw(k: int, first: float, second: float, way: int) -> int:
+    return k
+
+
+@scalar
+def _near_log_mass(k: float, t: float, given: Given) -> float:
+    """r/(k + r) times the binomial mass of k in k + r trials, with p and q as normal floats."""
+    r, p, q, _ = _parts(given)
+    hits, excess = k + t, _excess(k, given) - q * t
+    deviances = deviance(hits, maximum(p, TINY) * (1.0 + r / hits), excess)
+    deviances += deviance(r, q * (1.0 + hits / r), -excess)
+    errors = factorial_error(hits + r) - factorial_error(hits) - shape_parts(r)[0]
+    root = minimum(sqrt(hits) * sqrt(hits / maximum(r, 1.0) + minimum(r, 1.0)), HUGE)
+    norm = where(r < 1.0, log(r), -LOG_SQRT_2PI) - log_of_normal(root)
+    return where(hits == 0.0, 0.0, errors + norm) - deviances
+
+
+@routine
+def _log_mass(k: float, t: float, given: Given) -> float:
+    r, p, q, _ = _parts(given)
+    log_mass = _near_log_mass(k, t, given)
+    if minimum(p, q) >= TINY:
+        return log_mass
+    log_p, log_q = _log_chances(given)
+    return r * log_q if k == 0.0 and q < TINY else log_mass + xlogy(k + t, shortfall(log_p))
+
+
+@scalar
+def _far_log_prob(k: float, first: float, second: float, way: int) -> float:
+    return _log_mass(k, 0.0, (first, second, way))
+
+
+@LAW.formula_with(otherwise=_far_log_prob)
+def log_prob(k: float, first: float, second: float, way: int) -> float:
+    _, p, q, _ = _parts((first, second, way))
+    return where(minimum(p, q) >= TINY, _near_log_mass(k, 0.0, (first, second, way)), NAN)
+
+
+@scalar
+def _concentration_score(k: float, mean: float, r: float) -> float:
+    """At a fixed mean it is of order 1/r², so the terms of order 1/r are cancelled by hand."""
+    subnormal = (k + r) / (mean + r) < TINY
+    ratio = (k + r) * where(subnormal, 2.0**64, 1.0) / (mean + r)
+    misfit = deviance(1.0, ratio, (k - mean) / (mean + r)) + where(subnormal, 64.0 * LOG_2, 0.0)
+    return digamma_bend(r, k) - misfit
+
+
+@LAW.formula
+def grad_log_prob(k: float, first: float, second: float, way: int) -> tuple[float, float]:
+    given = first, second, way
+    (r, p, q, mean), surplus = _parts(given), 0.0 - _excess(k, given)
+    if way == BY_MEAN:
+        return where(k == 0.0, -q, surplus / mean), _concentration_score(k, mean, r)
+    by_count = where(k == 0.0, 0.0, digamma_gap(r, k)) + _log_chances(given)[1]
+    return by_count, where(way == BY_LOGITS, surplus, where(k == 0.0, -r / q, surplus / (p * q)))
+
+
+@LAW.formula
+def tail(x: float, first: float, second: float, way: int) -> Tail:
+    given = first, second, way
+    if _is_always_zero(given):
+        return 1.0, -INF, True
+    (r, p, q, _), (log_p, log_q) = _parts(given), _log_chances(given)
+    if x + r > HUGE:  # p is then so small that the next mass is the whole tail
+        return 1.0, _log_mass(x, 1.0, given), True
+    return beta_tail(r, floor(x) + 1.0, q, p, log_q, log_p)[0]
+
+
+@LAW.formula
+def guess(level: float, upper: bool, first: float, second: float, way: int) -> float:
+    _, p, q, mean = _parts((first, second, way))
+    return minimum(skewed_guess(level, upper, mean, mean / q, (1.0 + p) / q), 1e3 * mean + 1e3)
+
+
+@LAW.formula
+def mean(first: float, second: float, way: int) -> float:
+    return _parts((first, second, way))[3]
+
+
+@LAW.formula
+def mode(first: float, second: float, way: int) -> float:
+    r, p, q, mean = _parts((first, second, way))
+    return where(r > 1.0, floor(where(p >= TINY, (r - 1.0) * p / q, mean)), 0.0)
+
+
+@LAW.formula
+def variance(first: float, second: float, way: int) -> float:
+    _, _, q, mean = _parts((first, second, way))
+    return mean / q
+
+
+@LAW.formula
+def stddev(first: float, second: float, way: int) -> float:
+    given = first, second, way
+    (r, _, q, mean), (log_p, log_q) = _parts(given), _log_chances(given)
+    if minimum(mean, q) >= TINY:
+        return sqrt(mean) / sqrt(q)
+    return exp(0.5 * (log(r) + log_p) - log_q)
+
+
+@scalar
+def _ratio(k: float, given: Given) -> tuple[float, float]:
+    _, p, q, mean = _parts(given)
+    return (k * p + mean * q) / (k + 1.0), (q * (mean - k) - 1.0) / (k + 1.0)
+
+
+@scalar
+def _profile(given: Given) -> Profile:
+    return 0.0, INF, mode(*given), True, 4.0 * (stddev(*given) + 1.0 / _parts(given)[2])
+
+
+_entropy = sums_of("negative_binomial", _log_mass, _ratio, _profile).entropy
+
+
+@LAW.formula
+def entropy(first: float, second: float, way: int) -> float:
+    given = first, second, way
+    r, _, q, _ = _parts(given)
+    if q > 1e-40:
+        return _entropy(given)
+    # Then r is below 1e-24, and the mass at k > 0 is r·exp(-qk)/k, out to counts past any float.
+    span = -_log_chances(given)[1]
+    log_counts = 0.5 * (span - EULER) * (span - EULER) + PI * PI / 12.0 + _STIELTJES_1
+    return xlogy(r, span * (1.0 - log(r)) + log_counts + 1.0)

@@ -1,0 +1,167 @@
+"""Zipf's law on the positive integers, which is also called the zeta distribution."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.discrete import extreme
+from numbadist._core.distribution import parameter
+from numbadist._core.domains import Domain
+from numbadist._core.law import Form, Law
+from numbadist._families.discrete.counts import RARE, UnboundedCounts
+from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, floor, sqrt
+from numbadist._math.tail import Tail, hazard_at
+from numbadist._math.zeta import harmonic_sum, scaled_hurwitz_zeta, zeta_excess
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+from numbadist._rng.xoroshiro import Stream
+from numbadist._samplers.poisson import LARGEST_DRAW
+from numbadist._samplers.zipf import zipf_attempt, zipf_constants, zipf_squeeze
+
+LAW: Law = Law("Zipf", int)
+POWER = Domain("greater than 1 (at most 1e300)", 1 + 2.0**-52, 1e300)
+FORM = Form(LAW, {"power": POWER}, flags=(False,))
+
+
+class Zipf(UnboundedCounts):
+    """The law with mass k⁻ˢ/ζ(s) at k = 1, 2, …, for s = `power` above 1.
+
+    A moment that diverges is inf. Draws are by rejection from the area under x⁻ˢ (Hörmann and
+    Derflinger, 1996). One past int64 is 2⁶³ - 1, with a RuntimeWarning: that is 1 draw in 4e9 at a
+    power of 1.5, and 1 in 80 at 1.1. `Generator.zipf` follows NumPy, and draws those again.
+
+    >>> float(Zipf(2.0).icdf(0.9))
+    6.0
+    """
+
+    _FORMS = (FORM,)
+    power = parameter("power")
+
+    def __init__(
+        self,
+        power: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (power,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive_integer
+
+    def _draw_range(self) -> tuple[int, int]:
+        """The mass beyond k is less than k¹⁻ˢ/(s - 1)."""
+        excess = extreme(self._params[0], "min") - 1
+        return 1, min(int(math.exp(min((RARE - math.log(excess)) / excess, 44))) + 1, LARGEST_DRAW)
+
+
+# With `bounded`, draws are conditioned to fit int64.
+
+
+@LAW.formula
+def support(s: float, bounded: bool) -> tuple[float, float]:
+    return 1.0, INF
+
+
+@scalar
+def _careful_variate(
+    stream: Stream,
+    u: float,
+    v: float,
+    s: float,
+    bounded: bool,
+    one: float,
+    area: float,
+    bulge: float,
+) -> tuple[int, bool]:
+    return zipf_attempt(stream, u, v, s, bounded, (one, area, bulge))
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=zipf_constants, otherwise=_careful_variate)
+def variate(
+    u: float, v: float, s: float, bounded: bool, one: float, area: float, bulge: float
+) -> tuple[int, bool]:
+    return zipf_squeeze(u, v, s, (one, area, bulge))
+
+
+@LAW.formula
+def draw(k: int, s: float, bounded: bool) -> int:
+    return k
+
+
+@scalar
+def _log_zeta(s: float, bounded: bool) -> tuple[float]:
+    return (log1p(zeta_excess(s)[0]),)
+
+
+@scalar
+def _mean_log(s: float, bounded: bool) -> tuple[float]:
+    excess, fall = zeta_excess(s)
+    return (fall / (1.0 + excess),)
+
+
+@scalar
+def _zeta(s: float, bounded: bool) -> tuple[float]:
+    return (1.0 + zeta_excess(s)[0],)
+
+
+@LAW.formula_with(prepare=_log_zeta)
+def log_prob(k: float, s: float, bounded: bool, log_zeta: float) -> float:
+    return -s * log_of_normal(k) - log_zeta
+
+
+@LAW.formula_with(prepare=_mean_log)
+def grad_log_prob(k: float, s: float, bounded: bool, mean_log: float) -> tuple[float]:
+    return (mean_log - log_of_normal(k),)
+
+
+@LAW.formula_with(prepare=_zeta)
+def tail(x: float, s: float, bounded: bool, zeta: float) -> Tail:
+    k = floor(x)
+    factor, exponent = scaled_hurwitz_zeta(s, k + 1.0) / zeta, (1.0 - s) * log(k + 1.0)
+    if factor * exp(exponent) <= 0.5:
+        return factor, exponent, True
+    return harmonic_sum(s, k) / zeta, 0.0, False
+
+
+@LAW.formula_with(prepare=_zeta)
+def guess(level: float, upper: bool, s: float, bounded: bool, zeta: float) -> float:
+    return exp((hazard_at(level, upper) - log((s - 1.0) * zeta)) / (s - 1.0)) + 0.5
+
+
+@LAW.formula
+def mean(s: float, bounded: bool) -> float:
+    return _zeta(s - 1.0, bounded)[0] / _zeta(s, bounded)[0] if s > 2.0 else INF
+
+
+@LAW.formula
+def mode(s: float, bounded: bool) -> float:
+    return 1.0
+
+
+@LAW.formula
+def variance(s: float, bounded: bool) -> float:
+    """(ζ(s)·ζ(s - 2) - ζ(s - 1)²)/ζ(s)², with the 1 in each ζ cancelled by hand."""
+    if s <= 3.0:
+        return INF
+    z0, z1, z2 = zeta_excess(s)[0], zeta_excess(s - 1.0)[0], zeta_excess(s - 2.0)[0]
+    return ((z2 - 2.0 * z1 + z0) + (z0 * z2 - z1 * z1)) / ((1.0 + z0) * (1.0 + z0))
+
+
+@LAW.formula
+def stddev(s: float, bounded: bool) -> float:
+    return sqrt(variance(s, bounded)) if s < 200.0 else exp(-0.5 * LOG_2 * s)
+
+
+@LAW.formula
+def entropy(s: float, bounded: bool) -> float:
+    return s * _mean_log(s, bounded)[0] + _log_zeta(s, bounded)[0]
