@@ -85,6 +85,16 @@ def legendre_rule(n):
     return nodes, weights
 
 
+def turns():
+    """The fraction of a turn in 2³²ʲ radians, as three floats, for each j that a float reaches."""
+    with mp.workprec(1300):
+        for j in range(31):
+            rest = mp.frac(mpf(2) ** (32 * j) / (2 * mp.pi))
+            for _ in range(3):
+                yield float(rest)
+                rest -= float(rest)
+
+
 def normal_quantile(w):
     s = mp.sqrt(-mp.expm1(-w))
     return mp.sqrt(2) * mp.erfinv(s) / s
@@ -225,8 +235,10 @@ def render():
     for (name, what), series in expansions.items():
         rows = "".join(f"    {literal(*t, indent='    ')},\n" for t in uniform_expansion(series))
         parts.append(f"# {what}\n{name} = (\n{rows})")
-    for name, terms in zip(("NODES", "WEIGHTS"), legendre_rule(32), strict=True):
-        parts.append("\n".join([f"LEGENDRE_{name} = (", *in_rows(terms, " " * 4), ")"]))
+    nodes, weights = legendre_rule(32)
+    lists = {"LEGENDRE_NODES": nodes, "LEGENDRE_WEIGHTS": weights, "TURNS": list(turns())}
+    for name, terms in lists.items():
+        parts.append("\n".join([f"{name} = (", *in_rows(terms, " " * 4), ")"]))
     return "\n\n".join(parts) + "\n"
 
 

@@ -131,7 +131,23 @@ def expm1(x: float) -> float:
 @scalar
 def log1mexp(x: float) -> float:
     """log(1 - exp x) for x ≤ 0."""
-    return log(-expm1(x)) if x > -LOG_2 else log1p(-exp(x))
+    near, power = x > -LOG_2, exp(x)
+    rest = where(near, -expm1(x), 1.0 - power)
+    return log(rest) + where(near, 0.0, ((1.0 - rest) - power) / rest)
+
+
+@scalar
+def times_or_zero(a: float, b: float) -> float:
+    """a·b, with 0·∞ = 0."""
+    return where((a == 0.0) | (b == 0.0), 0.0, a * b)
+
+
+@scalar
+def exact_difference(a: float, b: float) -> tuple[float, float]:
+    """a - b as rounded, and what the rounding lost (Knuth's two-sum)."""
+    difference = a - b
+    restored = difference - a
+    return difference, (a - (difference - restored)) - (b + restored)
 
 
 @scalar

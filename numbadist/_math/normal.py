@@ -3,10 +3,18 @@
 from numbadist._math import tables
 from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, exp, log, log1p, minimum
 from numbadist._math.jit import routine, scalar
-from numbadist._math.primitives import NAN, copysign, fma, polynomial, sqrt, where
+from numbadist._math.primitives import (
+    NAN,
+    copysign,
+    divided_difference,
+    fma,
+    polynomial,
+    sqrt,
+    where,
+)
 from numbadist._math.tables import NORMAL_QUANTILE_LIMIT, NORMAL_TAIL_PIVOT
 
-_tail = polynomial(tables.NORMAL_TAIL)
+_tail, _tail_slope = polynomial(tables.NORMAL_TAIL), divided_difference(tables.NORMAL_TAIL)
 _middle = polynomial(tables.NORMAL_MIDDLE)
 _quantile = polynomial(tables.NORMAL_QUANTILE)
 
@@ -16,6 +24,14 @@ def scaled_normal_tail(z: float) -> float:
     """Φ(-z)·exp(z²/2) for z ≥ 0, which never underflows."""
     inverse = 1.0 / (z + NORMAL_TAIL_PIVOT)
     return inverse * _tail(1.0 - 2.0 * NORMAL_TAIL_PIVOT * inverse)
+
+
+@scalar
+def scaled_normal_tail_fall(a: float, b: float) -> tuple[float, float]:
+    """Two factors of (f(a) - f(b))/(b - a), for f = `scaled_normal_tail`. Nothing cancels."""
+    near, far = 1.0 / (a + NORMAL_TAIL_PIVOT), 1.0 / (b + NORMAL_TAIL_PIVOT)
+    s, t = 1.0 - 2.0 * NORMAL_TAIL_PIVOT * near, 1.0 - 2.0 * NORMAL_TAIL_PIVOT * far
+    return near * (_tail(s) - 2.0 * NORMAL_TAIL_PIVOT * far * _tail_slope(s, t)), far
 
 
 @scalar

@@ -7,7 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._math.elementary import HUGE, TINY, exp, expm1, log, maximum, minimum, times_exp
+from numbadist._math.elementary import (
+    HUGE,
+    SMALLEST,
+    TINY,
+    exp,
+    expm1,
+    log,
+    maximum,
+    minimum,
+    times_exp,
+)
 from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import bits_of_float, copysign, float_from_bits
 from numbadist._math.tail import Tail, log_tail_probability
@@ -15,6 +25,7 @@ from numbadist._math.tail import Tail, log_tail_probability
 _U64 = np.uint64
 # Newton's method squares the miss, so one step from here leaves only rounding.
 _CLOSE = 1e-9
+_ONE_FLOAT = 1.001 * 2.0**-53
 # After this many steps every other one halves the bracket, and 65 halvings close any bracket.
 _TRUSTED_STEPS = 12
 _MOST_STEPS = _TRUSTED_STEPS + 2 * 66
@@ -67,6 +78,8 @@ def continuous_quantile(
         end = own_end if abs(own_end) <= HUGE else other_end
         x = minimum(maximum(guess, -HUGE), HUGE)
         for steps in range(_MOST_STEPS):
+            if x in (low, high):  # the root is likely to be within a float of this end
+                x += copysign(maximum(abs(x) * _ONE_FLOAT, SMALLEST), 1.0 if x == low else -1.0)
             if not low < x < high or (steps > _TRUSTED_STEPS and steps % 2 == 0):
                 x = _middle_float(low, high)
                 if not low < x < high:

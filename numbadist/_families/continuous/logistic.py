@@ -8,9 +8,9 @@ from numbadist._families.continuous.location_scale import (
     location_scale_form,
     log_of_scale,
 )
-from numbadist._math.elementary import PI, exp, expm1, log, log1p, standardize
-from numbadist._math.odds import logit
-from numbadist._math.primitives import copysign, muladd, sqrt, where
+from numbadist._math.elementary import PI, exp, log, log1p, standardize
+from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
+from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._rng.noise import LAPLACE
 
@@ -32,7 +32,7 @@ class Logistic(LocationScale):
 
 @LAW.formula_with(noise=(LAPLACE,))
 def variate(signed: float, loc: float, scale: float) -> tuple[float, bool]:
-    return copysign(log1p(2.0 * expm1(abs(signed))), signed), True
+    return logistic_of_laplace(signed), True
 
 
 @LAW.formula_with(prepare=log_of_scale)
@@ -44,8 +44,7 @@ def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
 @LAW.formula
 def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
     z = standardize(x, loc, scale)
-    fall = expm1(-abs(z))
-    pull = copysign(fall / (2.0 + fall), z)  # tanh(z/2)
+    pull = half_tanh(z)
     return pull / scale, muladd(z, pull, -1.0) / scale
 
 

@@ -1,0 +1,171 @@
+"""The continuous Bernoulli distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, alternative
+from numbadist._core.domains import MODERATE, Domain
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._families.discrete.trials import odds_forms
+from numbadist._math.elementary import expm1, log1p, maximum, minimum
+from numbadist._math.jit import scalar
+from numbadist._math.odds import by_odds, log_odds
+from numbadist._math.primitives import muladd, sqrt, where
+from numbadist._math.removable import exprel
+from numbadist._math.tail import Tail
+from numbadist._math.tilted import (
+    pivot_of,
+    tilted_log_norm,
+    tilted_mean,
+    tilted_offset,
+    tilted_quantile,
+    tilted_variance,
+)
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+
+LAW: Law = Law("ContinuousBernoulli")
+FORMS: tuple[Form, Form] = odds_forms(
+    LAW, Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53), MODERATE
+)
+
+
+class ContinuousBernoulli(Distribution):
+    """The law on [0, 1] whose density is in proportion to pˣ·(1 - p)¹⁻ˣ.
+
+    It is that of Loaiza-Ganem and Cunningham (2019). Give `probs` = p, or `logits`. Draws invert
+    the cdf. Every formula is smooth through p = ½, so torch's `lims` is accepted and has no effect.
+    A p of 0 or 1 has no density and is refused, where torch clamps it; `logits` reach further.
+
+    >>> float(ContinuousBernoulli(0.5).log_prob(0.3))
+    0.0
+    """
+
+    _FORMS = FORMS
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        lims: tuple[float, float] = (0.499, 0.501),
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (odds,), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.unit_interval
+
+
+@LAW.formula
+def support(odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, 1.0
+
+
+@scalar
+def _decay(odds: float, is_logit: bool) -> tuple[float, float]:
+    rate = maximum(abs(log_odds(odds, is_logit)), 1e-100)  # no float can tell a flatter law
+    return rate, expm1(-rate)
+
+
+@LAW.formula_with(noise=(UNIFORM,), prepare=_decay)
+def variate(u: float, odds: float, is_logit: bool, rate: float, loss: float) -> tuple[float, bool]:
+    """The distance from the heavy end."""
+    return minimum(abs(log1p(u * loss)) / rate, 1.0), True
+
+
+@LAW.formula
+def draw(distance: float, odds: float, is_logit: bool) -> float:
+    return where(odds > where(is_logit, 0.0, 0.5), 1.0 - distance, distance)
+
+
+@LAW.formula
+def pullback(upstream: float, distance: float, odds: float, is_logit: bool) -> tuple[float]:
+    rate = abs(log_odds(odds, is_logit))
+    shift = tilted_mean(-rate) - distance * tilted_mean(-rate * distance)
+    return (upstream * by_odds(distance * exprel(rate * distance) * shift, odds, is_logit),)
+
+
+@scalar
+def _log_norm(odds: float, is_logit: bool) -> tuple[float, float]:
+    tilt = log_odds(odds, is_logit)
+    return tilt, tilted_log_norm(tilt)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, odds: float, is_logit: bool, tilt: float, log_norm: float) -> float:
+    return 0.0 + muladd(tilt, x - pivot_of(tilt), -log_norm)
+
+
+@scalar
+def _centre(odds: float, is_logit: bool) -> tuple[float, float]:
+    tilt = log_odds(odds, is_logit)
+    return pivot_of(tilt), tilted_offset(tilt)
+
+
+@LAW.formula_with(prepare=_centre)
+def grad_log_prob(
+    x: float, odds: float, is_logit: bool, pivot: float, offset: float
+) -> tuple[float]:
+    return (by_odds((x - pivot) - offset, odds, is_logit),)
+
+
+@LAW.formula
+def slope(x: float, odds: float, is_logit: bool) -> float:
+    return log_odds(odds, is_logit)
+
+
+@scalar
+def _mass(odds: float, is_logit: bool) -> tuple[float, float]:
+    tilt = log_odds(odds, is_logit)
+    return tilt, exprel(-abs(tilt))
+
+
+@LAW.formula_with(prepare=_mass)
+def tail(x: float, odds: float, is_logit: bool, tilt: float, mass: float) -> Tail:
+    rate, rising = abs(tilt), tilt > 0.0
+    distance, rest = where(rising, (1.0 - x, x), (x, 1.0 - x))
+    heavy = distance * (exprel(-rate * distance) / mass)
+    if heavy < 0.5:
+        return heavy, 0.0, rising
+    return rest * (exprel(-rate * rest) / mass), -rate * distance, not rising
+
+
+@LAW.formula_with(prepare=_mass)
+def quantile(p: float, upper: bool, odds: float, is_logit: bool, tilt: float, mass: float) -> float:
+    below, above = where(upper, (1.0 - p, p), (p, 1.0 - p))
+    return tilted_quantile(below, above, tilt)
+
+
+@LAW.formula
+def mean(odds: float, is_logit: bool) -> float:
+    return tilted_mean(log_odds(odds, is_logit))
+
+
+@LAW.formula
+def mode(odds: float, is_logit: bool) -> float:
+    tilt = log_odds(odds, is_logit)
+    return where(tilt > 0.0, 1.0, where(tilt < 0.0, 0.0, 0.5))
+
+
+@LAW.formula
+def stddev(odds: float, is_logit: bool) -> float:
+    scaled, divisor = tilted_variance(log_odds(odds, is_logit))
+    return sqrt(scaled) / divisor
+
+
+@LAW.formula
+def entropy(odds: float, is_logit: bool) -> float:
+    tilt, log_norm = _log_norm(odds, is_logit)
+    return log_norm - tilt * tilted_offset(tilt)

@@ -1,0 +1,161 @@
+"""What the generalized Pareto and extreme value laws share.
+
+Both are laws of loc + scale·z with z = (exp(ξ·level) - 1)/ξ, where ξ is the concentration. The
+level is a standard exponential for the first, and a standard Gumbel variate for the second.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import MODERATE, POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math import tables
+from numbadist._math.elementary import (
+    EPSILON,
+    HUGE,
+    LOG_2,
+    exact_difference,
+    exp,
+    expm1,
+    log,
+    maximum,
+    minimum,
+    times_exp,
+    times_or_zero,
+)
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, fma, muladd, polynomial, split_exponent, where
+from numbadist._math.removable import exprel_secant
+from numbadist._rng.keys import RngLike
+
+_log1pmx = polynomial(tables.LOG1PMX)
+
+
+class ExtremeValue(Distribution):
+    loc, scale, concentration = parameter("loc"), parameter("scale"), parameter("concentration")
+
+    def __init__(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        concentration: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        if concentration is None:
+            raise TypeError(f"{type(self).__name__} needs a concentration")
+        self._setup(self._FORMS[0], (loc, scale, concentration), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.interval(self._summary("lower_end"), self._summary("upper_end"))
+
+
+@scalar
+def _stretch(x: float, loc: float, scale: float, xi: float) -> tuple[float, float, float]:
+    """z, the base 1 + ξz, and the level log(base)/ξ."""
+    distance, lost = exact_difference(x, loc)
+    z = distance / scale
+    y = times_or_zero(xi, z)
+    # Towards the end of the support the base cancels, so it is formed with one rounding.
+    closing, overflows = y < -0.5, y > HUGE
+    remaining = muladd(xi, lost, fma(xi, distance, scale)) / scale
+    base = where(closing, where(remaining > 0.0, remaining, 0.0), 1.0 + y)
+    (a, xi_part), (b, distance_part) = split_exponent(abs(xi)), split_exponent(abs(distance))
+    c, scale_part = split_exponent(scale)
+    log_base = log(where(overflows, xi_part * distance_part / scale_part, base))
+    log_base += where(
+        overflows, (a + b - c) * LOG_2, where(closing, 0.0, (y - (base - 1.0)) / base)
+    )
+    return z, base, where(abs(y) < EPSILON, z, log_base / xi)
+
+
+@scalar
+def level_of(x: float, loc: float, scale: float, xi: float) -> float:
+    return _stretch(x, loc, scale, xi)[2]
+
+
+@scalar
+def _growth(level: float, scale: float, xi: float) -> float:
+    """scale·z, in two halves so that a small scale can save it from overflow."""
+    half = expm1(0.5 * (xi * level))
+    return scale * where(abs(half) < 0.25 * EPSILON, 0.5 * level, half / xi) * (half + 2.0)
+
+
+@scalar
+def value_at(level: float, loc: float, scale: float, xi: float) -> float:
+    """From whichever of `loc` and the finite end is nearer, as that may be 0."""
+    power = xi * level
+    from_end = (loc - scale / xi) + times_exp(scale / xi, power)
+    return where(
+        (power < -1.0) & (abs(scale / xi) <= HUGE), from_end, loc + _growth(level, scale, xi)
+    )
+
+
+@scalar
+def log_of_scale(loc: float, scale: float, xi: float) -> tuple[float]:
+    return (log(scale),)
+
+
+@scalar
+def partials(
+    x: float, loc: float, scale: float, xi: float, of_maxima: bool
+) -> tuple[float, float, float]:
+    """The gradient of -log scale - (1 + ξ)·level, less exp(-level) for the law of maxima."""
+    z, base, level = _stretch(x, loc, scale, xi)
+    level = minimum(maximum(level, -HUGE), HUGE)
+    rate = where(of_maxima, exp(-level), 0.0)
+    rest = where(of_maxima, -expm1(-level), 1.0)
+    pull = where(rate < 0.5, (1.0 + xi) - rate, xi + rest)
+    reach = where(base <= HUGE, z / base, 1.0 / xi)
+    # The level's derivative in ξ is -reach·bend.
+    share = times_or_zero(xi, reach)
+    bend = where(abs(share) < 0.125, -reach * _log1pmx(-share), (level / reach - 1.0) / xi)
+    # Each has two forms. The first cancels for a large ξ, and the second near ξ = -1.
+    bounded = xi < -0.5
+    collected = times_or_zero(times_or_zero(rest, z) - 1.0, 1.0 / base)
+    unbounded = where(base <= HUGE, collected, times_or_zero(rest, reach))
+    by_scale = where(bounded, times_or_zero(pull, reach) - 1.0, unbounded)
+    by_xi = where(
+        bounded,
+        times_or_zero(pull, reach * bend) - level,
+        times_or_zero(reach, times_or_zero(rest, bend) - 1.0),
+    )
+    return times_or_zero(pull, 1.0 / base) / scale, by_scale / scale, by_xi
+
+
+def extreme_value_form(law: Law) -> Form:
+    """Give a law, whose variate is the level, the formulas that the two have in common."""
+
+    @law.formula
+    def upper_end(loc: float, scale: float, xi: float) -> float:
+        return where(xi < 0.0, loc - scale / xi, INF)
+
+    lower_end = law.formulas["lower_end"].function
+
+    @law.formula
+    def support(loc: float, scale: float, xi: float) -> tuple[float, float]:
+        return lower_end(loc, scale, xi), upper_end(loc, scale, xi)
+
+    @law.formula
+    def draw(level: float, loc: float, scale: float, xi: float) -> float:
+        return value_at(level, loc, scale, xi)
+
+    @law.formula
+    def pullback(
+        upstream: float, level: float, loc: float, scale: float, xi: float
+    ) -> tuple[float, float, float]:
+        t = minimum(xi * level, 1e3)
+        near = muladd(t - 1.0, exprel_secant(t), 1.0) * level * level
+        by_xi = where(abs(t) < 1.0, near, muladd(exp(t), t - 1.0, 1.0) / xi / xi)
+        return upstream, upstream * _growth(level, 1.0, xi), upstream * scale * by_xi
+
+    return Form(law, {"loc": MODERATE, "scale": POSITIVE, "concentration": MODERATE})

@@ -1,0 +1,116 @@
+"""The generalized extreme value distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous.extreme_value import (
+    ExtremeValue,
+    extreme_value_form,
+    level_of,
+    log_of_scale,
+    partials,
+    value_at,
+)
+from numbadist._math import tables
+from numbadist._math.elementary import (
+    EULER,
+    HUGE,
+    exp,
+    expm1,
+    log,
+    log1p,
+    minus_log,
+    times_exp,
+    xlogy,
+)
+from numbadist._math.gamma import log_gamma
+from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
+from numbadist._math.removable import exprel
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("GeneralizedExtremeValue")
+_log_gamma_bend = polynomial(tables.LOG_GAMMA_BEND)
+
+
+@LAW.formula
+def lower_end(loc: float, scale: float, xi: float) -> float:
+    return where(xi > 0.0, loc - scale / xi, -INF)
+
+
+FORM = extreme_value_form(LAW)
+
+
+class GeneralizedExtremeValue(ExtremeValue):
+    """The law whose cdf is exp(-(1 + ξz)^(-1/ξ)), for z = (x - loc)/scale and ξ = concentration.
+
+    A positive ξ gives a heavy upper tail, so SciPy's `c` is -ξ. The law is Gumbel's at ξ = 0,
+    through which values and gradients are smooth; otherwise it ends at loc - scale/ξ. Draws invert
+    the cdf. A moment that diverges is infinite.
+
+    >>> float(GeneralizedExtremeValue(0.0, 1.0, 0.5).log_cdf(2.0).round(12))
+    -0.25
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(e: float, loc: float, scale: float, xi: float) -> tuple[float, bool]:
+    return minus_log(e), True
+
+
+@LAW.formula_with(prepare=log_of_scale)
+def log_prob(x: float, loc: float, scale: float, xi: float, log_scale: float) -> float:
+    level = level_of(x, loc, scale, xi)
+    rate = exp(-level)
+    return where(rate <= HUGE, -log_scale - xlogy(1.0 + xi, level) - rate, -INF)
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float, xi: float) -> tuple[float, float, float]:
+    return partials(x, loc, scale, xi, True)
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float, xi: float) -> float:
+    return -grad_log_prob(x, loc, scale, xi)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float, xi: float) -> Tail:
+    level = level_of(x, loc, scale, xi)
+    factor, exponent, lower = hazard_tail(exp(-level), -level)
+    return factor, exponent, not lower
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float, xi: float) -> float:
+    return value_at(-log(hazard_at(p, not upper)), loc, scale, xi)
+
+
+@LAW.formula
+def mean(loc: float, scale: float, xi: float) -> float:
+    level = where(abs(xi) < 0.25, muladd(xi, _log_gamma_bend(-xi), EULER), log_gamma(1.0 - xi) / xi)
+    return where(xi < 1.0, value_at(level, loc, scale, xi), INF)
+
+
+@LAW.formula
+def mode(loc: float, scale: float, xi: float) -> float:
+    return where(xi > -1.0, value_at(-log1p(xi), loc, scale, xi), loc - scale / xi)
+
+
+@LAW.formula
+def stddev(loc: float, scale: float, xi: float) -> float:
+    # The variance is (scale/ξ)²·Γ(1 - 2ξ)·(1 - exp(-gap)). For small ξ the gap's logs would cancel.
+    second = log_gamma(1.0 - 2.0 * xi)
+    curve = 4.0 * _log_gamma_bend(-2.0 * xi) - 2.0 * _log_gamma_bend(-xi)
+    gap = second - 2.0 * log_gamma(1.0 - xi)
+    near, far = sqrt(curve * exprel(-curve * xi * xi)), sqrt(-expm1(-gap)) / abs(xi)
+    spread = times_exp(scale * where(abs(xi) < 0.125, near, far), 0.5 * second)
+    return where((xi < 0.5) & (xi > -1e3), spread, INF)
+
+
+@LAW.formula
+def entropy(loc: float, scale: float, xi: float) -> float:
+    return log(scale) + muladd(EULER, 1.0 + xi, 1.0)

@@ -1,0 +1,92 @@
+"""The generalized Pareto distribution."""
+
+from __future__ import annotations
+
+from numbadist._core.law import Law
+from numbadist._families.continuous.extreme_value import (
+    ExtremeValue,
+    extreme_value_form,
+    level_of,
+    log_of_scale,
+    partials,
+    value_at,
+)
+from numbadist._math.elementary import log, xlogy
+from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("GeneralizedPareto")
+
+
+@LAW.formula
+def lower_end(loc: float, scale: float, xi: float) -> float:
+    return loc
+
+
+FORM = extreme_value_form(LAW)
+
+
+class GeneralizedPareto(ExtremeValue):
+    """The law whose sf is (1 + ξz)^(-1/ξ), for z = (x - loc)/scale ≥ 0 and ξ = concentration.
+
+    It is exponential at ξ = 0, through which values and gradients are smooth, and it ends at
+    loc - scale/ξ for ξ < 0. Draws invert the sf. Unlike in torch, a moment that diverges is
+    infinite, and for ξ < -1 the mode is the upper end.
+
+    >>> float(GeneralizedPareto(0.0, 1.0, 0.5).sf(2.0).round(12))
+    0.25
+    """
+
+    _FORMS = (FORM,)
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,))
+def variate(hazard: float, loc: float, scale: float, xi: float) -> tuple[float, bool]:
+    return hazard, True
+
+
+@LAW.formula_with(prepare=log_of_scale)
+def log_prob(x: float, loc: float, scale: float, xi: float, log_scale: float) -> float:
+    return 0.0 - log_scale - xlogy(1.0 + xi, level_of(x, loc, scale, xi))
+
+
+@LAW.formula
+def grad_log_prob(x: float, loc: float, scale: float, xi: float) -> tuple[float, float, float]:
+    return partials(x, loc, scale, xi, False)
+
+
+@LAW.formula
+def slope(x: float, loc: float, scale: float, xi: float) -> float:
+    return -grad_log_prob(x, loc, scale, xi)[0]
+
+
+@LAW.formula
+def tail(x: float, loc: float, scale: float, xi: float) -> Tail:
+    return hazard_tail(level_of(x, loc, scale, xi), log_standard(x - loc, scale, True))
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, loc: float, scale: float, xi: float) -> float:
+    return value_at(hazard_at(p, upper), loc, scale, xi)
+
+
+@LAW.formula
+def mean(loc: float, scale: float, xi: float) -> float:
+    return where(xi < 1.0, loc + scale / (1.0 - xi), INF)
+
+
+@LAW.formula
+def mode(loc: float, scale: float, xi: float) -> float:
+    return where(xi < -1.0, loc - scale / xi, loc)
+
+
+@LAW.formula
+def stddev(loc: float, scale: float, xi: float) -> float:
+    return where(xi < 0.5, scale / (1.0 - xi) / sqrt(1.0 - 2.0 * xi), INF)
+
+
+@LAW.formula
+def entropy(loc: float, scale: float, xi: float) -> float:
+    return log(scale) + (1.0 + xi)

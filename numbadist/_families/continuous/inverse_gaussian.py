@@ -1,0 +1,214 @@
+"""The inverse Gaussian, or Wald, distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import (
+    LOG_SQRT_2PI,
+    SQRT_2PI,
+    TINY,
+    exp,
+    expm1,
+    log,
+    maximum,
+    minimum,
+    times_or_zero,
+)
+from numbadist._math.incomplete_gamma import gamma_tail
+from numbadist._math.jit import scalar
+from numbadist._math.normal import (
+    normal_cdf,
+    normal_middle,
+    normal_quantile,
+    scaled_normal_tail,
+    scaled_normal_tail_fall,
+)
+from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
+from numbadist._math.removable import logrel
+from numbadist._math.roots import continuous_quantile
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import NORMAL, UNIFORM
+
+LAW: Law = Law("InverseGaussian")
+FORM = Form(LAW, {"loc": POSITIVE, "concentration": POSITIVE})
+
+
+class InverseGaussian(Distribution):
+    """The law on x > 0 with density √(λ/2πx³)·exp(-λ(x - μ)²/2μ²x).
+
+    μ is `loc`, the mean, and λ is `concentration`. Draws are by Michael, Schucany and Haas (1976),
+    in a form that does not cancel however small λ/μ is.
+
+    >>> float(InverseGaussian(2.0, 4.0).variance.round(12))
+    2.0
+    """
+
+    _FORMS = (FORM,)
+    loc, concentration = parameter("loc"), parameter("concentration")
+
+    def __init__(
+        self,
+        loc: ArrayLike,
+        concentration: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (loc, concentration), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.positive
+
+
+@LAW.formula
+def support(mu: float, lam: float) -> tuple[float, float]:
+    return 0.0, INF
+
+
+@scalar
+def _variation(mu: float, lam: float) -> tuple[float]:
+    return (sqrt(mu) / sqrt(lam),)
+
+
+@scalar
+def _root_ratio(z: float, variation: float) -> float:
+    """√(x/μ) for the x above μ whose `_deviate` is |z|. For -|z| it is the reciprocal."""
+    half = 0.5 * abs(z) * variation
+    return half + where(half < 1e9, sqrt(muladd(half, half, 1.0)), half)
+
+
+@LAW.formula_with(noise=(NORMAL, UNIFORM), prepare=_variation)
+def variate(z: float, u: float, mu: float, lam: float, variation: float) -> tuple[float, bool]:
+    root = _root_ratio(z, variation)
+    return where((1.0 - u) * muladd(root, root, 1.0) <= 1.0, root, 1.0 / root), True
+
+
+@LAW.formula
+def draw(root: float, mu: float, lam: float) -> float:
+    return mu * root * root
+
+
+@scalar
+def _deviate(x: float, mu: float, lam: float) -> tuple[float, float, float]:
+    """(c - h, c, h), for c = √(λx)/μ and h = √(λ/x). The cdf is Φ(c - h) + e²ᶜʰ·Φ(-c - h)."""
+    centre, half = sqrt(lam) * sqrt(x) / mu, sqrt(lam) / sqrt(x)
+    return (x - mu) / maximum(x, mu) * maximum(centre, half), centre, half
+
+
+@scalar
+def _log_norm(mu: float, lam: float) -> tuple[float]:
+    return (0.5 * log(lam) - LOG_SQRT_2PI,)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, mu: float, lam: float, log_norm: float) -> float:
+    z = _deviate(x, mu, lam)[0]
+    return where(x > 0.0, muladd(-0.5 * z, z, muladd(-1.5, log(x), log_norm)), -INF)
+
+
+@LAW.formula
+def prob(x: float, mu: float, lam: float) -> float:
+    z, _, half = _deviate(x, mu, lam)
+    root = exp(-0.25 * z * z)
+    return where(root > 0.0, half * root / SQRT_2PI * (root / x), 0.0)
+
+
+@LAW.formula
+def grad_log_prob(x: float, mu: float, lam: float) -> tuple[float, float]:
+    z = _deviate(x, mu, lam)[0]
+    root = sqrt(lam) / mu
+    by_mu = times_or_zero(times_or_zero((x - mu) / mu, root), root)
+    return by_mu, (1.0 - z) * (0.5 / lam) * (1.0 + z)
+
+
+@LAW.formula
+def slope(x: float, mu: float, lam: float) -> float:
+    z, centre, half = _deviate(x, mu, lam)
+    return -0.5 * (3.0 + z * (centre + half)) / x
+
+
+@scalar
+def _any_tail(x: float, mu: float, lam: float) -> Tail:
+    factor, exponent, upper = tail(x, mu, lam)
+    if factor == factor:
+        return factor, exponent, upper
+    z, centre, half = _deviate(x, mu, lam)
+    if exponent == -INF:
+        return 1.0, exponent, upper
+    if z >= 0.0:
+        first, second = scaled_normal_tail_fall(z, centre + half)
+        return 2.0 * first, exponent + log(half) + log(second), True
+    # The law is so skewed that the sf is small below the mean.
+    mirrored = centre + half
+    middle = 0.5 * (mirrored * normal_middle(mirrored) - z * normal_middle(-z))
+    return middle - expm1(2.0 * centre * half) * normal_cdf(-mirrored), 0.0, True
+
+
+@LAW.formula_with(otherwise=_any_tail)
+def tail(x: float, mu: float, lam: float) -> Tail:
+    z, centre, half = _deviate(x, mu, lam)
+    upper, mirrored = z >= 0.0, centre + half
+    first, second = scaled_normal_tail_fall(abs(z), mirrored)
+    # The two terms are added below the mean and subtracted above it.
+    difference = 2.0 * minimum(centre, half) * second * first
+    factor = where(upper, difference, 2.0 * scaled_normal_tail(abs(z)) - difference)
+    return where((factor >= TINY) & (upper | (mirrored > 0.25)), factor, NAN), -0.5 * z * z, upper
+
+
+@scalar
+def _log_density(x: float, mu: float, lam: float) -> float:
+    return log_prob(x, mu, lam, _log_norm(mu, lam)[0])
+
+
+_solve = continuous_quantile(LAW.name, _any_tail, _log_density)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, mu: float, lam: float) -> float:
+    below, above = where(upper, (1.0 - p, p), (p, 1.0 - p))
+    z = where(upper, -1.0, 1.0) * normal_quantile(p)
+    # The cdf is Φ(z) + φ(z)/mirrored, roughly, and so Φ at a shifted z.
+    inverse = 1.0 / sqrt(muladd(z, z, 4.0 * lam / mu + 1.6))
+    z -= inverse * logrel(-z * inverse)
+    root = _root_ratio(z, _variation(mu, lam)[0])
+    guess = where(z < 0.0, mu / root / root, mu * root * root)
+    if lam < 0.1 * mu and below > 0.1:  # nearly Lévy's law, whose sf is 2Φ(√(λ/x)) - 1
+        half = normal_quantile(0.5 * below) if below < 0.9 else 1.25 * above
+        guess = minimum(lam / half / half, mu * (mu / lam) * (1.0 - 2.0 * log(above)))
+    return _solve(p, upper, guess, (0.0, INF), (mu, lam))
+
+
+@LAW.formula
+def mean(mu: float, lam: float) -> float:
+    return mu
+
+
+@LAW.formula
+def mode(mu: float, lam: float) -> float:
+    skew = 1.5 * mu / lam
+    return where(skew < 1e9, mu / (skew + sqrt(muladd(skew, skew, 1.0))), lam / 3.0)
+
+
+@LAW.formula
+def stddev(mu: float, lam: float) -> float:
+    return mu * _variation(mu, lam)[0]
+
+
+@LAW.formula
+def entropy(mu: float, lam: float) -> float:
+    # E log x = log μ - exp(y)·E₁(y) for y = 2λ/μ, and E₁ is Γ(a, y) as a nears 0.
+    y, log_y = minimum(2.0 * lam / mu, 1e300), log_standard(2.0 * lam, mu, True)
+    mean_log = log(mu) - exp(gamma_tail(1e-100, y, log_y)[1])
+    return 0.5 + 1.5 * mean_log - _log_norm(mu, lam)[0]

@@ -1,0 +1,203 @@
+"""The Kumaraswamy distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._math import tables
+from numbadist._math.beta import log_beta
+from numbadist._math.elementary import (
+    EULER,
+    SMALLEST,
+    TINY,
+    exp,
+    expm1,
+    log,
+    log1mexp,
+    log1p,
+    maximum,
+    minimum,
+    times_exp,
+    xlogy,
+)
+from numbadist._math.gamma import digamma
+from numbadist._math.jit import scalar
+from numbadist._math.odds import inside_unit_interval
+from numbadist._math.primitives import polynomial, sqrt, where
+from numbadist._math.quadrature import trapezoid
+from numbadist._math.removable import exprel, exprel_secant
+from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import EXPONENTIAL
+
+LAW: Law = Law("Kumaraswamy")
+FORM = Form(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
+_harmonic = polynomial(tables.HARMONIC)
+
+
+class Kumaraswamy(Distribution):
+    """The law on [0, 1] whose sf is (1 - xᵃ)ᵇ, for a = `concentration1` and b = `concentration0`.
+
+    Draws invert that, and one that would round to 0 or 1 becomes the nearest float inside. Where
+    the density has a pole at both ends, or is flat, `mode` is the end with the smaller
+    concentration; torch gives NaN.
+
+    >>> float(Kumaraswamy(2.0, 3.0).sf(0.5).round(12))
+    0.421875
+    """
+
+    _FORMS = (FORM,)
+    concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
+
+    def __init__(
+        self,
+        concentration1: ArrayLike,
+        concentration0: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (concentration1, concentration0), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.unit_interval
+
+
+@LAW.formula
+def support(a: float, b: float) -> tuple[float, float]:
+    return 0.0, 1.0
+
+
+@LAW.formula_with(noise=(EXPONENTIAL,), single=True)
+def variate(hazard: float, a: float, b: float) -> tuple[float, bool]:
+    return hazard, True
+
+
+@scalar
+def _log_draw(hazard: float, a: float, b: float) -> float:
+    return log1mexp(-maximum(hazard / b, SMALLEST)) / a
+
+
+@LAW.formula
+def draw(hazard: float, a: float, b: float) -> float:
+    return inside_unit_interval(exp(_log_draw(hazard, a, b)))
+
+
+@LAW.formula
+def pullback(upstream: float, hazard: float, a: float, b: float) -> tuple[float, float]:
+    log_x = _log_draw(hazard, a, b)
+    x = exp(log_x)
+    return -upstream * xlogy(x, log_x) / a, -upstream * _weighted(x, hazard / b) / a / b
+
+
+@scalar
+def _log_norm(a: float, b: float) -> tuple[float]:
+    return (log_standard(a, b, False),)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(x: float, a: float, b: float, log_norm: float) -> float:
+    log_x = log(x)
+    return log_norm + xlogy(a - 1.0, log_x) + xlogy(b - 1.0, log1mexp(a * log_x))
+
+
+@scalar
+def _weighted(factor: float, depth: float) -> float:
+    """factor/exprel(depth), even where exp(depth) would overflow."""
+    return times_exp(factor, -depth) / exprel(-minimum(depth, 1e4))
+
+
+@LAW.formula
+def grad_log_prob(x: float, a: float, b: float) -> tuple[float, float]:
+    log_x = log(x)
+    depth = -a * log_x
+    weight = _weighted(1.0, depth)
+    rest = where(depth < 1.0, weight * depth * exprel_secant(depth), 1.0 - weight)
+    return log_x + (_weighted(b, depth) + rest) / a, 1.0 / b + log1mexp(-depth)
+
+
+@LAW.formula
+def slope(x: float, a: float, b: float) -> float:
+    size = abs(log(x))
+    pull = (a - 1.0) - xlogy(_weighted(b - 1.0, a * size), 1.0 / size)
+    return where(a == 1.0, xlogy(1.0 - b, 1.0 / (1.0 - x)), pull / x)
+
+
+@LAW.formula
+def tail(x: float, a: float, b: float) -> Tail:
+    log_power = a * log(x)
+    hazard = where(log_power < -40.0, times_exp(b, log_power), -b * log1mexp(log_power))
+    if hazard < TINY:
+        return 1.0, log(b) + where(log_power < -40.0, log_power, log(-log1mexp(log_power))), False
+    return hazard_tail(hazard, 0.0)
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, a: float, b: float) -> float:
+    hazard = hazard_at(p, upper)
+    if hazard / b < TINY:
+        return exp((log(hazard) - log(b)) / a)
+    return exp(_log_draw(hazard, a, b))
+
+
+@scalar
+def _log_moment(t: float, b: float) -> float:
+    """log E[xᵃᵗ] = log(Γ(1 + t)·Γ(1 + b)/Γ(1 + t + b)), which is symmetric in t and b."""
+    larger, smaller = maximum(t, b), minimum(t, b)
+    return minimum(log(larger) + log_beta(larger, 1.0 + smaller), 0.0)
+
+
+@LAW.formula
+def mean(a: float, b: float) -> float:
+    return exp(_log_moment(1.0 / a, b))
+
+
+@LAW.formula
+def mode(a: float, b: float) -> float:
+    log_x = -log1p(a / (a - 1.0) * (b - 1.0)) / a
+    return where((a > 1.0) & (b > 1.0), exp(log_x), where(a <= b, 0.0, 1.0))
+
+
+@scalar
+def _saturation(rate: float, s: float) -> float:
+    """(1 - exp(-rate·s))/min(rate, 1)."""
+    return where(rate < 1.0, s * exprel(-rate * s), -expm1(-rate * s))
+
+
+@scalar
+def _gap_density(log_s: float, t: float, b: float) -> float:
+    s = exp(log_s)
+    return _saturation(t, s) * (_saturation(t, s) / expm1(s)) * _saturation(b, s)
+
+
+_gap_integral = trapezoid(_gap_density)
+
+
+@LAW.formula
+def stddev(a: float, b: float) -> float:
+    t = 1.0 / a
+    second = _log_moment(2.0 * t, b)
+    gap = second - 2.0 * _log_moment(t, b)  # the variance is exp(second)·(1 - exp(-gap))
+    if gap > 0.02 * (1.0 - second):
+        return times_exp(sqrt(-expm1(-gap)), 0.5 * second)
+    # Malmstén's formula for log Γ makes the gap an integral of positive terms.
+    lowest = -20.0 - log(maximum(t, 1.0)) - log(maximum(minimum(b, 1e9), 1.0))
+    root = minimum(t, 1.0) * sqrt(minimum(b, 1.0))
+    root *= sqrt(_gap_integral(maximum(lowest, -730.0), 4.0, 0.1875, (t, b)))
+    return times_exp(root * sqrt(exprel(-root * root)), 0.5 * second)
+
+
+@LAW.formula
+def entropy(a: float, b: float) -> float:
+    harmonic = where(b < 1.0, b * _harmonic(b), digamma(b + 1.0) + EULER)
+    return (b - 1.0) / b + (a - 1.0) / a * harmonic - _log_norm(a, b)[0]

@@ -1,0 +1,304 @@
+"""The relaxed Bernoulli, or binary Concrete, distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, alternative, parameter
+from numbadist._core.domains import EXTENDED_REAL, POSITIVE, PROBABILITY
+from numbadist._core.law import Form, Law
+from numbadist._core.parameters import one_of
+from numbadist._math.elementary import (
+    EPSILON,
+    HUGE,
+    LOG_2,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    times_exp,
+    times_or_zero,
+    xlogy,
+)
+from numbadist._math.jit import routine, scalar
+from numbadist._math.odds import (
+    by_odds,
+    chances,
+    half_tanh,
+    inside_unit_interval,
+    log_logistic,
+    log_odds,
+    logistic,
+    logistic_of_laplace,
+    logit,
+)
+from numbadist._math.primitives import INF, copysign, floor, muladd, sqrt, where
+from numbadist._math.quadrature import trapezoid
+from numbadist._math.removable import exprel
+from numbadist._math.tail import Tail
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import LAPLACE
+
+LAW: Law = Law("RelaxedBernoulli")
+FORMS: tuple[Form, Form] = (
+    Form(LAW, {"temperature": POSITIVE, "probs": PROBABILITY}, flags=(False,)),
+    Form(LAW, {"temperature": POSITIVE, "logits": EXTENDED_REAL}, flags=(True,)),
+)
+# The logistic density is below rounding error past the first, and below every float's square
+# past the second.
+_BULK, _REACH = 45.0, 1600.0
+_STEP = 0.375
+
+
+class RelaxedBernoulli(Distribution):
+    """The law of σ((logits + L)/temperature), for a standard logistic L and its cdf σ.
+
+    It is that of Maddison, Mnih and Teh (2017), and its cdf is σ(temperature·logit(x) - logits).
+    Give `probs` or `logits`; neither is clamped, so a sure trial puts all its mass at one end. A
+    draw that would round to 0 or 1 becomes the nearest float inside. The moments and the entropy,
+    which torch lacks, are integrals that take microseconds each.
+
+    >>> float(RelaxedBernoulli(0.5, probs=0.25).sf(0.5).round(12))
+    0.25
+    """
+
+    _FORMS = FORMS
+    temperature = parameter("temperature")
+    probs, logits = alternative("probs"), alternative("logits")
+
+    def __init__(
+        self,
+        temperature: ArrayLike,
+        probs: ArrayLike | None = None,
+        logits: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        form, odds = one_of(FORMS, probs, logits)
+        self._setup(form, (temperature, odds), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.unit_interval
+
+
+@LAW.formula
+def probs(temperature: float, odds: float, is_logit: bool) -> float:
+    return logistic(odds)
+
+
+@LAW.formula
+def logits(temperature: float, odds: float, is_logit: bool) -> float:
+    return logit(odds)
+
+
+@LAW.formula
+def support(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
+    return 0.0, 1.0
+
+
+@scalar
+def _centre(temperature: float, odds: float, is_logit: bool) -> tuple[float]:
+    return (log_odds(odds, is_logit),)
+
+
+@LAW.formula_with(noise=(LAPLACE,), prepare=_centre, single=True)
+def variate(
+    signed: float, temperature: float, odds: float, is_logit: bool, centre: float
+) -> tuple[float, bool]:
+    return (centre + logistic_of_laplace(signed)) / temperature, True
+
+
+@LAW.formula
+def draw(y: float, temperature: float, odds: float, is_logit: bool) -> float:
+    return inside_unit_interval(logistic(y))
+
+
+@LAW.formula
+def pullback(
+    upstream: float, y: float, temperature: float, odds: float, is_logit: bool
+) -> tuple[float, float]:
+    x, rest = chances(y, True)
+    by_centre = x * rest / temperature
+    return -upstream * xlogy(by_centre, y), upstream * by_odds(by_centre, odds, is_logit)
+
+
+@scalar
+def _standard(y: float, temperature: float, centre: float) -> float:
+    """The L that gives the logit y. It is 0 at the atom of a sure trial."""
+    noise = muladd(temperature, y, -centre)
+    return where(noise == noise, noise, 0.0)
+
+
+@scalar
+def _log_norm(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
+    return log_odds(odds, is_logit), log(temperature)
+
+
+@LAW.formula_with(prepare=_log_norm)
+def log_prob(
+    x: float, temperature: float, odds: float, is_logit: bool, centre: float, log_temperature: float
+) -> float:
+    y = logit(x)
+    noise = _standard(y, temperature, centre)
+    # |y| - |noise|, collected so that it has a limit at the ends.
+    collected = xlogy(1.0 - temperature, abs(y)) + where(y < 0.0, -centre, centre)
+    excess = where((y < 0.0) == (noise < 0.0), collected, abs(y) - abs(noise))
+    density = log_temperature + excess - 2.0 * log(maximum(x, 1.0 - x) * (1.0 + exp(-abs(noise))))
+    return where(abs(centre) <= HUGE, density, where(y == centre, INF, -INF))
+
+
+@LAW.formula_with(prepare=_centre)
+def grad_log_prob(
+    x: float, temperature: float, odds: float, is_logit: bool, centre: float
+) -> tuple[float, float]:
+    y = logit(x)
+    pull = half_tanh(_standard(y, temperature, centre))
+    return 1.0 / temperature - xlogy(pull, y), by_odds(pull, odds, is_logit)
+
+
+@LAW.formula
+def slope(x: float, temperature: float, odds: float, is_logit: bool) -> float:
+    noise = _standard(logit(x), temperature, log_odds(odds, is_logit))
+    pull = muladd(2.0, x, -1.0) - temperature * half_tanh(noise)
+    # At a temperature of 1 the poles at the ends cancel.
+    p, q = chances(odds, is_logit)
+    plain = 2.0 * (p - q) / muladd(p, 1.0 - x, q * x)
+    return where(temperature == 1.0, plain, times_or_zero(pull, 1.0 / (x * (1.0 - x))))
+
+
+@LAW.formula_with(prepare=_centre)
+def tail(x: float, temperature: float, odds: float, is_logit: bool, centre: float) -> Tail:
+    noise = _standard(logit(x), temperature, centre)
+    return logistic(abs(noise)), -abs(noise), noise > 0.0
+
+
+@LAW.formula_with(prepare=_centre)
+def quantile(
+    p: float, upper: bool, temperature: float, odds: float, is_logit: bool, centre: float
+) -> float:
+    return logistic((centre + where(upper, -logit(p), logit(p))) / temperature)
+
+
+@LAW.formula
+def mode(temperature: float, odds: float, is_logit: bool) -> float:
+    centre = log_odds(odds, is_logit)
+    if temperature <= 1.0:
+        return where(centre > 0.0, 1.0, 0.0)
+    # The mode's logit solves T·y - 2 atanh(tanh(y/2)/T) = centre. For y > 0 the left side is
+    # convex, so Newton's method descends to the root from this bound.
+    less, more = temperature - 1.0, temperature + 1.0
+    y = (abs(centre) + log1p(2.0 / less)) / temperature
+    for _ in range(100):
+        decay = exp(-y)
+        divisor = muladd(more, decay, less)
+        miss = temperature * y - log1p(-2.0 * expm1(-y) / divisor) - abs(centre)
+        step = miss / (temperature - 4.0 * decay / divisor * (temperature / (more + less * decay)))
+        if not step > EPSILON * y:
+            break
+        y -= step
+    return logistic(copysign(y, centre))
+
+
+# A draw exceeds σ(L') when centre + L - temperature·L' > 0. So each summary is a mean over either
+# logistic variable, and taking the one with the lesser factor keeps the integrand smooth.
+
+
+@scalar
+def _smooth_form(temperature: float, centre: float) -> tuple[float, float]:
+    """(shift, gain) for the logit shift + gain·L, mirrored so that shift ≤ 0. Also gain ≤ 1."""
+    hot = maximum(temperature, 1.0)
+    return -abs(centre) / hot, minimum(temperature, 1.0) / hot
+
+
+@scalar
+def _log_weight(noise: float) -> float:
+    return 2.0 * log_logistic(abs(noise)) - abs(noise)
+
+
+@scalar
+def _span(shift: float, gain: float, power: float) -> tuple[float, float]:
+    """Where σ(shift + gain·L)^power has weight: it may outgrow the density until it saturates."""
+    growth = minimum(-shift / gain, _BULK / maximum(1.0 - power * gain, 0.0))
+    return -_BULK, _BULK + floor(minimum(growth, _REACH))
+
+
+@scalar
+def _relative_moment(noise: float, shift: float, gain: float, squared: bool) -> float:
+    """Over exp(shift). `squared` weighs by the density of the larger of two logistic variables."""
+    y = muladd(gain, noise, shift)
+    weight = _log_weight(noise) + where(squared, LOG_2 + log_logistic(-noise), 0.0)
+    return exp(minimum(gain * noise, -shift) + log_logistic(abs(y)) + weight)
+
+
+@scalar
+def _relative_deviation(
+    noise: float, shift: float, gain: float, log_unit: float, power: float
+) -> float:
+    """A power of (σ(shift + gain·L) - σ(shift))/(gain·exp(log_unit)), with no subtraction."""
+    rise = gain * noise
+    log_size = log_logistic(shift + maximum(rise, 0.0)) + log_logistic(-shift - minimum(rise, 0.0))
+    size = abs(noise) * exprel(-abs(rise))
+    size = where(power == 2.0, size * size, copysign(size, noise))
+    return size * exp(power * (log_size - log_unit) + _log_weight(noise))
+
+
+@scalar
+def _log_spread(noise: float, shift: float, gain: float) -> float:
+    """-log(x·(1 - x)), less |shift|."""
+    y = muladd(gain, noise, shift)
+    beyond = where(y < 0.0, -gain * noise, y + shift)
+    return (beyond - 2.0 * log_logistic(abs(y))) * exp(_log_weight(noise))
+
+
+_moment_integral = trapezoid(_relative_moment)
+_deviation_integral = trapezoid(_relative_deviation)
+_spread_integral = trapezoid(_log_spread)
+
+
+@routine
+def _moment(shift: float, gain: float, squared: bool) -> float:
+    low, high = _span(shift, gain, 1.0)
+    return _moment_integral(low, high, _STEP, (shift, gain, squared))
+
+
+@routine
+def _deviation(shift: float, gain: float, log_unit: float, power: float) -> float:
+    low, high = _span(shift, gain, power)
+    return _deviation_integral(low, high, _STEP, (shift, gain, log_unit, power))
+
+
+@LAW.formula
+def mean(temperature: float, odds: float, is_logit: bool) -> float:
+    centre = log_odds(odds, is_logit)
+    shift, gain = _smooth_form(temperature, centre)
+    lesser = times_exp(_moment(shift, gain, False), shift)
+    return where(centre > 0.0, 1.0 - lesser, where(centre == 0.0, 0.5, lesser))
+
+
+@LAW.formula
+def stddev(temperature: float, odds: float, is_logit: bool) -> float:
+    shift, gain = _smooth_form(temperature, log_odds(odds, is_logit))
+    if shift < -_REACH:
+        return 0.0
+    if temperature < 1.0:
+        first = times_exp(_moment(shift, gain, False), 0.5 * shift)
+        return times_exp(sqrt(_moment(shift, gain, True) - first * first), 0.5 * shift)
+    log_unit = shift * minimum(0.5 * temperature, 1.0)
+    first, second = _deviation(shift, gain, log_unit, 1.0), _deviation(shift, gain, log_unit, 2.0)
+    return times_exp(gain * sqrt(second - first * first), log_unit)
+
+
+@LAW.formula
+def entropy(temperature: float, odds: float, is_logit: bool) -> float:
+    shift, gain = _smooth_form(temperature, log_odds(odds, is_logit))
+    spread = _spread_integral(-_BULK, _BULK, _STEP, (shift, gain)) - shift
+    return 2.0 - log(temperature) - spread / minimum(temperature, 1.0)

@@ -1,0 +1,192 @@
+"""The triangular distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import MODERATE, Relation
+from numbadist._core.law import Form, Law
+from numbadist._math.elementary import EPSILON, LOG_2, TINY, log, maximum, minimum, times_or_zero
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import NAN, muladd, sqrt, where
+from numbadist._math.tail import Tail
+from numbadist._math.unit import log_standard
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import UNIFORM
+
+
+def _ordered(low: Any, peak: Any, high: Any) -> Any:
+    return (low <= peak) & (peak <= high) & (low < high)
+
+
+LAW: Law = Law("Triangular")
+ORDER = Relation(
+    "the parameters must have low ≤ peak ≤ high and low < high", _ordered, scalar(_ordered)
+)
+FORM = Form(LAW, {"low": MODERATE, "peak": MODERATE, "high": MODERATE}, relation=ORDER)
+
+
+class Triangular(Distribution):
+    """The law whose density rises in a line from `low` to `peak`, and falls in a line to `high`.
+
+    The peak may be at either end. Draws invert the cdf. At the peak itself, gradients are those of
+    the falling side, if there is one.
+
+    >>> float(Triangular(0.0, 1.0, 4.0).cdf(1.0))
+    0.25
+    """
+
+    _FORMS = (FORM,)
+    low, peak, high = parameter("low"), parameter("peak"), parameter("high")
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        peak: ArrayLike,
+        high: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        self._setup(FORM, (low, peak, high), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.interval(self.low, self.high)
+
+
+@LAW.formula
+def support(low: float, peak: float, high: float) -> tuple[float, float]:
+    return low, high
+
+
+@LAW.formula_with(noise=(UNIFORM,), single=True)
+def variate(u: float, low: float, peak: float, high: float) -> tuple[tuple[float, bool], bool]:
+    """The distance from the end of the draw's own side, in widths, and whether that side rises."""
+    left, right = (peak - low) / (high - low), (high - peak) / (high - low)
+    u += 0.5 * EPSILON  # an end has density 0
+    rising = u < left
+    return (sqrt(where(rising, u * left, maximum(1.0 - u, 0.5 * EPSILON) * right)), rising), True
+
+
+@LAW.formula
+def draw(place: tuple[float, bool], low: float, peak: float, high: float) -> float:
+    share, rising = place
+    x = muladd(where(rising, share, -share), high - low, where(rising, low, high))
+    return minimum(maximum(x, low), high)
+
+
+@LAW.formula
+def pullback(
+    upstream: float, place: tuple[float, bool], low: float, peak: float, high: float
+) -> tuple[float, float, float]:
+    share, rising = place
+    side = where(rising, peak - low, high - peak) / (high - low)
+    by_peak, by_far_end = 0.5 * where(side > 0.0, share / side, 1.0), 0.5 * share
+    by_end = 1.0 - by_peak - by_far_end
+    by_low, by_high = where(rising, (by_end, by_far_end), (by_far_end, by_end))
+    return upstream * by_low, upstream * by_peak, upstream * by_high
+
+
+@scalar
+def _side(x: float, low: float, peak: float, high: float) -> tuple[float, float, bool]:
+    """The distances of x and of the peak from the end of x's side, and whether that side rises."""
+    rising = (x < peak) | (peak == high)
+    return where(rising, x - low, high - x), where(rising, peak - low, high - peak), rising
+
+
+@scalar
+def _log_height(low: float, peak: float, high: float) -> tuple[float]:
+    return (LOG_2 - log(high - low),)
+
+
+@LAW.formula_with(prepare=_log_height)
+def log_prob(x: float, low: float, peak: float, high: float, log_height: float) -> float:
+    gap, run, _ = _side(x, low, peak, high)
+    return log_height + log_standard(gap, run, True)
+
+
+@LAW.formula
+def prob(x: float, low: float, peak: float, high: float) -> float:
+    gap, run, _ = _side(x, low, peak, high)
+    return 2.0 * (gap / run) / (high - low)
+
+
+@LAW.formula
+def grad_log_prob(x: float, low: float, peak: float, high: float) -> tuple[float, float, float]:
+    gap, run, rising = _side(x, low, peak, high)
+    width, sign = high - low, where(rising, -1.0, 1.0)
+    by_end = sign * (times_or_zero(abs(peak - x) / run, width / gap) - 1.0) / width
+    by_low, by_high = where(rising, (by_end, sign / width), (sign / width, by_end))
+    return by_low, sign / run, by_high
+
+
+@LAW.formula
+def slope(x: float, low: float, peak: float, high: float) -> float:
+    gap, _, rising = _side(x, low, peak, high)
+    return where(rising, 1.0, -1.0) / gap
+
+
+@scalar
+def _parts(x: float, low: float, peak: float, high: float) -> tuple[float, float, bool]:
+    """The lesser tail is length·height/width. Also whether it is the upper one."""
+    gap, run, rising = _side(x, low, peak, high)
+    height = gap / run
+    in_corner = height * (gap / (high - low)) <= 0.5
+    rest = muladd(abs(peak - x), 1.0 + height, where(rising, high - peak, peak - low))
+    return where(in_corner, gap, rest), where(in_corner, height, 1.0), in_corner != rising
+
+
+@scalar
+def _thin_tail(x: float, low: float, peak: float, high: float) -> Tail:
+    length, height, upper = _parts(x, low, peak, high)
+    log_height = where(height < 1.0, log(length) - log(_side(x, low, peak, high)[1]), 0.0)
+    return 1.0, log_height + log(length) - log(high - low), upper
+
+
+@LAW.formula_with(otherwise=_thin_tail)
+def tail(x: float, low: float, peak: float, high: float) -> Tail:
+    length, height, upper = _parts(x, low, peak, high)
+    share = height * (length / (high - low))
+    return where(share >= TINY, share, NAN), 0.0, upper
+
+
+@LAW.formula
+def quantile(p: float, upper: bool, low: float, peak: float, high: float) -> float:
+    if p > 0.5:
+        p, upper = 1.0 - p, not upper
+    start, end = where(upper, (high, low), (low, high))
+    near, far = (peak - start) / (end - start), (end - peak) / (end - start)
+    before = p < near
+    end, side = where(before, (start, near), (end, far))
+    height = sqrt(where(before, p, 1.0 - p) / side)
+    # From whichever of the end and the peak is nearer, as that may be 0.
+    from_peak = muladd(abs(p - near) / (side * (1.0 + height)), end - peak, peak)
+    return where(height < 0.5, muladd(height, peak - end, end), from_peak)
+
+
+@LAW.formula
+def mean(low: float, peak: float, high: float) -> float:
+    return minimum(maximum((low + peak + high) / 3.0, low), high)
+
+
+@LAW.formula
+def mode(low: float, peak: float, high: float) -> float:
+    return peak
+
+
+@LAW.formula
+def stddev(low: float, peak: float, high: float) -> float:
+    width = high - low
+    return width * sqrt((1.0 - (peak - low) / width * ((high - peak) / width)) / 18.0)
+
+
+@LAW.formula
+def entropy(low: float, peak: float, high: float) -> float:
+    return 0.5 - _log_height(low, peak, high)[0]

@@ -1,0 +1,257 @@
+"""The von Mises distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from numbadist import constraints
+from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.domains import MODERATE, NONNEGATIVE
+from numbadist._core.law import Form, Law
+from numbadist._math.bessel import ratio_shortfall, scaled_i0
+from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
+from numbadist._math.jit import routine, scalar
+from numbadist._math.normal import normal_quantile
+from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
+from numbadist._math.quadrature import gauss_legendre
+from numbadist._math.roots import continuous_quantile
+from numbadist._math.tail import Tail
+from numbadist._math.trigonometry import (
+    MODEST_ANGLE,
+    angle_between,
+    arctangent,
+    folded,
+    half_sine,
+    modest,
+    sin_cos_pi,
+    to_half_turn,
+)
+from numbadist._rng.keys import RngLike
+from numbadist._rng.noise import CAUCHY, UNIFORM
+from numbadist._rng.xoroshiro import Stream
+
+LAW: Law = Law("VonMises")
+FORM = Form(LAW, {"loc": MODERATE, "concentration": NONNEGATIVE})
+# A tail's integral stops where the log density has fallen this far.
+_DEPTH = 38.0
+
+
+class VonMises(Distribution):
+    """The law of an angle with density exp(κ·cos(x - loc))/(2π·I₀(κ)), where κ = concentration.
+
+    The density is periodic over the reals, and uniform at κ = 0. Draws lie in [-π, π], and are by
+    Best and Fisher (1979), rearranged so that no κ cancels. The tails run from loc - π to loc + π.
+    As in torch, `mean` is the circular mean and `variance` is 1 - I₁(κ)/I₀(κ).
+
+    >>> float(VonMises(0.0, 2.0).icdf(0.875).round(12))
+    0.932999156141
+    """
+
+    _FORMS = (FORM,)
+    loc, concentration = parameter("loc"), parameter("concentration")
+
+    def __init__(
+        self,
+        loc: ArrayLike = 0.0,
+        concentration: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        if concentration is None:
+            raise TypeError(f"{type(self).__name__} needs a concentration")
+        self._setup(FORM, (loc, concentration), dtype, device, rng, validate_args)
+
+    @property
+    def support(self) -> constraints.Constraint:
+        return constraints.real
+
+
+@LAW.formula
+def support(loc: float, kappa: float) -> tuple[float, float]:
+    return -INF, INF
+
+
+@LAW.formula
+def quantile_ends(loc: float, kappa: float) -> tuple[float, float]:
+    return loc - PI, loc + PI
+
+
+@scalar
+def _hat(loc: float, kappa: float) -> tuple[float, float]:
+    """The hat is a wrapped Cauchy law, with tan(angle/2) = width·(a standard Cauchy variate)."""
+    least = 0.5 + 0.5 / (sqrt(muladd(4.0 * kappa, kappa, 1.0)) + 2.0 * kappa)
+    return least, sqrt(least / muladd(2.0, kappa, least))
+
+
+@scalar
+def _accepts(tangent: float, u: float, kappa: float, least: float) -> bool:
+    """The density over the hat is in proportion to y·exp(-y), which peaks at y = 1."""
+    y = least + 2.0 * kappa * tangent * tangent / muladd(tangent, tangent, 1.0)
+    return u < y * exp(1.0 - y)
+
+
+@scalar
+def _far_variate(
+    stream: Stream,
+    first: float,
+    u: float,
+    second: float,
+    v: float,
+    loc: float,
+    kappa: float,
+    least: float,
+    width: float,
+) -> tuple[float, bool]:
+    return variate(first, u, second, v, modest(loc), kappa, least, width)
+
+
+@LAW.formula_with(noise=(CAUCHY, UNIFORM) * 2, prepare=_hat, otherwise=_far_variate, rejects=True)
+def variate(
+    first: float,
+    u: float,
+    second: float,
+    v: float,
+    loc: float,
+    kappa: float,
+    least: float,
+    width: float,
+) -> tuple[float, bool]:
+    """Two tries at once, as a third of tries fail and a second pass costs more than a try."""
+    early, late = (
+        _accepts(width * first, u, kappa, least),
+        _accepts(width * second, v, kappa, least),
+    )
+    angle = 2.0 * arctangent(width * where(early, first, second))
+    return folded(angle_between(loc, 0.0) + angle), (early | late) & (abs(loc) <= MODEST_ANGLE)
+
+
+@LAW.formula
+def draw(angle: float, loc: float, kappa: float) -> float:
+    return angle
+
+
+@scalar
+def _angle(x: float, loc: float) -> float:
+    """NaN for angles so large that the second pass must reduce them."""
+    return where(maximum(abs(x), abs(loc)) <= MODEST_ANGLE, angle_between(x, loc), NAN)
+
+
+@scalar
+def _norm(loc: float, kappa: float) -> tuple[float]:
+    return (2.0 * PI * scaled_i0(kappa),)
+
+
+@scalar
+def _log_norm(loc: float, kappa: float) -> tuple[float]:
+    return (log(_norm(loc, kappa)[0]),)
+
+
+@scalar
+def _far_log_prob(x: float, loc: float, kappa: float, log_norm: float) -> float:
+    return log_prob(modest(x), modest(loc), kappa, log_norm)
+
+
+@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+def log_prob(x: float, loc: float, kappa: float, log_norm: float) -> float:
+    sine = half_sine(_angle(x, loc))
+    return muladd(-2.0 * kappa * sine, sine, -log_norm)
+
+
+@scalar
+def _variance(loc: float, kappa: float) -> tuple[float]:
+    return (ratio_shortfall(kappa),)
+
+
+@scalar
+def _far_gradient(x: float, loc: float, kappa: float, variance: float) -> tuple[float, float]:
+    return grad_log_prob(modest(x), modest(loc), kappa, variance)
+
+
+@LAW.formula_with(prepare=_variance, otherwise=_far_gradient)
+def grad_log_prob(x: float, loc: float, kappa: float, variance: float) -> tuple[float, float]:
+    sine = half_sine(_angle(x, loc))
+    return -slope(x, loc, kappa), muladd(-2.0 * sine, sine, variance)
+
+
+@scalar
+def _far_slope(x: float, loc: float, kappa: float) -> float:
+    return slope(modest(x), modest(loc), kappa)
+
+
+@LAW.formula_with(otherwise=_far_slope)
+def slope(x: float, loc: float, kappa: float) -> float:
+    angle = _angle(x, loc)
+    return -2.0 * kappa * half_sine(angle) * half_sine(to_half_turn(abs(angle)))
+
+
+@scalar
+def _relative_density(step: float, kappa: float, sine: float, cosine: float) -> float:
+    """The density a step beyond the angle with this sine and cosine, over that at the angle."""
+    quarter_sine, quarter_cosine = sin_cos_pi(step * (0.25 / PI))
+    along, across = 2.0 * quarter_sine * quarter_cosine, 1.0 - 2.0 * quarter_sine * quarter_sine
+    return exp(-2.0 * kappa * along * muladd(sine, across, cosine * along))
+
+
+_integral = gauss_legendre(_relative_density)
+
+
+@routine
+def _centred_tail(angle: float, kappa: float, norm: float) -> Tail:
+    if angle == 0.0 or abs(angle) >= PI:
+        return where(angle == 0.0, 0.5, 0.0), 0.0, angle > 0.0
+    width = to_half_turn(abs(angle))
+    sine, cosine = half_sine(abs(angle)), half_sine(width)
+    depth = 0.5 * _DEPTH / kappa  # in units of sin²(angle/2)
+    if depth < cosine * cosine:
+        reach = depth / (cosine * sqrt(sine * sine + depth) + sine * sqrt(cosine * cosine - depth))
+        width = minimum(width, reach * muladd(PI - 2.0, reach * reach, 2.0))  # ≥ 2 asin(reach)
+    area = _integral(0.0, width, (kappa, 2.0 * sine * cosine, (cosine - sine) * (cosine + sine)))
+    return minimum(area / norm, 0.5), -2.0 * kappa * sine * sine, angle > 0.0
+
+
+@LAW.formula_with(prepare=_norm)
+def tail(x: float, loc: float, kappa: float, norm: float) -> Tail:
+    return _centred_tail(x - loc, kappa, norm)
+
+
+@scalar
+def _centred_log_density(angle: float, kappa: float, norm: float) -> float:
+    return log_prob(angle, 0.0, kappa, log(norm))
+
+
+_solve = continuous_quantile(LAW.name, _centred_tail, _centred_log_density)
+
+
+@LAW.formula_with(prepare=_norm)
+def quantile(p: float, upper: bool, loc: float, kappa: float, norm: float) -> float:
+    z = abs(normal_quantile(p))
+    # The law is nearly normal in 2 sin(angle/2), and its tails are thinner than the uniform's.
+    chord = z / sqrt(maximum(kappa - 0.25, TINY))
+    size = minimum(chord * muladd(chord, chord / 24.0, 1.0), PI * abs(1.0 - 2.0 * p))
+    guess = where((p < 0.5) == upper, size, -size)
+    return loc + _solve(p, upper, guess, (-PI, PI), (kappa, norm))
+
+
+@LAW.formula
+def mean(loc: float, kappa: float) -> float:
+    return loc
+
+
+@LAW.formula
+def mode(loc: float, kappa: float) -> float:
+    return loc
+
+
+@LAW.formula
+def variance(loc: float, kappa: float) -> float:
+    return ratio_shortfall(kappa)
+
+
+@LAW.formula
+def entropy(loc: float, kappa: float) -> float:
+    return muladd(kappa, ratio_shortfall(kappa), _log_norm(loc, kappa)[0])

@@ -1,0 +1,97 @@
+"""The methods of `Generator` for bounded, circular and first-passage laws."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import MODERATE, NONNEGATIVE, POSITIVE
+from numbadist._core.law import Form, Law
+from numbadist._families.continuous import inverse_gaussian, triangular, von_mises
+from numbadist._math.elementary import exp
+from numbadist._rng.noise import EXPONENTIAL
+from numbadist.random._source import DType, Size, Source
+
+_TRIANGULAR = Form(
+    triangular.LAW,
+    {"left": MODERATE, "mode": MODERATE, "right": MODERATE},
+    relation=triangular.ORDER._replace(
+        rule="the parameters must have left ≤ mode ≤ right and left < right"
+    ),
+    owner="Generator.triangular",
+)
+_VON_MISES = Form(von_mises.LAW, {"mu": MODERATE, "kappa": NONNEGATIVE}, owner="Generator.vonmises")
+_WALD = Form(inverse_gaussian.LAW, {"mean": POSITIVE, "scale": POSITIVE}, owner="Generator.wald")
+_POWER = Form(Law("Power", single=True), {"a": POSITIVE}, owner="Generator.power")
+
+
+@_POWER.law.formula_with(noise=(EXPONENTIAL,))
+def variate(e: float, a: float) -> tuple[float, bool]:
+    return e, True
+
+
+@_POWER.law.formula
+def draw(e: float, a: float) -> float:
+    return exp(-e / a)
+
+
+class ShapedMethods(Source):
+    __slots__ = ()
+
+    def triangular(
+        self,
+        left: ArrayLike,
+        mode: ArrayLike,
+        right: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Triangular draws in [left, right]."""
+        law = Distribution._transient(_TRIANGULAR, (left, mode, right), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def vonmises(
+        self,
+        mu: ArrayLike,
+        kappa: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Von Mises draws in [-π, π]. A `kappa` of 0 gives the uniform law."""
+        law = Distribution._transient(_VON_MISES, (mu, kappa), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def wald(
+        self,
+        mean: ArrayLike,
+        scale: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Inverse Gaussian draws. `scale` is the concentration of `InverseGaussian`."""
+        law = Distribution._transient(_WALD, (mean, scale), device)
+        return self._draw(law, size, dtype, out, device)
+
+    def power(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Draws in [0, 1] whose cdf is xᵃ."""
+        law = Distribution._transient(_POWER, (a,), device)
+        return self._draw(law, size, dtype, out, device)
