@@ -45,6 +45,11 @@ OWN = {
     "dropout_mask": (100, 0.5),
     "choice_with_mask": (np.ones(100, bool), 20),
 }
+TESTED_ELSEWHERE = (
+    *("choice", "shuffle", "permutation", "permuted", "bytes"),
+    *("dirichlet", "multinomial", "multivariate_normal", "multivariate_hypergeometric"),
+    "states",
+)
 INTEGER_TYPES = [
     np.bool_,
     *(np.dtype(f"{kind}{size}").type for kind in "iu" for size in (1, 2, 4, 8)),
@@ -58,14 +63,21 @@ def call(source, name):
     return result[0] if isinstance(result, tuple) else result
 
 
+def test_has_every_method_of_numpys_with_its_arguments():
+    theirs = np.random.default_rng(0)
+    for name in {name for name in dir(theirs) if name[0] != "_"} - {"bit_generator"}:
+        wanted = inspect.signature(getattr(theirs, name)).parameters
+        ours = inspect.signature(getattr(nd.default_rng(0), name)).parameters
+        assert list(ours)[: len(wanted)] == list(wanted), name
+        for key in wanted.keys() - {"dtype"}:
+            assert (ours[key].kind, ours[key].default) == (wanted[key].kind, wanted[key].default)
+
+
 def test_every_sampler_is_tested_and_is_a_module_function():
-    samplers = {name for name in dir(nd.Generator) if name[0] != "_"} - {
-        "state",
-        "spawn",
-        "states",
-    }
-    assert samplers == {*SHARED, *OWN}
+    samplers = {name for name in dir(nd.Generator) if name[0] != "_"} - {"state", "spawn"}
+    assert samplers == {*SHARED, *OWN, *TESTED_ELSEWHERE}
     assert samplers <= set(nd.random.__all__)
+    assert all(getattr(nd.random, name).__name__ == name for name in samplers)
 
 
 @pytest.mark.parametrize("name", SHARED)
@@ -74,8 +86,6 @@ def test_matches_numpy(name):
     x, y = (method(*SHARED[name], size=200_000) for method in (ours, theirs))
     assert x.dtype == y.dtype
     assert stats.ks_2samp(x, y).pvalue > SIGNIFICANCE
-    numpy_names = list(inspect.signature(theirs).parameters)
-    assert list(inspect.signature(ours).parameters)[: len(numpy_names)] == numpy_names
     assert np.isscalar(ours(*SHARED[name]))
 
 

@@ -7,8 +7,10 @@ from numbadist.random._generator import Generator, default_rng
 __all__ = [
     "Generator",
     "beta",
+    "bytes",
     "categorical",
     "chisquare",
+    "choice",
     "choice_with_mask",
     "default_rng",
     "dropout_mask",
@@ -25,10 +27,13 @@ __all__ = [
     "noncentral_f",
     "normal",
     "pareto",
+    "permutation",
+    "permuted",
     "poisson",
     "random",
     "rayleigh",
     "seed",
+    "shuffle",
     "standard_cauchy",
     "standard_exponential",
     "standard_gamma",
@@ -48,8 +53,10 @@ def seed(seed: _Seed = None) -> None:
 _default = Generator._with_key(_DEFAULT_KEY)
 
 beta = _default.beta
+bytes = _default.bytes
 categorical = _default.categorical
 chisquare = _default.chisquare
+choice = _default.choice
 choice_with_mask = _default.choice_with_mask
 dropout_mask = _default.dropout_mask
 exponential = _default.exponential
@@ -65,9 +72,12 @@ noncentral_chisquare = _default.noncentral_chisquare
 noncentral_f = _default.noncentral_f
 normal = _default.normal
 pareto = _default.pareto
+permutation = _default.permutation
+permuted = _default.permuted
 poisson = _default.poisson
 random = _default.random
 rayleigh = _default.rayleigh
+shuffle = _default.shuffle
 standard_cauchy = _default.standard_cauchy
 standard_exponential = _default.standard_exponential
 standard_gamma = _default.standard_gamma

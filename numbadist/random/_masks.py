@@ -14,11 +14,9 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of
-from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar
 from numbadist._rng.keys import Key
 from numbadist._rng.layout import BLOCK
-from numbadist.random import _forms
+from numbadist.random._orders import shuffle_rows
 
 _BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
 _PIECE = 1024 * BLOCK
@@ -47,17 +45,6 @@ def packed_mask(law: Distribution, shape: Shape, key: Key, out: Any) -> Array:
     return packed if out is None else out
 
 
-@scalar
-def _swap_each(noise: Any, rows: Any) -> tuple[int]:
-    items, partners = rows
-    for i in range(partners.size):
-        items[i], items[partners[i]] = items[partners[i]], items[i]
-    return (partners.size,)
-
-
-_SHUFFLE = Operation("shuffle", ((Slot(I64, True), Slot(I64, True)),), (I64,), _swap_each)
-
-
 def choose(mask: Any, count: int, key: Key, device: Any) -> tuple[Array, Array]:
     """The first `count` steps of a Fisher-Yates shuffle of the true entries."""
     array, _ = as_array(mask, "Generator.choice_with_mask: mask")
@@ -68,11 +55,7 @@ def choose(mask: Any, count: int, key: Key, device: Any) -> tuple[Array, Array]:
     with backend.selected():
         entries = np.flatnonzero(backend.put(array)).astype(I64, copy=False)
         found = min(count, entries.size)
-        law = Distribution._transient(
-            _forms.INTEGERS, (np.arange(found), entries.size), backend.name
-        )
-        partners = law._draw((found,), key.claim, None, None)
-        backend.map(_SHUFFLE, (entries, partners, backend.empty((), I64)), ())
+        shuffle_rows(entries, key, backend, found)
         index[found:], valid[:found], valid[found:] = 0, True, False
         chosen = entries[:found]
         for axis in reversed(range(array.ndim if found else 0)):

@@ -60,9 +60,13 @@ def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in
 def test_tables_masks_and_shuffles_compile(stand_in, compiler):
     nd.Poisson(5.0).sample(10_000, device="cuda")
     nd.random.choice_with_mask([True, True], 1, device="cuda")
+    nd.random.choice(1000, 2, replace=False, device="cuda")
     nd.random.dropout_mask(9, 0.5, device="cuda")
     names = " ".join(name for name, _ in compile_launched(stand_in, compiler))
-    assert all(part in names for part in ("alias.build", "alias.draw", "shuffle", "dropout_mask"))
+    assert all(
+        part in names
+        for part in ("alias.build", "alias.draw", "fisher_yates", "redraw", "dropout_mask")
+    )
 
 
 def test_a_cubin_is_compiled_once(stand_in, compiler, tmp_path, monkeypatch):

@@ -174,3 +174,24 @@ def test_running_out_of_memory_leaves_the_generator_as_it_was():
 def test_a_device_that_does_not_exist():
     with pytest.raises(RuntimeError, match="there is no cuda:99"):
         nd.Normal(device="cuda:99")
+
+
+def test_picks_and_orders(gpu):
+    def calls(rng, put):
+        table, p = put(np.arange(12.0).reshape(3, 4)), put(np.array([0.5, 0.0, 0.3, 0.2]))
+        device = "cpu" if isinstance(p, np.ndarray) else "cuda"
+        rng.shuffle(table[1])
+        rng.shuffle(table, axis=1)
+        return [
+            rng.choice(table, 5, axis=1),
+            rng.choice(4, p=p),
+            rng.choice(4, 3, replace=False, p=p),
+            rng.choice(10**9, 5, replace=False, device=device),
+            rng.permutation(9, device=device),
+            rng.permuted(table, axis=0),
+            rng.permuted(table.astype(np.float32), axis=1),
+        ]
+
+    pairs = zip(calls(nd.default_rng(0), gpu.put), calls(nd.default_rng(0), np.array), strict=True)
+    for on_device, on_host in pairs:
+        assert_same(on_device, on_host)

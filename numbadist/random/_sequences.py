@@ -1,0 +1,252 @@
+"""The methods of `Generator` that pick from or reorder the caller's items, and `bytes`."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import operator
+from collections.abc import MutableSequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import ArrayLike
+
+from numbadist._core.arrays import as_array, as_shape
+from numbadist._core.batch import require_on
+from numbadist._core.discrete import whole_numbers
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32, F64, I64, NONNEGATIVE
+from numbadist._core.law import Form
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named, backend_of
+from numbadist._families.discrete import categorical
+from numbadist.random import _forms, _orders
+from numbadist.random._source import DType, Size, Source, as_count
+
+_CHOICE = "Generator.choice"
+_WEIGHTS = Form(
+    categorical.LAW, {"p": NONNEGATIVE._replace(row=True)}, flags=(False,), owner=_CHOICE
+)
+
+
+class SequenceMethods(Source):
+    __slots__ = ()
+
+    def bytes(self, length: int) -> builtins.bytes:
+        """Random bytes: the raw words, least significant byte first."""
+        length = as_count(length, "length")
+        law = Distribution._transient(_forms.INTEGERS, (0, 0), None)
+        words = law._draw((-(-length // 8),), self._key.claim, None, None)
+        return words.astype("<i8", copy=False).view(np.uint8)[:length].tobytes()
+
+    def choice(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+        *,
+        dtype: DType = None,
+        out: Any = None,
+        device: Any = None,
+    ) -> Any:
+        """Items of `a` along `axis`, or of `arange(a)` if it is an int, with probabilities `p`.
+
+        Without replacement, each pick is in proportion to `p` among the items that are left. The
+        picks come in that order whatever `shuffle` says, as it costs nothing here.
+        """
+        backend = _backend_for(device, a, p, out)
+        items, population = _population(a, axis, backend)
+        axis = 0 if items is None else normalize_axis_index(axis, items.ndim)
+        around = ((), ()) if items is None else (items.shape[:axis], items.shape[axis + 1 :])
+        target = None if out is None else _writable(out, _CHOICE, backend)
+        if size is None and target is not None:
+            size = target.shape[axis : target.ndim - len(around[1])]
+        shape = () if size is None else as_shape(size, "size")
+        own = I64 if items is None else items.dtype
+        dtype = np.dtype((own if target is None else target.dtype) if dtype is None else dtype)
+        _check_dtype(dtype, None if items is None else own, population)
+        if target is not None:
+            _check_out(target, around[0] + shape + around[1], dtype, _CHOICE)
+
+        index = self._indices(population, shape, replace, p, backend)
+        with backend.selected():
+            picks = index if items is None else np.take(items, index.reshape(-1), axis)
+            picks = picks.astype(dtype, copy=False).reshape(around[0] + shape + around[1])
+            if target is None:
+                return picks[()] if size is None and backend is CPU else picks
+            target[...] = picks
+        return out
+
+    def _indices(
+        self, population: int, shape: Shape, replace: bool, p: Any, backend: Backend
+    ) -> Array:
+        count, index = math.prod(shape), backend.empty(shape, I64)
+        if count and not population:
+            raise ValueError(f"{_CHOICE}: a is empty, so size must be too")
+        if count > population and not replace:
+            raise ValueError(f"{_CHOICE}: cannot pick {count} of {population} without replacement")
+        if p is not None and (population or np.size(p)):
+            law = _weighted(p, population, backend)
+        elif replace:
+            law = Distribution._transient(_forms.INTEGERS, (0, population), backend.name)
+        else:
+            return _orders.distinct(population, count, self._key, backend)
+        if replace:
+            return self._draw(law, shape, None, index, None)
+        return self._race(law._params[0], count, backend)
+
+    def _race(self, weights: Array, count: int, backend: Backend) -> Array:
+        """The first to finish of exponential clocks (Efraimidis and Spirakis, 2006), in logs."""
+        with backend.selected(), np.errstate(divide="ignore"):
+            if (possible := int(np.count_nonzero(weights))) < count:
+                raise ValueError(f"{_CHOICE}: cannot pick {count} when only {possible} have p > 0")
+            clocks = Distribution._transient(_forms.GUMBEL, (0.0, 1.0), backend.name)
+            times = -self._draw(clocks, weights.shape, None, None, None) - np.log(
+                weights.astype(F64)
+            )
+            first = np.argpartition(times, max(count - 1, 0))[:count]
+            return first[np.argsort(times[first])]
+
+    def permutation(self, x: ArrayLike, axis: int = 0, *, device: Any = None) -> Any:
+        """A copy of `x` shuffled along `axis`, or a shuffled `arange(x)` if it is an int."""
+        backend = _backend_for(device, x)
+        if isinstance(x, int | np.integer):
+            return _orders.orders((max(int(x), 0),), self._key, backend)
+        items = _items(x, backend)
+        axis = normalize_axis_index(axis, items.ndim)
+        order = _orders.orders((items.shape[axis],), self._key, backend)
+        with backend.selected():
+            return np.take(items, order, axis)
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Shuffle an array along `axis`, or a mutable sequence, in place."""
+        if isinstance(x, MutableSequence):
+            if axis != 0:
+                raise NotImplementedError("Generator.shuffle: only an array may have an axis")
+            items = list(x)
+            for i, j in enumerate(_orders.orders((len(items),), self._key, CPU).tolist()):
+                x[i] = items[j]
+            return
+        backend = _backend_for(None, x)
+        array = _writable(x, "Generator.shuffle", backend, "x")
+        axis = normalize_axis_index(axis, array.ndim)
+        if _is_words(array) and array.ndim == 1:
+            _orders.shuffle_rows(array.view(I64), self._key, backend)
+            return
+        with backend.selected():
+            array[...] = self.permutation(array, axis)
+
+    def permuted(
+        self, x: ArrayLike, *, axis: int | None = None, out: Any = None, device: Any = None
+    ) -> Any:
+        """`x` with each slice along `axis` shuffled on its own, or with all its items shuffled."""
+        backend, owner = _backend_for(device, x, out), "Generator.permuted"
+        items = _items(x, backend)
+        if out is not None:
+            target = _writable(out, owner, backend)
+            safe = np.can_cast(items.dtype, target.dtype)
+            _check_out(target, items.shape, target.dtype if safe else items.dtype, owner)
+        with backend.selected():
+            if axis is None:
+                result = self.permutation(items.reshape(-1)).reshape(items.shape)
+            else:
+                result = np.moveaxis(
+                    self._each_row(np.moveaxis(items, axis, -1), backend), -1, axis
+                )
+            if out is None:
+                return result
+            target[...] = result
+        return out
+
+    def _each_row(self, rows: Array, backend: Backend) -> Array:
+        if not _is_words(copy := rows.copy()):
+            return np.take_along_axis(rows, _orders.orders(rows.shape, self._key, backend), -1)
+        _orders.shuffle_rows(copy.view(I64), self._key, backend)
+        return copy
+
+
+def _on_device(value: Any) -> bool:
+    return hasattr(value, "__cuda_array_interface__")
+
+
+def _backend_for(device: Any, *values: Any) -> Backend:
+    if device is not None:
+        return backend_named(device)
+    return next((backend_of(value) for value in values if _on_device(value)), CPU)
+
+
+def _items(x: Any, backend: Backend) -> Array:
+    """Items may be of any dtype, and a masked array keeps its mask."""
+    array = backend_of(x).put(x) if _on_device(x) else np.asanyarray(x)
+    if backend is not CPU and (np.ma.isMaskedArray(array) or array.dtype.kind not in "biufc"):
+        raise TypeError(f"only plain numbers can go to {backend.name}, got {type(x).__name__}")
+    return backend.put(array)
+
+
+def _is_words(array: Array) -> bool:
+    """Whether its items can be swapped where they lie, as int64."""
+    plain = (
+        array.dtype.itemsize == 8 and not array.dtype.hasobject and not np.ma.isMaskedArray(array)
+    )
+    return plain and array.strides[-1] == 8 and (_on_device(array) or array.flags.aligned)
+
+
+def _writable(out: Any, owner: str, backend: Backend, name: str = "out") -> Array:
+    if _on_device(out):
+        read_only, out = out.__cuda_array_interface__["data"][1], backend_of(out).put(out)
+    elif isinstance(out, np.ndarray):
+        read_only = not out.flags.writeable
+    else:
+        raise TypeError(f"{owner}: {name} must be an array, got {type(out).__name__}")
+    if read_only:
+        raise ValueError(f"{owner}: {name} is read-only")
+    require_on(backend, out)
+    return out
+
+
+def _check_out(out: Array, shape: Shape, dtype: np.dtype, owner: str) -> None:
+    if out.shape != shape:
+        raise ValueError(f"{owner}: out has shape {out.shape}, but the result has {shape}")
+    if out.dtype != dtype:
+        raise TypeError(f"{owner}: out has dtype {out.dtype}, but the result has {dtype}")
+
+
+def _check_dtype(dtype: np.dtype, of_items: np.dtype | None, population: int) -> None:
+    if of_items is not None:
+        if not np.can_cast(of_items, dtype, "same_kind" if dtype.kind in "fc" else "safe"):
+            raise TypeError(f"{_CHOICE}: items of {of_items} cannot be given as {dtype}")
+    elif dtype.kind not in "biuf":
+        raise TypeError(f"{_CHOICE}: dtype must be a real type, got {dtype}")
+    elif population - 1 > whole_numbers(dtype)[1]:
+        raise ValueError(f"{_CHOICE}: {dtype} is too small for draws up to {population - 1}")
+
+
+def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]:
+    """The items, or None for a range, and how many there are."""
+    items = _items(a, backend if np.ndim(a) else CPU)
+    if items.ndim:
+        return items, items.shape[normalize_axis_index(axis, items.ndim)]
+    try:
+        population = operator.index(items.item())
+    except TypeError:
+        raise ValueError(f"{_CHOICE}: a must be a sequence or an int, got {a!r}") from None
+    if not 0 <= population < 2**63:
+        raise ValueError(f"{_CHOICE}: a must be from 0 to 2**63 - 1, got {population}")
+    return None, population
+
+
+def _weighted(p: Any, population: int, backend: Backend) -> Distribution:
+    weights, precision = as_array(p, f"{_CHOICE}: p")
+    if weights.shape != (population,):
+        raise ValueError(f"{_CHOICE}: p must have shape ({population},), got {weights.shape}")
+    law = categorical.Categorical._transient(_WEIGHTS, (weights,), backend.name)
+    with backend.selected():
+        total = float(law._params[0].sum(dtype=F64))
+    if abs(total - 1.0) > math.sqrt(np.finfo(F32 if precision is F32 else F64).eps):
+        raise ValueError(f"{_CHOICE}: p must sum to 1, got {total}")
+    return law
