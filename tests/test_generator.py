@@ -41,13 +41,16 @@ SHARED = {
     "standard_t": (3.0,),
 }
 OWN = {
+    "dirichlet": ([1.0, 2.0], 100),
+    "multinomial": (9, [0.4, 0.6], 100),
+    "multivariate_hypergeometric": ([9, 12], 8, 100),
+    "multivariate_normal": ([0.0, 1.0], np.eye(2), 100),
     "categorical": ([0.0, 1.0, 0.5], 100),
     "dropout_mask": (100, 0.5),
     "choice_with_mask": (np.ones(100, bool), 20),
 }
 TESTED_ELSEWHERE = (
     *("choice", "shuffle", "permutation", "permuted", "bytes"),
-    *("dirichlet", "multinomial", "multivariate_normal", "multivariate_hypergeometric"),
     "states",
 )
 INTEGER_TYPES = [

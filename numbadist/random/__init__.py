@@ -13,6 +13,7 @@ __all__ = [
     "choice",
     "choice_with_mask",
     "default_rng",
+    "dirichlet",
     "dropout_mask",
     "exponential",
     "f",
@@ -23,6 +24,9 @@ __all__ = [
     "laplace",
     "logistic",
     "lognormal",
+    "multinomial",
+    "multivariate_hypergeometric",
+    "multivariate_normal",
     "noncentral_chisquare",
     "noncentral_f",
     "normal",
@@ -58,6 +62,7 @@ categorical = _default.categorical
 chisquare = _default.chisquare
 choice = _default.choice
 choice_with_mask = _default.choice_with_mask
+dirichlet = _default.dirichlet
 dropout_mask = _default.dropout_mask
 exponential = _default.exponential
 f = _default.f
@@ -68,6 +73,9 @@ integers = _default.integers
 laplace = _default.laplace
 logistic = _default.logistic
 lognormal = _default.lognormal
+multinomial = _default.multinomial
+multivariate_hypergeometric = _default.multivariate_hypergeometric
+multivariate_normal = _default.multivariate_normal
 noncentral_chisquare = _default.noncentral_chisquare
 noncentral_f = _default.noncentral_f
 normal = _default.normal
