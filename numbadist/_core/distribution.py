@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist
 from numbadist import _stored, constraints
 from numbadist._core import parameters
+from numbadist._core.arg_constraints import ArgConstraints
 from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, broadcast, checked_out
 from numbadist._core.batch import SMALL, Batch, plain_program, write
 from numbadist._core.domains import F64, I64, dtype_of
@@ -58,6 +59,7 @@ class Distribution(Batch):
     _FORMS: ClassVar[tuple[Form, ...]]
     _dtype: np.dtype | None = None
     _key: Key | BorrowedKey = DEFAULT_KEY
+    arg_constraints = ArgConstraints()
 
     def _setup(
         self,
@@ -141,6 +143,13 @@ class Distribution(Batch):
             name: _numpy_number(value, self._precision or F64)
             for name, value in zip(self._form.names, self._params, strict=True)
         }
+
+    @property
+    def param_shape(self) -> Shape:
+        """The shape of `probs` and `logits` across the batch, for a family that has them."""
+        if not {"probs", "logits"} & set(self.params):
+            raise AttributeError(f"{type(self).__name__} has no param_shape")
+        return self._batch_shape + np.shape(self._params[-1])[-1:] * self._form.domains[-1].row
 
     @property
     def has_rsample(self) -> bool:
