@@ -138,7 +138,8 @@ def test_dtypes_follow_numpy(case):
     x = case.typical().sample(3)
     narrow = x.astype(np.complex64 if x.dtype.kind == "c" else single)
     wide = x.astype(np.result_type(x, double))
-    strong, integers = case.batched((3,), single), case.family is nd.DiscreteUniform
+    strong = case.batched((3,), single)
+    integers = all(isinstance(low, int) for low, _ in case.ranges.values())
     if not case.row:
         assert case.typical().log_prob(narrow).dtype == single
     assert type(case.typical().log_prob(x[0].item())) is np.float64

@@ -39,6 +39,15 @@ SHARED = {
     "noncentral_chisquare": (0.5, 3.0),
     "noncentral_f": (3.0, 7.0, 2.0),
     "standard_t": (3.0,),
+    "triangular": (-1.0, 0.5, 4.0),
+    "vonmises": (2.5, 3.0),
+    "wald": (2.0, 0.7),
+    "power": (0.4,),
+    "binomial": (30, 0.7),
+    "negative_binomial": (2.5, 0.3),
+    "hypergeometric": (40, 25, 30),
+    "zipf": (3.2,),
+    "logseries": (0.8,),
 }
 OWN = {
     "dirichlet": ([1.0, 2.0], 100),
@@ -94,7 +103,7 @@ def test_matches_numpy(name):
 
 @pytest.mark.parametrize("name", SHARED)
 def test_out_and_dtype(name):
-    dtype = np.int16 if name in ("poisson", "integers", "geometric") else np.float32
+    dtype = np.int32 if call(np.random.default_rng(0), name).dtype.kind == "i" else np.float32
     out = np.empty((4, 5), dtype)
     assert getattr(nd.default_rng(0), name)(*SHARED[name], out=out) is out
     expected = getattr(nd.default_rng(0), name)(*SHARED[name], size=(4, 5), dtype=dtype)

@@ -7,6 +7,7 @@ from numbadist.random._generator import Generator, default_rng
 __all__ = [
     "Generator",
     "beta",
+    "binomial",
     "bytes",
     "categorical",
     "chisquare",
@@ -20,13 +21,16 @@ __all__ = [
     "gamma",
     "geometric",
     "gumbel",
+    "hypergeometric",
     "integers",
     "laplace",
     "logistic",
     "lognormal",
+    "logseries",
     "multinomial",
     "multivariate_hypergeometric",
     "multivariate_normal",
+    "negative_binomial",
     "noncentral_chisquare",
     "noncentral_f",
     "normal",
@@ -34,6 +38,7 @@ __all__ = [
     "permutation",
     "permuted",
     "poisson",
+    "power",
     "random",
     "rayleigh",
     "seed",
@@ -44,8 +49,12 @@ __all__ = [
     "standard_normal",
     "standard_t",
     "states",
+    "triangular",
     "uniform",
+    "vonmises",
+    "wald",
     "weibull",
+    "zipf",
 ]
 
 
@@ -57,6 +66,7 @@ def seed(seed: _Seed = None) -> None:
 _default = Generator._with_key(_DEFAULT_KEY)
 
 beta = _default.beta
+binomial = _default.binomial
 bytes = _default.bytes
 categorical = _default.categorical
 chisquare = _default.chisquare
@@ -69,13 +79,16 @@ f = _default.f
 gamma = _default.gamma
 geometric = _default.geometric
 gumbel = _default.gumbel
+hypergeometric = _default.hypergeometric
 integers = _default.integers
 laplace = _default.laplace
 logistic = _default.logistic
 lognormal = _default.lognormal
+logseries = _default.logseries
 multinomial = _default.multinomial
 multivariate_hypergeometric = _default.multivariate_hypergeometric
 multivariate_normal = _default.multivariate_normal
+negative_binomial = _default.negative_binomial
 noncentral_chisquare = _default.noncentral_chisquare
 noncentral_f = _default.noncentral_f
 normal = _default.normal
@@ -83,6 +96,7 @@ pareto = _default.pareto
 permutation = _default.permutation
 permuted = _default.permuted
 poisson = _default.poisson
+power = _default.power
 random = _default.random
 rayleigh = _default.rayleigh
 shuffle = _default.shuffle
@@ -92,5 +106,9 @@ standard_gamma = _default.standard_gamma
 standard_normal = _default.standard_normal
 standard_t = _default.standard_t
 states = _default.states
+triangular = _default.triangular
 uniform = _default.uniform
+vonmises = _default.vonmises
+wald = _default.wald
 weibull = _default.weibull
+zipf = _default.zipf

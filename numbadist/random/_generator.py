@@ -11,13 +11,15 @@ from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random._continuous import ContinuousMethods
 from numbadist.random._discrete import DiscreteMethods
 from numbadist.random._multivariate import MultivariateMethods
-from numbadist.random._shaped import ShapedMethods
 from numbadist.random._sequences import SequenceMethods
+from numbadist.random._shaped import ShapedMethods
 from numbadist.random._source import as_count
 from numbadist.random._states import make_states
 
 
-class Generator(ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods):
+class Generator(
+    ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods
+):
     """A source of random arrays, with the methods and conventions of NumPy's Generator.
 
     Samplers also take `dtype`, `out` and `device`. Threads may share a generator: no two calls

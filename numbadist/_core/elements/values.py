@@ -9,7 +9,7 @@ from numbadist._core.elements import edges
 from numbadist._core.elements.recipe import Element, Recipe, return_type, validity
 from numbadist._core.law import Function
 from numbadist._math.jit import scalar_named
-from numbadist._math.primitives import INF, NAN, like
+from numbadist._math.primitives import INF, NAN, like, where
 from numbadist._math.search import discrete_quantile
 from numbadist._math.tail import log_tail_probability, tail_probability
 
@@ -62,10 +62,10 @@ def guarded(
         def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
             x, arguments = values[0], params + flags
             settled, answer = edge(like(x, model), support(*arguments), discrete, answers)
-            if not valid(params, constants):
-                return fill(NAN)
-            if settled:
-                return fill(answer)
+            # One branch: LLVM discounts scalar code for each, and after two it will not vectorise.
+            usable = valid(params, constants)
+            if settled | (not usable):
+                return fill(where(usable, answer, NAN))
             return call(x, arguments + constants)
 
         return first
