@@ -15,7 +15,7 @@ from scipy import special, stats
 import numbadist as nd
 from numbadist._math import count_tables
 from numbadist._rng.xoroshiro import U64, local_stream
-from numbadist._samplers import binomial, hypergeometric
+from numbadist._samplers import binomial, hypergeometric, zipf
 from numbadist._samplers.bell import bell_proposal, bell_squeeze
 from tests.exact import counts as exact
 from tests.fit import SIGNIFICANCE, assert_fits
@@ -115,6 +115,18 @@ def test_the_hypergeometric_hat_and_squeeze_are_true_bounds():
             assert_bounds(margins, (good, total - good, count), stats.hypergeom, total, good, count)
 
 
+@exhaustive
+def test_the_zipf_hat_and_squeeze_are_true_bounds():
+    parts = njit(lambda k, s: (zipf.overshoot(k, s), zipf.zipf_constants(s, False)[2]))
+    for s, k in itertools.product([1 + 1e-12, 1.01, 2.0, 7.0, 60.0], [2.0, 3.0, 10.0, 1e4, 1e18]):
+        with mp.workdps(80):
+            x, power = mpf(k), 1 - mpf(s)
+            want = ((x + 0.5) ** power - (x - 0.5) ** power) / power * x**s
+            got, bulge = parts(k, s)
+            assert got == pytest.approx(float(want), rel=1e-14)
+            assert 1 < want <= (1 + bulge / x**2) * (1 + 1e-15)  # they touch at 2
+
+
 # Values that other libraries have got wrong, with the right ones from mpmath
 
 
@@ -204,6 +216,13 @@ def test_wide_tails_are_summed_to_full_accuracy(family, params, counts):
         law = getattr(exact, family)(*map(mpf, params))
         want = [float(law.log_cdf(k)) for k in counts]
     assert_allclose(d.log_cdf(counts), want, rtol=1e-13)
+
+
+@exhaustive
+def test_a_tail_outlasts_its_first_mass():
+    """Here that mass is subnormal, and the tail is an exponential integral to rounding."""
+    want = special.exp1(680) / (53 * np.log(2))
+    assert nd.LogSeries(1 - 2.0**-53).sf(680 * 2.0**53) == pytest.approx(want, rel=1e-12, abs=0)
 
 
 @exhaustive

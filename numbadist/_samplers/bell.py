@@ -32,8 +32,10 @@ class BellSampler(NamedTuple):
     """(u, v, law): one attempt at any mean, with no branch."""
     short_inversion: Callable[[float, Any], Attempt]
     """(u, law): the same for a mean known to be small."""
+    rejection: Callable[[float, float, Any], Attempt]
+    """(u, v, law): the same for a large mean. It rejects every small one, so its "no" is final."""
     finish: Callable[[Stream, float, Any], Attempt]
-    """(stream, u, law): the attempt that follows either, if it failed with that u."""
+    """(stream, u, law): the attempt that follows any of those, if it failed with that u."""
     draw: Callable[[Stream, Any], int]
     """(stream, law): a whole draw. A stream that is stuck may give the floor of the mean."""
 
@@ -92,6 +94,14 @@ def bell_sampler(
         return int64(count), enough
 
     @named
+    def rejection(u: float, v: float, law: Any) -> Attempt:
+        outline = outline_of(law)
+        k, _, height = bell_proposal(u, outline)
+        accepted = _is_under(v * height, k, mass_of(k, law), outline)
+        accepted &= outline[0] >= REJECTION_FROM
+        return int64(where(accepted, k, 0.0)), accepted
+
+    @named
     def attempt(u: float, v: float, law: Any) -> Attempt:
         outline = outline_of(law)
         small = outline[0] < REJECTION_FROM
@@ -127,4 +137,4 @@ def bell_sampler(
                 return k
         return int64(outline_of(law)[0])
 
-    return BellSampler(attempt, short_inversion, finish, draw)
+    return BellSampler(attempt, short_inversion, rejection, finish, draw)

@@ -21,7 +21,7 @@ _CERTAIN = 100.0  # a power from which no uniform gives anything but 1
 
 
 @scalar
-def _overshoot(k: float, s: float) -> float:
+def overshoot(k: float, s: float) -> float:
     """The hat's mass at k, over k⁻ˢ."""
     h = 0.5 / k
     width = expm1((s - 1.0) * log1p(2.0 * h / (1.0 - h))) / (s - 1.0)
@@ -34,7 +34,7 @@ def zipf_constants(s: float, bounded: bool) -> Hat:
     s = minimum(s, _CERTAIN)
     one = (s - 1.0) * exp((s - 1.0) * log(1.5))
     rest = where(bounded, -expm1((1.0 - s) * log(2.0**63 / 1.5)), 1.0)
-    return one, one + rest, 4.0 * (_overshoot(2.0, s) - 1.0)
+    return one, one + rest, 4.0 * (overshoot(2.0, s) - 1.0)
 
 
 @scalar
@@ -69,4 +69,4 @@ def zipf_attempt(
     if x >= 2.0**63:
         return LARGEST_DRAW, not bounded
     k = _huge_count(stream, x, s) if x >= _RESOLVED else int64(x + 0.5)
-    return k, (k == 1) or v * _overshoot(1.0 * k, s) <= 1.0
+    return k, (k == 1) or v * overshoot(1.0 * k, s) <= 1.0

@@ -38,6 +38,7 @@ from numbadist._samplers.binomial import (
     binomial_attempt,
     binomial_finish,
     binomial_ratio,
+    binomial_rejection,
     binomial_short_inversion,
     rarer_side,
     successes,
@@ -99,9 +100,15 @@ class Binomial(Counts):
             return "draw"
         n, odds = self._params
         with self._backend.selected():
-            n, least, most = extreme(n, "max"), extreme(odds, "min"), extreme(odds, "max")
-        rare = math.exp(min(most, -least, 0)) if self._form.flags[0] else min(most, 1 - least)
-        return "draw_by_inversion" if n * min(rare, 0.5) < 0.999 * REJECTION_FROM else "draw"
+            fewest_trials, most_trials = extreme(n, "min"), extreme(n, "max")
+            least, most = extreme(odds, "min"), extreme(odds, "max")
+        if self._form.flags[0]:  # the rarer chance is from half its odds to its odds
+            rarest, rare = math.exp(min(least, -most)) / 2, math.exp(min(most, -least, 0))
+        else:
+            rarest, rare = min(least, 1 - most), min(most, 1 - least)
+        if most_trials * min(rare, 0.5) < 0.999 * REJECTION_FROM:
+            return "draw_by_inversion"
+        return "draw_by_rejection" if fewest_trials * rarest >= REJECTION_FROM else "draw"
 
     def _draw_range(self) -> tuple[int, int]:
         n, odds = self._wide_params()
@@ -109,7 +116,7 @@ class Binomial(Counts):
             p, q = (1 / (1 + np.exp(np.minimum(sign * odds, 700))) for sign in (-1, 1))
         else:
             p, q = odds, 1 - odds
-        return bernstein_range(n * p, n * p * q, 2 / 3, n)
+        return bernstein_range(n * p, n * p * q, 1 / 3, n)
 
 
 @LAW.formula
@@ -167,6 +174,17 @@ def inversion(
     """For a batch whose means are all small."""
     rare, enough = binomial_short_inversion(u, rarer_side(n, p, q))
     return successes(rare, n, p, q), enough
+
+
+@LAW.formula_with(
+    noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_careful_variate, rejects=True
+)
+def rejection(
+    u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    """For a batch whose means are all large."""
+    rare, accepted = binomial_rejection(u, v, rarer_side(n, p, q))
+    return successes(rare, n, p, q), accepted
 
 
 @LAW.formula

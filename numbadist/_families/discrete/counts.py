@@ -71,7 +71,7 @@ class UnboundedCounts(Counts):
 
 
 def bernstein_range(mean: Any, variance: Any, scale: Any, highest: Any) -> tuple[int, int]:
-    """A `_draw_range` by Bernstein's inequality. A sum of trials has a `scale` of ⅔ at most."""
+    """A `_draw_range` by Bernstein's inequality. A sum of trials has a `scale` of ⅓."""
     reach = np.sqrt(2 * RARE * variance) + RARE * scale
     high = extreme(np.minimum(mean + reach + 2, highest), "max")
     return int(max(extreme(mean - reach - 2, "min"), 0)), min(int(high), LARGEST_DRAW)

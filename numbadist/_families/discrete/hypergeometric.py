@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
+from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import Relation
 from numbadist._core.law import Form, Law
@@ -39,7 +40,9 @@ from numbadist._samplers.hypergeometric import (
     urn_finish,
     urn_moments,
     urn_ratio,
+    urn_rejection,
 )
+from numbadist._samplers.poisson import REJECTION_FROM
 
 
 def _fits(good: Any, bad: Any, count: Any) -> Any:
@@ -69,7 +72,8 @@ class Hypergeometric(Counts):
 
     The mass at k is C(good, k)·C(bad, n - k)/C(good + bad, n), and good + bad is at most 2⁵³. Draws
     are by inversion at small means, and under the hat of Hörmann's binomial sampler (1993) above.
-    Many draws at one point come from an alias table.
+    Many draws at one point come from an alias table. A mass or tail P has a relative error of about
+    1e-15·|log P|, however large the counts.
 
     >>> float(Hypergeometric(5, 15, 8).mean)
     2.0
@@ -97,13 +101,22 @@ class Hypergeometric(Counts):
         with self._backend.selected():
             return constraints.integer_interval(np.maximum(count - bad, 0), np.minimum(good, count))
 
+    def _draw_quantity(self) -> str:
+        if 0 in self._batch_shape:
+            return "draw"
+        with self._backend.selected():
+            good, bad, count = (extreme(p, "min") for p in self._params)
+            most_good, most_bad, most_taken = (extreme(p, "max") for p in self._params)
+        least = min(good, bad) * min(count, good + bad - most_taken)
+        return "draw_by_rejection" if least > REJECTION_FROM * (most_good + most_bad) else "draw"
+
     def _draw_range(self) -> tuple[int, int]:
         """The law is that of a sum of independent trials (Vatutin and Mikhailov, 1982)."""
         good, bad, count = self._wide_params()
         total = np.maximum(good + bad, 1)
         mean = count * good / total
         variance = mean * (bad / total) * (total - count) / np.maximum(total - 1, 1)
-        return bernstein_range(mean, variance, 2 / 3, np.minimum(good, count))
+        return bernstein_range(mean, variance, 1 / 3, np.minimum(good, count))
 
 
 @scalar
@@ -132,6 +145,12 @@ def _careful_variate(
 @LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_careful_variate)
 def variate(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
     return urn_attempt(u, v, reduced_urn(good, bad, count))
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_careful_variate, rejects=True)
+def rejection(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
+    """For a batch whose means are all large."""
+    return urn_rejection(u, v, reduced_urn(good, bad, count))
 
 
 @LAW.formula
