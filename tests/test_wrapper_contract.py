@@ -16,13 +16,18 @@ from numbadist._core import nested
 from numbadist._core.arraymath import aligned, sum_to
 from tests.wrapper_cases import CASES, DIFFERENTIABLE, TAILS
 
+QUICK = {
+    *("truncated", "truncated tail", "censored", "inflated", "mixture", "mixture of vectors"),
+    *("independent", "lognormal", "reversed", "squashed", "simplex", "hurdle", "one mixture"),
+}
 UNIVARIATE = [name for name in CASES if name.split()[-1] not in ("vectors", "squashed", "simplex")]
 UNIVARIATE = [name for name in UNIVARIATE if not name.startswith("independent")]
 WRAPPERS = [v for v in vars(nd._families.wrappers).values() if inspect.isclass(v)]
 
 
 def over(names):
-    return pytest.mark.parametrize("d", names, indirect=True)
+    cases = [n if n in QUICK else pytest.param(n, marks=pytest.mark.exhaustive) for n in names]
+    return pytest.mark.parametrize("d", cases, indirect=True)
 
 
 @pytest.fixture

@@ -120,6 +120,7 @@ def test_truncated_poisson(rate, low, high, rtol):
         assert np.minimum(law.cdf(seen), law.sf(seen - 1)).min() > 1e-6
 
 
+@pytest.mark.exhaustive
 def test_a_narrow_window_across_a_kink_or_a_pole():
     d = nd.Truncated(nd.Laplace(), -1e-7, 3e-7)
     close(d.prob(0), -1 / (mp.expm1(-1e-7) + mp.expm1(-3e-7)))
@@ -166,6 +167,25 @@ def test_a_bound_includes_its_point_mass():
     d = nd.Truncated(nd.Censored(nd.Normal(), 0, 1), 0, 0.5)
     close(d.prob(0), 0.5 / mp.ncdf(0.5))
     close(nd.Censored(nd.ZeroInflated(nd.Normal(), 0.2), high=0).prob(0), 0.6)
+
+
+@pytest.mark.exhaustive
+def test_bounds_on_an_angle_lie_in_the_turn_about_loc():
+    angle, law = nd.VonMises(3.0, 1.0), stats.vonmises(1.0, 3.0)
+    d = nd.Truncated(angle, low=2)
+    close(d.prob([4, 7]), [law.pdf(4) / law.sf(2), 0], 1e-10)
+    x = nd.Censored(angle, 2, 4).sample(10_000, rng=0)
+    assert stats.binomtest(int((x == 4).sum()), x.size, law.sf(4)).pvalue > 1e-4
+    with pytest.raises(ValueError, match="low must be within π of loc"):
+        nd.Truncated(angle, -1, 1)
+
+
+@pytest.mark.exhaustive
+def test_a_truncated_categorical_is_searched_for_its_mode():
+    d = nd.Truncated(nd.Categorical([1, 9, 2, 0, 3, 1]), 2)
+    assert d.mode == 4
+    close(d.prob([1, 2, 3, 4]), [0, 1 / 3, 0, 1 / 2])
+    assert set(d.sample(200, rng=0)) == {2, 4, 5}
 
 
 # Censored and ZeroInflated
@@ -233,6 +253,7 @@ def test_mixture_digits():
     close(mixture(nd.Normal([1e9, 1e9 + 2], 1.0), [1, 1]).variance, 2)
 
 
+@pytest.mark.exhaustive
 def test_a_quantile_in_a_gap_is_its_lower_end():
     d = mixture(nd.Uniform([0.0, 5.0], [1.0, 6.0]), [1, 1])
     assert_allclose(d.icdf([0, 0.25, 0.5, 0.75, 1]), [0, 0.5, 1, 5.5, 6], rtol=1e-14)
@@ -259,6 +280,23 @@ def test_a_weight_of_zero_has_a_derivative_and_no_say():
     assert d.log_prob(0) == 0
     ratio = stats.gamma.pdf(1, 0.5) / stats.gamma.pdf(1, 1)
     close(d.grad_log_prob(1)["mixture_distribution.probs"], [(ratio - 1) / 2, 0])
+
+
+@pytest.mark.exhaustive
+def test_a_mixture_of_multivariate_normals():
+    locs, covariance, weights = np.arange(10.0).reshape(5, 2), np.eye(2) + 0.3, np.arange(1, 6) / 15
+    d = mixture(nd.MultivariateNormal(locs, covariance), weights)
+    x = d.sample(20_000, rng=0)
+    close(
+        d.prob(x), weights @ [stats.multivariate_normal(m, covariance).pdf(x) for m in locs], 1e-12
+    )
+    assert_allclose([x.mean(0), x.var(0)], [d.mean, d.variance], rtol=0.03)
+    gradient = d.log_likelihood_and_grad(x[:9])[1]["component_distribution.covariance_matrix"]
+    close(
+        gradient,
+        d.grad_log_prob(x[:9])["component_distribution.covariance_matrix"].sum((0, 1)),
+        1e-11,
+    )
 
 
 def test_a_point_mass_outweighs_a_density():
@@ -293,6 +331,7 @@ def test_a_cache_makes_the_density_of_a_saturated_draw_exact():
     close(d.log_prob(y), stats.norm.logpdf(x, 30) + 2 * np.log(np.cosh(x)) - np.log(2), 1e-6)
 
 
+@pytest.mark.exhaustive
 def test_transformed_laws_that_are_known():
     pairs = [
         (transformed(nd.Normal(0.3, 2.0), T.ExpTransform()), stats.lognorm(2, scale=np.exp(0.3))),

@@ -54,6 +54,7 @@ DIFFERENTIABLE = {
     "inflated": lambda: nd.ZeroInflated(Normal(0.5), 0.3),
     "hurdle": lambda: nd.ZeroInflated(nd.Truncated(Poisson(2.0), 1), 0.4),
     "mixture": lambda: mixture(Normal([-2, 0, 3], [1, 2, 1]), [[1, 2, 3], [3, 1, 1]]),
+    "one mixture": lambda: mixture(Normal([-2, 0, 3], 2.0), logits=[0, 1, 2]),
     "mixture of counts": lambda: mixture(Poisson([1, 3, 9, 20, 30]), logits=[0, 1, 0, -1, 0]),
     "mixture of censored": lambda: mixture(nd.Censored(Normal([0, 1]), [0, -1]), [1, 2]),
     "mixture of vectors": lambda: mixture(nd.Independent(Normal([[0, 1], [3, 2]]), 1), [1, 2]),

@@ -11,6 +11,7 @@ from numbadist._core.arraymath import aligned, sum_to, weighted
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._families.continuous.von_mises import VonMises
 from numbadist._families.wrappers.base import added, atoms_of, integers, scores
 from numbadist._families.wrappers.univariate import Windowed
 from numbadist._rng.keys import RngLike
@@ -94,7 +95,9 @@ class Censored(Windowed):
                 self._require_room(shape, dtype)
             low, high, dtype = integers(low), integers(high), I64
         x = self._source.sample(shape, rng=rng, dtype=dtype)
-        return np.clip(x, low.astype(dtype), high.astype(dtype))
+        if isinstance(self.d, VonMises):  # from [-π, π] to the turn about loc
+            x = x - 2 * np.pi * np.rint((x - self._array(self.d.loc)) / (2 * np.pi))
+        return np.clip(x.astype(dtype, copy=False), low.astype(dtype), high.astype(dtype))
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         log_prob = self._log_prob(x)

@@ -10,26 +10,38 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist import constraints
-from numbadist._core.arraymath import aligned, weighted
+from numbadist._core.arraymath import aligned, elementwise, weighted
 from numbadist._core.arrays import broadcast
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import atoms_of, is_atom, scores
+from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom, scores
 from numbadist._families.wrappers.inversion import quantile_at
 from numbadist._families.wrappers.univariate import Univariate
+from numbadist._math.elementary import HUGE, exp, log
+from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
 
 _FEW = 4
 
 
+@elementwise
+def _ratio(log_part: float, log_whole: float) -> tuple[float]:
+    """An infinite whole is taken as 1, so that equal infinities make no NaN."""
+    return (exp(log_part - where(abs(log_whole) <= HUGE, log_whole, 0.0)),)
+
+
+@elementwise
+def _log_of_product(factor: float, logarithm: float) -> tuple[float]:
+    return (log(factor) + logarithm,)
+
+
 def _log_sum_exp(terms: Array) -> Array:
     """Along the first axis, which is the one that NumPy reduces quickly."""
     peak = terms.max(0)
-    shift = np.where(np.isfinite(peak), peak, 0)
-    return np.log(np.exp(terms - shift).sum(0)) + shift
+    return _log_of_product(_ratio(terms, peak).sum(0), peak)
 
 
 class MixtureSameFamily(Univariate):
@@ -123,8 +135,21 @@ class MixtureSameFamily(Univariate):
 
     # Densities and tails
 
+    @functools.cached_property
+    def _column(self) -> Distribution | None:
+        """The components with batch shape (K, 1), if their parameters can simply be reshaped.
+
+        Kernels then run along the values, which is several times faster than along a short K.
+        """
+        inner = self.base_dist
+        if self._batch_shape or self._event_shape or isinstance(inner, Wrapper | Categorical):
+            return None
+        return inner.replace(**{k: p[:, None] for k, p in inner.params.items() if np.ndim(p)})
+
     def _each(self, method: str, x: Array) -> Array:
         """A method of every component, along a new first axis."""
+        if self._column is not None:
+            return getattr(self._column, method)(x.ravel()).reshape(self._count, *x.shape)
         values = getattr(self.base_dist, method)(np.expand_dims(x, self._axis))
         return np.moveaxis(values, -1, 0).copy(order="C")
 
@@ -186,14 +211,15 @@ class MixtureSameFamily(Univariate):
         chooser = self.mixture_distribution.expand(self._batch_shape)
         labels = chooser.sample(shape, rng=rng, dtype=I64).reshape(math.prod(shape), batch)
         cells = batch * self._count
-        labels = (labels + self._array(np.arange(0, cells, self._count), I64)).ravel()
+        labels += self._array(np.arange(0, cells, self._count), I64)
         if self._count <= _FEW or not labels.size:
-            rows = math.prod(shape)
-            ranks = np.repeat(self._array(np.arange(rows), I64), batch)
+            rows = len(labels)
+            labels += self._array(np.arange(rows) * cells, I64)[:, None]
         else:
-            rows, ranks = self._ranks(labels, cells)
+            rows, ranks = self._ranks(labels.ravel(), cells)
+            labels = labels.ravel() + ranks * cells
         pool = source.sample(rows, rng=rng, dtype=dtype)
-        draws = pool.reshape(rows * cells, *self._event_shape).take(ranks * cells + labels, axis=0)
+        draws = pool.reshape(rows * cells, *self._event_shape).take(labels, axis=0)
         return draws.reshape(shape + self._batch_shape + self._event_shape)
 
     def _ranks(self, labels: Array, cells: int) -> tuple[int, Array]:
@@ -227,14 +253,21 @@ class MixtureSameFamily(Univariate):
         logs = self._log_probs(x)
         log_prob = _log_sum_exp(joint := self._joint(logs))
         counts = self._counted(log_prob, weights)
-        shares = weighted(counts, np.exp(joint - log_prob))
+        shares = weighted(counts, _ratio(joint, log_prob))
         ((name, given),) = self.mixture_distribution.params.items()
         if name == "logits":
             by_weight = shares - counts * np.exp(self._weights_first(logs))
         else:  # a weight of 0 has a derivative all the same
             by_weight = weighted(counts, np.expm1(logs - log_prob)) / given.sum(-1)
-        values, shares = np.expand_dims(x, self._axis), np.moveaxis(shares, 0, -1)
-        inner = prefixed("component_distribution", scores(self.base_dist, values, shares, summed))
-        if "value" in inner:
-            inner["value"] = inner["value"].sum(self._axis)
+        inner = prefixed("component_distribution", self._scores(x, shares, summed))
         return log_prob, {f"mixture_distribution.{name}": np.moveaxis(by_weight, 0, -1)} | inner
+
+    def _scores(self, x: Array, shares: Array, summed: bool) -> Gradient:
+        if summed and self._column is not None:
+            totals = scores(self._column, x.ravel(), shares.reshape(self._count, x.size), True)
+            return {name: total[:, 0] if total.ndim else total for name, total in totals.items()}
+        values, shares = np.expand_dims(x, self._axis), np.moveaxis(shares, 0, -1)
+        gradient = scores(self.base_dist, values, shares, summed)
+        if "value" in gradient:
+            gradient["value"] = gradient["value"].sum(self._axis)
+        return gradient

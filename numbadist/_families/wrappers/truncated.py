@@ -16,7 +16,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import added, atoms_of, scores
-from numbadist._families.wrappers.inversion import inverted, quantile_at
+from numbadist._families.wrappers.inversion import either, inverted, quantile_at
 from numbadist._families.wrappers.univariate import EPSILON, Windowed
 from numbadist._families.wrappers.window import Edge, edge, grad_log_mass, log_mass
 from numbadist._rng.keys import RngLike
@@ -120,7 +120,23 @@ class Truncated(Windowed):
         tail = np.minimum(self._stop.log_cdf, self._start.log_sf)
         return bool((tail - self._log_mass > 7).any())
 
+    @functools.cached_property
+    def _one_tail(self) -> tuple[Array, Array, Array] | None:
+        """Which inner tail serves every draw, and its level's start and span, if one can.
+
+        It can if its levels neither underflow nor come so near 1 as to lose the other tail.
+        """
+        below, above = self._start.log_cdf, self._stop.log_sf
+        usable = (np.maximum(below, above) > -7) & (self._log_mass > -600)
+        if self._is_narrow or not usable.all():
+            return None
+        return below > above, np.exp(np.minimum(below, above)), np.exp(self._log_mass)
+
     def _from_uniform(self, u: Array) -> Array:
+        if self._one_tail is not None:
+            upper, start, span = self._one_tail
+            levels = start + span * (abs(upper - u) + np.where(upper, -(2.0**-54), 2.0**-54))
+            return self._clipped(either(upper, self.d.icdf, self.d.isf, levels, 0.0))
         below, above = u + 2.0**-54, (1 - u) - 2.0**-54  # the middle of u's cell, exactly if small
         if not self._is_narrow:
             return self._through_inner(below, above)[0]

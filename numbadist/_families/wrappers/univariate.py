@@ -17,6 +17,7 @@ from numbadist._core.discrete import whole_numbers
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._families.continuous.von_mises import VonMises
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import Wrapper, bounds_of, has_masses, integers
 from numbadist._families.wrappers.expectation import (
@@ -31,6 +32,7 @@ from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
 
 EPSILON = np.finfo(F64).eps
+_HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
 
 
 @elementwise
@@ -224,6 +226,12 @@ class Univariate(Wrapper):
         return mode.astype(I64)
 
 
+def _is_circular(d: Distribution) -> bool:
+    while isinstance(d, Wrapper) and not isinstance(d, Windowed):
+        d = d.base_dist
+    return isinstance(d, VonMises)
+
+
 class Windowed(Univariate):
     """What Truncated and Censored share: one law, and inclusive bounds on it."""
 
@@ -259,6 +267,18 @@ class Windowed(Univariate):
             for name, bound in ("low", low), ("high", high):
                 fits = (abs(bound) <= 2**53) | np.isinf(bound)
                 self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
+        if _is_circular(self.d):
+            self._keep_to_one_turn()
+
+    def _keep_to_one_turn(self) -> None:
+        """An angle's density is periodic, so the window must lie where its tails are defined."""
+        if not isinstance(self.d, VonMises):
+            raise ValueError(f"{self._owner}: bound a VonMises before wrapping it, got {self.d}")
+        start, stop = self.d.icdf(self._zeros), self.d.isf(self._zeros)
+        for name, bound in ("low", self._low), ("high", self._high):
+            within = np.isinf(bound) | (abs(bound - self._array(self.d.loc)) <= _HALF_TURN)
+            self._require(f"{name} must be within π of loc", within, **{name: bound})
+        self._low, self._high = np.maximum(self._low, start), np.minimum(self._high, stop)
 
     @property
     def support(self) -> constraints.Constraint:
@@ -293,5 +313,9 @@ class Windowed(Univariate):
             return super()._mode()
         if self._atoms or (self._kind is not int and inner.support.is_discrete):
             self._lacks("mode")
-        mode = self._likeliest(self._clipped(self._array(inner.mode)), *self._bounds)
+        try:
+            peak = self._array(inner.loc if isinstance(inner, VonMises) else inner.mode)
+        except NotImplementedError:
+            return super()._mode()
+        mode = self._likeliest(self._clipped(peak), *self._bounds)
         return integers(mode) if self._kind is int else mode
