@@ -57,7 +57,8 @@ from numbadist._samplers.poisson import (
     poisson_short_inversion,
 )
 
-BY_PROBS, BY_LOGITS, BY_COMPLEMENT, BY_MEAN = range(4)
+_WAYS: Any = range(4)  # a form's flags are declared as bools
+BY_PROBS, BY_LOGITS, BY_COMPLEMENT, BY_MEAN = _WAYS
 """The parameters are (r, p), (r, logit p), (r, 1 - p) or (mean, r)."""
 
 Given = tuple[float, float, int]
@@ -88,7 +89,7 @@ def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> F
             return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
 
     rule = f"the mean must be at most 2**53, and {next(iter(domains))} 0 or at least 1e-300"
-    relation = None if way == BY_MEAN else Relation(rule, holds, _is_in_range)
+    relation = Relation(rule, holds, _is_in_range)
     return Form(LAW, domains, flags=(way,), relation=relation, owner=owner)
 
 

@@ -8,10 +8,15 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson, form_by
+from numbadist._core.law import Form, Law
+from numbadist._families.discrete import negative_binomial
+from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson
 from numbadist._rng.keys import RngLike
 
-FORM = form_by(BY_MEAN, {"loc": MEAN_COUNT, "concentration": POSITIVE}, "NegativeBinomial2")
+# Compiled code finds a class by the name of its law, so the same formulas go under a second name.
+LAW: Law = Law("NegativeBinomial2", int)
+LAW.formulas = negative_binomial.LAW.formulas
+FORM = Form(LAW, {"loc": MEAN_COUNT, "concentration": POSITIVE}, flags=(BY_MEAN,))
 
 
 class NegativeBinomial2(GammaPoisson):
