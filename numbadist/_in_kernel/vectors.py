@@ -16,6 +16,7 @@ from numbadist._core.elements import element
 from numbadist._core.events.gradients import settled
 from numbadist._core.law import Form, Function
 from numbadist._families.multivariate import dirichlet, multivariate_normal, rows, variates
+from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm
 from numbadist._families.multivariate.linear import are_mirrored, multiply
 from numbadist._math.elementary import log
 from numbadist._math.jit import scalar, scalar_named
@@ -61,7 +62,7 @@ def _dirichlet(concentration: Array) -> tuple[Array, float, float]:
     a, valid, log_norm = concentration.astype(np.float64), concentration.size > 0, 0.0
     for own in a:
         valid &= _LEAST <= own <= _MOST
-        log_norm += dirichlet.norm_term(own)
+        log_norm += gamma_norm(own)
     if not valid:
         a.fill(NAN)
         return a, NAN, NAN
@@ -98,7 +99,7 @@ def _dirichlet_log_prob(x: Array, a: Array, stretch: float, log_norm: float) -> 
 def _dirichlet_entropy(a: Array, stretch: float, log_norm: float) -> float:
     terms = 0.0
     for i in range(a.size):
-        terms += dirichlet.entropy_term(a[i])
+        terms += entropy_of_gamma(a[i])
     return terms - dirichlet.entropy_rest(rows.total(a), 1.0 * a.size) + 0.0 * log_norm
 
 

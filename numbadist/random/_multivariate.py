@@ -15,8 +15,9 @@ from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
+from numbadist._families.discrete.counts import COUNT
 from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.counts import COUNT, Counted
+from numbadist._families.multivariate.counts import Counted
 from numbadist._families.multivariate.dirichlet import DirichletLaw
 from numbadist._families.multivariate.hypergeometric import COLORS, UrnLaw
 from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric as _Urn

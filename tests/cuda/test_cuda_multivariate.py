@@ -55,7 +55,9 @@ def test_work_goes_where_it_is_asked(gpu):
     [
         nd.Dirichlet([0.01, 2.0]),
         nd.Multinomial(5, [1.0, 2.0]),
+        nd.Multinomial(300, [1.0, 2.0]),
         nd.Multinomial(10**9, [1.0, 2.0]),
+        nd.MultivariateHypergeometric([50, 70], 80),
         nd.MultivariateHypergeometric([500, 700], 400),
     ],
     ids=repr,
@@ -84,8 +86,9 @@ def test_every_kernel_compiles(stand_in, compiler):
         every_result(case, np.float64, "cuda")
     nd.Multinomial([5, 5], [1.0, 2.0]).sample(100, device="cuda")
     nd.Multinomial([10**9, 5], [1.0, 2.0]).sample(3, device="cuda")
+    nd.MultivariateHypergeometric([9, 9], 2).sample(3, device="cuda")
     # One layout of each is enough: the others differ only in how they find their operands.
     own = [name for name in stand_in.launched if ".numbadist." in name]
     stand_in.launched[:] = {name.split(".float")[0].split(".n.")[0]: name for name in own}.values()
     names = " ".join(name for name, _ in compile_launched(stand_in, compiler))
-    assert all(part in names for part in ("by_table", "by_search", "by_binomials", "by_marginals"))
+    assert all(part in names for part in ("with_repl", "by_search", "without_repl", "log_odds"))

@@ -168,7 +168,8 @@ def test_nothing_depends_on_threads_and_no_draw_on_the_pieces(case, monkeypatch)
     assert_array_equal(d.sample(9000, rng=0), x)
 
 
-@over_cases(lambda case: case.family is not nd.Wishart or "scale_tril" in case.params)
+@pytest.mark.exhaustive
+@over_cases()
 def test_the_likelihood_makes_no_temporary_of_the_size_of_the_data(case, monkeypatch):
     monkeypatch.setattr(pieces, "_CPU_NUMBERS", 2**12)
     nd.set_num_threads(1)
@@ -233,6 +234,7 @@ def test_invalid_parameters(case):
         ):
             case.family(**arguments)
         d = case.family(**arguments, validate_args=False)
+        arguments[name][...] = good.params[name]  # too late
         results = [d.log_prob(x), *d.grad_log_prob(x).values()]
         results += [summary(d, name) for name in set(SUMMARIES) - set(case.lacks)]
         if case.discrete:
@@ -281,3 +283,13 @@ def test_rsample_is_offered_where_torch_has_it(case):
     else:
         with pytest.raises(NotImplementedError, match="no pathwise gradient"):
             d.rsample()
+
+
+@over_cases(lambda case: case.name.split("-")[1] in ("concentration", "scale_tril", "probs"))
+def test_wrappers_take_them(case):
+    d, weights = case.make((2,)), np.array([0.25, 0.75])
+    both, either = nd.Independent(d, 1), nd.MixtureSameFamily(nd.Categorical(weights), d)
+    x, y = both.sample(3, rng=0), either.sample(3, rng=0)
+    assert_allclose(both.log_prob(x), d.log_prob(x).sum(-1))
+    assert_allclose(either.prob(y), d.prob(y[:, None]) @ weights)
+    assert nd.gradcheck(either, y[0])

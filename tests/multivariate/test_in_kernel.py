@@ -47,6 +47,7 @@ def test_dirichlet(a):
     assert np.isnan(draws(nd.Dirichlet([1, 0, 1], validate_args=False), states[:2])).all()
 
 
+@exhaustive
 def test_multivariate_normal():
     d = nd.MultivariateNormal(LOC, COV)
     x, v = draws(d, nd.default_rng(0).states(50_000)), np.array([1.0, -2.0, 3.0])

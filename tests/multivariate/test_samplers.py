@@ -107,12 +107,16 @@ def test_log_ratios_of_relaxed_and_logistic_normal_shares():
     "d",
     [
         nd.Multinomial(3, [0.0, 0.8, 0.1, 0.1, 0.0, 0.0]),
-        nd.Multinomial(70, [0.1, 0.6, 0.3]),
+        nd.Multinomial(30, [0.1, 0.6, 0.3]),
+        nd.Multinomial(11, [0.3, 0.1, 0.2, 0.15, 0.25]),
         nd.Multinomial(90, [0.0, 0.7, 0.3, 0.0]),
         nd.OneHotCategorical(logits=[0.0, -np.inf, 2.0, 1.0, -1.0]),
         nd.DirichletMultinomial([0.5, 2.0, 1.0], 6),
         nd.DirichletMultinomial([0.01, 2.0, 5.0], 50),
         nd.MultivariateHypergeometric([4, 0, 9, 2], 7),
+        nd.MultivariateHypergeometric([4, 1, 3, 2, 5], 9),
+        nd.Multinomial(1000, [0.3, 0.7]),
+        nd.MultivariateHypergeometric([900, 700], 250),
         nd.MultivariateHypergeometric([60, 80, 50], 110),
     ],
     ids=repr,
@@ -122,6 +126,18 @@ def test_counts_follow_their_masses(d):
     # With parameters of its own for each draw, no table pays.
     own = d.replace(**{k: p.copy() for k, p in d.expand(N // 4).params.items()})
     assert_counts_fit(own.sample(rng=0), d)
+
+
+def test_a_batch_of_counts_and_urns():
+    n = np.array([0, 3, 40, 90])
+    x = nd.Multinomial(n, [0.2, 0.0, 0.8]).sample(N // 4, rng=0)
+    y = nd.MultivariateHypergeometric([[0, 0, 0], *[[30, 0, 60]] * 3], n).sample(N // 4, rng=0)
+    for counts in (x, y):
+        assert np.all(counts.sum(-1) == n)
+        assert not counts[..., 1].any()
+    assert_fits(x[:, 2, 0], stats.binom(40, 0.2))
+    assert_fits(y[:, 2, 0], stats.hypergeom(90, 30, 40))
+    assert np.all(y[:, 3] == [30, 0, 60])
 
 
 def test_huge_counts():

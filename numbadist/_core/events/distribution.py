@@ -21,7 +21,14 @@ from numbadist._core.arrays import (
 from numbadist._core.batch import require_on
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F64
-from numbadist._core.events.gradients import expanded, settled, summed, trailing, weighted
+from numbadist._core.events.gradients import (
+    expanded,
+    settled,
+    settled_exp,
+    summed,
+    trailing,
+    weighted,
+)
 from numbadist._core.events.law import EventLaw, Rule, Streams
 from numbadist._core.events.pieces import (
     Piece,
@@ -94,14 +101,15 @@ class Multivariate(Distribution):
                 array = backend.put(np.array(value)) if np.isscalar(value) else value
                 array = _padded(array, axes + self._event_axes(name))
                 array = compact_batch(array, self._event_axes(name))
-                wide[name] = array.astype(F64, order="C", copy=False)
+                # The caller may change an unchecked array, which would leave constants stale.
+                wide[name] = array.astype(F64, order="C", copy=not self._validated)
             self._law = self._LAW(wide, axes, self._event_shape, backend)
             if self._validated:
                 self._check_rules()
             self._validity = None if self._validated else self._valid_elements()
 
     def _check_rules(self) -> None:
-        for name, text, holds in self._law.rules():
+        for name, text, holds in self._law.rules() if self._validated else self._all_rules():
             if not holds.all():
                 value, good = np.asarray(to_host(self.params[name])), to_host(holds)
                 value = _padded(value, self._law.given[name].ndim)
@@ -197,7 +205,7 @@ class Multivariate(Distribution):
             out[...] = drawn
 
     def _is_parameter(self, out: Array) -> bool:
-        """An unchecked parameter is the caller's own array, so `out` may overlap it."""
+        """A generator's method does not copy its parameters, so `out` may overlap one."""
         return backend_of(out) is self._backend and overlaps(out, self._params)
 
     def _backend_for(self, out: Array, shape: Shape, dtype: Any, device: Any) -> Backend:
@@ -278,7 +286,7 @@ class Multivariate(Distribution):
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             if quantity == "prob":
-                settled(np.exp(law.log_prob(point)), inside, 0.0, out=results[piece])
+                settled_exp(law.log_prob(point), inside, out=results[piece])
             else:
                 settled(law.log_prob(point), inside, -np.inf, out=results[piece])
 

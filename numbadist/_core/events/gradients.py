@@ -9,6 +9,7 @@ import numpy as np
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer
 from numbadist._engine.backend import Array, Shape
+from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, where
 
 
@@ -16,6 +17,11 @@ from numbadist._math.primitives import NAN, where
 def settled(value: float, inside: float, otherwise: float) -> float:
     """A formula's value in the support, and the given answer outside it."""
     return where(inside == 1.0, value, where(inside == 0.0, otherwise, NAN))
+
+
+@Kernel
+def settled_exp(log_prob: float, inside: float) -> float:
+    return settled(exp(log_prob), inside, 0.0)
 
 
 @Kernel

@@ -78,12 +78,14 @@ class Kernel:
     def _read(self, operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], Shape, Backend]:
         inputs, shape = [], ()
         for operand, slot in zip(operands, self.operation.inputs, strict=False):
-            if not np.isscalar(operand):
+            if isinstance(operand, np.generic):
+                operand = operand.item()
+            elif not isinstance(operand, float | int):
                 own = operand.shape[:-1] if slot.row else operand.shape
                 shape, array = broadcast(shape, own, self.operation.name), operand  # type: ignore[assignment]
                 if slot.row and operand.strides[-1] != slot.dtype.itemsize:
                     operand = operand.copy(order="C")
-            inputs.append(operand.item() if isinstance(operand, np.generic) else operand)
+            inputs.append(operand)
         return tuple(inputs), shape, backend_of(array)
 
     def __call__(self, *operands: Any, out: Array = None, call: Call = NO_CALL) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
@@ -39,15 +40,17 @@ class Streams:
     def __init__(self, call: Call, shape: Shape, piece: Piece, dtype: np.dtype, backend: Backend):
         self.shape, self.backend = shape_of(piece), backend
         self.least = float(np.finfo(dtype).smallest_subnormal) if dtype.kind == "f" else 0.0
-        self.events = int(np.prod(shape))
+        self.events = math.prod(shape)
         """How many events the whole draw has."""
-        self._first = int(np.ravel_multi_index([part.start for part in piece], shape))
+        self._first = 0
+        for part, length in zip(piece, shape, strict=True):
+            self._first = self._first * length + part.start
         self._call, self._stages = call, itertools.count()
 
     def next_call(self, width: int) -> Call:
         """Fresh streams for `width` elements of each event, far from those of any other stage."""
         k0, k1, number, start = self._call
-        return k0, k1, number, (next(self._stages) << 52) + (start + self._first) * width
+        return k0, k1, number, (next(self._stages) << 48) + (start + self._first) * width
 
 
 class constant:
@@ -83,10 +86,13 @@ class EventLaw:
     def __init__(self, params: dict[str, Array], axes: int, event: Shape, backend: Backend) -> None:
         self.given, self.axes, self.event, self.backend = params, axes, event, backend
         self.size = event[-1]
+        self.is_single = all(math.prod(p.shape[:axes]) == 1 for p in params.values())
         vars(self).update(params)
 
     def on(self, piece: Piece, backend: Backend) -> Self:
         """The law of one piece of an array of events."""
+        if backend is self.backend and self.is_single:
+            return self
         part = object.__new__(type(self))
         part._whole, part._piece, part.axes, part.backend = self, piece, self.axes, backend
         params = {name: part._own_part(value) for name, value in self.given.items()}
@@ -98,7 +104,9 @@ class EventLaw:
     def _own_part(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self._own_part, value))
-        return value if np.isscalar(value) else self.backend.put(cut(value, self.axes, self._piece))
+        if isinstance(value, float | int):
+            return value
+        return self.backend.put(cut(value, self.axes, self._piece))
 
     @property
     def positions(self) -> Array:

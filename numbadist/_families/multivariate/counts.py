@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,49 +10,45 @@ import numpy as np
 
 from numbadist import constraints
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.domains import I64, Domain
+from numbadist._core.domains import I64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Counts, Kernel, Row
 from numbadist._core.events.law import EventLaw, Streams, constant
+from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._families.multivariate import rows
-from numbadist._math.elementary import exp, maximum, minimum, xlogy
-from numbadist._math.jit import scalar_named
-from numbadist._math.primitives import floor, int64, sqrt, where
+from numbadist._families.discrete import binomial
+from numbadist._families.multivariate import rows, top_up, variates
+from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import floor, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
-from numbadist._samplers.binomial import binomial_draw
 
-COUNT = Domain("an integer from 0 to 2**53", 0, 2**53, int)
-# Trials are drawn one by one up to this many for each category, where binomials would cost more.
-_SEARCHES_EACH = 3
+BINOMIAL: Form = binomial.FORMS[1]
+# Trials are drawn one by one up to this many for each category, where splits would cost more.
+_SEARCHES_EACH = 2
+_HEAD_START_FROM = 4
+
+
+@scalar
+def category_at(target: float, after: Row) -> int:
+    """The first category that is followed by a weight of at most `target`, by bisection."""
+    first, span = 0, after.size
+    while span > 1:
+        half = span >> 1
+        first += half * (after[np.uint64(first + half - 1)] > target)
+        span -= half
+    return first
 
 
 @Kernel
 def by_search(stream: Stream, count: float, weights: Row, after: Row, out: Counts) -> float:
-    """Each trial finds its category by bisection. `after` is the weight that follows each."""
+    """One trial at a time. `after` is the weight that follows each category."""
     for i in range(out.size):
         out[i] = 0
     whole = weights[0] + after[0]
     for _ in range(int(count)):
-        target, first, span = uniform(next_word(stream)) * whole, 0, out.size
-        while span > 1:
-            half = span >> 1
-            first += half * (after[np.uint64(first + half - 1)] > target)
-            span -= half
-        out[np.uint64(first)] += 1
-    return 0.0
-
-
-@Kernel
-def by_binomials(stream: Stream, count: float, weights: Row, after: Row, out: Counts) -> float:
-    """Each category takes a binomial share of the trials that are left (Davis, 1993)."""
-    left = int64(count)
-    for i in range(out.size):
-        taken, whole = left, weights[i] + after[i]
-        if left > 0 and after[i] > 0.0:
-            taken = binomial_draw(stream, left, weights[i] / whole, after[i] / whole)
-        out[i], left = taken, left - taken
+        out[category_at(uniform(next_word(stream)) * whole, after)] += 1
     return 0.0
 
 
@@ -94,6 +91,28 @@ def expectation(name: str, log_mass: Callable[..., float], cost: Callable[..., f
     return expect
 
 
+def halvings(weights: Array) -> tuple[tuple[Array, Array], ...]:
+    """Merge the last half of the categories into the first, until one is left.
+
+    The result has the weights that meet in each round, from the last round to the first.
+    """
+    rounds = []
+    while (size := weights.shape[-1]) > 1:
+        first, second = weights[..., : size // 2], weights[..., (size + 1) // 2 :]
+        rounds.append((second, first))
+        weights = np.concatenate([first + second, weights[..., size // 2 : (size + 1) // 2]], -1)
+    return tuple(reversed(rounds))
+
+
+@Kernel
+def _log_odds(weight: float, other: float) -> float:
+    return where(weight == other, 0.0, log(weight / other))
+
+
+def log_odds_of_halves(weights: Array) -> tuple[tuple[Array], ...]:
+    return tuple((_log_odds(*pair),) for pair in halvings(weights))
+
+
 class CountLaw(EventLaw):
     total_count: Array
 
@@ -110,10 +129,41 @@ class CountLaw(EventLaw):
         kernel(self.total_count, *tables, out, call=streams.next_call(1))
         return out
 
-    def scatter(self, streams: Streams, weights: Array, after: Array) -> Array:
-        """Multinomial counts."""
-        few = self.most <= _SEARCHES_EACH * self.size
-        return self.trials(streams, by_search if few else by_binomials, weights, after)
+    def by_halves(
+        self, streams: Streams, form: Form, rounds: tuple[tuple[Array, ...], ...]
+    ) -> Array:
+        """Undo the `halvings`, splitting each count by a draw of a univariate law.
+
+        That is K - 1 draws in log K calls, which fill SIMD lanes where a chain of them would not.
+        """
+        out, size = self.backend.empty((*streams.shape, self.size), I64), 1
+        out[..., 0] = self.total_count
+        for weights in rounds:
+            pairs = weights[0].shape[-1]
+            first, second = out[..., :pairs], out[..., size : size + pairs]
+            params = (first, *weights) if form is BINOMIAL else (*weights, first)
+            first -= variates.fill(streams, second, form, *params)
+            size += pairs
+        return out
+
+    @constant
+    def laws(self) -> int:
+        """How many different laws the batch holds."""
+        return math.prod(np.broadcast_shapes(*(p.shape[: self.axes] for p in self.given.values())))
+
+    @constant
+    def head_width(self) -> int:
+        return top_up.head_width(float(self.head_means.max()))  # type: ignore[attr-defined]
+
+    def wants_head_start(self, streams: Streams, most_left: int) -> bool:
+        """Whether it saves many trials, leaves few enough, and repays its tables."""
+        if not _HEAD_START_FROM * self.size < self.most <= most_left**2:
+            return False
+        return top_up.head_start_pays(self.head_width, self.size, self.laws, streams.events)
+
+    @property
+    def has_few_trials(self) -> bool:
+        return self.most <= _SEARCHES_EACH * self.size
 
 
 class Counted(Multivariate):
@@ -121,7 +171,6 @@ class Counted(Multivariate):
 
     def _fill(self, out: Array, shape: Shape, claim: Callable[[], Any], backend: Backend) -> None:
         if not self._validated:  # an integer has no NaN to give
-            self._validate()
             self._check_rules()
         if (
             out.dtype != I64

@@ -16,7 +16,7 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._math.beta import digamma_gap
+from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm, gap, log_plus
 from numbadist._math.elementary import log, maximum
 from numbadist._math.gamma import (
     digamma,
@@ -25,7 +25,6 @@ from numbadist._math.gamma import (
     kernel_with_excess,
     log_gamma,
     peak_of,
-    poisson_norm,
 )
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, fma, sqrt, where
@@ -63,26 +62,16 @@ def term(x: float, a: float, stretch: float) -> float:
 
 
 @Kernel
-def norm_term(a: float) -> float:
-    return poisson_norm(a - 1.0, a)
-
-
-@Kernel
 def norm_rest(total: float, stretch: float, size: float) -> float:
     if stretch == 1.0:
         return log_gamma(total)
-    return (size - 1.0) * log(stretch) - (term(1.0, total, stretch) + norm_term(total))
+    return (size - 1.0) * log(stretch) - (term(1.0, total, stretch) + gamma_norm(total))
 
 
 @Kernel
 def log_density(terms: float, log_norm: float) -> float:
     """Where one zero of x gives inf and another -inf, the density is taken to be 0."""
     return where(terms == terms, terms + log_norm, -INF)
-
-
-@Kernel
-def entropy_term(a: float) -> float:
-    return gamma_entropy(a)
 
 
 @Kernel
@@ -104,17 +93,6 @@ def peak(a: Row, out: Row) -> float:
     for i in range(a.size):
         out[i] = where(a[heaviest] < 1.0, 1.0 * (i == heaviest), maximum(a[i] - 1.0, 0.0) / whole)
     return whole
-
-
-@Kernel
-def gap(a: float, d: float) -> float:
-    """ψ(a + d) - ψ(a)."""
-    return digamma_gap(a, d)
-
-
-@Kernel
-def _log_plus(x: float, shift: float) -> float:
-    return log(x) + shift
 
 
 class DirichletLaw(EventLaw):
@@ -140,7 +118,7 @@ class DirichletLaw(EventLaw):
     @constant
     def log_norm(self) -> Array:
         rest = norm_rest(self.total, self.stretch, float(self.size))
-        return rows.total(norm_term(self.concentration)) + rest
+        return rows.total(gamma_norm(self.concentration)) + rest
 
     @constant
     def minus_mean_log(self) -> Array:
@@ -166,7 +144,7 @@ class DirichletLaw(EventLaw):
         return log_density(rows.total(terms), self.log_norm)
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
-        return {"concentration": _log_plus(x, self.minus_mean_log)}
+        return {"concentration": log_plus(x, self.minus_mean_log)}
 
     def slope(self, x: Array) -> Array:
         return np.where(self.concentration == 1.0, 0.0, (self.concentration - 1.0) / x)
@@ -185,7 +163,7 @@ class DirichletLaw(EventLaw):
         return peak.rows(self.size, self.concentration)
 
     def entropy(self) -> Array:
-        return rows.total(entropy_term(self.concentration)) - entropy_rest(
+        return rows.total(entropy_of_gamma(self.concentration)) - entropy_rest(
             self.total, float(self.size)
         )
 

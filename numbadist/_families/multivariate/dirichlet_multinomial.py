@@ -8,13 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.distribution import parameter
+from numbadist._core.domains import LARGEST, POSITIVE
 from numbadist._core.events.kernel import Kernel, Row
-from numbadist._core.events.law import Outer, Streams
+from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
-from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.counts import COUNT, Counted, CountLaw, apportion
-from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw, gap
+from numbadist._families.discrete import beta_binomial
+from numbadist._families.discrete.counts import COUNT
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.counts import (
+    BINOMIAL,
+    Counted,
+    CountLaw,
+    apportion,
+    by_search,
+    log_odds_of_halves,
+)
+from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw
+from numbadist._families.multivariate.elementwise import gap
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.jit import routine
@@ -23,6 +34,11 @@ from numbadist._rng.keys import RngLike
 
 FORM = Form(
     Law("DirichletMultinomial", int), {"concentration": CONCENTRATIONS, "total_count": COUNT}
+)
+_CONDITIONAL = Form(
+    beta_binomial.LAW,
+    {"own": POSITIVE, "after": POSITIVE._replace(high=LARGEST), "left": COUNT},
+    relation=beta_binomial.FORM.relation,
 )
 _ENTROPY_UP_TO = 2**20
 
@@ -39,16 +55,8 @@ def _negative_binomial(k: float, a: float, n: float, total: float) -> float:
 
 
 @Kernel
-def _log_mass(x: Row, a: Row, n: float, total: float) -> float:
-    """The counts are independent negative binomial ones, given that they sum to n."""
-    result = 0.0
-    for i in range(x.size):
-        result += _negative_binomial(x[i], a[i], n, total)
-    return result - _negative_binomial(n, total, n, total)
-
-
-@Kernel
 def _entropy(a: Row, others: Row, n: float, total: float) -> float:
+    """The counts are independent negative binomial ones, given that they sum to n."""
     whole = _negative_binomial(n, total, n, total)
     result = whole
     for i in range(a.size if a.size > 1 and 0.0 <= n <= _ENTROPY_UP_TO else 0):
@@ -59,12 +67,23 @@ def _entropy(a: Row, others: Row, n: float, total: float) -> float:
 
 
 class DirichletMultinomialLaw(CountLaw, DirichletLaw):
+    @constant
+    def after(self) -> Array:
+        return rows.totals_after.rows(self.size, self.concentration)
+
     def draw(self, streams: Streams) -> Array:
         weights = self.shares(streams, 0.0)
-        return self.scatter(streams, weights, rows.totals_after.rows(self.size, weights))
+        if self.has_few_trials:
+            return self.trials(
+                streams, by_search, weights, rows.totals_after.rows(self.size, weights)
+            )
+        return self.by_halves(streams, BINOMIAL, log_odds_of_halves(weights))
 
     def log_prob(self, x: Array) -> Array:
-        return _log_mass(x, self.concentration, self.total_count, self.total)
+        """Each count is beta-binomial, given those before it."""
+        left = x + rows.totals_after.rows(self.size, x)
+        params = (own[..., :-1] for own in (self.concentration, self.after, left))
+        return rows.total(variates.log_masses(_CONDITIONAL, x[..., :-1], *params))
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         whole = gap(self.total, self.total_count)[..., None]

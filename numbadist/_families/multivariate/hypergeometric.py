@@ -5,25 +5,34 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.distribution import parameter
-from numbadist._core.events.kernel import Counts, Kernel, Row
+from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Rule, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
-from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.counts import COUNT, Counted, CountLaw, apportion, expectation
+from numbadist._families.discrete import binomial, hypergeometric
+from numbadist._families.discrete.counts import COUNT
+from numbadist._families.multivariate import rows, top_up, variates
+from numbadist._families.multivariate.counts import (
+    Counted,
+    CountLaw,
+    apportion,
+    expectation,
+    halvings,
+)
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
-from numbadist._math.primitives import int64, where
 from numbadist._rng.keys import RngLike
-from numbadist._rng.xoroshiro import Stream
-from numbadist._samplers.hypergeometric import hypergeometric_draw, urn_moments
+from numbadist._samplers.hypergeometric import urn_moments
 
 COLORS = COUNT._replace(row=1)
 FORM = Form(Law("MultivariateHypergeometric", int), {"colors": COLORS, "total_count": COUNT})
+# Picks beat splits up to this many for each color.
+_PICKS_EACH = 8
 
 
 @Kernel
@@ -33,25 +42,6 @@ def _room(colors: Row) -> float:
     for i in range(colors.size):
         room -= colors[i]
     return room
-
-
-@Kernel
-def _by_marginals(stream: Stream, count: float, colors: Row, after: Row, out: Counts) -> float:
-    left = int64(count)
-    for i in range(out.size):
-        taken = left
-        if left > 0 and after[i] > 0.0:
-            taken = hypergeometric_draw(stream, int64(colors[i]), int64(after[i]), left)
-        out[i], left = taken, left - taken
-    return 0.0
-
-
-@Kernel
-def _conditional(x: float, color: float, after: float, taken_after: float) -> float:
-    """The log mass of one color's count, given the counts before it."""
-    certain = (x + taken_after == 0.0) | (x + taken_after == color + after) | (color * after == 0.0)
-    mass = hypergeometric_mass(x, 0.0, color, after, x + taken_after)
-    return where(certain, 0.0, log_of_mass(mass))
 
 
 @Kernel
@@ -68,7 +58,7 @@ Urn = tuple[float, float, float]
 @scalar
 def _marginal(k: float, urn: Urn) -> float:
     good, bad, count = urn
-    return _conditional(k, good, bad, count - k)
+    return log_of_mass(hypergeometric_mass(k, 0.0, good, bad, count))
 
 
 @scalar
@@ -114,15 +104,49 @@ class UrnLaw(CountLaw):
     def after(self) -> Array:
         return rows.totals_after.rows(self.size, self.colors)
 
+    @constant
+    def rounds(self) -> tuple[tuple[Array, Array], ...]:
+        return halvings(self.colors)
+
+    @constant
+    def fewer(self) -> Array:
+        return np.minimum(self.total_count, self.whole - self.total_count)
+
+    @constant
+    def table(self) -> Array:
+        """An empty urn is never picked from, but a table needs some weight."""
+        return top_up.alias_tables(self.colors + (self.whole == 0)[..., None])
+
+    @constant
+    def head_chance(self) -> Array:
+        return (top_up.head_count(self.fewer) / np.maximum(self.whole, 1.0))[..., None]
+
+    @constant
+    def head_means(self) -> Array:
+        return self.colors * self.head_chance
+
+    @constant
+    def head(self) -> tuple[Array, Array]:
+        law = binomial.FORMS[0], self.colors, self.head_chance
+        return top_up.head_tables(self.head_means, self.head_width, *law)
+
     def draw(self, streams: Streams) -> Array:
-        return self.trials(streams, _by_marginals, self.colors, self.after)
+        picks = _PICKS_EACH * self.size
+        if (ahead := self.wants_head_start(streams, picks)) or self.most <= picks:
+            head = self.head if ahead else top_up.no_head_start(self.colors)
+            urn = self.fewer, self.colors, self.table
+            return self.trials(streams, top_up.without_replacement, *urn, *head)
+        return self.by_halves(streams, hypergeometric.FORM, self.rounds)
 
     def read(self, x: Array) -> tuple[Array, Array]:
         return super().read(x)[0] * _fits(x, self.colors), x
 
     def log_prob(self, x: Array) -> Array:
-        taken_after = rows.totals_after.rows(self.size, x)
-        return rows.total(_conditional(x, self.colors, self.after, taken_after))
+        """Each count is hypergeometric, given those before it."""
+        left = x + rows.totals_after.rows(self.size, x)
+        return rows.total(
+            variates.log_masses(hypergeometric.FORM, x, self.colors, self.after, left)
+        )
 
     @property
     def _marginals(self) -> tuple[Array, Array, Array]:
@@ -145,7 +169,8 @@ class MultivariateHypergeometric(Counted):
     """The counts by color among n = `total_count` items, taken from an urn without replacement.
 
     The urn holds `colors[i]` items of color i, and at most 2⁵³ in all. The mass is
-    Π C(colorsᵢ, xᵢ)/C(Σ colors, n). A draw is one hypergeometric draw for each color.
+    Π C(colorsᵢ, xᵢ)/C(Σ colors, n). Items are picked one by one, after a binomial head start
+    if they are many. Where that does not pay, a draw is K - 1 hypergeometric splits.
 
     >>> float(MultivariateHypergeometric([1, 1, 2], 2).prob([1, 0, 1]).round(4))
     0.3333

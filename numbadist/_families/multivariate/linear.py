@@ -13,7 +13,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, sqrt
 
 _ASYMMETRY = 1e-5
-# Up to this many entries, a loop beats a call to BLAS.
+# Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
 
 
@@ -106,15 +106,9 @@ def multiply(matrix: Row, vector: Row, out: Row) -> float:
 def times(matrix: Array, vectors: Array) -> Array:
     """matrix·vector for each event."""
     rows, columns = matrix.shape[-2:]
+    if math.prod(matrix.shape[:-2]) == 1:
+        product = vectors.reshape(-1, columns) @ matrix.reshape(rows, columns).T
+        return product.reshape(*vectors.shape[:-1], rows)
     if rows * columns <= _SMALL_MATRIX:
         return multiply.rows(rows, flat(matrix), vectors)
-    if math.prod(matrix.shape[:-2]) > 1:
-        return (matrix @ vectors[..., None])[..., 0]
-    product = vectors.reshape(-1, columns) @ matrix.reshape(rows, columns).T
-    return product.reshape(*vectors.shape[:-1], rows)
-
-
-@Kernel
-def scaled_sum(a: float, scale: float, b: float) -> float:
-    """a·scale + b. NumPy is slow to broadcast over short rows."""
-    return muladd(a, scale, b)
+    return (matrix @ vectors[..., None])[..., 0]

@@ -17,9 +17,8 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.dirichlet import gap
-from numbadist._families.multivariate.linear import diagonal, flat, scaled_sum
-from numbadist._families.multivariate.student_t import log_rising
+from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
+from numbadist._families.multivariate.linear import diagonal, flat
 from numbadist._math.beta import log_gamma_gap
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
 from numbadist._math.jit import scalar
@@ -102,7 +101,7 @@ class LKJLaw(EventLaw):
 
     def draw(self, streams: Streams) -> Array:
         factor, unit = variates.normals(streams, self.size, self.size), np.maximum(self.b, 1.0)
-        root = np.exp(0.5 * variates.log_gammas(streams, self.b, unit)) * np.sqrt(2.0 * unit)
+        root = scaled_exp(variates.log_gammas(streams, self.b, unit), 0.5) * np.sqrt(2.0 * unit)
         _finish_row(factor, self.positions, root, streams.least)
         return factor
 

@@ -16,6 +16,7 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.elementwise import log_plus, scaled_exp
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 from numbadist._rng.keys import RngLike
 
@@ -57,11 +58,11 @@ class LogisticNormalLaw(EventLaw):
 
     def draw(self, streams: Streams) -> Array:
         logits = variates.normals(streams, self.size - 1, loc=self.centre, scale=self.scale)
-        return _break_stick.rows(self.size, np.exp(logits, out=logits), streams.least)
+        return _break_stick.rows(self.size, scaled_exp(logits, 1.0), streams.least)
 
     def read(self, x: Array) -> tuple[Array, _Sticks]:
-        log_x, rest = np.log(x), rows.totals_after.rows(self.size, x)[..., :-1]
-        z = (log_x[..., :-1] - np.log(rest) - self.centre) / self.scale
+        log_x, rest = log_plus(x, 0.0), rows.totals_after.rows(self.size, x)[..., :-1]
+        z = (log_x[..., :-1] - log_plus(rest, self.centre)) / self.scale
         return rows.in_simplex(x, SMALLEST), _Sticks(x, rest, log_x, z)
 
     def log_prob(self, point: _Sticks) -> Array:

@@ -15,7 +15,8 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.linear import diagonal, gram, scaled_sum, times, transposed
+from numbadist._families.multivariate.elementwise import scaled_sum
+from numbadist._families.multivariate.linear import diagonal, gram, times, transposed
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._rng.keys import RngLike

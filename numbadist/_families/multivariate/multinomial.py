@@ -4,17 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.distribution import parameter
-from numbadist._core.events.kernel import Counts, Kernel, Row, Words
+from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
-from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.counts import COUNT, Counted, CountLaw, apportion, expectation
+from numbadist._families.discrete import poisson
+from numbadist._families.discrete.counts import COUNT
+from numbadist._families.multivariate import rows, top_up
+from numbadist._families.multivariate.counts import (
+    BINOMIAL,
+    Counted,
+    CountLaw,
+    apportion,
+    by_search,
+    expectation,
+    log_odds_of_halves,
+)
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
 from numbadist._math.elementary import TINY, log_of_normal, maximum, xlogy
 from numbadist._math.jit import scalar
@@ -29,13 +38,11 @@ from numbadist._math.masses import (
 )
 from numbadist._math.primitives import INF, fma, where
 from numbadist._rng.keys import RngLike
-from numbadist._rng.xoroshiro import Stream, step
-from numbadist._samplers.alias import alias_draw, build_alias_table
 
 FORMS = weight_forms(Law("Multinomial", int), {"total_count": COUNT})
-# An alias table repays its making after this many trials for each category, and beats binomials up
-# to this many in one draw.
-_TABLE_FROM, _LOOK_UPS_EACH = 4, 20
+# An alias table repays its making after this many trials for each category, and beats splits up to
+# this many in one draw.
+_TABLE_FROM, _LOOK_UPS_EACH = 4, 16
 
 
 @scalar
@@ -86,44 +93,45 @@ def _by_weight(x: float, n: float, q: float, weight: float, whole: float) -> flo
     return where(x == 0.0, 0.0, x * q / weight) - (n - x) / whole
 
 
-@Kernel
-def _alias_table(weights: Row, table: Words) -> float:
-    return build_alias_table(weights, table)
-
-
-@Kernel
-def _by_table(stream: Stream, count: float, table: Words, out: Counts) -> float:
-    for i in range(out.size):
-        out[i] = 0
-    s0, s1 = stream.s0, stream.s1
-    for _ in range(int(count)):
-        word, s0, s1 = step(s0, s1)
-        out[np.uint64(alias_draw(word, table))] += 1
-    return 0.0
-
-
 class MultinomialLaw(CountLaw, WeightedLaw):
     @constant
     def after(self) -> Array:
         return rows.totals_after.rows(self.size, self.p)
 
     @constant
-    def table(self) -> Array:
-        return _alias_table.rows(1 << max(self.size - 1, 1).bit_length(), self.p)
+    def rounds(self) -> tuple[tuple[Array], ...]:
+        return log_odds_of_halves(self.p)
 
     @constant
-    def weight_count(self) -> int:
-        return self.weights.size
+    def table(self) -> Array:
+        return top_up.alias_tables(self.p)
+
+    @constant
+    def head_means(self) -> Array:
+        return top_up.head_count(self.total_count)[..., None] * self.p
+
+    @constant
+    def head(self) -> tuple[Array, Array]:
+        return top_up.head_tables(self.head_means, self.head_width, poisson.FORM, self.head_means)
 
     @constant
     def norm(self) -> Array:
         return _norm(self.total_count)[..., None]
 
     def draw(self, streams: Streams) -> Array:
-        repaid = streams.events * self.most >= _TABLE_FROM * self.weight_count
-        if repaid and self.most <= _LOOK_UPS_EACH * self.size:
-            return self.trials(streams, _by_table, self.table)
-        return self.scatter(streams, self.p, self.after)
+        look_ups = _LOOK_UPS_EACH * self.size
+        if self.wants_head_start(streams, look_ups):
+            return self.trials(streams, top_up.with_replacement, self.table, *self.head)
+        if (
+            _TABLE_FROM * self.size * self.laws <= streams.events * self.most
+            and self.most <= look_ups
+        ):
+            return self.trials(
+                streams, top_up.with_replacement, self.table, *top_up.no_head_start(self.p)
+            )
+        if self.has_few_trials:
+            return self.trials(streams, by_search, self.p, self.after)
+        return self.by_halves(streams, BINOMIAL, self.rounds)
 
     def log_prob(self, x: Array) -> Array:
         return 0.0 - rows.total(
@@ -153,8 +161,9 @@ class Multinomial(Counted, Weighted):
     """The counts in K categories of n = `total_count` independent trials: n!·Π pᵢ^xᵢ/xᵢ!.
 
     The weights, `probs` or `logits`, need not be normalised, and n may be an array. Counts that do
-    not sum to n have probability 0. A few trials are drawn one by one; many, as one binomial for
-    each category (Davis, 1993), so the time is bounded up to n = 2⁵³.
+    not sum to n have probability 0. Trials are drawn one by one, after a Poisson head start
+    (Brown and Bromberg, 1984) if they are many. Where that does not pay, a draw is K - 1 binomial
+    splits, so its time is bounded up to n = 2⁵³.
 
     >>> float(Multinomial(4, [1.0, 1.0]).prob([1, 3]).round(12))
     0.25

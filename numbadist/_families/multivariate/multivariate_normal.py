@@ -15,7 +15,8 @@ from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.linear import diagonal, scaled_sum, times, transposed
+from numbadist._families.multivariate.elementwise import scaled_sum
+from numbadist._families.multivariate.linear import diagonal, times, transposed
 from numbadist._families.multivariate.spread import VECTOR, SpreadLaw, chosen_form, spread_forms
 from numbadist._math.elementary import LOG_SQRT_2PI
 from numbadist._rng.keys import RngLike
@@ -54,7 +55,10 @@ class EllipticalLaw(SpreadLaw):
     def read(self, x: Array) -> tuple[Array, Residual]:
         plain = scaled_sum(self.loc, -1.0, x)
         white = times(self.whitener, plain)
-        return rows.in_space(x), Residual(plain, white, rows.length(white))
+        distance = rows.length(white)
+        # Only a finite x is at a finite distance, so x itself seldom needs a look.
+        inside = np.ones_like(distance) if distance.max() < np.inf else rows.in_space(x)
+        return inside, Residual(plain, white, distance)
 
     def pull(self, white: Array) -> Array:
         """precision·(x - loc)."""

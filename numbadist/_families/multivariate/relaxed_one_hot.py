@@ -17,7 +17,7 @@ from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.linear import scaled_sum
+from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
 from numbadist._math.elementary import SMALLEST, exp, log, minimum
 from numbadist._math.primitives import INF
@@ -58,7 +58,7 @@ class RelaxedLaw(WeightedLaw):
         return x
 
     def read(self, x: Array) -> tuple[Array, _Scored]:
-        log_x = np.log(x)
+        log_x = log_plus(x, 0.0)
         log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x)
         return rows.in_simplex(x, SMALLEST), _Scored(x, log_x, log_shares)
 
@@ -67,7 +67,7 @@ class RelaxedLaw(WeightedLaw):
         return log_norm + rows.total(point.log_shares - point.log_x)
 
     def _by_logits(self, point: _Scored) -> Array:
-        return 1.0 - self.size * np.exp(point.log_shares)
+        return 1.0 - self.size * scaled_exp(point.log_shares, 1.0)
 
     def partials(self, point: _Scored) -> dict[str, Array | Outer]:
         by_logits = self._by_logits(point)

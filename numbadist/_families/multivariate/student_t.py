@@ -11,39 +11,33 @@ from numbadist import constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.kernel import kernel_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.dirichlet import gap
-from numbadist._families.multivariate.linear import scaled_sum, times
+from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
+from numbadist._families.multivariate.linear import times
 from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, Residual
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
-from numbadist._math.beta import log_gamma_gap
-from numbadist._math.elementary import PI, log, log1p, minimum
-from numbadist._math.primitives import INF, NAN, sqrt
+from numbadist._math.elementary import PI, log, log1p
+from numbadist._math.jit import scalar
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
 
 
-@Kernel
-def log_rising(a: float, d: float) -> float:
-    """log Γ(a + d) - log Γ(a), in the steps that `log_gamma_gap` allows."""
-    result = 0.0
-    while d > 0.0:
-        step = minimum(d, 8.0)
-        result += log_gamma_gap(a, step)
-        a, d = a + step, d - step
-    return result
+@scalar
+def _far_log_stretch(distance: float, df: float) -> float:
+    return 2.0 * log(distance) - log(df)
 
 
-@Kernel
+@kernel_with(otherwise=_far_log_stretch)
 def _log_stretch(distance: float, df: float) -> float:
     """log(1 + distance²/df)."""
     t = distance / sqrt(df)
-    return log1p(t * t) if t < 1e100 else 2.0 * log(distance) - log(df)
+    return where(t < 1e100, log1p(t * t), NAN)
 
 
 class StudentLaw(EllipticalLaw):
@@ -60,7 +54,7 @@ class StudentLaw(EllipticalLaw):
 
     def draw(self, streams: Streams) -> Array:
         z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
-        scale = np.exp(-0.5 * variates.log_gammas(streams, half, half))
+        scale = scaled_exp(variates.log_gammas(streams, half, half), -0.5)
         return scaled_sum(times(self.scale_tril, z), scale, self.loc, out=z)
 
     def log_prob(self, point: Residual) -> Array:

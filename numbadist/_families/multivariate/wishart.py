@@ -17,7 +17,7 @@ from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.dirichlet import entropy_term, norm_term
+from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm, scaled_exp
 from numbadist._families.multivariate.linear import (
     cholesky,
     diagonal,
@@ -87,13 +87,13 @@ class WishartLaw(SpreadLaw):
 
     @constant
     def log_norm(self) -> Array:
-        return rows.total(norm_term(self.concentration)) - self.log_volume
+        return rows.total(gamma_norm(self.concentration)) - self.log_volume
 
     def draw(self, streams: Streams) -> Array:
         p = self.size
         bartlett = np.tril(variates.normals(streams, p, p))
         unit = np.maximum(self.concentration, 1.0)
-        root = np.exp(0.5 * variates.log_gammas(streams, self.concentration, unit))
+        root = scaled_exp(variates.log_gammas(streams, self.concentration, unit), 0.5)
         flat(bartlett)[..., :: p + 1] = root * np.sqrt(2.0 * unit)
         x = gram(self.scale_tril @ bartlett)
         flat(x)[..., :: p + 1] = np.maximum(diagonal(x), streams.least)
@@ -145,7 +145,7 @@ class WishartLaw(SpreadLaw):
         return np.square(self.stddev())
 
     def entropy(self) -> Array:
-        terms = entropy_term(self.concentration) + self.positions[::-1] * self.mean_log_diagonal
+        terms = entropy_of_gamma(self.concentration) + self.positions[::-1] * self.mean_log_diagonal
         return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
 
 
