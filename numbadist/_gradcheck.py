@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist import constraints
+from numbadist._core import nested
 from numbadist._core.arrays import as_array
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 
 _STEPS = 4.0 ** -np.arange(1, 22)
@@ -32,16 +34,15 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     symmetric matrix or a correlation factor moves with a partner that keeps it one.
     """
     analytic = {name: np.asarray(to_host(g)) for name, g in d.grad_log_prob(x).items()}
-    point = {name: _widened(value) for name, value in d.params.items()}
-    point["value"] = _widened(as_array(x, "gradcheck: x", complex)[0])
+    loose, value = _loosened(d), _widened(as_array(x, "gradcheck: x", complex)[0])
+    point = {k: value if k == "value" else _widened(nested.look_up(loose, k)) for k in analytic}
+    centre = np.asarray(loose.log_prob(value))
 
     def log_prob(name: str, moved: np.ndarray) -> np.ndarray:
-        arguments = point | {name: moved}
-        value = arguments.pop("value")
-        options = {"dtype": None, "device": None, "rng": None, "validate_args": False}
-        return np.asarray(d._assemble(arguments, weak=False, **options).log_prob(value))
+        if name == "value":
+            return np.asarray(loose.log_prob(moved))
+        return np.asarray(loose.replace(**{name: moved}).log_prob(value))
 
-    centre = log_prob("value", point["value"])
     if centre.size and not np.isfinite(centre).any():
         raise ValueError("gradcheck: log_prob is not finite at any x, so there is nothing to check")
     worst, report = 1.0, None
@@ -73,6 +74,15 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     return True
 
 
+def _loosened(part: Any) -> Any:
+    """A distribution, or an argument of one, in float64 on the CPU and with no checks."""
+    if isinstance(part, Distribution):
+        options = {"dtype": None, "device": None, "rng": None, "validate_args": False}
+        params = {name: _loosened(own) for name, own in part.params.items()}
+        return part._assemble(params, weak=False, **options)
+    return _widened(part) if hasattr(part, "dtype") else nested.moved(part, CPU, F64)
+
+
 def _widened(value: Any) -> np.ndarray:
     array = np.asarray(to_host(value))
     kind = {"f": float, "c": complex}.get(array.dtype.kind)
@@ -83,13 +93,16 @@ def _direction(at: np.ndarray, entry: tuple[int, ...], space: Any) -> np.ndarray
     """A move of one entry of a vector or matrix, with any other that keeps it within `space`."""
     direction: Any = np.zeros(at.shape)
     direction[(..., *entry)] = 1.0
+    while hasattr(space, "base_constraint"):
+        space = space.base_constraint
     if space is constraints.simplex:
-        direction[..., entry[0] - 1] -= 1.0
+        direction[(..., *entry[:-1], entry[-1] - 1)] -= 1.0
     elif space is constraints.symmetric or space is constraints.positive_definite:
-        direction[(..., *entry[::-1])] = 1.0
+        direction[(..., *entry[:-2], entry[-1], entry[-2])] = 1.0
     elif space is constraints.corr_cholesky:
-        i, j = entry
-        direction[..., i, i] -= at[..., i, j] / at[..., i, i]
+        here: Any = (..., *entry)
+        diagonal: Any = (..., *entry[:-1], entry[-2])
+        direction[diagonal] -= at[here] / at[diagonal]
     return direction
 
 

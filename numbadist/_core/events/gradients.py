@@ -49,7 +49,8 @@ def summed(
     """The weighted sum over events, down to a shape that ends in `axes` event axes."""
     if not isinstance(partial, Outer):
         return weighted.total(target, partial, trailing(inside, axes), 0.0, trailing(weights, axes))
-    count = weighted.total(partial.offset.shape[:-2], 1.0, inside, 0.0, weights)
+    laws = np.broadcast_shapes(target, partial.offset.shape)[:-2]
+    count = weighted.total(laws, 1.0, inside, 0.0, weights)
     offsets = weighted.total(target, partial.offset, 1.0, 0.0, trailing(count, 2))
     context = trailing(inside, 1), 0.0
     left = weighted(partial.left, *context, trailing(weights, 1))

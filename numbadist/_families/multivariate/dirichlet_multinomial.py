@@ -38,7 +38,7 @@ FORM = Form(
 _CONDITIONAL = Form(
     beta_binomial.LAW,
     {"own": POSITIVE, "after": POSITIVE._replace(high=LARGEST), "left": COUNT},
-    relation=beta_binomial.FORM.relation,
+    relation=beta_binomial.BetaBinomial._FORMS[0].relation,
 )
 _ENTROPY_UP_TO = 2**20
 

@@ -9,7 +9,7 @@ from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, constant
 from numbadist._core.law import Form, Law
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array
 from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
 from numbadist._math.primitives import INF
@@ -66,8 +66,3 @@ class Weighted(Multivariate):
     def logits(self) -> Any:
         """The logs of `probs`."""
         return self._summary("log_p")
-
-    @property
-    def param_shape(self) -> Shape:
-        """The shape of `probs`."""
-        return self._batch_shape + self._event_shape
