@@ -14,7 +14,7 @@ from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import beta_binomial
-from numbadist._families.discrete.counts import COUNT
+from numbadist._families.discrete.counts import COUNT, count_rule, is_count
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.counts import (
     BINOMIAL,
@@ -28,17 +28,25 @@ from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, Dirichlet
 from numbadist._families.multivariate.elementwise import gap
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
-from numbadist._math.jit import routine
+from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
 
 FORM = Form(
     Law("DirichletMultinomial", int), {"concentration": CONCENTRATIONS, "total_count": COUNT}
 )
+
+
+@scalar
+def _has_count(own: float, after: float, left: int) -> bool:
+    return is_count(left)
+
+
+# A sum of concentrations may pass the limit on any one.
 _CONDITIONAL = Form(
     beta_binomial.LAW,
     {"own": POSITIVE, "after": POSITIVE._replace(high=LARGEST), "left": COUNT},
-    relation=beta_binomial.BetaBinomial._FORMS[0].relation,
+    relation=count_rule(_has_count),
 )
 _ENTROPY_UP_TO = 2**20
 

@@ -89,8 +89,8 @@ def _by_logit(x: float, n: float, p: float, q: float, logit: float) -> float:
 
 
 @Kernel
-def _by_weight(x: float, n: float, q: float, weight: float, whole: float) -> float:
-    return where(x == 0.0, 0.0, x * q / weight) - (n - x) / whole
+def _by_weight(x: float, n: float, p: float, q: float, weight: float, whole: float) -> float:
+    return where(x == 0.0, -n / whole, -binomial_excess(x, n, p, q) / weight)
 
 
 class MultinomialLaw(CountLaw, WeightedLaw):
@@ -142,7 +142,7 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         n, weights = self.total_count[..., None], self.weights
         if self.way == "logits":
             return {"logits": _by_logit(x, n, self.p, self.q, weights)}
-        return {"probs": _by_weight(x, n, self.q, weights, rows.total(weights)[..., None])}
+        return {"probs": _by_weight(x, n, self.p, self.q, weights, rows.total(weights)[..., None])}
 
     def mean(self) -> Array:
         return self.total_count[..., None] * self.p
