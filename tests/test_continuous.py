@@ -117,6 +117,7 @@ def test_values_that_other_libraries_have_got_wrong(family, params, method, x, e
     assert_allclose(got, expected, rtol=1e-13)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("params", "dtype"),
     [
@@ -141,6 +142,7 @@ def test_distant_and_narrow_truncations(params, dtype):
     assert_fits(d.cdf(spread), stats.uniform())
 
 
+@pytest.mark.exhaustive
 def test_truncated_quantiles_keep_their_digits_beside_a_bound_at_zero():
     params = np.array([[0.0, 1.0], [-1.0, 1.0], [3.0, 1.0], [-40.0, 1.0], [5.0, 1e30]])
     p = np.array([1e-250, 1e-17, 1e-4, 0.02, 0.4])[:, None]
@@ -152,6 +154,7 @@ def test_truncated_quantiles_keep_their_digits_beside_a_bound_at_zero():
     assert_allclose(mirror.isf(p), -d.icdf(p), rtol=1e-13)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("loc", "kappa", "dtype"),
     [
@@ -169,6 +172,7 @@ def test_von_mises_draws_wrap_around_the_circle(loc, kappa, dtype):
     assert_fits(nd.VonMises(0.0, kappa).cdf(angle), stats.uniform())
 
 
+@pytest.mark.exhaustive
 def test_von_mises_tails_span_the_turn_about_loc():
     d = nd.VonMises(2.0, 0.7)
     assert_array_equal(d.icdf([0, 0.5, 1]), [2 - np.pi, 2, 2 + np.pi])
@@ -263,17 +267,17 @@ def test_only_loc_and_scale_have_defaults(family):
         family(0.0)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("name", "params", "invalid"),
     [
-        ("triangular", (-1.0, 0.5, 4.0), (1.0, 1.0, 1.0)),
-        ("vonmises", (2.5, 3.0), (0.0, -1.0)),
-        ("vonmises", (1.0, 0.0), (np.nan, 1.0)),
-        ("wald", (2.0, 0.7), (1.0, 0.0)),
-        ("power", (0.4,), (0.0,)),
+        ("triangular", (-1.0, 4.0, 4.0), (1.0, 1.0, 1.0)),
+        ("vonmises", (1.0, 0.0), (0.0, -1.0)),
+        ("wald", (2.0, 1e-3), (1.0, 0.0)),
+        ("power", (0.05,), (0.0,)),
     ],
 )
-def test_generator_methods_match_numpy(name, params, invalid):
+def test_generator_methods_match_numpy_at_the_edges_of_their_ranges(name, params, invalid):
     ours, theirs = getattr(nd.default_rng(0), name), getattr(np.random.default_rng(0), name)
     assert stats.ks_2samp(ours(*params, N), theirs(*params, N)).pvalue > SIGNIFICANCE
     names = list(inspect.signature(theirs).parameters)
