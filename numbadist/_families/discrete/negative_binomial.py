@@ -88,7 +88,7 @@ def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> F
         with np.errstate(over="ignore"):
             return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
 
-    rule = f"the mean must be at most 2**53, and {next(iter(domains))} 0 or at least 1e-300"
+    rule = f"the mean must be at most 2**53, and a positive {next(iter(domains))} at least 1e-300"
     relation = Relation(rule, holds, _is_in_range)
     return Form(LAW, domains, flags=(way,), relation=relation, owner=owner)
 
