@@ -188,6 +188,25 @@ def test_a_truncated_categorical_is_searched_for_its_mode():
     assert set(d.sample(200, rng=0)) == {2, 4, 5}
 
 
+@pytest.mark.exhaustive
+def test_draws_beyond_the_floats_keep_their_low_bits():
+    wide = nd.DiscreteUniform(-(2**62), 2**62)
+    x = nd.Truncated(wide, low=[0, 2**52]).sample(10_000, rng=0)
+    assert x.min() >= 0
+    assert stats.binomtest(int((x % 2).sum()), x.size).pvalue > 1e-4
+    assert_fits(x[:, 0] / 2**62, stats.uniform())
+    with pytest.raises(ValueError, match=r"2\*\*53, the limit for counts, is too small"):
+        nd.Truncated(nd.DiscreteUniform(-(2**62), 2**54), low=0).sample()
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
+def test_a_deviation_survives_where_its_square_does_not(scale):
+    normal = nd.Normal(0.0, scale)
+    close(nd.Truncated(normal, 0).stddev / scale, np.sqrt(1 - 2 / np.pi), 1e-12)
+    close(nd.ZeroInflated(normal, 0.75).stddev / scale, 0.5)
+    close(mixture(nd.Normal([-scale, scale], scale), [1, 1]).stddev / scale, np.sqrt(2))
+
+
 # Censored and ZeroInflated
 
 

@@ -73,7 +73,7 @@ def test_wrappers(gpu, name):
     assert there.support.check(on_gpu).all()
     assert_same(there.log_prob(on_gpu), d.log_prob(x))
     assert_same(there.log_likelihood(on_gpu), d.log_likelihood(x))
-    calls = [lambda law, _: law.mean, lambda law, _: law.entropy(), lambda law, _: law.mode]
+    calls = [lambda law, _: law.stddev, lambda law, _: law.entropy(), lambda law, _: law.mode]
     calls += [type(d).grad_log_prob, type(d).log_likelihood_and_grad]
     calls += [lambda law, at, n=n: getattr(law, n)(0.37 if n[0] == "i" else at) for n in TAILS]
     for call in calls:

@@ -187,9 +187,6 @@ class Wrapper(Distribution):
             dtype = dtype_of(kind, self._precision or F64)
             return self._finished(spread_to(result, shape).copy(), dtype)
 
-    def _stddev(self) -> Array:
-        return np.sqrt(self._variance())  # type: ignore[attr-defined]
-
     # Draws
 
     def sample(

@@ -242,10 +242,12 @@ class MixtureSameFamily(Univariate):
     def _mean(self) -> Array:
         return self._weighted_mean(self.base_dist.mean)
 
-    def _variance(self) -> Array:
-        mean = np.expand_dims(self._mean(), self._axis)
-        between = np.where(np.isinf(mean), np.inf, abs(self.base_dist.mean - mean) ** 2)
-        return self._weighted_mean(self.base_dist.variance + between)
+    def _spread(self) -> tuple[Array, Array]:
+        mean, inner = np.expand_dims(self._mean(), self._axis), self.base_dist
+        each = np.where(np.isinf(mean), np.inf, np.hypot(inner.stddev, abs(inner.mean - mean)))
+        counted = np.isfinite(each) & self._per_event(self._log_weights > -np.inf)
+        unit = np.maximum(np.where(counted, each, 0).max(self._axis), np.finfo(F64).tiny)
+        return unit, self._weighted_mean((each / np.expand_dims(unit, self._axis)) ** 2)
 
     # Gradients
 

@@ -333,12 +333,12 @@ class TransformedDistribution(Univariate):
             return self._source._expect(function, noise)  # type: ignore[attr-defined]
         return expectation(self.base_dist, function, self._zeros, noise)
 
-    def _median(self) -> Array:
-        """It need only be a typical value, if the transforms are not monotone."""
-        return (
-            self._zeros
-            if self._event_shape
-            else self._forward(self.base_dist.icdf(self._zeros + 0.5))
+    def _landmark(self, level: float, upper: bool = False) -> Array:
+        """The image of the base's serves as well, and needs no monotone transforms."""
+        if self._event_shape:
+            return self._zeros
+        return self._forward(
+            (self.base_dist.isf if upper else self.base_dist.icdf)(self._zeros + level)
         )
 
     def _mean(self) -> Array:
@@ -346,19 +346,16 @@ class TransformedDistribution(Univariate):
             return self._forward(self._base_summary("mean"))
         return Univariate._mean(self._marginals)
 
-    def _stddev(self) -> Array:
+    def _spread(self) -> tuple[Array, Array]:
         if not self._is_affine:
-            return np.sqrt(self._variance())
-        spread = self._base_summary("stddev")
+            return Univariate._spread(self._marginals)
+        stddev = self._base_summary("stddev")
         for part in self._uncached:
             if isinstance(part, AffineTransform):
-                spread = spread * abs(self._array(part.scale))
+                stddev = stddev * abs(self._array(part.scale))
             else:
-                spread = part(spread)
-        return spread
-
-    def _variance(self) -> Array:
-        return self._stddev() ** 2 if self._is_affine else Univariate._variance(self._marginals)
+                stddev = part(stddev)
+        return stddev, np.ones_like(stddev)
 
     def _mode(self) -> Array:
         if not (self._is_affine or self._is_discrete):

@@ -15,7 +15,7 @@ from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import added, atoms_of, scores
+from numbadist._families.wrappers.base import added, atoms_of, integers, scores
 from numbadist._families.wrappers.inversion import either, inverted, quantile_at
 from numbadist._families.wrappers.univariate import EPSILON, Windowed
 from numbadist._families.wrappers.window import Edge, edge, grad_log_mass, log_mass
@@ -34,7 +34,8 @@ class Truncated(Windowed):
     window's is integrated from the density, so it neither underflows nor cancels. Results have a
     relative error of about 1e-16·|log mass|, and a mass below exp(-2³²) is refused. Draws invert
     the tails of `d`, by Newton's method on their logs where the levels underflow. Many draws of
-    integers come from a table. Moments and entropy are by quadrature or summation.
+    integers come from a table, and those that may pass 2⁵³ from rejection. Moments and entropy are
+    by quadrature or summation.
 
     >>> from numbadist import Normal
     >>> float(Truncated(Normal(), low=40).icdf(0.5).round(6))
@@ -143,9 +144,27 @@ class Truncated(Windowed):
         x, rough = self._estimate(below, above)
         return self._refined(below, above, x, rough)
 
+    @functools.cached_property
+    def _outruns_floats(self) -> bool:
+        """Whether quantiles, which are floats, would round draws that rejection can reach."""
+        first, last = self._reach
+        return bool((np.maximum(-first, last) > 2**53).any() and (self._log_mass > -5).all())
+
+    def _by_rejection(self, shape: Shape, rng: RngLike) -> Array:
+        low, high, source = integers(self._low), integers(self._high), self._source
+        x = source.sample(math.prod(shape), rng=rng, dtype=I64)
+        rows, kept = self._array(np.arange(len(x)), I64), x
+        while (again := ((kept < low) | (kept > high)).any(tuple(range(1, x.ndim)))).any():
+            rows, kept = rows[again], kept[again]
+            fresh = source.sample(len(rows), rng=rng, dtype=I64)
+            x[rows] = kept = np.where((kept < low) | (kept > high), fresh, kept)
+        return x.reshape(shape + self._batch_shape)
+
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        self._require_room(shape, dtype)
         full = shape + self._batch_shape
+        if dtype == I64 and 0 not in full and self._outruns_floats:
+            return self._by_rejection(shape, rng)
+        self._require_room(shape, dtype)
         if self._kind is int and 0 not in full:
             first, last = self._reach
             count = int((last - first).max()) + 1

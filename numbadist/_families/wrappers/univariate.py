@@ -180,21 +180,35 @@ class Univariate(Wrapper):
 
     def _mean(self) -> Array:
         """As a distance from the median, which keeps the digits of a law that is far from 0."""
-        median = self._median()
+        median = self._landmark(0.5)
         offset = self._average("mean", lambda x: x - median, lambda x: 4 * EPSILON * abs(x))
         return median + offset
 
-    def _median(self) -> Array:
-        return self._icdf(self._zeros + 0.5)
+    def _landmark(self, level: float, upper: bool = False) -> Array:
+        """A quantile, which sets the origin or the unit of a moment."""
+        return self._quantile(self._zeros + level, upper)
 
-    def _variance(self) -> Array:
+    def _spread(self) -> tuple[Array, Array]:
+        """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
         mean = self._mean()
         centre = np.where(np.isfinite(mean), mean, np.nan)
+        span = abs(self._landmark(1e-20, True) - self._landmark(1e-20))
+        unit = np.where((abs(np.log10(span)) > 100) & (span > 0) & (span < np.inf), span, 1.0)
         # A quantile is rounded to the floats about the mean, which may be coarse beside the spread.
-        spread = self._average(
-            "variance", lambda x: (x - centre) ** 2, lambda x: 16 * EPSILON * abs(x * (x - centre))
+        variance = self._average(
+            "variance",
+            lambda x: ((x - centre) / unit) ** 2,
+            lambda x: 16 * EPSILON * abs(x / unit * ((x - centre) / unit)),
         )
-        return np.where(np.isfinite(mean), spread, abs(mean))
+        return unit, np.where(np.isfinite(mean), variance, abs(mean))
+
+    def _variance(self) -> Array:
+        unit, variance = self._spread()
+        return unit * (unit * variance)
+
+    def _stddev(self) -> Array:
+        unit, variance = self._spread()
+        return unit * np.sqrt(variance)
 
     def _entropy(self) -> Array:
         noise = self._log_prob_rounding()

@@ -144,9 +144,9 @@ class ZeroInflated(Univariate):
     def _mean(self) -> Array:
         return weighted(1 - self._gate, self._array(self.d.mean))
 
-    def _variance(self) -> Array:
-        between = weighted(self._gate, self._array(self.d.mean) ** 2)
-        return weighted(1 - self._gate, self.d.variance + between)
+    def _spread(self) -> tuple[Array, Array]:
+        between = weighted(np.sqrt(self._gate), self._array(self.d.mean))
+        return np.where(self._gate < 1, np.hypot(self.d.stddev, between), 0), 1 - self._gate
 
     def _entropy(self) -> Array:
         inner, own = self._log_zeros
