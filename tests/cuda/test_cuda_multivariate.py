@@ -85,10 +85,11 @@ def test_every_kernel_compiles(stand_in, compiler):
     for case in CASES:
         every_result(case, np.float64, "cuda")
     nd.Multinomial([5, 5], [1.0, 2.0]).sample(100, device="cuda")
-    nd.Multinomial([10**9, 5], [1.0, 2.0]).sample(3, device="cuda")
+    nd.Multinomial([10**9, 5], [1.0, 2.0], device="cuda").sample(3)
     nd.MultivariateHypergeometric([9, 9], 2).sample(3, device="cuda")
     # One layout of each is enough: the others differ only in how they find their operands.
-    own = [name for name in stand_in.launched if ".numbadist." in name]
+    own = stand_in.launched
     stand_in.launched[:] = {name.split(".float")[0].split(".n.")[0]: name for name in own}.values()
     names = " ".join(name for name, _ in compile_launched(stand_in, compiler))
-    assert all(part in names for part in ("with_repl", "by_search", "without_repl", "log_odds"))
+    for part in ("with_repl", "without_repl", "by_search", "log_odds", "LogGamma", "Binomial"):
+        assert part in names

@@ -9,6 +9,7 @@ import numbadist as nd
 from tests.fit import SIGNIFICANCE, assert_fits
 from tests.multivariate.cases import definite
 from tests.multivariate.exact import compositions
+from tests.processes import python
 
 N = 100_000
 
@@ -149,3 +150,15 @@ def test_huge_counts():
     x = nd.MultivariateHypergeometric([n // 2, n // 2 - 6, 6], n // 2).sample(N, rng=0)
     assert_fits((x[:, 0] - n // 4) / (n / 16) ** 0.5, stats.norm())
     assert_fits(x[:, 2], stats.binom(6, 0.5))
+
+
+@pytest.mark.exhaustive
+def test_normal_draws_do_not_depend_on_the_threads_of_blas(tmp_path):
+    script = tmp_path / "draw.py"
+    script.write_text(
+        "import zlib, numpy as np, numbadist as nd\n"
+        "for k in (5, 33, 70, 127):\n"
+        "    d = nd.MultivariateNormal(np.zeros(k), np.eye(k) + 0.3)\n"
+        "    print(zlib.crc32(d.sample(20_001, rng=0)))\n"
+    )
+    assert python(script, OPENBLAS_NUM_THREADS=1) == python(script, OPENBLAS_NUM_THREADS=2)

@@ -15,6 +15,7 @@ from numbadist._math.primitives import muladd, sqrt
 _ASYMMETRY = 1e-5
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
+_UNSHARED_PRODUCTS, _SHORTEST_BLOCK = 2**18, 16
 
 
 def diagonal(matrix: Array) -> Array:
@@ -103,11 +104,23 @@ def multiply(matrix: Row, vector: Row, out: Row) -> float:
     return 0.0
 
 
+def _in_blocks(left: Array, right: Array) -> Array:
+    """left·right, in calls too small for OpenBLAS to share out: its threads move the last bits."""
+    block = _UNSHARED_PRODUCTS >> (right.size - 1).bit_length()
+    if not (isinstance(left, np.ndarray) and _SHORTEST_BLOCK <= block < len(left)):
+        return left @ right
+    out, whole = np.empty((len(left), right.shape[1])), len(left) // block * block
+    stacks = left[:whole].reshape(-1, block, left.shape[1])
+    np.matmul(stacks, right, out=out[:whole].reshape(-1, block, right.shape[1]))
+    np.matmul(left[whole:], right, out=out[whole:])
+    return out
+
+
 def times(matrix: Array, vectors: Array) -> Array:
     """matrix·vector for each event."""
     rows, columns = matrix.shape[-2:]
     if math.prod(matrix.shape[:-2]) == 1:
-        product = vectors.reshape(-1, columns) @ matrix.reshape(rows, columns).T
+        product = _in_blocks(vectors.reshape(-1, columns), matrix.reshape(rows, columns).T)
         return product.reshape(*vectors.shape[:-1], rows)
     if rows * columns <= _SMALL_MATRIX:
         return multiply.rows(rows, flat(matrix), vectors)
