@@ -1,17 +1,15 @@
 """Print numbadist's speed beside its peers. Run: python asv_bench/compare.py [WORD ...]
 
-With words, only the rows whose names contain one are run.
+With words, only the rows whose name or file contains one are run.
 """
 
-import sys
+import argparse
 
-from benchmarks import arrays, in_kernel
+from benchmarks import arrays, continuous, counts, in_kernel, multivariate, ratios, wrappers
 from benchmarks.startup import cold_and_warm_seconds
 
 import numbadist as nd
 from numbadist._timing import race
-
-ROUNDS = 25
 
 
 def print_row(name, ours, peer, unit, target):
@@ -24,16 +22,17 @@ def print_row(name, ours, peer, unit, target):
     )
 
 
-def main(words):
+def main(words, rounds):
     def wanted(name):
         return not words or any(word in name for word in words)
 
     print("| Work | numbadist | Peer | Speed-up | Target |\n|---|--:|--:|--:|--:|")
-    for name, (ours, peer, target, size) in (arrays.races() | in_kernel.races()).items():
-        if wanted(name):
-            nd.set_num_threads(1)
-            times = [seconds / size * 1e9 for seconds in race([ours, peer], ROUNDS)]
-            print_row(name, *times, "ns", target)
+    for group in (arrays, continuous, ratios, counts, multivariate, wrappers, in_kernel):
+        for name, (ours, peer, target, size) in group.races().items():
+            if wanted(f"{group.__name__} {name}"):
+                nd.set_num_threads(1)
+                times = [seconds / size * 1e9 for seconds in race([ours, peer], rounds)]
+                print_row(name, *times, "ns", target)
     if wanted("Import and first draw"):
         runs = [[cold_and_warm_seconds(who) for who in ("numbadist", "peer")] for _ in range(3)]
         for i, (cache, target) in enumerate([("cold", 1 / 5), ("warm", 1 / 1.5)]):
@@ -42,4 +41,7 @@ def main(words):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--rounds", type=int, default=25, help="turns that each side takes")
+    main(**vars(parser.parse_args()))

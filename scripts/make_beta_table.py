@@ -1,11 +1,13 @@
-"""Write numbadist/_math/beta_table.py."""
+"""Write numbadist/_math/beta_table.py. Run: python scripts/make_beta_table.py"""
 
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
-from make_tables import literal
+from make_tables import TARGET, literal
 from numpy.polynomial import polynomial as poly
+
+# The terms kept are enough for double precision from this σ², and for |η| up to about this.
+NARROW_FROM, NARROW_WITHIN = 400.0, 0.15
 
 
 def narrow_beta(degree=14, orders=5):
@@ -44,12 +46,21 @@ def narrow_beta(degree=14, orders=5):
     return expansion
 
 
-rows = "".join(
-    "    (\n" + "".join(f"        {literal(*t, indent='        ')},\n" for t in order) + "    ),\n"
-    for order in narrow_beta()
-)
-(Path(__file__).parents[1] / "numbadist" / "_math" / "beta_table.py").write_text(
-    '"""Coefficients written by scripts/make_beta_table.py. Do not edit."""\n\n'
-    "from numbadist._math.primitives import Table\n\nNARROW_FROM = 400.0\nNARROW_WITHIN = 0.15\n\n"
-    f"# fmt: off\n\nNARROW_BETA = (\n{rows})\n"
-)
+def render():
+    orders = (
+        "".join(f"        {literal(*table, indent=' ' * 8)},\n" for table in order)
+        for order in narrow_beta()
+    )
+    parts = [
+        '"""Coefficients written by scripts/make_beta_table.py. Do not edit."""',
+        "from numbadist._math.primitives import Table",
+        f"NARROW_FROM = {NARROW_FROM}\nNARROW_WITHIN = {NARROW_WITHIN}",
+        "# fmt: off",
+        "# For each power of 1/σ², and in it for each power of η, a polynomial in s\n"
+        "NARROW_BETA = (\n" + "".join(f"    (\n{rows}    ),\n" for rows in orders) + ")",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    TARGET.with_name("beta_table.py").write_text(render(), encoding="utf-8")

@@ -1,18 +1,15 @@
-import subprocess
-import sys
 from pathlib import Path
 
-from numbadist._math import tables
+import pytest
+
+from tests.processes import python
+
+ROOT = Path(__file__).parents[1]
 
 
-def test_the_committed_tables_are_what_their_script_writes():
-    scripts = Path(__file__).parents[1] / "scripts"
-    command = [
-        sys.executable,
-        "-X",
-        "utf8",
-        "-c",
-        "import make_tables; print(make_tables.render(), end='')",
-    ]
-    written = subprocess.run(command, cwd=scripts, capture_output=True, check=True).stdout.decode()
-    assert written.splitlines() == Path(tables.__file__).read_text("utf-8").splitlines()
+@pytest.mark.parametrize("script", sorted(path.stem for path in ROOT.glob("scripts/make_*.py")))
+def test_the_committed_tables_are_what_their_script_writes(script):
+    code = f"import {script}; print({script}.render(), end='')"
+    written = python("-X", "utf8", "-c", code, cwd=ROOT / "scripts")
+    committed = ROOT / "numbadist" / "_math" / f"{script.removeprefix('make_')}.py"
+    assert written.splitlines() == committed.read_text("utf-8").splitlines()

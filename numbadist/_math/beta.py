@@ -27,6 +27,7 @@ from numbadist._math.gamma import (
 )
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, divided_difference, fma, polynomial, where
+from numbadist._math.removable import logrel
 from numbadist._math.tables import STIRLING_FROM
 
 Shares = tuple[float, float, float, float]
@@ -127,6 +128,13 @@ def log_beta(a: float, b: float) -> float:
 
 
 @scalar
+def stirling_fall(z: float, d: float) -> float:
+    """`stirling_error` at z less that at z + d."""
+    u, v = 1.0 / z, 1.0 / (z + d)
+    return d * u * v * (_stirling(u * u) + v * (u + v) * _stirling_slope(u * u, v * v))
+
+
+@scalar
 def log_gamma_gap(a: float, d: float) -> float:
     """log Γ(a + d) - log Γ(a) for a > 0 and d from 0 to 8, with an error in proportion to d."""
     small = a < STIRLING_FROM
@@ -134,16 +142,8 @@ def log_gamma_gap(a: float, d: float) -> float:
     growth = d / a  # Π (1 + d/(a + i)) - 1
     for i in range(1, 8):
         growth += (1.0 + growth) * (d / (a + i))
-    u, v = 1.0 / z, 1.0 / (z + d)
-    correction = d * u * v * (_stirling(u * u) + v * (u + v) * _stirling_slope(u * u, v * v))
-    leading = (z - 0.5) * _log1p_share(d * u) * u * d + d * (log_of_normal(z + d) - 1.0)
-    return leading - correction - where(small, log1p(growth), 0.0)
-
-
-@scalar
-def _log1p_share(t: float) -> float:
-    """log(1 + t)/t, which is right even if t has underflowed."""
-    return where(t > TINY, log1p(t) / t, 1.0)
+    leading = (z - 0.5) / z * logrel(d / z) * d + d * (log_of_normal(z + d) - 1.0)
+    return leading - stirling_fall(z, d) - where(small, log1p(growth), 0.0)
 
 
 @scalar

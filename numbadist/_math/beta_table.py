@@ -7,6 +7,7 @@ NARROW_WITHIN = 0.15
 
 # fmt: off
 
+# For each power of 1/σ², and in it for each power of η, a polynomial in s
 NARROW_BETA = (
     (
         Table(

@@ -19,9 +19,10 @@ from numbadist._math.beta import (
     far_binomial_kernel,
     shares_of,
 )
-from numbadist._math.elementary import EPSILON, SMALLEST, log, log1p, maximum, minimum
+from numbadist._math.elementary import log, log1p, maximum
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
+from numbadist._math.odds import inside_unit_interval
 from numbadist._math.primitives import NAN, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
@@ -78,7 +79,7 @@ declare_gamma_variates(LAW, pair_constants, count=2, single=True)
 
 @LAW.formula
 def draw(gammas: tuple[float, float, float, float], a: float, b: float) -> float:
-    return minimum(maximum(beta_shares(gammas[:2], gammas[2:])[0], SMALLEST), 1.0 - EPSILON)
+    return inside_unit_interval(beta_shares(gammas[:2], gammas[2:])[0])
 
 
 @scalar
