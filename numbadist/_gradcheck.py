@@ -16,6 +16,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
+from numbadist._families.wrappers.base import is_atom
 
 _STEPS = 4.0 ** -np.arange(1, 22)
 _EPSILON = np.finfo(float).eps
@@ -37,10 +38,12 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     loose, value = _loosened(d), _widened(as_array(x, "gradcheck: x", complex)[0])
     point = {k: value if k == "value" else _widened(nested.look_up(loose, k)) for k in analytic}
     centre = np.asarray(loose.log_prob(value))
+    at_atom = is_atom(loose, value) & np.ones(value.shape, bool)  # a point mass has no slope
+    smooth = ~at_atom.any(axis=tuple(range(-len(d.event_shape), 0)))
 
     def log_prob(name: str, moved: np.ndarray) -> np.ndarray:
         if name == "value":
-            return np.asarray(loose.log_prob(moved))
+            return np.where(smooth, loose.log_prob(moved), np.nan)
         return np.asarray(loose.replace(**{name: moved}).log_prob(value))
 
     if centre.size and not np.isfinite(centre).any():

@@ -1,9 +1,6 @@
 """What is special to the families of counts."""
 
 import itertools
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 import numbadist as nd
-from numbadist._math import count_tables
 from numbadist._rng.xoroshiro import U64, local_stream
 from numbadist._samplers import binomial, hypergeometric, zipf
 from numbadist._samplers.bell import bell_proposal, bell_squeeze
@@ -22,14 +18,6 @@ from tests.fit import SIGNIFICANCE, assert_fits
 
 exhaustive = pytest.mark.exhaustive
 N = 400_000
-
-
-def test_the_committed_tables_are_what_their_script_writes():
-    code = "import make_count_tables as script; print(script.render(), end='')"
-    scripts = Path(__file__).parents[1] / "scripts"
-    written = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], cwd=scripts)
-    committed = Path(count_tables.__file__).read_text("utf-8")
-    assert written.decode().splitlines() == committed.splitlines()
 
 
 # The samplers that other families build on

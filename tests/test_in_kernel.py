@@ -83,11 +83,11 @@ def gradient(d, x):
     return d.grad_log_prob(x)
 
 
-@over_cases(lambda case: not case.row and case.family is not nd.DiscreteUniform)
+@over_cases(lambda case: not case.row and case.typical()._gradient_shapes())
 def test_gradients_are_named_tuples(case):
     d = case.typical()
-    x = d.sample()
-    assert gradient(d, x)._asdict() == d.grad_log_prob(x)
+    for x in (d.sample(), d.dtype.type(10**15)):  # far out, a second pass may take over
+        assert gradient(d, x)._asdict() == d.grad_log_prob(x)
 
 
 @njit

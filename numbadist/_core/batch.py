@@ -136,8 +136,7 @@ class Batch:
             shape, result = array.shape, np.empty(array.shape)
             program, _, route = plain_program(self._form, quantity)
             params = self._params if route.hoists else map(np.asarray, self._params)
-            operands = (array, *route.choices, *params, result)
-            program.run(id(shape), id(operands), id(NO_CALL), 0, result.size)
+            program.run_whole(shape, (array, *route.choices, *params, result), NO_CALL, result.size)
             return result if shape else result[()]
         if out is None:
             values, shape, precision, backend = self._read(quantity, x=x)

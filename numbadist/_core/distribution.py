@@ -298,8 +298,7 @@ class Distribution(Batch):
         if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
             program, dtype, _ = plain_program(self._form, self._draw_quantity())
             result = np.empty(shape, dtype)
-            operands, call = self._params + (result,), claim()
-            program.run(id(shape), id(operands), id(call), 0, size)
+            program.run_whole(shape, self._params + (result,), claim(), size)
             return result if shape else result[()]
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)

@@ -95,8 +95,8 @@ def _as_int64(value: Any, what: str, domain: Domain) -> Array:
     whole = as_integers(value, what)
     array = np.array(whole, object) if isinstance(whole, int) else whole
     if array.dtype.kind in "Ou":
-        high = min(domain.high, 2**63 - 1) if array.ndim else domain.high
-        fits = (array >= domain.low) & (array <= high)
+        high = 2**63 - 1 if array.ndim else max(domain.high, 2**63 - 1)
+        fits = (array >= min(domain.low, 1 - 2**63)) & (array <= high)
         if not np.all(fits):
             raise ValueError(_fault(what, domain.rule, array, fits))
     return array

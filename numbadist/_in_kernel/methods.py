@@ -142,7 +142,7 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
 
     @scalar_named(name)
     def one_pass(d: Any, x: Any) -> Any:
-        return results(first(*(((), values((x,))) + known(d))))[0]
+        return results(first(*(((), values((x,))) + known(d))))
 
     @scalar_named(name)
     def two_passes(d: Any, x: Any) -> Any:
@@ -150,10 +150,16 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
         outputs = first(*inputs)
         if is_unsettled(outputs):
             outputs = second(*((local_stream(_idle_stream()),) + inputs))  # type: ignore[misc]
-        return results(outputs)[0]
+        return results(outputs)
+
+    compute = one_pass if second is None else two_passes
+
+    @scalar_named(name)
+    def single(d: Any, x: Any) -> Any:
+        return compute(d, x)[0]
 
     if quantity != "grad_log_prob":
-        return one_pass if second is None else two_passes
+        return single
 
     names = [
         n for n, domain in zip(form.names, form.domains, strict=True) if domain.kind is not int
@@ -162,7 +168,7 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
 
     @scalar_named(name)
     def gradient(d: Any, x: Any) -> Any:
-        return gradient_class(*results(first(*(((), values((x,))) + known(d)))))
+        return gradient_class(*compute(d, x))
 
     return gradient
 

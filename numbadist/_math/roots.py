@@ -19,7 +19,7 @@ from numbadist._math.elementary import (
     times_exp,
 )
 from numbadist._math.jit import routine, scalar
-from numbadist._math.primitives import bits_of_float, copysign, float_from_bits
+from numbadist._math.primitives import bits_of_float, copysign, float_from_bits, where
 from numbadist._math.tail import Tail, log_tail_probability
 
 _U64 = np.uint64
@@ -32,12 +32,11 @@ _MOST_STEPS = _TRUSTED_STEPS + 2 * 66
 
 
 @scalar
-def _middle_float(low: float, high: float) -> float:
+def middle_float(low: float, high: float) -> float:
     """The float with as many others below it as above it in the bracket, or 0 if that is inside."""
-    if low < 0.0 < high:
-        return 0.0
-    size = float_from_bits((bits_of_float(abs(low)) + bits_of_float(abs(high))) >> _U64(1))
-    return size if high > 0.0 else -size
+    bits = (_U64(bits_of_float(abs(low))) + _U64(bits_of_float(abs(high)))) >> _U64(1)
+    middle = copysign(float_from_bits(bits), where(low < 0.0, -1.0, 1.0))
+    return where((low < 0.0) & (high > 0.0), 0.0, middle)
 
 
 @scalar
@@ -81,7 +80,7 @@ def continuous_quantile(
             if x in (low, high):  # the root is likely to be within a float of this end
                 x += copysign(maximum(abs(x) * _ONE_FLOAT, SMALLEST), 1.0 if x == low else -1.0)
             if not low < x < high or (steps > _TRUSTED_STEPS and steps % 2 == 0):
-                x = _middle_float(low, high)
+                x = middle_float(low, high)
                 if not low < x < high:
                     break
             miss = _log_miss(tail(*((x,) + known)), upper, p)

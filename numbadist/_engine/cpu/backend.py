@@ -64,6 +64,11 @@ class Program:
         # Without noise a step may start anywhere, which matters when each element is a long row.
         self.grain = 64 if any(s.row for s in operation.inputs) and not operation.noise else BLOCK
 
+    def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
+        """For work too small to share among threads."""
+        if self.run(id(shape), id(operands), id(call), 0, size):
+            raise _out_of_bounds()
+
 
 program_for = functools.cache(Program)
 
@@ -98,9 +103,7 @@ class CpuBackend:
         program = program_for(operation, tuple([getattr(x, "dtype", None) for x in operands]))
         size = operands[-1].size
         if size <= program.grain:
-            if program.run(id(shape), id(operands), id(call), 0, size):
-                raise _out_of_bounds()
-            return
+            return program.run_whole(shape, operands, call, size)
 
         def work(piece: int, start: int, stop: int) -> None:
             if program.run(id(shape), id(operands), id(call), start, stop):

@@ -21,8 +21,8 @@ from numbadist._families.discrete.counts import (
     is_count,
     skewed_guess,
 )
-from numbadist._math.beta import imbalance
-from numbadist._math.differences import digamma_bend, log_gamma_cross
+from numbadist._math.beta import digamma_gap_excess, imbalance
+from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import (
     HUGE,
     LOG_2,
@@ -206,8 +206,8 @@ def _score(k: float, m: float, a: float, b: float) -> float:
     ratio = minimum(maximum((1.0 + k / a) * ((a + b) / (a + b + n)), TINY), HUGE)
     logarithm = where(abs(change) < 0.5, log1p(change), log(ratio))
     across = (m == 0.0) & (b < n)  # the nearer pairs of arguments are then b apart, not n
-    bends = digamma_bend(a, where(across, b, k))
-    return logarithm + (bends - digamma_bend(a + where(across, n, b), where(across, b, n)))
+    bends = digamma_gap_excess(a, where(across, b, k))
+    return logarithm + (bends - digamma_gap_excess(a + where(across, n, b), where(across, b, n)))
 
 
 @LAW.formula

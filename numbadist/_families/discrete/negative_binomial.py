@@ -19,8 +19,7 @@ from numbadist._families.discrete.counts import (
     bernstein_range,
     skewed_guess,
 )
-from numbadist._math.beta import digamma_gap, imbalance, shares_of
-from numbadist._math.differences import digamma_bend
+from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.elementary import (
     EULER,
     HUGE,
@@ -283,7 +282,7 @@ def _concentration_score(k: float, mean: float, r: float) -> float:
     subnormal = (k + r) / (mean + r) < TINY
     ratio = (k + r) * where(subnormal, 2.0**64, 1.0) / (mean + r)
     misfit = deviance(1.0, ratio, (k - mean) / (mean + r)) + where(subnormal, 64.0 * LOG_2, 0.0)
-    return digamma_bend(r, k) - misfit
+    return digamma_gap_excess(r, k) - misfit
 
 
 @LAW.formula

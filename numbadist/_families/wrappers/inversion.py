@@ -14,10 +14,8 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._families.wrappers.base import kind_of
 from numbadist._math.elementary import EPSILON, HUGE, exp, maximum, minimum
-from numbadist._math.jit import scalar
-from numbadist._math.primitives import bits_of_float, copysign, float_from_bits, floor, where
-
-U64 = np.uint64
+from numbadist._math.primitives import floor, where
+from numbadist._math.roots import middle_float
 
 # Any bracket closes in 65 halvings, and no more than 80 other steps are ever taken.
 _MOST_STEPS, _FREE_NEWTON_STEPS, _GALLOPS = 145, 8, 30
@@ -39,14 +37,6 @@ def quantile_at(d: Distribution, below: Array, above: Array) -> Array:
     return either(above < below, d.icdf, d.isf, np.minimum(below, above), 0.0)
 
 
-@scalar
-def _halfway(low: float, high: float) -> float:
-    """The float with as many others between it and `low` as between it and `high`, or 0."""
-    bits = (U64(bits_of_float(abs(low))) + U64(bits_of_float(abs(high)))) >> U64(1)
-    middle = copysign(float_from_bits(bits), where(low < 0.0, -1.0, 1.0))
-    return where((low < 0.0) & (high > 0.0), 0.0, middle)
-
-
 @elementwise
 def _newton_step(
     x: float,
@@ -62,7 +52,7 @@ def _newton_step(
     excess = where(upper > 0.0, level - tail, tail - level)
     low, high = where(excess >= 0.0, low, x), where(excess >= 0.0, x, high)
     step = excess * exp(tail - density)
-    proposal, middle = x - step, _halfway(low, high)
+    proposal, middle = x - step, middle_float(low, high)
     inside = (low <= proposal) & (proposal <= high)
     close = (abs(excess) <= 1e-9) & (abs(step) <= 1e-9 * abs(x))  # this step squares the error
     exact = abs(excess) <= 64.0 * EPSILON * maximum(abs(level), 1.0)
@@ -82,7 +72,7 @@ def _search_step(
     x: float, low: float, high: float, enough: float, stride: float, whole: float
 ) -> tuple[float, float, float, float]:
     low, high = where(enough > 0.0, low, x), where(enough > 0.0, x, high)
-    middle = _halfway(low, high)
+    middle = middle_float(low, high)
     middle = where(whole > 0.0, minimum(maximum(floor(middle), low + 1.0), high - 1.0), middle)
     leap = where(enough > 0.0, x - stride, x + stride)
     probe = where((low < leap) & (leap < high), leap, middle)
