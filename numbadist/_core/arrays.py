@@ -107,5 +107,21 @@ def checked_out(out: Any, what: str) -> Array:
     return out
 
 
+def require_exact(out: Array, shape: Shape, dtype: np.dtype, owner: str) -> None:
+    """The rule for the `out` of a draw."""
+    if out.shape != shape:
+        raise ValueError(f"{owner}: out has shape {out.shape}, but the draw has {shape}")
+    if out.dtype != dtype:
+        raise TypeError(f"{owner}: out has dtype {out.dtype}, but the draw has {dtype}")
+
+
+def require_room(out: Array, shape: Shape, what: str) -> None:
+    """The rule for the `out` of a density or a tail, to which the result may broadcast."""
+    if out.dtype.kind != "f":
+        raise TypeError(f"{what}: out must be float32 or float64, got {out.dtype}")
+    if broadcast(shape, out.shape, f"{what}: out") != out.shape:
+        raise ValueError(f"{what}: out has shape {out.shape}, but the result has {shape}")
+
+
 def overlaps(out: Array, inputs: Sequence[Any]) -> bool:
     return any(hasattr(x, "shape") and np.may_share_memory(out, x) for x in inputs)

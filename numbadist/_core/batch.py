@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbadist._core import parameters
-from numbadist._core.arrays import as_array, broadcast, checked_out, compact, overlaps, wider
+from numbadist._core.arrays import (
+    as_array,
+    broadcast,
+    checked_out,
+    compact,
+    overlaps,
+    require_room,
+    wider,
+)
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element, origin
 from numbadist._core.elements.chosen import CHOICES
@@ -147,10 +155,7 @@ class Batch:
         what = f"{self._form.owner}.{quantity}"
         target = checked_out(out, what)
         values, shape, precision, backend = self._read(quantity, target, x=x)
-        if target.dtype.kind != "f":
-            raise TypeError(f"{what}: out must be float32 or float64, got {target.dtype}")
-        if broadcast(shape, target.shape, f"{what}: out") != target.shape:
-            raise ValueError(f"{what}: out has shape {target.shape}, but the result has {shape}")
+        require_room(target, shape, what)
         step, inputs = self._plan(quantity, values, target.shape, precision, backend)
         write(backend, step, inputs, target)
         return out

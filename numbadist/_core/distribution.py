@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist
 from numbadist import _stored, constraints
-from numbadist._core import parameters
-from numbadist._core.arg_constraints import ArgConstraints
-from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, broadcast, checked_out
-from numbadist._core.batch import SMALL, Batch, plain_program, write
-from numbadist._core.domains import F64, I64, dtype_of
-from numbadist._core.law import Form
+from numbadist._core.arrays import (
+    PRECISIONS,
+    ShapeLike,
+    as_array,
+    as_shape,
+    broadcast,
+    checked_out,
+    require_exact,
+)
+from numbadist._core.batch import SMALL, Batch, plain_program, require_on, write
+from numbadist._core.domains import F64
+from numbadist._core.parameterized import Parameterized
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._engine.operation import Operation
-from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key, RngLike, key_of
+from numbadist._rng.keys import AnyKey, BorrowedKey, RngLike, key_of
 
 Gradient = dict[str, Any]
 
@@ -40,7 +46,7 @@ def alternative(name: str) -> Any:
     return property(read, doc=f"The parameter `{name}`, as given or as implied.")
 
 
-class Distribution(Batch):
+class Distribution(Parameterized):
     """The base class of every family. Instances are immutable.
 
     Each constructor takes these keywords after its parameters.
@@ -56,100 +62,7 @@ class Distribution(Batch):
         If False, the parameters are neither checked nor copied, and invalid ones give NaN.
     """
 
-    _FORMS: ClassVar[tuple[Form, ...]]
-    _dtype: np.dtype | None = None
-    _key: Key | BorrowedKey = DEFAULT_KEY
-    arg_constraints = ArgConstraints()
-
-    def _setup(
-        self,
-        form: Form,
-        given: tuple[Any, ...],
-        dtype: Any,
-        device: Any,
-        rng: Any,
-        validate_args: bool,
-        copy: bool = True,
-    ) -> None:
-        self._form = form
-        if not validate_args and validate_args is not None:  # None is torch's word for the default
-            self._validated = False
-        if rng is not None:
-            self._key = key_of(rng)
-        if dtype is not None:
-            self._dtype = self._checked_dtype(dtype)
-        elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
-            self._params, self._plain = numbers, True
-            return
-        self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
-            form,
-            given,
-            None if self._dtype is None else PRECISIONS[self._dtype],
-            None if device is None else backend_named(device),
-            copy and self._validated,
-        )
-        if self._validated:
-            self._validate()
-
-    @classmethod
-    def _transient(cls, form: Form, given: tuple[Any, ...], device: Any) -> Self:
-        """A distribution for one draw, which checks its parameters but need not copy them."""
-        self = cls.__new__(cls)
-        self._setup(form, given, None, device, None, True, copy=False)
-        return self
-
-    def _validate(self) -> None:
-        with self._backend.selected():
-            parameters.validate(self._form, self._params)
-
-    def _checked_dtype(self, requested: Any) -> np.dtype:
-        dtype, kind = np.dtype(requested), self._form.law.kind
-        precision = PRECISIONS.get(dtype)
-        if kind is int and dtype in PRECISIONS and dtype.kind != "c":
-            return dtype
-        if precision is not None and (kind is complex or dtype.kind == "f"):
-            return dtype_of(kind, precision)
-        allowed = {int: "an integer type, bool, float32 or float64", float: "float32 or float64"}
-        choices = allowed.get(kind, "complex64 or complex128")
-        raise TypeError(f"{self._form.owner}: dtype must be {choices}, got {dtype}")
-
-    # Structure
-
-    @property
-    def batch_shape(self) -> Shape:
-        """The shape to which the parameters broadcast."""
-        return self._batch_shape
-
-    @property
-    def event_shape(self) -> Shape:
-        """The shape of one draw."""
-        return ()
-
-    @property
-    def dtype(self) -> np.dtype:
-        """The dtype of draws."""
-        if self._dtype is None:
-            return dtype_of(self._form.law.kind, self._precision or F64)
-        return self._dtype
-
-    @property
-    def device(self) -> str:
-        return self._backend.name
-
-    @property
-    def params(self) -> dict[str, Any]:
-        """The parameters as given, in constructor order, each in its own shape."""
-        return {
-            name: _numpy_number(value, self._precision or F64)
-            for name, value in zip(self._form.names, self._params, strict=True)
-        }
-
-    @property
-    def param_shape(self) -> Shape:
-        """The shape of `probs` and `logits` across the batch, for a family that has them."""
-        if not {"probs", "logits"} & set(self.params):
-            raise AttributeError(f"{type(self).__name__} has no param_shape")
-        return self._batch_shape + np.shape(self._params[-1])[-1:] * self._form.domains[-1].row
+    # What a family offers
 
     @property
     def has_rsample(self) -> bool:
@@ -214,10 +127,12 @@ class Distribution(Batch):
         full = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
         key = self._key if rng is None else key_of(rng)
         if out is None:
-            return self._draw(full + self._batch_shape, key.claim, dtype, device)
-        target = checked_out(out, f"{self._form.owner}.sample")
-        full = full or target.shape[: max(target.ndim - len(self._batch_shape), 0)]
-        self._draw_into(target, full + self._batch_shape, key.claim, dtype, device)
+            return self._draw(full + self._batch_shape, key, dtype, device)
+        target = checked_out(out, f"{self._owner}.sample")
+        full = (
+            full or target.shape[: max(target.ndim - len(self._batch_shape + self.event_shape), 0)]
+        )
+        self._draw_into(target, full + self._batch_shape, key, dtype, device)
         return out
 
     def sample_n(
@@ -263,7 +178,7 @@ class Distribution(Batch):
         if "pullback" not in self._form.law.formulas:
             raise NotImplementedError(f"{type(self).__name__} has no rsample_vjp")
         recorder = _Recorder(self._key if rng is None else key_of(rng))
-        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)  # type: ignore[arg-type]
+        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
         drawn, precision = as_array(z, "z", complex)
         full, backend, what = drawn.shape, backend_of(drawn), f"{self._form.owner}: upstream"
 
@@ -293,32 +208,32 @@ class Distribution(Batch):
         """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`."""
         return "draw"
 
-    def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
+    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
         """The generator is claimed last, so that a call that fails leaves it as it was."""
         if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
             program, dtype, _ = plain_program(self._form, self._draw_quantity())
             result = np.empty(shape, dtype)
-            program.run_whole(shape, self._params + (result,), claim(), size)
+            program.run_whole(shape, self._params + (result,), key.claim(), size)
             return result if shape else result[()]
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
         result = backend.empty(shape, dtype)
         step, inputs = self._sampler(shape, dtype, backend)
-        backend.map(step, inputs + (result,), shape, claim())
+        backend.map(step, inputs + (result,), shape, key.claim())
         return result if shape else result[()]
 
-    def _draw_into(
-        self, out: Array, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any
-    ) -> None:
-        owner = self._form.owner
-        if out.shape != shape:
-            raise ValueError(f"{owner}: out has shape {out.shape}, but the draw has {shape}")
+    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
+        backend = self._backend_to_fill(out, shape, dtype, device)
+        write(backend, *self._sampler(shape, out.dtype, backend), out, key.claim)
+
+    def _backend_to_fill(self, out: Array, shape: Shape, dtype: Any, device: Any) -> Backend:
+        """Where a draw into `out` is made, once that has passed its checks."""
         wanted = self._checked_dtype(out.dtype if dtype is None else dtype)
-        if wanted != out.dtype:
-            raise TypeError(f"{owner}: out has dtype {out.dtype}, but the draw has {wanted}")
+        require_exact(out, shape + self.event_shape, wanted, self._owner)
         implied = backend_of(out) if self._backend is CPU else self._backend
         backend = implied if device is None else backend_named(device)
-        write(backend, *self._sampler(shape, wanted, backend), out, claim)
+        require_on(backend, out)
+        return backend
 
     # Densities and tails
 
@@ -393,69 +308,7 @@ class Distribution(Batch):
         context = self._read(method, x=x, weights=weights)
         return self._total(f"weighted_{quantity}", *context, targets)
 
-    # Copies
-
-    def _given(self) -> dict[str, Any]:
-        """Parameters that rebuild this distribution: Python numbers stay weak only if they were."""
-        if self._precision is None:
-            return dict(zip(self._form.names, self._params, strict=True))
-        return self.params
-
-    def _options(self) -> dict[str, Any]:
-        return {
-            "dtype": None if self._dtype is None else self._dtype.name,
-            "device": None if self._backend is CPU else self.device,
-            "rng": self._key,
-            "validate_args": self._validated,
-            "weak": self._precision is None,
-        }
-
-    @classmethod
-    def _assemble(cls, params: dict[str, Any], weak: bool, **options: Any) -> Self:
-        """Build from names, passing by a subclass's constructor.
-
-        `weak` says that any float arrays began as integers or numbers, so they set no precision.
-        """
-        form = next(form for form in cls._FORMS if set(form.names) == set(params))
-        self = cls.__new__(cls)
-        self._setup(form, tuple(params[name] for name in form.names), **options)
-        if weak:
-            self._precision = None
-        return self
-
-    def _copy(self, params: dict[str, Any], **changes: Any) -> Self:
-        return self._assemble(params, **self._options() | changes)
-
-    def replace(self, **params: ArrayLike) -> Self:
-        """A copy with some parameters changed. `logits` may replace `probs`, and so on."""
-        for form in (self._form, *self._FORMS):
-            if set(params) <= set(form.names):
-                kept = {name: p for name, p in self._given().items() if name in form.names}
-                copy = self._copy(kept | params, weak=False)
-                if self._precision is None and not any(map(_has_precision, params.values())):
-                    copy._precision = None
-                return copy
-        choices = " or ".join(f"({', '.join(form.names)})" for form in self._FORMS)
-        raise TypeError(f"{type(self).__name__} takes {choices}, got ({', '.join(params)})")
-
-    def expand(self, batch_shape: ShapeLike) -> Self:
-        """A copy whose parameters are broadcast to `batch_shape`, as views."""
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._form.owner}: batch_shape"
-        if broadcast(self._batch_shape, shape, what) != shape:
-            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
-        expanded = {
-            name: np.broadcast_to(p, shape + (np.shape(p)[-1:] if domain.row else ()))
-            for (name, p), domain in zip(self.params.items(), self._form.domains, strict=True)
-        }
-        return self._copy(expanded)
-
-    def astype(self, dtype: DTypeLike) -> Self:
-        """A copy with the given `dtype`."""
-        return self._copy(self._given(), dtype=np.dtype(dtype), weak=False)
-
-    def to(self, device: Any) -> Self:
-        """A copy on the given device."""
-        return self._copy(self._given(), device=backend_named(device).name)
+    # Pickles
 
     def __reduce__(self) -> tuple[Any, ...]:
         family = type(self)
@@ -469,45 +322,16 @@ class Distribution(Batch):
         extra = {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
         return _stored.load_distribution, (record,), extra or None
 
-    def __repr__(self) -> str:
-        parts = [f"{name}={_brief(value)}" for name, value in self.params.items()]
-        if self.dtype != dtype_of(self._form.law.kind, F64):
-            parts.append(f"dtype={self.dtype}")
-        if self._backend is not CPU:
-            parts.append(f"device={self.device!r}")
-        return f"{type(self).__name__}({', '.join(parts)})"
 
-
-_OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Distribution)}
+_OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Parameterized), *vars(Distribution)}
 
 
 class _Recorder(BorrowedKey):
     """Remembers the call that it claims from another key."""
 
-    def __init__(self, key: Key | BorrowedKey) -> None:
+    def __init__(self, key: AnyKey) -> None:
         self.key = key
 
     def claim(self) -> Any:
         self.call = self.key.claim()
         return self.call
-
-
-def _has_precision(value: Any) -> bool:
-    return as_array(value, "a parameter", complex)[1] is not None
-
-
-def _numpy_number(value: Any, precision: np.dtype) -> Any:
-    if type(value) is float:
-        return precision.type(value)
-    if type(value) is int:
-        return I64.type(value) if value < 2**63 else np.uint64(value)
-    return value if value.ndim else value[()]
-
-
-def _brief(value: Any) -> str:
-    if math.prod(value.shape) > 6:
-        return f"<array of shape {value.shape}>"
-    array = to_host(value)
-    return " ".join(
-        np.array2string(np.asarray(array), separator=", ", formatter={"all": str}).split()
-    )

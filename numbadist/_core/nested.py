@@ -12,7 +12,8 @@ import numpy as np
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
-from numbadist._core.distribution import Distribution, Gradient, _brief
+from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.parameterized import brief
 from numbadist._engine.backend import Backend
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
@@ -137,7 +138,7 @@ def prefixed(prefix: str, gradient: Gradient) -> Gradient:
 
 
 def described(owner: str, arguments: dict[str, Any]) -> str:
-    parts = [f"{k}={_brief(v) if _is_array(v) else repr(v)}" for k, v in arguments.items()]
+    parts = [f"{k}={brief(v) if _is_array(v) else repr(v)}" for k, v in arguments.items()]
     return f"{owner}({', '.join(parts)})"
 
 

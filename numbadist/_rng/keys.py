@@ -25,7 +25,7 @@ class Keyed(Protocol):
     _key: Key
 
 
-RngLike: TypeAlias = "Seed | Keyed | np.random.Generator"
+RngLike: TypeAlias = "Seed | Keyed | Key | BorrowedKey | np.random.Generator"
 
 
 class Key:
@@ -114,7 +114,10 @@ class BorrowedKey:
         return _stored.load_key, (self.generator,)
 
 
-def key_of(rng: Any) -> Key | BorrowedKey:
+AnyKey: TypeAlias = Key | BorrowedKey
+
+
+def key_of(rng: Any) -> AnyKey:
     """Resolve any `RngLike` but None."""
     key = getattr(rng, "_key", rng)
     if isinstance(key, Key | BorrowedKey):

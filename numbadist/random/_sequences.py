@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
-from numbadist._core.arrays import as_array, as_shape
+from numbadist._core.arrays import as_array, as_shape, require_exact
 from numbadist._core.batch import require_on
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.distribution import Distribution
@@ -38,7 +38,7 @@ class SequenceMethods(Source):
         """Random bytes: the raw words, least significant byte first."""
         length = as_count(length, "length")
         law = Distribution._transient(_forms.INTEGERS, (0, 0), None)
-        words = law._draw((-(-length // 8),), self._key.claim, None, None)
+        words = law._draw((-(-length // 8),), self._key, None, None)
         return words.astype("<i8", copy=False).view(np.uint8)[:length].tobytes()
 
     def choice(
@@ -71,7 +71,7 @@ class SequenceMethods(Source):
         dtype = np.dtype((own if target is None else target.dtype) if dtype is None else dtype)
         _check_dtype(dtype, None if items is None else own, population)
         if target is not None:
-            _check_out(target, around[0] + shape + around[1], dtype, _CHOICE)
+            require_exact(target, around[0] + shape + around[1], dtype, _CHOICE)
 
         index = self._indices(population, shape, replace, p, backend)
         with backend.selected():
@@ -150,7 +150,7 @@ class SequenceMethods(Source):
         if out is not None:
             target = _writable(out, owner, backend)
             safe = np.can_cast(items.dtype, target.dtype)
-            _check_out(target, items.shape, target.dtype if safe else items.dtype, owner)
+            require_exact(target, items.shape, target.dtype if safe else items.dtype, owner)
         with backend.selected():
             if axis is None:
                 result = self.permutation(items.reshape(-1)).reshape(items.shape)
@@ -207,13 +207,6 @@ def _writable(out: Any, owner: str, backend: Backend, name: str = "out") -> Arra
         raise ValueError(f"{owner}: {name} is read-only")
     require_on(backend, out)
     return out
-
-
-def _check_out(out: Array, shape: Shape, dtype: np.dtype, owner: str) -> None:
-    if out.shape != shape:
-        raise ValueError(f"{owner}: out has shape {out.shape}, but the result has {shape}")
-    if out.dtype != dtype:
-        raise TypeError(f"{owner}: out has dtype {out.dtype}, but the result has {dtype}")
 
 
 def _check_dtype(dtype: np.dtype, of_items: np.dtype | None, population: int) -> None:

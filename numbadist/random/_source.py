@@ -30,8 +30,8 @@ class Source:
         if broadcast(law._batch_shape, shape, f"{owner}: size") != shape:
             raise ValueError(f"{owner}: parameters of shape {law._batch_shape} exceed size {shape}")
         if target is None:
-            return law._draw(shape, self._key.claim, dtype, device)
-        law._draw_into(target, shape, self._key.claim, dtype, device)
+            return law._draw(shape, self._key, dtype, device)
+        law._draw_into(target, shape, self._key, dtype, device)
         return out
 
 

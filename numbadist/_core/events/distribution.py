@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import (
     ShapeLike,
@@ -16,6 +16,7 @@ from numbadist._core.arrays import (
     broadcast,
     checked_out,
     overlaps,
+    require_room,
     wider,
 )
 from numbadist._core.batch import require_on
@@ -43,7 +44,7 @@ from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
-from numbadist._rng.keys import RngLike, key_of
+from numbadist._rng.keys import AnyKey
 
 # Each run of pieces has its own totals. These bound the runs, and the memory of all the totals.
 _MOST_RUNS, _MOST_TOTALS = 16, 2**18
@@ -164,43 +165,18 @@ class Multivariate(Distribution):
 
     # Draws
 
-    def sample(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-    ) -> Any:
-        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
-
-        With `out` and no `shape`, the leading axes of `out` are the shape.
-        """
-        leading, key = as_shape(shape), self._key if rng is None else key_of(rng)
-        if out is None:
-            return self._draw(leading + self._batch_shape, key.claim, dtype, device)
-        target = checked_out(out, f"{self._form.owner}.sample")
-        own_axes = len(self._batch_shape + self._event_shape)
-        leading = leading or target.shape[: max(target.ndim - own_axes, 0)]
-        self._draw_into(target, leading + self._batch_shape, key.claim, dtype, device)
-        return out
-
-    def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
+    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
         result = backend.empty(shape + self._event_shape, dtype)
-        self._fill(result, shape, claim, backend)
+        self._fill(result, shape, key, backend)
         return result
 
-    def _draw_into(
-        self, out: Array, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any
-    ) -> None:
-        backend = self._backend_for(out, shape + self._event_shape, dtype, device)
-        require_on(backend, out)
+    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
+        backend = self._backend_to_fill(out, shape, dtype, device)
         if not self._is_parameter(out):
-            return self._fill(out, shape, claim, backend)
-        drawn = self._draw(shape, claim, out.dtype, backend.name)
+            return self._fill(out, shape, key, backend)
+        drawn = self._draw(shape, key, out.dtype, backend.name)
         with backend.selected():
             out[...] = drawn
 
@@ -208,19 +184,9 @@ class Multivariate(Distribution):
         """A generator's method does not copy its parameters, so `out` may overlap one."""
         return backend_of(out) is self._backend and overlaps(out, self._params)
 
-    def _backend_for(self, out: Array, shape: Shape, dtype: Any, device: Any) -> Backend:
-        owner = self._form.owner
-        if out.shape != shape:
-            raise ValueError(f"{owner}: out has shape {out.shape}, but the draw has {shape}")
-        wanted = self._checked_dtype(out.dtype if dtype is None else dtype)
-        if wanted != out.dtype:
-            raise TypeError(f"{owner}: out has dtype {out.dtype}, but the draw has {wanted}")
-        implied = backend_of(out) if self._backend is CPU else self._backend
-        return implied if device is None else backend_named(device)
-
-    def _fill(self, out: Array, shape: Shape, claim: Callable[[], Any], backend: Backend) -> None:
+    def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
         shape = _at_least_one_axis(shape)
-        events, call = _padded(out, len(shape + self._event_shape)), claim()
+        events, call = _padded(out, len(shape + self._event_shape)), key.claim()
 
         def work(piece: Piece, run: int) -> None:
             streams = Streams(call, shape, piece, out.dtype, backend)
@@ -276,7 +242,8 @@ class Multivariate(Distribution):
         values = self._values(quantity, x, out=target)
         backend = values.backend
         if target is not None:
-            _check_result(target, values.shape, backend, what)
+            require_room(target, values.shape, what)
+            require_on(backend, target)
             values = values._replace(shape=target.shape)
         direct = target is not None and not (
             overlaps(target, [values.x]) or self._is_parameter(target)
@@ -357,11 +324,3 @@ class Multivariate(Distribution):
                 total.sum(axis=0).reshape(target).astype(values.precision, copy=False)[()]
                 for total, target in zip(totals, targets, strict=True)
             ]
-
-
-def _check_result(out: Array, shape: Shape, backend: Backend, what: str) -> None:
-    if out.dtype.kind != "f":
-        raise TypeError(f"{what}: out must be float32 or float64, got {out.dtype}")
-    if broadcast(shape, out.shape, f"{what}: out") != out.shape:
-        raise ValueError(f"{what}: out has shape {out.shape}, but the result has {shape}")
-    require_on(backend, out)

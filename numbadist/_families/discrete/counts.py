@@ -17,6 +17,7 @@ from numbadist._engine.devices import backend_of
 from numbadist._math.jit import scalar
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import sqrt, where
+from numbadist._rng.keys import AnyKey
 from numbadist._samplers.poisson import LARGEST_DRAW
 
 MOST = 2**53
@@ -43,15 +44,13 @@ class Counts(Discrete):
 class UnboundedCounts(Counts):
     """A law whose tail may reach past int64. Such a draw is the largest int64, with a warning."""
 
-    def _draw(self, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any) -> Any:
-        result = super()._draw(shape, claim, dtype, device)
+    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
+        result = super()._draw(shape, key, dtype, device)
         self._report_overflow(result)
         return result
 
-    def _draw_into(
-        self, out: Array, shape: Shape, claim: Callable[[], Any], dtype: Any, device: Any
-    ) -> None:
-        super()._draw_into(out, shape, claim, dtype, device)
+    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
+        super()._draw_into(out, shape, key, dtype, device)
         self._report_overflow(out)
 
     def _report_overflow(self, draws: Array) -> None:

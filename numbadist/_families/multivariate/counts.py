@@ -21,6 +21,7 @@ from numbadist._families.multivariate import rows, top_up, variates
 from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
 from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import floor, sqrt, where
+from numbadist._rng.keys import AnyKey
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
@@ -169,7 +170,7 @@ class CountLaw(EventLaw):
 class Counted(Multivariate):
     """Draws are int64, or of any dtype that holds the total count."""
 
-    def _fill(self, out: Array, shape: Shape, claim: Callable[[], Any], backend: Backend) -> None:
+    def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
         if not self._validated:  # an integer has no NaN to give
             self._check_rules()
         if (
@@ -180,7 +181,7 @@ class Counted(Multivariate):
             raise ValueError(
                 f"{self._form.owner}: {out.dtype} is too small for counts up to {most}"
             )
-        super()._fill(out, shape, claim, backend)
+        super()._fill(out, shape, key, backend)
 
     def _highest(self) -> int:
         return self._law.most  # type: ignore[attr-defined]

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numba.core.errors import TypingError
 from numba.extending import typeof_impl
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 import numbadist
 from numbadist import _stored, constraints
@@ -24,6 +24,7 @@ from numbadist._core.arrays import (
     broadcast,
     checked_out,
     overlaps,
+    require_room,
     wider,
 )
 from numbadist._core.batch import require_on
@@ -32,7 +33,7 @@ from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
-from numbadist._rng.keys import DEFAULT_KEY, BorrowedKey, Key, RngLike, key_of
+from numbadist._rng.keys import DEFAULT_KEY, AnyKey, RngLike, key_of
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
 _PIECE = 2**16
@@ -52,7 +53,7 @@ class Wrapper(Distribution):
     """The arguments that are real numbers, or arrays of them."""
 
     _arguments: dict[str, Any]
-    _own_key: Key | BorrowedKey | None = None
+    _own_key: AnyKey | None = None
     _event_shape: Shape = ()
     _invalid: tuple[Array, str] | None = None
     """With validation off: the batch elements that broke a rule, and the first such complaint."""
@@ -189,45 +190,19 @@ class Wrapper(Distribution):
 
     # Draws
 
-    def sample(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-    ) -> Any:
-        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
-
-        With `out` and no `shape`, the leading axes of `out` are the shape.
-        """
-        lead, own = as_shape(shape), self._batch_shape + self._event_shape
-        key: Any = self._key if rng is None else key_of(rng)
+    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
+        wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
-        if out is None:
-            wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
-        else:
-            target = checked_out(out, f"{self._owner}.sample")
-            lead = lead or target.shape[: max(target.ndim - len(own), 0)]
-            wanted = self._checked_dtype(target.dtype if dtype is None else dtype)
-            for name, found, needed in (
-                ("shape", target.shape, lead + own),
-                ("dtype", target.dtype, wanted),
-            ):
-                if found != needed:
-                    error = ValueError if name == "shape" else TypeError
-                    raise error(f"{self._owner}: out has {name} {found}, but the draw has {needed}")
-            backend = home(target) if device is None and backend is CPU else backend
-            require_on(backend, target)
         if self._invalid and self._kind is int:
             raise ValueError(self._invalid[1])  # an integer has no NaN to give
-        d = self._on(backend)
+        d, lead = self._on(backend), shape[: len(shape) - len(self._batch_shape)]
         with working_on(backend):
-            draws = d._finished(d._sample(lead, key, wanted), wanted)
-            if out is not None:
-                target[...] = draws
-        return draws if out is None else out
+            return d._finished(d._sample(lead, key, wanted), wanted)
+
+    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
+        backend = self._backend_to_fill(out, shape, dtype, device)
+        with backend.selected():
+            out[...] = self._draw(shape, key, out.dtype, backend.name)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         """All that can fail must come before the first use of `rng`."""
@@ -299,12 +274,7 @@ class Wrapper(Distribution):
         target = None if out is None else checked_out(out, what)
         d, x, _, shape, precision = self._operands(quantity, x, out=target)
         if target is not None:
-            if target.dtype.kind != "f":
-                raise TypeError(f"{what}: out must be float32 or float64, got {target.dtype}")
-            if broadcast(shape, target.shape, f"{what}: out") != target.shape:
-                raise ValueError(
-                    f"{what}: out has shape {target.shape}, but the result has {shape}"
-                )
+            require_room(target, shape, what)
             require_on(d._backend, target)
         with working_on(d._backend):
             direct = target is not None and target.shape == shape and not overlaps(target, [x])
