@@ -112,7 +112,7 @@ def test_the_zipf_hat_and_squeeze_are_true_bounds():
             want = ((x + 0.5) ** power - (x - 0.5) ** power) / power * x**s
             got, bulge = parts(k, s)
             assert got == pytest.approx(float(want), rel=1e-14)
-            assert 1 < want <= (1 + bulge / x**2) * (1 + 1e-14)  # they touch at 2
+            assert 1 < want <= 1 + bulge / x**2
 
 
 # Values that other libraries have got wrong, with the right ones from mpmath

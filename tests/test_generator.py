@@ -43,7 +43,7 @@ SHARED = {
     "vonmises": (2.5, 3.0),
     "wald": (2.0, 0.7),
     "power": (0.4,),
-    "binomial": (30, 0.7),
+    "binomial": (60, 0.7),
     "negative_binomial": (2.5, 0.3),
     "hypergeometric": (40, 25, 30),
     "zipf": (3.2,),

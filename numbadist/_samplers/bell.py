@@ -34,6 +34,9 @@ class BellSampler(NamedTuple):
     """(u, law): the same for a mean known to be small."""
     rejection: Callable[[float, float, Any], Attempt]
     """(u, v, law): the same for a large mean. It rejects every small one, so its "no" is final."""
+    scalar_attempt: Callable[[float, float, Any], Attempt]
+    """(u, v, law): the same with short cuts. It must agree with `rejection`: the CPU retries with
+    that where a GPU uses this."""
     finish: Callable[[Stream, float, Any], Attempt]
     """(stream, u, law): the attempt that follows any of those, if it failed with that u."""
     draw: Callable[[Stream, Any], int]
@@ -112,7 +115,7 @@ def bell_sampler(
         return int64(where(small | (not accepted), count, k)), accepted
 
     @named
-    def finish(stream: Stream, u: float, law: Any) -> Attempt:
+    def scalar_attempt(u: float, v: float, law: Any) -> Attempt:
         outline = outline_of(law)
         if outline[0] < REJECTION_FROM:
             mass = mass_at_zero(law)
@@ -122,12 +125,18 @@ def bell_sampler(
                 u -= mass
                 mass *= ratio_of(1.0 * count, law)
             return 0, False  # rounding left the masses just short of 1
-        k, edge, height = bell_proposal(uniform(next_word(stream)), outline)
-        v = uniform(next_word(stream))
+        k, edge, height = bell_proposal(u, outline)
         if (edge >= 0.07) & (v <= bell_squeeze(outline[1])[1]):
             return int64(k), True
         accepted = _is_under(v * height, k, mass_of(k, law), outline)
         return int64(where(accepted, k, 0.0)), accepted
+
+    @named
+    def finish(stream: Stream, u: float, law: Any) -> Attempt:
+        v = 0.0
+        if outline_of(law)[0] >= REJECTION_FROM:
+            u, v = uniform(next_word(stream)), uniform(next_word(stream))
+        return scalar_attempt(u, v, law)
 
     @named
     def draw(stream: Stream, law: Any) -> int:
@@ -137,4 +146,4 @@ def bell_sampler(
                 return k
         return int64(outline_of(law)[0])
 
-    return BellSampler(attempt, short_inversion, rejection, finish, draw)
+    return BellSampler(attempt, short_inversion, rejection, scalar_attempt, finish, draw)

@@ -36,9 +36,14 @@ def binomial_ratio(k: float, coins: Coins) -> float:
     return (n - k) * (1.0 / (k + 1.0)) * (p / q)
 
 
-binomial_attempt, binomial_short_inversion, binomial_rejection, binomial_finish, _draw = (
-    bell_sampler("binomial", binomial_outline, _mass, _mass_at_zero, binomial_ratio)
-)
+(
+    binomial_attempt,
+    binomial_short_inversion,
+    binomial_rejection,
+    binomial_retry,
+    binomial_finish,
+    _draw,
+) = bell_sampler("binomial", binomial_outline, _mass, _mass_at_zero, binomial_ratio)
 
 
 @scalar

@@ -34,7 +34,7 @@ def zipf_constants(s: float, bounded: bool) -> Hat:
     s = minimum(s, _CERTAIN)
     one = (s - 1.0) * exp((s - 1.0) * log(1.5))
     rest = where(bounded, -expm1((1.0 - s) * log(2.0**63 / 1.5)), 1.0)
-    return one, one + rest, 4.0 * (overshoot(2.0, s) - 1.0)
+    return one, one + rest, 4.001 * (overshoot(2.0, s) - 1.0)  # 4 would touch at 2
 
 
 @scalar

@@ -40,8 +40,8 @@ class Beta(GammaBased):
     One that would round to 0 or 1 becomes the nearest float inside. If both concentrations are at
     most 1, the `mode` is the end with the smaller exponent, and NaN for the uniform law.
 
-    >>> float(Beta(0.02, 75.0).icdf(0.004).round(128))
-    9.70902e-123
+    >>> print(f"{Beta(0.02, 75.0).icdf(0.004):.6e}")
+    9.709019e-123
     """
 
     _FORMS, _UNBOOSTED_FROM = (FORM,), (1.0, 1.0)

@@ -39,6 +39,7 @@ from numbadist._samplers.binomial import (
     binomial_finish,
     binomial_ratio,
     binomial_rejection,
+    binomial_retry,
     binomial_short_inversion,
     rarer_side,
     successes,
@@ -176,9 +177,15 @@ def inversion(
     return successes(rare, n, p, q), enough
 
 
-@LAW.formula_with(
-    noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_careful_variate, rejects=True
-)
+@scalar
+def _retry(
+    stream: Stream, u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
+) -> tuple[int, bool]:
+    rare, accepted = binomial_retry(u, v, rarer_side(n, p, q))
+    return successes(rare, n, p, q), accepted
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_retry, rejects=True)
 def rejection(
     u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[int, bool]:

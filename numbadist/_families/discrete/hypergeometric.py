@@ -41,6 +41,7 @@ from numbadist._samplers.hypergeometric import (
     urn_moments,
     urn_ratio,
     urn_rejection,
+    urn_retry,
 )
 from numbadist._samplers.poisson import REJECTION_FROM
 
@@ -147,7 +148,12 @@ def variate(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, b
     return urn_attempt(u, v, reduced_urn(good, bad, count))
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_careful_variate, rejects=True)
+@scalar
+def _retry(stream: Stream, u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
+    return urn_retry(u, v, reduced_urn(good, bad, count))
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_retry, rejects=True)
 def rejection(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
     """For a batch whose means are all large."""
     return urn_rejection(u, v, reduced_urn(good, bad, count))
