@@ -15,19 +15,16 @@ sys.path.insert(0, str(ROOT))
 from benchmarks import gpu  # noqa: E402
 
 import numbadist as nd  # noqa: E402
+from tests.cases import CASES  # noqa: E402
 
 # Compiling takes most of the time, so the tests run as several processes.
+BY_CASE = "(test_every_method or switch or copies_keep)"
+BOTH = ("test_cuda_parity.py", "test_cuda_in_kernel.py")
 SHARDS = [
-    *(
-        ("test_cuda_parity.py", f"every_method and {precision} and {half}")
-        for precision in ("float32", "float64")
-        for half in ("scale", "not scale")
-    ),
-    ("test_cuda_parity.py", "switch or copies"),
-    ("test_cuda_parity.py", "not (every_method or switch or copies)"),
-    ("test_cuda_in_kernel.py", "every_method and scale"),
-    ("test_cuda_in_kernel.py", "not (every_method and scale)"),
-    ("test_cuda_runtime.py", ""),
+    *((BOTH, f"{BY_CASE} and ({' or '.join(c.name for c in CASES[i::12])})") for i in range(12)),
+    (BOTH, f"not {BY_CASE}"),
+    (("test_cuda_multivariate.py",), "not compiles"),
+    (("test_cuda_wrappers.py", "test_cuda_runtime.py"), ""),
 ]
 
 
@@ -43,8 +40,12 @@ def run_tests():
     ]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     shards = [
-        subprocess.Popen([*command, f"tests/cuda/{file}", "-k", chosen], cwd=ROOT, env=environment)
-        for file, chosen in SHARDS
+        subprocess.Popen(
+            [*command, *(f"tests/cuda/{file}" for file in files), "-k", chosen],
+            cwd=ROOT,
+            env=environment,
+        )
+        for files, chosen in SHARDS
     ]
     return [shard.wait() for shard in shards] == [0] * len(shards)
 

@@ -241,3 +241,13 @@ def test_gradcheck_copes_with_awkward_scales():
         assert nd.gradcheck(d, d.sample(20))
     with pytest.raises(ValueError, match="nothing to check"):
         nd.gradcheck(nd.Exponential(1.0), -1.0)
+
+
+def test_torchs_lesser_attributes():
+    assert nd.transform_to(nd.Normal.arg_constraints["scale"])(0.0) == 1
+    assert nd.MultivariateNormal.arg_constraints["scale_tril"] is nd.constraints.lower_cholesky
+    assert nd.Categorical(np.ones((2, 3))).param_shape == (2, 3)
+    assert nd.Binomial([1, 2], 0.5).param_shape == (2,)
+    assert not hasattr(nd.Normal(), "param_shape")
+    assert nd.GeneralizedPareto(0.0, 2.0, 0.0).log_survival_function(3.0) == -1.5
+    assert nd.ExpTransform is nd.transforms.ExpTransform

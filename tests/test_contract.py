@@ -199,6 +199,19 @@ def test_nan_in_gives_nan_out(case):
 
 
 @over_cases(always=True)
+def test_arg_constraints_hold_for_valid_parameters(case):
+    for params in case.points:
+        for name, value in case.family(**params).params.items():
+            constraint = case.family.arg_constraints[name]
+            if constraint is nd.constraints.simplex:
+                value = value / value.sum()
+            assert nd.constraints.is_dependent(constraint) or constraint.check(value), name
+            if isinstance(constraint, nd.constraints.interval) and constraint.lower_bound == 0:
+                with pytest.raises(ValueError, match=name):
+                    case.family(**params | {name: -1})
+
+
+@over_cases(always=True)
 def test_what_a_family_lacks_says_so(case):
     d = case.typical()
     for name in case.lacks:
@@ -213,6 +226,7 @@ def test_what_a_family_lacks_says_so(case):
 @over_cases()
 def test_invalid_parameters(case):
     valid, rng = case.typical().params, nd.default_rng(0)
+    has_mean = case.family is not nd.Cauchy
     for params in case.invalid:
         with pytest.raises(ValueError, match=f"^{case.family.__name__}: .*must .*got"):
             case.family(**params)
@@ -224,7 +238,7 @@ def test_invalid_parameters(case):
             case.family(**mixed)
         d = case.family(**mixed, validate_args=False)
         results = [
-            *case.summaries(d).values(),
+            *(v for name, v in case.summaries(d).items() if name != "mean" or has_mean),
             *(getattr(d, name)(1.0) for name in value_methods(case)),
         ]
         if case.discrete:

@@ -48,6 +48,7 @@ def quantities(case):
     ]
 
 
+@pytest.mark.filterwarnings("ignore:.*of the draws passed int64")
 @over_cases()
 def test_values_are_those_of_the_array_methods(case):
     names, build = constructor(case)

@@ -51,6 +51,13 @@ def test_pickles_version_1():
     assert laplace.sample().tolist() == laplace.sample(rng=np.random.default_rng(5)).tolist()
 
 
+def test_every_form_of_every_family_version_1():
+    stored = pickle.loads((FIXTURES / "catalogue-v1.pickle").read_bytes())
+    assert len({type(d) for d, _ in stored}) == 56
+    for d, params in stored:
+        assert {name: value.tolist() for name, value in d.params.items()} == params
+
+
 def test_wrappers_and_transforms_version_1():
     stored = pickle.loads((FIXTURES / "wrappers-v1.pickle").read_bytes())
     assert list(map(repr, stored["transforms"])) == [

@@ -10,11 +10,15 @@ from numpy.typing import ArrayLike
 from numbadist._core.arrays import ShapeLike, as_shape, checked_out
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
-from numbadist._families.discrete import Binomial, Hypergeometric, LogSeries, NegativeBinomial, Zipf
 from numbadist._families.discrete.bernoulli import Bernoulli
+from numbadist._families.discrete.binomial import Binomial
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.geometric import Geometric
+from numbadist._families.discrete.hypergeometric import Hypergeometric
+from numbadist._families.discrete.log_series import LogSeries
+from numbadist._families.discrete.negative_binomial import NegativeBinomial
 from numbadist._families.discrete.poisson import Poisson
+from numbadist._families.discrete.zipf import Zipf
 from numbadist.random import _count_forms, _forms, _masks
 from numbadist.random._integers import integer_range
 from numbadist.random._source import DType, Size, Source, as_count

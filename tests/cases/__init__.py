@@ -19,6 +19,16 @@ def over_cases(keep=lambda case: True, always=False):
     return pytest.mark.parametrize("case", cases)
 
 
+def over_cases_on_cuda(keep=lambda case: True):
+    """CUDA kernels are slower still to compile, so only two cases run by default."""
+    usual = ("Normal-scale", "Poisson-rate")
+    cases = [
+        pytest.param(c, id=c.name, marks=[] if c.name in usual else [pytest.mark.exhaustive])
+        for c in filter(keep, CASES)
+    ]
+    return pytest.mark.parametrize("case", cases)
+
+
 def over_points(keep=lambda case: True, extremes=False, always=False):
     pairs = [
         pytest.param(case, params, id=f"{case.name}-{i}", marks=_marks(case, always))

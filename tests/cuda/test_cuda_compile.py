@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import numbadist as nd
-from tests.cases import over_cases
+from tests.cases import over_cases_on_cuda
 from tests.cuda.everything import every_result
 from tests.cuda.stand_in import CAPABILITY
 
@@ -38,7 +38,7 @@ def assert_lean(name, compiled, single):
     assert not (single and doubles), (name, doubles)
 
 
-@over_cases()
+@over_cases_on_cuda()
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_every_kernel_compiles(case, dtype, stand_in, compiler):
     every_result(case, dtype, "cuda")
@@ -47,7 +47,7 @@ def test_every_kernel_compiles(case, dtype, stand_in, compiler):
             assert_lean(name, compiled, dtype is np.float32)
 
 
-@over_cases(lambda case: not case.row)
+@over_cases_on_cuda(lambda case: not case.row)
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in, compiler):
     case.typical(dtype=dtype).sample(100, device="cuda")

@@ -11,7 +11,7 @@ from numba.cuda.random import init_xoroshiro128p_states_cpu, xoroshiro128p_dtype
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
-from tests.cases import over_cases
+from tests.cases import over_cases_on_cuda
 from tests.cuda.conftest import has_gpu
 from tests.cuda.stand_in import CAPABILITY, load_on_host
 from tests.processes import run
@@ -41,7 +41,7 @@ def launch(function, threads, *arrays):
     load_on_host(function, kinds, llvm_types)(blocks, 32, *words)
 
 
-@over_cases()
+@over_cases_on_cuda()
 def test_every_method(case):
     names, build = constructor(case)
     # The others' formulas meet the CUDA compiler in test_cuda_compile.py.

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
-from tests.cases import over_cases
+from tests.cases import over_cases_on_cuda
 from tests.cuda.everything import every_result
 from tests.test_generator import OWN, SHARED
 
@@ -30,7 +30,7 @@ def assert_same(on_device, on_host, what=""):
         assert_allclose(got, want, rtol=tolerance, atol=tolerance, err_msg=what)
 
 
-@over_cases()
+@over_cases_on_cuda()
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_every_method(case, dtype):
     expected = every_result(case, dtype, "cpu")
@@ -38,7 +38,7 @@ def test_every_method(case, dtype):
         assert_same(result, expected[name], name)
 
 
-@over_cases()
+@over_cases_on_cuda()
 def test_draws_and_densities_on_both_sides_of_each_switch(case):
     for params in case.points:
         d = case.family(**params)
@@ -144,7 +144,7 @@ def test_parameters_are_checked_and_copied_only_when_validated(gpu):
         nd.Poisson(scale, validate_args=False).sample()
 
 
-@over_cases()
+@over_cases_on_cuda()
 def test_copies_keep_or_change_the_device(case):
     home = case.batched((3,))
     d = home.to("cuda")

@@ -11,10 +11,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from numbadist._core.events import pieces
-from numbadist._families import multivariate
 from tests.multivariate.cases import CASES, SUMMARIES, over_cases, summary
 
 BATCHES = (4, 1), (2,), ()
+
+EXPORTED = [
+    name
+    for name in nd.__all__
+    if "_families.multivariate" in getattr(getattr(nd, name), "__module__", "")
+]
 
 
 def sum_to(array, shape):
@@ -23,14 +28,14 @@ def sum_to(array, shape):
 
 
 def test_every_form_of_every_family_has_a_case():
-    families = {getattr(nd, name) for name in multivariate.__all__}
+    families = {getattr(nd, name) for name in EXPORTED}
     assert families == {case.family for case in CASES}
     tested = {case.make()._form for case in CASES}
     forms = {form for family in families for form in family._FORMS}
     assert forms - tested == {nd.OneHotCategoricalStraightThrough._FORMS[0]}
 
 
-@pytest.mark.parametrize("name", multivariate.__all__)
+@pytest.mark.parametrize("name", EXPORTED)
 def test_the_docstring_example(name):
     (test,) = doctest.DocTestFinder(recurse=False).find(getattr(nd, name), globs=vars(nd).copy())
     assert doctest.DocTestRunner().run(test) == (0, 1)

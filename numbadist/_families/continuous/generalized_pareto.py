@@ -40,6 +40,7 @@ class GeneralizedPareto(ExtremeValue):
     """
 
     _FORMS = (FORM,)
+    log_survival_function = ExtremeValue.log_sf  # torch's name
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))
