@@ -20,7 +20,7 @@ def against_numpy(method, *params, numbers=N):
     ours = getattr(nd.default_rng(0), method)
     theirs = getattr(np.random.Generator(np.random.SFC64(0)), method)
     n = numbers // len(ours(*params))
-    return Race(lambda: ours(*params, n), lambda: theirs(*params, n), 2, numbers)
+    return Race(lambda: ours(*params, n), lambda: theirs(*params, n), size=numbers)
 
 
 def against_scipy(d, peer, method, numbers=N // 10):
