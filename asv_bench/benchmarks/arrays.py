@@ -14,6 +14,12 @@ OTHER_DRAWS = {
     "Cauchy": (nd.Cauchy, (), NumPy.standard_cauchy, ()),
     "HalfCauchy": (nd.HalfCauchy, (), lambda rng, size: abs(rng.standard_cauchy(size)), ()),
     "HalfNormal": (nd.HalfNormal, (), lambda rng, size: abs(rng.standard_normal(size)), ()),
+    "ComplexNormal": (
+        nd.ComplexNormal,
+        (),
+        lambda rng, size: rng.normal(0, 0.5**0.5, 2 * size).view(complex),
+        (),
+    ),
     "Gumbel": (nd.Gumbel, (), NumPy.gumbel, ()),
     "Logistic": (nd.Logistic, (), NumPy.logistic, ()),
     "LogNormal": (nd.LogNormal, (), NumPy.lognormal, ()),

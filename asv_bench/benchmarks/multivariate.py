@@ -1,9 +1,10 @@
 """The multivariate families on one thread, beside NumPy or SciPy. Times are for each number."""
 
+import functools
 import math
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 import numbadist as nd
 
@@ -35,6 +36,46 @@ def against_scipy(d, peer, method, numbers=N // 10):
     return Race(lambda: d.log_prob(x), lambda: getattr(peer, method)(theirs), size=numbers)
 
 
+def by_hand(k=10):
+    """The families that neither library has, beside the NumPy that a user would write."""
+    rng, n = np.random.default_rng(0), N // k
+    p, factor = rng.dirichlet(np.ones(k)), rng.normal(size=(k, 2))
+
+    def one_hot():
+        return np.eye(k, dtype=int)[rng.choice(k, n, p=p)]
+
+    def relaxed():
+        return special.softmax((np.log(p) + rng.gumbel(size=(n, k))) / 0.5, axis=-1)
+
+    def low_rank():
+        return rng.normal(size=(n, k)) + rng.normal(size=(n, 2)) @ factor.T
+
+    def stick_breaking():
+        cut = special.expit(rng.normal(size=(n, k - 1)) - np.log(np.arange(k - 1, 0, -1)))
+        left = np.cumprod(1 - cut, axis=-1)
+        return np.column_stack([cut[:, 0], cut[:, 1:] * left[:, :-1], left[:, -1]])
+
+    def correlation_factors():
+        rows = np.tril(rng.normal(size=(n // k, k, k)), -1)
+        rows[:, range(k), range(k)] = np.sqrt(rng.chisquare(k + 1 - np.arange(k), (n // k, k)))
+        return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+    peers = {
+        nd.OneHotCategorical(p): one_hot,
+        nd.OneHotCategoricalStraightThrough(p): one_hot,
+        nd.RelaxedOneHotCategorical(0.5, p): relaxed,
+        nd.LowRankMultivariateNormal(np.zeros(k), factor, np.ones(k)): low_rank,
+        nd.LogisticNormal(np.zeros(k - 1)): stick_breaking,
+        nd.LKJCholesky(k): correlation_factors,
+    }
+    return {
+        f"{type(d).__name__}.sample, K={k}": Race(
+            functools.partial(d.sample, N // math.prod(d.event_shape)), peer
+        )
+        for d, peer in peers.items()
+    }
+
+
 def races():
     found = {}
     for k in (3, 50):
@@ -64,7 +105,7 @@ def races():
             for method in methods:
                 name = f"{type(d).__name__}.{'sample' if method == 'rvs' else 'log_prob'}, K={k}"
                 found[name] = against_scipy(d, peer, method)
-    return found
+    return found | by_hand()
 
 
 Multivariate = suite("Multivariate", races)

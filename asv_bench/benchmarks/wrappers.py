@@ -70,6 +70,10 @@ def races():
             lambda: squashed.log_prob(y),
             lambda: stats.norm.logpdf(np.arctanh(y)) - np.log1p(-y * y),
         ),
+        "Independent Normal log_prob": Race(
+            lambda: nd.Independent(nd.Normal(np.zeros(10)), 1).log_prob(z.reshape(-1, 10)),
+            lambda: stats.norm.logpdf(z.reshape(-1, 10)).sum(axis=-1),
+        ),
         "Sigmoid": Race(lambda: transforms.SigmoidTransform()(z), lambda: special.expit(z)),
         "Softplus": Race(lambda: transforms.SoftplusTransform()(z), lambda: np.logaddexp(0, z)),
     }
