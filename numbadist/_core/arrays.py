@@ -92,16 +92,24 @@ def compact(array: Array, keep_last: bool = False) -> Array:
     return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
 
 
-def checked_out(out: Any, what: str) -> Array:
-    """The caller's `out`, as an array that can be written."""
-    if isinstance(out, np.ndarray) and not isinstance(out, np.ma.MaskedArray):
-        read_only = not out.flags.writeable
-    elif hasattr(out, "__cuda_array_interface__"):
-        read_only, out = out.__cuda_array_interface__["data"][1], backend_of(out).put(out)
+def writable(array: Any, what: str) -> Array:
+    """The caller's array, of any dtype, if it can be written."""
+    if isinstance(array, np.ndarray):
+        read_only = not array.flags.writeable
+    elif hasattr(array, "__cuda_array_interface__"):
+        read_only, array = array.__cuda_array_interface__["data"][1], backend_of(array).put(array)
     else:
-        raise TypeError(f"{what}: out must be an array, got {type(out).__name__}")
+        raise TypeError(f"{what} must be an array, got {type(array).__name__}")
     if read_only:
-        raise ValueError(f"{what}: out is read-only")
+        raise ValueError(f"{what} is read-only")
+    return array
+
+
+def checked_out(out: Any, what: str) -> Array:
+    """The caller's `out`, as an array that kernels can write."""
+    if isinstance(out, np.ma.MaskedArray):
+        raise TypeError(f"{what}: out must be an array, got {type(out).__name__}")
+    out = writable(out, f"{what}: out")
     if out.dtype not in PRECISIONS:
         raise TypeError(f"{what}: cannot write to an out of dtype {out.dtype}")
     return out

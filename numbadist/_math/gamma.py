@@ -97,6 +97,13 @@ def far_poisson_kernel(k: float, y: float, log_y: float) -> float:
 
 
 @scalar
+def any_poisson_kernel(k: float, y: float, log_y: float) -> float:
+    """Whichever of the two serves, for scalar code that may branch."""
+    kernel = poisson_kernel(k, y)
+    return kernel if kernel == kernel else far_poisson_kernel(k, y, log_y)
+
+
+@scalar
 def far_kernel_with_excess(k: float, log_y: float, excess: float) -> float:
     return where(k == 0.0, 0.0, k * (log_y - log_of_normal(maximum(peak_of(k), 1.0)))) - excess
 

@@ -10,19 +10,18 @@ Functions take log x beside x, so that an x that underflowed still has a right a
 from numbadist._math import tables
 from numbadist._math.elementary import EPSILON, SQRT_2PI, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.gamma import (
+    any_poisson_kernel,
     digamma,
-    far_poisson_kernel,
     log_factorial,
     log_gamma,
     log_gamma_1p,
-    poisson_kernel,
     poisson_norm,
 )
 from numbadist._math.jit import routine, scalar
 from numbadist._math.normal import normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, double_polynomial, sqrt
 from numbadist._math.tables import UNIFORM_FROM, UNIFORM_WITHIN
-from numbadist._math.tail import Tail, log_tail_probability
+from numbadist._math.tail import Tail, chosen_tail
 
 _temme = double_polynomial(tables.TEMME)
 _velocity = double_polynomial(tables.GAMMA_VELOCITY)
@@ -90,9 +89,7 @@ def gamma_tail(a: float, x: float, log_x: float) -> tuple[Tail, float]:
     """
     if x == INF:
         return (1.0, -INF, True), 0.0
-    kernel = poisson_kernel(a, x)
-    if kernel != kernel:
-        kernel = far_poisson_kernel(a, x, log_x)
+    kernel = any_poisson_kernel(a, x, log_x)
     norm = poisson_norm(a, a + 1.0)
     exponent = kernel + norm
     if _is_uniform(a, x):
@@ -151,9 +148,7 @@ def gamma_quantile(a: float, p: float, upper: bool) -> tuple[float, float]:
     # Both log tails are concave in log x, so Newton's method there converges from any start.
     for _ in range(64):
         tail, log_ratio = gamma_tail(a, x, log(x))
-        log_tail = log_tail_probability(tail, upper)
-        if tail[2] != upper:
-            log_ratio += log_tail - log_tail_probability(tail, tail[2])
+        log_tail, log_ratio = chosen_tail(tail, log_ratio, upper)
         ratio = sign * exp(log_ratio)
         step = (log_p - log_tail) * ratio
         bend = step * (a - x - 1.0 / ratio)

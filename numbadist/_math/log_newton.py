@@ -11,7 +11,7 @@ from typing import Any
 from numbadist._math.elementary import EPSILON, exp, expm1, log, maximum, minimum
 from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import INF
-from numbadist._math.tail import Tail, log_tail_probability
+from numbadist._math.tail import Tail, chosen_tail
 
 Root = tuple[float, float]
 """(r, log r)."""
@@ -19,15 +19,6 @@ Root = tuple[float, float]
 REACH = 4000.0
 """Beyond this log r, no scaling by valid parameters brings r back among the floats."""
 _IN_RANGE = 700.0
-
-
-@scalar
-def _chosen_tail(tail: Tail, log_ratio: float, upper: bool) -> tuple[float, float]:
-    """The log of the tail asked for, and `log_ratio` carried over from `tail` to that one."""
-    log_tail = log_tail_probability(tail, upper)
-    if tail[2] != upper:
-        log_ratio += log_tail - log_tail_probability(tail, tail[2])
-    return log_tail, log_ratio
 
 
 @scalar
@@ -53,7 +44,7 @@ def log_newton(name: str, probe: Callable[..., tuple[Tail, float, float]]) -> Ca
         below, above = low - root[1], high - root[1]
         for _ in range(200):
             tail, log_ratio, slope = probe(root, known)
-            log_tail, log_ratio = _chosen_tail(tail, log_ratio, upper)
+            log_tail, log_ratio = chosen_tail(tail, log_ratio, upper)
             shortfall, ratio = sign * (log_p - log_tail), exp(log_ratio)
             below, above = (0.0, above) if shortfall > 0.0 else (below, 0.0)
             step = shortfall * ratio

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numbadist._math.elementary import EPSILON, LOG_SQRT_2PI, exp, log, log1p, maximum, minimum
-from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
+from numbadist._math.gamma import any_poisson_kernel, count_norm
 from numbadist._math.jit import routine_named, scalar, scalar_named
 from numbadist._math.log_newton import REACH, Root, log_newton, moved
 from numbadist._math.normal import normal_quantile
@@ -58,8 +58,7 @@ class Mixture(NamedTuple):
 
 @scalar
 def _log_weight(j: float, m: float) -> float:
-    kernel = poisson_kernel(j, m)
-    return (kernel if kernel == kernel else far_poisson_kernel(j, m, log(m))) + count_norm(j)
+    return any_poisson_kernel(j, m, log(m)) + count_norm(j)
 
 
 @scalar

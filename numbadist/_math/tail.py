@@ -21,6 +21,15 @@ def log_tail_probability(tail: Tail, upper: bool) -> float:
 
 
 @scalar
+def chosen_tail(tail: Tail, log_ratio: float, upper: bool) -> tuple[float, float]:
+    """The log of the tail asked for, and `log_ratio` carried over from `tail` to that one."""
+    log_tail = log_tail_probability(tail, upper)
+    if tail[2] != upper:
+        log_ratio += log_tail - log_tail_probability(tail, tail[2])
+    return log_tail, log_ratio
+
+
+@scalar
 def hazard_tail(hazard: float, log_hazard: float) -> Tail:
     """The tail of a law whose sf is exp(-hazard). The log serves where the hazard underflows."""
     if hazard > LOG_2:

@@ -1,10 +1,9 @@
 """Poisson draws: inversion for small rates, and Hörmann's transformed rejection (1993) above."""
 
-import numpy as np
-
 from numbadist._math.elementary import exp, minimum, minus_log
 from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
 from numbadist._math.jit import routine, scalar
+from numbadist._math.masses import TWO_PI
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._rng.noise import uniform
@@ -17,7 +16,6 @@ EXACT_UP_TO = 2.0**52
 """A rate whose proposals are all whole floats."""
 MOST_ATTEMPTS = 1000
 _SHORT_STEPS = 18  # enough for 98.6% of draws at the largest rate
-_TWO_PI = 2 * np.pi
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
 # rises 0.6% above it near 26. These margins make both true bounds, so the sampler is exact.
 _HAT_MARGIN, _SQUEEZE_MARGIN = 1.01, 0.98
@@ -43,7 +41,7 @@ def _is_under_mass(v: float, k: float, edge: float, a: float, b: float, rate: fl
     height = v * hat / ((b - 3.4) * muladd(b, edge * edge, a))
     # The factors of k! move under the height's logarithm, which saves taking a second one.
     large = k >= STIRLING_FROM
-    factor = where(large, _TWO_PI * k, falling_product(k) * falling_product(k))
+    factor = where(large, TWO_PI * k, falling_product(k) * falling_product(k))
     log_mass = poisson_kernel(k, rate) - where(large, stirling_error(k), 0.0)
     return (k >= 0.0) & (k < 2.0**60) & (-0.5 * minus_log(height * height * factor) <= log_mass)
 

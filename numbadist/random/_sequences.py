@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
-from numbadist._core.arrays import as_array, as_shape, require_exact
+from numbadist._core.arrays import as_array, as_shape, require_exact, writable
 from numbadist._core.batch import require_on
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.distribution import Distribution
@@ -197,14 +197,7 @@ def _is_words(array: Array) -> bool:
 
 
 def _writable(out: Any, owner: str, backend: Backend, name: str = "out") -> Array:
-    if _on_device(out):
-        read_only, out = out.__cuda_array_interface__["data"][1], backend_of(out).put(out)
-    elif isinstance(out, np.ndarray):
-        read_only = not out.flags.writeable
-    else:
-        raise TypeError(f"{owner}: {name} must be an array, got {type(out).__name__}")
-    if read_only:
-        raise ValueError(f"{owner}: {name} is read-only")
+    out = writable(out, f"{owner}: {name}")
     require_on(backend, out)
     return out
 

@@ -13,7 +13,7 @@ from numbadist._core.law import Form, Law
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import LOG_2, TINY, log
-from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel, poisson_norm
+from numbadist._math.gamma import any_poisson_kernel, digamma, poisson_norm
 from numbadist._math.incomplete_gamma import gamma_tail
 from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
@@ -62,9 +62,7 @@ class NoncentralChi2(GammaBased):
 
 @scalar
 def _log_step(a: float, b: float, root: Root) -> float:
-    kernel = poisson_kernel(a, root[0])
-    kernel = kernel if kernel == kernel else far_poisson_kernel(a, root[0], root[1])
-    return kernel + poisson_norm(a, a + 1.0)
+    return any_poisson_kernel(a, root[0], root[1]) + poisson_norm(a, a + 1.0)
 
 
 @scalar
