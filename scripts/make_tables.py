@@ -110,6 +110,11 @@ def digamma_remainder(z):
     return (mp.log(a) - 1 / (2 * a) - mp.digamma(a)) / z
 
 
+def trigamma_remainder(z):
+    a = 1 / mp.sqrt(z)
+    return (mp.psi(1, a) - 1 / a - z / 2) * a**3
+
+
 def uniform_expansion(series):
     """Fit the terms fₖ(μ) of Σ fₖ(μ)/aᵏ, from the power series of f₀.
 
@@ -217,6 +222,9 @@ def render():
         ),
         ("DIGAMMA", "(log a - 1/(2a) - ψ(a))/z, with z = 1/a²"): fit(
             digamma_remainder, 0, large, [DOUBLE], centre=0, scale=1
+        ),
+        ("TRIGAMMA", "(ψ'(a) - 1/a - z/2)·a³, likewise"): fit(
+            trigamma_remainder, 0, large, [DOUBLE], centre=0
         ),
     }
     expansions = {

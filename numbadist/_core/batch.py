@@ -55,9 +55,8 @@ def _route(form: Form, quantity: str) -> _Route:
     slow = calls_a_routine(formula.function) and not formula.noise
     shared = slow and source in ("tail", "quantile") and not (formula.otherwise or formula.single)
     shared |= source == "tail" and quantity in ("icdf", "isf")  # a search
-    quantity, choices = (
-        CHOICES[quantity] if shared and not form.law.exact_values else (quantity, ())
-    )
+    shared = (shared and not form.law.exact_values) or source == "grad_tail"
+    quantity, choices = CHOICES[quantity] if shared else (quantity, ())
     inner = element(form, quantity, F64)
     is_summary = not inner.values and not inner.noise
     hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
@@ -173,9 +172,12 @@ class Batch:
         backend.map(step, inputs + tuple(results), shape)
         return [result if shape else result[()] for result in results]
 
-    def _summary(self, quantity: str) -> Any:
+    def _summaries(self, quantity: str) -> list[Any]:
         precision = self._precision or F64
-        return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)[0]
+        return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)
+
+    def _summary(self, quantity: str) -> Any:
+        return self._summaries(quantity)[0]
 
     def _total(
         self,

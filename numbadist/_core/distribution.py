@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -175,7 +176,7 @@ class Distribution(Parameterized):
         It replays the draw from its stream, so it keeps no array and `z` may be overwritten.
         """
         self._require_rsample()
-        if "pullback" not in self._form.law.formulas:
+        if not {"pullback", "grad_tail"} & set(self._form.law.formulas):
             raise NotImplementedError(f"{type(self).__name__} has no rsample_vjp")
         recorder = _Recorder(self._key if rng is None else key_of(rng))
         z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
@@ -280,10 +281,39 @@ class Distribution(Parameterized):
 
         The keys are the real parameters' names and, for a continuous law, "value" for d/dx.
         """
+        return self._partials("grad_log_prob", x)
+
+    def grad_log_cdf(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_cdf`, which are 0 where the cdf is exactly 0 or 1."""
+        return self._partials("grad_log_cdf", x)
+
+    def grad_log_sf(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_sf`, which are 0 where the sf is exactly 0 or 1."""
+        return self._partials("grad_log_sf", x)
+
+    def _partials(self, quantity: str, x: ArrayLike) -> Gradient:
         names = list(self._gradient_shapes()) + ["value"] * (self._form.law.kind is not int)
-        context = self._read("grad_log_prob", x=x)
-        partials = self._evaluate_all("grad_log_prob", *context) if names else []
+        context = self._read(quantity, x=x)
+        partials = self._evaluate_all(quantity, *context) if names else []
         return dict(zip(names, partials, strict=True))
+
+    def grad_entropy(self) -> Gradient:
+        """The partial derivatives of each batch element's entropy."""
+        names = list(self._gradient_shapes())
+        return dict(zip(names, self._summaries("grad_entropy") if names else [], strict=True))
+
+    def fisher_information(self) -> Any:
+        """The covariance of `grad_log_prob` for one draw, of shape `(*batch_shape, k, k)`.
+
+        Its rows are the k real parameters, in the order of `params`.
+        """
+        triangle, size = self._summaries("fisher_information"), len(self._gradient_shapes())
+        matrix = self._backend.empty((*self._batch_shape, size, size), triangle[0].dtype)
+        places = itertools.combinations_with_replacement(range(size), 2)
+        with self._backend.selected():
+            for (i, j), entry in zip(places, triangle, strict=True):
+                matrix[..., i, j] = matrix[..., j, i] = entry
+        return matrix
 
     def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
         """`sum(weights * log_prob(x))`, with no temporary array. A weight of 0 drops its term."""

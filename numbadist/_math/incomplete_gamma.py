@@ -26,7 +26,7 @@ from numbadist._math.tail import Tail, chosen_tail
 _temme = double_polynomial(tables.TEMME)
 _velocity = double_polynomial(tables.GAMMA_VELOCITY)
 _MOST_TERMS = 400
-_FRACTION_FROM = 1.25
+_FRACTION_FROM, _ASYMPTOTIC_FROM = 1.25, 2.0**54
 
 
 @scalar
@@ -119,6 +119,16 @@ def gamma_log_velocity(a: float, x: float, log_x: float) -> float:
         return (log_x - digamma(a)) * fraction + slope
     series, slope = _series(a, x)
     return -((log_x - digamma(a + 1.0)) * series + slope) / a
+
+
+@routine
+def gamma_tail_gradient(a: float, x: float, log_x: float) -> tuple[Tail, float, float]:
+    """`gamma_tail`'s tail, and the derivatives of its log in a and in log x."""
+    tail, log_ratio = gamma_tail(a, x, log_x)
+    if x > _ASYMPTOTIC_FROM * maximum(a, 1.0):  # Q = xᵃ⁻¹e⁻ˣ/Γ(a) to the last bit
+        return tail, log_x - digamma(a), -x
+    by_log_x = exp(-log_ratio) * (-1.0 if tail[2] else 1.0)
+    return tail, -gamma_log_velocity(a, x, log_x) * by_log_x, by_log_x
 
 
 @scalar

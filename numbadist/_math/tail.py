@@ -5,6 +5,8 @@ from numbadist._math.jit import scalar
 
 Tail = tuple[float, float, bool]
 """(factor, exponent, upper): the upper or lower tail is factor·exp(exponent), and not near 1."""
+TailGradient = tuple[Tail, tuple[float, ...]]
+"""A tail, and the derivatives of its log: in each real parameter and then, if continuous, in x."""
 
 
 @scalar

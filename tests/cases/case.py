@@ -52,7 +52,10 @@ class Case:
 
     @property
     def has_pullback(self):
-        return "pullback" in self.family._FORMS[0].law.formulas
+        return not self.discrete and (self.offers("pullback") or self.offers("grad_tail"))
+
+    def offers(self, formula):
+        return formula in self.family._FORMS[0].law.formulas
 
     def summaries(self, d):
         names = [name for name in SUMMARIES if name not in self.lacks]

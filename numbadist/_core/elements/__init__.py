@@ -10,7 +10,7 @@ import functools
 
 import numpy as np
 
-from numbadist._core.elements import chosen, combined, draws, values
+from numbadist._core.elements import chosen, combined, draws, tail_gradients, values
 from numbadist._core.elements.recipe import Element, Recipe, origin
 from numbadist._core.law import Form
 from numbadist._math.elementary import exp
@@ -44,6 +44,8 @@ def element(form: Form, quantity: str, precision: np.dtype) -> Element:
         return values.pointwise(recipe, "log_prob", formula.alone or formula.function)
     if quantity == "any_tail":
         return chosen.any_tail(recipe)
+    if quantity == "any_tail_gradient":
+        return tail_gradients.any_tail_gradient(recipe)
     if quantity == "any_quantile":
         return chosen.any_quantile(recipe)
     if recipe.origin == "quantile":

@@ -21,6 +21,8 @@ CHOICES = {
     "log_sf": ("any_tail", (1, 1)),
     "icdf": ("any_quantile", (0,)),
     "isf": ("any_quantile", (1,)),
+    "grad_log_cdf": ("any_tail_gradient", (0,)),
+    "grad_log_sf": ("any_tail_gradient", (1,)),
 }
 """Each quantity's shared element, and the values that select it: upper, then logarithm."""
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from numbadist._core.domains import F64
 from numbadist._core.elements.recipe import Element, Recipe, validity
+from numbadist._core.elements.tail_gradients import implicit_pullback
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN
 from numbadist._rng.sequential import noise_reader
@@ -23,7 +24,8 @@ def sampled(recipe: Recipe) -> Element:
     """A standard variate, by rejection if need be, then `draw` or `pullback` of it."""
     drawing = recipe.quantity != "pullback"
     attempt, careful, flags = recipe.formula.function, recipe.formula.otherwise, recipe.form.flags
-    finish = recipe.law.formulas["draw" if drawing else "pullback"].function
+    explicit = recipe.law.formulas.get("draw" if drawing else "pullback")
+    finish: Any = explicit.function if explicit else implicit_pullback(recipe)
     values, outputs = ((), (recipe.law.kind,)) if drawing else ((recipe.value,), recipe.gradient)
     valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
     noise = tuple(n.double if recipe.precision == F64 else n.single for n in recipe.formula.noise)
@@ -38,10 +40,14 @@ def sampled(recipe: Recipe) -> Element:
         return finish(*(values + (variate,) + arguments))
 
     @recipe.scalar
+    def pulled_back_implicitly(variate: Any, values: Any, arguments: Any) -> Any:
+        return finish(values[0], variate, arguments)
+
+    @recipe.scalar
     def in_a_row(noise: Any, params: Any, constants: Any) -> Any:
         return noise + params + flags + constants
 
-    result = drawn if drawing else pulled_back
+    result = drawn if drawing else pulled_back if explicit else pulled_back_implicitly
     inputs_of = _packed if recipe.formula.packed else in_a_row
 
     @recipe.scalar

@@ -74,3 +74,25 @@ def weigh(typing_context: Any, values: Any, weight: Any) -> Any:
         return result
 
     return values(values, weight), emit
+
+
+def _in_double(kind: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return types.Tuple([_in_double(part) for part in kind])
+    return types.float64 if isinstance(kind, types.Float) else kind
+
+
+def _emit_cast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return context.cast(builder, args[0], signature.args[0], signature.return_type)
+
+
+@intrinsic
+def doubled(typing_context: Any, values: Any) -> Any:
+    """A tuple, perhaps of tuples, with each float in double precision."""
+    return _in_double(values)(values), _emit_cast
+
+
+@intrinsic
+def rounded_like(typing_context: Any, values: Any, model: Any) -> Any:
+    """A tuple with each entry in the type of the model's."""
+    return model(values, model), _emit_cast

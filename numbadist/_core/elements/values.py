@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing
 from typing import Any
 
 from numbadist._core.domains import dtype_of
@@ -30,14 +31,25 @@ def summary(recipe: Recipe) -> Element:
     """A formula with no edges. Arguments ahead of the parameters are its values."""
     function, flags = recipe.formula.function, recipe.form.flags
     prepare, constants = recipe.preparation()
-    outputs = (return_type(function),)
+    parts = typing.get_args(return_type(function))
+    outputs = parts or (return_type(function),)
     valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+
+    @recipe.scalar
+    def one(arguments: Any) -> Any:
+        return (function(*arguments),)
+
+    @recipe.scalar
+    def several(arguments: Any) -> Any:
+        return function(*arguments)
+
+    results = several if parts else one
 
     @recipe.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         if not valid(params, constants):
             return fill(NAN)
-        return (function(*(values + params + flags + constants)),)
+        return results(values + params + flags + constants)
 
     count = function.__wrapped__.__code__.co_argcount  # type: ignore[attr-defined]
     values = (float,) * (count - len(recipe.form.names) - len(flags) - constants)

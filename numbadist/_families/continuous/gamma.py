@@ -21,11 +21,17 @@ from numbadist._math.gamma import (
     poisson_kernel,
     poisson_norm,
 )
-from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
+from numbadist._math.incomplete_gamma import (
+    gamma_log_velocity,
+    gamma_quantile,
+    gamma_tail,
+    gamma_tail_gradient,
+)
 from numbadist._math.jit import scalar
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigamma import trigamma, trigamma_excess
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
@@ -164,6 +170,16 @@ def tail(x: float, a: float, unit: float, is_scale: bool) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, a: float, unit: float, is_scale: bool) -> TailGradient:
+    y, log_y = to_standard(x, unit, is_scale), log_standard(x, unit, is_scale)
+    smaller, by_a, by_log_y = gamma_tail_gradient(a, y, log_y)
+    if y == INF:
+        by_rate = where(is_scale, x / unit / unit, -x)
+        return smaller, (by_a, by_rate, -rate(a, unit, is_scale))
+    return smaller, (by_a, by_unit(by_log_y, unit, is_scale), by_log_y / x)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, a: float, unit: float, is_scale: bool) -> float:
     return rescaled(gamma_quantile(a, p, upper), unit, is_scale)
 
@@ -191,3 +207,13 @@ def stddev(a: float, unit: float, is_scale: bool) -> float:
 @LAW.formula
 def entropy(a: float, unit: float, is_scale: bool) -> float:
     return gamma_entropy(a) - log_rate(unit, is_scale)
+
+
+@LAW.formula
+def grad_entropy(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
+    return (1.0 + (1.0 - a) * trigamma_excess(a)) / a, by_unit(-1.0, unit, is_scale)
+
+
+@LAW.formula
+def fisher_information(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
+    return trigamma(a), by_unit(-1.0, unit, is_scale), a / unit / unit
