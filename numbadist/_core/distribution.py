@@ -338,6 +338,24 @@ class Distribution(Parameterized):
         context = self._read(method, x=x, weights=weights)
         return self._total(f"weighted_{quantity}", *context, targets)
 
+    @classmethod
+    def fit(
+        cls,
+        x: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        censoring: ArrayLike | None = None,
+        **fixed: Any,
+    ) -> Any:
+        """Estimate the parameters that are not `fixed`, by maximum likelihood.
+
+        `weights` are frequencies. `censoring` is, for each row, 0 if x was observed, -1 if the
+        value is at most x, and 1 if it is above x. The result is a `FitResult`.
+        """
+        from numbadist._fit import fit
+
+        return fit(cls, x, weights, censoring, fixed)
+
     # Pickles
 
     def __reduce__(self) -> tuple[Any, ...]:
