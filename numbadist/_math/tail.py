@@ -2,6 +2,8 @@
 
 from numbadist._math.elementary import LOG_2, TINY, exp, expm1, log, log1p
 from numbadist._math.jit import scalar
+from numbadist._math.primitives import where
+from numbadist._math.removable import exprel
 
 Tail = tuple[float, float, bool]
 """(factor, exponent, upper): the upper or lower tail is factor·exp(exponent), and not near 1."""
@@ -37,6 +39,12 @@ def hazard_tail(hazard: float, log_hazard: float) -> Tail:
     if hazard > LOG_2:
         return 1.0, -hazard, True
     return (-expm1(-hazard), 0.0, False) if hazard >= TINY else (1.0, log_hazard, False)
+
+
+@scalar
+def hazard_elasticity(hazard: float) -> float:
+    """The derivative of the log of `hazard_tail` in the log of the hazard."""
+    return where(hazard > LOG_2, -hazard, 1.0 / exprel(hazard))
 
 
 @scalar

@@ -82,6 +82,12 @@ def arctangent(x: float) -> float:
 
 
 @scalar
+def arctangent_elasticity(ratio: float) -> float:
+    """d log atan(ratio)/d log ratio, for a ratio in [0, 1]."""
+    return 1.0 / (muladd(ratio, ratio, 1.0) * _arctangent(ratio * ratio))
+
+
+@scalar
 def times_tan_pi(factor: float, t: float, rest: float) -> float:
     """factor·tan πt for t in [0, ½], given rest = ½ - t too, as either may have lost digits."""
     sine, cosine = sin_cos_pi(minimum(t, rest))

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from numbadist._core.law import Form, Law
-from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._families.continuous.location_scale import (
+    LocationScale,
+    location_scale_form,
+    through_standard,
+)
 from numbadist._math.elementary import PI, half_distance, log, log1p, maximum, minimum, standardize
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, where
-from numbadist._math.tail import Tail
-from numbadist._math.trigonometry import half_turns, times_tan_pi
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import CAUCHY
 
@@ -72,6 +76,16 @@ def tail(x: float, loc: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    smaller, z = tail(x, loc, scale), standardize(x, loc, scale)
+    near = through_standard(where(x > loc, -1.0, 1.0) / (PI * smaller[0] * (1.0 + z * z)), z, scale)
+    # Far out z may overflow, and the tail is nearly a power of the distance.
+    elasticity = arctangent_elasticity(1.0 / abs(z))
+    by_loc = 0.5 * elasticity / half_distance(x, loc)
+    return smaller, where(abs(z) < 1.0, near, (by_loc, elasticity / scale, -by_loc))
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     distance = times_tan_pi(scale, abs(p - 0.5), minimum(p, 1.0 - p))
     return loc + where((p > 0.5) != upper, distance, -distance)
@@ -90,3 +104,8 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(4.0 * PI * scale)
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return 0.5 / scale / scale, 0.0, 0.5 / scale / scale

@@ -10,7 +10,7 @@ from numbadist._core.law import Form, Law
 from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import log, standardize
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, join_complex, muladd
+from numbadist._math.primitives import INF, join_complex, like, muladd
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("ComplexNormal", complex, single=True)
@@ -100,3 +100,8 @@ def stddev(loc: complex, scale: float) -> float:
 @LAW.formula
 def entropy(loc: complex, scale: float) -> float:
     return 1.0 + _log_norm(loc, scale)[0]
+
+
+@LAW.formula
+def grad_entropy(loc: complex, scale: float) -> tuple[complex, float]:
+    return join_complex(like(0.0, scale), like(0.0, scale)), 2.0 / scale

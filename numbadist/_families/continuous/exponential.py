@@ -13,8 +13,8 @@ from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF
-from numbadist._math.tail import hazard_at
+from numbadist._math.primitives import INF, where
+from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
@@ -133,6 +133,14 @@ def log_sf(x: float, unit: float, is_scale: bool) -> float:
 
 
 @LAW.formula
+def grad_tail(x: float, unit: float, is_scale: bool) -> TailGradient:
+    y = to_standard(x, unit, is_scale)
+    smaller, by_log_y = hazard_tail(y, log_standard(x, unit, is_scale)), hazard_elasticity(y)
+    upper = where(is_scale, y / unit, -x), -rate(unit, is_scale)  # finite where y overflows
+    return smaller, where(smaller[2], upper, (by_unit(by_log_y, unit, is_scale), by_log_y / x))
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, unit: float, is_scale: bool) -> float:
     return from_standard(hazard_at(p, upper), unit, is_scale)
 
@@ -155,3 +163,13 @@ def stddev(unit: float, is_scale: bool) -> float:
 @LAW.formula
 def entropy(unit: float, is_scale: bool) -> float:
     return 1.0 - log_rate(unit, is_scale)
+
+
+@LAW.formula
+def grad_entropy(unit: float, is_scale: bool) -> tuple[float]:
+    return (by_unit(-1.0, unit, is_scale),)
+
+
+@LAW.formula
+def fisher_information(unit: float, is_scale: bool) -> tuple[float]:
+    return (1.0 / unit / unit,)

@@ -7,6 +7,7 @@ from numbadist._families.continuous.location_scale import (
     LocationScale,
     location_scale_form,
     log_of_scale,
+    through_standard,
 )
 from numbadist._math.elementary import (
     EULER,
@@ -20,11 +21,12 @@ from numbadist._math.elementary import (
     standardize,
 )
 from numbadist._math.primitives import muladd, sqrt
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Gumbel")
 FORM = location_scale_form(LAW)
+CROSS_INFORMATION, SCALE_INFORMATION = EULER - 1, PI**2 / 6 + (1 - EULER) ** 2
 
 
 class Gumbel(LocationScale):
@@ -70,6 +72,12 @@ def tail(x: float, loc: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    z = standardize(x, loc, scale)
+    return tail(x, loc, scale), through_standard(-hazard_elasticity(exp(-z)), z, scale)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(-scale, log(hazard_at(p, not upper)), loc)
 
@@ -87,3 +95,8 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + (1.0 + EULER)
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return 1.0 / scale / scale, CROSS_INFORMATION / scale / scale, SCALE_INFORMATION / scale / scale

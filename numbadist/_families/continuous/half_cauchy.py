@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from numbadist._core.law import Law
 from numbadist._families.continuous import cauchy
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
 from numbadist._math.elementary import PI, log, maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, where
-from numbadist._math.tail import Tail
-from numbadist._math.trigonometry import half_turns, times_tan_pi
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("HalfCauchy")
@@ -63,6 +63,12 @@ def tail(x: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, scale: float) -> TailGradient:
+    elasticity = arctangent_elasticity(minimum(x, scale) / maximum(x, scale))
+    return tail(x, scale), through_ratio(where(x > scale, -elasticity, elasticity), x, scale)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, scale: float) -> float:
     return times_tan_pi(scale, 0.5 * where(upper, 1.0 - p, p), 0.5 * where(upper, p, 1.0 - p))
 
@@ -85,3 +91,8 @@ def stddev(scale: float) -> float:
 @LAW.formula
 def entropy(scale: float) -> float:
     return log(2.0 * PI * scale)
+
+
+@LAW.formula
+def fisher_information(scale: float) -> tuple[float]:
+    return (0.5 / scale / scale,)

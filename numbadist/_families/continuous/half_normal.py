@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from numbadist._core.law import Law
 from numbadist._families.continuous import normal
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form
-from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, log, maximum
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, exp, log, maximum
 from numbadist._math.jit import scalar
 from numbadist._math.normal import (
     normal_half_width,
@@ -14,7 +14,7 @@ from numbadist._math.normal import (
     scaled_normal_tail,
 )
 from numbadist._math.primitives import sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import NORMAL
 
@@ -72,6 +72,13 @@ def tail(x: float, scale: float) -> Tail:
     return z * normal_middle(z), 0.0, False
 
 
+@LAW.formula
+def grad_tail(x: float, scale: float) -> TailGradient:
+    z = x / scale
+    inner = through_ratio(sqrt(2.0 / PI) * exp(-0.5 * z * z) / normal_middle(z), x, scale)
+    return tail(x, scale), where(z > 1.0, normal.grad_tail(x, 0.0, scale)[1][1:], inner)
+
+
 @scalar
 def _outer_quantile(p: float, upper: bool, scale: float) -> float:
     return -scale * outer_normal_quantile(maximum(0.5 * where(upper, p, 1.0 - p), SMALLEST))
@@ -100,3 +107,8 @@ def stddev(scale: float) -> float:
 @LAW.formula
 def entropy(scale: float) -> float:
     return _log_norm(scale)[0] + 0.5
+
+
+@LAW.formula
+def fisher_information(scale: float) -> tuple[float]:
+    return (2.0 / scale / scale,)

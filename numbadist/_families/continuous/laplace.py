@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._families.continuous.location_scale import (
+    LocationScale,
+    location_scale_form,
+    through_standard,
+)
 from numbadist._math.elementary import log, minimum, standardize, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, muladd, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Laplace", single=True)
@@ -66,6 +70,12 @@ def tail(x: float, loc: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    by_z = where(x > loc, -1.0, 1.0)
+    return tail(x, loc, scale), through_standard(by_z, standardize(x, loc, scale), scale)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     z = copysign(log(2.0 * minimum(p, 1.0 - p)), p - 0.5)
     return muladd(where(upper, -scale, scale), z, loc)
@@ -89,3 +99,8 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return 1.0 + _log_norm(loc, scale)[0]
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return 1.0 / scale / scale, 0.0, 1.0 / scale / scale

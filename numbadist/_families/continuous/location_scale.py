@@ -10,7 +10,7 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
-from numbadist._math.elementary import log
+from numbadist._math.elementary import log, times_or_zero
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd
 from numbadist._rng.keys import RngLike
@@ -62,6 +62,19 @@ def log_of_scale(loc: float, scale: float) -> tuple[float]:
     return (log(scale),)
 
 
+@scalar
+def through_standard(by_z: float, z: float, scale: float) -> tuple[float, float, float]:
+    """Turn a derivative in z = (x - loc)/scale into those in loc, scale and x."""
+    by_x = by_z / scale
+    return -by_x, -times_or_zero(by_x, z), by_x
+
+
+@scalar
+def through_ratio(by_log_z: float, x: float, scale: float) -> tuple[float, float]:
+    """Turn a derivative in log(x/scale) into those in scale and x."""
+    return -by_log_z / scale, by_log_z / x
+
+
 def location_scale_form(law: Law) -> Form:
     """Make a law that of loc + scale·z on the real line, for a variate z whose mode is 0."""
 
@@ -81,6 +94,10 @@ def location_scale_form(law: Law) -> Form:
     def mode(loc: float, scale: float) -> float:
         return loc
 
+    @law.formula
+    def grad_entropy(loc: float, scale: float) -> tuple[float, float]:
+        return 0.0, 1.0 / scale
+
     return Form(law, {"loc": REAL, "scale": POSITIVE})
 
 
@@ -98,5 +115,9 @@ def half_line_form(law: Law) -> Form:
     @law.formula
     def pullback(upstream: float, z: float, scale: float) -> tuple[float]:
         return (upstream * z,)
+
+    @law.formula
+    def grad_entropy(scale: float) -> tuple[float]:
+        return (1.0 / scale,)
 
     return Form(law, {"scale": POSITIVE})

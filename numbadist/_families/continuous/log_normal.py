@@ -10,6 +10,7 @@ from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import SMALLEST, exp, expm1, log, maximum, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, sqrt, where
+from numbadist._math.tail import TailGradient
 
 LAW: Law = Law("LogNormal")
 FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
@@ -84,6 +85,12 @@ def log_sf(x: float, loc: float, scale: float) -> float:
     return normal.log_sf(log(x), loc, scale)
 
 
+@LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    smaller, (by_loc, by_scale, by_log_x) = normal.grad_tail(log(x), loc, scale)
+    return smaller, (by_loc, by_scale, by_log_x / x)
+
+
 @scalar
 def _outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return exp(normal.outer_quantile(p, upper, loc, scale))
@@ -113,3 +120,13 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return loc + normal.entropy(loc, scale)
+
+
+@LAW.formula
+def grad_entropy(loc: float, scale: float) -> tuple[float, float]:
+    return 1.0, 1.0 / scale
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return normal.fisher_information(loc, scale)

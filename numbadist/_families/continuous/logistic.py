@@ -7,15 +7,17 @@ from numbadist._families.continuous.location_scale import (
     LocationScale,
     location_scale_form,
     log_of_scale,
+    through_standard,
 )
 from numbadist._math.elementary import PI, exp, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Logistic")
 FORM = location_scale_form(LAW)
+LOC_INFORMATION, SCALE_INFORMATION = 1 / 3, (3 + PI**2) / 9
 
 
 class Logistic(LocationScale):
@@ -60,6 +62,13 @@ def tail(x: float, loc: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    smaller = tail(x, loc, scale)
+    by_z = where(x > loc, -smaller[0], smaller[0])  # the factor is the larger tail
+    return smaller, through_standard(by_z, standardize(x, loc, scale), scale)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), logit(p), loc)
 
@@ -77,3 +86,8 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + 2.0
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return LOC_INFORMATION / scale / scale, 0.0, SCALE_INFORMATION / scale / scale

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from numbadist._core.distribution import Distribution
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import LocationScale, location_scale_form
+from numbadist._families.continuous.location_scale import (
+    LocationScale,
+    location_scale_form,
+    through_standard,
+)
 from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, log, standardize, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.normal import (
@@ -12,8 +16,10 @@ from numbadist._math.normal import (
     normal_cdf,
     normal_log_cdf,
     outer_normal_quantile,
+    scaled_normal_tail,
 )
 from numbadist._math.primitives import muladd, where
+from numbadist._math.tail import TailGradient
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("Normal", single=True)
@@ -88,6 +94,14 @@ def log_sf(x: float, loc: float, scale: float) -> float:
     return normal_log_cdf(-standardize(x, loc, scale))
 
 
+@LAW.formula
+def grad_tail(x: float, loc: float, scale: float) -> TailGradient:
+    z = standardize(x, loc, scale)
+    upper, factor = z > 0.0, scaled_normal_tail(abs(z))
+    by_z = where(upper, -1.0 / SQRT_2PI, 1.0 / SQRT_2PI) / factor
+    return (factor, -0.5 * z * z, upper), through_standard(by_z, z, scale)
+
+
 @scalar
 def outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), outer_normal_quantile(p), loc)
@@ -111,3 +125,8 @@ def stddev(loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + (LOG_SQRT_2PI + 0.5)
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
+    return 1.0 / scale / scale, 0.0, 2.0 / scale / scale

@@ -10,10 +10,11 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math.elementary import HUGE, log, log1p, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
@@ -106,6 +107,14 @@ def tail(x: float, scale: float, alpha: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, scale: float, alpha: float) -> TailGradient:
+    log_ratio = _log_ratio(x, scale)
+    elasticity = hazard_elasticity(alpha * log_ratio)
+    by_scale, by_x = through_ratio(elasticity / log_ratio, x, scale)
+    return tail(x, scale, alpha), (by_scale, elasticity / alpha, by_x)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, scale: float, alpha: float) -> float:
     return draw(hazard_at(p, upper), scale, alpha)
 
@@ -128,3 +137,8 @@ def stddev(scale: float, alpha: float) -> float:
 @LAW.formula
 def entropy(scale: float, alpha: float) -> float:
     return 1.0 + 1.0 / alpha - _log_peak(scale, alpha)[0]
+
+
+@LAW.formula
+def grad_entropy(scale: float, alpha: float) -> tuple[float, float]:
+    return 1.0 / scale, -(1.0 + 1.0 / alpha) / alpha

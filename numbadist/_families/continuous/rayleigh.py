@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form
+from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
 from numbadist._math.elementary import EULER, LOG_2, PI, log
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import sqrt
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -59,6 +59,12 @@ def tail(x: float, scale: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, scale: float) -> TailGradient:
+    z = x / scale
+    return tail(x, scale), through_ratio(2.0 * hazard_elasticity(0.5 * z * z), x, scale)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, scale: float) -> float:
     return scale * sqrt(2.0 * hazard_at(p, upper))
 
@@ -81,3 +87,8 @@ def stddev(scale: float) -> float:
 @LAW.formula
 def entropy(scale: float) -> float:
     return log(scale) + (1.0 + 0.5 * (EULER - LOG_2))
+
+
+@LAW.formula
+def fisher_information(scale: float) -> tuple[float]:
+    return (4.0 / scale / scale,)

@@ -13,7 +13,7 @@ from numbadist._core.law import Form, Law
 from numbadist._math.elementary import EPSILON, LOG_2, TINY, log, maximum, minimum, times_or_zero
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, muladd, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
@@ -158,6 +158,24 @@ def tail(x: float, low: float, peak: float, high: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, low: float, peak: float, high: float) -> TailGradient:
+    smaller = tail(x, low, peak, high)
+    if smaller[0] != smaller[0]:
+        smaller = _thin_tail(x, low, peak, high)
+    gap, run, rising = _side(x, low, peak, high)
+    width, sign = high - low, where(rising, 1.0, -1.0)
+    # The corner on x's side holds gap²/(run·width), and the other tail loses what that gains.
+    if smaller[2] != rising:
+        by_gap, by_peak, by_far_end = sign / gap, -sign / run, -sign / width
+    else:
+        by_gap = -sign * (gap / run) / _parts(x, low, peak, high)[0]
+        by_peak, by_far_end = -by_gap * (gap / run), -by_gap * (gap / width)
+    by_end = -times_or_zero(by_gap, abs(peak - x) / run + where(rising, high - x, x - low) / width)
+    by_low, by_high = where(rising, (by_end, by_far_end), (by_far_end, by_end))
+    return smaller, (by_low, by_peak, by_high, 2.0 * by_gap)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, low: float, peak: float, high: float) -> float:
     if p > 0.5:
         p, upper = 1.0 - p, not upper
@@ -190,3 +208,8 @@ def stddev(low: float, peak: float, high: float) -> float:
 @LAW.formula
 def entropy(low: float, peak: float, high: float) -> float:
     return 0.5 - _log_height(low, peak, high)[0]
+
+
+@LAW.formula
+def grad_entropy(low: float, peak: float, high: float) -> tuple[float, float, float]:
+    return -1.0 / (high - low), 0.0, 1.0 / (high - low)

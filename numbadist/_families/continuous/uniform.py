@@ -11,9 +11,10 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.law import Form, Law
-from numbadist._math.elementary import TINY, log, log1p
+from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, where
+from numbadist._math.tail import TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
@@ -139,6 +140,18 @@ def log_sf(x: float, low: float, high: float) -> float:
 
 
 @LAW.formula
+def grad_tail(x: float, low: float, high: float) -> TailGradient:
+    upper, width = high - x < x - low, high - low
+    part, rest = minimum(x - low, high - x), maximum(x - low, high - x)
+    factor, exponent = part / width, 0.0
+    if factor < TINY:
+        factor, exponent = 1.0, log(part) - log(width)
+    by_end, by_far_end = rest / width / part, 1.0 / width
+    gradient = where(upper, (by_far_end, by_end, -1.0 / part), (-by_end, -by_far_end, 1.0 / part))
+    return (factor, exponent, upper), gradient
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, low: float, high: float) -> float:
     start, end = where(upper, high, low), where(upper, low, high)
     return where(p < 0.5, muladd(end - start, p, start), muladd(end - start, p - 1.0, end))
@@ -162,3 +175,8 @@ def stddev(low: float, high: float) -> float:
 @LAW.formula
 def entropy(low: float, high: float) -> float:
     return _log_width(low, high)[0]
+
+
+@LAW.formula
+def grad_entropy(low: float, high: float) -> tuple[float, float]:
+    return -1.0 / (high - low), 1.0 / (high - low)

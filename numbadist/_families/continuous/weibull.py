@@ -10,6 +10,8 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION
+from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
@@ -26,7 +28,7 @@ from numbadist._math.elementary import (
 from numbadist._math.gamma import log_factorial
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
@@ -115,6 +117,14 @@ def tail(x: float, scale: float, k: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, scale: float, k: float) -> TailGradient:
+    log_z = log_standard(x, scale, True)
+    elasticity = hazard_elasticity(exp(k * log_z))
+    by_scale, by_x = through_ratio(k * elasticity, x, scale)
+    return tail(x, scale, k), (by_scale, elasticity * log_z, by_x)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, scale: float, k: float) -> float:
     return times_exp(scale, log(hazard_at(p, upper)) / k)
 
@@ -142,3 +152,14 @@ def stddev(scale: float, k: float) -> float:
 @LAW.formula
 def entropy(scale: float, k: float) -> float:
     return 1.0 + EULER * (1.0 - 1.0 / k) - _log_norm(scale, k)[0]
+
+
+@LAW.formula
+def grad_entropy(scale: float, k: float) -> tuple[float, float]:
+    return 1.0 / scale, (EULER / k - 1.0) / k
+
+
+@LAW.formula
+def fisher_information(scale: float, k: float) -> tuple[float, float, float]:
+    """From that of -log x, which is Gumbel(-log scale, 1/k)."""
+    return (k / scale) * (k / scale), CROSS_INFORMATION / scale, SCALE_INFORMATION / k / k
