@@ -4,6 +4,7 @@ Each table is a Chebyshev interpolant, cut where the terms dropped fall below ro
 rewritten in powers of x - centre.
 """
 
+import functools
 from pathlib import Path
 
 from mpmath import mp, mpf
@@ -113,6 +114,21 @@ def digamma_remainder(z):
 def trigamma_remainder(z):
     a = 1 / mp.sqrt(z)
     return (mp.psi(1, a) - 1 / a - z / 2) * a**3
+
+
+@functools.cache
+def maxima_information(xi):
+    """The standard generalized extreme value law's Fisher information, over its first entry."""
+    p, gamma = (1 + xi) ** 2 * mp.gamma(1 + 2 * xi), mp.gamma(2 + xi)
+    q, offset = gamma * (mp.digamma(1 + xi) + 1 + 1 / xi), 1 - mp.euler + 1 / xi
+    rest = (
+        (gamma - p) / xi,
+        (p / xi - q) / xi,
+        (1 - 2 * gamma + p) / xi**2,
+        (q - offset + (gamma - p) / xi) / xi**2,
+        (mp.pi**2 / 6 + offset**2 - 2 * q / xi + p / xi**2) / xi**2,
+    )
+    return [entry / p for entry in rest]
 
 
 def uniform_expansion(series):
@@ -227,10 +243,14 @@ def render():
             trigamma_remainder, 0, large, [DOUBLE], centre=0
         ),
     }
-    expansions = {
-        ("TEMME", "Temme's cₖ(μ), with μ = x/a - 1"): temme_series(140),
-        ("GAMMA_VELOCITY", "wₖ(μ) in ∂x/∂a = (x/a)·Σ wₖ(μ)/aᵏ; w₀ = log(1 + μ)/μ"): [
-            mpf(-1) ** n / (n + 1) for n in range(140)
+    groups = {
+        ("TEMME", "Temme's cₖ(μ), with μ = x/a - 1"): uniform_expansion(temme_series(140)),
+        ("GAMMA_VELOCITY", "wₖ(μ) in ∂x/∂a = (x/a)·Σ wₖ(μ)/aᵏ; w₀ = log(1 + μ)/μ"): (
+            uniform_expansion([mpf(-1) ** n / (n + 1) for n in range(140)])
+        ),
+        ("MAXIMA_INFORMATION", "The GEV law's Fisher information over its first entry, |ξ| ≤ ⅛"): [
+            fit(lambda xi, k=k: maxima_information(xi)[k], -1 / 8, 1 / 8, [16 * DOUBLE], scale=1)
+            for k in range(5)
         ],
     }
     parts = [
@@ -240,8 +260,8 @@ def render():
         "# fmt: off",
     ]
     parts += [f"# {what}\n{name} = {literal(*table)}" for (name, what), table in tables.items()]
-    for (name, what), series in expansions.items():
-        rows = "".join(f"    {literal(*t, indent='    ')},\n" for t in uniform_expansion(series))
+    for (name, what), group in groups.items():
+        rows = "".join(f"    {literal(*t, indent='    ')},\n" for t in group)
         parts.append(f"# {what}\n{name} = (\n{rows})")
     nodes, weights = legendre_rule(32)
     lists = {"LEGENDRE_NODES": nodes, "LEGENDRE_WEIGHTS": weights, "TURNS": list(turns())}

@@ -27,11 +27,22 @@ def fall(u: float, slope: float, steepness: float) -> float:
 
 
 @scalar
-def _unbounded(slope: float, steepness: float) -> Moments:
-    """By Laplace's continued fraction, run down from its second remainder, which is stable."""
+def _remainders(slope: float, steepness: float) -> tuple[float, float]:
+    """Laplace's continued fraction, run down from its second remainder, which is stable."""
     inverse = steepness / muladd(steepness, NORMAL_TAIL_PIVOT, slope)
     second = inverse * _excess(1.0 - 2.0 * NORMAL_TAIL_PIVOT * inverse)
-    first = 1.0 / muladd(steepness, second, slope)
+    return 1.0 / muladd(steepness, second, slope), second
+
+
+@scalar
+def normal_mean_excess(z: float) -> float:
+    """E[Z - z | Z > z] for z ≥ 0."""
+    return _remainders(z, 1.0)[0]
+
+
+@scalar
+def _unbounded(slope: float, steepness: float) -> Moments:
+    first, second = _remainders(slope, steepness)
     mass = 1.0 / muladd(steepness, steepness * first, slope)
     return mass, mass * first, mass * first * (second / steepness)
 

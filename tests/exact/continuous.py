@@ -1,14 +1,28 @@
 """The laws of tests/cases/continuous.py."""
 
 import functools
+import itertools
 
 import numpy as np
 from mpmath import mp, mpf
+from mpmath.calculus.quadrature import GaussLegendre
 
-from tests.exact import Law
+from tests.exact import DIGITS, Law
 from tests.exact.elementary import bounded_exp, hazard_tails
 
-QUADRATURE_DIGITS = 25
+
+@functools.cache
+def _legendre_rule():
+    with mp.workdps(DIGITS):
+        return GaussLegendre(mp).calc_nodes(5, mp.prec)
+
+
+def integral(function, cuts):
+    """Right to about 25 digits. A fixed rule has a smooth error, so differences keep as many."""
+    return mp.fsum(
+        (b - a) / 2 * mp.fdot((w, function((a + b + (b - a) * t) / 2)) for t, w in _legendre_rule())
+        for a, b in itertools.pairwise(cuts)
+    )
 
 
 def digits_of(x):
@@ -162,10 +176,7 @@ class RelaxedBernoulli(UnitInterval):
         steps = (0, 1, 3, 8, 20, 70)
         around = [(0, 1), (-centre, 1), (-centre, min(t, 1))]
         cuts = {at + sign * width * k for at, width in around for k in steps for sign in (-1, 1)}
-        cuts = sorted({*cuts, *mp.arange(0, -centre, 40)})
-        size = max(abs(integrand(cut)) for cut in cuts)
-        with mp.workdps(QUADRATURE_DIGITS + (digits_of(t) if t > 1 else 0)):
-            return size * mp.quad(lambda v: integrand(v) / size, cuts, method="gauss-legendre")
+        return integral(integrand, sorted({*cuts, *mp.arange(0, -centre, 40)}))
 
     @functools.cached_property
     def lesser_mean(self):
@@ -278,7 +289,7 @@ class VonMises(Law):
         return -2 * self.kappa * mp.sin((x - self.loc) / 2) ** 2 - mp.log(_norm(self.kappa, mp.dps))
 
     def tails(self, x):
-        lesser = _von_mises_sf(abs(x - self.loc), self.kappa)
+        lesser = _von_mises_sf(abs(x - self.loc), self.kappa, mp.dps)
         return (lesser, 1 - lesser) if x < self.loc else (1 - lesser, lesser)
 
     def mean(self):
@@ -298,7 +309,7 @@ def _norm(kappa, digits):
 
 
 @functools.cache
-def _von_mises_sf(angle, kappa):
+def _von_mises_sf(angle, kappa, digits):
     """The tails end at the float nearest π."""
     if angle >= np.pi:
         return mpf(0)
@@ -310,8 +321,7 @@ def _von_mises_sf(angle, kappa):
     def relative(t):
         return mp.exp(-2 * kappa * mp.sin(width * t / 2) * mp.sin(angle + width * t / 2))
 
-    with mp.workdps(QUADRATURE_DIGITS):
-        return peak * width * mp.quad(relative, [0, 1], method="gauss-legendre")
+    return peak * width * integral(relative, [0, 1])
 
 
 class TruncatedNormal(Law):

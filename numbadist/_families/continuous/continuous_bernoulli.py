@@ -17,7 +17,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.removable import exprel
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tilted import (
     pivot_of,
     tilted_log_norm,
@@ -143,6 +143,18 @@ def tail(x: float, odds: float, is_logit: bool, tilt: float, mass: float) -> Tai
 
 
 @LAW.formula_with(prepare=_mass)
+def grad_tail(x: float, odds: float, is_logit: bool, tilt: float, mass: float) -> TailGradient:
+    smaller = tail(x, odds, is_logit, tilt, mass)
+    rate, rising, upper = abs(tilt), tilt > 0.0, smaller[2]
+    # The derivative in the tilt is the tail's mean less the law's, here taken from the heavy end.
+    length, heavy = where(upper, 1.0 - x, x), upper == rising
+    start = where(heavy, 0.0, where(upper, x, 1.0 - x))
+    shift = start + length * tilted_mean(-rate * length) - tilted_mean(-rate)
+    by_x = where(upper, -1.0, 1.0) / (length * exprel(where(heavy, rate, -rate) * length))
+    return smaller, (by_odds(where(rising, -shift, shift), odds, is_logit), by_x)
+
+
+@LAW.formula_with(prepare=_mass)
 def quantile(p: float, upper: bool, odds: float, is_logit: bool, tilt: float, mass: float) -> float:
     below, above = where(upper, (1.0 - p, p), (p, 1.0 - p))
     return tilted_quantile(below, above, tilt)
@@ -169,3 +181,15 @@ def stddev(odds: float, is_logit: bool) -> float:
 def entropy(odds: float, is_logit: bool) -> float:
     tilt, log_norm = _log_norm(odds, is_logit)
     return log_norm - tilt * tilted_offset(tilt)
+
+
+@LAW.formula
+def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
+    tilt, spread = log_odds(odds, is_logit), stddev(odds, is_logit)
+    return (by_odds(0.0 - tilt * spread * spread, odds, is_logit),)
+
+
+@LAW.formula
+def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
+    spread = by_odds(stddev(odds, is_logit), odds, is_logit)
+    return (spread * spread,)

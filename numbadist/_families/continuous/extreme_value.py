@@ -19,6 +19,7 @@ from numbadist._math.elementary import (
     EPSILON,
     HUGE,
     LOG_2,
+    TINY,
     exact_difference,
     exp,
     expm1,
@@ -31,6 +32,7 @@ from numbadist._math.elementary import (
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, fma, muladd, polynomial, split_exponent, where
 from numbadist._math.removable import exprel_secant
+from numbadist._math.tail import hazard_elasticity
 from numbadist._rng.keys import RngLike
 
 _log1pmx = polynomial(tables.LOG1PMX)
@@ -106,19 +108,41 @@ def log_of_scale(loc: float, scale: float, xi: float) -> tuple[float]:
 
 
 @scalar
+def _level_parts(x: float, loc: float, scale: float, xi: float) -> tuple[float, ...]:
+    """`_stretch`, then reach and bend: the level's slopes in log z and ξ are reach·(1, -bend)."""
+    z, base, level = _stretch(x, loc, scale, xi)
+    level = minimum(maximum(level, -HUGE), HUGE)
+    reach = where(base <= HUGE, z / base, 1.0 / xi)
+    share = times_or_zero(xi, reach)
+    bend = where(abs(share) < 0.125, -reach * _log1pmx(-share), (level / reach - 1.0) / xi)
+    return z, base, level, reach, bend
+
+
+@scalar
+def tail_partials(
+    x: float, loc: float, scale: float, xi: float, of_maxima: bool
+) -> tuple[float, float, float, float]:
+    """The gradient of the log of `hazard_tail`, whose hazard is exp(-level) or else the level."""
+    z, base, level, reach, bend = _level_parts(x, loc, scale, xi)
+    if of_maxima or level > LOG_2:
+        by_level = where(of_maxima, -hazard_elasticity(exp(-level)), -1.0)
+        by_log_z = times_or_zero(by_level, reach)
+        by_x = times_or_zero(by_level, where(base <= HUGE, 1.0 / base / scale, reach / (x - loc)))
+    else:  # the cdf is nearly z, which may underflow
+        by_log_z = hazard_elasticity(level) * where(z < TINY, 1.0, reach / level)
+        by_x = by_log_z / (x - loc)
+    return -by_x, -by_log_z / scale, -times_or_zero(by_log_z, bend), by_x
+
+
+@scalar
 def partials(
     x: float, loc: float, scale: float, xi: float, of_maxima: bool
 ) -> tuple[float, float, float]:
     """The gradient of -log scale - (1 + ξ)·level, less exp(-level) for the law of maxima."""
-    z, base, level = _stretch(x, loc, scale, xi)
-    level = minimum(maximum(level, -HUGE), HUGE)
+    z, base, level, reach, bend = _level_parts(x, loc, scale, xi)
     rate = where(of_maxima, exp(-level), 0.0)
     rest = where(of_maxima, -expm1(-level), 1.0)
     pull = where(rate < 0.5, (1.0 + xi) - rate, xi + rest)
-    reach = where(base <= HUGE, z / base, 1.0 / xi)
-    # The level's derivative in ξ is -reach·bend.
-    share = times_or_zero(xi, reach)
-    bend = where(abs(share) < 0.125, -reach * _log1pmx(-share), (level / reach - 1.0) / xi)
     # Each has two forms. The first cancels for a large ξ, and the second near ξ = -1.
     bounded = xi < -0.5
     collected = times_or_zero(times_or_zero(rest, z) - 1.0, 1.0 / base)

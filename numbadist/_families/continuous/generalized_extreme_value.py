@@ -9,28 +9,34 @@ from numbadist._families.continuous.extreme_value import (
     level_of,
     log_of_scale,
     partials,
+    tail_partials,
     value_at,
 )
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
     HUGE,
+    PI,
     exp,
     expm1,
     log,
     log1p,
+    minimum,
     minus_log,
     times_exp,
     xlogy,
 )
-from numbadist._math.gamma import log_gamma
+from numbadist._math.gamma import digamma, log_gamma
+from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.removable import exprel
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("GeneralizedExtremeValue")
 _log_gamma_bend = polynomial(tables.LOG_GAMMA_BEND)
+_loc_scale, _loc_xi, _scale_scale, _scale_xi, _xi_xi = map(polynomial, tables.MAXIMA_INFORMATION)
+Information = tuple[float, float, float, float, float, float]
 
 
 @LAW.formula
@@ -46,7 +52,7 @@ class GeneralizedExtremeValue(ExtremeValue):
 
     A positive ξ gives a heavy upper tail, so SciPy's `c` is -ξ. The law is Gumbel's at ξ = 0,
     through which values and gradients are smooth; otherwise it ends at loc - scale/ξ. Draws invert
-    the cdf. A moment that diverges is infinite.
+    the cdf. A moment that diverges is infinite, as is the Fisher information for ξ ≤ -½.
 
     >>> float(GeneralizedExtremeValue(0.0, 1.0, 0.5).log_cdf(2.0).round(12))
     -0.25
@@ -85,6 +91,11 @@ def tail(x: float, loc: float, scale: float, xi: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float, xi: float) -> TailGradient:
+    return tail(x, loc, scale, xi), tail_partials(x, loc, scale, xi, True)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float, xi: float) -> float:
     return value_at(-log(hazard_at(p, not upper)), loc, scale, xi)
 
@@ -114,3 +125,43 @@ def stddev(loc: float, scale: float, xi: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float, xi: float) -> float:
     return log(scale) + muladd(EULER, 1.0 + xi, 1.0)
+
+
+@LAW.formula
+def grad_entropy(loc: float, scale: float, xi: float) -> tuple[float, float, float]:
+    return 0.0, 1.0 / scale, EULER
+
+
+@scalar
+def _relative_information(xi: float) -> tuple[float, Information]:
+    """log p, and the information at scale 1 over p, for Prescott and Walden's (1980) p."""
+    log_p = 2.0 * log1p(xi) + log_gamma(1.0 + 2.0 * xi)
+    unit, gamma, t = exp(-log_p), exp(log_gamma(2.0 + xi) - log_p), 1.0 / xi
+    q, offset = gamma * (digamma(1.0 + xi) + 1.0 + t), 1.0 - EULER + t
+    closed = (
+        1.0,
+        (gamma - 1.0) * t,
+        (t - q) * t,
+        (unit - 2.0 * gamma + 1.0) * t * t,
+        (q - unit * offset + (gamma - 1.0) * t) * t * t,
+        (unit * (PI * PI / 6.0 + offset * offset) + (t - 2.0 * q) * t) * t * t,
+    )
+    # Those cancel to the fourth order in ξ.
+    fitted = 1.0, _loc_scale(xi), _loc_xi(xi), _scale_scale(xi), _scale_xi(xi), _xi_xi(xi)
+    return log_p, where(abs(xi) < 0.125, fitted, closed)
+
+
+@LAW.formula
+def fisher_information(loc: float, scale: float, xi: float) -> Information:
+    if xi <= -0.5:
+        return INF, INF, INF, INF, INF, INF
+    log_p, relative = _relative_information(minimum(xi, 1e3))  # from where every entry overflows
+    once, twice = log_p - log(scale), log_p - 2.0 * log(scale)
+    return (
+        times_exp(relative[0], twice),
+        times_exp(relative[1], twice),
+        times_exp(relative[2], once),
+        times_exp(relative[3], twice),
+        times_exp(relative[4], once),
+        times_exp(relative[5], log_p),
+    )

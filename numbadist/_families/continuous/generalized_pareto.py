@@ -9,11 +9,12 @@ from numbadist._families.continuous.extreme_value import (
     level_of,
     log_of_scale,
     partials,
+    tail_partials,
     value_at,
 )
 from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -69,6 +70,11 @@ def tail(x: float, loc: float, scale: float, xi: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, loc: float, scale: float, xi: float) -> TailGradient:
+    return tail(x, loc, scale, xi), tail_partials(x, loc, scale, xi, False)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, loc: float, scale: float, xi: float) -> float:
     return value_at(hazard_at(p, upper), loc, scale, xi)
 
@@ -91,3 +97,8 @@ def stddev(loc: float, scale: float, xi: float) -> float:
 @LAW.formula
 def entropy(loc: float, scale: float, xi: float) -> float:
     return log(scale) + (1.0 + xi)
+
+
+@LAW.formula
+def grad_entropy(loc: float, scale: float, xi: float) -> tuple[float, float, float]:
+    return 0.0, 1.0 / scale, 1.0

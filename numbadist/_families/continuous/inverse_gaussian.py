@@ -11,6 +11,7 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._math.elementary import (
+    HUGE,
     LOG_SQRT_2PI,
     SQRT_2PI,
     TINY,
@@ -30,10 +31,11 @@ from numbadist._math.normal import (
     scaled_normal_tail,
     scaled_normal_tail_fall,
 )
+from numbadist._math.normal_slice import normal_mean_excess
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 from numbadist._math.removable import logrel
 from numbadist._math.roots import continuous_quantile
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM
@@ -90,14 +92,43 @@ def _root_ratio(z: float, variation: float) -> float:
 
 
 @LAW.formula_with(noise=(NORMAL, UNIFORM), prepare=_variation)
-def variate(z: float, u: float, mu: float, lam: float, variation: float) -> tuple[float, bool]:
+def variate(
+    z: float, u: float, mu: float, lam: float, variation: float
+) -> tuple[tuple[float, float], bool]:
+    """√(x/μ), and the `_deviate`, whose digits that loses if the law is narrow."""
     root = _root_ratio(z, variation)
-    return where((1.0 - u) * muladd(root, root, 1.0) <= 1.0, root, 1.0 / root), True
+    above = (1.0 - u) * muladd(root, root, 1.0) <= 1.0
+    return where(above, (root, abs(z)), (1.0 / root, -abs(z))), True
 
 
 @LAW.formula
-def draw(root: float, mu: float, lam: float) -> float:
-    return mu * root * root
+def draw(place: tuple[float, float], mu: float, lam: float) -> float:
+    return mu * place[0] * place[0]
+
+
+@scalar
+def _shares(gap: float, nearness: float, larger: float) -> tuple[float, float]:
+    """At a fixed cdf, log x follows log μ and log λ with weights that sum to 1.
+
+    These are the first over min(x/μ, 1), and the second. `gap` is (x - μ)/max(x, μ), `nearness` is
+    1 - |gap|, and `larger` is max(c, h) of `_deviate`.
+    """
+    excess = minimum(normal_mean_excess(larger * (1.0 + nearness)) / larger, HUGE)
+    whole = 1.0 + nearness + excess
+    return 2.0 / whole, (excess - gap) / whole
+
+
+@LAW.formula
+def pullback(
+    upstream: float, place: tuple[float, float], mu: float, lam: float
+) -> tuple[float, float]:
+    root, z = place
+    variation, lesser = _variation(mu, lam)[0], minimum(root, 1.0 / root)
+    larger = 1.0 / times_or_zero(lesser, variation)
+    of_mu, of_lam = _shares(z / maximum(larger, abs(z)), lesser * lesser, larger)
+    root_mu, root_lam = root * minimum(root, 1.0), times_or_zero(root, variation)
+    by_mu = times_or_zero(root_mu, times_or_zero(root_mu, of_mu))
+    return upstream * by_mu, upstream * times_or_zero(root_lam, times_or_zero(root_lam, of_lam))
 
 
 @scalar
@@ -167,6 +198,20 @@ def tail(x: float, mu: float, lam: float) -> Tail:
     return where((factor >= TINY) & (upper | (mirrored > 0.25)), factor, NAN), -0.5 * z * z, upper
 
 
+@LAW.formula
+def grad_tail(x: float, mu: float, lam: float) -> TailGradient:
+    smaller, (z, centre, half) = _any_tail(x, mu, lam), _deviate(x, mu, lam)
+    factor, exponent, upper = smaller
+    # x times the density is h·φ(z), and the tail's factor leaves out the same exponential or none.
+    first, second = scaled_normal_tail_fall(abs(z), centre + half)
+    below = half * where(exponent == 0.0, exp(-0.5 * z * z), 1.0) / factor
+    by_log_x = where(upper, -1.0, 1.0) / SQRT_2PI * where(z < 0.0, below, 0.5 / first / second)
+    most = maximum(x, mu)
+    of_mu, of_lam = _shares((x - mu) / most, minimum(x, mu) / most, maximum(centre, half))
+    by_mu = times_or_zero(where(x < mu, by_log_x * x / mu, by_log_x), of_mu)
+    return smaller, (-by_mu / mu, -times_or_zero(by_log_x, of_lam) / lam, by_log_x / x)
+
+
 @scalar
 def _log_density(x: float, mu: float, lam: float) -> float:
     return log_prob(x, mu, lam, _log_norm(mu, lam)[0])
@@ -206,9 +251,27 @@ def stddev(mu: float, lam: float) -> float:
     return mu * _variation(mu, lam)[0]
 
 
+@scalar
+def _log_shortfall(mu: float, lam: float) -> tuple[float, float]:
+    """The logs of y = 2λ/μ and of log μ - E log x = exp(y)·E₁(y). E₁ is Γ(a, y) as a nears 0."""
+    y, log_y = minimum(2.0 * lam / mu, 1e300), log_standard(2.0 * lam, mu, True)
+    return minimum(log_y, log(1e300)), gamma_tail(1e-100, y, log_y)[1]
+
+
 @LAW.formula
 def entropy(mu: float, lam: float) -> float:
-    # E log x = log μ - exp(y)·E₁(y) for y = 2λ/μ, and E₁ is Γ(a, y) as a nears 0.
-    y, log_y = minimum(2.0 * lam / mu, 1e300), log_standard(2.0 * lam, mu, True)
-    mean_log = log(mu) - exp(gamma_tail(1e-100, y, log_y)[1])
+    mean_log = log(mu) - exp(_log_shortfall(mu, lam)[1])
     return 0.5 + 1.5 * mean_log - _log_norm(mu, lam)[0]
+
+
+@LAW.formula
+def grad_entropy(mu: float, lam: float) -> tuple[float, float]:
+    log_y, log_shortfall = _log_shortfall(mu, lam)
+    share = 1.5 * exp(log_y + log_shortfall)
+    return share / mu, (1.0 - share) / lam
+
+
+@LAW.formula
+def fisher_information(mu: float, lam: float) -> tuple[float, float, float]:
+    spread = stddev(mu, lam)
+    return 1.0 / spread / spread, 0.0, 0.5 / lam / lam

@@ -11,8 +11,9 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._math import tables
-from numbadist._math.beta import log_beta
+from numbadist._math.beta import digamma_gap, log_beta
 from numbadist._math.elementary import (
+    EPSILON,
     EULER,
     SMALLEST,
     TINY,
@@ -24,6 +25,7 @@ from numbadist._math.elementary import (
     maximum,
     minimum,
     times_exp,
+    times_or_zero,
     xlogy,
 )
 from numbadist._math.gamma import digamma
@@ -32,7 +34,8 @@ from numbadist._math.odds import inside_unit_interval
 from numbadist._math.primitives import polynomial, sqrt, where
 from numbadist._math.quadrature import trapezoid
 from numbadist._math.removable import exprel, exprel_secant
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
+from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
@@ -133,13 +136,30 @@ def slope(x: float, a: float, b: float) -> float:
     return where(a == 1.0, xlogy(1.0 - b, 1.0 / (1.0 - x)), pull / x)
 
 
+@scalar
+def _hazard(log_power: float, b: float) -> float:
+    return where(log_power < -40.0, times_exp(b, log_power), -b * log1mexp(log_power))
+
+
 @LAW.formula
 def tail(x: float, a: float, b: float) -> Tail:
     log_power = a * log(x)
-    hazard = where(log_power < -40.0, times_exp(b, log_power), -b * log1mexp(log_power))
+    hazard = _hazard(log_power, b)
     if hazard < TINY:
         return 1.0, log(b) + where(log_power < -40.0, log_power, log(-log1mexp(log_power))), False
     return hazard_tail(hazard, 0.0)
+
+
+@LAW.formula
+def grad_tail(x: float, a: float, b: float) -> TailGradient:
+    size = -log(x)
+    depth = a * size
+    elasticity = hazard_elasticity(_hazard(-depth, b))
+    # The elasticity of the hazard in x. Far from 1 the hazard is b·xᵃ.
+    power = where(depth > 40.0, a, -1.0 / (size * exprel(depth) * log1mexp(-depth)))
+    by_log_x = times_or_zero(elasticity, power)
+    by_a = -times_or_zero(elasticity, power / a * size)
+    return tail(x, a, b), (by_a, elasticity / b, by_log_x / x)
 
 
 @LAW.formula
@@ -197,7 +217,34 @@ def stddev(a: float, b: float) -> float:
     return times_exp(root * sqrt(exprel(-root * root)), 0.5 * second)
 
 
+@scalar
+def _harmonic_number(b: float) -> float:
+    return where(b < 1.0, b * _harmonic(b), digamma(b + 1.0) + EULER)
+
+
 @LAW.formula
 def entropy(a: float, b: float) -> float:
-    harmonic = where(b < 1.0, b * _harmonic(b), digamma(b + 1.0) + EULER)
-    return (b - 1.0) / b + (a - 1.0) / a * harmonic - _log_norm(a, b)[0]
+    return (b - 1.0) / b + (a - 1.0) / a * _harmonic_number(b) - _log_norm(a, b)[0]
+
+
+@LAW.formula
+def grad_entropy(a: float, b: float) -> tuple[float, float]:
+    return (_harmonic_number(b) / a - 1.0) / a, (trigamma_excess(b) - b * trigamma(b + 1.0) / a) / b
+
+
+@scalar
+def _secants(t: float) -> tuple[float, float]:
+    """The slopes of the chords of ψ and -ψ' from 2 to t."""
+    start, run = minimum(t, 2.0), maximum(abs(t - 2.0), EPSILON)
+    return digamma_gap(start, run) / run, trigamma_gap(start, run) / run
+
+
+@LAW.formula
+def fisher_information(a: float, b: float) -> tuple[float, float, float]:
+    rise, fall = _secants(b)
+    plain = 1.0 + b * rise * ((b - 2.0) * rise) + b * fall
+    # That cancels as b nears 0. Stepping ψ and ψ' up to b + 1 brings out a factor of b.
+    next_rise, next_fall = _secants(b + 1.0)
+    moment = (b - 1.0) * ((b - 1.0) * next_rise * next_rise + next_fall)
+    stepped = b * (2.0 * _harmonic(b) - 1.0 - moment) / (2.0 - b)
+    return where(b < 1.0, stepped, plain) / a / a, -next_rise / a, 1.0 / b / b

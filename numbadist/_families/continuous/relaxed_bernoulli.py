@@ -11,6 +11,7 @@ from numbadist._core.distribution import Distribution, alternative, parameter
 from numbadist._core.domains import EXTENDED_REAL, POSITIVE, PROBABILITY
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._families.continuous.logistic import LOC_INFORMATION, SCALE_INFORMATION
 from numbadist._math.elementary import (
     EPSILON,
     HUGE,
@@ -40,7 +41,7 @@ from numbadist._math.odds import (
 from numbadist._math.primitives import INF, copysign, floor, muladd, sqrt, where
 from numbadist._math.quadrature import trapezoid
 from numbadist._math.removable import exprel
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
@@ -182,6 +183,17 @@ def tail(x: float, temperature: float, odds: float, is_logit: bool, centre: floa
 
 
 @LAW.formula_with(prepare=_centre)
+def grad_tail(
+    x: float, temperature: float, odds: float, is_logit: bool, centre: float
+) -> TailGradient:
+    smaller = tail(x, temperature, odds, is_logit, centre)
+    larger = where(abs(centre) <= HUGE, smaller[0], 0.0)  # a sure trial's tails are 0 and 1
+    by_noise = where(smaller[2], -larger, larger)
+    by_x = by_noise * temperature / (x * (1.0 - x))
+    return smaller, (by_noise * logit(x), by_odds(-by_noise, odds, is_logit), by_x)
+
+
+@LAW.formula_with(prepare=_centre)
 def quantile(
     p: float, upper: bool, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> float:
@@ -259,6 +271,19 @@ def _log_spread(noise: float, shift: float, gain: float) -> float:
     return (beyond - 2.0 * log_logistic(abs(y))) * exp(_log_weight(noise))
 
 
+@scalar
+def _spread_slope(noise: float, shift: float, gain: float, in_gain: bool) -> float:
+    """A derivative of -log(x·(1 - x)), summed over ±noise so that nothing cancels."""
+    rise = gain * noise
+    own, other = where(in_gain, (rise, -shift), (-shift, rise))
+    # 2 sinh(own)/(cosh(own) + cosh(other)), with all terms over the largest.
+    first, second = exp(minimum(own - other, 0.0)), exp(minimum(other - own, 0.0))
+    loss = expm1(-2.0 * own)
+    ratio = -2.0 * first * loss / (first * (2.0 + loss) + second * (1.0 + exp(-2.0 * other)))
+    return where(in_gain, noise, -1.0) * ratio * exp(_log_weight(noise))
+
+
+_slope_integral = trapezoid(_spread_slope)
 _moment_integral = trapezoid(_relative_moment)
 _deviation_integral = trapezoid(_relative_deviation)
 _spread_integral = trapezoid(_log_spread)
@@ -297,8 +322,39 @@ def stddev(temperature: float, odds: float, is_logit: bool) -> float:
     return times_exp(gain * sqrt(second - first * first), log_unit)
 
 
+@scalar
+def _spread(shift: float, gain: float) -> float:
+    return _spread_integral(-_BULK, _BULK, _STEP, (shift, gain)) - shift
+
+
 @LAW.formula
 def entropy(temperature: float, odds: float, is_logit: bool) -> float:
     shift, gain = _smooth_form(temperature, log_odds(odds, is_logit))
-    spread = _spread_integral(-_BULK, _BULK, _STEP, (shift, gain)) - shift
-    return 2.0 - log(temperature) - spread / minimum(temperature, 1.0)
+    return 2.0 - log(temperature) - _spread(shift, gain) / minimum(temperature, 1.0)
+
+
+@LAW.formula
+def grad_entropy(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
+    centre = log_odds(odds, is_logit)
+    shift, gain = _smooth_form(temperature, centre)
+    by_shift = _slope_integral(0.5 * _STEP, _BULK, _STEP, (shift, gain, False))
+    by_gain = _slope_integral(0.5 * _STEP, _BULK, _STEP, (shift, gain, True))
+    if temperature < 1.0:
+        growth = _spread(shift, gain) / temperature - by_gain
+    else:
+        growth = shift * by_shift + gain * by_gain
+    by_centre = copysign(by_shift, -centre) / temperature
+    return (growth - 1.0) / temperature, by_odds(by_centre, odds, is_logit)
+
+
+@LAW.formula
+def fisher_information(
+    temperature: float, odds: float, is_logit: bool
+) -> tuple[float, float, float]:
+    """From that of logit(x), which is Logistic(centre/temperature, 1/temperature)."""
+    loc, unit = log_odds(odds, is_logit) / temperature, by_odds(1.0, odds, is_logit)
+    return (
+        LOC_INFORMATION * loc * loc + SCALE_INFORMATION / temperature / temperature,
+        -LOC_INFORMATION * loc * unit,
+        LOC_INFORMATION * unit * unit,
+    )

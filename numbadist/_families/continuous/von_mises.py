@@ -10,14 +10,14 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import MODERATE, NONNEGATIVE
 from numbadist._core.law import Form, Law
-from numbadist._math.bessel import ratio_shortfall, scaled_i0
+from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.jit import routine, scalar
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 from numbadist._math.quadrature import gauss_legendre
 from numbadist._math.roots import continuous_quantile
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import (
     MODEST_ANGLE,
     angle_between,
@@ -36,6 +36,8 @@ LAW: Law = Law("VonMises")
 FORM = Form(LAW, {"loc": MODERATE, "concentration": NONNEGATIVE})
 # A tail's integral stops where the log density has fallen this far.
 _DEPTH = 38.0
+Angles = tuple[float, float]
+"""A draw, and its angle from `loc`, whose digits the draw loses if the law is narrow."""
 
 
 class VonMises(Distribution):
@@ -43,7 +45,8 @@ class VonMises(Distribution):
 
     The density is periodic over the reals, and uniform at κ = 0. Draws lie in [-π, π], and are by
     Best and Fisher (1979), rearranged so that no κ cancels. The tails run from loc - π to loc + π.
-    As in torch, `mean` is the circular mean and `variance` is 1 - I₁(κ)/I₀(κ).
+    As in torch, `mean` is the circular mean and `variance` is 1 - I₁(κ)/I₀(κ). The pathwise
+    gradient is that of the angle before it is wrapped, and is implicit for κ.
 
     >>> float(VonMises(0.0, 2.0).icdf(0.875).round(12))
     0.932999156141
@@ -106,7 +109,7 @@ def _far_variate(
     kappa: float,
     least: float,
     width: float,
-) -> tuple[float, bool]:
+) -> tuple[Angles, bool]:
     return variate(first, u, second, v, modest(loc), kappa, least, width)
 
 
@@ -120,19 +123,28 @@ def variate(
     kappa: float,
     least: float,
     width: float,
-) -> tuple[float, bool]:
+) -> tuple[Angles, bool]:
     """Two tries at once, as a third of tries fail and a second pass costs more than a try."""
     early, late = (
         _accepts(width * first, u, kappa, least),
         _accepts(width * second, v, kappa, least),
     )
     angle = 2.0 * arctangent(width * where(early, first, second))
-    return folded(angle_between(loc, 0.0) + angle), (early | late) & (abs(loc) <= MODEST_ANGLE)
+    return (folded(angle_between(loc, 0.0) + angle), angle), (early | late) & (
+        abs(loc) <= MODEST_ANGLE
+    )
 
 
 @LAW.formula
-def draw(angle: float, loc: float, kappa: float) -> float:
-    return angle
+def draw(angles: Angles, loc: float, kappa: float) -> float:
+    return angles[0]
+
+
+@LAW.formula
+def pullback(upstream: float, angles: Angles, loc: float, kappa: float) -> tuple[float, float]:
+    angle = angles[1]
+    by_kappa = _scaled_velocity(abs(angle), kappa) / maximum(kappa, 1.0)
+    return upstream, upstream * where(angle < 0.0, -by_kappa, by_kappa)
 
 
 @scalar
@@ -190,33 +202,76 @@ def slope(x: float, loc: float, kappa: float) -> float:
 
 
 @scalar
-def _relative_density(step: float, kappa: float, sine: float, cosine: float) -> float:
-    """The density a step beyond the angle with this sine and cosine, over that at the angle."""
+def _fall(step: float, kappa: float, sine: float, cosine: float) -> float:
+    """How far κ·cos falls over a step from the angle with this sine and cosine."""
     quarter_sine, quarter_cosine = sin_cos_pi(step * (0.25 / PI))
     along, across = 2.0 * quarter_sine * quarter_cosine, 1.0 - 2.0 * quarter_sine * quarter_sine
-    return exp(-2.0 * kappa * along * muladd(sine, across, cosine * along))
+    return 2.0 * kappa * along * muladd(sine, across, cosine * along)
 
 
-_integral = gauss_legendre(_relative_density)
+@scalar
+def _relative_density(step: float, kappa: float, sine: float, cosine: float) -> float:
+    return exp(-_fall(step, kappa, sine, cosine))
+
+
+@scalar
+def _scored_density(step: float, kappa: float, sine: float, cosine: float, score: float) -> float:
+    """Weighted by κ's score, which is `score` at step 0. Both are scaled by max(κ, 1)."""
+    fall = _fall(step, maximum(kappa, 1.0), sine, cosine)
+    return (score - fall) * exp(-minimum(kappa, 1.0) * fall)
+
+
+_integral, _score_integral = gauss_legendre(_relative_density), gauss_legendre(_scored_density)
+
+
+@scalar
+def _beyond(angle: float, kappa: float) -> tuple[float, float, tuple[float, float, float]]:
+    """For an angle in [0, π]: its half's sine, the width of its tail, and what `_fall` needs."""
+    width = to_half_turn(angle)
+    sine, cosine = half_sine(angle), half_sine(width)
+    depth = 0.5 * _DEPTH / kappa  # in units of sin²(angle/2)
+    if depth < cosine * cosine:
+        reach = depth / (cosine * sqrt(sine * sine + depth) + sine * sqrt(cosine * cosine - depth))
+        width = minimum(width, reach * muladd(PI - 2.0, reach * reach, 2.0))  # ≥ 2 asin(reach)
+    return sine, width, (kappa, 2.0 * sine * cosine, (cosine - sine) * (cosine + sine))
 
 
 @routine
 def _centred_tail(angle: float, kappa: float, norm: float) -> Tail:
     if angle == 0.0 or abs(angle) >= PI:
         return where(angle == 0.0, 0.5, 0.0), 0.0, angle > 0.0
-    width = to_half_turn(abs(angle))
-    sine, cosine = half_sine(abs(angle)), half_sine(width)
-    depth = 0.5 * _DEPTH / kappa  # in units of sin²(angle/2)
-    if depth < cosine * cosine:
-        reach = depth / (cosine * sqrt(sine * sine + depth) + sine * sqrt(cosine * cosine - depth))
-        width = minimum(width, reach * muladd(PI - 2.0, reach * reach, 2.0))  # ≥ 2 asin(reach)
-    area = _integral(0.0, width, (kappa, 2.0 * sine * cosine, (cosine - sine) * (cosine + sine)))
-    return minimum(area / norm, 0.5), -2.0 * kappa * sine * sine, angle > 0.0
+    sine, width, known = _beyond(abs(angle), kappa)
+    return (
+        minimum(_integral(0.0, width, known) / norm, 0.5),
+        -2.0 * kappa * sine * sine,
+        angle > 0.0,
+    )
+
+
+@routine
+def _scaled_velocity(angle: float, kappa: float) -> float:
+    """max(κ, 1)·∂angle/∂κ at a fixed cdf, for an angle in [0, π]."""
+    sine, width, known = _beyond(angle, kappa)
+    scaling = maximum(kappa, 1.0)
+    score = scaling * ratio_shortfall(kappa) - 2.0 * scaling * sine * sine
+    # The score's mean over [0, π] is 0, so the integral may run to whichever end keeps one sign.
+    return _score_integral(0.0, where(score > 0.0, -angle, width), known + (score,))
 
 
 @LAW.formula_with(prepare=_norm)
 def tail(x: float, loc: float, kappa: float, norm: float) -> Tail:
     return _centred_tail(x - loc, kappa, norm)
+
+
+@LAW.formula_with(prepare=_norm)
+def grad_tail(x: float, loc: float, kappa: float, norm: float) -> TailGradient:
+    angle, smaller = x - loc, tail(x, loc, kappa, norm)
+    if abs(angle) >= PI:
+        return smaller, (0.0, 0.0, 0.0)
+    hazard = 1.0 / (smaller[0] * norm)
+    by_loc = where(smaller[2], hazard, -hazard)
+    by_kappa = _scaled_velocity(abs(angle), kappa) * hazard / maximum(kappa, 1.0)
+    return smaller, (by_loc, by_kappa, -by_loc)
 
 
 @scalar
@@ -255,3 +310,13 @@ def variance(loc: float, kappa: float) -> float:
 @LAW.formula
 def entropy(loc: float, kappa: float) -> float:
     return muladd(kappa, ratio_shortfall(kappa), _log_norm(loc, kappa)[0])
+
+
+@LAW.formula
+def grad_entropy(loc: float, kappa: float) -> tuple[float, float]:
+    return 0.0, ratio_slope(kappa, 0.0 - kappa)
+
+
+@LAW.formula
+def fisher_information(loc: float, kappa: float) -> tuple[float, float, float]:
+    return kappa * bessel_ratio(kappa), 0.0, ratio_slope(kappa, 1.0)
