@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._core.arrays import as_array, broadcast
 from numbadist._core.domains import F32, F64
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
@@ -91,3 +92,22 @@ def spread_to(array: Array, shape: Shape) -> Array:
 def weighted(weights: Array, terms: Array) -> Array:
     """The product, in which a weight of 0 drops even an infinite term."""
     return np.where(weights == 0, 0, weights * terms)
+
+
+def checked_upstream(upstream: Any, shape: Shape, owner: str, kind: type = float) -> Array:
+    """A pullback's argument as an array, which must broadcast to the draw's shape."""
+    what = f"{owner}: upstream"
+    array, _ = as_array(upstream, what, kind)
+    if broadcast(shape, array.shape, what) != shape:
+        raise ValueError(f"{what} has shape {array.shape}, but the draw has {shape}")
+    return array
+
+
+def through_cholesky(factor: Array, by_factor: Array, back: Array) -> Array:
+    """backᵀ·Φ·back, where Φ is a gradient in L·Lᵀ seen from coordinates in which L is the identity.
+
+    So with L⁻¹ for `back`, it is the symmetric gradient in L·Lᵀ.
+    """
+    product = factor.swapaxes(-2, -1) @ np.tril(by_factor)
+    half = back.swapaxes(-2, -1) @ (np.tril(product) + np.tril(product, -1)) @ back
+    return 0.25 * half + 0.25 * half.swapaxes(-2, -1)

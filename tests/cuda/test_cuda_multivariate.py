@@ -24,6 +24,11 @@ def every_result(case, dtype, device):
     for name in ("probs", "logits", "scale_tril", "covariance_matrix", "precision_matrix"):
         if hasattr(case.family, name):
             results[name] = getattr(d, name)
+    if "entropy" not in case.lacks:
+        results |= {f"entropy {name}": g for name, g in d.grad_entropy().items()}
+    if d.has_rsample:
+        pulled = d.rsample_vjp(3, rng=0)[1](np.cos(np.arange(x.size)).reshape(x.shape))
+        results |= {f"pulled {name}": g for name, g in pulled.items()}
     results |= {f"partial {name}": g for name, g in d.grad_log_prob(x).items()}
     return results | {f"summed {name}": g for name, g in summed.items()}
 

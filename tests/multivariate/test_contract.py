@@ -220,9 +220,13 @@ def test_a_refused_call_changes_nothing(case):
         d.log_prob(np.zeros(9))
     with pytest.raises(ValueError, match="does not broadcast"):
         d.log_prob(np.zeros((5, *d.event_shape)))
-    for method in ("cdf", "log_cdf", "sf", "log_sf", "icdf", "isf", "rsample_vjp"):
+    for method in ("cdf", "log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_cdf", "grad_log_sf"):
         with pytest.raises(NotImplementedError, match=case.family.__name__):
             getattr(d, method)(1)
+    with pytest.raises(NotImplementedError, match="multivariate: it has no fisher_information"):
+        d.fisher_information()
+    with pytest.raises((ValueError, NotImplementedError), match=r"out has shape|no pathwise"):
+        d.rsample_vjp(out=out, rng=rng)
     assert rng.state == state
     assert not out.any()
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
+from numbadist._core.arraymath import checked_upstream, working_on
 from numbadist._core.arrays import (
     ShapeLike,
     as_array,
@@ -20,9 +20,10 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.distribution import Distribution, Gradient, _Recorder
 from numbadist._core.domains import F64
 from numbadist._core.events.gradients import (
+    Totals,
     expanded,
     settled,
     settled_exp,
@@ -44,10 +45,8 @@ from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
-from numbadist._rng.keys import AnyKey
-
-# Each run of pieces has its own totals. These bound the runs, and the memory of all the totals.
-_MOST_RUNS, _MOST_TOTALS = 16, 2**18
+from numbadist._rng.keys import AnyKey, RngLike, key_of
+from numbadist._rng.layout import Call
 
 
 class _Values(NamedTuple):
@@ -155,13 +154,39 @@ class Multivariate(Distribution):
                 value = np.sqrt(law.variance())
             elif (value := getattr(law, quantity, None)) is None:
                 raise NotImplementedError(f"{type(self).__name__} has no {quantity}")
-            value = value() if callable(value) else value
-            ending = value.shape[law.axes :]
-            if self._validity is not None:
-                value = value * trailing(self._validity, len(ending))
-            result = backend.empty(self._batch_shape + ending, self._precision or F64)
-            _padded(result, value.ndim)[...] = value
+            return self._for_batch(value() if callable(value) else value)
+
+    def _for_batch(self, value: Array) -> Any:
+        """A law's result in the batch's shape and precision, with NaN for invalid elements."""
+        ending = value.shape[self._law.axes :]
+        if self._validity is not None:
+            value = value * trailing(self._validity, len(ending))
+        result = self._backend.empty(self._batch_shape + ending, self._precision or F64)
+        _padded(result, value.ndim)[...] = value
         return result if result.ndim else result[()]
+
+    def grad_entropy(self) -> Gradient:
+        """The partial derivatives of each batch element's entropy.
+
+        Each has the batch's shape, followed by its parameter's own event axes.
+        """
+        if not (names := self._gradient_shapes()):
+            return {}
+        if not hasattr(self._law, "grad_entropy"):
+            raise NotImplementedError(f"{type(self).__name__} has no entropy, so no grad_entropy")
+        with working_on(self._backend):
+            partials = self._law.grad_entropy()
+            return {name: self._for_batch(partials[name]) for name in names}
+
+    def fisher_information(self) -> NoReturn:
+        """Only univariate families have this."""
+        self._refuse("fisher_information")
+
+    def _partials(self, quantity: str, x: ArrayLike) -> NoReturn:
+        self._refuse(quantity)
+
+    def _refuse(self, quantity: str) -> NoReturn:
+        raise NotImplementedError(f"{type(self).__name__} is multivariate: it has no {quantity}")
 
     # Draws
 
@@ -200,6 +225,54 @@ class Multivariate(Distribution):
     def _valid_in(self, piece: Piece, backend: Backend) -> Array:
         return backend.put(cut(self._validity, self._law.axes, piece))
 
+    def rsample_vjp(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        device: Any = None,
+    ) -> tuple[Any, Callable[[ArrayLike], Gradient]]:
+        self._require_rsample()
+        recorder = _Recorder(self._key if rng is None else key_of(rng))
+        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
+        drawn, precision = as_array(z, "z")
+        full, backend = drawn.shape, backend_of(drawn)
+
+        def pullback(upstream: ArrayLike) -> Gradient:
+            array = backend.put(checked_upstream(upstream, full, self._form.owner))
+            rounding = precision or self._precision or F64
+            return self._pulled_back(np.broadcast_to(array, full), recorder.call, rounding)
+
+        return z, pullback
+
+    def _pulled_back(self, upstream: Array, call: Call, precision: np.dtype) -> Gradient:
+        """Replay the draw that `call` made, piece by piece."""
+        backend, event, targets = backend_of(upstream), self._event_shape, self._gradient_shapes()
+        upstream = _padded(upstream, 1 + len(event))
+        shape = upstream.shape[: -len(event)]
+        pieces = pieces_to_draw(shape, event, backend)
+        totals = Totals(self._padded_shapes(targets), self._law.axes, len(pieces), backend)
+
+        def work(piece: Piece, run: int) -> None:
+            law, streams = self._law.on(piece, backend), Streams(call, shape, piece, F64, backend)
+            partials = law.pullback(streams, upstream[piece].astype(F64, order="C", copy=False))
+            known = 1.0 if self._validity is None else self._valid_in(piece, backend)
+            for name, part in zip(targets, totals.parts(piece, run), strict=True):
+                total = summed(partials[name], known, 1.0, part.shape, self._event_axes(name))
+                part += law.carried(name, total)
+
+        work_through(pieces, backend, work, totals.runs)
+        return dict(zip(targets, totals.results(list(targets.values()), precision), strict=True))
+
+    def _padded_shapes(self, shapes: dict[str, Shape]) -> list[Shape]:
+        """Parameters' shapes, with as many batch axes as the law has."""
+        return [
+            (1,) * (self._law.axes + self._event_axes(name) - len(own)) + own
+            for name, own in shapes.items()
+        ]
+
     # Densities and gradients
 
     def _values(self, method: str, x: Any, weights: Any = None, out: Any = None) -> _Values:
@@ -234,9 +307,7 @@ class Multivariate(Distribution):
 
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         if quantity not in ("log_prob", "prob"):
-            raise NotImplementedError(
-                f"{type(self).__name__} is multivariate: it has no {quantity}"
-            )
+            self._refuse(quantity)
         what = f"{self._form.owner}.{quantity}"
         target: Array = None if out is None else checked_out(out, what)
         values = self._values(quantity, x, out=target)
@@ -296,13 +367,9 @@ class Multivariate(Distribution):
     ) -> list[Any]:
         values, axes = self._values(method, x, weights), self._law.axes
         backend, names = values.backend, list(self._gradient_shapes())[: len(targets) - 1]
-        shapes = [(1,) * axes] + [
-            (1,) * (axes + self._event_axes(name) - len(own)) + own
-            for name, own in zip(names, targets[1:], strict=True)
-        ]
-        pieces = len(pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend))
-        runs = max(min(pieces, _MOST_RUNS, _MOST_TOTALS // sum(map(math.prod, shapes))), 1)
-        totals = [backend.empty((runs, *shape), F64) for shape in shapes]
+        shapes = [(1,) * axes, *self._padded_shapes(dict(zip(names, targets[1:], strict=True)))]
+        pieces = pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend)
+        totals = Totals(shapes, axes, len(pieces), backend)
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             own = values.weights
@@ -310,17 +377,11 @@ class Multivariate(Distribution):
                 own = cut(_padded(own, len(piece)), len(piece), piece)
             # An event counts once for each element of the result, even if nothing else varies.
             inside = np.broadcast_to(inside, shape_of(piece))
-            total, *gradients = (cut(total[run], axes, piece) for total in totals)
+            total, *gradients = totals.parts(piece, run)
             total += weighted.total(total.shape, law.log_prob(point), inside, -np.inf, own)
             partials = law.partials(point) if names else {}
             for name, part in zip(names, gradients, strict=True):
                 part += summed(partials[name], inside, own, part.shape, self._event_axes(name))
 
-        with backend.selected(), np.errstate(all="ignore"):
-            for total in totals:
-                total.fill(0.0)
-            self._visit(values, work, runs)
-            return [
-                total.sum(axis=0).reshape(target).astype(values.precision, copy=False)[()]
-                for total, target in zip(totals, targets, strict=True)
-            ]
+        self._visit(values, work, totals.runs)
+        return totals.results(targets, values.precision)

@@ -6,11 +6,16 @@ import math
 
 import numpy as np
 
+from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer
-from numbadist._engine.backend import Array, Shape
+from numbadist._core.events.pieces import Piece, cut
+from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, where
+
+# Each run of pieces has its own totals. These bound the runs, and the memory of all the totals.
+_MOST_RUNS, _MOST_TOTALS = 16, 2**18
 
 
 @Kernel
@@ -39,7 +44,8 @@ def trailing(array: Array, axes: int) -> Array:
 def expanded(partial: Array | Outer) -> Array:
     if not isinstance(partial, Outer):
         return partial
-    matrix = partial.left[..., :, None] * partial.right[..., None, :] + partial.offset
+    matrix = partial.left[..., :, None] * partial.right[..., None, :]
+    matrix = matrix if partial.offset is None else matrix + partial.offset
     return np.tril(matrix) if partial.lower else matrix
 
 
@@ -49,13 +55,14 @@ def summed(
     """The weighted sum over events, down to a shape that ends in `axes` event axes."""
     if not isinstance(partial, Outer):
         return weighted.total(target, partial, trailing(inside, axes), 0.0, trailing(weights, axes))
-    laws = np.broadcast_shapes(target, partial.offset.shape)[:-2]
-    count = weighted.total(laws, 1.0, inside, 0.0, weights)
-    offsets = weighted.total(target, partial.offset, 1.0, 0.0, trailing(count, 2))
     context = trailing(inside, 1), 0.0
     left = weighted(partial.left, *context, trailing(weights, 1))
     right = weighted(partial.right, *context, trailing((weights != 0) * 1.0, 1))
-    matrix = _contracted(left, right, target[:-2]) + offsets
+    matrix = _contracted(left, right, target[:-2])
+    if partial.offset is not None:
+        laws = np.broadcast_shapes(target, partial.offset.shape)[:-2]
+        count = weighted.total(laws, 1.0, inside, 0.0, weights)
+        matrix += weighted.total(target, partial.offset, 1.0, 0.0, trailing(count, 2))
     return np.tril(matrix) if partial.lower else matrix
 
 
@@ -71,3 +78,31 @@ def _contracted(left: Array, right: Array, batch: Shape) -> Array:
         for side in (left, right)
     )
     return (rows.swapaxes(-2, -1) @ columns).reshape(*batch, left.shape[-1], right.shape[-1])
+
+
+class Totals:
+    """Sums that threads add to piece by piece, in an order that does not depend on their number.
+
+    Each shape has `axes` batch axes, and then its own event axes.
+    """
+
+    def __init__(self, shapes: list[Shape], axes: int, pieces: int, backend: Backend) -> None:
+        self.runs = max(
+            min(pieces, _MOST_RUNS, _MOST_TOTALS // max(sum(map(math.prod, shapes)), 1)), 1
+        )
+        self._axes, self._backend = axes, backend
+        self._sums = [backend.empty((self.runs, *shape), F64) for shape in shapes]
+        with backend.selected():
+            for total in self._sums:
+                total.fill(0.0)
+
+    def parts(self, piece: Piece, run: int) -> list[Array]:
+        """The views that a piece adds to."""
+        return [cut(total[run], self._axes, piece) for total in self._sums]
+
+    def results(self, shapes: list[Shape], precision: np.dtype) -> list[Array]:
+        with self._backend.selected(), np.errstate(all="ignore"):
+            return [
+                total.sum(axis=0).reshape(shape).astype(precision, copy=False)[()]
+                for total, shape in zip(self._sums, shapes, strict=True)
+            ]

@@ -29,7 +29,7 @@ class Outer(NamedTuple):
 
     left: Array
     right: Array
-    offset: Array
+    offset: Array | None = None
     lower: bool = False
     """Only the lower triangle counts."""
 
@@ -78,7 +78,8 @@ class EventLaw:
     least one, and then their own event axes. Formulas may assume valid parameters and values in the
     support: any other result is discarded, so they need only end and stay within their arrays.
 
-    A family adds those of `mean`, `variance`, `stddev`, `mode` and `entropy` that it has.
+    A family adds those of `mean`, `variance`, `stddev`, `mode`, `entropy` and `grad_entropy` that
+    it has.
     """
 
     _whole: EventLaw | None = None
@@ -137,3 +138,11 @@ class EventLaw:
     def slope(self, point: Any) -> Array:
         """The derivative of `log_prob` in x, for a continuous law."""
         raise NotImplementedError
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        """The derivatives of each event's upstream·draw. It uses `streams` just as `draw` does."""
+        raise NotImplementedError
+
+    def carried(self, name: str, total: Array) -> Array:
+        """A last linear step of the pullback, which is cheaper after the sum over events."""
+        return total

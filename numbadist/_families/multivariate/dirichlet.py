@@ -16,7 +16,15 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm, gap, log_plus
+from numbadist._families.multivariate.elementwise import (
+    entropy_of_gamma,
+    gamma_norm,
+    gap,
+    log_plus,
+    log_velocity,
+    product,
+    trigamma_term,
+)
 from numbadist._math.elementary import log, maximum
 from numbadist._math.gamma import (
     digamma,
@@ -80,6 +88,12 @@ def entropy_rest(total: float, size: float) -> float:
 
 
 @Kernel
+def entropy_slope(a: float, total: float, size: float) -> float:
+    """(total - size)·ψ'(total) - (a - 1)·ψ'(a)."""
+    return (trigamma_term(total, size) * (a / total) - trigamma_term(a, 1.0)) / a
+
+
+@Kernel
 def share_deviation(a: float, others: float, total: float) -> float:
     return sqrt(a) * sqrt(others) / total / sqrt(total + 1.0)
 
@@ -124,17 +138,34 @@ class DirichletLaw(EventLaw):
     def minus_mean_log(self) -> Array:
         return gap(self.concentration, self.others)
 
-    def shares(self, streams: Streams, least: float) -> Array:
+    def _gammas(self, streams: Streams) -> Array:
+        """The variates, or for tiny concentrations the logs of their ratios to `stretch`."""
         if self.smallest >= IN_LOGS_BELOW:
-            x = variates.gammas(streams, self.concentration, boosted=self.smallest < 1.0)
+            return variates.gammas(streams, self.concentration, boosted=self.smallest < 1.0)
+        return variates.log_gammas(streams, self.concentration, self.stretch[..., None])
+
+    def _normalized(self, x: Array, least: float) -> Array:
+        if self.smallest >= IN_LOGS_BELOW:
             rows.normalize(x, least)
         else:
-            x = variates.log_gammas(streams, self.concentration, self.stretch[..., None])
             rows.softmax(x, 1.0, least)
         return x
 
+    def shares(self, streams: Streams, least: float) -> Array:
+        return self._normalized(self._gammas(streams), least)
+
     def draw(self, streams: Streams) -> Array:
         return self.shares(streams, streams.least)
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        x = self._gammas(streams)
+        if self.smallest >= IN_LOGS_BELOW:
+            velocity = log_velocity(self.concentration, log_plus(x, 0.0), 1.0)
+        else:
+            velocity = log_velocity(self.concentration, x, self.stretch[..., None])
+        shares = self._normalized(x, 0.0)
+        by_log = shares * rows.centred.rows(self.size, shares, upstream)
+        return {"concentration": product(by_log, velocity)}
 
     def read(self, x: Array) -> tuple[Array, Array]:
         return rows.in_simplex(x, 0.0), x
@@ -166,6 +197,10 @@ class DirichletLaw(EventLaw):
         return rows.total(entropy_of_gamma(self.concentration)) - entropy_rest(
             self.total, float(self.size)
         )
+
+    def grad_entropy(self) -> dict[str, Array]:
+        total = self.total[..., None]
+        return {"concentration": entropy_slope(self.concentration, total, float(self.size))}
 
 
 class Dirichlet(Multivariate):

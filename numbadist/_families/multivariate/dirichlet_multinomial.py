@@ -29,7 +29,7 @@ from numbadist._families.multivariate.elementwise import gap
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.jit import routine, scalar
-from numbadist._math.primitives import where
+from numbadist._math.primitives import floor, where
 from numbadist._rng.keys import RngLike
 
 FORM = Form(
@@ -74,6 +74,23 @@ def _entropy(a: Row, others: Row, n: float, total: float) -> float:
     return where(a.size > 1, result, 0.0)
 
 
+@Kernel
+def _entropy_slopes(a: float, others: float, n: float, total: float) -> tuple[float, float]:
+    """The derivatives of one category's part of `_entropy`, in its own a and in any other.
+
+    Each is the covariance of its term with a score of its count's beta-binomial law.
+    """
+    whole, shared = _negative_binomial(n, total, n, total), gap(total, n)
+    centre = _negative_binomial(floor(n * (a / total) + 0.5), a, n, total)
+    by_own = by_other = 0.0
+    for k in range(int(n) + 1 if others > 0.0 and 0.0 <= n <= _ENTROPY_UP_TO else 0):
+        own = _negative_binomial(1.0 * k, a, n, total)
+        term = xlogy(exp(own + _negative_binomial(n - k, others, n, total) - whole), centre - own)
+        by_own += term * (gap(a, 1.0 * k) - shared)
+        by_other += term * (gap(others, n - k) - shared)
+    return by_own, by_other
+
+
 class DirichletMultinomialLaw(CountLaw, DirichletLaw):
     @constant
     def after(self) -> Array:
@@ -114,12 +131,21 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
         weights = np.where(a.max(axis=-1, keepdims=True) > 1.0, np.maximum(a - 1.0, 0.0), first)
         return apportion.rows(self.size, self.total_count, weights)
 
-    def entropy(self) -> Array:
+    def _require_short_sums(self) -> None:
         if self.total_count.size and self.most > _ENTROPY_UP_TO:
             raise NotImplementedError(
                 "DirichletMultinomial has no entropy for a total_count above 2**20"
             )
+
+    def entropy(self) -> Array:
+        self._require_short_sums()
         return _entropy(self.concentration, self.others, self.total_count, self.total)
+
+    def grad_entropy(self) -> dict[str, Array]:
+        self._require_short_sums()
+        n, total = self.total_count[..., None], self.total[..., None]
+        by_own, by_other = _entropy_slopes(self.concentration, self.others, n, total)
+        return {"concentration": by_own + rows.totals_without.rows(self.size, by_other)}
 
 
 class DirichletMultinomial(Counted):

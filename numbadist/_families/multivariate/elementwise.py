@@ -7,13 +7,21 @@ from numbadist._core.events.kernel import Kernel
 from numbadist._math.beta import digamma_gap, log_gamma_gap
 from numbadist._math.elementary import exp, log, minimum
 from numbadist._math.gamma import gamma_entropy, poisson_norm
-from numbadist._math.primitives import muladd
+from numbadist._math.incomplete_gamma import gamma_log_velocity
+from numbadist._math.primitives import muladd, where
+from numbadist._math.trigamma import trigamma_bend
 
 
 @Kernel
 def scaled_sum(a: float, scale: float, b: float) -> float:
     """a·scale + b."""
     return muladd(a, scale, b)
+
+
+@Kernel
+def product(weight: float, term: float) -> float:
+    """A weight of 0 drops even an infinite term."""
+    return where(weight == 0.0, 0.0, weight * term)
 
 
 @Kernel
@@ -53,3 +61,16 @@ def gamma_norm(a: float) -> float:
 @Kernel
 def entropy_of_gamma(a: float) -> float:
     return gamma_entropy(a)
+
+
+@Kernel
+def trigamma_term(a: float, k: float) -> float:
+    """a·((a - k)·ψ'(a) - 1), which neither cancels at a large a nor overflows at a small one."""
+    return (1.0 - k / a) * (0.5 + trigamma_bend(a)) - k
+
+
+@Kernel
+def log_velocity(a: float, log_ratio: float, unit: float) -> float:
+    """∂(log g)/∂a at a fixed quantile, for the gamma variate g = unit·exp(log_ratio)."""
+    root = exp(0.5 * log_ratio)
+    return gamma_log_velocity(a, unit * root * root, log_ratio + log(unit))

@@ -17,6 +17,7 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.dirichlet import entropy_slope
 from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
 from numbadist._families.multivariate.linear import diagonal, flat
 from numbadist._math.beta import log_gamma_gap
@@ -134,6 +135,10 @@ class LKJLaw(EventLaw):
 
     def entropy(self) -> Array:
         return rows.total(0.5 * self.powers * self.minus_mean_log_square) - self.log_norm
+
+    def grad_entropy(self) -> dict[str, Array]:
+        half = 0.5 * self.positions
+        return {"concentration": rows.total(entropy_slope(self.b, self.b + half, 1.0 + half))}
 
 
 class LKJCholesky(Multivariate):

@@ -16,7 +16,7 @@ from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import log_plus, scaled_exp
+from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 from numbadist._rng.keys import RngLike
 
@@ -42,6 +42,16 @@ def _break_stick(odds: Row, least: float, out: Row) -> float:
     return rest
 
 
+@Kernel
+def _by_log_odds(odds: Row, shares: Row, upstream: Row, out: Row) -> float:
+    """A break trades its own upstream against the mean of those of the rest of the stick."""
+    lead = 0.0  # of the next share's upstream over that mean
+    for i in range(odds.size - 1, -1, -1):
+        lead = (upstream[i] - upstream[i + 1] + lead) / (1.0 + odds[i])
+        out[i] = shares[i] * lead
+    return lead
+
+
 class LogisticNormalLaw(EventLaw):
     loc: Array
     scale: Array
@@ -59,6 +69,13 @@ class LogisticNormalLaw(EventLaw):
     def draw(self, streams: Streams) -> Array:
         logits = variates.normals(streams, self.size - 1, loc=self.centre, scale=self.scale)
         return _break_stick.rows(self.size, scaled_exp(logits, 1.0), streams.least)
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        z = variates.normals(streams, self.size - 1)
+        odds = scaled_exp(scaled_sum(z, self.scale, self.centre), 1.0)
+        shares = _break_stick.rows(self.size, odds, 0.0)
+        by_loc = _by_log_odds.rows(self.size - 1, odds, shares, upstream)
+        return {"loc": by_loc, "scale": by_loc * z}
 
     def read(self, x: Array) -> tuple[Array, _Sticks]:
         log_x, rest = log_plus(x, 0.0), rows.totals_after.rows(self.size, x)[..., :-1]

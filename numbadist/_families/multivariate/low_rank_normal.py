@@ -63,13 +63,34 @@ class LowRankLaw(EventLaw):
     def offsets(self) -> tuple[Array, Array]:
         """The gradients of `log_scale` in F and in D."""
         top, bottom, _ = self.basis
-        by_diag = 0.5 * (1.0 - np.square(top).sum(axis=-1)) / self.cov_diag
+        by_diag = 0.5 * self._unexplained(top, bottom) / self.cov_diag
         return top @ transposed(bottom) / self.root[..., None], by_diag
+
+    def _unexplained(self, top: Array, bottom: Array) -> Array:
+        """1 - hᵢ, where hᵢ is the square of row i of Q. It nears 0 where Dᵢ is small.
+
+        As QQᵀ is a projection, hᵢ(1 - hᵢ) is the sum of the squares of the rest of its row i. That
+        does not cancel, and is needed for at most twice the rank's number of rows.
+        """
+        leverage = np.square(top).sum(axis=-1)
+        if not (leverage > 0.99).any():
+            return 1.0 - leverage
+        heavy = np.argsort(-leverage, axis=-1)[..., : 2 * top.shape[-1], None]
+        chosen, itself = np.take_along_axis(top, heavy, -2), heavy == self.positions
+        others = np.where(itself, 0.0, chosen @ transposed(top)), chosen @ transposed(bottom)
+        rest = sum(np.square(part).sum(axis=-1, keepdims=True) for part in others)
+        redone = itself.any(axis=-2) & (leverage > 0.5)
+        return np.where(redone, (itself * rest).sum(axis=-2) / leverage, 1.0 - leverage)
 
     def draw(self, streams: Streams) -> Array:
         own = variates.normals(streams, self.size, loc=self.loc, scale=self.root)
         own += times(self.cov_factor, variates.normals(streams, self.cov_factor.shape[-1]))
         return own
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        own = variates.normals(streams, self.size, scale=0.5 / self.root)
+        shared = variates.normals(streams, self.cov_factor.shape[-1])
+        return {"loc": upstream, "cov_factor": Outer(upstream, shared), "cov_diag": upstream * own}
 
     def read(self, x: Array) -> tuple[Array, _Residual]:
         top, bottom, _ = self.basis
@@ -105,6 +126,10 @@ class LowRankLaw(EventLaw):
 
     def entropy(self) -> Array:
         return normal_entropy(self.log_scale, float(self.size))
+
+    def grad_entropy(self) -> dict[str, Array]:
+        by_factor, by_diag = self.offsets
+        return {"loc": np.zeros_like(self.loc), "cov_factor": by_factor, "cov_diag": by_diag}
 
     def covariance_matrix(self) -> Array:
         return gram(self.cov_factor) + self.identity * self.cov_diag[..., None]

@@ -24,8 +24,9 @@ from numbadist._families.multivariate.counts import (
     expectation,
     log_odds_of_halves,
 )
+from numbadist._families.multivariate.elementwise import product
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
-from numbadist._math.elementary import TINY, log_of_normal, maximum, xlogy
+from numbadist._math.elementary import TINY, log, log_of_normal, maximum, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.masses import (
     binomial_excess,
@@ -81,6 +82,25 @@ _expect = expectation("multinomial", _marginal, _cost)
 @Kernel
 def _mean_surprise(n: float, p: float, q: float, log_p: float) -> float:
     return 0.0 if q == 0.0 else _expect(n * p, n * p * q, 0.0, n, (n, p, q, log_p))
+
+
+@scalar
+def _misfit(k: float, law: tuple[float, float, float, float]) -> float:
+    n, p, q, _ = law
+    return deviance(k, maximum(p, TINY) * (n / k), binomial_excess(k, n, p, q))
+
+
+_expect_misfit = expectation("multinomial_misfit", _marginal, _misfit)
+
+
+@Kernel
+def _mean_misfit(n: float, p: float, q: float, log_p: float) -> float:
+    """E[X·log(X/(n·p))]/p for one category's count X: the entropy's slope in p, less a constant."""
+    if n == 0.0 or q == 0.0:
+        return 0.0
+    if n * p < 1e-20:  # X is 0 or 1
+        return -n * (log(n) + log_p)
+    return _expect_misfit(n * p, n * p * q, 0.0, n, (n, p, q, log_p)) / p
 
 
 @Kernel
@@ -155,6 +175,20 @@ class MultinomialLaw(CountLaw, WeightedLaw):
 
     def entropy(self) -> Array:
         return rows.total(_mean_surprise(self.total_count[..., None], self.p, self.q, self.log_p))
+
+    def entropy_slopes(self) -> Array:
+        return _mean_misfit(self.total_count[..., None], self.p, self.q, self.log_p)
+
+    def grad_entropy(self) -> dict[str, Array]:
+        slopes = self.entropy_slopes()
+        mean = rows.total(product(self.p, slopes))[..., None]
+        return {self.way: self.through_weights(slopes - mean)}
+
+    def through_weights(self, centred: Array) -> Array:
+        """From a gradient in `p`, less its mean under `p`, to that in the weights as given."""
+        if self.way == "logits":
+            return product(self.p, centred)
+        return centred / rows.total(self.weights)[..., None]
 
 
 class Multinomial(Counted, Weighted):

@@ -69,7 +69,7 @@ class EllipticalLaw(SpreadLaw):
         return transposed(self.whitener).copy(order="C")
 
     def by_scale_tril(self, pull: Array, white: Array) -> Outer:
-        return Outer(pull, white, -self.whitener * self.identity, lower=True)
+        return Outer(pull, white, -self.grad_log_scale, lower=True)
 
     def mode(self) -> Array:
         return self.loc
@@ -79,15 +79,19 @@ class NormalLaw(EllipticalLaw):
     def draw(self, streams: Streams) -> Array:
         return normal_draws(streams, self.loc, self.scale_tril)
 
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        z = variates.normals(streams, self.size)
+        return {"loc": upstream, self.way: Outer(upstream, z, lower=True)}
+
     def log_prob(self, point: Residual) -> Array:
         return log_density(point.distance, self.log_scale, float(self.size))
 
     def partials(self, point: Residual) -> dict[str, Array | Outer]:
         pull = self.pull(point.white)
         if self.way == "covariance_matrix":
-            by_matrix = Outer(0.5 * pull, pull, -0.5 * self.precision_matrix)
+            by_matrix = Outer(0.5 * pull, pull, -self.grad_log_scale)
         elif self.way == "precision_matrix":
-            by_matrix = Outer(-0.5 * point.plain, point.plain, 0.5 * self.covariance_matrix)
+            by_matrix = Outer(-0.5 * point.plain, point.plain, -self.grad_log_scale)
         else:
             by_matrix = self.by_scale_tril(pull, point.white)
         return {"loc": pull, self.way: by_matrix}
@@ -108,6 +112,9 @@ class NormalLaw(EllipticalLaw):
 
     def entropy(self) -> Array:
         return normal_entropy(self.log_scale, float(self.size))
+
+    def grad_entropy(self) -> dict[str, Array]:
+        return {"loc": np.zeros_like(self.loc), self.way: self.grad_log_scale}
 
 
 class MultivariateNormal(Multivariate):

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
 from numbadist._core.events.kernel import Kernel, Row
-from numbadist._core.events.law import constant
+from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.weights import Weighted, weight_forms
@@ -41,6 +42,13 @@ class OneHotLaw(MultinomialLaw):
 
     def entropy(self) -> Array:
         return self.index.entropy()
+
+    def entropy_slopes(self) -> Array:
+        return -self.log_p
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        """Straight through: that of `p`."""
+        return {self.way: self.through_weights(rows.centred.rows(self.size, self.p, upstream))}
 
 
 class OneHotCategorical(Counted, Weighted):

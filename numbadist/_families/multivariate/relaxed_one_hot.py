@@ -17,7 +17,7 @@ from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
+from numbadist._families.multivariate.elementwise import log_plus, product, scaled_exp, scaled_sum
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
 from numbadist._math.elementary import SMALLEST, exp, log, minimum
 from numbadist._math.primitives import INF
@@ -56,6 +56,19 @@ class RelaxedLaw(WeightedLaw):
         x = variates.gumbels(streams, self.size)
         rows.softmax(scaled_sum(x, 1.0, self.log_p, out=x), self.temperature, streams.least)
         return x
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        shares, t = (
+            scaled_sum(variates.gumbels(streams, self.size), 1.0, self.log_p),
+            self.temperature,
+        )
+        shortfall = rows.largest(shares)[..., None] - shares
+        rows.softmax(shares, t, 0.0)
+        by_logits = shares * rows.centred.rows(self.size, shares, upstream) / t[..., None]
+        return {
+            "temperature": rows.total(product(by_logits, shortfall)) / t,
+            self.way: product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits,
+        }
 
     def read(self, x: Array) -> tuple[Array, _Scored]:
         log_x = log_plus(x, 0.0)

@@ -76,6 +76,19 @@ def softmax(x: Row, temperature: float, least: float) -> float:
     return normalize(x, least)
 
 
+@Kernel
+def centred(shares: Row, x: Row, out: Row) -> float:
+    """x less its mean under the shares. From the heaviest entry, a share near 1 loses no digits."""
+    heaviest, mean = 0, 0.0
+    for i in range(x.size):
+        heaviest = where(shares[i] > shares[heaviest], i, heaviest)
+    for i in range(x.size):
+        mean += shares[i] * (x[i] - x[heaviest])
+    for i in range(x.size):
+        out[i] = (x[i] - x[heaviest]) - mean
+    return mean
+
+
 # Each of these gives 1 in the support, 0 outside it, and NaN if x holds a NaN.
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._core.arraymath import through_cholesky
 from numbadist._core.domains import REAL, Domain
 from numbadist._core.events.law import EventLaw, Rule, constant
 from numbadist._core.law import Form, Law
@@ -82,3 +83,20 @@ class SpreadLaw(EventLaw):
         if self.way == "precision_matrix":
             return -np.log(diagonal(self.whitener)).sum(axis=-1)
         return np.log(diagonal(self.scale_tril)).sum(axis=-1)
+
+    @constant
+    def grad_log_scale(self) -> Array:
+        """In the matrix that was given."""
+        if self.way == "covariance_matrix":
+            return 0.5 * self.precision_matrix
+        if self.way == "precision_matrix":
+            return -0.5 * self.covariance_matrix
+        return np.where(self.identity == 1.0, self.whitener, 0.0)
+
+    def carried(self, name: str, total: Array) -> Array:
+        """A pullback gives the gradient in `scale_tril`, whichever matrix was given."""
+        if name == "covariance_matrix":
+            return through_cholesky(self.scale_tril, total, self.whitener)
+        if name == "precision_matrix":
+            return -through_cholesky(self.scale_tril, total, transposed(self.scale_tril))
+        return total

@@ -11,18 +11,26 @@ from numbadist import constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import kernel_with
+from numbadist._core.events.kernel import Kernel, kernel_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
+from numbadist._families.multivariate.elementwise import (
+    gap,
+    log_rising,
+    log_velocity,
+    product,
+    scaled_exp,
+    scaled_sum,
+)
 from numbadist._families.multivariate.linear import times
 from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, Residual
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._math.trigamma import trigamma_bend
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
@@ -38,6 +46,14 @@ def _log_stretch(distance: float, df: float) -> float:
     """log(1 + distance²/df)."""
     t = distance / sqrt(df)
     return where(t < 1e100, log1p(t * t), NAN)
+
+
+@Kernel
+def _entropy_slope(a: float, d: float) -> float:
+    """½·(d/a - b·(ψ'(a) - ψ'(b))) for b = a + d, with the leading terms cancelled by hand."""
+    b = a + d
+    bends = trigamma_bend(a) * b - trigamma_bend(b) * a * (a / b)
+    return -0.5 * (0.5 * d * (1.0 + a / b) + bends) / a / a
 
 
 class StudentLaw(EllipticalLaw):
@@ -56,6 +72,17 @@ class StudentLaw(EllipticalLaw):
         z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
         scale = scaled_exp(variates.log_gammas(streams, half, half), -0.5)
         return scaled_sum(times(self.scale_tril, z), scale, self.loc, out=z)
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
+        logs = variates.log_gammas(streams, half, half)
+        scale, shrinkage = scaled_exp(logs, -0.5), log_velocity(half, logs, half) - 1.0 / half
+        outward = rows.total(upstream * times(self.scale_tril, z))
+        return {
+            "df": product(outward, -0.25 * (scale * shrinkage)[..., 0]),
+            "loc": upstream,
+            "scale_tril": Outer(product(upstream, scale), z, lower=True),
+        }
 
     def log_prob(self, point: Residual) -> Array:
         return self.log_norm - 0.5 * (self.df + self.size) * _log_stretch(point.distance, self.df)
@@ -88,6 +115,10 @@ class StudentLaw(EllipticalLaw):
 
     def entropy(self) -> Array:
         return 0.5 * (self.df + self.size) * self.mean_log_stretch - self.log_norm
+
+    def grad_entropy(self) -> dict[str, Array]:
+        by_df = _entropy_slope(0.5 * self.df, 0.5 * self.size)
+        return {"df": by_df, "loc": np.zeros_like(self.loc), "scale_tril": self.grad_log_scale}
 
 
 class MultivariateStudentT(Multivariate):

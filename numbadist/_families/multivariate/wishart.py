@@ -17,7 +17,14 @@ from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm, scaled_exp
+from numbadist._families.multivariate.elementwise import (
+    entropy_of_gamma,
+    gamma_norm,
+    log_velocity,
+    product,
+    scaled_exp,
+    trigamma_term,
+)
 from numbadist._families.multivariate.linear import (
     cholesky,
     diagonal,
@@ -89,15 +96,29 @@ class WishartLaw(SpreadLaw):
     def log_norm(self) -> Array:
         return rows.total(gamma_norm(self.concentration)) - self.log_volume
 
-    def draw(self, streams: Streams) -> Array:
+    @constant
+    def unit(self) -> Array:
+        return np.maximum(self.concentration, 1.0)
+
+    def _bartlett(self, streams: Streams) -> tuple[Array, Array]:
+        """A, and the logs of its gamma variates over `unit`."""
         p = self.size
         bartlett = np.tril(variates.normals(streams, p, p))
-        unit = np.maximum(self.concentration, 1.0)
-        root = scaled_exp(variates.log_gammas(streams, self.concentration, unit), 0.5)
-        flat(bartlett)[..., :: p + 1] = root * np.sqrt(2.0 * unit)
-        x = gram(self.scale_tril @ bartlett)
-        flat(x)[..., :: p + 1] = np.maximum(diagonal(x), streams.least)
+        logs = variates.log_gammas(streams, self.concentration, self.unit)
+        flat(bartlett)[..., :: p + 1] = scaled_exp(logs, 0.5) * np.sqrt(2.0 * self.unit)
+        return bartlett, logs
+
+    def draw(self, streams: Streams) -> Array:
+        x = gram(self.scale_tril @ self._bartlett(streams)[0])
+        flat(x)[..., :: self.size + 1] = np.maximum(diagonal(x), streams.least)
         return x
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        bartlett, logs = self._bartlett(streams)
+        by_root = (upstream + transposed(upstream)) @ (self.scale_tril @ bartlett)
+        by_log_diagonal = (self.scale_tril * by_root).sum(axis=-2) * diagonal(bartlett)
+        by_df = product(by_log_diagonal, log_velocity(self.concentration, logs, self.unit))
+        return {"df": 0.25 * rows.total(by_df), self.way: np.tril(by_root @ transposed(bartlett))}
 
     def read(self, x: Array) -> tuple[Array, _Factored]:
         factor = cholesky(x)
@@ -147,6 +168,11 @@ class WishartLaw(SpreadLaw):
     def entropy(self) -> Array:
         terms = entropy_of_gamma(self.concentration) + self.positions[::-1] * self.mean_log_diagonal
         return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
+
+    def grad_entropy(self) -> dict[str, Array]:
+        terms = trigamma_term(self.concentration, 1.0 + 0.5 * self.positions[::-1])
+        by_df = -0.5 * rows.total(terms / self.concentration)
+        return {"df": by_df, self.way: (self.size + 1) * self.grad_log_scale}
 
 
 class Wishart(Multivariate):
