@@ -60,12 +60,12 @@ def values_of(case, params, dtype):
     return np.unique(x[np.isfinite(x)])
 
 
-def nudged(arguments):
-    """The arguments, with each real number in turn moved by a relative 1e-20."""
+def nudged(arguments, step=1e-20):
+    """The arguments, with each real number in turn moved by a relative `step`."""
     for name, value in arguments.items():
         for i, item in enumerate(value if isinstance(value, list) else [value]):
             if not isinstance(item, int) and mp.isfinite(item):
-                moved = item * (1 + mpf(10) ** -20)
+                moved = item * (1 + mpf(step))
                 yield arguments | {
                     name: [*value[:i], moved, *value[i + 1 :]] if isinstance(value, list) else moved
                 }

@@ -96,12 +96,13 @@ def test_draws_summaries_and_gradients_are_never_nan(case):
     for name, value in case.summaries(d).items():
         # Where a law has no mean, it may have no variance either.
         assert_all(~np.isnan(value) | (np.isnan(d.mean) & (name != "entropy")), d, name)
-    for name, gradient in d.grad_log_prob(NUMBERS[:, None]).items():
-        assert_all(
-            ~np.isnan(gradient).reshape(NUMBERS.size, *d.batch_shape, -1).all(axis=-1),
-            d,
-            f"d/d{name}",
-            NUMBERS,
-        )
+    for method in ("grad_log_prob", "grad_log_cdf", "grad_log_sf")[
+        : 3 if case.offers("grad_tail") or case.row else 1
+    ]:
+        for name, gradient in getattr(d, method)(NUMBERS[:, None]).items():
+            fine = ~np.isnan(gradient).reshape(NUMBERS.size, *d.batch_shape, -1).any(axis=-1)
+            assert_all(fine, d, f"{method} in {name}", NUMBERS)
+    for name, gradient in (d.grad_entropy() if case.offers("grad_entropy") else {}).items():
+        assert_all(~np.isnan(gradient), d, f"grad_entropy in {name}")
     for name, gradient in (d.rsample_vjp()[1](1.0) if case.has_pullback else {}).items():
         assert_all(~np.isnan(gradient), d, f"the pullback to {name}")

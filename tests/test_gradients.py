@@ -9,6 +9,7 @@ import pytest
 from mpmath import mp, mpf
 from numpy.testing import assert_allclose, assert_array_equal
 
+import numbadist as nd
 from tests import exact
 from tests.cases import over_cases, over_points
 from tests.test_accuracy import build, nudged, to_mp
@@ -18,13 +19,13 @@ LEVELS = np.array([1e-200, 1e-12, 0.02, 0.41])
 
 
 def derivative(function, arguments, name, unit=None):
-    """A central difference of a step 1e-20 times `unit`, in enough digits to leave 30."""
+    """A central difference. Its step leaves 12 digits of the least precise exact laws."""
     at = arguments[name]
     if not mp.isfinite(at):
         return mpf(0)
     sizes = [abs(mp.log10(abs(v))) for v in arguments.values() if v and mp.isfinite(v)]
     with mp.workdps(int(exact.DIGITS + 2.2 * max(sizes, default=0))):
-        step = min(abs(at) or 1, unit or mp.inf) * mpf(10) ** -20
+        step = min(abs(at) or 1, unit or mp.inf) * mpf(10) ** -14
         ahead, behind = (function(**arguments | {name: at + h}) for h in (step, -step))
         return (ahead - behind) / (2 * step)
 
@@ -36,8 +37,8 @@ def assert_derivative(got, function, arguments, what):
         return
     error = abs(to_mp(got) - want) - np.finfo(float).tiny
     if not error <= TOLERANCE * abs(want):
-        changes = [abs(function(**moved) - want) * 1e20 for moved in nudged(arguments)]
-        allowed = ROUNDING * mp.fsum(change for change in changes if mp.isfinite(change))
+        changes = [abs(function(**moved) - want) for moved in nudged(arguments, ROUNDING)]
+        allowed = mp.fsum(change for change in changes if mp.isfinite(change))
         assert error <= allowed, f"{what}: got {got!r}, want {mp.nstr(want, 17)}"
 
 
@@ -87,7 +88,12 @@ def test_tail_gradients(case, params):
                 assert_derivative(got, partial, arguments, f"{upper=}, d/d{name} at {value!r}")
 
 
-@over_points(lambda case: case.offers("grad_entropy") and not case.row, extremes=True)
+@over_points(
+    lambda case: (
+        case.offers("grad_entropy") and not case.row and "noncentrality" not in case.ranges
+    ),
+    extremes=True,
+)
 def test_entropy_gradients(case, params):
     d, exact_params = build(case, params, np.float64)
     for name, got in d.grad_entropy().items():
@@ -99,6 +105,24 @@ def test_entropy_gradients(case, params):
             return derivative(entropy, params, name, smallest_length(params))
 
         assert_derivative(got, partial, exact_params, f"d/d{name}")
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "d",
+    [
+        *(nd.NoncentralChi2(*p) for p in [(0.6, 1.5), (3.0, 160.0), (2.0, 5e5), (4e5, 3e5)]),
+        *(nd.NoncentralF(*p) for p in [(0.8, 1.5, 2.0), (6.0, 40.0, 150.0), (4e5, 7e5, 3e5)]),
+    ],
+    ids=repr,
+)
+def test_noncentral_entropy_gradients(d):
+    """mpmath's quadrature is too coarse to difference, but our entropy is held to it elsewhere."""
+    steps = np.arange(-4, 5) / 200
+    for name, got in d.grad_entropy().items():
+        entropies = d.replace(**{name: d.params[name] * (1 + steps)}).entropy()
+        want = np.polynomial.polynomial.polyfit(steps, entropies, 7)[1] / d.params[name]
+        assert_allclose(got, want, rtol=1e-9)
 
 
 @over_cases(lambda case: case.offers("grad_tail"), always=True)

@@ -22,6 +22,7 @@ from numbadist._math.normal import normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, double_polynomial, sqrt
 from numbadist._math.tables import UNIFORM_FROM, UNIFORM_WITHIN
 from numbadist._math.tail import Tail, chosen_tail
+from numbadist._math.tail_slopes import log_tail_slope
 
 _temme = double_polynomial(tables.TEMME)
 _velocity = double_polynomial(tables.GAMMA_VELOCITY)
@@ -127,7 +128,7 @@ def gamma_tail_gradient(a: float, x: float, log_x: float) -> tuple[Tail, float, 
     tail, log_ratio = gamma_tail(a, x, log_x)
     if x > _ASYMPTOTIC_FROM * maximum(a, 1.0):  # Q = xᵃ⁻¹e⁻ˣ/Γ(a) to the last bit
         return tail, log_x - digamma(a), -x
-    by_log_x = exp(-log_ratio) * (-1.0 if tail[2] else 1.0)
+    by_log_x = log_tail_slope(tail, log_ratio)
     return tail, -gamma_log_velocity(a, x, log_x) * by_log_x, by_log_x
 
 

@@ -8,25 +8,29 @@ steps or 60 direct terms.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numbadist._math.elementary import EPSILON, LOG_SQRT_2PI, exp, log, log1p, maximum, minimum
+from numbadist._math.elementary import EPSILON, exp, log, log1p, maximum, minimum
 from numbadist._math.gamma import any_poisson_kernel, count_norm
 from numbadist._math.jit import routine_named, scalar, scalar_named
 from numbadist._math.log_newton import REACH, Root, log_newton, moved
+from numbadist._math.noncentral_entropy import (
+    NO_VALUES,
+    Function,
+    Shapes,
+    Values,
+    added,
+    bulk,
+    entropy_of,
+)
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.tail import Tail, log_tail_probability
-
-Shapes = tuple[float, float, float]
-"""(a, b, m). The gamma law is the limit of b·odds as b grows, so its b is infinite."""
-Function = Callable[..., Any]
+from numbadist._math.tail_slopes import carried_to
 
 _WIDE_FROM, _MOST_STEPS = 2500.0, 5000
 _NEGLIGIBLE = 1e-19
 _DWARFING = -1e15  # beside a log like this, that of a sum of such terms is lost in rounding
-_NORMAL_FROM = 1e7
 
 
 class Central(NamedTuple):
@@ -38,22 +42,28 @@ class Central(NamedTuple):
     growth: Function
     """(u, v): the density of shape a + j + 1 is (u + v·j)/(a + j) times that of a + j."""
     scores: Function
-    """Takes j first, and gives a pair whose posterior mean is wanted."""
+    """Takes j first, and gives the derivatives of that term's log density in a and in b."""
+    tail_gradient: Function
+    """Takes j first, and gives a `Tail` and the derivatives of its log in a, b and log r."""
 
 
 class Mixture(NamedTuple):
     density: Function
     """(root, shapes) → the log density of log r, and the posterior mean of j."""
     scores: Function
-    """(root, shapes) → the posterior means of the central law's `scores`."""
+    """(root, shapes) → that log density, and its derivatives in a, b and m."""
     tail: Function
     """(root, shapes) → a `Tail`."""
+    tail_gradient: Function
+    """(root, shapes) → that `Tail`, and the derivatives of its log in a, b, m and log r."""
     quantile: Function
     """(p, upper, shapes) → a `Root`."""
     mode: Function
     """shapes → the mode of r, times b + 1 if that is finite."""
     entropy: Function
     """shapes → the entropy of r, plus log b if that is finite."""
+    entropy_gradient: Function
+    """shapes → its derivatives in a, b and m. With a finite b, they are of it less log a."""
 
 
 @scalar
@@ -74,28 +84,28 @@ def _peak(a: float, m: float, u: float, v: float) -> float:
 
 
 def _strided(name: str, term: Function) -> Function:
-    """The sum of `term(j, known)` = (a log, a pair): its log, and the weighted mean of the pair."""
+    """The sum of `term(j, known)` = (a log, values): its log, and the values' weighted means."""
 
     @routine_named(name)
-    def strided(peak: float, known: Any) -> tuple[float, float, float]:
+    def strided(peak: float, known: Any) -> tuple[float, Values]:
         stride = floor(0.4 * sqrt(peak)) if peak >= 64.0 else 1.0
         j, step = peak, stride
-        top = total = first = second = 0.0
+        top, total, means = 0.0, 0.0, NO_VALUES
         for n in range(400):
-            log_term, (x, y) = term(j, known)
+            log_term, values = term(j, known)
             if n == 0:
                 top = log_term
                 if not top > _DWARFING:
-                    return top + log(2.0 * stride), x, y
+                    return top + log(2.0 * stride), values
             weight = exp(minimum(log_term - top, 600.0))
             if weight > 0.0:
-                total, first, second = total + weight, first + weight * x, second + weight * y
+                total, means = total + weight, added(means, weight, values)
             j += step
             if j < 0.0 or not weight > _NEGLIGIBLE * total:
                 if step < 0.0 or peak == 0.0:
                     break
                 j, step = peak - stride, -stride
-        return top + log(stride * total), first / total, second / total
+        return top + log(stride * total), added(NO_VALUES, 1.0 / total, means)
 
     return strided
 
@@ -104,14 +114,14 @@ def _density(name: str, central: Central) -> tuple[Function, Function]:
     log_step, growth, central_scores = central.log_step, central.growth, central.scores
 
     @scalar_named(name)
-    def term(j: float, known: tuple[Root, Shapes]) -> tuple[float, tuple[float, float]]:
+    def term(j: float, known: tuple[Root, Shapes]) -> tuple[float, Values]:
         root, (a, b, m) = known
-        return _log_weight(j, m) + log_step(a + j, b, root) + log(a + j), (j, 0.0)
+        return _log_weight(j, m) + log_step(a + j, b, root) + log(a + j), (j, 0.0, 0.0, 0.0)
 
     @scalar_named(name)
-    def scored_term(j: float, known: tuple[Root, Shapes]) -> tuple[float, tuple[float, float]]:
+    def scored_term(j: float, known: tuple[Root, Shapes]) -> tuple[float, Values]:
         root, (a, b, _) = known
-        return term(j, known)[0], central_scores(j, a, b, root)
+        return term(j, known)[0], central_scores(j, a, b, root) + (j, 0.0)
 
     wide, scored = _strided(f"{name}.density", term), _strided(f"{name}.scores", scored_term)
 
@@ -123,7 +133,8 @@ def _density(name: str, central: Central) -> tuple[Function, Function]:
             return -INF, INF
         peak = _peak(a, m, u, v)
         if peak >= _WIDE_FROM:
-            return wide(peak, (root, shapes))[:2]
+            log_density, means = wide(peak, (root, shapes))
+            return log_density, means[0]
         size, rest, moment, j = 1.0, 0.0, peak, peak
         while size > _NEGLIGIBLE:
             size *= m * (u + v * j) / ((j + 1.0) * (a + j))
@@ -137,10 +148,12 @@ def _density(name: str, central: Central) -> tuple[Function, Function]:
         return term(peak, (root, shapes))[0] + log1p(rest), moment / (1.0 + rest)
 
     @scalar_named(name)
-    def scores(root: Root, shapes: Shapes) -> tuple[float, float]:
+    def scores(root: Root, shapes: Shapes) -> tuple[float, Values]:
         a, b, m = shapes
         u, v = growth(a, b, root)
-        return scored(_peak(a, m, u, v), (root, shapes))[1:]
+        log_density, (by_a, by_b, mean_j, _) = scored(_peak(a, m, u, v), (root, shapes))
+        by_m = where(m * u > _NEGLIGIBLE * a, mean_j / m, u / a) - 1.0
+        return log_density, (by_a, by_b, by_m, 0.0)
 
     return density, scores
 
@@ -191,10 +204,10 @@ def _tail(name: str, central: Central) -> Function:
     central_tail, central_step, growth = central.tail, central.log_step, central.growth
 
     @scalar_named(name)
-    def tail_term(j: float, known: tuple[Root, Shapes, bool]) -> tuple[float, tuple[float, float]]:
+    def tail_term(j: float, known: tuple[Root, Shapes, bool]) -> tuple[float, Values]:
         root, (a, b, m), upper = known
         log_tail = log_tail_probability(central_tail(a + j, b, root), upper)
-        return _log_weight(j, m) + log_tail, (0.0, 0.0)
+        return _log_weight(j, m) + log_tail, NO_VALUES
 
     wide = _strided(f"{name}.tail", tail_term)
 
@@ -236,25 +249,28 @@ def _tail(name: str, central: Central) -> Function:
     return tail
 
 
-@scalar
-def _bulk(shapes: Shapes) -> tuple[Root, float]:
-    """Roughly where log r lies, and how widely."""
-    a, b, m = shapes
-    mean = maximum(a + m, 1.0)
-    centre = mean / where(b < INF, maximum(b, 1.0), 1.0)
-    return (centre, log(centre)), minimum(sqrt((1.0 + m / mean) / mean + 1.0 / b), 1.0)
+def _tail_gradient(name: str, central: Central, tail: Function) -> Function:
+    central_gradient, growth = central.tail_gradient, central.growth
 
+    @scalar_named(name)
+    def sloped_term(j: float, known: tuple[Root, Shapes, bool]) -> tuple[float, Values]:
+        root, (a, b, m), upper = known
+        own, by_a, by_b, by_log_r = central_gradient(j, a, b, root)
+        # A rise in m moves weight to the next term, whose tail differs by the density over a + j.
+        slopes = by_a, by_b, -by_log_r / (a + j), by_log_r
+        carry = carried_to(own, upper)
+        slopes = added(NO_VALUES, carry, slopes) if carry != 0.0 else NO_VALUES
+        return _log_weight(j, m) + log_tail_probability(own, upper), slopes
 
-@scalar
-def _nearly_normal_entropy(a: float, b: float, m: float) -> float:
-    """Edgeworth's series for log r, with an error of the order of 1/(a + m)² + 1/b²."""
-    n = a + m
-    second, third = 1.0 + m / n, 2.0 + 4.0 * m / n  # the cumulants of the mixture, over n
-    variance = (second + (2.5 * second * second - third) / n) / n + (1.0 + 0.5 / b) / b
-    u, v = 1.0 / (n * variance), 1.0 / (b * variance)
-    skewness = ((third - 3.0 * second * second) * u * u + v * v) * sqrt(variance)
-    mean = log(n) - 0.5 * second / n + 0.5 / b
-    return 0.5 * log(variance) + (LOG_SQRT_2PI + 0.5) - skewness * skewness / 12.0 + mean
+    sloped = _strided(f"{name}.tail_gradient", sloped_term)
+
+    @scalar_named(name)
+    def tail_gradient(root: Root, shapes: Shapes) -> tuple[Tail, Values]:
+        (a, b, m), own = shapes, tail(root, shapes)
+        u, v = growth(a, b, root)
+        return own, sloped(_peak(a, m, u, v), (root, shapes, own[2]))[1]
+
+    return tail_gradient
 
 
 def poisson_mixture(name: str, central: Central) -> Mixture:
@@ -272,7 +288,7 @@ def poisson_mixture(name: str, central: Central) -> Mixture:
     def quantile(p: float, upper: bool, shapes: Shapes) -> Root:
         if p > 0.5:
             p, upper = 1.0 - p, not upper
-        centre, width = _bulk(shapes)
+        centre, width = bulk(shapes)
         distance = log1p(-width * normal_quantile(p))
         return search(
             p, upper, moved(centre, distance if upper else -distance), -REACH, REACH, shapes
@@ -292,28 +308,6 @@ def poisson_mixture(name: str, central: Central) -> Mixture:
             low, high = (middle, high) if rising else (low, middle)
         return low
 
-    @scalar_named(name)
-    def entropy(shapes: Shapes) -> float:
-        """The trapezoid rule in t, where log r moves as sinh t, reaches tails of any length."""
-        a, b, m = shapes
-        if minimum(a + m, b) >= _NORMAL_FROM:
-            return _nearly_normal_entropy(a, b, m)
-        centre, width = _bulk(shapes)
-        left, right = log(180.0 + 180.0 / a) - log(width), log(180.0 + 180.0 / b) - log(width)
-        total = 0.0
-        for n in range(-int(16.0 * left), int(16.0 * right)):
-            growing = exp(n / 16.0)
-            offset = 0.5 * width * (growing - 1.0 / growing)
-            log_density = density(moved(centre, offset), shapes)[0]
-            mass = exp(log_density) * width * (growing + 1.0 / growing) / 32.0
-            total += mass * (offset - log_density) if mass > 0.0 else 0.0
-        return total + centre[1] + where(b < INF, log(b), 0.0)
-
-    return Mixture(density, scores, tail, quantile, mode, entropy)
-
-
-@scalar
-def by_mean_count(mean_j: float, u: float, shapes: Shapes) -> float:
-    """The log density's derivative in m, from the posterior mean of j and the `growth` u."""
-    a, _, m = shapes
-    return where(m * u > _NEGLIGIBLE * a, mean_j / m, u / a) - 1.0
+    entropy, entropy_gradient = entropy_of(name, density, scores)
+    tail_gradient = _tail_gradient(name, central, tail)
+    return Mixture(density, scores, tail, tail_gradient, quantile, mode, entropy, entropy_gradient)

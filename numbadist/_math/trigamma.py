@@ -35,15 +35,29 @@ def trigamma(a: float) -> float:
 
 
 @scalar
-def trigamma_gap(a: float, d: float) -> float:
-    """ψ'(a) - ψ'(a + d) for a > 0 and d ≥ 0, with full relative accuracy."""
+def trigamma_bend_gap(a: float, d: float) -> float:
+    """R(a) - R(a + d) with full relative accuracy, where R(t) = ψ'(t) - 1/t - 1/(2t²)."""
     small = a < STIRLING_FROM
     steps = 0.0
     for i in range(8):
-        near, far = 1.0 / (a + i), 1.0 / (a + d + i)
-        steps += (d * far) * near * (near + far)
+        t, far = a + i, 1.0 / (a + i + d)
+        pair, far_pair = 1.0 / (t * (t + 1.0)), far / (t + d + 1.0)
+        steps += pair * (d * far) * (1.0 + t / (t + d + 1.0)) * (pair + far_pair)
     z = where(small, a + 8.0, a)
     u, v = 1.0 / z, 1.0 / (z + d)
     cubic = (u * u + u * v + v * v) * _remainder(u * u)
     cubic += v * v * v * (u + v) * _remainder_slope(u * u, v * v)
-    return (d * v) * u * (1.0 + 0.5 * (u + v) + cubic) + where(small, steps, 0.0)
+    return (d * v) * u * cubic + where(small, 0.5 * steps, 0.0)
+
+
+@scalar
+def trigamma_gap(a: float, d: float) -> float:
+    """ψ'(a) - ψ'(a + d) for a > 0 and d ≥ 0, with full relative accuracy."""
+    return d / (a + d) / a * (1.0 + 0.5 / a + 0.5 / (a + d)) + trigamma_bend_gap(a, d)
+
+
+@scalar
+def trigamma_excess_gap(a: float, d: float) -> float:
+    """`trigamma_excess` at a less that at a + d, for a ≥ 1."""
+    share = d / (a + d)
+    return 0.5 * share / a + a * trigamma_bend_gap(a, d) - share * trigamma_bend(a + d) / (a + d)

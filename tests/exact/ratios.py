@@ -14,6 +14,7 @@ def beta_tails(a, b, x, y):
         return (mpf(0), mpf(1)) if x <= 0 else (mpf(1), mpf(0))
     if (b + 1) * x > (a + 1) * y:
         return beta_tails(b, a, y, x)[::-1]
+    enough = mpf(10) ** (32 - mp.dps) * min(a, 1)
     # Huge shapes cancel in the prefactor, and tiny ones in the complement.
     with mp.workdps(mp.dps + int(abs(mp.log10(a)) + abs(mp.log10(b)))):
         x, y = (x, 1 - x) if x < y else (1 - y, y)
@@ -22,14 +23,13 @@ def beta_tails(a, b, x, y):
             a * log_x + b * log_y - mp.loggamma(a) - mp.loggamma(b) + mp.loggamma(a + b)
         )
         narrow = min(a, b) > 3000 and (a * y - b * x) ** 2 < 16 * a * b / (a + b)
-        lower = height * (_beta_area(a, b, x, y) if narrow else _beta_fraction(a, b, x) / a)
+        lower = height * (_beta_area(a, b, x, y) if narrow else _beta_fraction(a, b, x, enough) / a)
         return lower, 1 - lower
 
 
-def _beta_fraction(a, b, x):
+def _beta_fraction(a, b, x, enough):
     """DLMF 8.17.22, by Lentz's method."""
     c, d, value = mp.inf, mpf(1), mpf(1)
-    enough = mpf(10) ** -28 * min(a, 1)
     for m in range(10**6):
         before = value
         for term in (

@@ -7,7 +7,7 @@ from typing import Any
 from numbadist._core.domains import F64
 from numbadist._core.elements.edges import tail_edge
 from numbadist._core.elements.recipe import Element, Recipe, validity
-from numbadist._core.elements.tuples import doubled, rounded_like, weigh
+from numbadist._core.elements.tuples import doubled, rounded_like, scaled
 from numbadist._core.law import Function
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, floor, where
@@ -31,7 +31,7 @@ def any_tail_gradient(recipe: Recipe) -> Element:
         # d log(1 - T) = -T/(1 - T)·d log T. T goes in by halves, as it may underflow alone.
         same, root = upper == (values[1] != 0), exp(0.5 * exponent)
         half = -factor * root / (1.0 - factor * root * root)
-        return weigh(weigh(gradient, where(same, 1.0, half)), where(same, 1.0, root))
+        return scaled(scaled(gradient, where(same, 1.0, half)), where(same, 1.0, root))
 
     return Element(first, None, *recipe.preparation(), (float, int), outputs)
 
@@ -48,7 +48,7 @@ def implicit_pullback(drawing: Recipe) -> Function:
         params = doubled(arguments[:count])
         x = draw(*(doubled((variate,)) + params + flags))
         gradient = grad_tail(*((x,) + params + flags + prepare(params)))[1]
-        velocity = weigh(gradient[:-1], -1.0 / gradient[-1])
-        return rounded_like(weigh(velocity, doubled((upstream,))[0]), model(0.0))
+        velocity = scaled(gradient[:-1], -1.0 / gradient[-1])
+        return rounded_like(scaled(velocity, doubled((upstream,))[0]), model(0.0))
 
     return pullback

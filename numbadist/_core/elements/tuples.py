@@ -60,20 +60,34 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
     return repeat
 
 
-@intrinsic
-def weigh(typing_context: Any, values: Any, weight: Any) -> Any:
-    """Multiply each entry by a weight. A weight of 0 silences an infinity, but not a NaN."""
-
+def _product(either_silences: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result, zero = args[0], args[1].type(0)
-        unweighted = builder.fcmp_ordered("==", args[1], zero)
-        for path, part in _float_parts(builder, args[0], values):
-            silent = builder.and_(unweighted, builder.fcmp_ordered("ord", part, part))
-            product = builder.select(silent, zero, builder.fmul(part, args[1]))
+        (result, weight), zero = args, args[1].type(0)
+
+        def silences(a: Any, b: Any) -> Any:
+            return builder.and_(
+                builder.fcmp_ordered("==", a, zero), builder.fcmp_ordered("ord", b, b)
+            )
+
+        for path, part in _float_parts(builder, args[0], signature.args[0]):
+            silent = silences(weight, part)
+            if either_silences:
+                silent = builder.or_(silent, silences(part, weight))
+            product = builder.select(silent, zero, builder.fmul(part, weight))
             result = builder.insert_value(result, product, path)
         return result
 
-    return values(values, weight), emit
+    @intrinsic
+    def multiply(typing_context: Any, values: Any, weight: Any) -> Any:
+        return values(values, weight), emit
+
+    return multiply
+
+
+weigh = _product(either_silences=False)
+"""Multiply each entry by a weight. A weight of 0 silences an infinity, but not a NaN."""
+scaled = _product(either_silences=True)
+"""`weigh`, where an entry of 0 also silences an infinite weight."""
 
 
 def _in_double(kind: Any) -> Any:

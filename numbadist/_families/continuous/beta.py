@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
@@ -19,12 +20,15 @@ from numbadist._math.beta import (
     far_binomial_kernel,
     shares_of,
 )
-from numbadist._math.elementary import log, log1p, maximum
+from numbadist._math.beta_slopes import beta_tail_gradient
+from numbadist._math.elementary import HUGE, exp, log, log1p, maximum, times_or_zero
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
 from numbadist._math.odds import inside_unit_interval
-from numbadist._math.primitives import NAN, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.primitives import NAN, like, sqrt, where
+from numbadist._math.tables import STIRLING_FROM
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.beta import beta_shares
 from numbadist._samplers.gamma import gamma_constants
@@ -82,6 +86,22 @@ def draw(gammas: tuple[float, float, float, float], a: float, b: float) -> float
     return inside_unit_interval(beta_shares(gammas[:2], gammas[2:])[0])
 
 
+@LAW.formula
+def pullback(
+    upstream: float, gammas: tuple[float, float, float, float], a: float, b: float
+) -> tuple[float, float]:
+    """From the odds, which keep their digits where the draw rounds to 1."""
+    g, s, h, t = gammas
+    ratio, lead = np.float64(g) / h, maximum(np.float64(s), -HUGE) - maximum(np.float64(t), -HUGE)
+    shares = shares_of(ratio * exp(lead), log(ratio) + lead)
+    _, by_a, by_b, by_log_odds = beta_tail_gradient(np.float64(a), np.float64(b), shares, False)
+    weight = -upstream * shares[0] * shares[1]
+    return (
+        like(times_or_zero(weight, by_a / by_log_odds), a),
+        like(times_or_zero(weight, by_b / by_log_odds), a),
+    )
+
+
 @scalar
 def _log_norm(a: float, b: float) -> tuple[float]:
     return (beta_norm(a, b),)
@@ -118,6 +138,13 @@ def tail(x: float, a: float, b: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, a: float, b: float) -> TailGradient:
+    shares = x, 1.0 - x, log(x), log1p(-x)
+    smaller, by_a, by_b, by_log_odds = beta_tail_gradient(a, b, shares, False)
+    return smaller, (by_a, by_b, by_log_odds / x / (1.0 - x))
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, a: float, b: float) -> float:
     return shares_of(*beta_odds_quantile(a, b, p, upper))[0]
 
@@ -142,3 +169,21 @@ def stddev(a: float, b: float) -> float:
 @LAW.formula
 def entropy(a: float, b: float) -> float:
     return beta_entropy(a, b)
+
+
+@scalar
+def _entropy_slope(a: float, b: float) -> float:
+    """(1 - a)·ψ'(a) + (a + b - 2)·ψ'(a + b). For large a, ±1 is cancelled by hand."""
+    n, own, pooled = a + b, trigamma_excess(a), trigamma_excess(a + b)
+    small = ((1.0 - a) * (1.0 + own) + (n - 2.0) * (1.0 + pooled) * (a / n)) / a
+    return where(a < STIRLING_FROM, small, pooled - own + trigamma(a) - 2.0 * trigamma(n))
+
+
+@LAW.formula
+def grad_entropy(a: float, b: float) -> tuple[float, float]:
+    return _entropy_slope(a, b), _entropy_slope(b, a)
+
+
+@LAW.formula
+def fisher_information(a: float, b: float) -> tuple[float, float, float]:
+    return trigamma_gap(a, b), -trigamma(a + b), trigamma_gap(b, a)

@@ -14,7 +14,7 @@ from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -127,6 +127,12 @@ def tail(x: float, df: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, df: float) -> TailGradient:
+    smaller, (by_shape, _, by_x) = gamma.grad_tail(x, 0.5 * df, 0.5, False)
+    return smaller, (0.5 * by_shape, by_x)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, df: float) -> float:
     return gamma.quantile(p, upper, 0.5 * df, 0.5, False)
 
@@ -149,3 +155,13 @@ def variance(df: float) -> float:
 @LAW.formula
 def entropy(df: float) -> float:
     return gamma.entropy(0.5 * df, 0.5, False)
+
+
+@LAW.formula
+def grad_entropy(df: float) -> tuple[float]:
+    return (0.5 * gamma.grad_entropy(0.5 * df, 0.5, False)[0],)
+
+
+@LAW.formula
+def fisher_information(df: float) -> tuple[float]:
+    return (0.25 * gamma.fisher_information(0.5 * df, 0.5, False)[0],)

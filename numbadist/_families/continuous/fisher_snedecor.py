@@ -18,17 +18,23 @@ from numbadist._math.beta import (
     binomial_kernel,
     digamma_gap_excess,
     far_binomial_kernel,
-    log1pmx,
     log_odds_entropy,
     shares_of,
 )
+from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import HUGE, SMALLEST, TINY, exp, log, maximum
 from numbadist._math.gamma import digamma_parts
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.primitives import INF, NAN, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigamma import (
+    trigamma_bend,
+    trigamma_bend_gap,
+    trigamma_excess,
+    trigamma_excess_gap,
+)
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 
@@ -140,17 +146,6 @@ def log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
 
 
 @scalar
-def shape_score(a: float, b: float, excess: float, log_x: float) -> float:
-    """log1pmx(excess/a), where 1 + excess/a = x·(a + b)/a.
-
-    With `digamma_gap_excess(a, b)`, it is the log density's derivative in a at a fixed value.
-    """
-    f = excess / a
-    far = log_x - log_standard(a, a + b, True) - f
-    return where((f > -0.75) & (f <= HUGE), log1pmx(f), far)
-
-
-@scalar
 def _gaps(df1: float, df2: float) -> tuple[float, float]:
     return digamma_gap_excess(0.5 * df1, 0.5 * df2), digamma_gap_excess(0.5 * df2, 0.5 * df1)
 
@@ -181,6 +176,13 @@ def slope(x: float, df1: float, df2: float) -> float:
 @LAW.formula
 def tail(x: float, df1: float, df2: float) -> Tail:
     return beta_tail(*((0.5 * df1, 0.5 * df2) + _shares(x, df1, df2)))[0]
+
+
+@LAW.formula
+def grad_tail(x: float, df1: float, df2: float) -> TailGradient:
+    shares = _shares(x, df1, df2)
+    smaller, by_a, by_b, by_log_x = beta_tail_gradient(0.5 * df1, 0.5 * df2, shares, True)
+    return smaller, (0.5 * by_a, 0.5 * by_b, by_log_x / x)
 
 
 @LAW.formula
@@ -215,3 +217,30 @@ def mean_log_ratio(a: float) -> float:
 def entropy(df1: float, df2: float) -> float:
     a, b = 0.5 * df1, 0.5 * df2
     return log_odds_entropy(a, b) + (mean_log_ratio(a) - mean_log_ratio(b))
+
+
+@scalar
+def _entropy_slope(a: float, b: float, sign: float) -> float:
+    """`sign` is that of `mean_log_ratio(a)` in the entropy."""
+    small = (a * trigamma_excess(a + b) + (sign - a) * trigamma_excess(a)) / a
+    return where(a < 1.0, small, sign * trigamma_excess(a) / a - trigamma_excess_gap(a, b))
+
+
+@LAW.formula
+def grad_entropy(df1: float, df2: float) -> tuple[float, float]:
+    a, b = 0.5 * df1, 0.5 * df2
+    return 0.5 * _entropy_slope(a, b, 1.0), 0.5 * _entropy_slope(b, a, -1.0)
+
+
+@scalar
+def _information(a: float, b: float) -> float:
+    """ψ'(a) - ψ'(n) - 2b/(a·n) + b/(a·(n + 1)) for n = a + b, with nothing left to cancel."""
+    n = a + b
+    return trigamma_bend_gap(a, b) + 0.5 * (b / n) * ((b + 1.0 + a / n) / (n + 1.0)) / a / a
+
+
+@LAW.formula
+def fisher_information(df1: float, df2: float) -> tuple[float, float, float]:
+    a, b = 0.5 * df1, 0.5 * df2
+    shared = (0.5 * (a + b - 1.0) / (a + b + 1.0) - trigamma_bend(a + b)) / (a + b) / (a + b)
+    return 0.25 * _information(a, b), 0.25 * shared, 0.25 * _information(b, a)

@@ -176,7 +176,7 @@ def grad_tail(x: float, a: float, unit: float, is_scale: bool) -> TailGradient:
     if y == INF:
         by_rate = where(is_scale, x / unit / unit, -x)
         return smaller, (by_a, by_rate, -rate(a, unit, is_scale))
-    return smaller, (by_a, by_unit(by_log_y, unit, is_scale), by_log_y / x)
+    return smaller, (by_a, where(is_scale, -by_log_y, by_log_y) / unit, by_log_y / x)
 
 
 @LAW.formula

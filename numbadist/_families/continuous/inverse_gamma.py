@@ -23,7 +23,8 @@ from numbadist._math.gamma import (
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.trigamma import trigamma_excess
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
@@ -133,6 +134,13 @@ def tail(x: float, a: float, rate: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, a: float, rate: float) -> TailGradient:
+    """The rate is the value of a gamma variate whose scale is x."""
+    (factor, exponent, upper), (by_a, by_x, by_rate) = gamma.grad_tail(rate, a, x, True)
+    return (factor, exponent, not upper), (by_a, by_rate, by_x)
+
+
+@LAW.formula
 def quantile(p: float, upper: bool, a: float, rate: float) -> float:
     return _inverted(gamma_quantile(a, p, not upper), rate)
 
@@ -155,3 +163,13 @@ def stddev(a: float, rate: float) -> float:
 @LAW.formula
 def entropy(a: float, rate: float) -> float:
     return gamma_entropy(a) - 2.0 * digamma(a) + log(rate)
+
+
+@LAW.formula
+def grad_entropy(a: float, rate: float) -> tuple[float, float]:
+    return -(1.0 + (1.0 + a) * trigamma_excess(a)) / a, 1.0 / rate
+
+
+@LAW.formula
+def fisher_information(a: float, rate: float) -> tuple[float, float, float]:
+    return gamma.fisher_information(a, rate, False)

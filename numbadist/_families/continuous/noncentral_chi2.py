@@ -14,12 +14,13 @@ from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import LOG_2, TINY, log
 from numbadist._math.gamma import any_poisson_kernel, digamma, poisson_norm
-from numbadist._math.incomplete_gamma import gamma_tail
+from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
 from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
-from numbadist._math.noncentral import Central, Shapes, by_mean_count, poisson_mixture
+from numbadist._math.noncentral import Central, poisson_mixture
+from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import gamma_constants
@@ -80,9 +81,23 @@ def _scores(j: float, a: float, b: float, root: Root) -> tuple[float, float]:
     return root[1] - digamma(a + j), 0.0
 
 
-_density, _mean_scores, _mixed_tail, _quantile, _mode, _entropy = poisson_mixture(
-    LAW.name, Central(_log_step, _tail, _growth, _scores)
-)
+@scalar
+def _tail_gradient(j: float, a: float, b: float, root: Root) -> tuple[Tail, float, float, float]:
+    smaller, by_a, by_log_r = gamma_tail_gradient(a + j, root[0], root[1])
+    return smaller, by_a, 0.0, by_log_r
+
+
+_CENTRAL = Central(_log_step, _tail, _growth, _scores, _tail_gradient)
+(
+    _density,
+    _mixed_scores,
+    _mixed_tail,
+    _mixed_gradient,
+    _quantile,
+    _mode,
+    _entropy,
+    _entropy_gradient,
+) = poisson_mixture(LAW.name, _CENTRAL)
 
 
 @scalar
@@ -124,9 +139,8 @@ def log_prob(x: float, df: float, noncentrality: float) -> float:
 
 @LAW.formula
 def grad_log_prob(x: float, df: float, noncentrality: float) -> tuple[float, float]:
-    root, shapes = _known(x, df, noncentrality)
-    by_mean = by_mean_count(_density(root, shapes)[1], root[0], shapes)
-    return 0.5 * _mean_scores(root, shapes)[0], 0.5 * by_mean
+    by_a, _, by_m, _ = _mixed_scores(*_known(x, df, noncentrality))[1]
+    return 0.5 * by_a, 0.5 * by_m
 
 
 @LAW.formula
@@ -139,6 +153,12 @@ def slope(x: float, df: float, noncentrality: float) -> float:
 @LAW.formula
 def tail(x: float, df: float, noncentrality: float) -> Tail:
     return _mixed_tail(*_known(x, df, noncentrality))
+
+
+@LAW.formula
+def grad_tail(x: float, df: float, noncentrality: float) -> TailGradient:
+    smaller, (by_a, _, by_m, by_log_x) = _mixed_gradient(*_known(x, df, noncentrality))
+    return smaller, (0.5 * by_a, 0.5 * by_m, by_log_x / x)
 
 
 @LAW.formula
@@ -164,3 +184,9 @@ def variance(df: float, noncentrality: float) -> float:
 @LAW.formula
 def entropy(df: float, noncentrality: float) -> float:
     return _entropy(_shapes(df, noncentrality)) + LOG_2
+
+
+@LAW.formula
+def grad_entropy(df: float, noncentrality: float) -> tuple[float, float]:
+    by_a, _, by_m = _entropy_gradient(_shapes(df, noncentrality))
+    return 0.5 * by_a, 0.5 * by_m

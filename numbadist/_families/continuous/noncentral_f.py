@@ -11,7 +11,7 @@ from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous import fisher_snedecor
-from numbadist._families.continuous.fisher_snedecor import shape_score, times_ratio
+from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     binomial_norm,
@@ -20,13 +20,15 @@ from numbadist._math.beta import (
     imbalance,
     shares_of,
 )
+from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import TINY, log, times_exp
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.log_newton import Root
-from numbadist._math.noncentral import Central, Shapes, by_mean_count, poisson_mixture
+from numbadist._math.noncentral import Central, poisson_mixture
+from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
@@ -93,9 +95,23 @@ def _scores(j: float, a: float, b: float, odds: Root) -> tuple[float, float]:
     return by_c - excess * (j / c) / a, by_b
 
 
-_density, _mean_scores, _mixed_tail, _quantile, _mode, _entropy = poisson_mixture(
-    LAW.name, Central(_log_step, _tail, _growth, _scores)
-)
+@scalar
+def _tail_gradient(j: float, a: float, b: float, odds: Root) -> tuple[Tail, float, float, float]:
+    smaller, by_c, by_b, by_log_odds = beta_tail_gradient(a + j, b, shares_of(*odds), True)
+    return smaller, by_c + by_log_odds * (j / (a + j)) / a, by_b, by_log_odds
+
+
+_CENTRAL = Central(_log_step, _tail, _growth, _scores, _tail_gradient)
+(
+    _density,
+    _mixed_scores,
+    _mixed_tail,
+    _mixed_gradient,
+    _quantile,
+    _mode,
+    _entropy,
+    _entropy_gradient,
+) = poisson_mixture(LAW.name, _CENTRAL)
 
 
 @scalar
@@ -140,12 +156,8 @@ def log_prob(x: float, df1: float, df2: float, noncentrality: float) -> float:
 def grad_log_prob(
     x: float, df1: float, df2: float, noncentrality: float
 ) -> tuple[float, float, float]:
-    odds, shapes = _known(x, df1, df2, noncentrality)
-    by_a, by_b = _mean_scores(odds, shapes)
-    by_mean = by_mean_count(
-        _density(odds, shapes)[1], _growth(shapes[0], shapes[1], odds)[0], shapes
-    )
-    return 0.5 * by_a, 0.5 * by_b, 0.5 * by_mean
+    by_a, by_b, by_m, _ = _mixed_scores(*_known(x, df1, df2, noncentrality))[1]
+    return 0.5 * by_a, 0.5 * by_b, 0.5 * by_m
 
 
 @LAW.formula
@@ -160,6 +172,12 @@ def slope(x: float, df1: float, df2: float, noncentrality: float) -> float:
 @LAW.formula
 def tail(x: float, df1: float, df2: float, noncentrality: float) -> Tail:
     return _mixed_tail(*_known(x, df1, df2, noncentrality))
+
+
+@LAW.formula
+def grad_tail(x: float, df1: float, df2: float, noncentrality: float) -> TailGradient:
+    smaller, (by_a, by_b, by_m, by_log_x) = _mixed_gradient(*_known(x, df1, df2, noncentrality))
+    return smaller, (0.5 * by_a, 0.5 * by_b, 0.5 * by_m, by_log_x / x)
 
 
 @LAW.formula
@@ -187,3 +205,9 @@ def stddev(df1: float, df2: float, noncentrality: float) -> float:
 @LAW.formula
 def entropy(df1: float, df2: float, noncentrality: float) -> float:
     return _entropy(_shapes(df1, df2, noncentrality)) - log(0.5 * df1)
+
+
+@LAW.formula
+def grad_entropy(df1: float, df2: float, noncentrality: float) -> tuple[float, float, float]:
+    by_a, by_b, by_m = _entropy_gradient(_shapes(df1, df2, noncentrality))
+    return 0.5 * by_a, 0.5 * by_b, 0.5 * by_m

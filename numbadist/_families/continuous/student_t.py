@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
@@ -11,8 +12,17 @@ from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.beta import digamma_gap, digamma_gap_excess, log1pmx, log_gamma_gap, shares_of
+from numbadist._math.beta import (
+    Shares,
+    digamma_gap,
+    digamma_gap_excess,
+    log1pmx,
+    log_gamma_gap,
+    shares_of,
+)
+from numbadist._math.beta_slopes import beta_tail_gradient
 from numbadist._math.elementary import (
+    EPSILON,
     HUGE,
     LOG_2,
     PI,
@@ -25,11 +35,14 @@ from numbadist._math.elementary import (
     minimum,
     standardize,
     times_exp,
+    times_or_zero,
 )
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, NAN, copysign, muladd, sqrt, where
-from numbadist._math.tail import Tail, tail_probability
+from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, where
+from numbadist._math.tail import Tail, TailGradient, tail_probability
+from numbadist._math.tail_slopes import carried_to
+from numbadist._math.trigamma import trigamma_bend_gap
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 from numbadist._samplers.gamma import gamma_constants
@@ -157,16 +170,52 @@ def grad_log_prob(
     return by_df, -slope(x, df, loc, scale), muladd(df, share, -rest) * (1.0 / scale)
 
 
-@LAW.formula
-def tail(x: float, df: float, loc: float, scale: float) -> Tail:
+@scalar
+def _beta_shares(x: float, df: float, loc: float, scale: float) -> Shares:
+    """w² is the odds of Beta(½, df/2)."""
     w = _spread(x, df, loc, scale)
     normal = TINY <= w * w <= HUGE
     log_odds = (
         log(w * w) if normal else 2.0 * log(abs(half_distance(x, loc))) - _log_unit(df, scale)
     )
-    both = beta_tail(*((0.5, 0.5 * df) + shares_of(w * w, log_odds)))[0]
+    return shares_of(w * w, log_odds)
+
+
+@scalar
+def _one_side(both: Tail, upper: bool) -> Tail:
     factor, exponent = both[:2] if both[2] else (tail_probability(both, True), 0.0)
-    return 0.5 * factor, exponent, x > loc
+    return 0.5 * factor, exponent, upper
+
+
+@LAW.formula
+def tail(x: float, df: float, loc: float, scale: float) -> Tail:
+    return _one_side(beta_tail(*((0.5, 0.5 * df) + _beta_shares(x, df, loc, scale)))[0], x > loc)
+
+
+@LAW.formula
+def grad_tail(x: float, df: float, loc: float, scale: float) -> TailGradient:
+    shares = _beta_shares(x, df, loc, scale)
+    both, _, by_b, by_log_odds = beta_tail_gradient(0.5, 0.5 * df, shares, True)
+    outer = carried_to(both, True)
+    by_log_z = 2.0 * by_log_odds * outer
+    by_x = 0.5 * by_log_z / half_distance(x, loc)
+    if shares[0] * (1.0 + df) < EPSILON * EPSILON:  # the density is flat, and the tail is ½
+        by_x = where(x > loc, -2.0, 2.0) * exp(_log_peak(df, loc, scale)[0])
+    by_df = 0.5 * times_or_zero(by_b, outer)
+    return _one_side(both, x > loc), (by_df, -by_x, -by_log_z / scale, by_x)
+
+
+@LAW.formula
+def pullback(
+    upstream: float, variates: tuple[float, float, float], df: float, loc: float, scale: float
+) -> tuple[float, float, float]:
+    g, s, normal = np.float64(variates[0]), np.float64(variates[1]), np.float64(variates[2])
+    z, odds = draw((g, s, normal), np.float64(df), 0.0, 1.0), 0.5 * normal * normal / g
+    shares = shares_of(odds * exp(-s), log(odds) - s)
+    _, _, by_b, by_log_odds = beta_tail_gradient(0.5, 0.5 * np.float64(df), shares, True)
+    by_scale = times_or_zero(np.float64(upstream), z)
+    by_df = times_or_zero(by_scale * scale, -0.25 * by_b / by_log_odds)
+    return like(by_df, df), upstream, like(by_scale, df)
 
 
 @LAW.formula
@@ -199,3 +248,22 @@ def stddev(df: float, loc: float, scale: float) -> float:
 @LAW.formula
 def entropy(df: float, loc: float, scale: float) -> float:
     return 0.5 * (df + 1.0) * digamma_gap(0.5 * df, 0.5) - _log_peak(df, loc, scale)[0]
+
+
+# Both hold ψ'(df/2) - ψ'(df/2 + ½), whose two leading orders are cancelled by hand.
+
+
+@LAW.formula
+def grad_entropy(df: float, loc: float, scale: float) -> tuple[float, float, float]:
+    bend = 0.25 * (df + 1.0) * trigamma_bend_gap(0.5 * df, 0.5)
+    return -(df + 0.5) / (df + 1.0) / df / df - bend, 0.0, 1.0 / scale
+
+
+@LAW.formula
+def fisher_information(
+    df: float, loc: float, scale: float
+) -> tuple[float, float, float, float, float, float]:
+    pair, third = 1.0 / df / (df + 1.0), 1.0 / (df + 3.0)
+    of_df = 0.25 * trigamma_bend_gap(0.5 * df, 0.5) + (2.5 * df + 1.5) * third * pair * pair
+    of_loc, of_scale = (df + 1.0) * third / scale / scale, 2.0 * df * third / scale / scale
+    return of_df, 0.0, -2.0 * third / scale / (df + 1.0), of_loc, 0.0, of_scale

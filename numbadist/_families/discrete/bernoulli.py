@@ -6,10 +6,11 @@ from numbadist import constraints
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.law import Form, Law
 from numbadist._families.discrete.trials import Trials, odds_forms
-from numbadist._math.elementary import exp, minimum, xlogy
+from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
 from numbadist._math.jit import scalar
-from numbadist._math.odds import chances, log_chances
+from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._math.tail import TailGradient
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
@@ -102,6 +103,15 @@ def log_sf(x: float, odds: float, is_logit: bool, log_p: float, log_q: float) ->
 
 
 @LAW.formula_with(prepare=chances)
+def grad_tail(x: float, odds: float, is_logit: bool, p: float, q: float) -> TailGradient:
+    """Of the rarer outcome, unless that is impossible: the other's gradient could not follow."""
+    log_p, log_q = log_chances(odds, is_logit)
+    upper = (log_p < log_q) == (minimum(log_p, log_q) > -INF)
+    gradient = grad_log_prob(where(upper, 1.0, 0.0), odds, is_logit, p, q)
+    return (1.0, where(upper, log_p, log_q), upper), gradient
+
+
+@LAW.formula_with(prepare=chances)
 def quantile(level: float, upper: bool, odds: float, is_logit: bool, p: float, q: float) -> float:
     return where(where(upper, p <= level, q >= level), 0.0, 1.0)
 
@@ -133,3 +143,14 @@ def stddev(odds: float, is_logit: bool) -> float:
 def entropy(odds: float, is_logit: bool) -> float:
     (p, q), (log_p, log_q) = chances(odds, is_logit), log_chances(odds, is_logit)
     return 0.0 - xlogy(p, log_p) - xlogy(q, log_q)
+
+
+@LAW.formula
+def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
+    by_probs = 0.0 - log_odds(odds, is_logit)
+    return (times_or_zero(by_probs, where(is_logit, variance(odds, is_logit), 1.0)),)
+
+
+@LAW.formula
+def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
+    return (where(is_logit, variance(odds, is_logit), 1.0 / variance(odds, is_logit)),)

@@ -43,7 +43,7 @@ from numbadist._math.masses import (
 )
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
@@ -241,12 +241,27 @@ def _profile(mixture: Mixture) -> Profile:
     return 0.0, n, turn, not hollow, n + 1.0
 
 
-_tail, _entropy = sums_of("beta_binomial", _log_mass, _ratio, _profile)
+@routine
+def _either_score(k: float, t: float, i: int, mixture: Mixture) -> float:
+    a, b, n = mixture
+    hits, misses = k + t, (n - k) - t
+    return _score(*where(i == 0, (hits, misses, a, b), (misses, hits, b, a)))
+
+
+_tail, _entropy, _tail_gradient, _entropy_slope = sums_of(
+    "beta_binomial", _log_mass, _ratio, _profile, _either_score, parameters=2
+)
 
 
 @LAW.formula
 def tail(x: float, a: float, b: float, n: int) -> Tail:
     return _tail(floor(x), mean(a, b, n), (a, b, np.float64(n)))
+
+
+@LAW.formula
+def grad_tail(x: float, a: float, b: float, n: int) -> TailGradient:
+    smaller, by_a, by_b = _tail_gradient(floor(x), mean(a, b, n), (a, b, np.float64(n)))
+    return smaller, (by_a, by_b)
 
 
 @LAW.formula
@@ -286,3 +301,8 @@ def stddev(a: float, b: float, n: int) -> float:
 @LAW.formula
 def entropy(a: float, b: float, n: int) -> float:
     return _entropy((a, b, np.float64(n)))
+
+
+@LAW.formula
+def grad_entropy(a: float, b: float, n: int) -> tuple[float, float]:
+    return _entropy_slope(0, (a, b, np.float64(n))), _entropy_slope(1, (a, b, np.float64(n)))

@@ -17,20 +17,22 @@ from numbadist._core.parameters import one_of
 from numbadist._families.discrete import bernoulli
 from numbadist._families.discrete.counts import (
     COUNT,
+    NEARLY_NORMAL,
     Counts,
     bernstein_range,
     count_rule,
     is_count,
     skewed_guess,
 )
-from numbadist._math.elementary import TINY, minimum, xlogy
+from numbadist._math.elementary import TINY, minimum, times_or_zero, xlogy
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import binomial_excess, binomial_mass, log_of_mass, shortfall
-from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, logit
 from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
 from numbadist._math.sums import Profile, sums_of
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.tail_slopes import log_tail_slope
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -241,6 +243,18 @@ def tail(x: float, n: int, odds: float, is_logit: bool) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, n: int, odds: float, is_logit: bool) -> TailGradient:
+    k, (p, q), (log_p, log_q) = floor(x), chances(odds, is_logit), log_chances(odds, is_logit)
+    if minimum(log_p, log_q) == -INF:  # one tail is 1, and moves only if it is a single mass
+        upper = p > q
+        lone = grad_log_prob(where(upper, np.float64(n), 0.0), n, odds, is_logit, p, q)[0]
+        return (1.0, 0.0, upper), (where(k == where(upper, n - 1.0, 0.0), lone, 0.0),)
+    smaller, log_ratio = beta_tail(k + 1.0, n - k, p, q, log_p, log_q)
+    by_logit = log_tail_slope(smaller, log_ratio)
+    return (smaller[0], smaller[1], not smaller[2]), (by_odds(by_logit, odds, is_logit),)
+
+
+@LAW.formula
 def guess(level: float, upper: bool, n: int, odds: float, is_logit: bool) -> float:
     p, q = chances(odds, is_logit)
     return skewed_guess(level, upper, n * p, n * p * q, q - p)
@@ -287,9 +301,32 @@ def _profile(flips: Flips) -> Profile:
     return 0.0, n, binomial_mode(n, p, q), True, 4.0 + 4.0 * sqrt(n * p * q)
 
 
-_entropy = sums_of("binomial", _log_mass, _ratio, _profile).entropy
+@scalar
+def _logit_score(k: float, t: float, i: int, flips: Flips) -> float:
+    n, odds, is_logit = flips
+    return t - binomial_excess(*((k, n) + chances(odds, is_logit)))
+
+
+_, _entropy, _, _entropy_slope = sums_of("binomial", _log_mass, _ratio, _profile, _logit_score)
 
 
 @LAW.formula
 def entropy(n: int, odds: float, is_logit: bool) -> float:
     return _entropy((np.float64(n), odds, is_logit))
+
+
+@LAW.formula
+def grad_entropy(n: int, odds: float, is_logit: bool) -> tuple[float]:
+    spread, lean = variance(n, odds, is_logit), where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)
+    if spread == 0.0 or lean == 0.0:
+        return (times_or_zero(np.float64(n), bernoulli.grad_entropy(odds, is_logit)[0]),)
+    if spread > NEARLY_NORMAL:
+        by_logit = lean * (0.5 + 1.0 / (12.0 * spread))
+    else:
+        by_logit = _entropy_slope(0, (np.float64(n), odds, is_logit))
+    return (by_odds(by_logit, odds, is_logit),)
+
+
+@LAW.formula
+def fisher_information(n: int, odds: float, is_logit: bool) -> tuple[float]:
+    return (times_or_zero(np.float64(n), bernoulli.fisher_information(odds, is_logit)[0]),)

@@ -13,7 +13,7 @@ from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
-from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, xlogy
+from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, times_or_zero, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
@@ -133,6 +133,36 @@ class Categorical(Discrete):
         context = self._read("grad_log_prob", x=x)
         return {self._form.names[0]: self._per_category("score", *context)}
 
+    def _tail_gradient(self, x: ArrayLike, upper: bool) -> Gradient:
+        names = ("log_sf", "log_cdf") if upper else ("log_cdf", "log_sf")
+        values, shape, precision, backend = self._read(f"grad_{names[0]}", x=x)
+        logs = (self._evaluate_all(name, values, shape, F64, backend)[0] for name in names)
+        known = (*values, float(upper), *logs)
+        gradient = self._per_category("tail_score", known, shape, precision, backend)
+        return {self._form.names[0]: gradient}
+
+    def grad_log_cdf(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_cdf` at each x, along a new last axis."""
+        return self._tail_gradient(x, upper=False)
+
+    def grad_log_sf(self, x: ArrayLike) -> Gradient:
+        """The partial derivatives of `log_sf` at each x, along a new last axis."""
+        return self._tail_gradient(x, upper=True)
+
+    def grad_entropy(self) -> Gradient:
+        """The partial derivatives of each batch element's entropy, along a new last axis."""
+        shape, backend = self._batch_shape, self._backend
+        nats = tuple(self._evaluate_all("entropy", (), shape, F64, backend))
+        gradient = self._per_category("entropy_score", nats, shape, self._precision or F64, backend)
+        return {self._form.names[0]: gradient}
+
+    def fisher_information(self) -> Any:
+        """The covariance of `grad_log_prob`. It is singular, as the weights' total is free."""
+        shape, backend = (self._categories, *self._batch_shape), self._backend
+        rows = backend.put(np.arange(shape[0], dtype=F64).reshape(-1, *[1] * len(shape[1:])))
+        matrix = self._per_category("information", (rows,), shape, self._precision or F64, backend)
+        return np.moveaxis(matrix, 0, -2)
+
     def log_likelihood_and_grad(
         self, x: ArrayLike, weights: ArrayLike | None = None
     ) -> tuple[Any, Gradient]:
@@ -236,6 +266,27 @@ def tail(x: float, row: Row, is_logit: bool, peak: float, total: float, log_tota
 
 
 @LAW.formula
+def tail_score(
+    k: float,
+    x: float,
+    upper: float,
+    log_tail: float,
+    log_rest: float,
+    row: Row,
+    is_logit: bool,
+    peak: float,
+    total: float,
+    log_total: float,
+) -> float:
+    """The derivative of a log tail in entry k."""
+    if not (x >= 0.0 and x < row.size - 1.0 and log_tail > -INF):
+        return where(x == x, 0.0, NAN)
+    log_p = log_prob(k, row, is_logit, peak, total, log_total)
+    log_unit = where(is_logit, log_p, -log(total))
+    return exp(log_unit - log_tail + log_rest) if (k > x) == (upper == 1.0) else -exp(log_unit)
+
+
+@LAW.formula
 def guess(
     p: float, upper: bool, row: Row, is_logit: bool, peak: float, total: float, log_total: float
 ) -> float:
@@ -271,3 +322,22 @@ def entropy(row: Row, is_logit: bool, peak: float, total: float, log_total: floa
         known = np.float64(i), row, is_logit, peak, total, log_total
         nats -= xlogy(prob(*known), log_prob(*known))
     return nats
+
+
+@LAW.formula
+def entropy_score(
+    k: float, nats: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> float:
+    known = k, row, is_logit, peak, total, log_total
+    return times_or_zero(-log_prob(*known) - nats, where(is_logit, prob(*known), 1.0 / total))
+
+
+@LAW.formula
+def information(
+    k: float, i: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+) -> float:
+    norm = row, is_logit, peak, total, log_total
+    deviation = where(i == k, -expm1(log_prob(*((k,) + norm))), -prob(*((k,) + norm)))
+    if is_logit:
+        return prob(*((i,) + norm)) * deviation
+    return where(i == k, deviation / row[int(k)], -1.0 / total) / total

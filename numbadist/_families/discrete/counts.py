@@ -27,6 +27,9 @@ RARE = 65 * math.log(2)
 """Each end of a `_draw_range` is passed with probability below exp(-RARE)."""
 NEARLY_CERTAIN = -1 / 32
 """Above this, a log mass needs a formula of its own to keep its relative accuracy."""
+NEARLY_NORMAL = 1e6
+"""Where the skewness is below about 1/√ of this, the entropy is ½·log(2πe·variance) - skewness²/12
+so nearly that its gradient is taken from that. A sum would cancel."""
 _LARGEST_TABLE = 2**14
 
 

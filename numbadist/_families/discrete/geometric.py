@@ -9,11 +9,11 @@ from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
 from numbadist._families.discrete.trials import Trials, odds_forms
-from numbadist._math.elementary import LOG_2, exp, log, xlogy
+from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, floor, where
-from numbadist._math.tail import Tail, hazard_at, hazard_tail
+from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.geometric import geometric_draw, short_geometric
@@ -94,6 +94,15 @@ def tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
 
 
 @LAW.formula_with(prepare=_decay)
+def grad_tail(x: float, odds: float, is_logit: bool, decay: float) -> TailGradient:
+    count, (p, q) = floor(x) + 1.0, chances(odds, is_logit)
+    if decay == INF:  # the sf is 0, but the cdf at 0 is still p
+        return (1.0, 0.0, False), (where((count == 1.0) & (not is_logit), 1.0, 0.0),)
+    smaller, by_odds = tail(x, odds, is_logit, decay), count * where(is_logit, p, 1.0 / q)
+    return smaller, (where(smaller[2], -by_odds, by_odds / expm1(count * decay)),)
+
+
+@LAW.formula_with(prepare=_decay)
 def guess(p: float, upper: bool, odds: float, is_logit: bool, decay: float) -> float:
     return hazard_at(p, upper) / decay
 
@@ -123,3 +132,15 @@ def stddev(odds: float, is_logit: bool) -> float:
 def entropy(odds: float, is_logit: bool) -> float:
     log_p, log_q = log_chances(odds, is_logit)
     return 0.0 - xlogy(mean(odds, is_logit), log_q) - log_p
+
+
+@LAW.formula
+def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
+    (p, q), log_q = chances(odds, is_logit), log_chances(odds, is_logit)[1]
+    return (times_or_zero(log_q / p, where(is_logit, q, 1.0 / p)),)
+
+
+@LAW.formula
+def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
+    p, q = chances(odds, is_logit)
+    return (where(is_logit, q, 1.0 / (p * p * q)),)

@@ -17,7 +17,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
-from numbadist._math.tail import Tail, hazard_at
+from numbadist._math.tail import Tail, TailGradient, hazard_at
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL, UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -25,6 +25,9 @@ from numbadist._samplers.geometric import geometric_draw, short_geometric
 
 Series = tuple[float, float, float]
 """p, log p, and the log of -log(1 - p)/p."""
+
+# From this k(1 - p), masses fall almost geometrically, and their logs are too large to subtract.
+_GEOMETRIC_FROM = 1e9
 
 LAW: Law = Law("LogSeries", int)
 FORM = Form(LAW, {"probs": BELOW_ONE})
@@ -139,17 +142,33 @@ def _profile(series: Series) -> Profile:
     return 1.0, INF, 1.0, True, 1.0 / (1.0 - series[0])
 
 
-_tail, _entropy = sums_of("log_series", _log_mass, _ratio, _profile)
+@scalar
+def _score(k: float, t: float, i: int, series: Series) -> float:
+    return grad_log_prob(k + t, series[0])[0]
+
+
+_tail, _entropy, _tail_gradient, _entropy_slope = sums_of(
+    "log_series", _log_mass, _ratio, _profile, _score
+)
 
 
 @LAW.formula_with(prepare=_logs)
 def tail(x: float, p: float, log_p: float, log_norm: float) -> Tail:
     k, q, series = floor(x), 1.0 - p, (p, log_p, log_norm)
-    if (
-        k * q > 1e9
-    ):  # the masses fall almost geometrically, and their logs are too large to subtract
+    if k * q > _GEOMETRIC_FROM:
         return (1.0 - p / (k * q)) / q, _log_mass(k, 1.0, series), True
     return _tail(k, 1.0 / sqrt(q), series)  # the median is near there, far below the mean
+
+
+@LAW.formula_with(prepare=_logs)
+def grad_tail(x: float, p: float, log_p: float, log_norm: float) -> TailGradient:
+    k, q, series = floor(x), 1.0 - p, (p, log_p, log_norm)
+    if p == 0.0:  # the sf is 0, but the cdf at 1 is still that one mass
+        return (1.0, 0.0, False), (where(k == 1.0, _score(k, 0.0, 0, series), 0.0),)
+    if k * q > _GEOMETRIC_FROM:
+        return (1.0 / q, _log_mass(k, 1.0, series), True), (_score(k, 1.0 / q, 0, series),)
+    smaller, by_p, _ = _tail_gradient(k, 1.0 / sqrt(q), series)
+    return smaller, (by_p,)
 
 
 @LAW.formula_with(prepare=_logs)
@@ -178,3 +197,13 @@ def variance(p: float) -> float:
 @LAW.formula
 def entropy(p: float) -> float:
     return _entropy((p,) + _logs(p))
+
+
+@LAW.formula
+def grad_entropy(p: float) -> tuple[float]:
+    return (_entropy_slope(0, (p,) + _logs(p)) if p > 0.0 else INF,)
+
+
+@LAW.formula
+def fisher_information(p: float) -> tuple[float]:
+    return (_curve(p) * mean(p) * mean(p) / p,)

@@ -15,11 +15,13 @@ from numbadist._core.parameters import one_of
 from numbadist._families.discrete.counts import (
     BELOW_ONE,
     MOST,
+    NEARLY_NORMAL,
     UnboundedCounts,
     bernstein_range,
     skewed_guess,
 )
 from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
+from numbadist._math.beta_slopes import beta_tail_gradient
 from numbadist._math.elementary import (
     EULER,
     HUGE,
@@ -38,10 +40,10 @@ from numbadist._math.elementary import (
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import deviance, factorial_error, shape_parts, shortfall
-from numbadist._math.odds import chances, log_chances, logit
+from numbadist._math.odds import by_odds, chances, log_chances, logit
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
-from numbadist._math.tail import Tail
+from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
@@ -61,6 +63,7 @@ BY_PROBS, BY_LOGITS, BY_COMPLEMENT, BY_MEAN = _WAYS
 """The parameters are (r, p), (r, logit p), (r, 1 - p) or (mean, r)."""
 
 Given = tuple[float, float, int]
+_SPARSE = 1e-40
 _STIELTJES_1 = -0.07281584548367673
 
 
@@ -307,6 +310,29 @@ def tail(x: float, first: float, second: float, way: int) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, first: float, second: float, way: int) -> TailGradient:
+    given, k = (first, second, way), floor(x)
+    (r, p, q, _), (log_p, log_q) = _parts(given), _log_chances(given)
+    if _is_always_zero(given):  # the sf is 0, but the cdf at 0 is still that one mass
+        return (1.0, 0.0, False), where(k == 0.0, grad_log_prob(k, first, second, way), (0.0, 0.0))
+    if x + r > HUGE:
+        return (1.0, -INF, True), grad_log_prob(k, first, second, way)
+    smaller, by_r, _, by_log_odds = beta_tail_gradient(
+        r, k + 1.0, (q, p, log_q, log_p), way == BY_MEAN
+    )
+    return smaller, _as_given(by_r, -by_log_odds, given)
+
+
+@scalar
+def _as_given(by_r: float, by_logit: float, given: Given) -> tuple[float, float]:
+    """`by_r` is at a fixed mean if the mean was given, and otherwise at a fixed p."""
+    first, second, way = given
+    if way == BY_MEAN:
+        return by_logit / first, by_r
+    return by_r, by_odds(by_logit, second, way == BY_LOGITS)
+
+
+@LAW.formula
 def guess(level: float, upper: bool, first: float, second: float, way: int) -> float:
     _, p, q, mean = _parts((first, second, way))
     return minimum(skewed_guess(level, upper, mean, mean / q, (1.0 + p) / q), 1e3 * mean + 1e3)
@@ -349,16 +375,50 @@ def _profile(given: Given) -> Profile:
     return 0.0, INF, mode(*given), True, 4.0 * (stddev(*given) + 1.0 / _parts(given)[2])
 
 
-_entropy = sums_of("negative_binomial", _log_mass, _ratio, _profile).entropy
+@routine
+def _score(k: float, t: float, i: int, given: Given) -> float:
+    """In r, and then in logit p."""
+    by_first, by_second = grad_log_prob(*((k + t,) + given))
+    by_logit = _parts(given)[2] * t - _excess(k, given)
+    return where(i == 0, where(given[2] == BY_MEAN, by_second, by_first), by_logit)
+
+
+_, _entropy, _, _entropy_slope = sums_of("negative_binomial", _log_mass, _ratio, _profile, _score)
+
+
+@scalar
+def _sparse_entropy(r: float, span: float) -> tuple[float, float, float]:
+    """The entropy over r, and the entropy's derivatives in r and in span = -log q.
+
+    Below a q of _SPARSE, r is below 1e-24 and the mass at k > 0 is r·exp(-qk)/k, out to counts
+    past any float.
+    """
+    log_counts = 0.5 * (span - EULER) * (span - EULER) + PI * PI / 12.0 + _STIELTJES_1
+    each = span * (1.0 - log(r)) + log_counts + 1.0
+    return each, each - span, xlogy(r, 1.0 - log(r) + span - EULER)
 
 
 @LAW.formula
 def entropy(first: float, second: float, way: int) -> float:
     given = first, second, way
     r, _, q, _ = _parts(given)
-    if q > 1e-40:
+    if q > _SPARSE:
         return _entropy(given)
-    # Then r is below 1e-24, and the mass at k > 0 is r·exp(-qk)/k, out to counts past any float.
-    span = -_log_chances(given)[1]
-    log_counts = 0.5 * (span - EULER) * (span - EULER) + PI * PI / 12.0 + _STIELTJES_1
-    return xlogy(r, span * (1.0 - log(r)) + log_counts + 1.0)
+    return xlogy(r, _sparse_entropy(r, -_log_chances(given)[1])[0])
+
+
+@LAW.formula
+def grad_entropy(first: float, second: float, way: int) -> tuple[float, float]:
+    given, by_mean = (first, second, way), way == BY_MEAN
+    r, p, q, _ = _parts(given)
+    if _is_always_zero(given):  # the entropy rises like -ε·log ε in whichever parameter is 0
+        by_p = where((r > 0.0) & (way == BY_PROBS), INF, 0.0)
+        return where(by_mean | (_log_chances(given)[0] > -INF), INF, 0.0), by_p
+    if q <= _SPARSE:
+        _, by_r, by_logit = _sparse_entropy(r, -_log_chances(given)[1])
+        return _as_given(by_r - where(by_mean, by_logit / r, 0.0), by_logit, given)
+    if r * p > NEARLY_NORMAL:  # the variance is rp/q², and the skewness (1 + p)/√(rp)
+        skew = (1.0 + p) / (12.0 * r * p)
+        by_r = where(by_mean, p * (skew * (3.0 - p) - 0.5), 0.5 + skew * (1.0 + p)) / r
+        return _as_given(by_r, 0.5 * (1.0 + p) + skew * q * q, given)
+    return _as_given(_entropy_slope(0, given), _entropy_slope(1, given), given)

@@ -12,14 +12,17 @@ from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
 from numbadist._core.law import Form, Law
-from numbadist._families.discrete.counts import Counts, skewed_guess
-from numbadist._math.elementary import exp, log, maximum
+from numbadist._families.discrete.counts import NEARLY_NORMAL, Counts, skewed_guess
+from numbadist._math.elementary import log
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
 from numbadist._math.jit import scalar
 from numbadist._math.lookup import lone_poisson_log_mass
+from numbadist._math.masses import deviance, factorial_error, factorial_spread, log_of_mass
 from numbadist._math.primitives import INF, floor, sqrt, where
-from numbadist._math.tail import Tail
+from numbadist._math.sums import Profile, sums_of
+from numbadist._math.tail import Tail, TailGradient
+from numbadist._math.tail_slopes import log_tail_slope
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -144,6 +147,14 @@ def tail(x: float, rate: float) -> Tail:
 
 
 @LAW.formula
+def grad_tail(x: float, rate: float) -> TailGradient:
+    if rate == 0.0:  # the sf is 0, but the cdf at 0 is still exp(-rate)
+        return (1.0, 0.0, False), (where(x < 1.0, -1.0, 0.0),)
+    smaller, log_ratio = gamma_tail(floor(x) + 1.0, rate, log(rate))
+    return (smaller[0], smaller[1], not smaller[2]), (log_tail_slope(smaller, log_ratio) / rate,)
+
+
+@LAW.formula
 def guess(p: float, upper: bool, rate: float) -> float:
     return skewed_guess(p, upper, rate, rate, 1.0)
 
@@ -163,16 +174,45 @@ def variance(rate: float) -> float:
     return rate
 
 
+@scalar
+def _log_mass(k: float, t: float, rate: float) -> float:
+    count = k + t
+    exponent = -factorial_error(count) - deviance(count, rate / count, (rate - k) - t)
+    return (
+        log_of_mass((exponent, factorial_spread(count))) if rate >= 1.0 else _far_log_prob(k, rate)
+    )
+
+
+@scalar
+def _ratio(k: float, rate: float) -> tuple[float, float]:
+    return rate / (k + 1.0), (rate - k - 1.0) / (k + 1.0)
+
+
+@scalar
+def _profile(rate: float) -> Profile:
+    return 0.0, INF, floor(rate), True, 4.0 + 4.0 * sqrt(rate)
+
+
+@scalar
+def _score(k: float, t: float, i: int, rate: float) -> float:
+    return grad_log_prob(k + t, rate)[0]
+
+
+_, _entropy, _, _entropy_slope = sums_of("poisson", _log_mass, _ratio, _profile, _score)
+
+
 @LAW.formula
 def entropy(rate: float) -> float:
-    # The terms are so smooth that every ⌊σ/2⌋-th one gives the same sum, to about exp(-8π²).
-    deviation = sqrt(rate)
-    stride = 2.0 * floor(0.25 * deviation) if deviation >= 8.0 else 1.0
-    k = stride * floor(maximum(rate - _DEVIATIONS * deviation, 0.0) / stride)
-    total = 0.0
-    while k <= rate + _DEVIATIONS * deviation + _COUNTS:
-        log_mass = log_prob(k, rate)
-        log_mass = log_mass if log_mass == log_mass else _far_log_prob(k, rate)
-        total -= exp(log_mass) * maximum(log_mass, -1e300)
-        k += stride
-    return stride * total
+    return _entropy(rate)
+
+
+@LAW.formula
+def grad_entropy(rate: float) -> tuple[float]:
+    if rate == 0.0 or rate > NEARLY_NORMAL:
+        return ((0.5 + 1.0 / (12.0 * rate)) / rate,)
+    return (_entropy_slope(0, rate),)
+
+
+@LAW.formula
+def fisher_information(rate: float) -> tuple[float]:
+    return (1.0 / rate,)

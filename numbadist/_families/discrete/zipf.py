@@ -16,8 +16,8 @@ from numbadist._families.discrete.counts import RARE, UnboundedCounts
 from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, sqrt
-from numbadist._math.tail import Tail, hazard_at
-from numbadist._math.zeta import harmonic_sum, scaled_hurwitz_zeta, zeta_excess
+from numbadist._math.tail import Tail, TailGradient, hazard_at
+from numbadist._math.zeta import harmonic_sums, hurwitz_moments, zeta_excess
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -124,13 +124,31 @@ def grad_log_prob(k: float, s: float, bounded: bool, mean_log: float) -> tuple[f
     return (mean_log - log_of_normal(k),)
 
 
+@scalar
+def _tail_and_mean_log(k: float, s: float, zeta: float) -> tuple[Tail, float]:
+    """The smaller tail, and the mean log of a count in it."""
+    total, moment, _ = hurwitz_moments(s, k + 1.0)
+    exponent = (1.0 - s) * log(k + 1.0)
+    if total / zeta * exp(exponent) <= 0.5:
+        return (total / zeta, exponent, True), log(k + 1.0) + moment / total
+    total, moment = harmonic_sums(s, k)
+    return (total / zeta, 0.0, False), moment / total
+
+
 @LAW.formula_with(prepare=_zeta)
 def tail(x: float, s: float, bounded: bool, zeta: float) -> Tail:
-    k = floor(x)
-    factor, exponent = scaled_hurwitz_zeta(s, k + 1.0) / zeta, (1.0 - s) * log(k + 1.0)
-    if factor * exp(exponent) <= 0.5:
-        return factor, exponent, True
-    return harmonic_sum(s, k) / zeta, 0.0, False
+    return _tail_and_mean_log(floor(x), s, zeta)[0]
+
+
+@scalar
+def _zeta_and_mean_log(s: float, bounded: bool) -> tuple[float, float]:
+    return _zeta(s, bounded) + _mean_log(s, bounded)
+
+
+@LAW.formula_with(prepare=_zeta_and_mean_log)
+def grad_tail(x: float, s: float, bounded: bool, zeta: float, mean_log: float) -> TailGradient:
+    smaller, own_mean_log = _tail_and_mean_log(floor(x), s, zeta)
+    return smaller, (mean_log - own_mean_log,)
 
 
 @LAW.formula_with(prepare=_zeta)
@@ -165,3 +183,19 @@ def stddev(s: float, bounded: bool) -> float:
 @LAW.formula
 def entropy(s: float, bounded: bool) -> float:
     return s * _mean_log(s, bounded)[0] + _log_zeta(s, bounded)[0]
+
+
+@LAW.formula
+def fisher_information(s: float, bounded: bool) -> tuple[float]:
+    """The variance of log k, to whose moments k = 1 adds nothing."""
+    (zeta, mean_log), (total, first, second) = (
+        _zeta_and_mean_log(s, bounded),
+        hurwitz_moments(s, 2.0),
+    )
+    squares = exp((1.0 - s) * LOG_2) * (second + LOG_2 * (2.0 * first + LOG_2 * total))
+    return (squares / zeta - mean_log * mean_log,)
+
+
+@LAW.formula
+def grad_entropy(s: float, bounded: bool) -> tuple[float]:
+    return (-s * fisher_information(s, bounded)[0],)
