@@ -305,6 +305,8 @@ def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
     z, pullback = d.rsample_vjp(4, rng=seed)
     assert_array_equal(z, d.sample(4, rng=seed))
     assert_array_equal(z, d.rsample(4, rng=seed))
+    if case.circular:  # into the turn that the tails span
+        z = d.mean + (z - d.mean + np.pi) % (2 * np.pi) - np.pi
     upstream, levels, step = rng.normal(size=z.shape), d.cdf(z), 1e-6
     for name, gradient in pullback(upstream).items():
         ahead, behind = (d.replace(**{name: params[name] + h}).icdf(levels) for h in (step, -step))

@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from tests import exact
-from tests.cases import over_cases, over_points
+from tests.cases import has_tails, over_cases, over_points
+from tests.exact.elementary import Categorical
 from tests.test_accuracy import build, nudged, to_mp
 
 TOLERANCE, ROUNDING = 1e-10, 1e-13
@@ -44,13 +45,19 @@ def assert_derivative(got, function, arguments, what):
 
 def inner_values(case, d):
     x = np.unique(np.concatenate([d.icdf(LEVELS), d.isf(LEVELS)]))
-    return x[np.isfinite(d.log_cdf(x)) & np.isfinite(d.log_sf(x)) & ((x == 0) | (abs(x) > 1e-300))]
+    x = x[np.isfinite(x)]
+    # Within 1e-300 of 0 or of an end, the smaller tail's gradient may overflow.
+    gaps = abs(x[:, None] - [0, *d.icdf([0.0, 1.0])])
+    clear = ((gaps == 0) | (gaps > 1e-300)).all(axis=1)
+    return x[np.isfinite(d.log_cdf(x)) & np.isfinite(d.log_sf(x)) & clear]
 
 
-def smallest_length(arguments):
-    """A step must not carry the value or a parameter past another."""
+def smallest_length(arguments, ends=()):
+    """A step must not carry the value or a parameter past another, or past an end."""
     points = [v for k, v in arguments.items() if k in ("value", "low", "peak", "high", "loc")]
+    points += [to_mp(end) for end in ends if np.isfinite(end)]
     gaps = [abs(a - b) for a in points for b in points if a != b]
+    gaps += [abs(v - 1) for k, v in arguments.items() if k in ("probs", "power") and v != 1]
     return min([*gaps, arguments.get("scale", mp.inf), mp.inf])
 
 
@@ -63,7 +70,7 @@ def _many_digits():
 @over_points(lambda case: case.offers("grad_tail") and not case.row, extremes=True)
 def test_tail_gradients(case, params):
     d, exact_params = build(case, params, np.float64)
-    x, memory = inner_values(case, d), {}
+    x, ends, memory = inner_values(case, d), d.icdf([0.0, 1.0]), {}
 
     def log_tails(value, **params):
         key = (value, *params.values())
@@ -81,7 +88,7 @@ def test_tail_gradients(case, params):
                 def log_tail(**arguments):
                     return log_tails(**arguments)[upper]
 
-                return derivative(log_tail, arguments, name, smallest_length(arguments))
+                return derivative(log_tail, arguments, name, smallest_length(arguments, ends))
 
             for value, got in zip(x, gradient, strict=True):
                 arguments = {"value": int(value) if case.discrete else to_mp(value)} | exact_params
@@ -125,7 +132,7 @@ def test_noncentral_entropy_gradients(d):
         assert_allclose(got, want, rtol=1e-9)
 
 
-@over_cases(lambda case: case.offers("grad_tail"), always=True)
+@over_cases(lambda case: case.offers("grad_tail") or case.row, always=True)
 def test_tail_gradients_at_the_ends(case):
     d = case.batched((3,))
     x = np.array([-np.inf, np.inf, np.nan])[:, None]
@@ -139,7 +146,7 @@ def test_tail_gradients_at_the_ends(case):
 def scores_and_weights(case, d):
     """A rule for expectations: every likely count, or tanh-sinh nodes on the quantiles."""
     if case.discrete:
-        x = np.arange(d.icdf(1e-18), min(d.isf(1e-18), 1e6) + 1)
+        x = np.arange(d.icdf(1e-18), d.isf(1e-18) + 1)
         weights = d.prob(x)
     else:
         t = np.arange(-3.5, 3.5, 1 / 64) + 1 / 128
@@ -151,13 +158,59 @@ def scores_and_weights(case, d):
     return np.column_stack(scores), weights[inside]
 
 
-@over_cases(lambda case: case.offers("fisher_information") and "cdf" not in case.lacks, always=True)
+def has_light_scores(case):
+    """The squared scores of the other two have weight beyond the reach of the rule."""
+    heavy = case.family in (nd.Zipf, nd.GeneralizedExtremeValue)
+    return case.offers("fisher_information") and has_tails(case) and not heavy
+
+
+@over_cases(has_light_scores, always=True)
 def test_information_is_the_covariance_of_the_score(case):
     for seed in range(3):
         d = case.family(**case.random_params(np.random.default_rng(seed)))
         scores, weights = scores_and_weights(case, d)
         want = scores.T @ (weights[:, None] * scores)
         assert_allclose(d.fisher_information(), want, rtol=1e-9, atol=1e-11 * abs(want).max())
+
+
+@pytest.mark.parametrize(
+    ("d", "entry", "want"),
+    [
+        (nd.Zipf(1.01), 0, lambda s: mp.diff(lambda s: mp.log(mp.zeta(s)), s, 2)),
+        (nd.Zipf(70.0), 0, lambda s: mp.diff(lambda s: mp.log(mp.zeta(s)), s, 2)),
+        (nd.Beta(1e9, 1e-3), 0, lambda a, b: mp.psi(1, a) - mp.psi(1, a + b)),
+        (nd.Gamma(1e-8, 2.0), 0, lambda a, rate: mp.psi(1, a)),
+        (
+            nd.StudentT(1e8),
+            0,
+            lambda v, *_: (
+                (mp.psi(1, v / 2) - mp.psi(1, v / 2 + 0.5)) / 4
+                - (v + 5) / (2 * v * (v + 1) * (v + 3))
+            ),
+        ),
+        (
+            nd.FisherSnedecor(3.0, 1e8),
+            1,
+            lambda m, n: (
+                (mp.psi(1, n / 2) - mp.psi(1, (m + n) / 2)) / 4
+                - m / (n * (m + n))
+                + m / (2 * n * (m + n + 2))
+            ),
+        ),
+        (nd.Binomial(7, logits=600.0), 0, lambda n, logit: n / (4 * mp.cosh(logit / 2) ** 2)),
+    ],
+)
+def test_information_where_the_textbook_formula_cancels(d, entry, want):
+    exact_value = want(*map(to_mp, d.params.values()))
+    assert_allclose(d.fisher_information()[entry, entry], float(exact_value), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "d", [nd.Uniform(0, 1), nd.DiscreteUniform(0, 3), nd.NegativeBinomial(2, 0.5)]
+)
+def test_a_law_with_no_such_information_says_so(d):
+    with pytest.raises(NotImplementedError, match="has no fisher_information"):
+        d.fisher_information()
 
 
 @over_cases(lambda case: case.offers("fisher_information"))
@@ -168,3 +221,76 @@ def test_information_is_per_batch_element(case, dtype):
     one = case.family(**{name: value[1, 2] for name, value in d.params.items()})
     assert (matrices.shape[:-2], matrices.dtype) == ((2, 3), dtype)
     assert_array_equal(matrices[1, 2], one.fisher_information())
+
+
+@over_points(lambda case: not case.discrete and has_tails(case) and not case.circular)
+def test_pullbacks_keep_the_tail_fixed(case, params):
+    """This holds them to mpmath, through the gradients of the tails."""
+    d = case.family(**params).expand(200)
+    x, pullback = d.rsample_vjp(rng=0)
+    lower, upper = d.grad_log_cdf(x), d.grad_log_sf(x)
+    tail = {name: np.where(d.cdf(x) < 0.5, lower[name], upper[name]) for name in lower}
+    with np.errstate(invalid="ignore"):
+        clear = np.spacing(abs(x)) * abs(tail["value"]) < 1e-13  # rounding x did not move the tail
+    clear &= tail["value"] != 0
+    assert clear.any()
+    for name, got in pullback(1.0).items():
+        want = -tail[name][clear] / tail["value"][clear]
+        assert_allclose(
+            got[clear], want, rtol=TOLERANCE, atol=1e-13 * abs(want).max(), err_msg=name
+        )
+
+
+@pytest.mark.parametrize(
+    ("d", "x", "lower", "upper"),
+    [
+        (nd.Poisson(0.0), 0, [-1], [np.inf]),
+        (nd.Poisson(0.0), 1, [0], [0]),
+        (nd.Bernoulli(0.0), 0, [-1], [np.inf]),
+        (nd.Bernoulli(1.0), 0, [-np.inf], [1]),
+        (nd.Bernoulli(logits=0.0), 0, [-0.5], [0.5]),
+        (nd.Bernoulli(logits=1000.0), 0, [-1], [0]),
+        (nd.Binomial(4, 0.0), 0, [-4], [np.inf]),
+        (nd.Binomial(4, 1.0), 3, [-np.inf], [4]),
+        (nd.Binomial(4, 0.5), 4, [0], [0]),
+        (nd.Geometric(1.0), 0, [1], [-np.inf]),
+        (nd.NegativeBinomial(3.0, 0.0), 0, [0, -3], [0, np.inf]),
+        (nd.LogSeries(0.0), 1, [-0.5], [np.inf]),
+        (nd.Gamma(2.0, 1.0), 1000, [0, 0, 0], [6.48596945, -1e6 / 1001, -1000 / 1001]),
+    ],
+)
+@pytest.mark.exhaustive
+def test_tail_gradients_on_the_edge_of_the_parameters(d, x, lower, upper):
+    assert_allclose(list(d.grad_log_cdf(x).values()), lower, rtol=1e-9)
+    assert_allclose(list(d.grad_log_sf(x).values()), upper, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("probs", [0.5, 2.0, 1e-30, 3.0]),
+        ("logits", [0.0, 0.0, 1.0]),
+        ("logits", [-800.0, 40.0, 0.0, -30.0]),
+    ],
+)
+def test_categorical(name, row):
+    d, entries = nd.Categorical(**{name: row}), {str(i): mpf(v) for i, v in enumerate(row)}
+
+    def slopes(quantity):
+        def function(**entries):
+            return quantity(Categorical(**{name: list(entries.values())}))
+
+        with mp.workdps(500):
+            return np.array([float(derivative(function, entries, i)) for i in entries])
+
+    for k in range(len(row)):
+        assert_allclose(
+            d.grad_log_cdf(k)[name], slopes(lambda law, k=k: law.log_cdf(k)), rtol=1e-12
+        )
+    for k in range(len(row) - 1):
+        assert_allclose(d.grad_log_sf(k)[name], slopes(lambda law, k=k: law.log_sf(k)), rtol=1e-12)
+    assert_allclose(d.grad_entropy()[name], slopes(Categorical.entropy), rtol=1e-12)
+    scores = d.grad_log_prob(np.arange(len(row)))[name]
+    information = d.expand(2).fisher_information()
+    assert information.shape == (2, len(row), len(row))
+    assert_allclose(information[1], scores.T @ (d.probs[:, None] * scores), rtol=1e-12, atol=1e-30)

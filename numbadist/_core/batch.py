@@ -159,7 +159,10 @@ class Batch:
         write(backend, step, inputs, target)
         return out
 
-    def _evaluate_all(
+    def _evaluate_all(self, quantity: str, *context: Any) -> list[Any]:
+        return [r if r.ndim else r[()] for r in self._as_arrays(quantity, *context)]
+
+    def _as_arrays(
         self,
         quantity: str,
         values: tuple[Array, ...],
@@ -170,7 +173,7 @@ class Batch:
         step, inputs = self._plan(quantity, values, shape, precision, backend)
         results = [backend.empty(shape, _rounded(dtype, precision)) for dtype in step.outputs]
         backend.map(step, inputs + tuple(results), shape)
-        return [result if shape else result[()] for result in results]
+        return results
 
     def _summaries(self, quantity: str) -> list[Any]:
         precision = self._precision or F64

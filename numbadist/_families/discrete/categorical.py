@@ -136,7 +136,7 @@ class Categorical(Discrete):
     def _tail_gradient(self, x: ArrayLike, upper: bool) -> Gradient:
         names = ("log_sf", "log_cdf") if upper else ("log_cdf", "log_sf")
         values, shape, precision, backend = self._read(f"grad_{names[0]}", x=x)
-        logs = (self._evaluate_all(name, values, shape, F64, backend)[0] for name in names)
+        logs = (self._as_arrays(name, values, shape, F64, backend)[0] for name in names)
         known = (*values, float(upper), *logs)
         gradient = self._per_category("tail_score", known, shape, precision, backend)
         return {self._form.names[0]: gradient}
@@ -152,7 +152,7 @@ class Categorical(Discrete):
     def grad_entropy(self) -> Gradient:
         """The partial derivatives of each batch element's entropy, along a new last axis."""
         shape, backend = self._batch_shape, self._backend
-        nats = tuple(self._evaluate_all("entropy", (), shape, F64, backend))
+        nats = tuple(self._as_arrays("entropy", (), shape, F64, backend))
         gradient = self._per_category("entropy_score", nats, shape, self._precision or F64, backend)
         return {self._form.names[0]: gradient}
 
