@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 DISTRIBUTION_VERSION = 1
+FIT_RESULT_VERSION = 1
 TRANSFORM_VERSION = 1
 WRAPPER_VERSION = 1
 
@@ -67,3 +68,10 @@ def load_wrapper(record: dict[str, Any]) -> Any:
     wrapper = record["wrapper"]
     wrapper = getattr(numbadist, wrapper) if isinstance(wrapper, str) else wrapper
     return wrapper._assemble(record["arguments"], **record["options"])
+
+
+def load_fit_result(record: dict[str, Any]) -> Any:
+    from numbadist._fit import FitResult
+
+    require_version("pickled fit result", record.get("version"), FIT_RESULT_VERSION)
+    return FitResult(record)

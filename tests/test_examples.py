@@ -37,6 +37,15 @@ def test_the_option_price_matches_merton():
     assert abs(estimate - merton) < 4 * error < 0.08
 
 
+def test_the_survival_regression_recovers_its_coefficients():
+    lines = python(EXAMPLES / "survival_regression.py").splitlines()
+    rows = [list(map(float, re.findall(r"-?\d+\.\d+", line))) for line in lines]
+    assert len(rows) == 4
+    for estimate, error, truth in rows:
+        assert abs(estimate - truth) < 3 * error
+        assert 0.008 < error < 0.03  # near 1/√failures
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code_in_the_docs(page):
     run_page(page)

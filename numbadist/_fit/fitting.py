@@ -1,0 +1,133 @@
+"""`Family.fit`: from the caller's arguments to a problem, and from its estimate to a result."""
+
+from __future__ import annotations
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+
+import numbadist
+from numbadist._core import parameters
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F64
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.law import Form
+from numbadist._engine.cpu.backend import CPU
+from numbadist._fit import bounded, continuous, discrete, vectors, weibull
+from numbadist._fit.covariances import Deferred
+from numbadist._fit.likelihood import Params, build
+from numbadist._fit.method import Estimate, Method, Problem
+from numbadist._fit.result import FitResult, result_of
+from numbadist._fit.sample import Sample, read_sample, usable
+from numbadist._fit.solve import evaluated, maximize
+
+METHODS = {
+    name: method
+    for module in (bounded, continuous, discrete, vectors, weibull)
+    for name, method in module.METHODS.items()
+}
+
+
+def fit(
+    cls: type[Distribution], x: Any, weights: Any, censoring: Any, fixed: dict[str, Any]
+) -> FitResult:
+    family, owner = _family_of(cls), f"{cls.__name__}.fit"
+    method = METHODS[family.__name__]
+    form = _form_with(family, owner, fixed)
+    # Trial parameters overflow as a matter of course. What is returned has been checked.
+    with np.errstate(all="ignore"):
+        sample = read_sample(owner, form, x, weights, censoring, issubclass(family, Multivariate))
+        if sample.censoring is not None and not method.censors:
+            raise ValueError(f"{owner} takes no censoring: that is for real, univariate families")
+        fixed = _checked(form, method, sample, fixed)
+        per_row = {name: p for name, p in fixed.items() if np.ndim(p) and not form.has_rows}
+        sample = dataclasses.replace(sample, per_row=per_row)
+        sample = usable(sample, method.values, form.law.kind is int)
+        known = fixed | {name: _typical(sample, name) for name in per_row}
+        problem = Problem(family, form, method, sample, known)
+        if problem.free:
+            estimate = (method.solve or maximize)(problem)
+        else:
+            estimate = evaluated(problem, known, "every parameter is fixed")
+    device = None if sample.backend is CPU else sample.backend.name
+    distribution = build(cls, estimate.params | fixed, device)
+    if not estimate.converged:
+        warnings.warn(f"{owner} did not converge: {estimate.message}", RuntimeWarning, stacklevel=4)
+    stderr, covariance = _errors(problem.free, estimate)
+    return result_of(
+        distribution,
+        stderr,
+        covariance,
+        estimate.log_likelihood,
+        estimate.converged,
+        estimate.message,
+    )
+
+
+def _family_of(cls: type[Distribution]) -> type[Distribution]:
+    """A user's subclass is fitted as the family that it extends."""
+    for base in cls.__mro__:
+        if base.__name__ in METHODS and getattr(numbadist, base.__name__) is base:
+            return base
+    raise NotImplementedError(
+        f"{cls.__name__} has no fit; maximise its log_likelihood_and_grad with scipy.optimize"
+    )
+
+
+def _form_with(family: type[Distribution], owner: str, fixed: Params) -> Form:
+    """The first form that has the fixed names, if the rest can be estimated."""
+    form = next((form for form in family._FORMS if set(fixed) <= set(form.names)), None)
+    if form is None:
+        choices = " or ".join(f"({', '.join(form.names)})" for form in family._FORMS)
+        raise TypeError(f"{owner} can fix any of {choices}, got ({', '.join(fixed)})")
+    free = {n: d.kind for n, d in zip(form.names, form.domains, strict=True) if n not in fixed}
+    integers = [name for name, kind in free.items() if kind is int]
+    if integers and len(free) > 1 and not form.law.exact_values:
+        needed = integers[0] if len(integers) == 1 else f"all but one of {', '.join(integers)}"
+        raise ValueError(
+            f"{owner} needs {needed} to be given: an integer parameter is estimated only when "
+            "every other parameter is fixed"
+        )
+    return form
+
+
+def _checked(form: Form, method: Method, sample: Sample, fixed: Params) -> Params:
+    """The fixed parameters on the host, in double precision."""
+    domains = {n: d for n, d in zip(form.names, form.domains, strict=True) if n in fixed}
+    part = Form(form.law, domains, owner=sample.owner)
+    values = []
+    for name, domain in domains.items():
+        alone = Form(form.law, {name: domain}, owner=sample.owner)
+        (value,) = parameters.convert(alone, (fixed[name],), F64, CPU, True).values
+        if not domain.row:
+            shapes = [(), sample.x.shape] if method.by_row else [()]
+        else:
+            shapes = [sample.x.shape[1:] * domain.row or np.shape(value)[-1:]]
+        if np.shape(value) not in shapes:
+            wanted = " or ".join(map(str, shapes))
+            raise ValueError(
+                f"{sample.owner}: {name} must have shape {wanted}, got {np.shape(value)}"
+            )
+        values.append(value)
+    if len(domains) == len(form.names):
+        part.relation = form.relation
+    parameters.validate(part, tuple(values))
+    return dict(zip(domains, values, strict=True))
+
+
+def _typical(sample: Sample, name: str) -> float:
+    return float(sample.mean(sample.per_row[name].astype(F64)))
+
+
+def _errors(free: list[str], estimate: Estimate) -> tuple[Params, np.ndarray | Deferred]:
+    """The errors of every free parameter, with NaN for those that have none."""
+    if list(estimate.stderr) == free:
+        return dict(estimate.stderr), estimate.covariance
+    shapes = {name: np.shape(estimate.params[name]) for name in free}
+    missing = {name: np.full(shape, np.nan)[()] for name, shape in shapes.items()}
+    covariance = np.full((sum(map(np.size, missing.values())),) * 2, np.nan)
+    places = [free.index(name) for name in estimate.stderr]
+    covariance[np.ix_(places, places)] = estimate.covariance
+    return missing | estimate.stderr, covariance

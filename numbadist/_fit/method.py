@@ -1,0 +1,116 @@
+"""How a family says that it is fitted, and what an estimator is given and returns."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._core.distribution import Distribution
+from numbadist._core.law import Form
+from numbadist._fit.coordinates import Axis
+from numbadist._fit.covariances import Deferred
+from numbadist._fit.likelihood import Likelihood, Params
+from numbadist._fit.sample import REALS, Sample, Values
+
+CLOSED_FORM, FOUND = "the maximum has a closed form", "the search reached a maximum"
+_FEW = 500
+"""So many rows serve for a start, and for the shape of the likelihood."""
+
+
+class Estimate(NamedTuple):
+    params: Params
+    log_likelihood: float
+    message: str
+    converged: bool = True
+    stderr: dict[str, Any] = {}  # noqa: RUF012
+    """Of the parameters that have one, in constructor order."""
+    covariance: np.ndarray | Deferred = np.empty((0, 0))
+    """Of the same parameters."""
+
+    def noting(self, remark: str) -> Estimate:
+        return self._replace(message=f"{self.message}; {remark}")
+
+    def without_errors(self, reason: str) -> Estimate:
+        return self._replace(stderr={}, covariance=np.empty((0, 0))).noting(reason)
+
+    def with_errors(self, stderr: dict[str, float], correlation: Any = None) -> Estimate:
+        """A standard error may be a float though its square is not."""
+        errors = np.array(list(stderr.values()))
+        correlation = np.eye(len(errors)) if correlation is None else correlation
+        covariance = np.outer(errors, errors) * correlation
+        covariance[np.equal(correlation, 0)] = 0.0
+        return self._replace(stderr=dict(zip(stderr, errors, strict=True)), covariance=covariance)
+
+
+def _no_start(sample: Sample, known: Params) -> Params:
+    return {}
+
+
+def _by_scale(params: Params) -> float:
+    return params.get("scale", 1.0)
+
+
+class Method(NamedTuple):
+    values: Values = REALS
+    start: Callable[[Sample, Params], Params] = _no_start
+    """Estimates of the parameters, given the known ones, that take each row as observed."""
+    closed: bool = False
+    """With no censoring, the start is the maximum."""
+    lower: str | None = None
+    """The parameter at which the support begins."""
+    upper: str | None = None
+    """The parameter at which it ends."""
+    unit: Callable[[Params], float] = _by_scale
+    """A large change in a parameter that is a location."""
+    solve: Callable[[Problem], Estimate] | None = None
+    """Takes the place of `solve.maximize`, on which it may build."""
+    censors: bool = True
+    by_row: bool = True
+    """A fixed parameter may have a value for each row."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Problem:
+    family: type[Distribution]
+    form: Form
+    method: Method
+    sample: Sample
+    known: Params
+    """The parameters that are held. One that has a value for each row is here as its mean."""
+    axes: dict[str, Axis] = dataclasses.field(default_factory=dict)
+    """Intervals that are narrower than a parameter's domain."""
+    _likelihoods: dict[str, Likelihood] = dataclasses.field(default_factory=dict)
+    """Shared by the problems that `holding` makes."""
+
+    @functools.cached_property
+    def free(self) -> list[str]:
+        return [name for name in self.form.names if name not in self.known]
+
+    @property
+    def likelihood(self) -> Likelihood:
+        if "all" not in self._likelihoods:
+            self._likelihoods["all"] = Likelihood(self.family, self.sample)
+        return self._likelihoods["all"]
+
+    @property
+    def rough(self) -> Likelihood:
+        """The likelihood of a few rows that stand for them all."""
+        if "few" not in self._likelihoods:
+            few = self.sample.thinned(_FEW)
+            whole = few is self.sample
+            self._likelihoods["few"] = self.likelihood if whole else Likelihood(self.family, few)
+        return self._likelihoods["few"]
+
+    def holding(self, params: Params, **axes: Axis) -> Problem:
+        return dataclasses.replace(self, known=self.known | params, axes=self.axes | axes)
+
+    def domain(self, name: str) -> Any:
+        return self.form.domains[self.form.names.index(name)]
+
+    def axis(self, name: str, params: Params) -> Axis:
+        axis = self.axes.get(name) or Axis.of(self.domain(name))
+        return axis._replace(unit=self.method.unit(params))

@@ -1,0 +1,54 @@
+"""What a fit must satisfy, judged with the public densities and tails alone."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+
+def log_likelihood(d, x, censoring=None):
+    if censoring is None:
+        return d.log_prob(x).sum()
+    terms = {0: d.log_prob, -1: d.log_cdf, 1: d.log_sf}
+    return sum(term(x)[censoring == code].sum() for code, term in terms.items())
+
+
+def censor(d, size, sides=(-1, 1)):
+    """Draws of which some are seen only to lie on one side of an independent draw."""
+    x, limits = d.sample(size, rng=1), d.sample(size, rng=2)
+    side, watched = np.where(x > limits, 1, -1), np.arange(size) % 3 - 1
+    codes = np.where((side == watched) & np.isin(side, sides), side, 0)
+    return np.where(codes == 0, x, limits), codes
+
+
+def assert_is_a_maximum(fit, x, censoring=None):
+    """No small change in one estimate does better."""
+    d = fit.distribution
+    best = log_likelihood(d, x, censoring)
+    assert fit.converged
+    assert fit.log_likelihood == pytest.approx(best, rel=1e-11)
+    for name, sign in itertools.product(fit.stderr, (-1, 1)):
+        value = fit.params[name]
+        step = 1 if value.dtype.kind in "iu" else np.nan_to_num(1e-3 * fit.stderr[name], nan=1e-6)
+        try:
+            other = d.replace(**{name: value + sign * step})
+        except ValueError:
+            continue
+        assert log_likelihood(other, x, censoring) <= best + 1e-9, name
+
+
+def differenced_covariance(fit, x, censoring=None):
+    """From second differences of the likelihood, which share nothing with the gradients."""
+    names = [name for name, error in fit.stderr.items() if np.isfinite(error)]
+    centre = np.array([fit.params[name] for name in names])
+    known = np.isfinite(list(fit.stderr.values()))
+    basis = 0.01 * np.linalg.cholesky(fit.covariance[np.ix_(known, known)])
+
+    def at(offset):
+        params = dict(zip(names, centre + offset, strict=True))
+        return log_likelihood(fit.distribution.replace(**params), x, censoring)
+
+    information = [
+        [(at(u - v) + at(v - u) - at(u + v) - at(-u - v)) / 4 for v in basis.T] for u in basis.T
+    ]
+    return basis @ np.linalg.inv(information) @ basis.T, fit.covariance[np.ix_(known, known)]
