@@ -159,6 +159,87 @@ def test_gradients(d):
         assert_allclose(found[smooth], change[smooth] / 2, rtol=1e-5, atol=1e-12)
 
 
+def assert_differences(d, gradient, function):
+    """`gradient`, in the parameters' own shapes, is that of the number `function(d)`."""
+    rng = np.random.default_rng(1)
+    for name, found in gradient.items():
+        at = np.asarray(nested.look_up(d, name), float)
+        move = rng.uniform(0.5, 1, at.shape)
+        ahead, behind = (function(d.replace(**{name: at + h * move})) for h in (1e-6, -1e-6))
+        expected = pytest.approx((ahead - behind) / 2e-6, rel=1e-4, abs=1e-6)
+        assert (found * move).sum() == expected, name
+
+
+def totalled(d, partials):
+    return {k: sum_to(g, np.shape(nested.look_up(d, k))) for k, g in partials.items()}
+
+
+@over([name for name in UNIVARIATE if name in DIFFERENTIABLE])
+@pytest.mark.parametrize("name", ["log_cdf", "log_sf"])
+def test_tail_gradients(d, name):
+    x, gradient = d.sample(12, rng=9), getattr(d, f"grad_{name}")
+    low, high = d.icdf(0.001), d.isf(0.001)
+    x = x + (high - low) * 0.0003  # off any point mass
+    x = np.where(np.isfinite(getattr(d, name)(x)), x, d.icdf(0.3) + (high - low) * 0.0003)
+    partials, scores = gradient(x), d.grad_log_prob(x)
+    assert [(k, g.shape) for k, g in partials.items()] == [(k, g.shape) for k, g in scores.items()]
+    if (slope := partials.pop("value", None)) is not None:
+        change = getattr(d, name)(x + 1e-7) - getattr(d, name)(x - 1e-7)
+        assert_allclose(slope, change / 2e-7, rtol=2e-5, atol=1e-6)
+    assert_differences(d, totalled(d, partials), lambda law: getattr(law, name)(x).sum())
+    assert not any(g.any() for end in (-np.inf, np.inf) for g in gradient(end).values())
+    assert all(np.isnan(g).all() for g in gradient(np.nan).values())
+    assert {g.dtype for g in gradient(x.astype(np.float32)).values()} == {np.dtype(np.float32)}
+    assert all(not g.size for g in gradient(x[:0]).values())
+
+
+@over(DIFFERENTIABLE)
+def test_entropy_gradient(d):
+    try:
+        d.entropy()
+    except NotImplementedError:
+        with pytest.raises(NotImplementedError, match="has no grad_entropy"):
+            d.grad_entropy()
+        return
+    partials, scores = d.grad_entropy(), d.grad_log_prob(d.sample(rng=0))
+    scores.pop("value", None)
+    assert [(k, g.shape) for k, g in partials.items()] == [(k, g.shape) for k, g in scores.items()]
+    assert_differences(d, totalled(d, partials), lambda law: law.entropy().sum())
+
+
+@over(DIFFERENTIABLE)
+def test_pullback(d):
+    with pytest.raises(NotImplementedError, match="has no fisher_information"):
+        d.fisher_information()
+    rng = nd.default_rng(1)
+    state, out = rng.state, np.empty((30, *d.batch_shape, *d.event_shape))
+    with pytest.raises(ValueError if d.has_rsample else NotImplementedError):
+        d.rsample_vjp(4, out=out, rng=rng)
+    assert rng.state == state
+    if not d.has_rsample:
+        return
+    z, pullback = d.rsample_vjp(out=out, rng=rng)
+    assert z is out
+    assert_array_equal(z, d.sample(30, rng=1))
+    upstream = np.random.default_rng(0).normal(size=z.shape)
+    gradient = pullback(upstream)
+    assert list(gradient) == list(d.log_likelihood_and_grad(z)[1])
+    assert_differences(d, gradient, lambda law: (upstream * law.sample(30, rng=1)).sum())
+    one, pull_one = d.rsample_vjp(rng=1)
+    assert_array_equal(one, d.sample(rng=1), strict=True)
+    single, pull_single = d.astype(np.float32).rsample_vjp(30, rng=1)
+    assert_array_equal(single, d.astype(np.float32).sample(30, rng=1), strict=True)
+    z, pullback = d.rsample_vjp(30, rng=1)
+    z[...] = np.nan
+    for name, found in gradient.items():
+        assert found.shape == pull_one(1)[name].shape == np.shape(nested.look_up(d, name))
+        assert_array_equal(pullback(upstream)[name], found)
+        assert pull_single(upstream)[name].dtype == np.float32
+        assert not d.rsample_vjp(0)[1](1.0)[name].any()
+    with pytest.raises(ValueError, match="upstream has shape"):
+        pullback(upstream[None])
+
+
 @over(["truncated", "censored counts", "hurdle", "lognormal", "squashed", "independent counts"])
 def test_values_outside_the_support_add_nothing_to_a_gradient(d):
     x = d.sample(4, rng=6)

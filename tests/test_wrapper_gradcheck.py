@@ -3,7 +3,8 @@
 import pytest
 
 import numbadist as nd
-from tests.wrapper_cases import DIFFERENTIABLE, Normal
+from numbadist import Normal
+from tests.wrapper_cases import DIFFERENTIABLE
 
 
 @pytest.mark.exhaustive

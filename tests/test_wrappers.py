@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import numbadist as nd
+from numbadist import Normal, Poisson
 from numbadist import transforms as T
 from tests.fit import assert_fits
-from tests.wrapper_cases import Normal, Poisson, mixture, transformed
+from tests.wrapper_cases import mixture, transformed
 
 INF = np.inf
 
@@ -154,13 +155,6 @@ def test_truncated_gradient_digits(low, high):
     found = nd.Truncated(Normal(), low, high).grad_log_prob(x)
     expected = [mp.diff(log_prob, (0, 1), order) for order in ((1, 0), (0, 1))]
     assert_allclose([found["d.loc"], found["d.scale"]], np.array(expected, float), 1e-9, 1e-14)
-
-
-@pytest.mark.parametrize("wrapper", [nd.Truncated, nd.Censored])
-def test_gradients_need_those_of_the_inner_tails(wrapper):
-    inner = nd.Truncated(Normal(), 0)
-    with pytest.raises(NotImplementedError, match=f"{wrapper.__name__}'s gradient needs grad_log_"):
-        wrapper(inner, 1).log_likelihood_and_grad(2.0)
 
 
 def test_a_bound_includes_its_point_mass():

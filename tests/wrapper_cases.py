@@ -1,37 +1,8 @@
 """Wrappers of every kind, alone and nested."""
 
-import numpy as np
-
 import numbadist as nd
+from numbadist import Normal, Poisson
 from numbadist import transforms as T
-
-
-def _over(numerator, log_denominator):
-    with np.errstate(all="ignore"):
-        return np.where(numerator > -np.inf, np.exp(numerator - log_denominator), 0)
-
-
-class Normal(nd.Normal):
-    """With the gradients of its tails, which truncated and censored likelihoods need."""
-
-    def _tail_gradient(self, x, slope):
-        with np.errstate(all="ignore"):
-            by_scale = np.where(slope == 0, 0, -slope * (x - self.loc) / self.scale)
-        return {"loc": -slope, "scale": by_scale, "value": slope}
-
-    def grad_log_cdf(self, x):
-        return self._tail_gradient(x, _over(self.log_prob(x), self.log_cdf(x)))
-
-    def grad_log_sf(self, x):
-        return self._tail_gradient(x, -_over(self.log_prob(x), self.log_sf(x)))
-
-
-class Poisson(nd.Poisson):
-    def grad_log_cdf(self, x):
-        return {"rate": -_over(self.log_prob(np.floor(x)), self.log_cdf(x))}
-
-    def grad_log_sf(self, x):
-        return {"rate": _over(self.log_prob(np.floor(x)), self.log_sf(x))}
 
 
 def mixture(components, probs=None, logits=None):
@@ -43,7 +14,7 @@ def transformed(base, *transforms):
 
 
 # Integer parameters set no precision, so every one of these follows the precision of its argument.
-DIFFERENTIABLE = {
+CASES = {
     "truncated": lambda: nd.Truncated(Normal([0, 1], 2.0), -1.0, [2, 3]),
     "truncated tail": lambda: nd.Truncated(Normal(), low=40),
     "truncated narrow": lambda: nd.Truncated(Normal(), 2, 2.0078125),
@@ -68,12 +39,22 @@ DIFFERENTIABLE = {
     "scaled inflated": lambda: transformed(
         nd.ZeroInflated(Normal(), 0.2), T.AffineTransform(1, -3)
     ),
-}
-CASES = DIFFERENTIABLE | {
     "truncated gamma": lambda: nd.Truncated(nd.Gamma(2.5, 1.0), high=3),
     "truncated mixture": lambda: nd.Truncated(mixture(Normal([-2, 3]), [1, 2]), -3, 3.5),
     "truncated censored": lambda: nd.Truncated(nd.Censored(Normal(), 0, 1), 0, 0.5),
     "censored truncated": lambda: nd.Censored(nd.Truncated(Normal(), 40), high=40.03125),
     "far counts": lambda: nd.Truncated(Poisson(300.0), 1500),
+    "censored mixture": lambda: nd.Censored(mixture(Normal([-2, 3]), logits=[0, 1]), -2.5, 3),
+    "inflated window": lambda: nd.ZeroInflated(nd.Truncated(Normal(), -1, [2, 3]), 0.25),
+    "mixture of windows": lambda: mixture(nd.Truncated(Normal(), [-1, 0], [1, 3]), [1, 2]),
+    "truncated reversed": lambda: nd.Truncated(
+        transformed(nd.Censored(Normal(), 0), T.AffineTransform(1, -3)), -2, 4
+    ),
+    "warped window": lambda: transformed(
+        nd.Truncated(Normal(), 0.5, 2), T.PowerTransform(-2), T.AffineTransform(1, 3)
+    ),
+    "copula": lambda: transformed(Normal(), T.CumulativeDistributionTransform(Normal(0.25, 2))),
 }
+# A point mass on a bound leaves the window as soon as either moves.
+DIFFERENTIABLE = {name: make for name, make in CASES.items() if name != "truncated censored"}
 TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")

@@ -140,10 +140,3 @@ def prefixed(prefix: str, gradient: Gradient) -> Gradient:
 def described(owner: str, arguments: dict[str, Any]) -> str:
     parts = [f"{k}={brief(v) if _is_array(v) else repr(v)}" for k, v in arguments.items()]
     return f"{owner}({', '.join(parts)})"
-
-
-def tail_gradient(d: Distribution, method: str, x: Any, owner: str) -> Gradient:
-    """`grad_log_cdf` or `grad_log_sf`, or an error that says who needed it."""
-    if not hasattr(d, method):
-        raise NotImplementedError(f"{owner}'s gradient needs {method}, which {d} lacks")
-    return getattr(d, method)(x)

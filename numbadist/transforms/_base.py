@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 import numbadist
 from numbadist import _stored
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, home, weighted, working_on
+from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64
@@ -29,7 +30,8 @@ class Transform(nested.Node):
     """A map from `domain` to `codomain`. Call it on an array, and use `inv` for the way back.
 
     A subclass sets `domain`, `codomain`, `bijective` and, if it is monotone, `sign`. It writes
-    `_call(x)`, `_inverse(y)` and `log_abs_det_jacobian(x, y)`.
+    `_call(x)`, `_inverse(y)` and `log_abs_det_jacobian(x, y)`. Gradients of draws and of tails
+    follow from those for a monotone map of single numbers. Any other needs `_vjp` for `rsample`.
 
     With `cache_size=1` the latest pair (x, y) is remembered, so `t.inv(t(x))` is x itself even
     where y has rounded to an end of its range. A pair that was changed in place is forgotten.
@@ -144,15 +146,39 @@ class Transform(nested.Node):
                 self._cached = pair, (pair[0].copy(), pair[1].copy())
         return result
 
-    # Gradients. A transform gives the first four of these, and a combination the last two.
+    # Gradients. A transform gives `_slope` or both products, then the next two methods. A
+    # combination gives `_pull` and `_pull_inverse`.
+
+    def _writes(self, *methods: str) -> bool:
+        return any(getattr(type(self), name) is not getattr(Transform, name) for name in methods)
+
+    @property
+    def _has_slope(self) -> bool:
+        if self._writes("_slope"):
+            return True
+        if not self.domain.event_dim and self._writes("log_abs_det_jacobian", "_log_jacobian"):
+            with contextlib.suppress(NotImplementedError):
+                return self.sign is not None
+        return False
+
+    def _obstacle(self, inverse: bool = False) -> Transform | None:
+        """The transform, this one or one within it, that no draw's gradient can pass."""
+        passes = self._writes("_inverse_vjp" if inverse else "_vjp") or self._has_slope
+        return None if passes else self
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        """dy/dx, for a monotone map of single numbers."""
+        if not self._has_slope:
+            raise NotImplementedError(f"{self._name} has no gradient")
+        return beside(x, self.sign) * np.exp(self.log_abs_det_jacobian(x, y))
 
     def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
         """The gradient in x of `sum(upstream * y)`."""
-        raise NotImplementedError(f"{self._name} has no gradient")
+        return weighted(upstream, self._slope(x, y))
 
     def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
         """The gradient in y of `sum(upstream * x)`."""
-        raise NotImplementedError(f"{self._name} has no gradient")
+        return np.where(upstream == 0, 0, upstream / self._slope(x, y))
 
     def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
         """The gradient in x of the log-Jacobian."""
@@ -166,29 +192,34 @@ class Transform(nested.Node):
     def _has_parameters(self) -> bool:
         return False
 
-    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         """The gradient of `sum(upstream * y) + sum(weights * log-Jacobian)`, as a function of x.
 
-        `weights` lines up with the first axes of x, and has length 1 along those of an event.
+        `weights` lines up with the first axes of x, and has length 1 along those of an event. With
+        None, there need be no log-Jacobian.
         """
-        weights = aligned(weights, x.ndim)
-        by_x = self._vjp(x, y, upstream) + weighted(weights, self._grad_log_jacobian(x, y))
+        by_x = self._with_jacobian(self._vjp(x, y, upstream), x, y, weights)
         return by_x, self._by_parameter(x, y, upstream, weights)
 
-    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         """The gradient of `sum(upstream * x) + sum(weights * log-Jacobian)`, as a function of y."""
-        weights = aligned(weights, x.ndim)
-        by_x = upstream + weighted(weights, self._grad_log_jacobian(x, y))
-        by_y = self._inverse_vjp(x, y, by_x)
+        by_y = self._inverse_vjp(x, y, self._with_jacobian(upstream, x, y, weights))
         # At a fixed y, a parameter moves x by just enough to undo its own effect on y.
         return by_y, self._by_parameter(x, y, -by_y, weights)
 
-    def _by_parameter(self, x: Array, y: Array, upstream: Array, weights: Array) -> Gradient:
-        return {
-            name: weighted(aligned(upstream, of_y.ndim), of_y)
-            + weighted(aligned(weights, of_y.ndim), of_jacobian)
-            for name, (of_y, of_jacobian) in self._partials(x, y).items()
-        }
+    def _with_jacobian(self, by_x: Array, x: Array, y: Array, weights: Array | None) -> Array:
+        if weights is None:
+            return by_x
+        return by_x + weighted(aligned(weights, x.ndim), self._grad_log_jacobian(x, y))
+
+    def _by_parameter(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Gradient:
+        gradient = {}
+        for name, (of_y, of_jacobian) in self._partials(x, y).items():
+            gradient[name] = weighted(aligned(upstream, of_y.ndim), of_y)
+            if weights is not None:
+                own = aligned(aligned(weights, x.ndim), of_y.ndim)
+                gradient[name] = gradient[name] + weighted(own, of_jacobian)
+        return gradient
 
     def _stages(self, path: str) -> list[tuple[str, Transform]]:
         """The simplest transforms that make this one in turn, each with its dotted name."""
@@ -246,6 +277,10 @@ def _same(a: Any, b: Any) -> bool:
     return np.array_equal(a, b) if np.ndarray in (type(a), type(b)) else bool(a == b)
 
 
+def _negated(weights: Array | None) -> Array | None:
+    return None if weights is None else -weights
+
+
 class _InverseTransform(Transform):
     def __init__(self, inv: Transform) -> None:
         self.inv, self._cache_size = inv, inv._cache_size
@@ -262,6 +297,9 @@ class _InverseTransform(Transform):
     def _has_parameters(self) -> bool:
         return self.inv._has_parameters
 
+    def _obstacle(self, inverse: bool = False) -> Transform | None:
+        return self.inv._obstacle(not inverse)
+
     def with_cache(self, cache_size: int = 1) -> Transform:
         return self.inv.with_cache(cache_size).inv
 
@@ -277,12 +315,12 @@ class _InverseTransform(Transform):
     def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
         return -self.inv.log_abs_det_jacobian(y, x)
 
-    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
-        by_x, rest = self.inv._pull_inverse(y, x, upstream, -weights)
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
+        by_x, rest = self.inv._pull_inverse(y, x, upstream, _negated(weights))
         return by_x, nested.prefixed("inv", rest)
 
-    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
-        by_y, rest = self.inv._pull(y, x, upstream, -weights)
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
+        by_y, rest = self.inv._pull(y, x, upstream, _negated(weights))
         return by_y, nested.prefixed("inv", rest)
 
     def _given(self) -> dict[str, Any]:

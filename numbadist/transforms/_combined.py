@@ -43,6 +43,9 @@ class _Combination(Transform):
     def _has_parameters(self) -> bool:
         return any(member._has_parameters for member in self._members)
 
+    def _obstacle(self, inverse: bool = False) -> Transform | None:
+        return next(filter(None, (member._obstacle(inverse) for member in self._members)), None)
+
 
 class ComposeTransform(_Combination):
     """The transforms `parts`, applied in turn.
@@ -110,14 +113,14 @@ class ComposeTransform(_Combination):
         totals = [sum_rightmost(term, term.ndim - batch_ndim) for term in terms]
         return functools.reduce(operator.add, totals) if totals else np.zeros_like(x)
 
-    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         found: Gradient = {}
         for i, part, a, b in reversed(self._links(x, y)):
             upstream, own = part._pull(a, b, upstream, weights)
             found = prefixed(f"parts.{i}", own) | found
         return upstream, found
 
-    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         found: Gradient = {}
         for i, part, a, b in self._links(x, y):
             upstream, own = part._pull_inverse(a, b, upstream, weights)
@@ -166,11 +169,11 @@ class IndependentTransform(_Combination):
         each = self.base_transform.log_abs_det_jacobian(x, y)
         return sum_rightmost(each, self.reinterpreted_batch_ndims)
 
-    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         by_x, rest = self.base_transform._pull(x, y, upstream, weights)
         return by_x, prefixed("base_transform", rest)
 
-    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         by_y, rest = self.base_transform._pull_inverse(x, y, upstream, weights)
         return by_y, prefixed("base_transform", rest)
 
@@ -230,9 +233,17 @@ class _Piecewise(_Combination):
         kept = batch_ndim - isinstance(self, StackTransform)
         return self._join([sum_rightmost(term, term.ndim - kept) for term in terms], axis)
 
-    def _pulled(self, method: str, side: int, x: Array, y: Array, *given: Array) -> Pulled:
-        upstream, weights = self._split(given[0], side), self._split(aligned(given[1], x.ndim), 0)
-        rows = zip(self._split(x, 0), self._split(y, 1), upstream, weights, strict=True)
+    def _pulled(
+        self, method: str, side: int, x: Array, y: Array, upstream: Array, weights: Array | None
+    ) -> Pulled:
+        shares = (
+            [None] * len(self.transforms)
+            if weights is None
+            else self._split(aligned(weights, x.ndim), 0)
+        )
+        rows = zip(
+            self._split(x, 0), self._split(y, 1), self._split(upstream, side), shares, strict=True
+        )
         pieces, found = [], Gradient()
         for i, row in enumerate(rows):
             piece, own = getattr(self.transforms[i], method)(*row)
@@ -240,10 +251,10 @@ class _Piecewise(_Combination):
             found |= prefixed(f"tseq.{i}", own)
         return self._join(pieces, self.dim), found
 
-    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         return self._pulled("_pull", 1, x, y, upstream, weights)
 
-    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array) -> Pulled:
+    def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         return self._pulled("_pull_inverse", 0, x, y, upstream, weights)
 
 

@@ -84,16 +84,6 @@ class _Elementwise(Transform):
 
     bijective = True
 
-    def _slope(self, x: Array, y: Array) -> Array:
-        """dy/dx."""
-        return np.exp(self._log_jacobian(x, y))
-
-    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
-        return weighted(upstream, self._slope(x, y))
-
-    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
-        return np.where(upstream == 0, 0, upstream / self._slope(x, y))
-
 
 class ExpTransform(_Elementwise):
     """y = exp x."""
@@ -190,6 +180,12 @@ class AbsTransform(Transform):
 
     def _inverse(self, y: Array) -> Array:
         return y
+
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return upstream * np.sign(x)
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return upstream
 
 
 class _Parametrised(_Elementwise):
@@ -336,7 +332,7 @@ class CumulativeDistributionTransform(_Parametrised):
         return self.distribution.grad_log_prob(x)["value"]
 
     def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
-        tail = nested.tail_gradient(self.distribution, "grad_log_cdf", x, self._name)
+        tail = self.distribution.grad_log_cdf(x)
         return {
             f"distribution.{name}": (weighted(aligned(y, score.ndim), tail[name]), score)
             for name, score in self.distribution.grad_log_prob(x).items()

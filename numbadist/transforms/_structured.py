@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from numbadist import constraints
-from numbadist._core.arraymath import beside, home
+from numbadist._core.arraymath import beside, home, through_cholesky
 from numbadist._core.arrays import ShapeLike, as_shape
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
@@ -102,6 +102,14 @@ class SoftmaxTransform(Transform):
 
     def _inverse(self, y: Array) -> Array:
         return np.log(y)
+
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        # Measured from the largest share's upstream, a share near 1 loses no digits.
+        lead = upstream - np.take_along_axis(upstream, y.argmax(-1)[..., None], -1)
+        return y * (lead - (y * lead).sum(-1, keepdims=True))
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return upstream / _not_zero(y)
 
 
 class StickBreakingTransform(Transform):
@@ -254,6 +262,12 @@ class LowerCholeskyTransform(Transform):
     def _inverse(self, y: Array) -> Array:
         return self._with_diagonal(y, np.log)
 
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return self._with_diagonal(upstream, lambda own: own * y.diagonal(0, -2, -1))
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        return self._with_diagonal(upstream, lambda own: own / y.diagonal(0, -2, -1))
+
 
 class PositiveDefiniteTransform(LowerCholeskyTransform):
     """y = L·Lᵀ, where L is `LowerCholeskyTransform` of x. It is not a bijection."""
@@ -266,3 +280,12 @@ class PositiveDefiniteTransform(LowerCholeskyTransform):
 
     def _inverse(self, y: Array) -> Array:
         return super()._inverse(np.linalg.cholesky(y))
+
+    def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        factor = super()._call(x)
+        return super()._vjp(x, factor, (upstream + upstream.swapaxes(-2, -1)) @ factor)
+
+    def _inverse_vjp(self, x: Array, y: Array, upstream: Array) -> Array:
+        factor = super()._call(x)
+        by_factor = super()._inverse_vjp(x, factor, upstream)
+        return through_cholesky(factor, by_factor, np.linalg.inv(factor))

@@ -41,6 +41,8 @@ def test_transforms(gpu, name):
     for there in t, pickle.loads(pickle.dumps(moved(t, gpu))):
         assert_same(there(gpu.put(x)), y)
         assert_same(there.inv(gpu.put(y)), t.inv(y))
+    for pull, upstream in (t._pull, y), (t._pull_inverse, x):
+        assert_same(pull(*map(gpu.put, (x, y, upstream)), None), pull(x, y, upstream, None))
     if name in BIJECTIONS:
         assert_same(t.log_abs_det_jacobian(gpu.put(x), gpu.put(y)), t.log_abs_det_jacobian(x, y))
         for pull, upstream in (t._pull, y), (t._pull_inverse, x):
@@ -75,6 +77,8 @@ def test_wrappers(gpu, name):
     assert_same(there.log_likelihood(on_gpu), d.log_likelihood(x))
     calls = [lambda law, _: law.stddev, lambda law, _: law.entropy(), lambda law, _: law.mode]
     calls += [type(d).grad_log_prob, type(d).log_likelihood_and_grad]
+    calls += [type(d).grad_log_cdf, type(d).grad_log_sf, lambda law, _: law.grad_entropy()]
+    calls += [lambda law, at: law.rsample_vjp(6, rng=0)[1](at)]
     calls += [lambda law, at, n=n: getattr(law, n)(0.37 if n[0] == "i" else at) for n in TAILS]
     for call in calls:
         try:

@@ -10,12 +10,11 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numba.core.errors import TypingError
 from numba.extending import typeof_impl
-from numpy.typing import ArrayLike
 
 import numbadist
 from numbadist import _stored, constraints
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, home, spread_to, sum_to, weighted, working_on
+from numbadist._core.arraymath import aligned, home, spread_to, working_on
 from numbadist._core.arrays import (
     PRECISIONS,
     ShapeLike,
@@ -28,7 +27,7 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
@@ -208,10 +207,6 @@ class Wrapper(Distribution):
         """All that can fail must come before the first use of `rng`."""
         raise NotImplementedError
 
-    def rsample_vjp(self, *args: Any, **kwargs: Any) -> Any:
-        self._require_rsample()
-        self._lacks("rsample_vjp")
-
     # Densities and tails
 
     def _operands(
@@ -290,64 +285,6 @@ class Wrapper(Distribution):
     def _prob(self, x: Array) -> Array:
         return np.exp(self._log_prob(x))
 
-    # Likelihood and gradients
-
-    def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
-        """`log_prob`, and the gradient of its weighted sum.
-
-        Each entry is given element by element. If `summed`, it may instead be in its parameter's
-        shape already, and "value" may be left out.
-        """
-        raise NotImplementedError
-
-    def grad_log_prob(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
-
-        An inner parameter's key is a dotted path, such as "d.loc". "value" is d/dx.
-        """
-        d, x, _, shape, precision = self._operands("grad_log_prob", x)
-        with working_on(d._backend):
-            partials = d._gradient(x, None, False)[1]
-            order = sorted(partials, key=lambda name: name == "value")
-            return {
-                k: d._finished(partials[k], _like(partials[k], precision), shape) for k in order
-            }
-
-    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
-        """`sum(weights * log_prob(x))`. A weight of 0 drops its term."""
-        return self._totals("log_likelihood", x, weights)[0]
-
-    def log_likelihood_and_grad(
-        self, x: ArrayLike, weights: ArrayLike | None = None
-    ) -> tuple[Any, Gradient]:
-        """`log_likelihood` and its gradient, in the parameters' own shapes."""
-        return self._totals("log_likelihood_and_grad", x, weights)
-
-    def _totals(self, method: str, x: Any, weights: Any) -> tuple[Any, Gradient]:
-        d, x, weights, shape, precision = self._operands(method, x, weights)
-        totals: Gradient = {}
-        with working_on(d._backend):
-            for piece in d._pieces(shape):
-                part, share = (a if piece is None or a is None else a[piece] for a in (x, weights))
-                if method == "log_likelihood":
-                    terms, partials = d._log_prob(part), Gradient()
-                else:
-                    terms, partials = d._gradient(part, share, True)
-                partials.pop("value", None)
-                terms = d._finished(terms, terms.dtype)
-                partials[""] = terms if share is None else weighted(share, terms)
-                for path, partial in partials.items():
-                    own = np.shape(nested.look_up(d, path)) if path else ()
-                    totals[path] = totals.get(path, 0) + sum_to(partial, own)
-            totals = {k: g.astype(_like(g, precision))[()] for k, g in totals.items()}
-        return totals.pop(""), totals
-
-    def _counted(self, log_prob: Array, weights: Array | None) -> Array:
-        """Each term's weight in a gradient: 0 outside the support, and NaN where the term is."""
-        log_prob = self._finished(log_prob, log_prob.dtype)
-        counts = np.where(np.isnan(log_prob), log_prob, log_prob > -np.inf)
-        return counts if weights is None else weighted(weights, counts)
-
     # Copies
 
     def _given(self) -> dict[str, Any]:
@@ -411,10 +348,6 @@ def _refuse_in_compiled_code(d: Wrapper, context: Any) -> NoReturn:
     )
 
 
-def _like(array: Array, precision: np.dtype) -> np.dtype:
-    return dtype_of(complex if array.dtype.kind == "c" else float, precision)
-
-
 def kind_of(d: Distribution) -> type:
     if isinstance(d, Wrapper):
         return d._kind
@@ -450,25 +383,8 @@ def bounds_of(support: constraints.Constraint) -> tuple[Any, Any]:
     return getattr(support, "lower_bound", -np.inf), getattr(support, "upper_bound", np.inf)
 
 
-def scores(d: Distribution, x: Array, weights: Array, summed: bool) -> Gradient:
-    """An inner law's weighted gradient: summed by its own fused pass, or element by element."""
-    if summed:
-        return d.log_likelihood_and_grad(x, weights)[1]
-    return scaled(d.grad_log_prob(x), weights)
-
-
-def scaled(partials: Gradient, weights: Array) -> Gradient:
-    """Partial derivatives times weights. A row of parameters has axes beyond the weights'."""
-    return {name: weighted(aligned(weights, g.ndim), g) for name, g in partials.items()}
-
-
 def integers(values: Array) -> Array:
     """Whole floats as int64, with the infinities taken to its ends."""
     ends = np.iinfo(I64)
     finite = np.clip(values, -(2.0**62), 2.0**62).astype(I64)
     return np.where(values == np.inf, ends.max, np.where(values == -np.inf, ends.min, finite))
-
-
-def added(so_far: Array | None, term: Array, summed: bool) -> Array:
-    """An entry of a gradient plus a term. If `summed`, the entry is in its parameter's shape."""
-    return term if so_far is None else so_far + (sum_to(term, so_far.shape) if summed else term)

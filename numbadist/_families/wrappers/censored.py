@@ -12,7 +12,8 @@ from numbadist._core.distribution import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.von_mises import VonMises
-from numbadist._families.wrappers.base import added, atoms_of, integers, scores
+from numbadist._families.wrappers.base import atoms_of, integers
+from numbadist._families.wrappers.gradients import Pullback, added, scores
 from numbadist._families.wrappers.univariate import Windowed
 from numbadist._rng.keys import RngLike
 
@@ -94,10 +95,46 @@ class Censored(Windowed):
             if dtype != I64:
                 self._require_room(shape, dtype)
             low, high, dtype = integers(low), integers(high), I64
-        x = self._source.sample(shape, rng=rng, dtype=dtype)
+        x = self._unwound(self._source.sample(shape, rng=rng, dtype=dtype), dtype)
+        return np.clip(x, low.astype(dtype), high.astype(dtype))
+
+    def _unwound(self, x: Array, dtype: np.dtype) -> Array:
         if isinstance(self.d, VonMises):  # from [-π, π] to the turn about loc
             x = x - 2 * np.pi * np.rint((x - self._array(self.d.loc)) / (2 * np.pi))
-        return np.clip(x.astype(dtype, copy=False), low.astype(dtype), high.astype(dtype))
+        return x.astype(dtype, copy=False)
+
+    # Gradients
+
+    def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
+        x, inner = self._source.rsample_vjp(shape, rng=rng, dtype=dtype)
+        x = self._unwound(x, dtype)
+
+        def pullback(upstream: Array) -> Gradient:
+            passed, by_bounds = self._shared_out(x, upstream)
+            return nested.prefixed("d", inner(passed)) | by_bounds
+
+        return np.clip(x, *self._rounded_bounds(x)), pullback
+
+    def _shared_out(self, x: Array, upstream: Array) -> tuple[Array, Gradient]:
+        """The upstream of the draws of `d` that stay as they are, and of those at each bound."""
+        (low, high), known, by_bounds = self._rounded_bounds(x), ~np.isnan(upstream), {}
+        for name in self._bound_names():
+            hits = x <= low if name == "low" else x >= high
+            by_bounds[name] = np.where(known & ~hits, 0, upstream)
+            upstream = np.where(known & hits, 0, upstream)
+        return upstream, by_bounds
+
+    def _pull_atoms(self, x: Array, upstream: Array) -> Gradient:
+        passed, by_bounds = self._shared_out(x, upstream)
+        return super()._pull_atoms(x, passed) | by_bounds
+
+    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
+        """Between the bounds a tail is that of `d`, so they have no effect on it."""
+        low, high = self._rounded_bounds(x)
+        x = np.where((x < low) | (x >= high), np.inf, x)
+        inner = self.d.grad_log_sf(x) if upper else self.d.grad_log_cdf(x)
+        by_bounds = {name: np.where(np.isnan(x), x, 0.0) for name in self._bound_names()}
+        return nested.prefixed("d", inner) | by_bounds
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         log_prob = self._log_prob(x)
@@ -120,10 +157,10 @@ class Censored(Windowed):
 
     def _slopes(self, name: str) -> Gradient:
         """The derivatives of the log mass at a bound."""
-        method, x = ("grad_log_cdf", self._low) if name == "low" else ("grad_log_sf", self._high)
-        x = x if name == "low" else self._before(x)
-        slopes = nested.prefixed(
-            "d", nested.tail_gradient(self.d, method, x + self._zeros, self._owner)
-        )
+        if name == "low":
+            inner = self.d.grad_log_cdf(self._low + self._zeros)
+        else:
+            inner = self.d.grad_log_sf(self._before(self._high) + self._zeros)
+        slopes = nested.prefixed("d", inner)
         by_bound = slopes.pop("value", None)
         return slopes | ({name: by_bound} if name in self._bound_names() else {})

@@ -15,6 +15,7 @@ from numbadist._families.wrappers.base import kind_of
 from numbadist._families.wrappers.inversion import either
 
 Function = Callable[[Array], Array]
+Integrands = Callable[[Array], tuple[Array, Array]]
 
 _TOLERANCE, _MOST_ROUNDS, _NODES_AT_ONCE = 1e-12, 300, 2**18
 _MOST_TERMS, _TERMS_AT_ONCE = 2**25, 2**16
@@ -49,11 +50,21 @@ _RULE = clenshaw_curtis(32)
 
 def expectation(d: Distribution, function: Function, zeros: Array, noise: Function) -> Array:
     """E[function(X)] in the shape of `zeros`. `noise(x)` is the rounding in `function(x)`."""
+    return expectations(d, lambda x: (function(x), noise(x)), zeros)[0]
+
+
+def expectations(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
+    """Several at once, along a new first axis, and from the same points.
+
+    `integrands(x)` gives the values and their rounding. x has an axis of length 1 in front of the
+    shape of `zeros`, and they lie along that.
+    """
     if kind_of(d) is int:
-        return sum(weighted(d.prob(k), function(k)).sum(0) for k in likely_points(d, zeros))
+        runs = likely_points(d, zeros[None])
+        return sum(weighted(d.prob(k), integrands(k)[0]).sum(0) for k in runs)
     if d.support.is_discrete:
         raise NoConvergence("the points of its support are not known")
-    return _integral(d, function, zeros, noise)
+    return _integral(d, integrands, zeros[None])
 
 
 def likely_points(d: Distribution, zeros: Array) -> Iterator[Array]:
@@ -71,8 +82,8 @@ def likely_points(d: Distribution, zeros: Array) -> Iterator[Array]:
     raise NoConvergence(f"its sum has more than {_MOST_TERMS} terms")
 
 
-def _integral(d: Distribution, function: Function, zeros: Array, noise: Function) -> Array:
-    """The integral of function(quantile) over the levels, on a log scale towards either end.
+def _integral(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
+    """Integrals over the quantiles' levels, on a log scale towards either end.
 
     In these terms the law's location and scale do not matter. Each batch element cuts up its own
     worst panel in each round. A depth is negative in the lower tail.
@@ -94,16 +105,17 @@ def _integral(d: Distribution, function: Function, zeros: Array, noise: Function
         start, stop = cuts[:-1], cuts[1:]
         x, level = at(start + (stop - start) * nodes, stop > 0)
         scale = level * (stop - start)
-        terms = function(x) * scale
-        sums = [fine * terms, fine * abs(terms), (fine - coarse) * terms, fine * noise(x) * scale]
+        values, noise = integrands(x)
+        terms = values * scale
+        sums = [fine * terms, fine * abs(terms), (fine - coarse) * terms, fine * noise * scale]
         value, size, error, excused = (part.sum(0) for part in sums)
-        return np.stack([start, stop, value, size, abs(error), excused])
+        return np.stack(np.broadcast_arrays(start, stop, value, size, abs(error), excused))
 
     reaches, ends = [], []
     for upper in (False, True):
         x, level = at(column(_RUNGS) + zeros, beside(zeros, upper, bool))
-        reach, *end = _far_end(function(x) * level)
-        reaches.append(reach)
+        reach, *end = _far_end(integrands(x)[0] * level)
+        reaches.append(reach.min(0, keepdims=True))
         ends.append(end)
     panels = panels_at(np.clip(column(_FIRST_CUTS), -reaches[0], reaches[1]))
 
@@ -114,10 +126,11 @@ def _integral(d: Distribution, function: Function, zeros: Array, noise: Function
         raise NoConvergence("its integral has not converged where floats give out")
     for _ in range(_MOST_ROUNDS):
         value, size, error, excused = panels[2:].sum(1)
-        if not (finite & (error > _TOLERANCE * size + excused)).any():
+        if not (rough := finite & (error > _TOLERANCE * size + excused)).any():
             return np.where(infinite == 0, value, infinite)
-        worst = column(np.arange(panels.shape[1])) == (panels[4] - panels[5]).argmax(0)
-        start, stop = np.where(worst, panels[:2], 0).sum(1)
+        excess = np.where(rough, (panels[4] - panels[5]) / size, -np.inf).max(1, keepdims=True)
+        worst = column(np.arange(panels.shape[1])) == excess.argmax(0)
+        start, stop = np.where(worst, panels[:2, :, :1], 0).sum(1)
         parts = panels_at(start + (stop - start) * column(_SPLIT))
         panels = np.concatenate([np.where(worst, parts[:, :1], panels), parts[:, 1:]], axis=1)
     raise NoConvergence("its integral does not converge")

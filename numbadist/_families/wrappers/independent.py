@@ -14,11 +14,12 @@ from numbadist._core.arraymath import aligned, sum_rightmost, working_on
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
-from numbadist._families.wrappers.base import Wrapper, atoms_of, scores
+from numbadist._families.wrappers.base import atoms_of
+from numbadist._families.wrappers.gradients import Differentiable, Pullback, scores
 from numbadist._rng.keys import RngLike
 
 
-class Independent(Wrapper):
+class Independent(Differentiable):
     """`base_distribution`, with its last `reinterpreted_batch_ndims` batch axes in the event.
 
     Draws and moments are those of the base. `log_prob` and the entropy are summed over those axes.
@@ -93,6 +94,13 @@ class Independent(Wrapper):
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         return self.base_dist.sample(shape, rng=rng, dtype=dtype)
 
+    def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
+        z, inner = self.base_dist.rsample_vjp(shape, rng=rng, dtype=dtype)
+        return z, lambda upstream: prefixed("base_distribution", inner(upstream))
+
+    def _require_rsample(self) -> None:
+        self.base_dist._require_rsample()
+
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         if self._axes:
             return super()._evaluate(quantity, x, out)
@@ -105,6 +113,13 @@ class Independent(Wrapper):
         log_prob = self._log_prob(x)
         counts = aligned(self._counted(log_prob, weights), log_prob.ndim + self._axes)
         return log_prob, prefixed("base_distribution", scores(self.base_dist, x, counts, summed))
+
+    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
+        inner = self.base_dist.grad_log_sf if upper else self.base_dist.grad_log_cdf
+        return prefixed("base_distribution", inner(x))
+
+    def _grad_entropy(self) -> Gradient:
+        return prefixed("base_distribution", self.base_dist.grad_entropy())
 
     def _totals(self, method: str, x: ArrayLike, weights: Any) -> tuple[Any, Gradient]:
         """The base's own fused pass does it, unless one entry puts a whole event outside."""

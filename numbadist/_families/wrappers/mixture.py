@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist import constraints
-from numbadist._core.arraymath import aligned, elementwise, weighted
+from numbadist._core.arraymath import aligned, elementwise, spread_to, sum_to, weighted
 from numbadist._core.arrays import broadcast
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom, scores
+from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom
+from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._families.wrappers.inversion import quantile_at
-from numbadist._families.wrappers.univariate import Univariate
+from numbadist._families.wrappers.univariate import Tails, Univariate
 from numbadist._math.elementary import HUGE, exp, log
 from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
@@ -101,6 +102,7 @@ class MixtureSameFamily(Univariate):
 
     @property
     def has_rsample(self) -> bool:
+        """False: a pathwise gradient in the weights would rest on rare draws between the modes."""
         return False
 
     @property
@@ -256,20 +258,56 @@ class MixtureSameFamily(Univariate):
         log_prob = _log_sum_exp(joint := self._joint(logs))
         counts = self._counted(log_prob, weights)
         shares = weighted(counts, _ratio(joint, log_prob))
-        ((name, given),) = self.mixture_distribution.params.items()
-        if name == "logits":
-            by_weight = shares - counts * np.exp(self._weights_first(logs))
-        else:  # a weight of 0 has a derivative all the same
-            by_weight = weighted(counts, np.expm1(logs - log_prob)) / given.sum(-1)
         inner = prefixed("component_distribution", self._scores(x, shares, summed))
-        return log_prob, {f"mixture_distribution.{name}": np.moveaxis(by_weight, 0, -1)} | inner
+        return log_prob, self._by_weights(logs, log_prob, shares, counts, summed) | inner
+
+    def _by_weights(
+        self, logs: Array, log_total: Array, shares: Array, counts: Array, summed: bool
+    ) -> Gradient:
+        """The gradient of Σ counts·`log_total`, which mixes `logs`, in the weights as given."""
+        ((name, given),) = self.mixture_distribution.params.items()
+
+        def gathered(terms: Array) -> Array:
+            terms = np.moveaxis(terms, 0, -1)
+            return sum_to(terms, (*self._batch_shape, self._count)) if summed else terms
+
+        by_logits = gathered(shares - counts * np.exp(self._weights_first(logs)))
+        # These sum to 0. That gives the heaviest its digits, which a weight near 1 would cancel.
+        heaviest = self._array(np.arange(self._count)) == self._log_weights.argmax(-1)[..., None]
+        balance = -np.where(heaviest, 0, by_logits).sum(-1, keepdims=True)
+        if name == "logits":
+            return {"mixture_distribution.logits": np.where(heaviest, balance, by_logits)}
+        # A weight of 0 has a derivative all the same.
+        whole = given.sum(-1, keepdims=True, dtype=F64)
+        by_probs = gathered(weighted(counts, np.expm1(logs - log_total))) / whole
+        return {"mixture_distribution.probs": np.where(heaviest, balance / given, by_probs)}
+
+    def _grad_smaller_tail(self, x: Array) -> Tails:
+        x = self._array(x)
+        sides = [self._each(method, x) for method in ("log_cdf", "log_sf")]
+        below, above = (_log_sum_exp(self._joint(logs)) for logs in sides)
+        upper, own = above < below, np.minimum(below, above)
+        logs = np.where(upper, sides[1], sides[0])
+        shares = _ratio(self._joint(logs), own)
+        each = tail_scores(self.base_dist, x[..., None], upper[..., None])
+        inner = self._with_one_value(scaled(each, np.moveaxis(shares, 0, -1)))
+        by_weights = self._by_weights(logs, own, shares, np.ones_like(own), False)
+        return Tails(below, above, by_weights | prefixed("component_distribution", inner))
+
+    def _breaks(self, least: float) -> list[Break]:
+        batch = self.base_dist.batch_shape
+        columns = ([spread_to(x, batch) for x in points] for points in super()._breaks(least))
+        return [Break(*(x[..., k] for x in points)) for points in columns for k in range(batch[-1])]
 
     def _scores(self, x: Array, shares: Array, summed: bool) -> Gradient:
         if summed and self._column is not None:
             totals = scores(self._column, x.ravel(), shares.reshape(self._count, x.size), True)
             return {name: total[:, 0] if total.ndim else total for name, total in totals.items()}
         values, shares = np.expand_dims(x, self._axis), np.moveaxis(shares, 0, -1)
-        gradient = scores(self.base_dist, values, shares, summed)
+        return self._with_one_value(scores(self.base_dist, values, shares, summed))
+
+    def _with_one_value(self, gradient: Gradient) -> Gradient:
+        """The components share their value, so its derivative is the sum of theirs."""
         if "value" in gradient:
             gradient["value"] = gradient["value"].sum(self._axis)
         return gradient

@@ -15,9 +15,10 @@ from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import added, atoms_of, integers, scores
+from numbadist._families.wrappers.base import atoms_of, integers, is_atom
+from numbadist._families.wrappers.gradients import Pullback, added, scaled, scores
 from numbadist._families.wrappers.inversion import either, inverted, quantile_at
-from numbadist._families.wrappers.univariate import EPSILON, Windowed
+from numbadist._families.wrappers.univariate import EPSILON, Tails, Windowed
 from numbadist._families.wrappers.window import Edge, edge, grad_log_mass, log_mass
 from numbadist._rng.keys import RngLike
 
@@ -25,6 +26,7 @@ _UNIFORM = Uniform(0.0, 1.0)
 _LEAST_LEVEL = 1e-300
 _DEEPEST = 2.0**32  # a log density this far down has only six digits after the point
 _LARGEST_TABLE = 2**22
+_OUTWARD = {"low": -1, "high": 1}
 
 
 class Truncated(Windowed):
@@ -35,7 +37,7 @@ class Truncated(Windowed):
     relative error of about 1e-16·|log mass|, and a mass below exp(-2³²) is refused. Draws invert
     the tails of `d`, by Newton's method on their logs where the levels underflow. Many draws of
     integers come from a table, and those that may pass 2⁵³ from rejection. Moments and entropy are
-    by quadrature or summation.
+    by quadrature or summation. A draw's gradient is implicit: it keeps its quantile.
 
     >>> from numbadist import Normal
     >>> float(Truncated(Normal(), low=40).icdf(0.5).round(6))
@@ -80,9 +82,12 @@ class Truncated(Windowed):
     def _log_prob_rounding(self) -> Any:
         return 1e-13 - 64 * EPSILON * self._log_mass
 
-    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+    def _cut(self, x: Array) -> Edge:
         x = np.floor(x.astype(F64)) if self._kind is int else self._widened(x)
-        cut = edge(self.d, np.minimum(np.maximum(x, self._start.x), self._stop.x))
+        return edge(self.d, np.minimum(np.maximum(x, self._start.x), self._stop.x))
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        cut = self._cut(x)
         below, above = log_mass(self.d, self._start, cut), log_mass(self.d, cut, self._stop)
         return below - self._log_mass, above - self._log_mass
 
@@ -172,8 +177,13 @@ class Truncated(Windowed):
                 points = first + aligned(self._array(np.arange(count)), first.ndim + 1)
                 table = Categorical(np.moveaxis(self._prob(points), 0, -1))
                 return table.sample(shape, rng=rng) + first.astype(I64)
+        return self._narrowed(self._by_inversion(full, rng), dtype)
+
+    def _by_inversion(self, full: Shape, rng: RngLike) -> Array:
         u = _UNIFORM.sample(full, rng=rng, device=self.device)
-        x = self._mapped(self._from_uniform, u, full, F64, None)
+        return self._mapped(self._from_uniform, u, full, F64, None)
+
+    def _narrowed(self, x: Array, dtype: np.dtype) -> Array:
         if dtype != F32 or self._kind is int:
             return x
         x = x.astype(F32)  # which may round past a bound
@@ -182,14 +192,30 @@ class Truncated(Windowed):
 
     # Gradients
 
+    def _log_density(self, x: Array, toward: float) -> Array:
+        """That of `d`. At a point mass it is the density just to one side."""
+        if atoms_of(self.d):
+            x = np.where(is_atom(self.d, x), np.nextafter(x, toward), x)
+        return self.d.log_prob(x)
+
+    @functools.cached_property
+    def _log_rates(self) -> dict[str, Array]:
+        """How fast the log mass grows as each bound moves out, as a log.
+
+        An infinite density marks the end of the support, beyond which there is none to gain.
+        """
+        rates = {}
+        for name in self._bound_names():
+            bound, outward = (self._low, -np.inf) if name == "low" else (self._high, np.inf)
+            log_density = self._log_density(bound, outward)
+            idle = np.isinf(self._number(name)) | (log_density == np.inf)
+            rates[name] = np.where(idle, -np.inf, log_density) - self._log_mass
+        return rates
+
     @functools.cached_property
     def _grad_log_mass(self) -> Gradient:
-        inner = grad_log_mass(self.d, self._start, self._stop, self._log_mass, self._owner)
-        gradient = prefixed("d", inner)
-        for name in self._bound_names():
-            bound, sign = (self._low, -1) if name == "low" else (self._high, 1)
-            gradient[name] = sign * np.exp(self.d.log_prob(bound) - self._log_mass)
-        return gradient
+        gradient = prefixed("d", grad_log_mass(self.d, self._start, self._stop, self._log_mass))
+        return gradient | {k: _OUTWARD[k] * np.exp(rate) for k, rate in self._log_rates.items()}
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         of_mass, log_prob = self._grad_log_mass, self._log_prob(x)
@@ -201,3 +227,47 @@ class Truncated(Windowed):
             term = weighted(aligned(counts, counts.ndim + extra), slope)
             gradient[name] = added(gradient.get(name), -term, summed)
         return log_prob, gradient
+
+    def _grad_smaller_tail(self, x: Array) -> Tails:
+        cut = self._cut(x)
+        below, above = log_mass(self.d, self._start, cut), log_mass(self.d, cut, self._stop)
+        upper, own = above < below, np.minimum(below, above)
+        start, stop = (
+            Edge(*(np.where(upper, *pair) for pair in zip(*ends, strict=True)))
+            for ends in ((cut, self._start), (self._stop, cut))
+        )
+        of_side = prefixed("d", grad_log_mass(self.d, start, stop, own))
+        gradient = {name: g - self._grad_log_mass[name] for name, g in of_side.items()}
+        for name, rate in self._log_rates.items():
+            near = upper == (name == "high")
+            change = np.where(near, np.exp(rate + abs(below - above)), -np.exp(rate))
+            gradient[name] = _OUTWARD[name] * change
+        if not self.d.support.is_discrete:
+            slope = np.exp(self._log_density(cut.x, np.inf) - own)
+            gradient["value"] = np.where(upper, -slope, slope)
+        return Tails(below - self._log_mass, above - self._log_mass, gradient)
+
+    def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
+        x = self._by_inversion(full := shape + self._batch_shape, rng)
+
+        def pullback(upstream: Array) -> Gradient:
+            totals: Gradient = {}
+            for piece in self._pieces(full):
+                part = (x, upstream) if piece is None else (x[piece], upstream[piece])
+                self._add_up(totals, self._at_fixed_quantile(*part))
+            return totals
+
+        return self._narrowed(x.copy(), dtype), pullback
+
+    def _at_fixed_quantile(self, x: Array, upstream: Array) -> Gradient:
+        """∂x/∂θ = -(∂ log T/∂θ)/(∂ log T/∂x) for either tail T (Figurnov et al., 2018)."""
+        below, above, gradient = self._grad_smaller_tail(x)
+        slope, on_atom = gradient.pop("value"), (x == x) & is_atom(self, x)
+        at_end = (np.minimum(below, above) == -np.inf) & ~on_atom
+        gradient = scaled(gradient, np.where(at_end | on_atom | (slope == 0), 0, -upstream / slope))
+        for name in self._bound_names():  # a draw that has rounded to a bound moves with it
+            on_bound = at_end & (x == self._number(name))
+            gradient[name] = np.where(on_bound, upstream, gradient[name])
+        for name, term in self._pull_atoms(x, np.where(on_atom, upstream, 0)).items():
+            gradient[name] = gradient[name] + term
+        return gradient

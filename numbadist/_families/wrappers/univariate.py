@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,7 +14,7 @@ from numbadist import constraints
 from numbadist._core.arraymath import elementwise, spread_to
 from numbadist._core.arrays import broadcast
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.von_mises import VonMises
@@ -26,13 +26,25 @@ from numbadist._families.wrappers.expectation import (
     expectation,
     likely_points,
 )
+from numbadist._families.wrappers.gradients import Break, Differentiable, scaled
 from numbadist._families.wrappers.inversion import inverted
+from numbadist._families.wrappers.mean_gradient import grad_entropy
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
 
 EPSILON = np.finfo(F64).eps
 _HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
+
+_Result = TypeVar("_Result")
+
+
+class Tails(NamedTuple):
+    """`log_cdf` and `log_sf`, and the gradient of the second where it is less, else the first."""
+
+    below: Array
+    above: Array
+    gradient: Gradient
 
 
 @elementwise
@@ -47,7 +59,7 @@ class _Points(constraints.interval):
     is_discrete = True
 
 
-class Univariate(Wrapper):
+class Univariate(Differentiable):
     """A subclass writes `_log_tails` and `_estimate`, or the six tail functions themselves."""
 
     @functools.cached_property
@@ -102,6 +114,16 @@ class Univariate(Wrapper):
 
     def _sf(self, x: Array) -> Array:
         return np.exp(self._log_sf(x))
+
+    def _grad_smaller_tail(self, x: Array) -> Tails:
+        raise NotImplementedError
+
+    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
+        """The tails sum to 1, so the larger one's follows from the smaller's."""
+        below, above, gradient = self._grad_smaller_tail(x)
+        log_odds = -abs(below - above)
+        factor = np.where((above < below) == upper, log_odds > -np.inf, -np.exp(log_odds))
+        return scaled(gradient, np.where(np.isnan(log_odds), np.nan, factor))
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
         """The quantile with these tails, and where a continuous law's still needs refining."""
@@ -170,7 +192,7 @@ class Univariate(Wrapper):
     def _average(self, quantity: str, function: Function, noise: Function) -> Array:
         return self._guarded(quantity, lambda: self._expect(function, noise))
 
-    def _guarded(self, quantity: str, compute: Callable[[], Array]) -> Array:
+    def _guarded(self, quantity: str, compute: Callable[[], _Result]) -> _Result:
         if self._event_shape:
             self._lacks(quantity, "it has no closed form for a multivariate law")
         try:
@@ -213,6 +235,10 @@ class Univariate(Wrapper):
     def _entropy(self) -> Array:
         noise = self._log_prob_rounding()
         return self._average("entropy", lambda x: -self._log_prob(x), lambda _: noise)
+
+    def _grad_entropy(self) -> Gradient:
+        rounding = self._log_prob_rounding()
+        return self._guarded("grad_entropy", lambda: grad_entropy(self, self._zeros, rounding))
 
     def _log_prob_rounding(self) -> Any:
         return 1e-13
@@ -314,6 +340,10 @@ class Windowed(Univariate):
 
     def _ends(self) -> tuple[Array, Array]:
         return self._clipped(self.d.icdf(self._zeros)), self._clipped(self.d.isf(self._zeros))
+
+    def _breaks(self, least: float) -> list[Break]:
+        own = [Break.at(bound, least, roundings=1) for bound in (self._low, self._high)]
+        return own + super()._breaks(least)
 
     def _bound_names(self) -> list[str]:
         """The bounds that have a gradient."""

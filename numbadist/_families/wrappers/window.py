@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, elementwise, weighted
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F64
 from numbadist._engine.backend import Array
-from numbadist._families.wrappers.base import kind_of, scaled
+from numbadist._families.wrappers.base import kind_of
 from numbadist._families.wrappers.expectation import clenshaw_curtis
+from numbadist._families.wrappers.gradients import tail_scores
 from numbadist._math.elementary import EPSILON, expm1, log, maximum, minimum
 from numbadist._math.primitives import INF, where
 
@@ -121,45 +121,57 @@ def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Arra
     return (log_error > -np.inf) & (start.x < stop.x) & can_sum
 
 
+def _rows_with(d: Distribution, wanted: Array, *columns: Array) -> tuple[Array, list[Array]]:
+    """A batch cannot be indexed through the public interface, so whole rows are redone."""
+    rows = wanted[None].any(tuple(range(-len(d.batch_shape), 0)))
+    return rows, [np.broadcast_to(column, wanted.shape)[None][rows] for column in columns]
+
+
 def log_mass(d: Distribution, start: Edge, stop: Edge) -> Array:
     """log P(start < X ≤ stop). For a law of integers, both are whole."""
     result, log_error = _difference(*start[1:], *stop[1:])
     if not (narrow := _cancels(d, start, stop, log_error)).any():
         return result
-    # A batch cannot be indexed through the public interface, so whole rows are redone.
-    rows = narrow[None].any(tuple(range(-len(d.batch_shape), 0)))
-    columns = start.x, stop.x, narrow, result, log_error
-    a, b, narrow, old, log_error = (np.broadcast_to(c, result.shape)[None][rows] for c in columns)
+    rows, (a, b, narrow, old, log_error) = _rows_with(
+        d, narrow, start.x, stop.x, narrow, result, log_error
+    )
     found = _direct(d, a, b, narrow)
     result[None][rows] = np.where(narrow & _is_better(found, old, log_error), found.log_mass, old)
     return result
 
 
-def grad_log_mass(d: Distribution, start: Edge, stop: Edge, total: Array, owner: str) -> Gradient:
+def grad_log_mass(d: Distribution, start: Edge, stop: Edge, total: Array) -> Gradient:
     """The derivatives of `total`, which is `log_mass`, in the parameters of `d`.
 
     Both edges have the shape of `total`.
     """
-    lower = stop.log_cdf <= start.log_sf
-    gradient: Gradient = {}
-    for end, sign in (start, -1), (stop, 1):
-        for method, tail, used, way in (
-            ("grad_log_cdf", end.log_cdf, lower, sign),
-            ("grad_log_sf", end.log_sf, ~lower, -sign),
-        ):
-            partials = nested.tail_gradient(d, method, end.x, owner)
-            partials.pop("value", None)
-            for name, g in scaled(partials, np.where(used, way * np.exp(tail - total), 0)).items():
-                gradient[name] = gradient.get(name, 0) + g
+    upper = start.log_sf < stop.log_cdf
+    of_whole = tail_scores(d, np.where(upper, start.x, stop.x), upper)
+    of_rest = tail_scores(d, np.where(upper, stop.x, start.x), upper)
+    odds = np.exp(np.where(upper, stop.log_sf, start.log_cdf) - total)  # of the rest to the window
+    gradient = {
+        name: g + weighted(aligned(odds, g.ndim), g - of_rest[name])
+        for name, g in of_whole.items()
+        if name != "value"
+    }
     rough, log_error = _difference(*start[1:], *stop[1:])
-    if (narrow := _cancels(d, start, stop, log_error)).any():
-        # The derivative is then the mean score over the window.
-        found = _direct(d, start.x, stop.x, narrow)
-        narrow, partials = (
-            narrow & _is_better(found, rough, log_error),
-            d.grad_log_prob(found.points),
+    if not (narrow := _cancels(d, start, stop, log_error)).any():
+        return gradient
+    # The derivative is then the mean score over the window.
+    rows, (a, b, narrow, rough, log_error) = _rows_with(
+        d, narrow, start.x, stop.x, narrow, rough, log_error
+    )
+    found = _direct(d, a, b, narrow)
+    narrow = narrow & _is_better(found, rough, log_error)
+    try:
+        partials = d.grad_log_prob(found.points)
+    except NotImplementedError:  # a user's transform gives tails a gradient, but not the density
+        return gradient
+    for name, g in gradient.items():
+        mean = weighted(aligned(found.shares, partials[name].ndim), partials[name]).sum(
+            0, dtype=F64
         )
-        for name, g in gradient.items():
-            mean = weighted(aligned(found.shares, g.ndim + 1), partials[name]).sum(0, dtype=F64)
-            gradient[name] = np.where(aligned(narrow, g.ndim), mean, g)
+        g = g[None].copy()
+        g[rows] = np.where(aligned(narrow, mean.ndim), mean, g[rows])
+        gradient[name] = g[0]
     return gradient

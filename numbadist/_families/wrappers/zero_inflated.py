@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
-from numbadist._core.arraymath import weighted
+from numbadist._core.arraymath import aligned, weighted
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.bernoulli import Bernoulli
-from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom, scores
+from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom
+from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._families.wrappers.inversion import quantile_at
-from numbadist._families.wrappers.univariate import Univariate
+from numbadist._families.wrappers.univariate import Tails, Univariate
 from numbadist._rng.keys import RngLike
 
 
@@ -108,10 +109,14 @@ class ZeroInflated(Univariate):
         return np.where(self._is_zero(x), self._log_zeros[1].astype(inner.dtype), passed)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        x, shut, passed = self._array(x), np.log(self._gate), np.log1p(-self._gate)
+        x = self._array(x)
+        return self._inflated(x, self.d.log_cdf(x), self.d.log_sf(x))
+
+    def _inflated(self, x: Array, below: Array, above: Array) -> tuple[Array, Array]:
+        shut, passed = np.log(self._gate), np.log1p(-self._gate)
         return (
-            np.logaddexp(passed + self.d.log_cdf(x), np.where(x >= 0, shut, -np.inf)),
-            np.logaddexp(passed + self.d.log_sf(x), np.where(x < 0, shut, -np.inf)),
+            np.logaddexp(passed + below, np.where(x >= 0, shut, -np.inf)),
+            np.logaddexp(passed + above, np.where(x < 0, shut, -np.inf)),
         )
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
@@ -166,3 +171,31 @@ class ZeroInflated(Univariate):
         gradient = prefixed("d", scores(self.d, x, counts * share, summed))
         by_gate = np.where(zero, -np.expm1(inner) * np.exp(-own), -1 / (1 - self._gate))
         return log_prob, gradient | {"gate": weighted(counts, by_gate)}
+
+    def _grad_smaller_tail(self, x: Array) -> Tails:
+        x = self._array(x)
+        inner_below, inner_above = self.d.log_cdf(x), self.d.log_sf(x)
+        below, above = self._inflated(x, inner_below, inner_above)
+        upper, own = above < below, np.minimum(below, above)
+        same = np.where(upper, inner_above, inner_below)
+        other = np.where(upper, inner_below, inner_above)
+        share = np.exp(np.log1p(-self._gate) + same - own)
+        by_gate = np.where(upper == (x < 0), np.exp(other - own), -1 / (1 - self._gate))
+        inner = prefixed("d", scaled(tail_scores(self.d, x, upper), share))
+        return Tails(below, above, inner | {"gate": by_gate})
+
+    def _breaks(self, least: float) -> list[Break]:
+        return [Break.at(self._zeros, least), *super()._breaks(least)]
+
+    def _grad_entropy(self) -> Gradient:
+        (inner, own), passed = self._log_zeros, 1 - self._gate + self._zeros
+        log_passed, mass = np.log1p(-self._gate), np.exp(inner)
+        worth = weighted(mass, log_passed + inner - own)
+        at_zero = scaled(self.d.grad_log_prob(self._zeros), worth)
+        gradient = {
+            name: weighted(aligned(passed, at_zero[name].ndim), g + at_zero[name])
+            for name, g in self.d.grad_entropy().items()
+        }
+        elsewhere = self.d.entropy() + weighted(mass, inner)
+        by_gate = weighted(-np.expm1(inner), log_passed - own) - elsewhere
+        return prefixed("d", gradient) | {"gate": by_gate}

@@ -1,0 +1,290 @@
+"""A law's image under a chain of transforms: its shapes, support, density and tails."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist import constraints
+from numbadist._core.arraymath import beside, sum_rightmost, working_on
+from numbadist._core.arrays import wider
+from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.domains import F32, F64
+from numbadist._core.nested import prefixed
+from numbadist._engine.backend import Array, Shape
+from numbadist._families.wrappers.base import atoms_of, bounds_of, has_masses, is_atom, kind_of
+from numbadist._families.wrappers.inversion import either
+from numbadist._families.wrappers.univariate import Univariate
+from numbadist.transforms import AffineTransform, ComposeTransform, Transform
+from numbadist.transforms._base import Pulled
+from numbadist.transforms._elementwise import reinterpreted
+
+Range = tuple[Array, Array]
+
+
+def _is_monotone(part: Transform) -> bool:
+    """Whether it acts on one number at a time, and keeps or reverses their order."""
+    if part.domain.event_dim and not isinstance(part, AffineTransform):
+        return False
+    with contextlib.suppress(NotImplementedError):
+        return part.sign is not None
+    return False
+
+
+def _image(part: Transform, low: Array, high: Array) -> Range:
+    """What a transform makes of a range, with the very rounding that a draw would get."""
+    floor, ceiling = (beside(low, end) for end in bounds_of(part.codomain))
+    if not _is_monotone(part):
+        return floor, ceiling
+    least, most = (beside(low, end) for end in bounds_of(part.domain))
+    rises, plain = beside(low, part.sign) > 0, part.with_cache(0)
+    a, b = (
+        plain(end.reshape((1,) * (part.event_dim - end.ndim) + end.shape)) for end in (low, high)
+    )
+    a = np.where(low <= least, np.where(rises, floor, ceiling), a)
+    b = np.where(high >= most, np.where(rises, ceiling, floor), b)
+    return np.minimum(a, b), np.maximum(a, b)
+
+
+class Image(Univariate):
+    """What `TransformedDistribution` knows by tracing a value back through its transforms."""
+
+    _LAWS = ("base_distribution",)
+    _chain: ComposeTransform
+    _paths: list[str]
+    _parts: list[Transform]
+    _axes: int
+    """How many of the base's batch axes belong to the event."""
+
+    @property
+    def transforms(self) -> list[Transform]:
+        """The transforms, in the order in which they are applied."""
+        return list(self._arguments["transforms"])
+
+    def _argument(self, name: str, value: Any) -> Any:
+        if name != "transforms":
+            return super()._argument(name, value)
+        parts = list(value) if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(part, Transform) for part in parts):
+            raise TypeError(f"{self._owner}: transforms must be one or more Transforms: {value!r}")
+        return parts
+
+    def _prepare(self) -> None:
+        base, self._chain = self.base_dist, ComposeTransform(self.transforms)
+        stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
+        self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
+        if kind_of(base) is complex:
+            raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
+        if has_masses(base) and not all(_is_monotone(p) and not p.event_dim for p in self._parts):
+            raise ValueError(
+                f"{self._owner}: a law with point masses takes monotone transforms only"
+            )
+        shape = self._chain.forward_shape(base.batch_shape + base.event_shape)
+        before, after = self._chain.domain.event_dim, self._chain.codomain.event_dim
+        self._axes = max(before - len(base.event_shape), 0)
+        cut = len(shape) - after - max(len(base.event_shape) - before, 0)
+        self._batch_shape, self._event_shape = shape[:cut], shape[cut:]
+        needed = self._chain.inverse_shape(shape)
+        if needed[len(needed) - len(base.event_shape) :] != base.event_shape:
+            raise ValueError(f"{self._owner}: the transforms would broadcast an event of the base")
+
+    _kind = float
+
+    @property
+    def _divisible(self) -> bool:
+        """A cache knows an array by identity, and a `dim` may count axes from the first."""
+        simple = all(not p._cache_size and not hasattr(p, "dim") for p in self._parts)
+        return simple and super()._divisible
+
+    @property
+    def _is_discrete(self) -> bool:
+        return self.base_dist.support.is_discrete
+
+    @functools.cached_property
+    def _monotone(self) -> bool:
+        return all(map(_is_monotone, self._parts))
+
+    def _expanded(self, shape: Shape) -> dict[str, Distribution]:
+        whole = self._chain.inverse_shape(shape + self._event_shape)
+        return super()._expanded(whole[: len(whole) - len(self.base_dist.event_shape)])
+
+    def _forward(self, x: Array) -> Array:
+        """The transforms, with their caches left alone."""
+        for part in self._uncached:
+            x = part(x)
+        return x
+
+    def _stations(self, x: Array) -> list[Array]:
+        """x, and what each transform in turn makes of it."""
+        values = [x]
+        for part in self._uncached:
+            values.append(part(values[-1]))
+        return values
+
+    @functools.cached_property
+    def _uncached(self) -> list[Transform]:
+        return [part.with_cache(0) for part in self._parts]
+
+    # The support
+
+    def _ranges_in(self, dtype: np.dtype) -> list[Range]:
+        low, high = bounds_of(self.base_dist.support)
+        ranges = [(self._array(low, dtype), self._array(high, dtype))]
+        for part in self._parts:
+            ranges.append(_image(part, *ranges[-1]))
+        return ranges
+
+    @functools.cached_property
+    def _ranges(self) -> dict[np.dtype, list[Range]]:
+        """Bounds on the value before each transform and after the last, in either precision."""
+        return {dtype: self._ranges_in(dtype) for dtype in (F32, F64)}
+
+    @functools.cached_property
+    def _bounds(self) -> Range:
+        return self._ranges[F64][-1]
+
+    @property
+    def support(self) -> constraints.Constraint:
+        if not self._parts:
+            return reinterpreted(self.base_dist.support, self._axes)
+        last = self._parts[-1].codomain
+        if _is_monotone(self._parts[-1]):
+            with working_on(self._backend):
+                ends = self._ranges[self._precision or F64][-1]
+                pairs = zip(ends, bounds_of(last), strict=True)
+                if self._is_discrete or any((a != beside(a, b)).any() for a, b in pairs):
+                    last = self._interval(*ends)
+        return reinterpreted(last, len(self._event_shape) - last.event_dim)
+
+    @functools.cached_property
+    def _atoms(self) -> list[Array]:
+        return list(map(self._forward, atoms_of(self.base_dist)))
+
+    @functools.cached_property
+    def _rises(self) -> Array:
+        if not self._monotone:
+            self._lacks("tails", "its transforms are not monotone")
+        return (
+            math.prod([self._array(part.sign) for part in self._parts], start=self._zeros + 1) > 0
+        )
+
+    # Densities and tails
+
+    def _traced(self, y: Array) -> list[Array]:
+        """The value before each transform and after the last, each kept within its range.
+
+        Rounding would otherwise take a draw at the edge of the support to just outside it.
+        """
+        y = y.astype(wider(self._precision, y.dtype if y.dtype == F32 else F64), copy=False)
+        values, given, ranges = [], y, self._ranges[y.dtype]
+        for part, (low, high) in zip([*self._parts[::-1], None], ranges[::-1], strict=True):
+            if (np.isfinite(low) | np.isfinite(high)).any() and ((y < low) | (y > high)).any():
+                y = np.minimum(np.maximum(y, low), high)
+            values.append(y)
+            y = y if part is None else part.inv(y)
+        if has_masses(self.base_dist):
+            values[-1] = self._snapped(y, given)
+        return values[::-1]
+
+    def _snapped(self, x: Array, y: Array) -> Array:
+        """x on the same side of each point mass as y is of its image, or on it if y is."""
+        sign = math.prod(beside(x, part.sign) for part in self._parts)
+        whole = kind_of(self.base_dist) is int
+        for atom in [np.rint(x)] if whole else atoms_of(self.base_dist):
+            atom = atom.astype(x.dtype)
+            side = sign * (y - self._forward(atom))
+            short, past = (np.nextafter(atom, x.dtype.type(end)) for end in (-np.inf, np.inf))
+            x = np.where(side < 0, np.minimum(x, short), np.where(side > 0, np.maximum(x, past), x))
+            x = np.where(side == 0, atom, x)
+        return x
+
+    def _per_event(self, array: Array, y: Array) -> Array:
+        return sum_rightmost(array, array.ndim - (y.ndim - len(self._event_shape)))
+
+    def _density(self, y: Array, values: list[Array]) -> Array:
+        result = base = sum_rightmost(self.base_dist.log_prob(values[0]), self._axes)
+        masses = is_atom(self.base_dist, values[0])
+        low, high = self._ranges[values[-1].dtype][-1]
+        outside = base == -np.inf
+        if (np.isfinite(low) | np.isfinite(high)).any():
+            outside = outside | (self._per_event((y < low) | (y > high), y) > 0)
+        for part, before, after in zip(self._parts, values, values[1:], strict=False):
+            if masses is not True:
+                jacobian = part.log_abs_det_jacobian(before, after)
+                jacobian = jacobian if masses is False else np.where(masses, 0, jacobian)
+                result = result - self._per_event(jacobian, y)
+            if not _is_monotone(part):
+                outside = outside | (self._per_event(~part.codomain.check(after), y) > 0)
+        if self._event_shape or not self._monotone:
+            outside = outside & (self._per_event(np.isnan(y), y) == 0)
+        return np.where(outside, -np.inf, result)
+
+    def _log_prob(self, y: Array) -> Array:
+        return self._density(y, self._traced(y))
+
+    def _tail_point(self, y: Array) -> tuple[list[Array], Array, Array, Array]:
+        """The traced values, the base's point with y's tails, and where the cdf is 0 and is 1."""
+        rises, values = self._rises, self._traced(y)
+        low, high = self._ranges[values[-1].dtype][-1]
+        short = (y < low) | (y == -np.inf) if has_masses(self.base_dist) else y <= low
+        return values, np.where(rises, values[0], self._before(values[0])), short, y >= high
+
+    def _tail(self, y: Array, upper: bool, prefix: str) -> Array:
+        _, x, short, past = self._tail_point(y)
+        lower_tail, upper_tail = (getattr(self.base_dist, prefix + name) for name in ("cdf", "sf"))
+        result = either(self._rises == upper, lower_tail, upper_tail, x, np.inf)
+        none, whole = (-np.inf, 0.0) if prefix else (0.0, 1.0)
+        result = np.where(short, whole if upper else none, result)
+        return np.where(past, none if upper else whole, result)
+
+    def _cdf(self, y: Array) -> Array:
+        return self._tail(y, False, "")
+
+    def _sf(self, y: Array) -> Array:
+        return self._tail(y, True, "")
+
+    def _log_cdf(self, y: Array) -> Array:
+        return self._tail(y, False, "log_")
+
+    def _log_sf(self, y: Array) -> Array:
+        return self._tail(y, True, "log_")
+
+    def _quantile(self, level: Array, upper: bool) -> Array:
+        rises, base = self._rises, self.base_dist
+        if has_masses(base):
+            # Reversal turns "the least point at which" into "the greatest", so ties must tip over.
+            tipped = np.nextafter(level, np.inf if upper else -np.inf)
+            level = np.where(rises | (level <= 0) | (level >= 1), level, tipped)
+        x = either(rises == upper, base.icdf, base.isf, level, 0.0)
+        ranges = self._ranges[F64]
+        (least, most), (low, high) = ranges[0], ranges[-1]
+        y = np.minimum(np.maximum(self._forward(x), low), high)
+        y = np.where(x == least, np.where(rises, low, high), y)
+        return np.where(x == most, np.where(rises, high, low), y)
+
+    # The chain rule
+
+    def _links(self, values: list[Array]) -> list[tuple[str, Transform, Array, Array]]:
+        return list(zip(self._paths, self._parts, values, values[1:], strict=False))
+
+    def _pull(self, values: list[Array], upstream: Array, weights: Array | None) -> Pulled:
+        """`Transform._pull` of the whole chain, given the value before and after each part."""
+        gradient: Gradient = {}
+        for path, part, before, after in reversed(self._links(values)):
+            upstream, own = part._pull(before, after, upstream, weights)
+            gradient = prefixed(path, own) | gradient
+        return upstream, gradient
+
+    def _pull_inverse(
+        self, values: list[Array], upstream: Array, weights: Array | None
+    ) -> Gradient:
+        """`Transform._pull_inverse` of the whole chain, with the gradient in y under "value"."""
+        gradient: Gradient = {}
+        for path, part, before, after in self._links(values):
+            upstream, own = part._pull_inverse(before, after, upstream, weights)
+            gradient |= prefixed(path, own)
+        return gradient | {"value": upstream}
