@@ -171,20 +171,25 @@ def slope(x: float, mu: float, lam: float) -> float:
 
 
 @scalar
-def _any_tail(x: float, mu: float, lam: float) -> Tail:
-    factor, exponent, upper = tail(x, mu, lam)
-    if factor == factor:
-        return factor, exponent, upper
+def _rare_tail(x: float, mu: float, lam: float) -> Tail:
     z, centre, half = _deviate(x, mu, lam)
-    if exponent == -INF:
-        return 1.0, exponent, upper
-    if z >= 0.0:
-        first, second = scaled_normal_tail_fall(z, centre + half)
-        return 2.0 * first, exponent + log(half) + log(second), True
+    exponent, mirrored = -0.5 * z * z, centre + half
+    first, second = scaled_normal_tail_fall(z, mirrored)
     # The law is so skewed that the sf is small below the mean.
-    mirrored = centre + half
     middle = 0.5 * (mirrored * normal_middle(mirrored) - z * normal_middle(-z))
-    return middle - expm1(2.0 * centre * half) * normal_cdf(-mirrored), 0.0, True
+    skewed = middle - expm1(2.0 * centre * half) * normal_cdf(-mirrored)
+    vanished, above = exponent < -HUGE, z >= 0.0
+    return (
+        where(vanished, 1.0, where(above, 2.0 * first, skewed)),
+        where(vanished, exponent, where(above, exponent + log(half) + log(second), 0.0)),
+        above | (not vanished),
+    )
+
+
+@scalar
+def _any_tail(x: float, mu: float, lam: float) -> Tail:
+    usual = tail(x, mu, lam)
+    return usual if usual[0] == usual[0] else _rare_tail(x, mu, lam)
 
 
 @LAW.formula_with(otherwise=_any_tail)
@@ -200,7 +205,8 @@ def tail(x: float, mu: float, lam: float) -> Tail:
 
 @LAW.formula
 def grad_tail(x: float, mu: float, lam: float) -> TailGradient:
-    smaller, (z, centre, half) = _any_tail(x, mu, lam), _deviate(x, mu, lam)
+    usual, (z, centre, half) = tail(x, mu, lam), _deviate(x, mu, lam)
+    smaller = where(usual[0] == usual[0], usual, _rare_tail(x, mu, lam))  # with no branch
     factor, exponent, upper = smaller
     # x times the density is h·φ(z), and the tail's factor leaves out the same exponential or none.
     first, second = scaled_normal_tail_fall(abs(z), centre + half)

@@ -159,17 +159,17 @@ def tail(x: float, low: float, peak: float, high: float) -> Tail:
 
 @LAW.formula
 def grad_tail(x: float, low: float, peak: float, high: float) -> TailGradient:
-    smaller = tail(x, low, peak, high)
-    if smaller[0] != smaller[0]:
-        smaller = _thin_tail(x, low, peak, high)
+    usual = tail(x, low, peak, high)
+    smaller = where(usual[0] == usual[0], usual, _thin_tail(x, low, peak, high))
     gap, run, rising = _side(x, low, peak, high)
     width, sign = high - low, where(rising, 1.0, -1.0)
     # The corner on x's side holds gap²/(run·width), and the other tail loses what that gains.
-    if smaller[2] != rising:
-        by_gap, by_peak, by_far_end = sign / gap, -sign / run, -sign / width
-    else:
-        by_gap = -sign * (gap / run) / _parts(x, low, peak, high)[0]
-        by_peak, by_far_end = -by_gap * (gap / run), -by_gap * (gap / width)
+    loss = sign * (gap / run) / _parts(x, low, peak, high)[0]
+    by_gap, by_peak, by_far_end = where(
+        smaller[2] != rising,
+        (sign / gap, -sign / run, -sign / width),
+        (-loss, loss * (gap / run), loss * (gap / width)),
+    )
     by_end = -times_or_zero(by_gap, abs(peak - x) / run + where(rising, high - x, x - low) / width)
     by_low, by_high = where(rising, (by_end, by_far_end), (by_far_end, by_end))
     return smaller, (by_low, by_peak, by_high, 2.0 * by_gap)
