@@ -325,3 +325,19 @@ def test_a_support_that_cannot_be_listed_says_so():
             d.enumerate_support()
     with pytest.raises(ValueError, match="too small for a support from 0 to 300"):
         nd.Binomial(300, 0.1, dtype=np.int8).enumerate_support()
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64, np.float32, np.int32])
+@pytest.mark.parametrize("stray", [None, 1e5, -1, 2.5, np.nan])
+@pytest.mark.parametrize("rate", [3.0, 1e4])
+def test_a_likelihood_of_many_counts_is_still_the_sum_of_its_terms(dtype, stray, rate):
+    """They are tallied first, unless one is far from the rest or is no count."""
+    d = nd.Poisson(1.01 * rate)
+    x = nd.Poisson(rate).sample((2, 15_000), rng=0).astype(dtype).T
+    if stray is not None:
+        x[-1, -1] = np.nan_to_num(stray) if x.dtype.kind == "i" else stray
+    total, grads = d.log_likelihood_and_grad(x)
+    wide, rtol = x.astype(float), 1e-6 if dtype is np.float32 else 1e-12
+    assert total.dtype == grads["rate"].dtype == d.log_prob(x).dtype
+    assert_allclose([total, d.log_likelihood(x)], d.log_prob(wide).sum(), rtol=rtol)
+    assert_allclose(grads["rate"], d.grad_log_prob(wide)["rate"].sum(), rtol=rtol)

@@ -5,7 +5,7 @@ from scipy import stats
 
 import numbadist as nd
 
-from .common import N, Race, suite
+from .common import N, Race, on_threads, suite
 
 NumPy = np.random.Generator
 
@@ -28,15 +28,6 @@ OTHER_DRAWS = {
     "Pareto(1, 3)": (nd.Pareto, (1.0, 3.0), NumPy.pareto, (3.0,)),
     "Geometric(0.2)": (nd.Geometric, (0.2,), NumPy.geometric, (0.2,)),
 }
-
-
-def on_threads(count, call):
-    def run():
-        if nd.get_num_threads() != count:
-            nd.set_num_threads(count)
-        return call()
-
-    return run
 
 
 def races():

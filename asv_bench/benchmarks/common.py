@@ -16,6 +16,15 @@ class Race(NamedTuple):
     size: int = N
 
 
+def on_threads(count, call):
+    def run():
+        if nd.get_num_threads() != count:
+            nd.set_num_threads(count)
+        return call()
+
+    return run
+
+
 def suite(name, races):
     """`races()` returns a dict of Race."""
 

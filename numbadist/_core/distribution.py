@@ -334,9 +334,12 @@ class Distribution(Parameterized):
         self, method: str, quantity: str, x: Any, weights: Any, targets: list[Shape]
     ) -> list[Any]:
         if weights is None:
-            return self._total(quantity, *self._read(method, x=x), targets)
+            return self._unweighted_total(quantity, self._read(method, x=x), targets)
         context = self._read(method, x=x, weights=weights)
         return self._total(f"weighted_{quantity}", *context, targets)
+
+    def _unweighted_total(self, quantity: str, context: Any, targets: list[Shape]) -> list[Any]:
+        return self._total(quantity, *context, targets)
 
     @classmethod
     def fit(

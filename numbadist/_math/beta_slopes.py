@@ -16,10 +16,11 @@ from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.quadrature import NODES, WEIGHTS
 from numbadist._math.tail import Tail
-from numbadist._math.tail_slopes import log_tail_slope
+from numbadist._math.tail_slopes import carried_to
 from numbadist._math.unit import log_standard
 
-Pair = tuple[float, float]
+Slopes = tuple[float, float, float]
+"""The derivatives of a log tail in a, in b and in the log odds."""
 Direction = tuple[float, float, float, float]
 """The rates of change of a, x, b·x and the fraction's first term."""
 
@@ -83,11 +84,12 @@ def _has_settled(step: float, total: float) -> bool:
 
 
 @scalar
-def _fraction_slopes(a: float, b: float, x: float, y: float, centred: bool) -> Pair:
-    """The derivatives of log F, for the F of `incomplete_beta`, whose levels are spelt out here."""
+def _fraction_slopes(a: float, b: float, shares: Shares, centred: bool) -> Slopes:
+    """Those of Iₓ, from the fraction F of `incomplete_beta`, whose levels are spelt out here."""
+    (x, y, log_x, log_y), excess = shares, imbalance(a, b, shares[0], shares[1])
     along_a, along_b = _directions(a, b, x, y, centred)
     by_a, by_b = (0.0, 0.0, along_a[3]), (0.0, 0.0, along_b[3])
-    total = lead = 1.0 - imbalance(a, b, x, y)
+    total = lead = 1.0 - excess
     before, d, step = 1.0 / (a + 1.0), 0.0, 0.0
     for n in range(1, _MOST_TERMS):
         after, u, rest = 1.0 / (a + 2 * n + 1), (b - n) * x, lead + n * (1.0 + y)
@@ -101,29 +103,35 @@ def _fraction_slopes(a: float, b: float, x: float, y: float, centred: bool) -> P
         total, before = total + step, after
         if _has_settled(step, total) & _has_settled(*by_a[1:]) & _has_settled(*by_b[1:]):
             break
-    return by_a[2] / total, by_b[2] / total
+    return (
+        _less(_score(a, b, excess, log_x, centred), 1.0 / (a * (a + 1.0)) + by_a[2] / total),
+        _less(_score(b, a, -excess, log_y, centred), by_b[2] / total),
+        total * (a / (a + 1.0)),
+    )
 
 
 @scalar
-def _series_slopes(a: float, b: float, shares: Shares, centred: bool) -> Pair:
-    """The derivatives of log Iₓ for a < 1, from Iₓ = xᵃ(1 + a·S)/(a·B(a, b))."""
+def _series_slopes(a: float, b: float, shares: Shares, centred: bool) -> Slopes:
+    """Those of Iₓ for a < 1, from Iₓ = xᵃ(1 + a·S)/(a·B(a, b))."""
     x, y, log_x, _ = shares
     _, dx, dbx, _ = _directions(a, b, x, y, centred)[1]
-    power, power_by_b, total, by_a, by_b = 1.0, 0.0, 0.0, 0.0, 0.0
+    power, power_by_b, total, by_a, by_b, by_log_x = 1.0, 0.0, 0.0, 0.0, 0.0, 0.0
     for n in range(1, _MOST_TERMS):
         ratio, inverse = (n - b) * x / n, 1.0 / (a + n)
         power, power_by_b = power * ratio, power_by_b * ratio + power * (dx - dbx / n)
         total, by_b = total + power * inverse, by_b + power_by_b * inverse
-        by_a += n * power * inverse * (inverse + where(centred, y, 0.0))
+        by_a, by_log_x = by_a + n * power * inverse * inverse, by_log_x + n * power * inverse
         if _has_settled(power, total) & _has_settled(power_by_b, by_b):
             break
-    leading_by_a = log_x + digamma(a + b) - digamma(a + 1.0) + where(centred, y, 0.0)
+    whole = 1.0 + a * total
+    pull = y * (1.0 + by_log_x / whole)  # the derivative in the log odds, over a
+    by_a = log_x + digamma(a + b) - digamma(a + 1.0) + by_a / whole + where(centred, pull, 0.0)
     leading_by_b = _score(b, a, a, 0.0, centred) + where(centred, a * x / b, 0.0)
-    return leading_by_a + by_a / (1.0 + a * total), leading_by_b + a * by_b / (1.0 + a * total)
+    return by_a, leading_by_b + a * by_b / whole, a * pull
 
 
 @scalar
-def _narrow_slopes(a: float, b: float, excess: float, spread: float, centred: bool) -> Pair:
+def _narrow_slopes(a: float, b: float, excess: float, spread: float, centred: bool) -> Slopes:
     """The mean scores from `excess` outwards, over which the density falls by about exp(-50)."""
     u = abs(excess) / sqrt(spread)
     width = sqrt(spread) * (sqrt(u * u + 100.0) - u) * where(excess > 0.0, 1.0, -1.0)
@@ -136,31 +144,53 @@ def _narrow_slopes(a: float, b: float, excess: float, spread: float, centred: bo
         by_a, by_b = by_a + weight * left, by_b + weight * right
     mean = where(centred, 0.0, moment / total)
     by_a = _score(a, b, 0.0, 0.0, True) + by_a / total + mean / a
-    return by_a, _score(b, a, 0.0, 0.0, True) + by_b / total - mean / b
+    by_b = _score(b, a, 0.0, 0.0, True) + by_b / total - mean / b
+    height = exp(a * log1pmx(excess / a) + b * log1pmx(-excess / b))
+    return by_a, by_b, -spread / width * height / total
+
+
+@scalar
+def _less(score: float, correction: float) -> float:
+    """A score that overflows dwarfs its correction, which may have overflowed too."""
+    return where(abs(score) <= HUGE, score - correction, score)
 
 
 @routine
+def _slopes(a: float, b: float, shares: Shares, centred: bool) -> tuple[Slopes, bool]:
+    """Those of whichever tail is the easier, and whether that is the upper one."""
+    x, y, log_x, log_y = shares
+    mirrored = imbalance(a, b, x, y) > y - x
+    a, b, shares = (b, a, (y, x, log_y, log_x)) if mirrored else (a, b, shares)
+    excess, spread = (
+        imbalance(a, b, shares[0], shares[1]),
+        minimum(a, b) * (maximum(a, b) / (a + b)),
+    )
+    upper = mirrored
+    if shares[2] == -INF:
+        by_a, by_b, by_log_odds = 0.0, 0.0, a
+    elif spread >= NARROW_FROM and abs(excess) <= _NARROW_WITHIN * sqrt(spread):
+        by_a, by_b, by_log_odds = _narrow_slopes(a, b, excess, spread, centred)
+        upper = mirrored != (excess > 0.0)
+    elif a < 1.0:
+        by_a, by_b, by_log_odds = _series_slopes(a, b, shares, centred)
+    else:
+        by_a, by_b, by_log_odds = _fraction_slopes(a, b, shares, centred)
+    return where(mirrored, (by_b, by_a, -by_log_odds), (by_a, by_b, by_log_odds)), upper
+
+
+@scalar
 def beta_tail_gradient(
     a: float, b: float, shares: Shares, centred: bool
 ) -> tuple[Tail, float, float, float]:
-    """`beta_tail`'s tail, and the derivatives of its log in a, in b and in the log odds."""
-    x, y, log_x, log_y = shares
-    tail, log_ratio = beta_tail(a, b, x, y, log_x, log_y)
-    by_log_odds = log_tail_slope(tail, log_ratio)
-    if log_x == -INF or log_y == -INF:
-        return tail, 0.0, 0.0, by_log_odds
-    mirrored = imbalance(a, b, x, y) > y - x
-    if mirrored:
-        a, b, x, y, log_x, log_y = b, a, y, x, log_y, log_x
-    excess, spread = imbalance(a, b, x, y), minimum(a, b) * (maximum(a, b) / (a + b))
-    if spread >= NARROW_FROM and abs(excess) <= _NARROW_WITHIN * sqrt(spread):
-        by_a, by_b = _narrow_slopes(a, b, excess, spread, centred)
-    elif tail[2] != mirrored:
-        by_a, by_b = _series_slopes(a, b, (x, y, log_x, log_y), centred)
-        odds = (1.0 - tail[0]) / tail[0]
-        by_a, by_b = -by_a * odds, -by_b * odds
-    else:
-        by_a, by_b = _fraction_slopes(a, b, x, y, centred)
-        by_a = _score(a, b, excess, log_x, centred) - 1.0 / (a * (a + 1.0)) - by_a
-        by_b = _score(b, a, -excess, log_y, centred) - by_b
-    return (tail, by_b, by_a, by_log_odds) if mirrored else (tail, by_a, by_b, by_log_odds)
+    """`beta_tail`'s tail, and its `Slopes`."""
+    tail = beta_tail(*((a, b) + shares))[0]
+    (by_a, by_b, by_log_odds), upper = _slopes(a, b, shares, centred)
+    carry = where(upper == tail[2], 1.0, 1.0 / carried_to(tail, upper))
+    return tail, by_a * carry, by_b * carry, by_log_odds * carry
+
+
+@scalar
+def beta_velocities(a: float, b: float, shares: Shares, centred: bool) -> tuple[float, float]:
+    """The derivatives of the log odds in a and in b, at a fixed Iₓ."""
+    by_a, by_b, by_log_odds = _slopes(a, b, shares, centred)[0]
+    return -by_a / by_log_odds, -by_b / by_log_odds

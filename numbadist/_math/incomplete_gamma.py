@@ -8,7 +8,17 @@ Functions take log x beside x, so that an x that underflowed still has a right a
 """
 
 from numbadist._math import tables
-from numbadist._math.elementary import EPSILON, SQRT_2PI, exp, expm1, log, log1p, maximum, minimum
+from numbadist._math.elementary import (
+    EPSILON,
+    HUGE,
+    SQRT_2PI,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+)
 from numbadist._math.gamma import (
     any_poisson_kernel,
     digamma,
@@ -17,9 +27,9 @@ from numbadist._math.gamma import (
     log_gamma_1p,
     poisson_norm,
 )
-from numbadist._math.jit import routine, scalar
+from numbadist._math.jit import routine, scalar, unrolled
 from numbadist._math.normal import normal_quantile, scaled_normal_tail
-from numbadist._math.primitives import INF, double_polynomial, sqrt
+from numbadist._math.primitives import INF, NAN, double_polynomial, muladd, sqrt, where
 from numbadist._math.tables import UNIFORM_FROM, UNIFORM_WITHIN
 from numbadist._math.tail import Tail, chosen_tail
 from numbadist._math.tail_slopes import log_tail_slope
@@ -120,6 +130,30 @@ def gamma_log_velocity(a: float, x: float, log_x: float) -> float:
         return (log_x - digamma(a)) * fraction + slope
     series, slope = _series(a, x)
     return -((log_x - digamma(a + 1.0)) * series + slope) / a
+
+
+@scalar
+def _earlier_term(state: tuple[float, ...]) -> tuple[float, ...]:
+    """A step of Horner's rule for `_series` as over/under, with the derivatives of both in a."""
+    a, x, n, over, over_slope, under, under_slope = state
+    under, under_slope = under * (a + n), muladd(under_slope, a + n, under)
+    over, over_slope = muladd(x, over, under), muladd(x, over_slope, under_slope)
+    return a, x, n - 1.0, over, over_slope, under, under_slope
+
+
+_64_terms = unrolled(_earlier_term, 6)
+
+
+@scalar
+def quick_gamma_log_velocity(a: float, x: float, log_x: float) -> float:
+    """`gamma_log_velocity` with no branch. It is NaN where 64 terms are too few, or cancel."""
+    over, over_slope, under, under_slope = _64_terms((a, x, 64.0, 1.0, 0.0, 1.0, 0.0))[3:]
+    spread = under_slope / under
+    fall = digamma(a + 1.0) - log_x + spread - over_slope / over
+    sound = (exp(64.0 * log_x) < 0.125 * EPSILON * over) & (over <= HUGE) & (fall > 0.004 * spread)
+    uniform = (a >= UNIFORM_FROM) & (abs(x - a) <= UNIFORM_WITHIN * a)
+    by_series = where(sound, fall * (over / under), NAN)
+    return where(uniform, _velocity((x - a) / a, 1.0 / a), by_series) / a
 
 
 @routine

@@ -63,6 +63,19 @@ def routine_named(name: str) -> Callable[[F], F]:
     return scalar_named(name, inline=False)
 
 
+def unrolled(step: F, doublings: int) -> F:
+    """`step` applied to its own result 2^doublings times, with no loop to stop vectorising."""
+    if doublings == 0:
+        return step
+    half = unrolled(step, doublings - 1)
+
+    @scalar_named(f"{step}.{doublings}")
+    def twice(state: Any) -> Any:
+        return half(half(state))
+
+    return cast(F, twice)
+
+
 def calls_a_routine(function: Any) -> bool:
     """Whether a function is a routine or names one, so that a loop over it cannot vectorise."""
     reached = [function]

@@ -93,7 +93,18 @@ def entropy_of(name: str, density: Function, scores: Function) -> tuple[Function
     def unweighted(root: Root, shapes: Shapes) -> tuple[float, Values]:
         return density(root, shapes)[0], (1.0, 0.0, 0.0, 0.0)
 
-    plain, scored = _quadrature(f"{name}.plain", unweighted), _quadrature(f"{name}.scored", scores)
+    @scalar_named(name)
+    def tamed(root: Root, shapes: Shapes) -> tuple[float, Values]:
+        """The score of a small shape is taken in its log, or terms of both signs would overflow."""
+        log_density, (by_a, by_b, by_m, _) = scores(root, shapes)
+        return log_density, (
+            by_a * minimum(shapes[0], 1.0),
+            by_b * minimum(shapes[1], 1.0),
+            by_m,
+            0.0,
+        )
+
+    plain, scored = _quadrature(f"{name}.plain", unweighted), _quadrature(f"{name}.scored", tamed)
 
     @scalar_named(name)
     def entropy(shapes: Shapes) -> float:
@@ -106,7 +117,8 @@ def entropy_of(name: str, density: Function, scores: Function) -> tuple[Function
     def entropy_gradient(shapes: Shapes) -> Shapes:
         a, b, m = shapes
         if minimum(a + m, b) < _NORMAL_SLOPES_FROM:
-            return scored(shapes)[:3]
+            by_a, by_b, by_m, _ = scored(shapes)
+            return by_a / minimum(a, 1.0), by_b / minimum(b, 1.0), by_m
         by_a = _edgeworth(shapes, (1.0, 0.0, 0.0))[1] + where(b < INF, -m / a, 1.0) / (a + m)
         by_m = _edgeworth(shapes, (0.0, 0.0, 1.0))[1] + 1.0 / (a + m)
         return by_a, _edgeworth(shapes, (0.0, 1.0, 0.0))[1], by_m

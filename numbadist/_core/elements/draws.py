@@ -7,7 +7,8 @@ from typing import Any
 from numbadist._core.domains import F64
 from numbadist._core.elements.recipe import Element, Recipe, validity
 from numbadist._core.elements.tail_gradients import implicit_pullback
-from numbadist._math.jit import scalar
+from numbadist._core.law import Function
+from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import NAN
 from numbadist._rng.sequential import noise_reader
 
@@ -20,34 +21,41 @@ def _packed(noise: Any, params: Any, constants: Any) -> Any:
     return noise, constants
 
 
+def _finishes(recipe: Recipe) -> tuple[Function, Function]:
+    """For each pass, the function (variate, values, arguments) → outputs."""
+    formulas = recipe.law.formulas
+    if recipe.quantity == "pullback" and "pullback" not in formulas:
+        return (implicit_pullback(recipe),) * 2
+    formula = formulas["pullback" if recipe.quantity == "pullback" else "draw"]
+
+    def finishing(finish: Function) -> Function:
+        @scalar_named(f"{recipe.name}.{finish}")
+        def drawn(variate: Any, values: Any, arguments: Any) -> Any:
+            return (finish(*((variate,) + arguments)),)
+
+        @scalar_named(f"{recipe.name}.{finish}")
+        def pulled_back(variate: Any, values: Any, arguments: Any) -> Any:
+            return finish(*(values + (variate,) + arguments))
+
+        return pulled_back if recipe.quantity == "pullback" else drawn
+
+    quick = finishing(formula.function)
+    return quick, finishing(formula.otherwise) if formula.otherwise else quick
+
+
 def sampled(recipe: Recipe) -> Element:
     """A standard variate, by rejection if need be, then `draw` or `pullback` of it."""
-    drawing = recipe.quantity != "pullback"
+    drawing, (result, careful_result) = recipe.quantity != "pullback", _finishes(recipe)
     attempt, careful, flags = recipe.formula.function, recipe.formula.otherwise, recipe.form.flags
-    explicit = recipe.law.formulas.get("draw" if drawing else "pullback")
-    finish: Any = explicit.function if explicit else implicit_pullback(recipe)
     values, outputs = ((), (recipe.law.kind,)) if drawing else ((recipe.value,), recipe.gradient)
     valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
     noise = tuple(n.double if recipe.precision == F64 else n.single for n in recipe.formula.noise)
     fresh_noise, rejects = noise_reader(noise), recipe.formula.rejects
 
     @recipe.scalar
-    def drawn(variate: Any, values: Any, arguments: Any) -> Any:
-        return (finish(*((variate,) + arguments)),)
-
-    @recipe.scalar
-    def pulled_back(variate: Any, values: Any, arguments: Any) -> Any:
-        return finish(*(values + (variate,) + arguments))
-
-    @recipe.scalar
-    def pulled_back_implicitly(variate: Any, values: Any, arguments: Any) -> Any:
-        return finish(values[0], variate, arguments)
-
-    @recipe.scalar
     def in_a_row(noise: Any, params: Any, constants: Any) -> Any:
         return noise + params + flags + constants
 
-    result = drawn if drawing else pulled_back if explicit else pulled_back_implicitly
     inputs_of = _packed if recipe.formula.packed else in_a_row
 
     @recipe.scalar
@@ -75,7 +83,7 @@ def sampled(recipe: Recipe) -> Element:
                     noise = fresh_noise(stream)
                 variate, accepted = decide(stream, inputs_of(noise, params, constants))
                 if accepted:
-                    return result(variate, values, params + flags)
+                    return careful_result(variate, values, params + flags)
         return fill(NAN)
 
     passes = first, second if rejects or careful else None

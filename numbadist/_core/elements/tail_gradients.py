@@ -44,11 +44,11 @@ def implicit_pullback(drawing: Recipe) -> Function:
     flags, model = recipe.form.flags, drawing.spread(drawing.gradient)
 
     @drawing.scalar
-    def pullback(upstream: float, variate: Any, arguments: Any) -> Any:
+    def pullback(variate: Any, upstream: Any, arguments: Any) -> Any:
         params = doubled(arguments[:count])
         x = draw(*(doubled((variate,)) + params + flags))
         gradient = grad_tail(*((x,) + params + flags + prepare(params)))[1]
         velocity = scaled(gradient[:-1], -1.0 / gradient[-1])
-        return rounded_like(scaled(velocity, doubled((upstream,))[0]), model(0.0))
+        return rounded_like(scaled(velocity, doubled(upstream)[0]), model(0.0))
 
     return pullback

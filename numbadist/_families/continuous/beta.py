@@ -13,6 +13,7 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
+    Shares,
     beta_entropy,
     beta_norm,
     binomial_kernel,
@@ -20,7 +21,7 @@ from numbadist._math.beta import (
     far_binomial_kernel,
     shares_of,
 )
-from numbadist._math.beta_slopes import beta_tail_gradient
+from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities
 from numbadist._math.elementary import HUGE, exp, log, log1p, maximum, times_or_zero
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
@@ -86,20 +87,22 @@ def draw(gammas: tuple[float, float, float, float], a: float, b: float) -> float
     return inside_unit_interval(beta_shares(gammas[:2], gammas[2:])[0])
 
 
+@scalar
+def odds_shares(gammas: tuple[float, float, float, float]) -> Shares:
+    """A draw's x and 1 - x, with their logs, which keep their digits where the draw does not."""
+    g, s, h, t = gammas
+    ratio, lead = np.float64(g) / h, maximum(np.float64(s), -HUGE) - maximum(np.float64(t), -HUGE)
+    return shares_of(ratio * exp(lead), log(ratio) + lead)
+
+
 @LAW.formula
 def pullback(
     upstream: float, gammas: tuple[float, float, float, float], a: float, b: float
 ) -> tuple[float, float]:
-    """From the odds, which keep their digits where the draw rounds to 1."""
-    g, s, h, t = gammas
-    ratio, lead = np.float64(g) / h, maximum(np.float64(s), -HUGE) - maximum(np.float64(t), -HUGE)
-    shares = shares_of(ratio * exp(lead), log(ratio) + lead)
-    _, by_a, by_b, by_log_odds = beta_tail_gradient(np.float64(a), np.float64(b), shares, False)
-    weight = -upstream * shares[0] * shares[1]
-    return (
-        like(times_or_zero(weight, by_a / by_log_odds), a),
-        like(times_or_zero(weight, by_b / by_log_odds), a),
-    )
+    shares = odds_shares(gammas)
+    by_a, by_b = beta_velocities(np.float64(a), np.float64(b), shares, False)
+    weight = upstream * shares[0] * shares[1]
+    return like(times_or_zero(weight, by_a), a), like(times_or_zero(weight, by_b), a)
 
 
 @scalar

@@ -86,7 +86,12 @@ def draw(standard: GammaVariate, df: float) -> float:
     return gamma.draw(standard, 0.5 * df, 2.0, True)
 
 
-@LAW.formula
+@scalar
+def _careful_pullback(upstream: float, standard: GammaVariate, df: float) -> tuple[float]:
+    return (0.5 * gamma.careful_pullback(upstream, standard, 0.5 * df, 2.0, True)[0],)
+
+
+@LAW.formula_with(otherwise=_careful_pullback)
 def pullback(upstream: float, standard: GammaVariate, df: float) -> tuple[float]:
     return (0.5 * gamma.pullback(upstream, standard, 0.5 * df, 2.0, True)[0],)
 

@@ -10,7 +10,7 @@ from numbadist import constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
-from numbadist._families.continuous.beta import pair_constants
+from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
@@ -21,8 +21,8 @@ from numbadist._math.beta import (
     log_odds_entropy,
     shares_of,
 )
-from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
-from numbadist._math.elementary import HUGE, SMALLEST, TINY, exp, log, maximum
+from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities, shape_score
+from numbadist._math.elementary import HUGE, SMALLEST, TINY, exp, log, maximum, times_or_zero
 from numbadist._math.gamma import digamma_parts
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
@@ -115,6 +115,15 @@ def draw(gammas: tuple[float, float, float, float], df1: float, df2: float) -> f
     return maximum(
         where((s == 0.0) & (t == 0.0), (g / df1) / (h / df2), boosted * boosted), SMALLEST
     )
+
+
+@LAW.formula
+def pullback(
+    upstream: float, gammas: tuple[float, float, float, float], df1: float, df2: float
+) -> tuple[float, float]:
+    by_a, by_b = beta_velocities(0.5 * df1, 0.5 * df2, odds_shares(gammas), True)
+    weight = times_or_zero(0.5 * upstream, draw(gammas, df1, df2))
+    return times_or_zero(weight, by_a), times_or_zero(weight, by_b)
 
 
 @scalar

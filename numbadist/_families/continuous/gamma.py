@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from numbadist import constraints
 from numbadist._core.distribution import alternative, parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Form, Function, Law
 from numbadist._core.parameters import one_of
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import SMALLEST, exp, log, maximum
@@ -26,8 +26,9 @@ from numbadist._math.incomplete_gamma import (
     gamma_quantile,
     gamma_tail,
     gamma_tail_gradient,
+    quick_gamma_log_velocity,
 )
-from numbadist._math.jit import scalar
+from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
@@ -114,14 +115,29 @@ def draw(standard: GammaVariate, a: float, unit: float, is_scale: bool) -> float
     return maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0))
 
 
-@LAW.formula
+def _pullback_by(velocity: Function) -> Function:
+    @scalar_named(f"gamma.{velocity}")
+    def pulled_back(
+        upstream: float, standard: GammaVariate, a: float, unit: float, is_scale: bool
+    ) -> tuple[float, float]:
+        g, s = np.float64(standard[0]), np.float64(standard[1])
+        x = rescaled((g, s), np.float64(unit), is_scale)
+        by_shape = where(x > 0.0, x * velocity(np.float64(a), g * exp(s), log(g) + s), 0.0)
+        return like(upstream * by_shape, a), like(by_unit(-upstream * x, unit, is_scale), a)
+
+    return pulled_back
+
+
+_quick_pullback, careful_pullback = map(
+    _pullback_by, (quick_gamma_log_velocity, gamma_log_velocity)
+)
+
+
+@LAW.formula_with(otherwise=careful_pullback)
 def pullback(
     upstream: float, standard: GammaVariate, a: float, unit: float, is_scale: bool
 ) -> tuple[float, float]:
-    g, s = np.float64(standard[0]), np.float64(standard[1])
-    x = rescaled((g, s), np.float64(unit), is_scale)
-    by_shape = x * gamma_log_velocity(np.float64(a), g * exp(s), log(g) + s) if x > 0.0 else 0.0
-    return like(upstream * by_shape, a), like(by_unit(-upstream * x, unit, is_scale), a)
+    return _quick_pullback(upstream, standard, a, unit, is_scale)
 
 
 @scalar

@@ -20,7 +20,7 @@ from numbadist._math.beta import (
     log_gamma_gap,
     shares_of,
 )
-from numbadist._math.beta_slopes import beta_tail_gradient
+from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities
 from numbadist._math.elementary import (
     EPSILON,
     HUGE,
@@ -212,9 +212,9 @@ def pullback(
     g, s, normal = np.float64(variates[0]), np.float64(variates[1]), np.float64(variates[2])
     z, odds = draw((g, s, normal), np.float64(df), 0.0, 1.0), 0.5 * normal * normal / g
     shares = shares_of(odds * exp(-s), log(odds) - s)
-    _, _, by_b, by_log_odds = beta_tail_gradient(0.5, 0.5 * np.float64(df), shares, True)
+    velocity = beta_velocities(0.5, 0.5 * np.float64(df), shares, True)[1]
     by_scale = times_or_zero(np.float64(upstream), z)
-    by_df = times_or_zero(by_scale * scale, -0.25 * by_b / by_log_odds)
+    by_df = times_or_zero(by_scale * scale, 0.25 * velocity)
     return like(by_df, df), upstream, like(by_scale, df)
 
 

@@ -307,7 +307,8 @@ def _logit_score(k: float, t: float, i: int, flips: Flips) -> float:
     return t - binomial_excess(*((k, n) + chances(odds, is_logit)))
 
 
-_, _entropy, _, _entropy_slope = sums_of("binomial", _log_mass, _ratio, _profile, _logit_score)
+_SUMS = sums_of("binomial", _log_mass, _ratio, _profile, _logit_score)
+_entropy, _entropy_slope = _SUMS.entropy, _SUMS.entropy_slope
 
 
 @LAW.formula

@@ -12,7 +12,9 @@ import numpy as np
 from numbadist._core.batch import SMALL
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import I64, Domain, Relation
+from numbadist._core.histogram import histogram
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._math.jit import scalar
 from numbadist._math.normal import normal_quantile
@@ -39,6 +41,14 @@ class Counts(Discrete):
             return False
         low, high = self._draw_range()
         return high - low < min(draws_each // 8, _LARGEST_TABLE)
+
+    def _unweighted_total(self, quantity: str, context: Any, targets: list[Shape]) -> list[Any]:
+        (x,), _, precision, backend = context
+        if backend is CPU and not self._batch_shape and (tally := histogram(x)):
+            return self._total(
+                f"weighted_{quantity}", tally, tally[0].shape, precision, CPU, targets
+            )
+        return super()._unweighted_total(quantity, context, targets)
 
     def _wide_params(self) -> list[Any]:
         return [p + np.float64(0) for p in self._params]

@@ -212,7 +212,8 @@ def _profile(urn: Urn) -> Profile:
     return _ends(urn) + (_mode(urn), True, 4.0 + 4.0 * sqrt(urn_moments(urn)[1]))
 
 
-_tail, _entropy, _, _ = sums_of("hypergeometric", _log_mass, _ratio, _profile)
+_SUMS = sums_of("hypergeometric", _log_mass, _ratio, _profile)
+_tail, _entropy = _SUMS.tail, _SUMS.entropy
 
 
 @LAW.formula

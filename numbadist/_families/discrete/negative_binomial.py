@@ -383,7 +383,8 @@ def _score(k: float, t: float, i: int, given: Given) -> float:
     return where(i == 0, where(given[2] == BY_MEAN, by_second, by_first), by_logit)
 
 
-_, _entropy, _, _entropy_slope = sums_of("negative_binomial", _log_mass, _ratio, _profile, _score)
+_SUMS = sums_of("negative_binomial", _log_mass, _ratio, _profile, _score)
+_entropy, _entropy_slope = _SUMS.entropy, _SUMS.entropy_slope
 
 
 @scalar

@@ -198,7 +198,8 @@ def _score(k: float, t: float, i: int, rate: float) -> float:
     return grad_log_prob(k + t, rate)[0]
 
 
-_, _entropy, _, _entropy_slope = sums_of("poisson", _log_mass, _ratio, _profile, _score)
+_SUMS = sums_of("poisson", _log_mass, _ratio, _profile, _score)
+_entropy, _entropy_slope = _SUMS.entropy, _SUMS.entropy_slope
 
 
 @LAW.formula
