@@ -104,5 +104,7 @@ def test_draws_summaries_and_gradients_are_never_nan(case):
             assert_all(fine, d, f"{method} in {name}", NUMBERS)
     for name, gradient in (d.grad_entropy() if case.offers("grad_entropy") else {}).items():
         assert_all(~np.isnan(gradient), d, f"grad_entropy in {name}")
+    if case.offers("fisher_information"):
+        assert_all(~np.isnan(d.fisher_information()).any(axis=(1, 2)), d, "fisher_information")
     for name, gradient in (d.rsample_vjp()[1](1.0) if case.has_pullback else {}).items():
         assert_all(~np.isnan(gradient), d, f"the pullback to {name}")

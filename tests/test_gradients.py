@@ -17,17 +17,30 @@ from tests.test_accuracy import build, nudged, to_mp
 
 TOLERANCE, ROUNDING = 1e-10, 1e-13
 LEVELS = np.array([1e-200, 1e-12, 0.02, 0.41])
+LENGTHS = ("value", "low", "peak", "high", "loc", "scale")
 
 
-def derivative(function, arguments, name, unit=None):
-    """A central difference. Its step leaves 12 digits of the least precise exact laws."""
+def step_for(name, arguments, ends):
+    """It must not carry the value or a parameter past another, or past an end of the support."""
+    at, ends = arguments[name], [to_mp(end) for end in ends if np.isfinite(end)]
+    if name in LENGTHS:
+        points = [v for k, v in arguments.items() if k in LENGTHS and k != "scale"] + ends
+        room = [abs(a - b) for a in points for b in points] + [arguments.get("scale", 0)]
+    elif name in ("probs", "power"):
+        room = [abs(at - 1)]
+    else:  # a shape may move an end in proportion
+        room = [abs(at * (1 - arguments["value"] / end)) for end in ends if end]
+    return min(length for length in [abs(at) or 1, *room] if length) * mpf(10) ** -14
+
+
+def derivative(function, arguments, name, ends=()):
+    """A central difference, whose step leaves 12 digits of the least precise exact laws."""
     at = arguments[name]
     if not mp.isfinite(at):
         return mpf(0)
     sizes = [abs(mp.log10(abs(v))) for v in arguments.values() if v and mp.isfinite(v)]
-    with mp.workdps(int(exact.DIGITS + 2.2 * max(sizes, default=0))):
-        room = abs(at - 1) if name in ("probs", "power") else mp.inf
-        step = min(abs(at) or 1, room or mp.inf, unit or mp.inf) * mpf(10) ** -14
+    with mp.workdps(max(int(exact.DIGITS + 2.2 * max(sizes, default=0)), mp.dps)):
+        step = step_for(name, arguments, ends)
         ahead, behind = (function(**arguments | {name: at + h}) for h in (step, -step))
         return (ahead - behind) / (2 * step)
 
@@ -51,14 +64,6 @@ def inner_values(case, d):
     gaps = abs(x[:, None] - [0, *d.icdf([0.0, 1.0])])
     clear = ((gaps == 0) | (gaps > 1e-300)).all(axis=1)
     return x[np.isfinite(d.log_cdf(x)) & np.isfinite(d.log_sf(x)) & clear]
-
-
-def smallest_length(arguments, ends=()):
-    """A step must not carry the value or a parameter past another, or past an end."""
-    points = [v for k, v in arguments.items() if k in ("value", "low", "peak", "high", "loc")]
-    points += [to_mp(end) for end in ends if np.isfinite(end)]
-    gaps = [abs(a - b) for a in points for b in points if a != b]
-    return min([*gaps, arguments.get("scale", mp.inf), mp.inf])
 
 
 @pytest.fixture(autouse=True)
@@ -88,7 +93,7 @@ def test_tail_gradients(case, params):
                 def log_tail(**arguments):
                     return log_tails(**arguments)[upper]
 
-                return derivative(log_tail, arguments, name, smallest_length(arguments, ends))
+                return derivative(log_tail, arguments, name, ends)
 
             for value, got in zip(x, gradient, strict=True):
                 arguments = {"value": int(value) if case.discrete else to_mp(value)} | exact_params
@@ -109,7 +114,7 @@ def test_entropy_gradients(case, params):
             def entropy(**params):
                 return case.exact(**params).entropy()
 
-            return derivative(entropy, params, name, smallest_length(params))
+            return derivative(entropy, params, name)
 
         assert_derivative(got, partial, exact_params, f"d/d{name}")
 
