@@ -67,8 +67,10 @@ from numbadist._families.wrappers.mixture import MixtureSameFamily
 from numbadist._families.wrappers.transformed import TransformedDistribution
 from numbadist._families.wrappers.truncated import Truncated
 from numbadist._families.wrappers.zero_inflated import ZeroInflated
+from numbadist._fit import FitResult
 from numbadist._gradcheck import gradcheck
 from numbadist._in_kernel import teach_numba as _teach_numba
+from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
 from numbadist.random import Generator, default_rng, seed
 from numbadist.transforms import (
     AbsTransform,
@@ -119,6 +121,7 @@ __all__ = [
     "ExpTransform",
     "Exponential",
     "FisherSnedecor",
+    "FitResult",
     "Gamma",
     "GeneralizedExtremeValue",
     "GeneralizedPareto",
@@ -183,9 +186,12 @@ __all__ = [
     "constraints",
     "default_rng",
     "get_num_threads",
+    "grad_kl_divergence",
     "gradcheck",
     "identity_transform",
+    "kl_divergence",
     "random",
+    "register_kl",
     "seed",
     "set_num_threads",
     "transform_to",

@@ -1,0 +1,145 @@
+"""Rules that are one scalar function, and so one kernel.
+
+Such a function takes two tuples, each a law's parameters and then its form's flags. It returns the
+divergence and a tuple of derivatives for each law. The compiler drops what a kernel does not store.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._core.elements.recipe import validity
+from numbadist._core.elements.tuples import spread
+from numbadist._core.law import Form, Function
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.operation import Operation, Slot
+from numbadist._kl.pairs import layout_of
+from numbadist._kl.registry import Gradients, register_kl
+from numbadist._math.elementary import HUGE
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import INF, NAN, where
+
+F = TypeVar("F", bound=Function)
+Params = tuple[Any, ...]
+Divergence = tuple[float, Params, Params]
+
+
+class View(NamedTuple):
+    """A family as a special case of another."""
+
+    params: Function
+    """Its own parameters → the other's."""
+    gradient: Function
+    """Derivatives in the other's parameters → those in its own."""
+
+
+@scalar
+def unchanged(values: Params) -> Params:
+    return values
+
+
+ITSELF = View(unchanged, unchanged)
+
+
+def fused(
+    *pairs: tuple[type, type], otherwise: Function | None = None, single: bool = False
+) -> Callable[[F], F]:
+    """Register a scalar function for these pairs. The options are those of `Law.formula_with`."""
+
+    def register(function: F) -> F:
+        compiled = scalar(function)
+        for pair in pairs:
+            register_fused(*pair, compiled, otherwise=otherwise, single=single)
+        return compiled
+
+    return register
+
+
+def register_fused(
+    type_p: type,
+    type_q: type,
+    function: Function,
+    views: tuple[View, View] = (ITSELF, ITSELF),
+    otherwise: Function | None = None,
+    single: bool = False,
+) -> None:
+    def run(p: Any, q: Any, differentiated: bool) -> list[Any]:
+        shape, precision, backend = layout_of(p, q)
+        working = F32 if single and precision is F32 and p._fits_single and q._fits_single else F64
+        step = _operation(function, otherwise, views, p._form, q._form, working, differentiated)
+        params = p._params + q._params
+        if backend is CPU:  # numbers go as arrays, so that one kernel serves every mix of the two
+            inputs: Params = tuple(map(np.asarray, params))
+        else:
+            inputs = tuple(x if np.isscalar(x) else backend.put(x) for x in params)
+        results = [
+            backend.empty(shape, dtype_of(complex if dtype.kind == "c" else float, precision))
+            for dtype in step.outputs
+        ]
+        backend.map(step, (*inputs, *results), shape)
+        return results if shape else [result[()] for result in results]
+
+    def gradient(p: Any, q: Any) -> Gradients:
+        partials = iter(run(p, q, True))
+        by_p = {name: next(partials) for name in p._gradient_shapes()}
+        return by_p, dict(zip(q._gradient_shapes(), partials, strict=True))
+
+    register_kl(type_p, type_q, grad=gradient)(lambda p, q: run(p, q, False)[0])
+
+
+@functools.cache
+def _operation(
+    function: Function,
+    otherwise: Function | None,
+    views: tuple[View, View],
+    form_p: Form,
+    form_q: Form,
+    precision: np.dtype,
+    differentiated: bool,
+) -> Operation:
+    name = f"kl.{function}.{form_p.name}.{form_q.name}.{precision}.{differentiated}"
+    groups = tuple(
+        tuple(Slot(dtype_of(domain.kind, precision)) for domain in form.domains)
+        for form in (form_p, form_q)
+    )
+    real = tuple(slot.dtype for group in groups for slot in group if slot.dtype.kind != "i")
+    outputs = real if differentiated else (precision,)
+    valid_p, valid_q, fill = (
+        validity(form_p, precision),
+        validity(form_q, precision),
+        spread(outputs),
+    )
+    (read_p, back_p), (read_q, back_q) = views
+    flags_p, flags_q = form_p.flags, form_q.flags
+
+    def guarded(rule: Function) -> Function:
+        named = scalar_named(f"{name}.{rule}")
+
+        @named
+        def divergence(noise: Any, p: Any, q: Any) -> Any:
+            if not (valid_p(p, ()) & valid_q(q, ())):
+                return fill(NAN)
+            return (rule(read_p(p + flags_p), read_q(q + flags_q))[0],)
+
+        @named
+        def gradient(noise: Any, p: Any, q: Any) -> Any:
+            value, by_p, by_q = rule(read_p(p + flags_p), read_q(q + flags_q))
+            valid = valid_p(p, ()) & valid_q(q, ())
+            if not (valid & (value <= HUGE)):
+                return fill(where(valid & (value == INF), 0.0, NAN))
+            return back_p(by_p) + back_q(by_q)
+
+        return gradient if differentiated else divergence
+
+    careful = otherwise and guarded(otherwise)
+
+    @scalar_named(name)
+    def second(stream: Any, noise: Any, p: Any, q: Any) -> Any:
+        return careful(noise, p, q) if valid_p(p, ()) & valid_q(q, ()) else fill(NAN)  # type: ignore[misc]
+
+    return Operation(name, groups, outputs, guarded(function), otherwise and second)
