@@ -10,7 +10,7 @@ from tests.cases import over_points
 from tests.exact import DIGITS
 from tests.exact import continuous as exact
 from tests.test_accuracy import build, to_mp
-from tests.test_gradients import assert_derivative, derivative, smallest_length
+from tests.test_gradients import assert_derivative, derivative
 
 INF = np.inf
 IMPLICIT = (nd.InverseGaussian, nd.VonMises, nd.TruncatedNormal)
@@ -40,9 +40,8 @@ def test_implicit_pullbacks_keep_the_cdf_fixed(case, params):
                 at = params.pop("value")
                 return case.exact(**params).cdf(at)
 
-            unit = smallest_length(arguments)
-            slope = derivative(cdf, arguments, "value", unit)
-            return -derivative(cdf, arguments, name, unit) / slope
+            slope = derivative(cdf, arguments, "value")
+            return -derivative(cdf, arguments, name) / slope
 
         for x, got in zip(draws, velocity, strict=True):
             value = to_mp(x)

@@ -29,7 +29,8 @@ def step_for(name, arguments, ends):
     elif name in ("probs", "power"):
         room = [abs(at - 1)]
     else:  # a shape may move an end in proportion
-        room = [abs(at * (1 - arguments["value"] / end)) for end in ends if end]
+        loc = arguments.get("loc", 0)
+        room = [abs(at * (arguments["value"] - end) / (end - loc)) for end in ends if end != loc]
     return min(length for length in [abs(at) or 1, *room] if length) * mpf(10) ** -14
 
 
