@@ -50,6 +50,8 @@ def test_work_goes_where_it_is_asked(gpu):
     assert_same(d.log_prob(on_device), d.log_prob(x))
     assert_same(d.sample(out=gpu.empty(x.shape, x.dtype), rng=0), x)
     assert_same(pickle.loads(pickle.dumps(d.to("cuda"))).expand(2).mean, np.ones((2, 6)))
+    there, here = (d.rsample_vjp(5, rng=0, device=on)[1](x) for on in ("cuda", "cpu"))
+    assert_same(there["covariance_matrix"], here["covariance_matrix"])
     with pytest.raises(ValueError, match=r"positive definite, got .* at index 1"):
         nd.MultivariateNormal([0, 0], [np.eye(2), [[1, 2], [2, 1]]], device="cuda")
 
@@ -69,6 +71,12 @@ def test_work_goes_where_it_is_asked(gpu):
 )
 def test_each_sampler_over_several_blocks(d):
     assert_same(d.sample(5000, rng=0, device="cuda"), d.sample(5000, rng=0))
+
+
+@exhaustive
+def test_a_tiny_diagonal_keeps_its_gradient():
+    d = nd.LowRankMultivariateNormal(np.zeros(3), [[1.0], [2.0], [0.5]], [1.0, 1e-10, 2.0])
+    assert_same(d.to("cuda").grad_entropy()["cov_diag"], d.grad_entropy()["cov_diag"])
 
 
 @exhaustive

@@ -13,7 +13,14 @@ from tests.transform_cases import BIJECTIONS, TRANSFORMS, argument
 from tests.wrapper_cases import CASES, TAILS
 
 # These add kernels of the inner families to compile, and no more of the wrappers' own code.
-SLOW = "truncated gamma", "mixture of counts", "far counts", "truncated mixture"
+SLOW = (
+    "truncated gamma",
+    "mixture of counts",
+    "far counts",
+    "truncated mixture",
+    "censored mixture",
+    "mixture of windows",
+)
 
 
 def assert_same(on_gpu, on_cpu, rtol=1e-9):
