@@ -326,7 +326,7 @@ def test_any_other_transform_needs_a_vjp():
     rng = nd.default_rng(0)
     state, d = rng.state, transformed(nd.Normal([[0.0, 1.0]]), T.ComposeTransform([Running()]))
     for law in d, nd.Independent(d, 1), transformed(d, T.ExpTransform()):
-        assert not law.has_rsample
+        assert law.rsample(rng=0).shape == (1, 2)
         with pytest.raises(NotImplementedError, match="Running needs a _vjp"):
             law.rsample_vjp(rng=rng)
     assert rng.state == state

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist
 from numbadist import _stored, constraints
+from numbadist._core.arraymath import checked_upstream
 from numbadist._core.arrays import (
     PRECISIONS,
     ShapeLike,
     as_array,
     as_shape,
-    broadcast,
     checked_out,
     require_exact,
 )
@@ -181,12 +181,10 @@ class Distribution(Parameterized):
         recorder = _Recorder(self._key if rng is None else key_of(rng))
         z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
         drawn, precision = as_array(z, "z", complex)
-        full, backend, what = drawn.shape, backend_of(drawn), f"{self._form.owner}: upstream"
+        full, backend = drawn.shape, backend_of(drawn)
 
         def pullback(upstream: ArrayLike) -> Gradient:
-            array, _ = as_array(upstream, what, self._form.law.kind)
-            if broadcast(full, array.shape, what) != full:
-                raise ValueError(f"{what} has shape {array.shape}, but the draw has {full}")
+            array = checked_upstream(upstream, full, self._form.owner, self._form.law.kind)
             targets = self._gradient_shapes()
             context = (backend.put(array),), full, precision or F64, backend
             totals = self._total("pullback", *context, list(targets.values()), recorder.call)
@@ -339,7 +337,8 @@ class Distribution(Parameterized):
         return self._total(f"weighted_{quantity}", *context, targets)
 
     def _unweighted_total(self, quantity: str, context: Any, targets: list[Shape]) -> list[Any]:
-        return self._total(quantity, *context, targets)
+        values, shape, precision, backend = context
+        return self._total(quantity, values, shape, precision, backend, targets)
 
     @classmethod
     def fit(

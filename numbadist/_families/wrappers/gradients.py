@@ -142,6 +142,12 @@ class Differentiable(Wrapper):
 
     # Draws
 
+    def _require_pullback(self) -> None:
+        """`rsample` needs less than this, as it only draws."""
+        self._require_rsample()
+        if isinstance(self.base_dist, Differentiable):
+            self.base_dist._require_pullback()
+
     def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
         """`_sample`, and a pullback that does not rely on the array that was returned.
 
@@ -164,7 +170,7 @@ class Differentiable(Wrapper):
         `pullback(upstream)` is the gradient of `sum(upstream * z)`, in the parameters' own shapes.
         It keeps what it needs of the draw, so `z` may be overwritten.
         """
-        self._require_rsample()
+        self._require_pullback()
         lead, ending = as_shape(shape), self._batch_shape + self._event_shape
         key = self._key if rng is None else key_of(rng)
         if out is None:

@@ -68,15 +68,11 @@ class TransformedDistribution(Image):
         self._chain.forward_shape(shape + source.batch_shape + source.event_shape)
         return I64 if kind_of(source) is int else dtype
 
-    @property
-    def has_rsample(self) -> bool:
-        return self.base_dist.has_rsample and self._chain._obstacle() is None
-
-    def _require_rsample(self) -> None:
-        self.base_dist._require_rsample()
+    def _require_pullback(self) -> None:
+        super()._require_pullback()
         if (obstacle := self._chain._obstacle()) is not None:
             self._lacks(
-                "pathwise gradient",
+                "rsample_vjp",
                 f"{obstacle._name} needs a _vjp, or a sign and a log_abs_det_jacobian",
             )
 
