@@ -261,9 +261,17 @@ def _von_mises(sample: Sample, known: Params) -> Params:
     else:
         loc = np.arctan2(sample.mean(np.sin(x)), sample.mean(np.cos(x)))
     shortfall = 2 * sample.mean(np.sin((x - loc) / 2) ** 2)  # of the mean cosine from 1
-    length = max(1 - shortfall, 0.1 if censored or sample.per_row else 0.0)
+    length = max(1 - shortfall, 0.05)
     # The approximation of Banerjee, Dhillon, Ghosh and Sra (2005)
     return {"loc": loc, "concentration": length * (2 - length**2) / (shortfall * (1 + length))}
+
+
+def _solve_von_mises(problem: Problem) -> Estimate:
+    estimate = maximize(problem)
+    if "loc" in problem.known or problem.sample.censoring is not None:
+        return estimate
+    wrapped = math.remainder(estimate.params["loc"], math.tau)
+    return estimate._replace(params=estimate.params | {"loc": wrapped})
 
 
 def _angular_unit(params: Params) -> float:
@@ -294,5 +302,5 @@ METHODS = {
     "Rayleigh": Method(POSITIVE, _rayleigh, closed=True),
     "RelaxedBernoulli": Method(INSIDE_UNIT, _relaxed_bernoulli),
     "StudentT": _by_quartiles(0.74, df=4.0),
-    "VonMises": Method(start=_von_mises, unit=_angular_unit),
+    "VonMises": Method(start=_von_mises, unit=_angular_unit, solve=_solve_von_mises),
 }

@@ -20,8 +20,10 @@ _LONGEST = 300.0
 """The most that a basis vector may move along the axes, where the likelihood is nearly flat."""
 _FLAT = 1e-11
 """Less information than this in a row, along the axes, cannot be told from none."""
-_NEAR, _ARRIVED = 1e-5, 1e-7
-"""Newton steps: one over which the information is unchanged, and one that proves convergence."""
+_ARRIVED = 1e-7
+"""A Newton step this short proves convergence."""
+_NEAR = 1e-9, 1e-7, 1e-5, 1e-5
+"""How far from the maximum each Hessian in turn may have been taken. Noise needs the later ones."""
 _ROUNDS = 5
 
 
@@ -146,7 +148,7 @@ class _Frame:
 
     def polish(self, point: _Point) -> tuple[_Point, np.ndarray | None]:
         """Newton steps. The Hessian is None unless they end at a maximum."""
-        for _ in range(4):
+        for near in _NEAR:
             if (hessian := self.peak_hessian(point.params)) is None:
                 break
             travelled = 0.0
@@ -161,7 +163,7 @@ class _Frame:
                     break
             if not length < 0.1:
                 break
-            if length < _ARRIVED and travelled < _NEAR:
+            if length < _ARRIVED and travelled < near:
                 return point, hessian
         return point, None
 

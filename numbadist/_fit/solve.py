@@ -24,7 +24,9 @@ def maximize(problem: Problem) -> Estimate:
     ends = _extremes(problem)
     inner = problem.holding(ends)
     closed = method.closed and sample.censoring is None and not sample.per_row
-    start = start_of(inner, sample if closed else problem.rough.sample)
+    # A few rows of counts might all lie on the boundary, though the rest do not.
+    whole = closed or problem.form.law.kind is int
+    start = start_of(inner, sample if whole else problem.rough.sample)
     corners = [name for name in (method.lower, method.upper) if name in inner.free]
     estimate = among_corners(inner, start, corners) if corners else _smooth(inner, start, closed)
     for name in ends:
@@ -42,7 +44,7 @@ def require_variety(problem: Problem) -> None:
     if all(problem.domain(name).kind is int for name in problem.known):
         side = "left" if sample.has(LEFT) else "right"
         raise ValueError(
-            f"{sample.owner}: every row is {side}-censored, so the likelihood has no maximum"
+            f"{sample.owner}: every row is {side}-censored, so the law is bounded on one side only"
         )
 
 

@@ -48,7 +48,12 @@ def differenced_covariance(fit, x, censoring=None):
         params = dict(zip(names, centre + offset, strict=True))
         return log_likelihood(fit.distribution.replace(**params), x, censoring)
 
-    information = [
-        [(at(u - v) + at(v - u) - at(u + v) - at(-u - v)) / 4 for v in basis.T] for u in basis.T
-    ]
+    def second_differences(steps):
+        return np.array(
+            [[at(u - v) + at(v - u) - at(u + v) - at(-u - v) for v in steps] for u in steps]
+        )
+
+    information = (
+        16 * second_differences(basis.T / 2) - second_differences(basis.T)
+    ) / 12  # Richardson
     return basis @ np.linalg.inv(information) @ basis.T, fit.covariance[np.ix_(known, known)]

@@ -43,7 +43,7 @@ def check(d, x, censoring, fixed):
         assert not abs(fit.params[name] - d.params[name]) > 4.5 * error
         assert np.isfinite(error) or "standard error" in fit.message
     if np.isfinite(fit.covariance).any() and type(d) is not nd.Laplace:
-        assert_allclose(*differenced_covariance(fit, x, censoring), rtol=2e-3, atol=1e-8)
+        assert_allclose(*differenced_covariance(fit, x, censoring), rtol=1e-4, atol=1e-8)
     assert_allclose(np.sqrt(np.diag(fit.covariance)), list(fit.stderr.values()))
 
 

@@ -249,6 +249,21 @@ def test_a_large_sample_gives_what_all_its_rows_do(shape, weighted, monkeypatch)
     assert quick.log_likelihood == pytest.approx(plain.log_likelihood, rel=1e-13)
 
 
+def test_one_censored_count_among_many_zeros():
+    fit = nd.Poisson.fit(np.zeros(5000), censoring=np.arange(5000) == 7)
+    assert fit.params["rate"] == pytest.approx(-np.log1p(-1 / 5000), rel=1e-11)
+
+
+@exhaustive
+@pytest.mark.parametrize("seed", range(4))
+def test_many_angles_that_barely_lean_or_lie_about_pi(seed):
+    x = nd.VonMises(np.pi, 0.05).sample(20_000, rng=seed)
+    assert nd.VonMises.fit(x).params["loc"] == pytest.approx(np.angle(np.exp(1j * x).sum()))
+    concentration = nd.VonMises.fit(x, loc=np.pi).params["concentration"]
+    assert special.i1(concentration) / special.i0(concentration) == pytest.approx(-np.cos(x).mean())
+    assert nd.VonMises.fit(x, loc=0).params["concentration"] == 0
+
+
 def test_an_outlier_does_not_stop_the_search():
     x = np.append(Z, 1e12)
     assert_is_a_maximum(nd.StudentT.fit(x), x)
