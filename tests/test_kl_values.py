@@ -211,6 +211,7 @@ def by_logits(family, logits, **others):
                 (beta(1e12, 1.0), beta(2e12, 1.5)),
                 (beta(1e-3, 1e-4), beta(5.0, 1e9)),
                 (wishart(1e12, 1e-6), wishart(4e12, 0.6e-6)),
+                (wishart(1e12, 1e-6), wishart(3.0, 1.0)),
                 (wishart(1.0 + 1e-9, 1.0), wishart(50.0, 1e-3)),
                 (by_logits("Bernoulli", 0.0), by_logits("Bernoulli", 1e-12)),
                 (by_logits("Bernoulli", 60.0), by_logits("Bernoulli", 61.0)),

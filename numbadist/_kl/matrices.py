@@ -60,9 +60,9 @@ class _Factor:
         return {"cov_factor": by_factor, "cov_diag": diagonal(by_covariance)}
 
 
-def _change(p: _Factor, q: _Factor) -> tuple[Array, Array]:
-    """M - I, where M is p's factor whitened by q, and the sum of its squares below the diagonal."""
-    change = q.whitener @ (p.lower - q.lower)
+def _change(p: Array, q: _Factor) -> tuple[Array, Array]:
+    """M - I, where M is the factor p whitened by q, and its sum of squares below the diagonal."""
+    change = q.whitener @ (p - q.lower)
     return change, np.square(rows.length(flat(np.tril(change, -1))))
 
 
@@ -82,7 +82,7 @@ def normal(p: Any, q: Any) -> Worked:
     if all(isinstance(law, LowRankLaw) and law.size > _DENSE_UP_TO for law in laws):
         return _low_rank(*laws)
     first, second = map(_Factor, laws)
-    change, below = _change(first, second)
+    change, below = _change(first.lower, second)
     z = second.whitener @ (p._law.loc - q._law.loc)[..., None]
     scales = rows.total(_scales(diagonal(first.lower), diagonal(second.lower)))
 
@@ -159,12 +159,15 @@ def _bartlett(
 @array_rule([(Wishart, Wishart)])
 def wishart(p: Any, q: Any) -> Worked:
     first, second, n, m = _Factor(p._law), _Factor(q._law), p._law.df, q._law.df
-    change, below = _change(first, second)
+    # The gradients have n·M·Mᵀ - m·I, in which a far larger n must not multiply the I as well.
+    weight = np.where(n > 2.0 * m, m, n)
+    change, below = _change(first.lower * trailing(np.sqrt(n / weight), 2), second)
+    below = below * (weight / n)
     entries = diagonal(first.lower), diagonal(second.lower)
     terms = _bartlett(trailing(n, 1), trailing(m, 1), p._law.positions, *entries)
 
     def differentiate() -> Gradients:
-        df, gap = trailing(n, 2), trailing(n - m, 2) * p._law.identity
+        df, gap = trailing(weight, 2), trailing(weight - m, 2) * p._law.identity
         by_p = first.gradient(df * _square_change(transposed(change)) + gap)
         by_q = second.gradient(-df * _square_change(change) - gap)
         return {"df": rows.total(terms[1]) + 0.5 * below} | by_p, {
