@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from tests import exact
-from tests.cases import has_tails, over_cases, over_points
+from tests.cases import CASES, has_tails, over_cases, over_points
 from tests.exact.elementary import Categorical
 from tests.test_accuracy import build, nudged, to_mp
 
@@ -138,7 +138,7 @@ def test_noncentral_entropy_gradients(d):
         assert_allclose(got, want, rtol=1e-9)
 
 
-@over_cases(lambda case: case.offers("grad_tail") or case.row, always=True)
+@over_cases(lambda case: case.offers("grad_tail") or case.row)
 def test_tail_gradients_at_the_ends(case):
     d = case.batched((3,))
     x = np.array([-np.inf, np.inf, np.nan])[:, None]
@@ -170,7 +170,7 @@ def has_light_scores(case):
     return case.offers("fisher_information") and has_tails(case) and not heavy
 
 
-@over_cases(has_light_scores, always=True)
+@over_cases(has_light_scores)
 def test_information_is_the_covariance_of_the_score(case):
     for seed in range(3):
         d = case.family(**case.random_params(np.random.default_rng(seed)))
@@ -300,3 +300,12 @@ def test_categorical(name, row):
     information = d.expand(2).fisher_information()
     assert information.shape == (2, len(row), len(row))
     assert_allclose(information[1], scores.T @ (d.probs[:, None] * scores), rtol=1e-12, atol=1e-30)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_every_family_declares_its_gradients(case):
+    """The tests above go by what a family declares, so they would pass over one that forgot."""
+    if case.typical()._gradient_shapes() and not case.row:
+        assert case.offers("grad_tail") == has_tails(case)
+        assert case.offers("grad_entropy") == ("entropy" not in case.lacks)
+    assert case.has_pullback == (not case.discrete)

@@ -23,11 +23,11 @@ def every_result(case, dtype, device):
         results["log_likelihood"] = d.log_likelihood(x)
     results["weighted"], summed = d.log_likelihood_and_grad(x, levels)
     gradients = {"partial": d.grad_log_prob(x), "summed": summed}
-    if case.offers("grad_tail"):
+    if case.offers("grad_tail") or case.row:
         gradients |= {"lower": d.grad_log_cdf(x), "upper": d.grad_log_sf(x)}
-    if case.offers("grad_entropy"):
+    if case.offers("grad_entropy") or case.row:
         gradients["entropy"] = d.grad_entropy()
-    if case.offers("fisher_information"):
+    if case.offers("fisher_information") or case.row:
         results["information"] = d.fisher_information()
     if case.has_pullback:
         gradients["pullback"] = d.rsample_vjp(3, rng=0)[1](levels)
