@@ -10,6 +10,7 @@ from benchmarks import (
     arrays,
     continuous,
     counts,
+    divergences,
     fits,
     gradients,
     in_kernel,
@@ -22,7 +23,8 @@ from benchmarks.startup import cold_and_warm_seconds
 import numbadist as nd
 from numbadist._timing import race
 
-GROUPS = arrays, continuous, ratios, counts, multivariate, wrappers, gradients, fits, in_kernel
+GROUPS = [arrays, continuous, ratios, counts, multivariate, wrappers]
+GROUPS += [gradients, divergences, fits, in_kernel]
 
 
 def verdict(ratio, target):

@@ -96,7 +96,7 @@ from numbadist.transforms import (
 )
 from numbadist.transforms._registry import biject_to, transform_to
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AbsTransform",
     "AffineTransform",
