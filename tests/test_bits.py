@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numba import njit
+from numpy.testing import assert_allclose
 
 import numbadist as nd
 from numbadist._rng import noise
@@ -96,6 +97,7 @@ def test_extreme_words_stay_inside_open_ends(precision):
     for magnitudes in (extremes(noise.EXPONENTIAL), abs(extremes(noise.LAPLACE))):
         assert magnitudes.min() == pytest.approx(2.0**-bits, rel=1e-6, abs=0)
         assert magnitudes.max() == pytest.approx(bits * np.log(2), rel=1e-6)
+    assert_allclose(abs(extremes(noise.CAUCHY)), 1, rtol=1e-15)  # the ends of the quarter turn
     radii = np.hypot(*extremes(noise.NORMAL).T)
     assert radii.min() > 0
     assert radii.max() == pytest.approx(8.5717 if precision == "double" else 7.5391, abs=1e-4)
