@@ -1,4 +1,4 @@
-"""Every value and gradient against mpmath, from the bulk out to tails of 1e-300.
+"""Values and gradients against mpmath, at each switch of algorithm and at extreme parameters.
 
 The error allowed is TOLERANCE × max(1, condition number), relative to the exact value.
 """
@@ -11,8 +11,9 @@ import numbadist as nd
 from tests import exact
 from tests.cases import has_tails, over_points
 from tests.exact.elementary import Gamma, gamma_tails
+from tests.sweep.reference import nudged, remembering, sensitivity, to_mp
+from tests.sweep.table import TOLERANCE
 
-TOLERANCE = {np.float64: 1e-13, np.float32: 8 * 2.0**-23}
 LEVELS = np.array([1e-300, 1e-100, 1e-30, 1e-10, 1e-4, 0.003, 0.1, 0.37, 0.5])
 PRECISIONS = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 
@@ -21,13 +22,6 @@ PRECISIONS = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def _many_digits():
     with mp.workdps(exact.DIGITS):
         yield
-
-
-def to_mp(value):
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list):
-        return [to_mp(item) for item in value]
-    return value if isinstance(value, int) else mp.mpmathify(value)
 
 
 def build(case, params, dtype):
@@ -60,17 +54,6 @@ def values_of(case, params, dtype):
     return np.unique(x[np.isfinite(x)])
 
 
-def nudged(arguments, step=1e-20):
-    """The arguments, with each real number in turn moved by a relative `step`."""
-    for name, value in arguments.items():
-        for i, item in enumerate(value if isinstance(value, list) else [value]):
-            if not isinstance(item, int) and mp.isfinite(item):
-                moved = item * (1 + mpf(step))
-                yield arguments | {
-                    name: [*value[:i], moved, *value[i + 1 :]] if isinstance(value, list) else moved
-                }
-
-
 def assert_close(got, function, arguments, dtype, what):
     want, info = function(**arguments), np.finfo(dtype)
     if mp.isnan(want):
@@ -82,9 +65,8 @@ def assert_close(got, function, arguments, dtype, what):
     tolerance = TOLERANCE[dtype]
     error = abs(to_mp(got) - want) - float(info.tiny)
     if not error <= tolerance * abs(want):
-        changes = [abs(function(**moved) - want) * 1e20 for moved in nudged(arguments)]
-        sensitivity = mp.fsum(change for change in changes if mp.isfinite(change))
-        assert error <= tolerance * sensitivity, f"{what}: got {got!r}, want {mp.nstr(want, 17)}"
+        change = sensitivity(want, (function(**moved) for moved in nudged(arguments)))
+        assert error <= tolerance * change, f"{what}: got {got!r}, want {mp.nstr(want, 17)}"
 
 
 @over_points(extremes=True)
@@ -94,11 +76,12 @@ def test_densities_and_tails(case, params, dtype):
     d, exact_params = build(case, params, dtype)
     if d is None:
         d, exact_params = case.family(**params), build(case, params, np.float64)[1]
-    x = values_of(case, params, dtype)
+    x, laws = values_of(case, params, dtype), {}
     for method in {"log_prob", "prob", "cdf", "sf", "log_cdf", "log_sf"} - set(case.lacks):
 
         def function(x, method=method, **params):
-            return getattr(case.exact(**params), method)(x)
+            law = laws.setdefault(repr(params), remembering(case.exact)(**params))
+            return getattr(law, method)(x)
 
         results = getattr(d, method)(x)
         for value, got in zip(x, results, strict=True):

@@ -102,6 +102,12 @@ class Batch:
         form, params, route = self._form, self._params, _route(self._form, quantity)
         if precision is F32 and not (route.single and self._fits_single):
             precision = F64
+            if (
+                quantity.startswith("draw")
+                and form.law.kind is float
+                and "support" in form.law.formulas
+            ):
+                route = route._replace(quantity=f"narrowed_{quantity}")
         if backend is not self._backend:
             params = tuple(p if np.isscalar(p) else backend.put(p) for p in params)
         if backend is CPU and not route.hoists:

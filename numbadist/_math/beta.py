@@ -25,10 +25,11 @@ from numbadist._math.gamma import (
     poisson_norm,
     stirling_error,
 )
-from numbadist._math.jit import scalar
+from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import NAN, divided_difference, fma, polynomial, where
 from numbadist._math.removable import logrel
 from numbadist._math.tables import STIRLING_FROM
+from numbadist._math.unit import log_standard
 
 Shares = tuple[float, float, float, float]
 """(x, y, log x, log y). The logs stay right where x or y underflows."""
@@ -106,6 +107,12 @@ def binomial_norm(k: float, m: float) -> float:
     """The part of log(xᵏyᵐ·(k + m)!/(k!·m!)) that `binomial_kernel(k, m, …)` leaves out."""
     parts = poisson_norm(k, k + 1.0) + poisson_norm(m, m + 1.0)
     return parts + _pooled_log_gamma(k, m, 1.0, k + m + 1.0)
+
+
+@routine
+def beta_log_step(a: float, b: float, shares: Shares) -> float:
+    """log(xᵃyᵇ/(a·B(a, b))): the density of the log odds of a beta variate, over a."""
+    return far_binomial_kernel(a, b, shares) + binomial_norm(a, b) + log_standard(b, a + b, True)
 
 
 @scalar

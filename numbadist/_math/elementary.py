@@ -12,6 +12,7 @@ from numbadist._math.primitives import (
     polynomial,
     power_of_two,
     split_exponent,
+    sqrt,
     where,
 )
 
@@ -50,6 +51,23 @@ def maximum(a: Number, b: Number) -> Number:
 def minimum(a: Number, b: Number) -> Number:
     """The smaller of the two, or `a` if either is NaN."""
     return where(a > b, b, a)
+
+
+@scalar
+def next_above(x: float) -> float:
+    """The next float. The step is between ⅝ and 1¼ of their spacing, so it rounds to that."""
+    return x + maximum(1.25 * EPSILON * abs(x), SMALLEST)
+
+
+@scalar
+def finite(x: float) -> float:
+    """Move a draw that has overflowed, and so has no density, to the last float."""
+    return minimum(maximum(x, -HUGE), HUGE)
+
+
+@scalar
+def finite_positive(x: float) -> float:
+    return minimum(maximum(x, SMALLEST), HUGE)
 
 
 @scalar
@@ -122,6 +140,13 @@ def times_exp(factor: float, x: float) -> float:
 
 
 @scalar
+def exp_over(x: float, divisor: float) -> float:
+    """exp(x)/divisor, for a positive divisor of any size."""
+    root = exp(0.5 * x) / sqrt(divisor)
+    return root * root
+
+
+@scalar
 def expm1(x: float) -> float:
     p, a, b = _reduce_exp(x)
     power = a * b
@@ -134,6 +159,13 @@ def log1mexp(x: float) -> float:
     near, power = x > -LOG_2, exp(x)
     rest = where(near, -expm1(x), 1.0 - power)
     return log(rest) + where(near, 0.0, ((1.0 - rest) - power) / rest)
+
+
+@scalar
+def hypotenuse(a: float, b: float) -> float:
+    """√(a² + b²), with no square that could overflow. They may not both be 0."""
+    long, short = maximum(abs(a), abs(b)), minimum(abs(a), abs(b))
+    return long * sqrt(muladd(short / long, short / long, 1.0))
 
 
 @scalar

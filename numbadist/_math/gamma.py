@@ -104,6 +104,12 @@ def any_poisson_kernel(k: float, y: float, log_y: float) -> float:
 
 
 @scalar
+def gamma_log_step(a: float, y: float, log_y: float) -> float:
+    """log(yᵃe⁻ʸ/Γ(a + 1)): the density of the log of a gamma variate, over a."""
+    return any_poisson_kernel(a, y, log_y) + poisson_norm(a, a + 1.0)
+
+
+@scalar
 def far_kernel_with_excess(k: float, log_y: float, excess: float) -> float:
     return where(k == 0.0, 0.0, k * (log_y - log_of_normal(maximum(peak_of(k), 1.0)))) - excess
 

@@ -9,6 +9,14 @@ A mass is evaluated at k + t, for a whole k and an offset t that one float could
 
 from numbadist._math import count_tables
 from numbadist._math.beta import imbalance
+from numbadist._math.double_double import (
+    Wide,
+    exact_sum,
+    wide_log,
+    wide_product,
+    wide_quotient,
+    wide_sum,
+)
 from numbadist._math.elementary import (
     HUGE,
     LOG_2,
@@ -22,7 +30,7 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import log_gamma_1p
-from numbadist._math.jit import scalar
+from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import fma, muladd, polynomial, split_exponent, where
 
 Mass = tuple[float, float]
@@ -31,6 +39,8 @@ Cells = tuple[float, float, float, float]
 """A 2 by 2 table, row by row."""
 
 TWO_PI = 2 * PI
+FAR, VANISHED = -60.0, -800.0
+"""Between these two, a log mass needs more digits than a float has, or the mass loses some."""
 _LOG_TINY = -1022 * LOG_2
 _stirling = polynomial(count_tables.STIRLING_FROM_ONE)
 
@@ -101,7 +111,13 @@ def binomial_excess(k: float, n: float, p: float, q: float) -> float:
 @scalar
 def binomial_mass(k: float, t: float, n: float, p: float, q: float) -> Mass:
     """A chance below the normal floats is raised to the least of them; `shortfall` undoes that."""
-    excess, hits, misses = binomial_excess(k, n, p, q) - t, k + t, (n - k) - t
+    return mass_with_excess(k, t, n, p, q, binomial_excess(k, n, p, q))
+
+
+@scalar
+def mass_with_excess(k: float, t: float, n: float, p: float, q: float, excess: float) -> Mass:
+    """`binomial_mass`, for a caller who knows np - k better than p and q do."""
+    excess, hits, misses = excess - t, k + t, (n - k) - t
     errors = (factorial_error(n) - factorial_error(misses)) - factorial_error(hits)
     hit_ratio, miss_ratio = maximum(p, TINY) * (n / hits), maximum(q, TINY) * (n / misses)
     deviances = deviance(hits, hit_ratio, excess) + deviance(misses, miss_ratio, -excess)
@@ -125,11 +141,43 @@ def _factorials(counts: Cells) -> tuple[float, float]:
 
 
 @scalar
+def _urn_factorials(cells: Cells, good: float, bad: float, count: float) -> Mass:
+    """A hypergeometric mass without its deviance."""
+    total = good + bad
+    above, below = _factorials((good, bad, count, total - count)), _factorials(cells)
+    errors = (above[0] - factorial_error(total)) - below[0]
+    return errors, factorial_spread(total) / above[1] * below[1]
+
+
+@scalar
 def hypergeometric_mass(k: float, t: float, good: float, bad: float, count: float) -> Mass:
     """To an absolute error near 1e-16, which is not a small relative one in the log of nearly 1."""
     total, cells = good + bad, urn_cells(k, t, good, bad, count)
-    above, below = _factorials((good, bad, count, total - count)), _factorials(cells)
-    errors = (above[0] - factorial_error(total)) - below[0]
-    spread = factorial_spread(total) / above[1] * below[1]
+    errors, spread = _urn_factorials(cells, good, bad, count)
     excess = imbalance(k, good, count, total) / maximum(total, 1.0) - t
     return errors - table_deviance(cells, excess), spread
+
+
+@routine
+def less_deviance(total: Wide, count: Wide, mean: Wide) -> Wide:
+    """total + count·log(mean/count). A deviance also has count - mean, but those add up to 0."""
+    if count[0] == 0.0:
+        return total
+    return wide_sum(total, wide_product(count, wide_log(wide_quotient(mean, count))))
+
+
+@scalar
+def _cell_mean(row: float, column: float, whole: float) -> Wide:
+    return wide_quotient(wide_product((row, 0.0), (column, 0.0)), (whole, 0.0))
+
+
+@scalar
+def wide_hypergeometric_log_mass(k: float, t: float, good: float, bad: float, count: float) -> Wide:
+    """To an absolute error near 1e-14, even at -700."""
+    total, left = good + bad, good + bad - count
+    a, b, c, d = urn_cells(k, 0.0, good, bad, count)
+    result = log_of_mass(_urn_factorials(urn_cells(k, t, good, bad, count), good, bad, count)), 0.0
+    result = less_deviance(result, exact_sum(a, t), _cell_mean(count, good, total))
+    result = less_deviance(result, exact_sum(b, -t), _cell_mean(count, bad, total))
+    result = less_deviance(result, exact_sum(c, -t), _cell_mean(left, good, total))
+    return less_deviance(result, exact_sum(d, t), _cell_mean(left, bad, total))

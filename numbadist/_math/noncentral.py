@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from numbadist._math.elementary import EPSILON, exp, log, log1p, maximum, minimum
+from numbadist._math.elementary import EPSILON, exp, hypotenuse, log, log1p, maximum, minimum
 from numbadist._math.gamma import any_poisson_kernel, count_norm
 from numbadist._math.jit import routine_named, scalar, scalar_named
 from numbadist._math.log_newton import REACH, Root, log_newton, moved
@@ -78,8 +78,7 @@ def _peak(a: float, m: float, u: float, v: float) -> float:
     if not lift > sqrt(a):
         return 0.0
     c = lift * sqrt(1.0 - a / lift / lift)
-    long, short = maximum(c, abs(linear)), minimum(c, abs(linear))
-    reach = long * sqrt(1.0 + (short / long) * (short / long)) + abs(linear)
+    reach = hypotenuse(c, linear) + abs(linear)
     return floor(c * (c / reach) if linear > 0.0 else reach) + 1.0
 
 
@@ -120,8 +119,8 @@ def _density(name: str, central: Central) -> tuple[Function, Function]:
 
     @scalar_named(name)
     def scored_term(j: float, known: tuple[Root, Shapes]) -> tuple[float, Values]:
-        root, (a, b, _) = known
-        return term(j, known)[0], central_scores(j, a, b, root) + (j, 0.0)
+        root, (a, b, m) = known
+        return term(j, known)[0], central_scores(j, a, b, root) + (j - m, 0.0)
 
     wide, scored = _strided(f"{name}.density", term), _strided(f"{name}.scores", scored_term)
 
@@ -151,8 +150,8 @@ def _density(name: str, central: Central) -> tuple[Function, Function]:
     def scores(root: Root, shapes: Shapes) -> tuple[float, Values]:
         a, b, m = shapes
         u, v = growth(a, b, root)
-        log_density, (by_a, by_b, mean_j, _) = scored(_peak(a, m, u, v), (root, shapes))
-        by_m = where(m * u > _NEGLIGIBLE * a, mean_j / m, u / a) - 1.0
+        log_density, (by_a, by_b, excess, _) = scored(_peak(a, m, u, v), (root, shapes))
+        by_m = where(m * u > _NEGLIGIBLE * a, excess / m, u / a - 1.0)
         return log_density, (by_a, by_b, by_m, 0.0)
 
     return density, scores

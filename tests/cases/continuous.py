@@ -1,5 +1,7 @@
 """Continuous families with shape parameters or bounds."""
 
+import functools
+
 import numpy as np
 from mpmath import mp, mpf
 from scipy import special, stats
@@ -19,6 +21,7 @@ def with_exact_moments(oracle, law):
         with mp.workdps(DIGITS):
             return float(getattr(law(**{k: mpf(v) for k, v in params.items()}), name)())
 
+    @functools.wraps(oracle)
     def frozen(**params):
         result = oracle(**params)
         result.mean, result.var = lambda: moment("mean", params), lambda: moment("variance", params)

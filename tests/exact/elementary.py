@@ -235,7 +235,7 @@ class Geometric(Law):
         return mp.exp(self.log_q - 2 * self.log_p)
 
     def entropy(self):
-        return -self.mean() * self.log_q - self.log_p
+        return -(self.mean() and self.mean() * self.log_q) - self.log_p
 
 
 class Uniform(Law):
@@ -336,8 +336,14 @@ class Poisson(Law):
         if self.rate > 1e5:  # Evans and Boersma (1988)
             leading = mp.log(2 * mp.pi * mp.e * self.rate) / 2
             return leading - 1 / (12 * self.rate) - 1 / (24 * self.rate**2)
-        logs = (self.log_prob(mpf(k)) for k in range(int(2 * self.rate) + 100))
-        return -mp.fsum(mp.exp(term) * term for term in logs)
+        # The sum of a smooth bell is the same at any stride well within its width.
+        width = mp.sqrt(self.rate)
+        stride = int(width / 4) if self.rate > 400 else 1
+        counts = range(
+            int(max(self.rate - 15 * width, 0)), int(self.rate + 15 * width) + 60, stride
+        )
+        logs = (self.log_prob(mpf(k)) for k in counts)
+        return -stride * mp.fsum(mp.exp(term) * term for term in logs)
 
 
 class Categorical(Law):

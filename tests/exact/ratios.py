@@ -1,11 +1,15 @@
 """The laws of tests/cases/ratios.py."""
 
+import functools
 import itertools
 
 from mpmath import mp, mpf
+from mpmath.calculus.quadrature import GaussLegendre
 
 from tests.exact import Law
 from tests.exact.elementary import Gamma
+
+FEW_TERMS = 250
 
 
 def beta_tails(a, b, x, y):
@@ -180,56 +184,102 @@ class FisherSnedecor(Law):
 
 
 class Noncentral(Law):
-    """The density in closed form. The tails from a sum in which every term is positive.
+    """A Poisson(m) mixture over j of the `central` laws, whose first shape is a + j.
 
-    With T(j) the central upper tail at shape a + j, each T(j + 1) - T(j) is a closed form.
+    With few terms that matter, the density is a hypergeometric series and the tails are sums of
+    positive terms. With many, the density is summed at a stride and the tails are its integrals.
     """
 
+    def peak(self, x):
+        """The j of the largest term, where m·(u + v·j) = j·(a + j)."""
+        u, v = self.growth(x)
+        half = (self.m * v - self.a) / 2
+        return half + mp.sqrt(half**2 + self.m * u)
+
+    def log_prob(self, x):
+        if x <= 0 or (peak := self.peak(x)) < FEW_TERMS:
+            return self.central(0).log_prob(x) - self.m + mp.log(self.series(max(x, 0)))
+        if peak > 1e25:  # the terms are a normal curve, and the log dwarfs that one's error
+            width = mp.sqrt(2 * mp.pi * peak / (2 if self.b == mp.inf else 1))
+            weight = peak * mp.log(self.m) - self.m - mp.loggamma(peak + 1)
+            return weight + self.central(peak).log_prob(x) + mp.log(width)
+        stride = 2 ** int(mp.log(0.42 * mp.sqrt(peak), 2))
+        first, log_share = int(peak / stride) * stride, self.log_share(x)
+
+        log_coefficient = _log_coefficients(self.a, self.b, self.m, mp.dps)
+
+        def log_term(j):
+            return log_coefficient(j) + j * log_share
+
+        top, total = log_term(first), 1
+        for step in (stride, -stride):
+            for j in itertools.count(first + step, step):
+                total += (term := mp.exp(log_term(j) - top))
+                if term < 1e-28:
+                    break
+        return self.central(0).log_prob(x) - self.m + top + mp.log(stride * total)
+
     def tails(self, x):
-        central = self.central(0)
-        lower, upper = central.tails(x)
         if x <= 0 or self.m == 0:
-            return lower, upper
+            return self.central(0).tails(x)
         if x > 1e19 and self.b == mp.inf:  # so far out, the hazard is ½ to nine digits
             return mpf(1), 2 * self.prob(x)
-        share = x / central.unit / (1 + x / central.unit) if self.b < mp.inf else 0
-        u = share * (self.a + self.b) if share else x / 2
-        step, weight = central.prob(x) * x / self.a, mp.exp(-self.m)
+        if max(self.m, self.peak(x)) < FEW_TERMS:
+            return self.summed_tails(x)
+        way = 1 if x > self.knee() else -1
+        small = self.outwards(x, way, lambda log_density: 1)
+        return (1 - small, small)[::way]
+
+    def summed_tails(self, x):
+        """From one shape to the next, the central upper tail gains a `step` in closed form."""
+        central, (u, v) = self.central(0), self.growth(x)
+        upper, step, weight = central.tails(x)[1], central.prob(x) * x / self.a, mp.exp(-self.m)
         totals, weights = [0, 0], 0
         for j in itertools.count():
             weights += weight
             terms = weights * step, weight * upper
             totals = [total + term for total, term in zip(totals, terms, strict=True)]
             upper, weight = upper + step, weight * self.m / (j + 1)
-            step *= (u + share * j) / (self.a + j + 1)
+            step *= (u + v * j) / (self.a + j + 1)
             if j > self.m + 1 and weight * upper < 1e-40 * totals[1] and weight < 1e-40:
                 break
         return totals[0] + weights * self.central(j + 1).tails(x)[0], totals[1]
 
-    def entropy(self):
-        """By the double exponential rule in log x."""
-        centre = mp.log(self.typical())
+    def outwards(self, x, way, weight):
+        """∫ density·weight(log density) from x, away from the knee, in growing panels of log x."""
 
         def integrand(w):
-            with mp.workdps(30):
-                log_density = self.log_prob(mp.exp(centre + w))
-                return -mp.exp(log_density + centre + w) * log_density
+            log_density = self.log_prob(x * mp.exp(way * w))
+            return x * mp.exp(log_density + way * w) * weight(log_density)
 
-        width = min(mp.sqrt(2 / (self.a + self.m) + 1 / self.b), 1)
-        cuts = [
-            -50 - 50 / self.a,
-            -50,
-            -12 * width,
-            -4 * width,
-            -width,
-            0,
-            width,
-            4 * width,
-            12 * width,
-        ]
-        cuts += [50 + 50 / self.b] if self.b < mp.inf else []
-        with mp.workdps(17):
-            return mp.quad(integrand, cuts, method="gauss-legendre", maxdegree=5)
+        slope = abs(self.log_prob(x * (1 + mpf(10) ** -25)) - self.log_prob(x)) * 1e25
+        width = min(5 * mp.sqrt(1 / (self.a + self.m) + 1 / self.b), 25 / slope, 2)
+        start = total = 0
+        while True:
+            total += width * mp.fdot((w, integrand(start + width * t)) for t, w in _panel_rule())
+            start, width = start + width, width * 2
+            if abs(integrand(start)) * max(width, 1 / self.a, 1 / self.b) < 1e-24 * abs(total):
+                return total
+
+    def entropy(self):
+        return -mp.fsum(self.outwards(self.knee(), way, lambda log: log) for way in (-1, 1))
+
+
+@functools.cache
+def _panel_rule():
+    return [((t + 1) / 2, w / 2) for t, w in GaussLegendre(mp).calc_nodes(4, 120)]
+
+
+@functools.lru_cache(8)
+def _log_coefficients(a, b, m, digits):
+    """Those of the hypergeometric series, which every x shares."""
+
+    @functools.cache
+    def log_coefficient(j):
+        rising = mp.loggamma(a + b + j) - mp.loggamma(a + b) if b < mp.inf else 0
+        return j * mp.log(m) - mp.loggamma(j + 1) - mp.loggamma(a + j) + mp.loggamma(a) + rising
+
+    return log_coefficient
 
 
 class NoncentralChi2(Noncentral):
@@ -239,14 +289,20 @@ class NoncentralChi2(Noncentral):
     def central(self, j):
         return Chi2(2 * (self.a + j))
 
-    def log_prob(self, x):
-        ratio = mp.hyp0f1(self.a, self.m * max(x, 0) / 2)
-        return self.central(0).log_prob(x) - self.m + mp.log(ratio)
+    def growth(self, x):
+        return x / 2, 0
+
+    def log_share(self, x):
+        return mp.log(x / 2)
+
+    def series(self, x):
+        return mp.hyp0f1(self.a, self.m * x / 2, force_series=True)
+
+    def knee(self):
+        return self.mean() + 2
 
     def mean(self):
         return 2 * (self.a + self.m)
-
-    typical = mean
 
     def variance(self):
         return 4 * (self.a + 2 * self.m)
@@ -261,16 +317,21 @@ class NoncentralF(Noncentral):
         law.unit = self.b / self.a
         return law
 
-    def log_prob(self, x):
-        odds = max(x, 0) * self.a / self.b
-        ratio = mp.hyp1f1(self.a + self.b, self.a, self.m * odds / (1 + odds))
-        return self.central(0).log_prob(x) - self.m + mp.log(ratio)
+    def growth(self, x):
+        share = x / (x + self.b / self.a)
+        return share * (self.a + self.b), share
 
-    def typical(self):
-        return 1 + self.m / self.a
+    def log_share(self, x):
+        return -mp.log1p(self.b / self.a / x)
+
+    def series(self, x):
+        return mp.hyp1f1(self.a + self.b, self.a, self.m * self.growth(x)[1], force_series=True)
+
+    def knee(self):
+        return (self.a + self.m + 1) / (self.b + 1) * self.b / self.a
 
     def mean(self):
-        return self.typical() * self.central(0).mean()
+        return (1 + self.m / self.a) * self.central(0).mean()
 
     def variance(self):
         a, b, m = self.a, self.b, self.m

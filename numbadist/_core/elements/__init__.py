@@ -33,6 +33,8 @@ def element(form: Form, quantity: str, precision: np.dtype) -> Element:
         return combined.weighted(
             recipe, element(form, quantity.removeprefix("weighted_"), precision)
         )
+    if quantity.startswith("narrowed_"):
+        return draws.narrowed(recipe, element(form, quantity.removeprefix("narrowed_"), precision))
     if quantity == "pullback" or quantity.startswith("draw"):
         return draws.sampled(recipe)
     if quantity == "likelihood":
@@ -52,6 +54,8 @@ def element(form: Form, quantity: str, precision: np.dtype) -> Element:
         return values.pointwise(recipe, quantity, formula.function, quantity == "isf")
     if recipe.origin == "tail":
         return values.from_tail(recipe)
+    if quantity == "prob" and "far_prob" in form.law.formulas:
+        return combined.exponentiated(recipe, element(form, "log_prob", precision))
     if recipe.origin != quantity:
         convert = {"prob": exp, "variance": _square, "stddev": sqrt}[quantity]
         return combined.converted(recipe, element(form, recipe.origin, precision), convert)

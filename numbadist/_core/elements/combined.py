@@ -8,7 +8,11 @@ from typing import Any
 from numbadist._core.elements.recipe import Element, Recipe
 from numbadist._core.elements.tuples import weigh
 from numbadist._core.law import Function
-from numbadist._math.jit import scalar_named
+from numbadist._math.elementary import exp
+from numbadist._math.jit import scalar, scalar_named
+from numbadist._math.primitives import NAN, where
+
+_FAR, _BEYOND_FLOATS = 64.0, 746.0
 
 
 def likelihood(recipe: Recipe, density: Element, partials: Element) -> Element:
@@ -63,6 +67,37 @@ def converted(recipe: Recipe, inner: Element, convert: Callable[[float], float])
         return (convert(outputs[0]),)
 
     return _followed_by(recipe, inner, after)
+
+
+def exponentiated(recipe: Recipe, density: Element) -> Element:
+    """`prob` from `log_prob`, and from `far_prob` where rounding a large log would cost digits."""
+    quick, careful, flags = density.first, density.second or _no_answer, recipe.form.flags
+    far_prob = recipe.law.formulas["far_prob"].function
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        log_prob = quick(noise, values, params, constants)[0]
+        return (where(_is_far(log_prob), NAN, exp(log_prob)),)
+
+    @recipe.scalar
+    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        log_prob = quick(noise, values, params, constants)[0]
+        if log_prob != log_prob:
+            log_prob = careful(stream, noise, values, params, constants)[0]
+        far = far_prob(*(values + params + flags)) if _is_far(log_prob) else NAN
+        return (far if far == far else exp(log_prob),)
+
+    return density._replace(first=first, second=second)
+
+
+@scalar
+def _no_answer(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> tuple[float]:
+    return (NAN,)
+
+
+@scalar
+def _is_far(log_prob: float) -> bool:
+    return (abs(log_prob) > _FAR) & (abs(log_prob) < _BEYOND_FLOATS)
 
 
 def weighted(recipe: Recipe, inner: Element) -> Element:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from numbadist._core.domains import F64
 from numbadist._core.elements.recipe import Element, Recipe, validity
 from numbadist._core.elements.tail_gradients import implicit_pullback
 from numbadist._core.law import Function
+from numbadist._math.elementary import finite, maximum, minimum, next_above
 from numbadist._math.jit import scalar, scalar_named
-from numbadist._math.primitives import NAN
+from numbadist._math.primitives import NAN, where
 from numbadist._rng.sequential import noise_reader
 
 # No sampler rejects this often by chance. A stream that is stuck, as an all-zero state is, does.
@@ -88,3 +91,45 @@ def sampled(recipe: Recipe) -> Element:
 
     passes = first, second if rejects or careful else None
     return Element(*passes, *recipe.preparation(), values, outputs, noise, rejects)
+
+
+@scalar
+def _both_open() -> tuple[bool, bool]:
+    return False, False
+
+
+@scalar
+def _first_single(end: float, closed: bool) -> np.float32:
+    """The least finite float32 that is above `end`, or at it if that is `closed`."""
+    near = finite(np.float32(end))
+    return where((near > end) | (closed & (near == end)), near, next_above(near))
+
+
+def narrowed(recipe: Recipe, inner: Element) -> Element:
+    """A float64 draw that is to be stored as float32, kept from rounding onto or past an end."""
+    formulas, flags, quick, careful = (
+        recipe.law.formulas,
+        recipe.form.flags,
+        inner.first,
+        inner.second,
+    )
+    support = formulas["support"].function
+    closed_ends = formulas["closed_ends"].function if "closed_ends" in formulas else _both_open
+
+    @recipe.scalar
+    def inside(x: float, params: Any) -> tuple[float]:
+        (low, high), closed = support(*(params + flags)), closed_ends()
+        least, most = _first_single(low, closed[0]), -_first_single(-high, closed[1])
+        # A degenerate law draws its end on purpose, and a support may hold no float32 at all.
+        stays = (x == low) & (x == 0.0) | (least > most)
+        return (where(stays, x, minimum(maximum(x, np.float64(least)), np.float64(most))),)
+
+    @recipe.scalar
+    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return inside(quick(noise, values, params, constants)[0], params)
+
+    @recipe.scalar
+    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        return inside(careful(stream, noise, values, params, constants)[0], params)  # type: ignore[misc]
+
+    return inner._replace(first=first, second=careful and second)

@@ -45,6 +45,7 @@ class Element(NamedTuple):
 
 def origin(form: Form, quantity: str) -> tuple[str, Formula]:
     """The formula that a quantity comes from, and its name."""
+    quantity = quantity.removeprefix("narrowed_")
     for name in _ORIGINS.get(quantity, (quantity.removeprefix("draw_by_"),)):
         if name in form.law.formulas:
             return name, form.law.formulas[name]

@@ -35,11 +35,12 @@ class Outer(NamedTuple):
 
 
 class Streams:
-    """The randomness for one piece of a draw. `least` is the draw's smallest positive number."""
+    """The randomness for one piece of a draw. Its positive numbers run from `least` to `most`."""
 
     def __init__(self, call: Call, shape: Shape, piece: Piece, dtype: np.dtype, backend: Backend):
         self.shape, self.backend = shape_of(piece), backend
         self.least = float(np.finfo(dtype).smallest_subnormal) if dtype.kind == "f" else 0.0
+        self.most = float(np.finfo(dtype).max) if dtype.kind == "f" else math.inf
         self.events = math.prod(shape)
         """How many events the whole draw has."""
         self._first = 0

@@ -15,6 +15,7 @@ from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma
 from numbadist._math.beta import (
     Shares,
     beta_entropy,
+    beta_log_step,
     beta_norm,
     binomial_kernel,
     digamma_gap,
@@ -22,7 +23,7 @@ from numbadist._math.beta import (
     shares_of,
 )
 from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities
-from numbadist._math.elementary import HUGE, exp, log, log1p, maximum, times_or_zero
+from numbadist._math.elementary import HUGE, exp, exp_over, log, log1p, maximum, times_or_zero
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
 from numbadist._math.odds import inside_unit_interval
@@ -118,6 +119,12 @@ def _far_log_prob(x: float, a: float, b: float, log_norm: float) -> float:
 @LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
 def log_prob(x: float, a: float, b: float, log_norm: float) -> float:
     return binomial_kernel(a - 1.0, b - 1.0, x, 1.0 - x) + log_norm
+
+
+@LAW.formula
+def far_prob(x: float, a: float, b: float) -> float:
+    log_step = beta_log_step(a, b, (x, 1.0 - x, log(x), log1p(-x)))
+    return exp_over(log_step + log(a), x * (1.0 - x))
 
 
 @scalar

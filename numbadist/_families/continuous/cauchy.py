@@ -8,7 +8,16 @@ from numbadist._families.continuous.location_scale import (
     location_scale_form,
     through_standard,
 )
-from numbadist._math.elementary import PI, half_distance, log, log1p, maximum, minimum, standardize
+from numbadist._math.elementary import (
+    PI,
+    half_distance,
+    hypotenuse,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    standardize,
+)
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
@@ -51,6 +60,12 @@ def far_log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     z = standardize(x, loc, scale)
     return where(abs(z) < 1e150, -log1p(z * z) - log_norm, NAN)
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float) -> float:
+    half = hypotenuse(0.5 * scale, half_distance(x, loc))
+    return (0.25 / PI) * (scale / half) / half
 
 
 @LAW.formula

@@ -111,6 +111,11 @@ def log_prob(x: float, df: float, log_norm: float) -> float:
     return gamma.log_prob(x, 0.5 * df, 0.5, False, log_norm)
 
 
+@LAW.formula
+def far_prob(x: float, df: float) -> float:
+    return gamma.far_prob(x, 0.5 * df, 0.5, False)
+
+
 @scalar
 def _mean_log(df: float) -> tuple[float]:
     return gamma.mean_of_log(0.5 * df, 0.5, False)

@@ -8,7 +8,7 @@ from numbadist import constraints
 from numbadist._core.domains import COMPLEX, POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.location_scale import LocationScale
-from numbadist._math.elementary import log, standardize
+from numbadist._math.elementary import PI, log, standardize, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, join_complex, like, muladd
 from numbadist._rng.noise import NORMAL
@@ -69,6 +69,13 @@ def _log_norm(loc: complex, scale: float) -> tuple[float]:
 def log_prob(x: complex, loc: complex, scale: float, log_norm: float) -> float:
     u, v = _standard_parts(x, loc, scale)
     return -(u * u + v * v) - log_norm
+
+
+@LAW.formula
+def prob(x: complex, loc: complex, scale: float) -> float:
+    u, v = _standard_parts(x, loc, scale)
+    root = times_exp(1.0 / scale, -0.5 * (u * u + v * v))
+    return root * (root / PI)
 
 
 @LAW.formula

@@ -73,6 +73,11 @@ def support(odds: float, is_logit: bool) -> tuple[float, float]:
     return 0.0, 1.0
 
 
+@LAW.formula
+def closed_ends() -> tuple[bool, bool]:
+    return True, True
+
+
 @scalar
 def _decay(odds: float, is_logit: bool) -> tuple[float, float]:
     rate = maximum(abs(log_odds(odds, is_logit)), 1e-100)  # no float can tell a flatter law

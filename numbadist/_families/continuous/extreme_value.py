@@ -22,15 +22,18 @@ from numbadist._math.elementary import (
     TINY,
     exact_difference,
     exp,
+    exp_over,
     expm1,
+    finite,
     log,
     maximum,
     minimum,
+    next_above,
     times_exp,
     times_or_zero,
 )
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import INF, fma, muladd, polynomial, split_exponent, where
+from numbadist._math.primitives import INF, NAN, fma, muladd, polynomial, split_exponent, where
 from numbadist._math.removable import exprel_secant
 from numbadist._math.tail import hazard_elasticity
 from numbadist._rng.keys import RngLike
@@ -83,6 +86,15 @@ def _stretch(x: float, loc: float, scale: float, xi: float) -> tuple[float, floa
 @scalar
 def level_of(x: float, loc: float, scale: float, xi: float) -> float:
     return _stretch(x, loc, scale, xi)[2]
+
+
+@scalar
+def far_density(x: float, loc: float, scale: float, xi: float, of_maxima: bool) -> float:
+    """The density of the level, over the slope of x in the level."""
+    _, base, level = _stretch(x, loc, scale, xi)
+    slope = where(base <= HUGE, scale * base, xi * (x - loc))
+    log_density = -level - where(of_maxima, exp(-level), 0.0)
+    return exp_over(log_density, slope) if TINY <= slope <= HUGE else NAN
 
 
 @scalar
@@ -171,7 +183,14 @@ def extreme_value_form(law: Law) -> Form:
 
     @law.formula
     def draw(level: float, loc: float, scale: float, xi: float) -> float:
-        return value_at(level, loc, scale, xi)
+        # The density at the end is 0 or infinite, so a draw keeps clear of it and of its rounding.
+        reach = scale / xi
+        end, doubt = loc - reach, abs(fma(reach, xi, -scale) / xi)
+        x = value_at(level, loc, scale, xi)
+        x = where(
+            xi < 0.0, minimum(x, -next_above(doubt - end)), maximum(x, next_above(end + doubt))
+        )
+        return finite(maximum(x, lower_end(loc, scale, xi)))
 
     @law.formula
     def pullback(

@@ -14,6 +14,7 @@ from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
+    beta_log_step,
     beta_norm,
     binomial_kernel,
     digamma_gap_excess,
@@ -22,7 +23,16 @@ from numbadist._math.beta import (
     shares_of,
 )
 from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities, shape_score
-from numbadist._math.elementary import HUGE, SMALLEST, TINY, exp, log, maximum, times_or_zero
+from numbadist._math.elementary import (
+    HUGE,
+    TINY,
+    exp,
+    exp_over,
+    finite_positive,
+    log,
+    maximum,
+    times_or_zero,
+)
 from numbadist._math.gamma import digamma_parts
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
@@ -112,9 +122,7 @@ def draw(gammas: tuple[float, float, float, float], df1: float, df2: float) -> f
     # A tiny df has a large g/df, and a boost that makes up for it.
     top, bottom = sqrt(g / df1), sqrt(h / df2)
     boosted = top / bottom * root
-    return maximum(
-        where((s == 0.0) & (t == 0.0), (g / df1) / (h / df2), boosted * boosted), SMALLEST
-    )
+    return finite_positive(where((s == 0.0) & (t == 0.0), (g / df1) / (h / df2), boosted * boosted))
 
 
 @LAW.formula
@@ -152,6 +160,12 @@ def log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
     (k, m), odds = _powers(df1, df2), x * where(df1 / df2 >= TINY, df1 / df2, NAN)
     rest = 1.0 / (1.0 + odds)
     return binomial_kernel(k, m, odds * rest, rest) + log_norm
+
+
+@LAW.formula
+def far_prob(x: float, df1: float, df2: float) -> float:
+    log_step = beta_log_step(0.5 * df1, 0.5 * df2, _shares(x, df1, df2))
+    return exp_over(log_step + log(0.5 * df1), x)
 
 
 @scalar

@@ -13,11 +13,12 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Function, Law
 from numbadist._core.parameters import one_of
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.elementary import SMALLEST, exp, log, maximum
+from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
     far_poisson_kernel,
     gamma_entropy,
+    gamma_log_step,
     poisson_kernel,
     poisson_norm,
 )
@@ -112,7 +113,7 @@ def rescaled(standard: GammaVariate, unit: float, is_scale: bool) -> float:
 def draw(standard: GammaVariate, a: float, unit: float, is_scale: bool) -> float:
     plain = from_standard(standard[0], unit, is_scale)
     x = where(standard[1] == 0.0, plain, rescaled(standard, unit, is_scale))
-    return maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0))
+    return minimum(maximum(x, where((a > 0.0) & (unit > 0.0), SMALLEST, 0.0)), HUGE)
 
 
 def _pullback_by(velocity: Function) -> Function:
@@ -159,6 +160,12 @@ def _lone_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: fl
 @LAW.formula_with(prepare=gamma_log_norm, otherwise=far_log_prob, alone=_lone_log_prob)
 def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
+
+
+@LAW.formula
+def far_prob(x: float, a: float, unit: float, is_scale: bool) -> float:
+    y, log_y = to_standard(x, unit, is_scale), log_standard(x, unit, is_scale)
+    return exp_over(gamma_log_step(a, y, log_y) + log(a), x)
 
 
 @scalar

@@ -6,6 +6,7 @@ from numbadist._core.law import Law
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     extreme_value_form,
+    far_density,
     level_of,
     log_of_scale,
     partials,
@@ -71,6 +72,11 @@ def log_prob(x: float, loc: float, scale: float, xi: float, log_scale: float) ->
     level = level_of(x, loc, scale, xi)
     rate = exp(-level)
     return where(rate <= HUGE, -log_scale - xlogy(1.0 + xi, level) - rate, -INF)
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float, xi: float) -> float:
+    return far_density(x, loc, scale, xi, True)
 
 
 @LAW.formula

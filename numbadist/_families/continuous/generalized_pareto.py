@@ -6,6 +6,7 @@ from numbadist._core.law import Law
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     extreme_value_form,
+    far_density,
     level_of,
     log_of_scale,
     partials,
@@ -24,6 +25,11 @@ LAW: Law = Law("GeneralizedPareto")
 @LAW.formula
 def lower_end(loc: float, scale: float, xi: float) -> float:
     return loc
+
+
+@LAW.formula
+def closed_ends() -> tuple[bool, bool]:
+    return True, False
 
 
 FORM = extreme_value_form(LAW)
@@ -52,6 +58,11 @@ def variate(hazard: float, loc: float, scale: float, xi: float) -> tuple[float, 
 @LAW.formula_with(prepare=log_of_scale)
 def log_prob(x: float, loc: float, scale: float, xi: float, log_scale: float) -> float:
     return 0.0 - log_scale - xlogy(1.0 + xi, level_of(x, loc, scale, xi))
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float, xi: float) -> float:
+    return far_density(x, loc, scale, xi, False)
 
 
 @LAW.formula

@@ -14,6 +14,7 @@ from numbadist._math.elementary import (
     HUGE,
     PI,
     exp,
+    exp_over,
     expm1,
     log,
     maximum,
@@ -50,6 +51,11 @@ def variate(e: float, loc: float, scale: float) -> tuple[float, bool]:
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     z = maximum(standardize(x, loc, scale), -HUGE)  # so that the exponential alone is infinite
     return -z - exp(-z) - log_scale
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float) -> float:
+    return exp_over(log_prob(x, loc, scale, 0.0), scale)
 
 
 @LAW.formula

@@ -47,6 +47,11 @@ def log_prob(x: float, scale: float, log_norm: float) -> float:
 
 
 @LAW.formula
+def far_prob(x: float, scale: float) -> float:
+    return 2.0 * cauchy.far_prob(x, 0.0, scale)
+
+
+@LAW.formula
 def grad_log_prob(x: float, scale: float) -> tuple[float]:
     return (cauchy.grad_log_prob(x, 0.0, scale)[1],)
 

@@ -12,11 +12,12 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.elementary import HUGE, SMALLEST, exp, log, maximum
+from numbadist._math.elementary import HUGE, exp, exp_over, finite_positive, log
 from numbadist._math.gamma import (
     digamma,
     far_poisson_kernel,
     gamma_entropy,
+    gamma_log_step,
     poisson_kernel,
     poisson_norm,
 )
@@ -84,7 +85,7 @@ def _inverted(standard: GammaVariate, rate: float) -> float:
 
 @LAW.formula
 def draw(standard: GammaVariate, a: float, rate: float) -> float:
-    return maximum(_inverted(standard, rate), SMALLEST)
+    return finite_positive(_inverted(standard, rate))
 
 
 @LAW.formula
@@ -109,6 +110,11 @@ def _far_log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
 @LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
 def log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
     return poisson_kernel(a + 1.0, rate / x) + log_norm
+
+
+@LAW.formula
+def far_prob(x: float, a: float, rate: float) -> float:
+    return exp_over(gamma_log_step(a, rate / x, log_standard(rate, x, True)) + log(a), x)
 
 
 @scalar

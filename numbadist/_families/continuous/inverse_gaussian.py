@@ -17,6 +17,7 @@ from numbadist._math.elementary import (
     TINY,
     exp,
     expm1,
+    finite_positive,
     log,
     maximum,
     minimum,
@@ -103,7 +104,7 @@ def variate(
 
 @LAW.formula
 def draw(place: tuple[float, float], mu: float, lam: float) -> float:
-    return mu * place[0] * place[0]
+    return finite_positive(mu * place[0] * place[0])
 
 
 @scalar

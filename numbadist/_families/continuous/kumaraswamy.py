@@ -18,6 +18,7 @@ from numbadist._math.elementary import (
     SMALLEST,
     TINY,
     exp,
+    exp_over,
     expm1,
     log,
     log1mexp,
@@ -112,6 +113,12 @@ def _log_norm(a: float, b: float) -> tuple[float]:
 def log_prob(x: float, a: float, b: float, log_norm: float) -> float:
     log_x = log(x)
     return log_norm + xlogy(a - 1.0, log_x) + xlogy(b - 1.0, log1mexp(a * log_x))
+
+
+@LAW.formula
+def far_prob(x: float, a: float, b: float) -> float:
+    log_power = a * log(x)
+    return exp_over(log(a) + log(b) + log_power + xlogy(b - 1.0, log1mexp(log_power)), x)
 
 
 @scalar

@@ -7,7 +7,7 @@ from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import LocationScale
-from numbadist._math.elementary import SMALLEST, exp, expm1, log, maximum, times_exp
+from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, log, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
@@ -40,7 +40,7 @@ LAW.formulas["variate"] = normal.LAW.formulas["variate"]._replace(single=False)
 
 @LAW.formula
 def draw(z: float, loc: float, scale: float) -> float:
-    return maximum(exp(muladd(scale, z, loc)), SMALLEST)
+    return finite_positive(exp(muladd(scale, z, loc)))
 
 
 @LAW.formula
@@ -53,6 +53,11 @@ def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     y = log(x)
     return where(x > 0.0, normal.log_prob(y, loc, scale, log_norm) - y, -INF)
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float) -> float:
+    return exp_over(normal.log_prob(log(x), loc, scale, normal.log_norm(loc, scale)[0]), x)
 
 
 @LAW.formula

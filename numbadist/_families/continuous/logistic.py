@@ -9,7 +9,7 @@ from numbadist._families.continuous.location_scale import (
     log_of_scale,
     through_standard,
 )
-from numbadist._math.elementary import PI, exp, log, log1p, standardize
+from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
@@ -41,6 +41,11 @@ def variate(signed: float, loc: float, scale: float) -> tuple[float, bool]:
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     distance = abs(standardize(x, loc, scale))
     return -distance - 2.0 * log1p(exp(-distance)) - log_scale
+
+
+@LAW.formula
+def far_prob(x: float, loc: float, scale: float) -> float:
+    return exp_over(log_prob(x, loc, scale, 0.0), scale)
 
 
 @LAW.formula

@@ -12,14 +12,14 @@ from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.elementary import LOG_2, TINY, log
-from numbadist._math.gamma import any_poisson_kernel, digamma, poisson_norm
+from numbadist._math.elementary import LOG_2, TINY, exp_over, log
+from numbadist._math.gamma import digamma, gamma_log_step
 from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
 from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
-from numbadist._math.primitives import INF, where
+from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
@@ -63,7 +63,7 @@ class NoncentralChi2(GammaBased):
 
 @scalar
 def _log_step(a: float, b: float, root: Root) -> float:
-    return any_poisson_kernel(a, root[0], root[1]) + poisson_norm(a, a + 1.0)
+    return gamma_log_step(a, root[0], root[1])
 
 
 @scalar
@@ -135,6 +135,11 @@ def log_prob(x: float, df: float, noncentrality: float) -> float:
     if x == 0.0:
         return where(df == 2.0, -LOG_2 - 0.5 * noncentrality, (2.0 - df) * INF)
     return _density(*_known(x, df, noncentrality))[0] - log(x)
+
+
+@LAW.formula
+def far_prob(x: float, df: float, noncentrality: float) -> float:
+    return exp_over(_density(*_known(x, df, noncentrality))[0], x) if x > 0.0 else NAN
 
 
 @LAW.formula

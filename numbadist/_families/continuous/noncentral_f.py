@@ -13,23 +13,16 @@ from numbadist._core.law import Form, Law
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.beta import (
-    binomial_norm,
-    digamma_gap_excess,
-    far_binomial_kernel,
-    imbalance,
-    shares_of,
-)
+from numbadist._math.beta import beta_log_step, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
-from numbadist._math.elementary import TINY, log, times_exp
+from numbadist._math.elementary import TINY, exp_over, log, times_exp
 from numbadist._math.incomplete_beta import beta_tail
-from numbadist._math.jit import routine, scalar
+from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
-from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._math.unit import log_standard
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
@@ -68,10 +61,9 @@ class NoncentralF(GammaBased):
         return constraints.nonnegative
 
 
-@routine
+@scalar
 def _log_step(a: float, b: float, odds: Root) -> float:
-    kernel = far_binomial_kernel(a, b, shares_of(*odds))
-    return kernel + binomial_norm(a, b) + log_standard(b, a + b, True)
+    return beta_log_step(a, b, shares_of(*odds))
 
 
 @scalar
@@ -150,6 +142,11 @@ def log_prob(x: float, df1: float, df2: float, noncentrality: float) -> float:
     if x == 0.0:
         return where(df1 == 2.0, -0.5 * noncentrality, (2.0 - df1) * INF)
     return _density(*_known(x, df1, df2, noncentrality))[0] - log(x)
+
+
+@LAW.formula
+def far_prob(x: float, df1: float, df2: float, noncentrality: float) -> float:
+    return exp_over(_density(*_known(x, df1, df2, noncentrality))[0], x) if x > 0.0 else NAN
 
 
 @LAW.formula

@@ -11,7 +11,7 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.location_scale import through_ratio
-from numbadist._math.elementary import HUGE, log, log1p, times_exp
+from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -57,6 +57,11 @@ def support(scale: float, alpha: float) -> tuple[float, float]:
     return scale, INF
 
 
+@LAW.formula
+def closed_ends() -> tuple[bool, bool]:
+    return True, False
+
+
 @LAW.formula_with(noise=(EXPONENTIAL,))
 def variate(hazard: float, scale: float, alpha: float) -> tuple[float, bool]:
     return hazard, True
@@ -64,7 +69,7 @@ def variate(hazard: float, scale: float, alpha: float) -> tuple[float, bool]:
 
 @LAW.formula
 def draw(hazard: float, scale: float, alpha: float) -> float:
-    return times_exp(scale, hazard / alpha)
+    return finite(times_exp(scale, hazard / alpha))
 
 
 @LAW.formula
@@ -88,6 +93,11 @@ def _log_peak(scale: float, alpha: float) -> tuple[float]:
 @LAW.formula_with(prepare=_log_peak)
 def log_prob(x: float, scale: float, alpha: float, log_peak: float) -> float:
     return log_peak - (alpha + 1.0) * _log_ratio(x, scale)
+
+
+@LAW.formula
+def far_prob(x: float, scale: float, alpha: float) -> float:
+    return exp_over(log(alpha) - alpha * _log_ratio(x, scale), x)
 
 
 @LAW.formula
@@ -116,7 +126,7 @@ def grad_tail(x: float, scale: float, alpha: float) -> TailGradient:
 
 @LAW.formula
 def quantile(p: float, upper: bool, scale: float, alpha: float) -> float:
-    return draw(hazard_at(p, upper), scale, alpha)
+    return times_exp(scale, hazard_at(p, upper) / alpha)
 
 
 @LAW.formula

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from numbadist._core.law import Law
 from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
-from numbadist._math.elementary import EULER, LOG_2, PI, log
+from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import sqrt
+from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -39,6 +39,12 @@ def _log_scale(scale: float) -> tuple[float]:
 def log_prob(x: float, scale: float, log_scale: float) -> float:
     z = x / scale
     return log_standard(x, scale, True) - log_scale - 0.5 * z * z
+
+
+@LAW.formula
+def far_prob(x: float, scale: float) -> float:
+    z = x / scale
+    return times_exp(z / scale, -0.5 * z * z) if z >= TINY else NAN
 
 
 @LAW.formula

@@ -17,6 +17,7 @@ from numbadist._math.elementary import (
     HUGE,
     LOG_2,
     exp,
+    exp_over,
     expm1,
     log,
     log1p,
@@ -155,6 +156,13 @@ def log_prob(
     excess = where((y < 0.0) == (noise < 0.0), collected, abs(y) - abs(noise))
     density = log_temperature + excess - 2.0 * log(maximum(x, 1.0 - x) * (1.0 + exp(-abs(noise))))
     return where(abs(centre) <= HUGE, density, where(y == centre, INF, -INF))
+
+
+@LAW.formula
+def far_prob(x: float, temperature: float, odds: float, is_logit: bool) -> float:
+    noise = _standard(logit(x), temperature, log_odds(odds, is_logit))
+    log_density = log(temperature) + log_logistic(noise) + log_logistic(-noise)
+    return exp_over(log_density, x * (1.0 - x))
 
 
 @LAW.formula_with(prepare=_centre)

@@ -28,7 +28,10 @@ from numbadist._math.elementary import (
     PI,
     TINY,
     exp,
+    exp_over,
+    finite,
     half_distance,
+    hypotenuse,
     log,
     log1pmx_near_zero,
     log_of_normal,
@@ -99,7 +102,7 @@ declare_gamma_variates(LAW, _constants, others=(NORMAL,), single=True)
 def draw(variates: tuple[float, float, float], df: float, loc: float, scale: float) -> float:
     g, s, z = variates
     root = where(s == 0.0, 1.0, exp(-0.25 * s))  # a half on each factor, so that neither overflows
-    return muladd(scale * root, z * sqrt(0.5 * df / g) * root, loc)
+    return finite(muladd(scale * root, z * sqrt(0.5 * df / g) * root, loc))
 
 
 @scalar
@@ -133,6 +136,15 @@ def log_prob(
     x: float, df: float, loc: float, scale: float, log_peak: float, log_unit: float
 ) -> float:
     return muladd(-0.5 * (df + 1.0), _log_widening(x, df, loc, scale, log_unit), log_peak)
+
+
+@LAW.formula
+def far_prob(x: float, df: float, loc: float, scale: float) -> float:
+    log_peak = _log_peak(df, loc, 1.0)[0]
+    widening = _log_widening(x, df, loc, scale, _log_unit(df, scale))
+    # The half power of 1 + w² that does not depend on df is taken outside the logarithm.
+    length = hypotenuse(scale, 2.0 * half_distance(x, loc) / sqrt(df))
+    return exp_over(muladd(-0.5 * df, widening, log_peak), length) if length <= HUGE else NAN
 
 
 @scalar

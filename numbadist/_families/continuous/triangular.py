@@ -10,7 +10,16 @@ from numbadist import constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.law import Form, Law
-from numbadist._math.elementary import EPSILON, LOG_2, TINY, log, maximum, minimum, times_or_zero
+from numbadist._math.elementary import (
+    EPSILON,
+    LOG_2,
+    TINY,
+    log,
+    maximum,
+    minimum,
+    next_above,
+    times_or_zero,
+)
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
@@ -79,7 +88,7 @@ def variate(u: float, low: float, peak: float, high: float) -> tuple[tuple[float
 def draw(place: tuple[float, bool], low: float, peak: float, high: float) -> float:
     share, rising = place
     x = muladd(where(rising, share, -share), high - low, where(rising, low, high))
-    return minimum(maximum(x, low), high)
+    return minimum(maximum(x, next_above(low)), -next_above(-high))  # an end may have no density
 
 
 @LAW.formula

@@ -68,6 +68,11 @@ def support(low: float, high: float) -> tuple[float, float]:
     return low, high
 
 
+@LAW.formula
+def closed_ends() -> tuple[bool, bool]:
+    return True, False
+
+
 @LAW.formula_with(noise=(UNIFORM,))
 def variate(u: float, low: float, high: float) -> tuple[float, bool]:
     return u, True

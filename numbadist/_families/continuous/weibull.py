@@ -15,12 +15,12 @@ from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
-    SMALLEST,
     exp,
+    exp_over,
     expm1,
+    finite_positive,
     log,
     log1p,
-    maximum,
     minus_log,
     times_exp,
     xlogy,
@@ -77,7 +77,7 @@ def variate(hazard: float, scale: float, k: float) -> tuple[float, bool]:
 
 @LAW.formula
 def draw(log_hazard: float, scale: float, k: float) -> float:
-    return where(k > 0.0, maximum(times_exp(scale, log_hazard / k), SMALLEST), 0.0)
+    return where(k > 0.0, finite_positive(times_exp(scale, log_hazard / k)), 0.0)
 
 
 @LAW.formula
@@ -95,6 +95,12 @@ def _log_norm(scale: float, k: float) -> tuple[float]:
 def log_prob(x: float, scale: float, k: float, log_norm: float) -> float:
     log_z = log_standard(x, scale, True)
     return log_norm + xlogy(k - 1.0, log_z) - exp(k * log_z)
+
+
+@LAW.formula
+def far_prob(x: float, scale: float, k: float) -> float:
+    log_hazard = k * log_standard(x, scale, True)
+    return exp_over(log(k) + log_hazard - exp(log_hazard), x)
 
 
 @LAW.formula

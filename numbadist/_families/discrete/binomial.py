@@ -25,9 +25,10 @@ from numbadist._families.discrete.counts import (
     skewed_guess,
 )
 from numbadist._math.elementary import TINY, minimum, times_or_zero, xlogy
+from numbadist._math.even_odds import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
-from numbadist._math.masses import binomial_excess, binomial_mass, log_of_mass, shortfall
+from numbadist._math.masses import binomial_excess, log_of_mass, mass_with_excess, shortfall
 from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, logit
 from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
 from numbadist._math.sums import Profile, sums_of
@@ -201,11 +202,19 @@ def draw(k: int, n: int, odds: float, is_logit: bool) -> int:
     return k
 
 
+@scalar
+def _excess(k: float, flips: Flips, p: float, q: float) -> float:
+    """np - k."""
+    n, odds, is_logit = flips
+    from_half = even_excess(k, n - k, odds)
+    return where(is_nearly_even(odds, is_logit), from_half, binomial_excess(k, n, p, q))
+
+
 @routine
 def _log_mass(k: float, t: float, flips: Flips) -> float:
     n, odds, is_logit = flips
     p, q = chances(odds, is_logit)
-    log_mass = log_of_mass(binomial_mass(k, t, n, p, q))
+    log_mass = log_of_mass(mass_with_excess(k, t, n, p, q, _excess(k, flips, p, q)))
     if minimum(p, q) >= TINY:
         return log_mass
     log_p, log_q = log_chances(odds, is_logit)
@@ -219,15 +228,21 @@ def _far_log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: fl
 
 @LAW.formula_with(prepare=_chances, otherwise=_far_log_prob)
 def log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: float) -> float:
-    log_mass = log_of_mass(binomial_mass(k, 0.0, np.float64(n), p, q))
+    excess = _excess(k, (np.float64(n), odds, is_logit), p, q)
+    log_mass = log_of_mass(mass_with_excess(k, 0.0, np.float64(n), p, q, excess))
     return where(minimum(p, q) >= TINY, log_mass, NAN)
+
+
+@LAW.formula
+def far_prob(k: float, n: int, odds: float, is_logit: bool) -> float:
+    return even_mass(k, n - k, odds) if is_nearly_even(odds, is_logit) else NAN
 
 
 @LAW.formula_with(prepare=_chances)
 def grad_log_prob(
     k: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[float]:
-    surplus = 0.0 - binomial_excess(k, np.float64(n), p, q)
+    surplus = 0.0 - _excess(k, (np.float64(n), odds, is_logit), p, q)
     # At either end one of the two chances cancels, and it may be 0.
     by_probs = where(k == 0.0, -n / q, where(k == n, n / p, surplus / (p * q)))
     return (where(is_logit | (n == 0), surplus, by_probs),)
@@ -238,8 +253,9 @@ def tail(x: float, n: int, odds: float, is_logit: bool) -> Tail:
     k, (p, q), (log_p, log_q) = floor(x), chances(odds, is_logit), log_chances(odds, is_logit)
     if k >= n:
         return 1.0, -INF, True
-    factor, exponent, upper = beta_tail(k + 1.0, n - k, p, q, log_p, log_q)[0]
-    return factor, exponent, not upper
+    found = beta_tail(k + 1.0, n - k, p, q, log_p, log_q)
+    smaller = even_tail(found, k + 1.0, n - k, odds, p, q) if is_logit else found[0]
+    return smaller[0], smaller[1], not smaller[2]
 
 
 @LAW.formula

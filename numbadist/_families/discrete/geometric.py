@@ -10,9 +10,11 @@ from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
+from numbadist._math.even_odds import even_log_mass, even_mass, is_nearly_even
 from numbadist._math.jit import scalar
+from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
-from numbadist._math.primitives import INF, floor, where
+from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist._rng.xoroshiro import Stream
@@ -82,15 +84,40 @@ def log_prob(k: float, odds: float, is_logit: bool, log_p: float, log_q: float) 
     return xlogy(k, log_q) + log_p
 
 
+@LAW.formula
+def far_prob(k: float, odds: float, is_logit: bool) -> float:
+    return even_mass(1.0, k, odds) / (k + 1.0) if is_nearly_even(odds, is_logit) else NAN
+
+
 @LAW.formula_with(prepare=chances)
 def grad_log_prob(k: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[float]:
     return (where(is_logit, q - k * p, 1.0 / p - where(k == 0.0, 0.0, k / q)),)
 
 
-@LAW.formula_with(prepare=_decay)
-def tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
+@scalar
+def _plain_tail(x: float, decay: float) -> Tail:
     hazard = (floor(x) + 1.0) * decay
     return hazard_tail(hazard, log(hazard))
+
+
+@scalar
+def _is_far_and_even(smaller: Tail, odds: float, is_logit: bool) -> bool:
+    return is_nearly_even(odds, is_logit) & (smaller[1] > VANISHED) & (smaller[1] < FAR)
+
+
+@scalar
+def _careful_tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
+    smaller = _plain_tail(x, decay)
+    if not _is_far_and_even(smaller, odds, is_logit):
+        return smaller
+    log_sf, lost = even_log_mass(0.0, floor(x) + 1.0, odds)
+    return exp(lost), log_sf, True
+
+
+@LAW.formula_with(prepare=_decay, otherwise=_careful_tail)
+def tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
+    factor, exponent, upper = smaller = _plain_tail(x, decay)
+    return where(_is_far_and_even(smaller, odds, is_logit), NAN, factor), exponent, upper
 
 
 @LAW.formula_with(prepare=_decay)
@@ -98,7 +125,7 @@ def grad_tail(x: float, odds: float, is_logit: bool, decay: float) -> TailGradie
     count, (p, q) = floor(x) + 1.0, chances(odds, is_logit)
     if decay == INF:  # the sf is 0, but the cdf at 0 is still p
         return (1.0, 0.0, False), (where((count == 1.0) & (not is_logit), 1.0, 0.0),)
-    smaller, by_odds = tail(x, odds, is_logit, decay), count * where(is_logit, p, 1.0 / q)
+    smaller, by_odds = _plain_tail(x, decay), count * where(is_logit, p, 1.0 / q)
     return smaller, (where(smaller[2], -by_odds, by_odds / expm1(count * decay)),)
 
 

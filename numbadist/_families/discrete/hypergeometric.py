@@ -23,9 +23,16 @@ from numbadist._families.discrete.counts import (
 )
 from numbadist._math.beta import imbalance
 from numbadist._math.differences import log_gamma_cross
-from numbadist._math.elementary import maximum, minimum
+from numbadist._math.elementary import exp, maximum, minimum, times_exp
 from numbadist._math.jit import routine, scalar
-from numbadist._math.masses import hypergeometric_mass, log_of_mass, urn_cells
+from numbadist._math.masses import (
+    FAR,
+    VANISHED,
+    hypergeometric_mass,
+    log_of_mass,
+    urn_cells,
+    wide_hypergeometric_log_mass,
+)
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail
@@ -44,6 +51,10 @@ from numbadist._samplers.hypergeometric import (
     urn_retry,
 )
 from numbadist._samplers.poisson import REJECTION_FROM
+
+_LIFTED = -24.0  # a tail that starts from this log mass is still the smaller one
+_Magnified = tuple[Urn, float]
+"""An urn, and a whole number that is added to each of its log masses."""
 
 
 def _fits(good: Any, bad: Any, count: Any) -> Any:
@@ -73,8 +84,7 @@ class Hypergeometric(Counts):
 
     The mass at k is C(good, k)·C(bad, n - k)/C(good + bad, n), and good + bad is at most 2⁵³. Draws
     are by inversion at small means, and under the hat of Hörmann's binomial sampler (1993) above.
-    Many draws at one point come from an alias table. A mass or tail P has a relative error of about
-    1e-15·|log P|, however large the counts.
+    Many draws at one point come from an alias table.
 
     >>> float(Hypergeometric(5, 15, 8).mean)
     2.0
@@ -183,8 +193,18 @@ def log_prob(k: float, good: int, bad: int, count: int) -> float:
     return _uncertain_log_mass(k, 0.0, _urn(good, bad, count))
 
 
+@LAW.formula
+def far_prob(k: float, good: int, bad: int, count: int) -> float:
+    log_mass, lost = wide_hypergeometric_log_mass(*((k, 0.0) + _urn(good, bad, count)))
+    return times_exp(exp(lost), log_mass)
+
+
 @routine
-def _log_mass(k: float, t: float, urn: Urn) -> float:
+def _log_mass(k: float, t: float, law: _Magnified) -> float:
+    urn, lift = law
+    if lift > 0.0:
+        log_mass, lost = wide_hypergeometric_log_mass(*((k, t) + urn))
+        return (log_mass + lift) + lost
     log_mass = _uncertain_log_mass(k, t, urn)
     if log_mass == log_mass:
         return log_mass
@@ -192,8 +212,8 @@ def _log_mass(k: float, t: float, urn: Urn) -> float:
 
 
 @scalar
-def _ratio(k: float, urn: Urn) -> tuple[float, float]:
-    ratio = urn_ratio(k, urn)
+def _ratio(k: float, law: _Magnified) -> tuple[float, float]:
+    ratio = urn_ratio(k, law[0])
     return ratio, ratio - 1.0
 
 
@@ -208,7 +228,8 @@ def _mode(urn: Urn) -> float:
 
 
 @scalar
-def _profile(urn: Urn) -> Profile:
+def _profile(law: _Magnified) -> Profile:
+    urn = law[0]
     return _ends(urn) + (_mode(urn), True, 4.0 + 4.0 * sqrt(urn_moments(urn)[1]))
 
 
@@ -218,8 +239,13 @@ _tail, _entropy = _SUMS.tail, _SUMS.entropy
 
 @LAW.formula
 def tail(x: float, good: int, bad: int, count: int) -> Tail:
-    urn = _urn(good, bad, count)
-    return _tail(floor(x), urn_moments(urn)[0], urn)
+    k, urn = floor(x), _urn(good, bad, count)
+    centre = urn_moments(urn)[0]
+    first = minimum(where(k + 0.5 > centre, k + 1.0, k), _ends(urn)[1])
+    log_mass = _log_mass(first, 0.0, (urn, 0.0))
+    lift = where(VANISHED < log_mass < FAR, floor(_LIFTED - log_mass), 0.0)
+    factor, exponent, upper = _tail(k, centre, (urn, lift))
+    return (factor * exp(exponent), -lift, upper) if lift > 0.0 else (factor, exponent, upper)
 
 
 @LAW.formula
@@ -247,4 +273,4 @@ def variance(good: int, bad: int, count: int) -> float:
 
 @LAW.formula
 def entropy(good: int, bad: int, count: int) -> float:
-    return _entropy(_urn(good, bad, count))
+    return _entropy((_urn(good, bad, count), 0.0))

@@ -23,6 +23,7 @@ from numbadist._families.discrete.counts import (
 from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient
 from numbadist._math.elementary import (
+    EPSILON,
     EULER,
     HUGE,
     LOG_2,
@@ -37,6 +38,7 @@ from numbadist._math.elementary import (
     times_exp,
     xlogy,
 )
+from numbadist._math.even_odds import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import deviance, factorial_error, shape_parts, shortfall
@@ -177,7 +179,9 @@ def _excess(k: float, given: Given) -> float:
     if given[2] == BY_MEAN:
         return q * (mean - k)
     lost = where(p < 0.5, (1.0 - q) - p, 0.0)  # from q, by rounding
-    return where(p >= TINY, imbalance(k, r, p, q) - k * lost, mean - k)
+    excess = where(p >= TINY, imbalance(k, r, p, q) - k * lost, mean - k)
+    from_half = even_excess(k, r, given[1])
+    return where(is_nearly_even(given[1], given[2] == BY_LOGITS), from_half, excess)
 
 
 @LAW.formula
@@ -279,6 +283,13 @@ def log_prob(k: float, first: float, second: float, way: int) -> float:
     return where(minimum(p, q) >= TINY, _near_log_mass(k, 0.0, (first, second, way)), NAN)
 
 
+@LAW.formula
+def far_prob(k: float, first: float, second: float, way: int) -> float:
+    if not (is_nearly_even(second, way == BY_LOGITS) and first >= EPSILON):
+        return NAN
+    return even_mass(k, first, second) * (first / (k + first))
+
+
 @scalar
 def _concentration_score(k: float, mean: float, r: float) -> float:
     """At a fixed mean it is of order 1/r², so the terms of order 1/r are cancelled by hand."""
@@ -306,7 +317,8 @@ def tail(x: float, first: float, second: float, way: int) -> Tail:
     (r, p, q, _), (log_p, log_q) = _parts(given), _log_chances(given)
     if x + r > HUGE:  # p is then so small that the next mass is the whole tail
         return 1.0, _log_mass(x, 1.0, given), True
-    return beta_tail(r, floor(x) + 1.0, q, p, log_q, log_p)[0]
+    found = beta_tail(r, floor(x) + 1.0, q, p, log_q, log_p)
+    return even_tail(found, r, floor(x) + 1.0, -second, q, p) if way == BY_LOGITS else found[0]
 
 
 @LAW.formula

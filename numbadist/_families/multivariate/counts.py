@@ -29,6 +29,7 @@ BINOMIAL: Form = binomial.FORMS[1]
 # Trials are drawn one by one up to this many for each category, where splits would cost more.
 _SEARCHES_EACH = 2
 _HEAD_START_FROM = 4
+_SMALL_ENTROPY = 0.5
 
 
 @scalar
@@ -90,6 +91,24 @@ def expectation(name: str, log_mass: Callable[..., float], cost: Callable[..., f
         return moment / whole
 
     return expect
+
+
+def with_small_entropies(entropy: Array, weights: Array, of_top: Any, ways: Any) -> Array:
+    """A small entropy has cancelled in its sum over the categories, and is found another way.
+
+    It is that of the heaviest category's count, `of_top(weight, rest)`, and the mean of that of the
+    others given their total. `ways(weight, rest)` is the mean log of the number of ways for a
+    category to have its count. Each of those logs is exactly 0 at the likely counts.
+    """
+    small = entropy < _SMALL_ENTROPY
+    if weights.shape[-1] < 2 or not small.any():
+        return entropy
+    ranked = np.sort(weights, axis=-1)
+    top, lesser = ranked[..., -1:], ranked[..., :-1].copy(order="C")
+    rest = rows.total(lesser)[..., None]
+    within = ways(rest, top)[..., 0] - rows.total(ways(lesser, (rest - lesser) + top))
+    redone = of_top(top[..., 0], rest[..., 0]) + within
+    return np.where(small & (redone == redone), redone, entropy)
 
 
 def halvings(weights: Array) -> tuple[tuple[Array, Array], ...]:

@@ -23,10 +23,11 @@ from numbadist._families.multivariate.counts import (
     apportion,
     by_search,
     log_odds_of_halves,
+    with_small_entropies,
 )
 from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw
 from numbadist._families.multivariate.elementwise import gap
-from numbadist._math.beta import binomial_norm, far_binomial_kernel, shares_of
+from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import floor, where
@@ -72,6 +73,18 @@ def _entropy(a: Row, others: Row, n: float, total: float) -> float:
             own = _negative_binomial(1.0 * k, a[i], n, total)
             result -= xlogy(exp(own + _negative_binomial(n - k, others[i], n, total) - whole), own)
     return where(a.size > 1, result, 0.0)
+
+
+@Kernel
+def _mean_log_ways(a: float, others: float, n: float) -> float:
+    """The mean of log C(k + a - 1, k) over one category's count k."""
+    total = a + others
+    whole, result = _negative_binomial(n, total, n, total), 0.0
+    for i in range(int(n) if 0.0 <= n <= _ENTROPY_UP_TO else 0):
+        k = i + 1.0
+        both = _negative_binomial(k, a, n, total) + _negative_binomial(n - k, others, n, total)
+        result -= xlogy(exp(both - whole), log_beta(a, k) + log(k))
+    return result
 
 
 @Kernel
@@ -139,7 +152,18 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
 
     def entropy(self) -> Array:
         self._require_short_sums()
-        return _entropy(self.concentration, self.others, self.total_count, self.total)
+        n = self.total_count
+
+        def of_top(a: Array, b: Array) -> Array:
+            return beta_binomial.BetaBinomial(
+                a, b, n.astype(np.int64), validate_args=False
+            ).entropy()
+
+        def ways(a: Array, others: Array) -> Array:
+            return _mean_log_ways(a, others, n[..., None])
+
+        entropy = _entropy(self.concentration, self.others, n, self.total)
+        return with_small_entropies(entropy, self.concentration, of_top, ways)
 
     def grad_entropy(self) -> dict[str, Array]:
         self._require_short_sums()

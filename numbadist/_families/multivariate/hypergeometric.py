@@ -22,8 +22,10 @@ from numbadist._families.multivariate.counts import (
     apportion,
     expectation,
     halvings,
+    with_small_entropies,
 )
-from numbadist._math.elementary import maximum, minimum
+from numbadist._math.beta import log_beta
+from numbadist._math.elementary import log, maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
 from numbadist._rng.keys import RngLike
@@ -81,6 +83,22 @@ def _mean_cost(good: float, whole: float, count: float) -> float:
         return 0.0
     mean, variance = urn_moments(urn)
     return _expect(mean, variance, maximum(count - urn[1], 0.0), minimum(good, count), urn)
+
+
+@scalar
+def _log_ways(k: float, urn: Urn) -> float:
+    good = urn[0]
+    return 0.0 if k == 0.0 or k == good else -log_beta(k, good - k + 1.0) - log(k)
+
+
+_expect_log_ways = expectation("hypergeometric_ways", _marginal, _log_ways)
+
+
+@Kernel
+def _mean_log_ways(good: float, bad: float, count: float) -> float:
+    urn = good, bad, count
+    mean, variance = urn_moments(urn)
+    return _expect_log_ways(mean, variance, maximum(count - bad, 0.0), minimum(good, count), urn)
 
 
 @Kernel
@@ -162,7 +180,19 @@ class UrnLaw(CountLaw):
         return apportion.rows(self.size, self.total_count, self.colors + 1.0)
 
     def entropy(self) -> Array:
-        return rows.total(_mean_cost(*self._marginals))
+        count = self.total_count
+
+        def of_top(good: Array, bad: Array) -> Array:
+            urn = [each.astype(np.int64) for each in (good, bad, count)]
+            return hypergeometric.Hypergeometric(
+                urn[0], urn[1], urn[2], validate_args=False
+            ).entropy()
+
+        def ways(good: Array, bad: Array) -> Array:
+            return _mean_log_ways(good, bad, count[..., None])
+
+        entropy = rows.total(_mean_cost(*self._marginals))
+        return with_small_entropies(entropy, self.colors, of_top, ways)
 
 
 class MultivariateHypergeometric(Counted):

@@ -94,6 +94,19 @@ def lower_inverse(lower: Array) -> Array:
     return np.where(usable, transposed(np.linalg.inv(upper)), np.nan).copy(order="C")
 
 
+def graded_qr(tall: Array) -> tuple[Array, Array]:
+    """Q and R of the matrix times some rotation, with errors in proportion to each row's size.
+
+    Householder's method needs the heavy rows first, and large pivots (Powell and Reid, 1969). The
+    rotation puts all that is new in each leading row into its pivot.
+    """
+    order = np.argsort(-abs(tall).max(axis=-1), axis=-1)[..., None]
+    heavy_first = np.take_along_axis(tall, order, -2)
+    rotation = np.linalg.qr(transposed(heavy_first[..., : tall.shape[-1], :]))[0]
+    q, r = np.linalg.qr(heavy_first @ rotation)
+    return np.take_along_axis(q, np.argsort(order, axis=-2), -2), r
+
+
 @Kernel
 def multiply(matrix: Row, vector: Row, out: Row) -> float:
     for i in range(out.size):

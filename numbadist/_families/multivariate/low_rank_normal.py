@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._families.multivariate.linear import diagonal, gram, times, transposed
+from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, times, transposed
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._rng.keys import RngLike
@@ -25,6 +26,7 @@ FORM = Form(
     Law("LowRankMultivariateNormal"),
     {"loc": VECTOR, "cov_factor": MATRIX, "cov_diag": POSITIVE._replace(row=1)},
 )
+_STIFF = 100.0
 
 
 class _Residual(NamedTuple):
@@ -46,12 +48,22 @@ class LowRankLaw(EventLaw):
         return np.sqrt(self.cov_diag)
 
     @constant
+    def scaled_factor(self) -> Array:
+        return self.cov_factor / self.root[..., None]
+
+    @functools.cached_property
+    def is_stiff(self) -> bool:
+        """Some rows of the problem so outweigh others that their rounding would swamp those."""
+        return bool((abs(self.scaled_factor) > _STIFF).any())
+
+    @constant
     def basis(self) -> tuple[Array, Array, Array]:
         """The top and bottom of Q, where F/√D over the identity is QR, and log |det R|."""
-        scaled = self.cov_factor / self.root[..., None]
+        scaled = self.scaled_factor
         rank = scaled.shape[-1]
         identity = np.broadcast_to(self.backend.put(np.eye(rank)), (*scaled.shape[:-2], rank, rank))
-        q, r = np.linalg.qr(np.concatenate([scaled, identity], axis=-2))
+        factorize = graded_qr if self.is_stiff else np.linalg.qr
+        q, r = factorize(np.concatenate([scaled, identity], axis=-2))
         top, bottom = q[..., : self.size, :].copy(order="C"), q[..., self.size :, :].copy(order="C")
         return top, bottom, np.log(abs(diagonal(r))).sum(axis=-1)
 
@@ -96,7 +108,11 @@ class LowRankLaw(EventLaw):
         top, bottom, _ = self.basis
         scaled = scaled_sum(scaled_sum(self.loc, -1.0, x), 1.0 / self.root, 0.0)
         along = times(transposed(top), scaled)
-        return rows.in_space(x), _Residual(scaled - times(top, along), times(bottom, along))
+        own, shared = scaled - times(top, along), times(bottom, along)
+        if self.is_stiff:  # what the heavy rows have rounded lies along Q too
+            along = times(transposed(top), own) - times(transposed(bottom), shared)
+            own, shared = own - times(top, along), shared + times(bottom, along)
+        return rows.in_space(x), _Residual(own, shared)
 
     def log_prob(self, point: _Residual) -> Array:
         distance = np.hypot(rows.length(point.own), rows.length(point.shared))

@@ -27,6 +27,7 @@ from numbadist._families.multivariate.counts import (
 from numbadist._families.multivariate.elementwise import product
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
 from numbadist._math.elementary import TINY, log, log_of_normal, maximum, xlogy
+from numbadist._math.even_odds import logit_lost
 from numbadist._math.jit import scalar
 from numbadist._math.masses import (
     binomial_excess,
@@ -57,6 +58,19 @@ def _surprise(x: float, n: float, p: float, log_p: float, norm: float) -> float:
     """One category's part of -log_prob: counts are Poisson(n·p) ones, given that they sum to n."""
     misfit = deviance(x, maximum(p, TINY) * (n / x), fma(n, p, -x)) - xlogy(x, shortfall(log_p))
     return misfit + (_log_stirling(x) - x / maximum(n, 1.0) * norm)
+
+
+@Kernel
+def _logit_lost(logit: float, top: float, p: float, top_p: float) -> float:
+    return logit_lost(logit - top, p, top_p)
+
+
+@Kernel
+def _restored_surprise(
+    x: float, n: float, p: float, log_p: float, norm: float, lost: float
+) -> float:
+    """With the digits of a logit that p lacks, which a huge count shows."""
+    return fma(lost, fma(n, p, -x), _surprise(x, n, p, log_p, norm))
 
 
 @Kernel
@@ -138,6 +152,11 @@ class MultinomialLaw(CountLaw, WeightedLaw):
     def norm(self) -> Array:
         return _norm(self.total_count)[..., None]
 
+    @constant
+    def logits_lost(self) -> Array:
+        top, top_p = (rows.largest(each)[..., None] for each in (self.weights, self.p))
+        return _logit_lost(self.weights, top, self.p, top_p)
+
     def draw(self, streams: Streams) -> Array:
         look_ups = _LOOK_UPS_EACH * self.size
         if self.wants_head_start(streams, look_ups):
@@ -154,9 +173,10 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         return self.by_halves(streams, BINOMIAL, self.rounds)
 
     def log_prob(self, x: Array) -> Array:
-        return 0.0 - rows.total(
-            _surprise(x, self.total_count[..., None], self.p, self.log_p, self.norm)
-        )
+        known = x, self.total_count[..., None], self.p, self.log_p, self.norm
+        if self.way == "logits":
+            return 0.0 - rows.total(_restored_surprise(*known, self.logits_lost))
+        return 0.0 - rows.total(_surprise(*known))
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         n, weights = self.total_count[..., None], self.weights

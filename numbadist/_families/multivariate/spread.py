@@ -49,6 +49,11 @@ class SpreadLaw(EventLaw):
             yield Rule(name, "lower triangular", np.triu(matrix, 1) == 0)
             positive = (matrix >= 1e-300) | (self.identity == 0)
             yield Rule(name, "positive on its diagonal (at least 1e-300)", positive)
+            yield Rule(
+                name,
+                "a matrix whose inverse is finite",
+                np.isfinite(self.whitener).all(axis=(-2, -1)),
+            )
         else:
             yield Rule(name, "symmetric", symmetric_entries(matrix))
             factor = self.whitener if name == "precision_matrix" else self.scale_tril

@@ -34,6 +34,7 @@ from numbadist._math.trigamma import trigamma_bend
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
+_OVERFLOWS_BELOW = 1.0
 
 
 @scalar
@@ -71,7 +72,11 @@ class StudentLaw(EllipticalLaw):
     def draw(self, streams: Streams) -> Array:
         z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
         scale = scaled_exp(variates.log_gammas(streams, half, half), -0.5)
-        return scaled_sum(times(self.scale_tril, z), scale, self.loc, out=z)
+        spread = times(self.scale_tril, z)
+        if (self.df < _OVERFLOWS_BELOW).any():  # such a draw is pulled in along its own ray
+            reach = np.maximum(np.maximum(rows.length(z), rows.length(spread)), 1.0)
+            scale = np.minimum(scale, 0.25 * streams.most / reach[..., None])
+        return scaled_sum(spread, scale, self.loc, out=z)
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]

@@ -41,6 +41,11 @@ def support(loc: float, scale: float, low: float, high: float) -> tuple[float, f
 
 
 @LAW.formula
+def closed_ends() -> tuple[bool, bool]:
+    return True, True
+
+
+@LAW.formula
 def mode(loc: float, scale: float, low: float, high: float) -> float:
     return minimum(maximum(loc, low), high)
 

@@ -1,0 +1,1 @@
+"""Every family against stored values from mpmath. docs/accuracy.md describes the method."""

@@ -1,0 +1,44 @@
+"""Every form of every family, univariate or not, as the sweep sees it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from tests import cases
+from tests.exact import vectors
+from tests.multivariate import cases as multivariate
+from tests.sweep.table import DENSITIES, DIRECTORY, QUANTILES, SUMMARIES, TAILS, Table
+
+
+class Form(NamedTuple):
+    name: str
+    family: type
+    names: tuple
+    build: Callable
+    exact: Callable
+    methods: tuple
+    discrete: bool
+    representative: bool = False
+
+    def table(self):
+        return Table.load(DIRECTORY / f"{self.name}.npz")
+
+
+def _univariate(case):
+    methods = tuple(m for m in DENSITIES + TAILS + QUANTILES + SUMMARIES if m not in case.lacks)
+    names, family = tuple(case.ranges), case.family
+    return Form(
+        case.name, family, names, family, case.exact, methods, case.discrete, case.representative
+    )
+
+
+def _multivariate(case):
+    name, fixed = case.family.__name__, dict(case.fixed)
+    law = vectors.Multinomial if name.startswith("OneHot") else getattr(vectors, name)
+    methods = ("log_prob",) if "entropy" in case.lacks else ("log_prob", "entropy")
+    build, exact = partial(case.family, **fixed), partial(law, **fixed)
+    discrete = issubclass(law, vectors.Counts)
+    return Form(case.name, case.family, tuple(case.params), build, exact, methods, discrete)
+
+
+FORMS = [*map(_univariate, cases.CASES), *map(_multivariate, multivariate.CASES)]
