@@ -5,6 +5,10 @@ import subprocess
 import sys
 import textwrap
 
+import pytest
+
+posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
+
 
 def python(*arguments, cwd=None, **environment):
     """Return what it printed. It must succeed, and print nothing to stderr."""

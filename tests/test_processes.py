@@ -1,15 +1,15 @@
 """Start-up, the disk cache, forks and signals, each in real processes."""
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from textwrap import dedent
 
 import numpy as np
 import pytest
 
 import numbadist as nd
-from tests.processes import python, run
+from tests.processes import posix, python, run
 
 DRAW = """
     import numbadist as nd
@@ -19,12 +19,11 @@ DRAW = """
     native.compile_function = lambda *args: compiled.append(args) or compile_function(*args)
     print(nd.Uniform(0, 1).sample(rng=0), len(compiled))
 """
-posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
 
 
-def draw(cache, **options):
+def draw(cache, first="", **options):
     """The value drawn, and how many functions had to be compiled."""
-    value, compiled = run(DRAW, NUMBA_CACHE_DIR=cache, **options).split()
+    value, compiled = run(dedent(first) + dedent(DRAW), NUMBA_CACHE_DIR=cache, **options).split()
     return float(value), int(compiled)
 
 
@@ -47,10 +46,11 @@ def test_import_loads_neither_scipy_modules_nor_cuda():
     assert not [name for name in loaded if name.startswith(unwanted)]
 
 
-def test_the_cache_is_shared_and_survives_damage(tmp_path):
+@pytest.mark.parametrize("processes", [2, pytest.param(8, marks=pytest.mark.exhaustive)])
+def test_the_cache_is_shared_and_survives_damage(tmp_path, processes):
     expected = nd.Uniform(0, 1).sample(rng=0)
-    with ThreadPoolExecutor(3) as pool:
-        cold = list(pool.map(draw, [tmp_path] * 3))
+    with ThreadPoolExecutor(processes) as pool:
+        cold = list(pool.map(draw, [tmp_path] * processes))
     assert {value for value, _ in cold} == {expected}
     assert max(compiled for _, compiled in cold) > 0
     assert draw(tmp_path) == (expected, 0)
@@ -64,6 +64,51 @@ def test_the_cache_is_shared_and_survives_damage(tmp_path):
 def test_an_unusable_cache_costs_only_a_compile(tmp_path):
     (tmp_path / "file").touch()
     assert draw(tmp_path / "file" / "cache")[0] == nd.Uniform(0, 1).sample(rng=0)
+
+
+@posix
+@pytest.mark.exhaustive
+def test_a_full_disk_costs_only_a_compile_and_leaves_no_stub(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
+    value, compiled = draw(tmp_path, limit, PYTHONDONTWRITEBYTECODE=1)
+    assert (value, compiled > 0) == (nd.Uniform(0, 1).sample(rng=0), True)
+    assert [len(list(folder.iterdir())) for folder in tmp_path.glob("*/*")] == [0]
+
+
+@posix
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("home", ["read-only", "none"])
+def test_a_read_only_install_with_no_writable_home_works(tmp_path, home):
+    """Permissions do not bind root, so an audit hook refuses each write as the system would."""
+    sealed = f"""
+        import os, pwd, sys
+
+        def refuse_writes(event, args):
+            if event == "os.mkdir" or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
+                raise PermissionError(args[0])
+
+        os.environ.pop("XDG_CACHE_HOME", None)
+        if {home == "none"}:
+            del os.environ["HOME"]
+            pwd.getpwuid = {{}}.__getitem__
+        else:
+            sys.addaudithook(refuse_writes)
+    """
+    value, compiled = draw("", sealed, cwd=tmp_path, HOME=tmp_path)
+    assert (value, compiled > 0) == (nd.Uniform(0, 1).sample(rng=0), True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.exhaustive
+def test_a_process_that_outlives_an_upgrade_does_not_poison_the_cache(tmp_path):
+    shutil.copytree(Path(nd.__file__).parent, tmp_path / "numbadist")
+    upgrade = """
+        import pathlib, numbadist
+        callee = pathlib.Path("numbadist/_rng/xoroshiro.py")
+        callee.write_text(callee.read_text("utf-8").replace("s1, 17)", "s1, 18)"), "utf-8")
+    """
+    old, _ = draw(tmp_path / "cache", upgrade, cwd=tmp_path)
+    assert old == nd.Uniform(0, 1).sample(rng=0) != draw(tmp_path / "cache", cwd=tmp_path)[0]
 
 
 def test_an_edit_to_any_source_file_invalidates_the_cache(tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.devices import backend_of
+from numbadist._masked import refuse_masks
 
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -28,18 +29,28 @@ def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype
     """An array that kernels can read, and its precision: None for Python numbers and integers."""
     if type(value) is np.ndarray:
         array = value
-    elif isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{what} is a masked array: fill it or compress it first")
+    elif type(value) in _WEAK:
+        array = np.asarray(value)
     elif hasattr(value, "__cuda_array_interface__"):
         array = backend_of(value).put(value)
     else:
-        array = np.asarray(value)
+        array = _unmasked(value, what)
     if array.dtype not in PRECISIONS:
         with backend_of(array).selected():
             array = _normalized(array, what)
     if array.dtype.kind == "c" and kind is not complex:
         raise TypeError(f"{what} must be real, got {array.dtype}")
     return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
+
+
+def _unmasked(value: Any, what: str) -> Array:
+    refuse_masks(value, what)
+    try:
+        array = np.asanyarray(value)
+    except ValueError as error:
+        raise ValueError(f"{what} is not an array: {error}") from None
+    refuse_masks(array, what)  # an object's `__array__` may give one
+    return np.asarray(array)
 
 
 def _normalized(array: Array, what: str) -> Array:
@@ -63,6 +74,7 @@ def wider(a: np.dtype | None, b: np.dtype | None) -> np.dtype | None:
 
 
 def as_shape(shape: Any, what: str = "shape") -> Shape:
+    refuse_masks(shape, what)
     try:
         lengths = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
     except TypeError:
@@ -102,6 +114,8 @@ def writable(array: Any, what: str) -> Array:
         raise TypeError(f"{what} must be an array, got {type(array).__name__}")
     if read_only:
         raise ValueError(f"{what} is read-only")
+    if 0 in array.strides and array.itemsize and compact(array).size < array.size:
+        raise ValueError(f"{what} is a broadcast view, whose elements share their memory")
     return array
 
 
@@ -112,7 +126,7 @@ def checked_out(out: Any, what: str) -> Array:
     out = writable(out, f"{what}: out")
     if out.dtype not in PRECISIONS:
         raise TypeError(f"{what}: cannot write to an out of dtype {out.dtype}")
-    return out
+    return np.asarray(out) if isinstance(out, np.ndarray) else out
 
 
 def require_exact(out: Array, shape: Shape, dtype: np.dtype, owner: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._cached import cached_property
 from numbadist._core import parameters
 from numbadist._core.arrays import (
     as_array,
@@ -83,7 +84,7 @@ class Batch:
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
 
-    @functools.cached_property
+    @cached_property
     def _fits_single(self) -> bool:
         if self._precision is F32 and not self._validated:
             return True
@@ -220,7 +221,7 @@ def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:
 def _holds_int64(values: tuple[Array, ...]) -> bool:
     if not values or values[0].dtype.kind not in "biu":
         return False
-    return values[0].dtype != np.uint64 or not (values[0] >= 2**63).any()
+    return values[0].dtype != np.uint64 or not values[0].size or compact(values[0]).max() < 2**63
 
 
 def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
@@ -242,7 +243,7 @@ def write(
     require_on(backend, out)
     # The second pass rereads its inputs, so they must outlive the first pass's results.
     target = backend.empty(out.shape, out.dtype) if overlaps(out, inputs) else out
-    backend.map(step, inputs + (target,), out.shape, claim() if claim else NO_CALL)
+    backend.map(step, inputs + (target,), out.shape, claim(out.size) if claim else NO_CALL)
     if target is not out:
         with backend.selected():
             out[...] = target

@@ -28,7 +28,8 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._engine.operation import Operation
-from numbadist._rng.keys import AnyKey, BorrowedKey, RngLike, key_of
+from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
+from numbadist._rng.layout import Call
 
 Gradient = dict[str, Any]
 
@@ -212,13 +213,13 @@ class Distribution(Parameterized):
         if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
             program, dtype, _ = plain_program(self._form, self._draw_quantity())
             result = np.empty(shape, dtype)
-            program.run_whole(shape, self._params + (result,), key.claim(), size)
+            program.run_whole(shape, self._params + (result,), key.claim(size), size)
             return result if shape else result[()]
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
         result = backend.empty(shape, dtype)
         step, inputs = self._sampler(shape, dtype, backend)
-        backend.map(step, inputs + (result,), shape, key.claim())
+        backend.map(step, inputs + (result,), shape, key.claim(result.size))
         return result if shape else result[()]
 
     def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
@@ -376,12 +377,9 @@ class Distribution(Parameterized):
 _OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Parameterized), *vars(Distribution)}
 
 
-class _Recorder(BorrowedKey):
-    """Remembers the call that it claims from another key."""
+class _Recorder(Loan):
+    """For a draw that claims one call."""
 
-    def __init__(self, key: AnyKey) -> None:
-        self.key = key
-
-    def claim(self) -> Any:
-        self.call = self.key.claim()
-        return self.call
+    @property
+    def call(self) -> Call:
+        return self.calls[-1]

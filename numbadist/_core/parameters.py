@@ -94,7 +94,8 @@ def _as_int64(value: Any, what: str, domain: Domain) -> Array:
     """A value that does not fit could not be stored, so this holds with validation off too."""
     whole = as_integers(value, what)
     array = np.array(whole, object) if isinstance(whole, int) else whole
-    if array.dtype.kind in "Ou":
+    wraps = domain.high == 2**63 and array.dtype == I64  # -2⁶³ would then be read as 2⁶³
+    if array.dtype.kind in "Ou" or (wraps and not _inside(array, domain.low, domain.high)):
         high = 2**63 - 1 if array.ndim else max(domain.high, 2**63 - 1)
         fits = (array >= min(domain.low, 1 - 2**63)) & (array <= high)
         if not np.all(fits):
@@ -132,7 +133,8 @@ def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, c
             own = own.astype(dtype, order="C")
         if backend is CPU:
             own.setflags(write=False)
-    return own if own.shape == array.shape else np.broadcast_to(own, array.shape)
+    # A view keeps its shape, whatever becomes of an array that was not copied.
+    return own[...] if own.shape == array.shape else np.broadcast_to(own, array.shape)
 
 
 def _inside(value: Any, low: float, high: float) -> bool:

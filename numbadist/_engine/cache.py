@@ -8,7 +8,6 @@ everything that could change its code. Any fault in reading or writing costs onl
 from __future__ import annotations
 
 import contextlib
-import functools
 import hashlib
 import os
 import pickle
@@ -28,19 +27,30 @@ _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _CODE_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
-@functools.cache
-def _folder() -> Path | None:
-    sources = sorted(_PACKAGE.rglob("*.py"))
-    if not sources:  # zipped or frozen: an upgrade could not be told from the last release
-        return None
-    settings = [str(getattr(numba.config, name, None)) for name in _CODE_SETTINGS]
+def _source_digest() -> str | None:
+    """None if zipped or frozen, as an upgrade could then not be told from the last release."""
     versions = [sys.version, numba.__version__, llvmlite.__version__, np.__version__]
-    digest = hashlib.sha256(repr(versions + settings).encode())
-    for source in sources:
-        digest.update(source.read_bytes())
+    digest, found = hashlib.sha256(repr(versions).encode()), False
+    for folder, _, names in sorted(os.walk(_PACKAGE)):
+        for name in sorted(name for name in names if name.endswith(".py")):
+            try:
+                with open(os.path.join(folder, name), "rb", buffering=0) as source:
+                    digest.update(source.read())
+            except OSError:
+                return None
+            found = True
+    return digest.hexdigest()[:20] if found else None
+
+
+# Taken at import: after an upgrade on disk, this process's kernels must not pass for the new ones.
+_RELEASE = _source_digest()
+
+
+def _folder() -> Path | None:
     chosen = numba.config.CACHE_DIR
     root = Path(chosen, "numbadist-kernels") if chosen else Path(user_cache_dir("numbadist", False))
-    return root / digest.hexdigest()[:20]
+    homeless = not (chosen or root.is_absolute())  # "~" was left as it is
+    return None if _RELEASE is None or homeless else root / _RELEASE
 
 
 def _path(key: str) -> Path:
@@ -50,12 +60,18 @@ def _path(key: str) -> Path:
     return folder / hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
+def _with_settings(key: str) -> str:
+    numba.config.reload_config()  # as each compile does
+    return f"{key} with {[str(getattr(numba.config, name, None)) for name in _CODE_SETTINGS]}"
+
+
 def _checksum(key: str, payload: bytes) -> bytes:
     return hashlib.sha256(key.encode() + payload).digest()
 
 
 def load(key: str) -> Any:
     """What was saved under `key`, or None."""
+    key = _with_settings(key)
     try:
         content = _path(key).read_bytes()
     except OSError:
@@ -65,7 +81,7 @@ def load(key: str) -> Any:
 
 
 def save(key: str, value: Any) -> None:
-    payload = dumps(value)
+    key, payload = _with_settings(key), dumps(value)
     with contextlib.suppress(OSError):
         path = _path(key)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
+
 from numbadist import _stored
 from numbadist._engine.devices import backend_named
 from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
@@ -15,6 +17,8 @@ from numbadist.random._sequences import SequenceMethods
 from numbadist.random._shaped import ShapedMethods
 from numbadist.random._source import as_count
 from numbadist.random._states import make_states
+
+_BYTES_OF_A_GENERATOR = 400
 
 
 class Generator(
@@ -48,9 +52,9 @@ class Generator(
 
     def spawn(self, n_children: int) -> list[Generator]:
         """Independent child generators. Spawning does not change this one's draws."""
-        return [
-            self._with_key(self._key.spawn()) for _ in range(as_count(n_children, "n_children"))
-        ]
+        count = as_count(n_children, "n_children")
+        np.empty((count, _BYTES_OF_A_GENERATOR), np.uint8)  # refuses an impossible number at once
+        return [self._with_key(self._key.spawn()) for _ in range(count)]
 
     def states(self, n: int, *, device: Any = None) -> Any:
         """Independent streams for compiled code, as in `nd.Normal(0, 1).sample(states[i])`.
@@ -75,6 +79,6 @@ def default_rng(seed: RngLike = None) -> Generator:
     if isinstance(seed, Generator):
         return seed
     key = Key() if seed is None else key_of(seed)
-    if isinstance(key, BorrowedKey):
-        key = Key(key.claim()[:2])
+    if isinstance(key, BorrowedKey):  # only a NumPy generator gives each call a fresh key
+        key = Key(key.claim()[:2] if type(key) is BorrowedKey else key.claim(1))
     return Generator._with_key(key)

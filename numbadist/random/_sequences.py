@@ -22,6 +22,7 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of
 from numbadist._families.discrete import categorical
+from numbadist._masked import refuse_masks
 from numbadist.random import _forms, _orders
 from numbadist.random._source import DType, Size, Source, as_count
 
@@ -72,10 +73,12 @@ class SequenceMethods(Source):
         _check_dtype(dtype, None if items is None else own, population)
         if target is not None:
             require_exact(target, around[0] + shape + around[1], dtype, _CHOICE)
+            _require_room_for_mask(items, target, _CHOICE)
 
+        backend.empty(around[0] + shape + around[1], dtype)  # refuses an impossible size at once
         index = self._indices(population, shape, replace, p, backend)
         with backend.selected():
-            picks = index if items is None else np.take(items, index.reshape(-1), axis)
+            picks = index if items is None else _take(items, index.reshape(-1), axis)
             picks = picks.astype(dtype, copy=False).reshape(around[0] + shape + around[1])
             if target is None:
                 return picks[()] if size is None and backend is CPU else picks
@@ -119,9 +122,14 @@ class SequenceMethods(Source):
             return _orders.orders((max(int(x), 0),), self._key, backend)
         items = _items(x, backend)
         axis = normalize_axis_index(axis, items.ndim)
-        order = _orders.orders((items.shape[axis],), self._key, backend)
+        result = backend.empty(items.shape, items.dtype)  # refuses an impossible size at once
         with backend.selected():
-            return np.take(items, order, axis)
+            if items.ndim > 1 or type(items) is not type(result) or not _is_words(result):
+                return _take(items, _orders.orders((items.shape[axis],), self._key, backend), axis)
+            for stint in _orders.stints(items.size):
+                result[stint] = items[stint]
+        _orders.shuffle_rows(result.view(I64), self._key, backend)
+        return result
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Shuffle an array along `axis`, or a mutable sequence, in place."""
@@ -151,6 +159,7 @@ class SequenceMethods(Source):
             target = _writable(out, owner, backend)
             safe = np.can_cast(items.dtype, target.dtype)
             require_exact(target, items.shape, target.dtype if safe else items.dtype, owner)
+            _require_room_for_mask(items, target, owner)
         with backend.selected():
             if axis is None:
                 result = self.permutation(items.reshape(-1)).reshape(items.shape)
@@ -182,10 +191,31 @@ def _backend_for(device: Any, *values: Any) -> Backend:
 
 def _items(x: Any, backend: Backend) -> Array:
     """Items may be of any dtype, and a masked array keeps its mask."""
+    if not isinstance(x, np.ndarray):
+        refuse_masks(x, "a sequence of items")
     array = backend_of(x).put(x) if _on_device(x) else np.asanyarray(x)
     if backend is not CPU and (np.ma.isMaskedArray(array) or array.dtype.kind not in "biufc"):
         raise TypeError(f"only plain numbers can go to {backend.name}, got {type(x).__name__}")
     return backend.put(array)
+
+
+def _take(items: Array, index: Array, axis: int) -> Array:
+    """`np.take`. A plain array's items are moved a stint at a time, for Ctrl-C."""
+    if type(items) is not np.ndarray or not items.size:
+        return np.take(items, index, axis)
+    result = np.empty((*items.shape[:axis], index.size, *items.shape[axis + 1 :]), items.dtype)
+    before = (slice(None),) * axis
+    for stint in _orders.stints(index.size, items.size // items.shape[axis]):
+        if items.flags.c_contiguous and items.flags.aligned:
+            items.take(index[stint], axis, result[(*before, stint)], "clip")
+        else:  # `take` would copy all the items first
+            result[(*before, stint)] = items[(*before, index[stint])]
+    return result
+
+
+def _require_room_for_mask(items: Array | None, out: Array, owner: str) -> None:
+    if np.ma.isMaskedArray(items) and not np.ma.isMaskedArray(out):
+        raise TypeError(f"{owner}: the items are masked, so out must be a masked array too")
 
 
 def _is_words(array: Array) -> bool:
@@ -198,6 +228,8 @@ def _is_words(array: Array) -> bool:
 
 def _writable(out: Any, owner: str, backend: Backend, name: str = "out") -> Array:
     out = writable(out, f"{owner}: {name}")
+    if getattr(out, "hardmask", False):
+        raise ValueError(f"{owner}: {name} has a hard mask, so its items cannot be moved")
     require_on(backend, out)
     return out
 
@@ -214,9 +246,10 @@ def _check_dtype(dtype: np.dtype, of_items: np.dtype | None, population: int) ->
 
 def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]:
     """The items, or None for a range, and how many there are."""
-    items = _items(a, backend if np.ndim(a) else CPU)
+    items = _items(a, backend if isinstance(a, list | tuple) or np.ndim(a) else CPU)
     if items.ndim:
         return items, items.shape[normalize_axis_index(axis, items.ndim)]
+    refuse_masks(items, f"{_CHOICE}: a")
     try:
         population = operator.index(items.item())
     except TypeError:

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from numbadist._core.arrays import ShapeLike, as_shape, broadcast, checked_out
 from numbadist._core.distribution import Distribution
+from numbadist._masked import refuse_masks
 from numbadist._rng.keys import Key
 
 Size = ShapeLike | None
@@ -36,6 +37,7 @@ class Source:
 
 
 def as_count(n: Any, what: str) -> int:
+    refuse_masks(n, what)
     try:
         count = operator.index(n)
     except TypeError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 import numbadist
 from numbadist import _stored
+from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
@@ -59,7 +59,7 @@ class Transform(nested.Node):
             raise ValueError(f"{self._name}: use domain.event_dim or codomain.event_dim")
         return self.domain.event_dim
 
-    @functools.cached_property
+    @cached_property
     def inv(self) -> Transform:
         """The inverse transform. `t.inv.inv` is `t`."""
         inverse = self._inverted()
@@ -118,7 +118,7 @@ class Transform(nested.Node):
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         raise NotImplementedError(f"{self._name} has no log_abs_det_jacobian")
 
-    @functools.cached_property
+    @cached_property
     def _context(self) -> tuple[np.dtype | None, Backend]:
         return nested.context([self])
 

@@ -212,7 +212,7 @@ def second_stage(d):
     """One draw of d, from the streams that an event's second kind of variate gets."""
 
     class Later(nd._rng.keys.BorrowedKey):
-        def claim(self):
+        def claim(self, size):
             return (*nd._rng.keys.Key(0).claim()[:3], 1 << 48)
 
     return precise(d.sample(rng=Later(None)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
@@ -21,7 +22,7 @@ from numbadist._core.arrays import (
 )
 from numbadist._core.batch import require_on
 from numbadist._core.distribution import Distribution, Gradient, _Recorder
-from numbadist._core.domains import F64
+from numbadist._core.domains import F64, I64
 from numbadist._core.events.gradients import (
     Totals,
     expanded,
@@ -45,7 +46,7 @@ from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
-from numbadist._rng.keys import AnyKey, RngLike, key_of
+from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
 from numbadist._rng.layout import Call
 
 
@@ -103,6 +104,8 @@ class Multivariate(Distribution):
                 array = compact_batch(array, self._event_axes(name))
                 # The caller may change an unchecked array, which would leave constants stale.
                 wide[name] = array.astype(F64, order="C", copy=not self._validated)
+                if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
+                    wide[name] = np.where(array > 2**53, wide[name] + 2.0, wide[name])
             self._law = self._LAW(wide, axes, self._event_shape, backend)
             if self._validated:
                 self._check_rules()
@@ -194,7 +197,8 @@ class Multivariate(Distribution):
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
         result = backend.empty(shape + self._event_shape, dtype)
-        self._fill(result, shape, key, backend)
+        with Loan(key) as loan:  # a piece may yet run out of memory
+            self._fill(result, shape, loan, backend)
         return result
 
     def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
@@ -210,8 +214,12 @@ class Multivariate(Distribution):
         return backend_of(out) is self._backend and overlaps(out, self._params)
 
     def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
+        lead = len(shape) - len(self._batch_shape)
+        if lead > 1 and out.flags.c_contiguous:  # only a first axis can be cut into pieces
+            shape = (math.prod(shape[:lead]), *self._batch_shape)
+            out = out.reshape(shape + self._event_shape)
         shape = _at_least_one_axis(shape)
-        events, call = _padded(out, len(shape + self._event_shape)), key.claim()
+        events, call = _padded(out, len(shape + self._event_shape)), key.claim(math.prod(shape))
 
         def work(piece: Piece, run: int) -> None:
             streams = Streams(call, shape, piece, out.dtype, backend)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from numbadist._cached import cached_property
 from numbadist._core.arrays import broadcast
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
@@ -42,7 +43,7 @@ class Kernel:
     def _numba_type_(self) -> Any:
         return self._scalar._numba_type_
 
-    @functools.cached_property
+    @cached_property
     def operation(self) -> Operation:
         hints = typing.get_type_hints(self._function, include_extras=True)
         results, draws = typing.get_args(hints.pop("return")), bool(hints.pop("stream", None))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable
 
@@ -23,29 +22,45 @@ def _events_each(event: Shape, backend: Backend) -> int:
     return max((_CPU_NUMBERS if backend is CPU else _GPU_NUMBERS) // math.prod(event), 1)
 
 
-def _split(shape: Shape, axis: int, step: int) -> list[Piece]:
-    outer = [[slice(i, i + 1) for i in range(length)] for length in shape[:axis]]
-    middle = [slice(i, min(i + step, shape[axis])) for i in range(0, shape[axis], step)]
-    inner = tuple(slice(0, length) for length in shape[axis + 1 :])
-    return [piece + inner for piece in itertools.product(*outer, middle)]
+class Pieces:
+    """Cuts along one axis, for each place on the earlier axes. Each is made when it is wanted."""
+
+    def __init__(self, shape: Shape, axis: int = 0, step: int = 1) -> None:
+        self._shape, self._axis, self._step = shape, axis, step
+        self._cuts = 0 if 0 in shape else -(-shape[axis] // step)
+        self._inner = tuple(slice(0, length) for length in shape[axis + 1 :])
+
+    def __len__(self) -> int:
+        return math.prod(self._shape[: self._axis]) * self._cuts
+
+    def __getitem__(self, index: int) -> Piece:
+        if index >= len(self):
+            raise IndexError(index)
+        index, place = divmod(index, self._cuts)
+        start = place * self._step
+        piece = (slice(start, min(start + self._step, self._shape[self._axis])), *self._inner)
+        for length in reversed(self._shape[: self._axis]):
+            index, place = divmod(index, length)
+            piece = (slice(place, place + 1), *piece)
+        return piece
 
 
-def pieces_of(shape: Shape, event: Shape, backend: Backend) -> list[Piece]:
+def pieces_of(shape: Shape, event: Shape, backend: Backend) -> Pieces:
     if 0 in shape:
-        return []
+        return Pieces(shape)
     events = _events_each(event, backend)
     axis = next(i for i in range(len(shape)) if math.prod(shape[i + 1 :]) <= events)
-    return _split(shape, axis, events // math.prod(shape[axis + 1 :]))
+    return Pieces(shape, axis, events // math.prod(shape[axis + 1 :]))
 
 
-def pieces_to_draw(shape: Shape, event: Shape, backend: Backend) -> list[Piece]:
+def pieces_to_draw(shape: Shape, event: Shape, backend: Backend) -> Pieces:
     """Each starts on a block of the random streams, so that no draw depends on the cuts."""
     if 0 in shape:
-        return []
+        return Pieces(shape)
     axis = next((i for i, length in enumerate(shape) if length > 1), 0)
     inner = math.prod(shape[axis + 1 :])
     unit = BLOCK // math.gcd(BLOCK, inner)
-    return _split(shape, axis, max(_events_each(event, backend) // (inner * unit), 1) * unit)
+    return Pieces(shape, axis, max(_events_each(event, backend) // (inner * unit), 1) * unit)
 
 
 def shape_of(piece: Piece) -> Shape:
@@ -59,14 +74,14 @@ def cut(array: Array, axes: int, piece: Piece) -> Array:
 
 
 def work_through(
-    pieces: list[Piece], backend: Backend, work: Callable[[Piece, int], None], runs: int = 64
+    pieces: Pieces, backend: Backend, work: Callable[[Piece, int], None], runs: int = 64
 ) -> None:
     """Call `work(piece, run)` for each piece. One thread takes a whole run of them, in order."""
 
     def take(run: int, start: int, stop: int) -> None:
         with backend.selected(), np.errstate(all="ignore"):
-            for piece in pieces[start:stop]:
-                work(piece, run)
+            for index in range(start, stop):
+                work(pieces[index], run)
 
     count = len(pieces)
     if count > 1 and backend is CPU:

@@ -11,13 +11,16 @@ from typing import Any
 import numpy as np
 
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtype
-from numbadist._engine.cpu import driver, stages, threads
-from numbadist._engine.cpu.native import address_of, load_function
+from numbadist._engine.cpu import driver, interrupts, stages, threads
+from numbadist._engine.cpu.native import address_of, entry_of
 from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import calls_a_routine
 from numbadist._rng.layout import BLOCK, Call
 
 # Each piece of a sum has its own totals. These bound the pieces, and the memory of all the totals.
 _MOST_PIECES, _SHORTEST_PIECE, _MOST_TOTALS = 64, 8 * BLOCK, 2**18
+_SERIES_PACE = 64
+_NUMBERS = float, int, bool
 _NO_CONTEXT = contextlib.nullcontext()
 
 
@@ -30,6 +33,8 @@ def _input_step(slot: Slot, stored: np.dtype | None) -> tuple[int, int, int, boo
     if stored is None:
         return driver.INTEGER if slot.dtype.kind in "iu" else driver.FLOAT, 0, 0, False
     if slot.row:
+        if stored.itemsize != slot.dtype.itemsize:
+            raise TypeError(f"a kernel takes rows of {slot.dtype}, got {stored}")
         return driver.ROWS, _mover(stages.locate_stage), 8, False
     gather = _mover(stages.gather_stage, stored, slot.dtype)
     return driver.INPUT, gather, slot.dtype.itemsize, stored == slot.dtype
@@ -38,6 +43,14 @@ def _input_step(slot: Slot, stored: np.dtype | None) -> tuple[int, int, int, boo
 def _output_step(used: np.dtype, stored: np.dtype, summed: bool) -> tuple[int, int, int, bool]:
     move = _mover(stages.add_stage if summed else stages.scatter_stage, stored, used)
     return driver.OUTPUT, move, used.itemsize, stored == used and not summed
+
+
+def _pace(operation: Operation) -> int:
+    """The most elements between two looks at the clock, or 0 if only a long row is slow."""
+    if calls_a_routine(operation.first):
+        return _SERIES_PACE
+    slow_second = operation.second is not None and calls_a_routine(operation.second)
+    return stages.TILE if slow_second else 0
 
 
 class Program:
@@ -59,21 +72,37 @@ class Program:
         numbers = tuple(dtype is None for dtype in inputs)
         name = f"{operation.name}.{''.join('n' if number else 'a' for number in numbers)}"
         stage = address_of(name, lambda: stages.operation_stage(name, operation, numbers))
-        drive = load_function("drive", lambda: driver.drive, from_python=True).entry_point
-        self.run = functools.partial(drive, stage, self._steps.ctypes.data, len(steps))
+        drive = entry_of("drive", lambda: driver.drive)
+        watch = _pace(operation), id(interrupts.checkpoint)
+        self.run = functools.partial(drive, stage, self._steps.ctypes.data, len(steps), *watch)
         # Without noise a step may start anywhere, which matters when each element is a long row.
         self.grain = 64 if any(s.row for s in operation.inputs) and not operation.noise else BLOCK
 
     def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
         """For work too small to share among threads."""
-        if self.run(id(shape), id(operands), id(call), 0, size):
-            raise _out_of_bounds()
+        if fault := self.run(id(shape), id(operands), id(call), 0, size):
+            raise _error(fault)
 
 
 program_for = functools.cache(Program)
 
 
-def _out_of_bounds() -> IndexError:
+def _readable(operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Operands as arrays and Python numbers, as the driver reads no other, and their dtypes."""
+    dtypes: list[Any] = []
+    for x in operands:
+        if isinstance(x, np.ndarray):
+            dtypes.append(x.dtype)
+        elif type(x) in _NUMBERS:
+            dtypes.append(None)
+        else:
+            return _readable(tuple([y if type(y) in _NUMBERS else np.asarray(y) for y in operands]))
+    return operands, tuple(dtypes)
+
+
+def _error(fault: int) -> Exception:
+    if fault == driver.MISSHAPEN:
+        return ValueError("an array has changed its shape since numbadist was given it")
     return IndexError("a numbadist kernel failed Numba's bounds check; please report this")
 
 
@@ -100,14 +129,14 @@ class CpuBackend:
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
     ) -> None:
-        program = program_for(operation, tuple([getattr(x, "dtype", None) for x in operands]))
-        size = operands[-1].size
+        operands, dtypes = _readable(operands)
+        program, size = program_for(operation, dtypes), operands[-1].size
         if size <= program.grain:
             return program.run_whole(shape, operands, call, size)
 
         def work(piece: int, start: int, stop: int) -> None:
-            if program.run(id(shape), id(operands), id(call), start, stop):
-                raise _out_of_bounds()
+            if fault := program.run(id(shape), id(operands), id(call), start, stop):
+                raise _error(fault)
 
         threads.share(work, threads.shrinking_pieces(size), program.grain)
 
@@ -127,14 +156,14 @@ class CpuBackend:
             np.zeros((count, *target), total_dtype(dtype)) if adds else np.empty(target, dtype)
             for target, dtype, adds in zip(targets, operation.outputs, summed, strict=True)
         ]
-        dtypes = tuple([getattr(x, "dtype", None) for x in (*inputs, *outputs)])
-        run = program_for(operation, dtypes, summed).run
+        inputs, dtypes = _readable(inputs)
+        run = program_for(operation, (*dtypes, *[out.dtype for out in outputs]), summed).run
 
         def work(piece: int, start: int, stop: int) -> None:
             pairs = zip(outputs, summed, strict=True)
             operands = (*inputs, *[out[piece, ...] if adds else out for out, adds in pairs])
-            if run(id(shape), id(operands), id(call), start, stop):
-                raise _out_of_bounds()
+            if fault := run(id(shape), id(operands), id(call), start, stop):
+                raise _error(fault)
 
         if size <= BLOCK:
             work(0, 0, size)

@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
 from numbadist._engine.cpu.native import call_address
 from numbadist._engine.cpu.objects import (
     acquire_gil,
     array_header,
+    call_object,
+    drop_reference,
     float_value,
     int_bits,
     release_gil,
@@ -27,6 +30,7 @@ from numbadist._math.memory import array_at, record_at, stack_space
 from numbadist._rng.layout import BLOCK, LANES, lane_state
 
 NOISE, FLOAT, INTEGER, INPUT, ROWS, OUTPUT = range(6)
+DONE, OUT_OF_BOUNDS, MISSHAPEN = range(3)
 
 STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_place")])
 """How to supply one slot of the frame. `in_place` says that no cast or sum stands in the way."""
@@ -36,20 +40,28 @@ _AXIS = np.dtype([("length", np.int64), ("stride", np.int64)])
 _WALK_SIZE, _AXIS_SIZE = _WALK.itemsize, _AXIS.itemsize
 # Shorter work keeps the GIL: getting it back from a busy thread can take milliseconds.
 _RELEASE_FROM = 500
+# Slow elements are computed a few at a time, for about this many nanoseconds.
+_PART_TIME = 200_000
+_CHECKPOINT_TIME = 50_000_000
 
 
 @scalar
-def _plan_walk(walk: Any, header: Any, own_ndim: int, shape: int) -> None:
-    """Broadcast an array to `shape`, innermost axis first, merging axes that step as one."""
+def _plan_walk(walk: Any, header: Any, own_ndim: int, shape: int) -> bool:
+    """Broadcast an array to `shape`, innermost axis first, merging axes that step as one.
+
+    Return whether the walk stays inside the array.
+    """
     lengths, strides = array_at(header.shape, np.intp), array_at(header.strides, np.intp)
     ndim, axis = tuple_size(shape), record_at(walk.axes, _AXIS, 0)
     walk.data, walk.ndim, walk.period, axis.length, axis.stride = header.data, 1, 1, 1, 0
     size = 1
     for back in range(1, ndim + 1):
         length = int_bits(tuple_item(shape, ndim - back))
+        present = back <= own_ndim and lengths[own_ndim - back] != 1
+        if present and lengths[own_ndim - back] < length:
+            return False
         if length == 1:
             continue
-        present = back <= own_ndim and lengths[own_ndim - back] != 1
         stride = strides[own_ndim - back] if present else 0
         if size == 1:
             axis.length, axis.stride = length, stride
@@ -64,6 +76,7 @@ def _plan_walk(walk: Any, header: Any, own_ndim: int, shape: int) -> None:
             walk.period = size
     beyond = record_at(walk.axes, _AXIS, walk.ndim)
     beyond.length, beyond.stride = 1, 0
+    return True
 
 
 @routine
@@ -120,20 +133,42 @@ def _seed_lane(lane: int, state: Any) -> None:
     lanes[lane], lanes[LANES + lane] = lane_state(call, source, block, lane)
 
 
+@scalar
+def _advance(frame: Any, program: int, steps: int, count: int) -> None:
+    """Move each tile's address on by `count` elements. A number has an item size of 0."""
+    for j in range(steps):
+        frame[2 * j] += count * record_at(program, STEP, j).itemsize
+
+
+@scalar
+def _passes(checkpoint: int, thread: int) -> bool:
+    """Call into Python. If that raises, this thread is left holding the GIL."""
+    if thread:
+        acquire_gil(thread)
+    answer = call_object(checkpoint)
+    drop_reference(answer)
+    if thread and answer:
+        release_gil()
+    return answer != 0
+
+
 def drive(
     stage: int,
     program: int,
     steps: int,
+    pace: int,
+    checkpoint: int,
     shape: int,
     operands: int,
     call: int,
     start: int,
     stop: int,
-) -> bool:
-    """Compute elements start to stop, where start is a multiple of BLOCK. Did a stage raise?
+) -> int:
+    """Compute elements start to stop, where start is a multiple of BLOCK. Return DONE or a fault.
 
     `program` is the address of `steps` STEP records. `shape`, `operands` and `call` are the ids
-    of tuples.
+    of tuples. Given a `pace` or long rows, the clock is read after at most that many elements or a
+    tile, and now and then the Python function `checkpoint` is called, which may raise.
     """
     axes_size = (tuple_size(shape) + 2) * _AXIS_SIZE
     buffer_size = 2 * TILE * 8
@@ -165,10 +200,13 @@ def drive(
             if role == ROWS:
                 frame[2 * j + 1] = array_at(header.shape, np.intp)[header.ndim - 1]
                 long_rows |= frame[2 * j + 1] >= _RELEASE_FROM
-            _plan_walk(walk, header, header.ndim - (role == ROWS), shape)
+            if not _plan_walk(walk, header, header.ndim - (role == ROWS), shape):
+                return MISSHAPEN
 
     thread = release_gil() if long_rows or stop - start >= _RELEASE_FROM else 0
-    raised = False
+    pace = TILE if long_rows and not pace else pace
+    raised, part = False, 1 if long_rows or pace < TILE else pace
+    checked = latest = nanoseconds() if pace and stop - start > part else 0
     for index in range(start, stop, TILE):
         count = minimum(TILE, stop - index)
         for j in range(steps - 1, -1, -1):  # outputs first, so that noise can prefetch one
@@ -182,11 +220,23 @@ def drive(
                 call_address(step.stage, (lanes, walk.buffer, count, frame[2 * steps - 2]))
             elif step.role >= INPUT:
                 frame[2 * j] = _supply(step, walk, index, count, start, stop)
-        raised |= call_address(stage, (frame_address, count, index, call_words))
+        done = 0
+        while done < count:
+            some = minimum(part, count - done) if checked else count
+            raised |= call_address(stage, (frame_address, some, index + done, call_words))
+            if checked:
+                before, latest = latest, nanoseconds()
+                part = minimum(2 * part, pace) if latest - before < _PART_TIME else (part + 3) // 4
+                if latest - checked > _CHECKPOINT_TIME:
+                    propagate_if(not _passes(checkpoint, thread))
+                    checked = latest = nanoseconds()
+            done += some
+            if some < count:
+                _advance(frame, program, steps, some if done < count else some - count)
         for j in range(steps):
             step, walk = record_at(program, STEP, j), record_at(walks, _WALK, j)
             if step.role == OUTPUT and frame[2 * j] == walk.buffer:
                 _move(step, walk, index, count)
     if thread:
         acquire_gil(thread)
-    return raised
+    return OUT_OF_BOUNDS if raised else DONE

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +15,18 @@ from numba.core.target_extension import target_override
 from numba.extending import intrinsic
 
 from numbadist._engine import cache
+from numbadist._engine.cpu.interrupts import shielded
 from numbadist._math.jit import compile_for_cpu
 
-_loaded: dict[str, Any] = {}
+_loaded: dict[str, tuple[Any, int]] = {}
+
+if hasattr(os, "register_at_fork"):
+    # A fork waits for a compile on another thread, or the child would find the lock held for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def compile_function(name: str, function: Any, from_python: bool = False) -> Any:
@@ -26,24 +37,40 @@ def compile_function(name: str, function: Any, from_python: bool = False) -> Any
         return compile_for_cpu(function, args, no_cpython_wrapper=not from_python)
 
 
-def load_function(name: str, build: Callable[[], Any], from_python: bool = False) -> Any:
-    """The compiled form of `build()`, which is called only if neither memory nor disk has it."""
+def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:
     with global_compiler_lock:
-        if name not in _loaded:
-            context = cpu_target.target_context
-            key = f"{name} for {context.codegen().magic_tuple()}"
-            if (saved := cache.load(key)) is not None:
-                _loaded[name] = compiler.CompileResult._rebuild(context, *saved)
-            else:
-                _loaded[name] = compile_function(name, build(), from_python)
-                cache.save(key, _loaded[name]._reduce())
-        return _loaded[name]
+        if name in _loaded:
+            return
+        context = cpu_target.target_context
+        key = f"{name} for {context.codegen().magic_tuple()}"
+        if (saved := cache.load(key)) is not None:
+            result = compiler.CompileResult._rebuild(context, *saved)
+        else:
+            result = compile_function(name, build(), from_python)
+            cache.save(key, result._reduce())
+        _loaded[name] = result, result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+def _function(name: str, build: Callable[[], Any], from_python: bool) -> tuple[Any, int]:
+    """The compiled form of `build()`, which is called only if neither memory nor disk has it."""
+    if name not in _loaded:
+        load = functools.partial(_load, name, build, from_python)
+        # An interrupt could leave Numba's registries half filled, and it would never compile again.
+        if global_compiler_lock.is_locked():  # by this thread, so no other could compile
+            load()
+        else:
+            shielded(load)
+    return _loaded[name]
 
 
 def address_of(name: str, build: Callable[[], Any]) -> int:
-    with global_compiler_lock:
-        result = load_function(name, build)
-        return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    """For `call_address`."""
+    return _function(name, build, False)[1]
+
+
+def entry_of(name: str, build: Callable[[], Any]) -> Callable[..., Any]:
+    """For Python to call."""
+    return _function(name, build, True)[0].entry_point
 
 
 @intrinsic

@@ -16,6 +16,8 @@ tuple_size = types.ExternalFunction("PyTuple_Size", types.int64(_object))
 tuple_item = types.ExternalFunction("PyTuple_GetItem", _object(_object, types.int64))
 float_value = types.ExternalFunction("PyFloat_AsDouble", types.float64(_object))
 int_bits = types.ExternalFunction("PyLong_AsUnsignedLongLongMask", types.int64(_object))
+call_object = types.ExternalFunction("PyObject_CallNoArgs", _object(_object))
+drop_reference = types.ExternalFunction("Py_DecRef", types.void(_object))
 release_gil = types.ExternalFunction("PyEval_SaveThread", _object())
 acquire_gil = types.ExternalFunction("PyEval_RestoreThread", types.void(_object))
 

@@ -1,21 +1,24 @@
 """Share a range of elements among threads, in steps short enough for Ctrl-C.
 
-Numba's own threading layers are unsafe under fork or unsafe under threads, so this is a standard
+Numba's own threading layers are unsafe under fork or unsafe under threads, so this is a plain
 pool running kernels that release the GIL.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from queue import SimpleQueue
+from threading import RLock, Thread
 from time import perf_counter
 
 import numba
 
+from numbadist._engine.cpu.interrupts import Job, checkpoint, running
 from numbadist._rng.layout import BLOCK
 
 Work = Callable[[int, int, int], None]
@@ -32,7 +35,31 @@ def _default_threads() -> int:
 
 
 _threads = _default_threads()
-_pool: ThreadPoolExecutor | None = None
+
+
+class _Pool:
+    """Daemon threads. An executor's would hold up the interpreter's exit for a daemon's call."""
+
+    def __init__(self) -> None:
+        self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.size = 0
+
+    def submit(self, tasks: list[Callable[[], None]]) -> None:
+        with contextlib.suppress(RuntimeError):  # with no thread to be had, the caller works alone
+            while self.size < _threads - 1:
+                Thread(target=self._serve, name=f"numbadist-{self.size}", daemon=True).start()
+                self.size += 1
+        for task in tasks[: self.size]:
+            self.tasks.put(task)
+
+    def _serve(self) -> None:
+        while task := self.tasks.get():
+            task()
+            del task  # and with it the caller's arrays
+        self.tasks.put(None)  # for the next thread
+
+
+_pool = _Pool()
 
 
 def get_num_threads() -> int:
@@ -46,26 +73,17 @@ def set_num_threads(n: int) -> None:
     if operator.index(n) < 1:
         raise ValueError(f"the number of threads must be at least 1, got {n}")
     _threads = operator.index(n)
+    _pool.tasks.put(None)
     _forget_pool()
 
 
 def _forget_pool() -> None:
     global _pool
-    _pool = None  # its threads end once it is collected
+    _pool = _Pool()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_pool)
-
-
-def _recruit(task: Callable[[], None], count: int) -> list[Future[None]]:
-    global _pool
-    pool = _pool = _pool or ThreadPoolExecutor(max(_threads - 1, 1), "numbadist")
-    futures = []
-    with contextlib.suppress(RuntimeError):  # at interpreter exit the caller works alone
-        for _ in range(count):
-            futures.append(pool.submit(task))
-    return futures
 
 
 def even_pieces(size: int, count: int) -> list[int]:
@@ -92,31 +110,51 @@ def share(work: Work, bounds: Sequence[int], grain: int = BLOCK) -> None:
     seconds_each = max(perf_counter() - began, 1e-7) / probe
     stride = max(int(_STEP_SECONDS / seconds_each) // grain, 1) * grain
     pieces = deque(zip(range(len(bounds)), [probe, *bounds[1:-1]], bounds[1:], strict=False))
-    abandoned = False
 
     def take_pieces() -> None:
-        while not abandoned:
+        while True:
             try:
                 piece, start, stop = pieces.popleft()
             except IndexError:
                 return
-            while start < stop and not abandoned:
-                work(piece, start, min(start + stride, stop))
-                start += stride
+            for begin in range(start, stop, stride):
+                checkpoint()
+                work(piece, begin, min(begin + stride, stop))
 
     worthwhile = int(seconds_each * bounds[-1] / _WORTH_A_THREAD_SECONDS)
-    wanted = min(_threads, len(pieces), worthwhile) - 1
-    if wanted < 1:
+    if (helpers := min(_threads, len(pieces), worthwhile) - 1) < 1:
         take_pieces()
-        return
-    helpers: list[Future[None]] = []
+    else:
+        _run_together(take_pieces, helpers)
+
+
+def _run_together(task: Callable[[], None], helpers: int) -> None:
+    """Run a task here and on helpers. However this ends, none is still at work afterwards."""
+    job, seats = Job(), [RLock() for _ in range(helpers)]
+
+    def help_from(seat: RLock) -> None:
+        if not seat.acquire(blocking=False):  # too late: the caller has taken it away
+            return
+        try:
+            running.job = job
+            task()
+        except BaseException as error:
+            job.errors.append(error)
+        finally:
+            running.job = None
+            seat.release()
+
     try:
-        helpers = _recruit(take_pieces, wanted)
-        take_pieces()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    except BaseException:
-        abandoned = True
-        wait([helper for helper in helpers if not helper.cancel()])
-        raise
+        running.job = job
+        _pool.submit([functools.partial(help_from, seat) for seat in seats])
+        task()
+        for seat in seats:
+            seat.acquire()
+    except BaseException as error:
+        job.errors.append(error)
+        for seat in seats:
+            seat.acquire()
+    finally:
+        running.job = job.outer
+    if job.errors:
+        raise job.errors[0]

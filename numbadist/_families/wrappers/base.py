@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NoReturn, Self
@@ -13,6 +14,7 @@ from numba.extending import typeof_impl
 
 import numbadist
 from numbadist import _stored, constraints
+from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, home, spread_to, working_on
 from numbadist._core.arrays import (
@@ -32,10 +34,11 @@ from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
-from numbadist._rng.keys import DEFAULT_KEY, AnyKey, RngLike, key_of
+from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, Loan, RngLike, key_of
+from numbadist._rng.layout import BLOCK
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
-_PIECE = 2**16
+_PIECE, _DRAWN_PIECE = 2**16, 2**20
 
 
 class Wrapper(Distribution):
@@ -74,6 +77,25 @@ class Wrapper(Distribution):
         self._key = self._own_key or next((k for k in keys if k is not DEFAULT_KEY), DEFAULT_KEY)
         with working_on(self._backend):
             self._prepare()
+            for name in () if self._event_shape else self._LAWS:
+                self._inherit_faults(self._arguments[name])
+
+    def _inherit_faults(self, d: Distribution) -> None:
+        """A bound or a gate alone may settle an answer, which must not hide an invalid law."""
+        found = d._invalid if isinstance(d, Wrapper) else None
+        try:
+            if not (isinstance(d, Wrapper) or d._validated):
+                d._validate()
+        except ValueError as error:
+            found = np.isnan(d.log_prob(self._array(np.zeros(d.event_shape)))), str(error)
+        if found:
+            own = spread_to(self._array(found[0], np.dtype(bool)), d.batch_shape)
+            bad, first = self._invalid or (False, found[1])
+            self._invalid = self._for_each_element(d, own) | bad, first
+
+    def _for_each_element(self, d: Distribution, flags: Array) -> Array:
+        """From flags for an inner law's batch to flags for this one's."""
+        return flags
 
     def _argument(self, name: str, value: Any) -> Any:
         what = f"{self._owner}: {name}"
@@ -128,12 +150,12 @@ class Wrapper(Distribution):
         """The distribution that is wrapped."""
         return self._arguments[self._LAWS[0]]
 
-    @functools.cached_property
+    @cached_property
     def _kind(self) -> type:
         """`int`, `float` or `complex`: what a value is."""
         return kind_of(self.base_dist)
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         """Where a law that has a density also has point masses. NaN stands for none."""
         return []
@@ -192,19 +214,40 @@ class Wrapper(Distribution):
     def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
         wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
         backend = self._backend if device is None else backend_named(device)
-        if self._invalid and self._kind is int:
-            raise ValueError(self._invalid[1])  # an integer has no NaN to give
-        d, lead = self._on(backend), shape[: len(shape) - len(self._batch_shape)]
-        with working_on(backend):
-            return d._finished(d._sample(lead, key, wanted), wanted)
+        return self._on(backend)._drawn(shape, key, wanted, None)
 
     def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
         backend = self._backend_to_fill(out, shape, dtype, device)
-        with backend.selected():
-            out[...] = self._draw(shape, key, out.dtype, backend.name)
+        self._on(backend)._drawn(shape, key, out.dtype, out)
+
+    @property
+    def _draws_in_order(self) -> bool:
+        """Whether a draw uses its streams element by element, so that it may be made in pieces."""
+        return not isinstance(self.base_dist, Wrapper) or self.base_dist._draws_in_order
+
+    def _drawn(self, shape: Shape, key: AnyKey, dtype: np.dtype, out: Any) -> Any:
+        if self._invalid and self._kind is int:
+            raise ValueError(self._invalid[1])  # an integer has no NaN to give
+        lead = shape[: len(shape) - len(self._batch_shape)]
+        ending, count = self._batch_shape + self._event_shape, math.prod(lead)
+        rows = max(_DRAWN_PIECE // (BLOCK * max(math.prod(ending), 1)), 1) * BLOCK
+        whole = count < 2 * rows or 0 in ending or self._backend is not CPU or key.continues
+        with working_on(self._backend), Loan(key) as loan:
+            if whole or not (self._divisible and self._draws_in_order):
+                result = self._finished(self._sample(lead, loan, dtype), dtype)
+            else:
+                # `out` is written last, as a later piece may yet fail.
+                result, calls = np.empty(lead + ending, dtype), Continued(loan)
+                flat = result.reshape(count, *ending)
+                # No piece is short, as a law may choose another algorithm for a few draws.
+                for start, stop in itertools.pairwise([*range(0, count - rows + 1, rows), count]):
+                    part = self._sample((stop - start,), calls.next_piece(), dtype)
+                    flat[start:stop] = self._finished(part, dtype)
+            if out is not None:
+                out[...] = result
+        return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        """All that can fail must come before the first use of `rng`."""
         raise NotImplementedError
 
     # Densities and tails
@@ -314,7 +357,7 @@ class Wrapper(Distribution):
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
         return {self._LAWS[0]: self.base_dist.expand(shape)}
 
-    @functools.cached_property
+    @cached_property
     def _source(self) -> Distribution:
         """The inner distribution, with an element of its own for each draw of the batch."""
         return self._expanded(self._batch_shape)[self._LAWS[0]]

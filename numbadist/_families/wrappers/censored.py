@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
+from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, sum_to, weighted
 from numbadist._core.distribution import Gradient
@@ -38,13 +37,13 @@ class Censored(Windowed):
                 rule = f"{name} must be an integer, as the values of d are"
                 self._require(rule, bound == np.floor(bound), **{name: bound})
 
-    @functools.cached_property
+    @cached_property
     def _log_masses(self) -> tuple[Array, Array]:
         """Of the two bounds."""
         at_low, at_high = self.d.log_cdf(self._low), self.d.log_sf(self._before(self._high))
         return np.where(self._low == self._high, 0.0, at_low), at_high + self._zeros
 
-    @functools.cached_property
+    @cached_property
     def _piles(self) -> list[tuple[str, Array, Array]]:
         """Each given bound's name, its place (NaN where no mass reaches it) and its log mass."""
         triples = zip(self._NUMBERS, (self._low, self._high), self._log_masses, strict=True)
@@ -54,7 +53,7 @@ class Censored(Windowed):
             if self._arguments[name] is not None
         ]
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         if self.d.support.is_discrete:
             return []

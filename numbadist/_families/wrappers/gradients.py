@@ -23,7 +23,7 @@ from numbadist._core.domains import F64, dtype_of
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.devices import backend_named
 from numbadist._families.wrappers.base import Wrapper, atoms_of
-from numbadist._rng.keys import RngLike, key_of
+from numbadist._rng.keys import Loan, RngLike, key_of
 
 Pullback = Callable[[Array], Gradient]
 
@@ -181,8 +181,8 @@ class Differentiable(Wrapper):
             lead, wanted = lead or target.shape[: max(target.ndim - len(ending), 0)], target.dtype
             backend = self._backend_to_fill(target, lead + self._batch_shape, dtype, device)
         d, precision = self._on(backend), PRECISIONS[wanted] or self._precision or F64
-        with working_on(backend):
-            z, pull = d._sample_vjp(lead, key, wanted)
+        with working_on(backend), Loan(key) as loan:
+            z, pull = d._sample_vjp(lead, loan, wanted)
             z = d._finished(z, wanted)
             if out is not None:
                 target[...] = z

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 from typing import Any
 
 import numpy as np
 
 from numbadist import constraints
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import beside, sum_rightmost, working_on
 from numbadist._core.arrays import wider
 from numbadist._core.distribution import Distribution, Gradient
@@ -104,7 +104,7 @@ class Image(Univariate):
     def _is_discrete(self) -> bool:
         return self.base_dist.support.is_discrete
 
-    @functools.cached_property
+    @cached_property
     def _monotone(self) -> bool:
         return all(map(_is_monotone, self._parts))
 
@@ -125,7 +125,7 @@ class Image(Univariate):
             values.append(part(values[-1]))
         return values
 
-    @functools.cached_property
+    @cached_property
     def _uncached(self) -> list[Transform]:
         return [part.with_cache(0) for part in self._parts]
 
@@ -138,12 +138,12 @@ class Image(Univariate):
             ranges.append(_image(part, *ranges[-1]))
         return ranges
 
-    @functools.cached_property
+    @cached_property
     def _ranges(self) -> dict[np.dtype, list[Range]]:
         """Bounds on the value before each transform and after the last, in either precision."""
         return {dtype: self._ranges_in(dtype) for dtype in (F32, F64)}
 
-    @functools.cached_property
+    @cached_property
     def _bounds(self) -> Range:
         return self._ranges[F64][-1]
 
@@ -160,11 +160,11 @@ class Image(Univariate):
                     last = self._interval(*ends)
         return reinterpreted(last, len(self._event_shape) - last.event_dim)
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         return list(map(self._forward, atoms_of(self.base_dist)))
 
-    @functools.cached_property
+    @cached_property
     def _rises(self) -> Array:
         if not self._monotone:
             self._lacks("tails", "its transforms are not monotone")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, working_on
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
@@ -78,7 +78,7 @@ class Independent(Differentiable):
             self._lacks("enumerate_support")
         return self.base_dist.enumerate_support(expand)
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         return atoms_of(self.base_dist)
 

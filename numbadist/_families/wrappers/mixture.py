@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist import constraints
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, elementwise, spread_to, sum_to, weighted
 from numbadist._core.arrays import broadcast
 from numbadist._core.distribution import Distribution, Gradient, parameter
@@ -95,7 +95,7 @@ class MixtureSameFamily(Univariate):
     def _count(self) -> int:
         return self._arguments["mixture_distribution"]._categories
 
-    @functools.cached_property
+    @cached_property
     def _log_weights(self) -> Array:
         chooser = self.mixture_distribution
         return (chooser if chooser._precision is F64 else chooser.astype(F64)).logits
@@ -115,7 +115,7 @@ class MixtureSameFamily(Univariate):
         )
         return constraints.MixtureSameFamilyConstraint(inner) if differs else inner
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         live = self._per_event(self._log_weights > -np.inf)
         places = [np.where(live, place, np.nan) for place in atoms_of(self.base_dist)]
@@ -137,7 +137,7 @@ class MixtureSameFamily(Univariate):
 
     # Densities and tails
 
-    @functools.cached_property
+    @cached_property
     def _column(self) -> Distribution | None:
         """The components with batch shape (K, 1), if their parameters can simply be reshaped.
 
@@ -205,6 +205,13 @@ class MixtureSameFamily(Univariate):
         return self._extremes(self.base_dist.icdf(zeros), self.base_dist.isf(zeros))
 
     # Draws
+
+    def _for_each_element(self, d: Distribution, flags: Array) -> Array:
+        return flags if d is self.mixture_distribution else flags.any(-1)
+
+    @property
+    def _draws_in_order(self) -> bool:
+        return self._count <= _FEW and super()._draws_in_order
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         source, batch = self._source, math.prod(self._batch_shape)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, weighted
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
@@ -99,7 +99,7 @@ class TransformedDistribution(Image):
     def _base_summary(self, name: str) -> Array:
         return self._array(getattr(self._source, name))
 
-    @functools.cached_property
+    @cached_property
     def _marginals(self) -> TransformedDistribution:
         """The entries of an event as a batch, if they are independent. Otherwise itself."""
         base = self.base_dist
@@ -120,7 +120,7 @@ class TransformedDistribution(Image):
 
     def _base_expect(self, function: Function, noise: Function) -> Array:
         if isinstance(self.base_dist, TransformedDistribution):
-            return self._source._expect(function, noise)  # type: ignore[attr-defined]
+            return self._source._expect(function, noise)
         return expectation(self.base_dist, function, self._zeros, noise)
 
     def _landmark(self, level: float, upper: bool = False) -> Array:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import Any
 
 import numpy as np
 
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_to, weighted
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F32, F64, I64
@@ -60,7 +60,7 @@ class Truncated(Windowed):
         rule = "the mass from low to high must be at least exp(-2**32), or too few digits are left"
         self._require(rule, ~(total < -_DEEPEST), **given)
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         return [np.where(self._clipped(x) == x, x, np.nan) for x in atoms_of(self.d)]
 
@@ -120,13 +120,13 @@ class Truncated(Windowed):
 
     # Draws
 
-    @functools.cached_property
+    @cached_property
     def _is_narrow(self) -> bool:
         """Whether the inner levels would lose more than ten of a uniform variate's bits."""
         tail = np.minimum(self._stop.log_cdf, self._start.log_sf)
         return bool((tail - self._log_mass > 7).any())
 
-    @functools.cached_property
+    @cached_property
     def _one_tail(self) -> tuple[Array, Array, Array] | None:
         """Which inner tail serves every draw, and its level's start and span, if one can.
 
@@ -149,7 +149,7 @@ class Truncated(Windowed):
         x, rough = self._estimate(below, above)
         return self._refined(below, above, x, rough)
 
-    @functools.cached_property
+    @cached_property
     def _outruns_floats(self) -> bool:
         """Whether quantiles, which are floats, would round draws that rejection can reach."""
         first, last = self._reach
@@ -164,6 +164,10 @@ class Truncated(Windowed):
             fresh = source.sample(len(rows), rng=rng, dtype=I64)
             x[rows] = kept = np.where((kept < low) | (kept > high), fresh, kept)
         return x.reshape(shape + self._batch_shape)
+
+    @property
+    def _draws_in_order(self) -> bool:
+        return not (self._kind is int and self._outruns_floats)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         full = shape + self._batch_shape
@@ -198,7 +202,7 @@ class Truncated(Windowed):
             x = np.where(is_atom(self.d, x), np.nextafter(x, toward), x)
         return self.d.log_prob(x)
 
-    @functools.cached_property
+    @cached_property
     def _log_rates(self) -> dict[str, Array]:
         """How fast the log mass grows as each bound moves out, as a log.
 
@@ -212,7 +216,7 @@ class Truncated(Windowed):
             rates[name] = np.where(idle, -np.inf, log_density) - self._log_mass
         return rates
 
-    @functools.cached_property
+    @cached_property
     def _grad_log_mass(self) -> Gradient:
         gradient = prefixed("d", grad_log_mass(self.d, self._start, self._stop, self._log_mass))
         return gradient | {k: _OUTWARD[k] * np.exp(rate) for k, rate in self._log_rates.items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import elementwise, spread_to
 from numbadist._core.arrays import broadcast
 from numbadist._core.discrete import whole_numbers
@@ -62,11 +62,11 @@ class _Points(constraints.interval):
 class Univariate(Differentiable):
     """A subclass writes `_log_tails` and `_estimate`, or the six tail functions themselves."""
 
-    @functools.cached_property
+    @cached_property
     def _zeros(self) -> Array:
         return self._array(np.zeros(self._batch_shape))
 
-    @functools.cached_property
+    @cached_property
     def _bounds(self) -> tuple[Array, Array]:
         low, high = bounds_of(self.support)
         return self._array(low), self._array(high)
@@ -167,7 +167,7 @@ class Univariate(Differentiable):
 
     # Draws of integers
 
-    @functools.cached_property
+    @cached_property
     def _reach(self) -> tuple[Array, Array]:
         """Bounds that a draw passes with probability below 2⁻⁶⁴."""
         return self._icdf(self._zeros + 2.0**-64), self._isf(self._zeros + 2.0**-64)
@@ -324,7 +324,7 @@ class Windowed(Univariate):
     def support(self) -> constraints.Constraint:
         return self._interval(*self._bounds)
 
-    @functools.cached_property
+    @cached_property
     def _bounds(self) -> tuple[Array, Array]:
         with self._backend.selected():
             least, most = map(self._array, bounds_of(self.d.support))

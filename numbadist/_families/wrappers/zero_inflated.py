@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
+from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, weighted
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
@@ -81,13 +81,13 @@ class ZeroInflated(Univariate):
         with self._backend.selected():
             return inner if inner.check(self._zeros).all() else _WithZero(inner)
 
-    @functools.cached_property
+    @cached_property
     def _atoms(self) -> list[Array]:
         if self.d.support.is_discrete:
             return []
         return [*atoms_of(self.d), np.where(self._gate > 0, 0.0, np.nan)]
 
-    @functools.cached_property
+    @cached_property
     def _log_zeros(self) -> tuple[Array, Array]:
         """The log of the mass at 0: of the inner law, and of this one."""
         inner = np.where(
@@ -138,7 +138,7 @@ class ZeroInflated(Univariate):
         zero = np.where(self._gate > 0, 0, np.nan)
         return np.fmin(low, zero), np.fmax(high, zero)
 
-    @functools.cached_property
+    @cached_property
     def _coin(self) -> Bernoulli:
         return Bernoulli(self._gate + self._zeros, dtype=bool, device=self.device)
 

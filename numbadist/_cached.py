@@ -1,0 +1,20 @@
+"""A cached property with no lock."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class cached_property(functools.cached_property[T]):
+    """Up to Python 3.11, functools' own holds one lock for all instances while it computes.
+
+    A child that was forked meanwhile would wait on that lock for ever.
+    """
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.attrname, self.func(instance))
