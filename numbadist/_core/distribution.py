@@ -22,6 +22,7 @@ from numbadist._core.arrays import (
     require_exact,
 )
 from numbadist._core.batch import SMALL, Batch, plain_program, require_on, write
+from numbadist._core.conveniences import Conveniences
 from numbadist._core.domains import F64
 from numbadist._core.parameterized import Parameterized
 from numbadist._engine.backend import Array, Backend, Shape
@@ -48,7 +49,7 @@ def alternative(name: str) -> Any:
     return property(read, doc=f"The parameter `{name}`, as given or as implied.")
 
 
-class Distribution(Parameterized):
+class Distribution(Parameterized, Conveniences):
     """The base class of every family. Instances are immutable.
 
     Each constructor takes these keywords after its parameters.
