@@ -6,8 +6,10 @@ import copy
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist import _stored
+from numbadist._core.conveniences import PlotKind
 from numbadist._core.distribution import Distribution
 from numbadist._core.parameterized import brief
 from numbadist._fit.covariances import Deferred
@@ -61,6 +63,10 @@ class FitResult:
     def message(self) -> str:
         """How the fit ended, and why any standard error is NaN."""
         return self._record["message"]
+
+    def plot(self, kind: PlotKind = "pdf", data: ArrayLike | None = None, ax: Any = None) -> Any:
+        """`distribution.plot`. A result keeps no data, so pass the rows again to see them."""
+        return self.distribution.plot(kind, data, ax)
 
     def __repr__(self) -> str:
         stderr = self._record["stderr"]
