@@ -68,6 +68,7 @@ from numbadist._families.wrappers.transformed import TransformedDistribution
 from numbadist._families.wrappers.truncated import Truncated
 from numbadist._families.wrappers.zero_inflated import ZeroInflated
 from numbadist._fit import FitResult
+from numbadist._from_scipy import from_scipy
 from numbadist._gradcheck import gradcheck
 from numbadist._in_kernel import teach_numba as _teach_numba
 from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
@@ -185,6 +186,7 @@ __all__ = [
     "biject_to",
     "constraints",
     "default_rng",
+    "from_scipy",
     "get_num_threads",
     "grad_kl_divergence",
     "gradcheck",
