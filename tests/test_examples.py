@@ -1,10 +1,12 @@
 """The examples, and every Python block in the README and the docs, run."""
 
+import doctest
 import re
 from pathlib import Path
 
 import pytest
 
+import numbadist as nd
 from tests.processes import python
 
 ROOT = Path(__file__).parents[1]
@@ -48,4 +50,24 @@ def test_the_survival_regression_recovers_its_coefficients():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code_in_the_docs(page):
-    run_page(page)
+    from matplotlib import pyplot  # here, as the GPU tests import this module without it
+
+    pyplot.switch_backend("agg")
+    try:
+        run_page(page)
+    finally:
+        pyplot.close("all")
+
+
+def test_every_block_is_python_that_is_run_or_a_shell_command():
+    for page in ROOT / "README.md", *ROOT.glob("docs/**/*.md"):
+        openings = re.findall(r"^.*(?:```|~~~).*$", page.read_text("utf-8"), re.M)[::2]
+        assert set(openings) <= {"```python", "```sh", "```bash", "```text"}, page
+        assert "```python" not in openings or page in PAGES or page.name == "gpu.md", page
+
+
+@pytest.mark.parametrize("name", ["from_scipy", "kl_divergence", "grad_kl_divergence"])
+def test_a_function_s_docstring(name):
+    (example,) = doctest.DocTestFinder().find(getattr(nd, name))
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0
