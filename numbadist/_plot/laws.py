@@ -17,7 +17,9 @@ _LONGEST_LABEL = 50
 
 
 def on_host(value: Any) -> np.ndarray:
-    return np.asarray(to_host(value), np.float64)
+    """NumPy itself computes a Dask array, but refuses one on a GPU."""
+    on_gpu = hasattr(value, "__cuda_array_interface__")
+    return np.asarray(to_host(value) if on_gpu else value, np.float64)
 
 
 class Laws:
