@@ -19,6 +19,7 @@ from numbadist._core.arrays import (
     require_room,
     wider,
 )
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element, origin
 from numbadist._core.elements.chosen import CHOICES
@@ -81,6 +82,8 @@ class Batch:
     _precision: np.dtype | None = None
     _backend: Backend = CPU
     _validated = True
+    _lazy = False
+    """Some parameter is a Dask array."""
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
 
@@ -152,6 +155,8 @@ class Batch:
             params = self._params if route.hoists else map(np.asarray, self._params)
             program.run_whole(shape, (array, *route.choices, *params, result), NO_CALL, result.size)
             return result if shape else result[()]
+        if is_lazy(x):
+            return lazily().evaluate(self, quantity, x, out)
         if out is None:
             values, shape, precision, backend = self._read(quantity, x=x)
             step, inputs = self._plan(quantity, values, shape, precision, backend)

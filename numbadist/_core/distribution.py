@@ -23,6 +23,7 @@ from numbadist._core.arrays import (
 )
 from numbadist._core.batch import SMALL, Batch, plain_program, require_on, write
 from numbadist._core.conveniences import Conveniences
+from numbadist._core.deferral import TakesDask, lazily
 from numbadist._core.domains import F64
 from numbadist._core.parameterized import Parameterized
 from numbadist._engine.backend import Array, Backend, Shape
@@ -49,7 +50,7 @@ def alternative(name: str) -> Any:
     return property(read, doc=f"The parameter `{name}`, as given or as implied.")
 
 
-class Distribution(Parameterized, Conveniences):
+class Distribution(Parameterized, Conveniences, TakesDask):
     """The base class of every family. Instances are immutable.
 
     Each constructor takes these keywords after its parameters.
@@ -122,13 +123,17 @@ class Distribution(Parameterized, Conveniences):
         out: Any = None,
         dtype: DTypeLike | None = None,
         device: Any = None,
+        chunks: Any = None,
     ) -> Any:
         """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
 
-        With `out` and no `shape`, the leading axes of `out` are the shape.
+        With `out` and no `shape`, the leading axes of `out` are the shape. With `chunks`, in any
+        form that Dask takes, the result is a lazy Dask array of the very same draws.
         """
         full = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
         key = self._key if rng is None else key_of(rng)
+        if chunks is not None:
+            return lazily().sample(self, full, key, chunks, dtype, device, out)
         if out is None:
             return self._draw(full + self._batch_shape, key, dtype, device)
         target = checked_out(out, f"{self._owner}.sample")
@@ -146,8 +151,11 @@ class Distribution(Parameterized, Conveniences):
         out: Any = None,
         dtype: DTypeLike | None = None,
         device: Any = None,
+        chunks: Any = None,
     ) -> Any:
         """`sample((n,))`."""
+        if chunks is not None:  # a subclass's `sample` may not know the keyword
+            return self.sample((n,), rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
         return self.sample((n,), rng=rng, out=out, dtype=dtype, device=device)
 
     def rsample(
@@ -158,9 +166,12 @@ class Distribution(Parameterized, Conveniences):
         out: Any = None,
         dtype: DTypeLike | None = None,
         device: Any = None,
+        chunks: Any = None,
     ) -> Any:
         """The same draw as `sample`, for a family with a pathwise gradient."""
         self._require_rsample()
+        if chunks is not None:
+            return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
         return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device)
 
     def rsample_vjp(
@@ -206,7 +217,10 @@ class Distribution(Parameterized, Conveniences):
         return self._plan(self._draw_quantity(), (), shape, PRECISIONS[dtype] or F64, backend)
 
     def _draw_quantity(self) -> str:
-        """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`."""
+        """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`.
+
+        Of a batch it may read only each parameter's extremes, which is all that a lazy draw keeps.
+        """
         return "draw"
 
     def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:

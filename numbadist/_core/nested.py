@@ -12,6 +12,7 @@ import numpy as np
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
+from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.parameterized import brief
 from numbadist._engine.backend import Backend
@@ -35,6 +36,8 @@ def _is_array(value: Any) -> bool:
 
 def real_argument(value: Any, what: str, copy: bool = True) -> Any:
     """A Python number as it is, and anything else as an array that the caller cannot change."""
+    if is_lazy(value):
+        return value.copy()
     array, _ = as_array(value, what)
     if type(value) in (int, float):
         return value
@@ -44,6 +47,15 @@ def real_argument(value: Any, what: str, copy: bool = True) -> Any:
         if home(array) is CPU:
             array.setflags(write=False)
     return array
+
+
+def holds_lazy(value: Any) -> bool:
+    """Whether there is a Dask array anywhere within an argument."""
+    if isinstance(value, Distribution):
+        return value._lazy
+    if isinstance(value, Node | list):
+        return any(map(holds_lazy, _children(value).values()))
+    return is_lazy(value)
 
 
 def fault(rule: str, good: Any, **values: Any) -> str | None:
@@ -65,6 +77,8 @@ def context(values: Iterable[Any]) -> tuple[np.dtype | None, Backend]:
             own, place = value._precision, value._backend
         elif isinstance(value, Node | list):
             own, place = context(value if isinstance(value, list) else value._given().values())
+        elif is_lazy(value):
+            own, place = PRECISIONS.get(value.dtype), CPU
         elif _is_array(value):
             own, place = PRECISIONS[value.dtype], home(value)
         else:
@@ -97,7 +111,7 @@ def moved(value: Any, backend: Backend, precision: np.dtype | None = None) -> An
 
 def on_host(arguments: dict[str, Any]) -> dict[str, Any]:
     """For a pickle. Distributions and transforms store their own arrays."""
-    return {name: to_host(v) if _is_array(v) else v for name, v in arguments.items()}
+    return {k: to_host(v) if _is_array(v) and not is_lazy(v) else v for k, v in arguments.items()}
 
 
 def _children(value: Any) -> dict[str, Any]:

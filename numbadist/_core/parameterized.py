@@ -12,6 +12,7 @@ from numbadist._core import parameters
 from numbadist._core.arg_constraints import ArgConstraints
 from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, broadcast
 from numbadist._core.batch import Batch
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Shape
@@ -46,6 +47,8 @@ class Parameterized(Batch):
         elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
             self._params, self._plain = numbers, True
             return
+        if copy and any(map(is_lazy, given)):
+            return lazily().defer(self, dict(zip(form.names, given, strict=True)), device)
         self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
             form,
             given,
@@ -195,7 +198,8 @@ class Parameterized(Batch):
 
 
 def _has_precision(value: Any) -> bool:
-    return as_array(value, "a parameter", complex)[1] is not None
+    model = np.empty(0, value.dtype) if is_lazy(value) else value
+    return as_array(model, "a parameter", complex)[1] is not None
 
 
 def _numpy_number(value: Any, precision: np.dtype) -> Any:
@@ -207,6 +211,8 @@ def _numpy_number(value: Any, precision: np.dtype) -> Any:
 
 
 def brief(value: Any) -> str:
+    if is_lazy(value):
+        return f"<Dask array of shape {value.shape}>"
     if math.prod(value.shape) > 6:
         return f"<array of shape {value.shape}>"
     array = to_host(value)

@@ -24,7 +24,7 @@ from numbadist._fit.solve import (
 
 def _ends(sample: Sample, known: Params) -> Params:
     """Ends that leave room on both sides of the data, and of a known peak."""
-    points = [sample.x.min(), sample.x.max(), known.get("peak", sample.x[0])]
+    points = [float(p) for p in (sample.x.min(), sample.x.max(), known.get("peak", sample.x[0]))]
     least, most = min(points), max(points)
     given = [known[name] for name in ("low", "high") if math.isfinite(known.get(name, math.inf))]
     margin = 0.1 * (most - least or np.ptp([least, *given]))

@@ -53,7 +53,7 @@ def _complex_normal(problem: Problem) -> Estimate:
 def _log_normal(sample: Sample, known: Params) -> Params:
     if "loc" in known:
         return {"scale": sample.root_mean_square(np.log(sample.x) - known["loc"])}
-    unit = sample.x[0]
+    unit = float(sample.x[0])
     centre, scale = moments(sample, log_ratios(sample, unit))
     return {"loc": np.log(unit) + centre, "scale": scale}
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from numbadist._fit.continuous import moments
@@ -23,8 +25,8 @@ def _geometric(sample: Sample, known: Params) -> Params:
 
 def _chance(sample: Sample, known: Params) -> float:
     """The share of the trials that succeeded."""
-    trials = sample.per_row.get("total_count", np.full(len(sample.x), known.get("total_count", 1)))
-    return sample.mean(np.minimum(sample.x, trials)) / sample.mean(trials.astype(float))
+    typical: Any = known.get("total_count", 1)
+    return sample.mean(np.minimum(sample.x, sample.per_row.get("total_count", typical))) / typical
 
 
 def _binomial(sample: Sample, known: Params) -> Params:

@@ -10,17 +10,19 @@ import numpy as np
 
 import numbadist
 from numbadist._core import parameters
+from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.law import Form
+from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._fit import bounded, continuous, discrete, vectors, weibull
 from numbadist._fit.covariances import Deferred
 from numbadist._fit.likelihood import Params, build
 from numbadist._fit.method import Estimate, Method, Problem
 from numbadist._fit.result import FitResult, result_of
-from numbadist._fit.sample import Sample, read_sample, usable
+from numbadist._fit.sample import Sample, read_sample, require_rows, require_weight, usable
 from numbadist._fit.solve import evaluated, maximize
 
 METHODS = {
@@ -35,17 +37,18 @@ def fit(
 ) -> FitResult:
     family, owner = _family_of(cls), f"{cls.__name__}.fit"
     method = METHODS[family.__name__]
-    form = _form_with(family, owner, fixed)
+    form = form_with(family, owner, fixed)
     # Trial parameters overflow as a matter of course. What is returned has been checked.
     with np.errstate(all="ignore"):
-        sample = read_sample(owner, form, x, weights, censoring, issubclass(family, Multivariate))
-        if sample.censoring is not None and not method.censors:
-            raise ValueError(f"{owner} takes no censoring: that is for real, univariate families")
-        fixed = _checked(form, method, sample, fixed)
-        per_row = {name: p for name, p in fixed.items() if np.ndim(p) and not form.has_rows}
-        sample = dataclasses.replace(sample, per_row=per_row)
-        sample = usable(sample, method.values, form.law.kind is int)
-        known = fixed | {name: _typical(sample, name) for name in per_row}
+        if any(map(is_lazy, (x, weights, censoring, *fixed.values()))):
+            from numbadist._lazy.fitting import read_lazily
+
+            sample, fixed = read_lazily(family, owner, x, weights, censoring, fixed)
+        else:
+            sample, fixed, weight = read_rows(family, owner, x, weights, censoring, fixed)
+            require_weight(owner, weight)
+            require_rows(owner, len(sample.x))
+        known = fixed | {name: _typical(sample, name) for name in sample.per_row}
         problem = Problem(family, form, method, sample, known)
         if problem.free:
             estimate = (method.solve or maximize)(problem)
@@ -66,6 +69,28 @@ def fit(
     )
 
 
+def read_rows(
+    family: type[Distribution],
+    owner: str,
+    x: Any,
+    weights: Any,
+    censoring: Any,
+    fixed: Params,
+    places: np.ndarray | None = None,
+) -> tuple[Sample, Params, float]:
+    """The usable rows, which may be none; the fixed parameters; and the weight of all the rows."""
+    method, form = METHODS[family.__name__], form_with(family, owner, fixed)
+    given = read_sample(
+        owner, form, x, weights, censoring, issubclass(family, Multivariate), places
+    )
+    if given.censoring is not None and not method.censors:
+        raise ValueError(f"{owner} takes no censoring: that is for real, univariate families")
+    fixed = checked_fixed(form, method, owner, given.x.shape, fixed)
+    per_row = {name: p for name, p in fixed.items() if np.ndim(p) and not form.has_rows}
+    sample = dataclasses.replace(given, per_row=per_row)
+    return usable(sample, method.values, form.law.kind is int), fixed, given.total
+
+
 def _family_of(cls: type[Distribution]) -> type[Distribution]:
     """A user's subclass is fitted as the family that it extends."""
     for base in cls.__mro__:
@@ -76,7 +101,7 @@ def _family_of(cls: type[Distribution]) -> type[Distribution]:
     )
 
 
-def _form_with(family: type[Distribution], owner: str, fixed: Params) -> Form:
+def form_with(family: type[Distribution], owner: str, fixed: Params) -> Form:
     """The first form that has the fixed names, if the rest can be estimated."""
     form = next((form for form in family._FORMS if set(fixed) <= set(form.names)), None)
     if form is None:
@@ -93,23 +118,21 @@ def _form_with(family: type[Distribution], owner: str, fixed: Params) -> Form:
     return form
 
 
-def _checked(form: Form, method: Method, sample: Sample, fixed: Params) -> Params:
+def checked_fixed(form: Form, method: Method, owner: str, of_x: Shape, fixed: Params) -> Params:
     """The fixed parameters on the host, in double precision."""
     domains = {n: d for n, d in zip(form.names, form.domains, strict=True) if n in fixed}
-    part = Form(form.law, domains, owner=sample.owner)
+    part = Form(form.law, domains, owner=owner)
     values = []
     for name, domain in domains.items():
-        alone = Form(form.law, {name: domain}, owner=sample.owner)
+        alone = Form(form.law, {name: domain}, owner=owner)
         (value,) = parameters.convert(alone, (fixed[name],), F64, CPU, True).values
         if not domain.row:
-            shapes = [(), sample.x.shape] if method.by_row else [()]
+            shapes = [(), of_x] if method.by_row else [()]
         else:
-            shapes = [sample.x.shape[1:] * domain.row or np.shape(value)[-1:]]
+            shapes = [of_x[1:] * domain.row or np.shape(value)[-1:]]
         if np.shape(value) not in shapes:
             wanted = " or ".join(map(str, shapes))
-            raise ValueError(
-                f"{sample.owner}: {name} must have shape {wanted}, got {np.shape(value)}"
-            )
+            raise ValueError(f"{owner}: {name} must have shape {wanted}, got {np.shape(value)}")
         values.append(value)
     if len(domains) == len(form.names):
         part.relation = form.relation

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
@@ -119,6 +120,14 @@ class Likelihood:
             d = build(self.family, params | rows.per_row)
             terms = to_host(getattr(d, _TERMS[part.side])(rows.backend.put(rows.x)))
             rows.require(terms > -np.inf, "is outside the support that the fixed parameters allow")
+
+
+def likelihood_of(family: type[Distribution], sample: Sample) -> Likelihood:
+    if not is_lazy(sample.x):
+        return Likelihood(family, sample)
+    from numbadist._lazy.likelihood import LazyLikelihood
+
+    return LazyLikelihood(family, sample)
 
 
 def _total(terms: list[float]) -> float:

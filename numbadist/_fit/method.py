@@ -13,7 +13,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.law import Form
 from numbadist._fit.coordinates import Axis
 from numbadist._fit.covariances import Deferred
-from numbadist._fit.likelihood import Likelihood, Params
+from numbadist._fit.likelihood import Likelihood, Params, likelihood_of
 from numbadist._fit.sample import REALS, Sample, Values
 
 CLOSED_FORM, FOUND = "the maximum has a closed form", "the search reached a maximum"
@@ -93,7 +93,7 @@ class Problem:
     @property
     def likelihood(self) -> Likelihood:
         if "all" not in self._likelihoods:
-            self._likelihoods["all"] = Likelihood(self.family, self.sample)
+            self._likelihoods["all"] = likelihood_of(self.family, self.sample)
         return self._likelihoods["all"]
 
     @property

@@ -11,11 +11,14 @@ WORTHWHILE = 2000
 """Fewer points than this are as quick to sum as they stand."""
 
 
-def condensed(x: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def condensed(
+    x: np.ndarray, weights: np.ndarray | None, longest: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The points and weights of a rule that sums a piecewise polynomial as the data does.
 
     Terms change fastest toward the extremes, so those rows are kept, and the pieces grow
-    geometrically in rank from either end. Some of the rule's weights may be negative.
+    geometrically in rank from either end, up to `longest` rows. Some of the rule's weights may be
+    negative.
     """
     if weights is None:
         x, power = np.sort(x), np.ones(len(x))
@@ -26,6 +29,8 @@ def condensed(x: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np
     kept = x[extremes], power[extremes]
     count = int(np.log(len(x) / (2 * _KEPT)) / np.log(_GROWTH)) + 2
     ranks = np.geomspace(_KEPT, len(x) // 2, count).astype(np.intp)
+    if longest:
+        ranks = np.union1d(ranks, np.arange(_KEPT, len(x) // 2, longest))
     edges = np.r_[ranks, len(x) - ranks[-2::-1]]
     first, last = x[edges[:-1]] / 2, x[edges[1:] - 1] / 2
     centres, radii = first + last, last - first

@@ -12,7 +12,7 @@ import numpy as np
 from numbadist._core.arrays import as_array
 from numbadist._core.domains import F64, dtype_of
 from numbadist._core.law import Form
-from numbadist._engine.backend import Backend
+from numbadist._engine.backend import Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 
@@ -35,6 +35,11 @@ POSITIVE = Values("positive", 0.0, open=True)
 NONNEGATIVE = Values("non-negative", 0.0)
 INSIDE_UNIT = Values("strictly between 0 and 1", 0.0, 1.0, open=True)
 COUNTS = Values("a non-negative integer", 0.0)
+
+
+def now(statistic: Any) -> Any:
+    """A statistic as a NumPy value. That of a lazy sample is computed here, and only once."""
+    return np.asarray(statistic)[()]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,15 +115,15 @@ class Sample:
         return bool((self.x[0] == self.x[-1]).all() and (self.x == self.x[0]).all())
 
     def mean(self, values: np.ndarray) -> Any:
-        if self.weights is None and np.isfinite(plain := values.mean(axis=0)).all():
+        if self.weights is None and np.isfinite(plain := now(values.mean(axis=0))).all():
             return plain
         # Shares do not quite sum to 1, so the mean is taken again about the first estimate.
-        first = self.shares @ values
-        return first + self.shares @ (values - first) if np.isfinite(first).all() else first
+        first = now(self.shares @ values)
+        return first + now(self.shares @ (values - first)) if np.isfinite(first).all() else first
 
     def root_mean_square(self, values: np.ndarray) -> float:
         sizes = np.abs(values)
-        unit = sizes.max()  # so that no square overflows or underflows
+        unit = now(sizes.max())  # so that no square overflows or underflows
         return unit * np.sqrt(self.mean(np.square(sizes / unit))) if unit else unit
 
     def median(self, values: np.ndarray) -> float:
@@ -135,42 +140,59 @@ class Sample:
         """Refuse the first row of a column that is not `good`."""
         if not good.all():
             row = int(good.reshape(len(good), -1).all(axis=1).argmin())
-            place = row if self.places is None else self.places[row]
-            found = np.array2string(np.asarray(getattr(self, name)[row]), separator=", ")
-            found = str(getattr(self, name)[row]) if good.ndim == 1 else found
+            place = row if self.places is None else now(self.places[row])
+            value = now(getattr(self, name)[row])
+            found = str(value) if good.ndim == 1 else np.array2string(value, separator=", ")
             raise ValueError(f"{self.owner}: {name} {rule}, got {found} at index {place}")
 
     def refuse_constant(self) -> NoReturn:
         raise ValueError(
-            f"{self.owner}: x is constant (every value is {self.x[0]}), so the likelihood has no "
-            "maximum; give more data or fix a parameter"
+            f"{self.owner}: x is constant (every value is {now(self.x[0])}), so the likelihood has "
+            "no maximum; give more data or fix a parameter"
         )
 
 
-def read_sample(
-    owner: str, form: Form, x: Any, weights: Any, censoring: Any, is_vector: bool
-) -> Sample:
-    """Check the columns' shapes, and the weights and codes. `usable` checks x."""
-    x = as_array(x, f"{owner}: x", form.law.kind)[0]
-    if x.size == 0:
+def require_table(owner: str, shape: Shape, is_vector: bool) -> None:
+    if 0 in shape:
         raise ValueError(f"{owner}: x is empty")
-    if x.ndim != 1 + is_vector:
+    if len(shape) != 1 + is_vector:
         wanted = "(rows, size)" if is_vector else "(rows,)"
-        raise ValueError(f"{owner}: x must have shape {wanted}, got {x.shape}")
+        raise ValueError(f"{owner}: x must have shape {wanted}, got {shape}")
+
+
+def require_column(owner: str, name: str, shape: Shape, rows: int) -> None:
+    if shape not in ((), (rows,)):
+        raise ValueError(f"{owner}: {name} has shape {shape}, but x has {rows} rows")
+
+
+def require_weight(owner: str, total: float) -> None:
+    if not 0 < total < np.inf:
+        fault = "overflow when summed" if total else "are all 0, so the data is empty"
+        raise ValueError(f"{owner}: the weights {fault}")
+
+
+def require_rows(owner: str, usable_rows: int) -> None:
+    if not usable_rows:
+        raise ValueError(f"{owner}: every row is censored to the whole of the support")
+
+
+def read_sample(
+    owner: str, form: Form, x: Any, weights: Any, censoring: Any, is_vector: bool, places: Any
+) -> Sample:
+    """Check the columns' shapes, and each weight and code. `usable` checks x."""
+    x = as_array(x, f"{owner}: x", form.law.kind)[0]
+    require_table(owner, x.shape, is_vector)
     columns, backend = {}, backend_of(x)
     for name, given in (("weights", weights), ("censoring", censoring)):
         if given is not None:
             column = as_array(given, f"{owner}: {name}")[0]
-            if column.shape not in ((), x.shape[:1]):
-                raise ValueError(
-                    f"{owner}: {name} has shape {column.shape}, but x has {len(x)} rows"
-                )
+            require_column(owner, name, column.shape, len(x))
             backend = backend_of(column) if backend is CPU else backend
             columns[name] = np.broadcast_to(to_host(column), len(x))
     x = to_host(x)
     if not (form.law.exact_values and x.dtype.kind in "iu"):
         x = np.ascontiguousarray(x, dtype_of(complex if form.law.kind is complex else float, F64))
-    sample = Sample(owner, backend, x, columns.get("weights"), columns.get("censoring"))
+    sample = Sample(owner, backend, x, columns.get("weights"), columns.get("censoring"), {}, places)
     if (codes := sample.censoring) is not None:
         known = (codes == LEFT) | (codes == OBSERVED) | (codes == RIGHT)
         sample.require(known, "must be -1 (left), 0 (observed) or 1 (right)", "censoring")
@@ -179,9 +201,6 @@ def read_sample(
         good = (weights >= 0) & (weights < np.inf)
         sample.require(good, "must be finite and non-negative", "weights")
         weights = np.ascontiguousarray(weights, F64)
-        if not 0 < weights.sum() < np.inf:
-            fault = "overflow when summed" if weights.any() else "are all 0, so the data is empty"
-            raise ValueError(f"{owner}: the weights {fault}")
     return dataclasses.replace(sample, weights=weights, censoring=codes)
 
 
@@ -210,8 +229,6 @@ def usable(sample: Sample, values: Values, discrete: bool) -> Sample:
     impossible = (below & (codes == LEFT)) | (above & (codes == RIGHT))
     sample.require(~impossible, "is censored to values outside the support")
     certain = (below | above) & (codes != OBSERVED)
-    if certain.all():
-        raise ValueError(f"{sample.owner}: every row is censored to the whole of the support")
     if discrete and x.dtype.kind == "f":
         sample = dataclasses.replace(sample, x=np.floor(x))
     return sample.take(~certain) if certain.any() else sample

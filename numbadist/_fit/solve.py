@@ -133,7 +133,7 @@ def among_corners(problem: Problem, start: Params, corners: list[str]) -> Estima
     x, choices = problem.sample.x, []
     for name in corners:
         value, domain = near.params[name], problem.domain(name)
-        seats = [float(x[np.abs(x - value).argmin()])]
+        seats = [float(x[int(np.abs(x - value).argmin())])]
         seats += [end for end in (domain.low, domain.high) if math.isinf(end)]
         choices.append([{name: seat} for seat in seats] + [{}])
     for chosen in itertools.product(*choices):

@@ -10,7 +10,7 @@ from numbadist._engine.devices import to_host
 from numbadist._fit.covariances import Deferred
 from numbadist._fit.likelihood import build
 from numbadist._fit.method import FOUND, Estimate, Method, Problem
-from numbadist._fit.sample import COUNTS, POSITIVE
+from numbadist._fit.sample import COUNTS, POSITIVE, now
 from numbadist._fit.solve import evaluated
 
 _MOST_CATEGORIES = 2**28
@@ -19,7 +19,7 @@ _MOST_CATEGORIES = 2**28
 def _categorical(problem: Problem) -> Estimate:
     sample = problem.sample
     sample.require(sample.x < _MOST_CATEGORIES, "must be a category's index, below 2**28")
-    probs = np.bincount(sample.x.astype(np.intp), sample.weights) / sample.total
+    probs = now(np.bincount(sample.x.astype(np.intp), sample.weights)) / sample.total
     inside = np.where((probs > 0) & (probs < 1), probs, np.nan)
     estimate = evaluated(problem, {"probs": probs})._replace(
         stderr={"probs": np.sqrt(inside * (1 - inside) / sample.total)},
@@ -72,12 +72,12 @@ def _scatter(problem: Problem, loc: np.ndarray) -> np.ndarray:
     """The mean outer product about `loc`, which must have full rank."""
     sample = problem.sample
     residuals = (sample.x - loc) * np.sqrt(sample.shares)[:, None]
-    if not (varies := residuals.any(axis=0)).all():
+    if not (varies := now(residuals.any(axis=0))).all():
         raise ValueError(
             f"{sample.owner}: column {varies.argmin()} of x is constant, so the covariance is "
             "singular"
         )
-    scatter = residuals.T @ residuals
+    scatter = now(residuals.T @ residuals)
     deviations = np.sqrt(np.diag(scatter))
     if not ((deviations > 1e-150) & (deviations < 1e150)).all():
         raise ValueError(f"{sample.owner}: the variances of x are beyond the range of a float")

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from numbadist._core.deferral import is_lazy
 from numbadist._fit.continuous import gumbel, log_ratios
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import FOUND, Estimate, Method, Problem
@@ -30,7 +31,7 @@ def _solve(problem: Problem) -> Estimate:
     from scipy import optimize
 
     sample = problem.sample
-    if problem.known or sample.has(LEFT):
+    if problem.known or sample.has(LEFT) or is_lazy(sample.x):
         return maximize(problem)
     require_variety(problem)
     unit, events = sample.x.max(), sample.on(OBSERVED)

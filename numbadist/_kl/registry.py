@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from numbadist._core.deferral import lazily
 from numbadist._core.distribution import Distribution, Gradient
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,7 +32,10 @@ def kl_divergence(p: Distribution, q: Distribution) -> Any:
     >>> kl_divergence(Normal([0.0, 1.0, 2.0]), Normal())
     array([0. , 0.5, 2. ])
     """
-    return _rule(type(p), type(q)).divergence(p, q)
+    divergence = _rule(type(p), type(q)).divergence
+    if p._lazy or q._lazy:
+        return lazily().over_batches("kl_divergence", kl_divergence, p, q)
+    return divergence(p, q)
 
 
 def grad_kl_divergence(p: Distribution, q: Distribution) -> Gradients:
@@ -50,6 +54,8 @@ def grad_kl_divergence(p: Distribution, q: Distribution) -> Gradients:
             f"the rule for {named(type(p), type(q))} has no gradient: "
             "give one as register_kl(..., grad=function)"
         )
+    if p._lazy or q._lazy:
+        return lazily().over_batches("grad_kl_divergence", grad_kl_divergence, p, q)
     return gradient(p, q)
 
 

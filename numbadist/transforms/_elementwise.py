@@ -22,6 +22,7 @@ from numbadist._core.arraymath import (
     working_on,
 )
 from numbadist._core.arrays import broadcast
+from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array, Shape
 from numbadist._math.elementary import (
@@ -197,9 +198,14 @@ class _Parametrised(_Elementwise):
     def _parameter(self, name: str, given: Any, rule: str, holds: Any) -> Any:
         what = f"{self._name}: {name}"
         value = nested.real_argument(given, what)
-        with working_on(home(value)):
-            if message := nested.fault(f"{what} must be {rule}", holds(value), **{name: value}):
-                raise ValueError(message)
+
+        def checked(array: Any) -> Any:
+            with working_on(home(array)):
+                if message := nested.fault(f"{what} must be {rule}", holds(array), **{name: array}):
+                    raise ValueError(message)
+            return array
+
+        value = value.map_blocks(checked, meta=value._meta) if is_lazy(value) else checked(value)
         self._shape = broadcast(self._shape, np.shape(value), what)
         return value
 

@@ -21,6 +21,7 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution, Gradient, _Recorder
 from numbadist._core.domains import F64, I64
 from numbadist._core.events.gradients import (
@@ -93,6 +94,8 @@ class Multivariate(Distribution):
 
     def _setup(self, form: Form, *arguments: Any, **options: Any) -> None:
         super()._setup(form, *arguments, **options)
+        if self._lazy:
+            return
         given = dict(zip(form.names, self._params, strict=True))
         shapes = {name: getattr(value, "shape", ()) for name, value in given.items()}
         self._batch_shape, self._event_shape = self._shapes(shapes)
@@ -214,6 +217,7 @@ class Multivariate(Distribution):
         return backend_of(out) is self._backend and overlaps(out, self._params)
 
     def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
+        self._require_drawable(out.dtype, out.size)
         lead = len(shape) - len(self._batch_shape)
         if lead > 1 and out.flags.c_contiguous:  # only a first axis can be cut into pieces
             shape = (math.prod(shape[:lead]), *self._batch_shape)
@@ -222,13 +226,18 @@ class Multivariate(Distribution):
         events, call = _padded(out, len(shape + self._event_shape)), key.claim(math.prod(shape))
 
         def work(piece: Piece, run: int) -> None:
-            streams = Streams(call, shape, piece, out.dtype, backend)
-            drawn = self._law.on(piece, backend).draw(streams)
-            if self._validity is not None and self._form.law.kind is float:
-                drawn = drawn * trailing(self._valid_in(piece, backend), len(self._event_shape))
-            events[piece] = drawn
+            events[piece] = self._draw_piece(Streams(call, shape, piece, out.dtype, backend), piece)
 
         work_through(pieces_to_draw(shape, self._event_shape, backend), backend, work)
+
+    def _require_drawable(self, dtype: np.dtype, size: int) -> None:
+        """A family's own checks, before a draw of `size` numbers."""
+
+    def _draw_piece(self, streams: Streams, piece: Piece) -> Array:
+        drawn = self._law.on(piece, streams.backend).draw(streams)
+        if self._validity is None or self._form.law.kind is not float:
+            return drawn
+        return drawn * trailing(self._valid_in(piece, streams.backend), len(self._event_shape))
 
     def _valid_in(self, piece: Piece, backend: Backend) -> Array:
         return backend.put(cut(self._validity, self._law.axes, piece))
@@ -316,6 +325,8 @@ class Multivariate(Distribution):
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         if quantity not in ("log_prob", "prob"):
             self._refuse(quantity)
+        if is_lazy(x):
+            return lazily().evaluate(self, quantity, x, out)
         what = f"{self._form.owner}.{quantity}"
         target: Array = None if out is None else checked_out(out, what)
         values = self._values(quantity, x, out=target)

@@ -15,13 +15,12 @@ from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Counts, Kernel, Row
 from numbadist._core.events.law import EventLaw, Streams, constant
 from numbadist._core.law import Form
-from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.backend import Array
 from numbadist._families.discrete import binomial
 from numbadist._families.multivariate import rows, top_up, variates
 from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
 from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import floor, sqrt, where
-from numbadist._rng.keys import AnyKey
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
@@ -189,18 +188,11 @@ class CountLaw(EventLaw):
 class Counted(Multivariate):
     """Draws are int64, or of any dtype that holds the total count."""
 
-    def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
+    def _require_drawable(self, dtype: np.dtype, size: int) -> None:
         if not self._validated:  # an integer has no NaN to give
             self._check_rules()
-        if (
-            out.dtype != I64
-            and out.size
-            and (most := self._highest()) > whole_numbers(out.dtype)[1]
-        ):
-            raise ValueError(
-                f"{self._form.owner}: {out.dtype} is too small for counts up to {most}"
-            )
-        super()._fill(out, shape, key, backend)
+        if dtype != I64 and size and (most := self._highest()) > whole_numbers(dtype)[1]:
+            raise ValueError(f"{self._form.owner}: {dtype} is too small for counts up to {most}")
 
     def _highest(self) -> int:
         return self._law.most  # type: ignore[attr-defined]

@@ -29,6 +29,7 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._engine.backend import Array, Backend, Shape
@@ -66,15 +67,17 @@ class Wrapper(Distribution):
         self._validated = bool(validate_args) or validate_args is None
         self._own_key = None if rng is None else key_of(rng)
         self._arguments = {name: self._argument(name, value) for name, value in arguments.items()}
-        precision, backend = nested.context(self._arguments.values())
+        keys = (self._arguments[name]._key for name in self._LAWS)
+        self._key = self._own_key or next((k for k in keys if k is not DEFAULT_KEY), DEFAULT_KEY)
         self._dtype = None if dtype is None else self._checked_dtype(dtype)
+        if any(map(nested.holds_lazy, self._arguments.values())):
+            return lazily().defer(self, self._arguments, device)
+        precision, backend = nested.context(self._arguments.values())
         asked = None if self._dtype is None else PRECISIONS[self._dtype]
         self._precision = asked or precision
         self._backend = backend if device is None else backend_named(device)
         for name, value in self._arguments.items():
             self._arguments[name] = nested.moved(value, self._backend, asked)
-        keys = (self._arguments[name]._key for name in self._LAWS)
-        self._key = self._own_key or next((k for k in keys if k is not DEFAULT_KEY), DEFAULT_KEY)
         with working_on(self._backend):
             self._prepare()
             for name in () if self._event_shape else self._LAWS:
@@ -225,22 +228,34 @@ class Wrapper(Distribution):
         """Whether a draw uses its streams element by element, so that it may be made in pieces."""
         return not isinstance(self.base_dist, Wrapper) or self.base_dist._draws_in_order
 
-    def _drawn(self, shape: Shape, key: AnyKey, dtype: np.dtype, out: Any) -> Any:
+    def _require_drawable(self) -> None:
         if self._invalid and self._kind is int:
             raise ValueError(self._invalid[1])  # an integer has no NaN to give
+
+    def _piece_starts(self, count: int) -> range:
+        """The rows at which a draw is cut, if it is made in pieces.
+
+        No piece is short, as a law may choose another algorithm for a few draws.
+        """
+        size = math.prod(self._batch_shape + self._event_shape)
+        rows = max(_DRAWN_PIECE // (BLOCK * max(size, 1)), 1) * BLOCK
+        whole = count < 2 * rows or not size or self._backend is not CPU
+        if whole or not (self._divisible and self._draws_in_order):
+            return range(0)
+        return range(0, count - rows + 1, rows)
+
+    def _drawn(self, shape: Shape, key: AnyKey, dtype: np.dtype, out: Any) -> Any:
+        self._require_drawable()
         lead = shape[: len(shape) - len(self._batch_shape)]
         ending, count = self._batch_shape + self._event_shape, math.prod(lead)
-        rows = max(_DRAWN_PIECE // (BLOCK * max(math.prod(ending), 1)), 1) * BLOCK
-        whole = count < 2 * rows or 0 in ending or self._backend is not CPU or key.continues
         with working_on(self._backend), Loan(key) as loan:
-            if whole or not (self._divisible and self._draws_in_order):
+            if key.continues or not (starts := self._piece_starts(count)):
                 result = self._finished(self._sample(lead, loan, dtype), dtype)
             else:
                 # `out` is written last, as a later piece may yet fail.
                 result, calls = np.empty(lead + ending, dtype), Continued(loan)
                 flat = result.reshape(count, *ending)
-                # No piece is short, as a law may choose another algorithm for a few draws.
-                for start, stop in itertools.pairwise([*range(0, count - rows + 1, rows), count]):
+                for start, stop in itertools.pairwise([*starts, count]):
                     part = self._sample((stop - start,), calls.next_piece(), dtype)
                     flat[start:stop] = self._finished(part, dtype)
             if out is not None:
@@ -248,6 +263,7 @@ class Wrapper(Distribution):
         return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        """Inner laws are drawn through `inner_draw`, as `rng` may be an `Excerpt`."""
         raise NotImplementedError
 
     # Densities and tails
@@ -308,6 +324,8 @@ class Wrapper(Distribution):
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         if not hasattr(self, f"_{quantity}") or (self._event_shape and "prob" not in quantity):
             self._lacks(quantity, "tails belong to univariate laws")
+        if is_lazy(x):
+            return lazily().evaluate(self, quantity, x, out)
         what = f"{self._owner}.{quantity}"
         target = None if out is None else checked_out(out, what)
         d, x, _, shape, precision = self._operands(quantity, x, out=target)

@@ -12,6 +12,7 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.von_mises import VonMises
 from numbadist._families.wrappers.base import atoms_of, integers
+from numbadist._families.wrappers.excerpt import inner_draw
 from numbadist._families.wrappers.gradients import Pullback, added, scores
 from numbadist._families.wrappers.univariate import Windowed
 from numbadist._rng.keys import RngLike
@@ -94,7 +95,7 @@ class Censored(Windowed):
             if dtype != I64:
                 self._require_room(shape, dtype)
             low, high, dtype = integers(low), integers(high), I64
-        x = self._unwound(self._source.sample(shape, rng=rng, dtype=dtype), dtype)
+        x = self._unwound(inner_draw(self._source, shape, rng, dtype), dtype)
         return np.clip(x, low.astype(dtype), high.astype(dtype))
 
     def _unwound(self, x: Array, dtype: np.dtype) -> Array:

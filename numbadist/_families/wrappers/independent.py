@@ -15,6 +15,7 @@ from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.wrappers.base import atoms_of
+from numbadist._families.wrappers.excerpt import inner_draw
 from numbadist._families.wrappers.gradients import Differentiable, Pullback, scores
 from numbadist._rng.keys import RngLike
 
@@ -92,7 +93,7 @@ class Independent(Differentiable):
             return sum_rightmost(self.base_dist.entropy(), self._axes)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        return self.base_dist.sample(shape, rng=rng, dtype=dtype)
+        return inner_draw(self.base_dist, shape, rng, dtype)
 
     def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
         z, inner = self.base_dist.rsample_vjp(shape, rng=rng, dtype=dtype)

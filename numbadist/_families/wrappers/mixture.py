@@ -18,6 +18,7 @@ from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom
+from numbadist._families.wrappers.excerpt import Excerpt, inner_draw
 from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._families.wrappers.inversion import quantile_at
 from numbadist._families.wrappers.univariate import Tails, Univariate
@@ -210,26 +211,35 @@ class MixtureSameFamily(Univariate):
         return flags if d is self.mixture_distribution else flags.any(-1)
 
     @property
+    def _pools_by_rank(self) -> bool:
+        return self._count > _FEW
+
+    @property
     def _draws_in_order(self) -> bool:
-        return self._count <= _FEW and super()._draws_in_order
+        return not self._pools_by_rank and super()._draws_in_order
+
+    def _labels(self, shape: Shape, rng: RngLike) -> Array:
+        """For each row and batch element, the flat index of a component in the whole batch."""
+        chooser, batch = self.mixture_distribution.expand(self._batch_shape), self._batch_shape
+        labels = inner_draw(chooser, shape, rng, I64).reshape(math.prod(shape), math.prod(batch))
+        labels += self._array(np.arange(math.prod(batch)) * self._count, I64)
+        return labels
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        source, batch = self._source, math.prod(self._batch_shape)
+        source, cells = self._source, math.prod(self._batch_shape) * self._count
         if self._kind is int and 0 not in shape:
             source.sample(rng=0, dtype=dtype)  # raises now, if the real draw would
-        chooser = self.mixture_distribution.expand(self._batch_shape)
-        labels = chooser.sample(shape, rng=rng, dtype=I64).reshape(math.prod(shape), batch)
-        cells = batch * self._count
-        labels += self._array(np.arange(0, cells, self._count), I64)
-        if self._count <= _FEW or not labels.size:
+        labels, full = self._labels(shape, rng), shape + self._batch_shape + self._event_shape
+        if not (self._pools_by_rank and labels.size):
             rows = len(labels)
             labels += self._array(np.arange(rows) * cells, I64)[:, None]
         else:
             rows, ranks = self._ranks(labels.ravel(), cells)
+            if isinstance(rng, Excerpt):
+                return rng.pooled(source, labels.ravel(), ranks, dtype).reshape(full)
             labels = labels.ravel() + ranks * cells
-        pool = source.sample(rows, rng=rng, dtype=dtype)
-        draws = pool.reshape(rows * cells, *self._event_shape).take(labels, axis=0)
-        return draws.reshape(shape + self._batch_shape + self._event_shape)
+        pool = inner_draw(source, (rows,), rng, dtype)
+        return pool.reshape(rows * cells, *self._event_shape).take(labels, axis=0).reshape(full)
 
     def _ranks(self, labels: Array, cells: int) -> tuple[int, Array]:
         """The most that any label occurs, and how many like it come before each.

@@ -15,6 +15,7 @@ from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.wrappers.base import atoms_of, is_atom, kind_of
+from numbadist._families.wrappers.excerpt import inner_draw
 from numbadist._families.wrappers.expectation import Function, expectation
 from numbadist._families.wrappers.gradients import Break, Pullback, scores, tail_scores
 from numbadist._families.wrappers.image import Image
@@ -59,7 +60,7 @@ class TransformedDistribution(Image):
     # Draws
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        x = self._source.sample(shape, rng=rng, dtype=self._source_dtype(shape, dtype))
+        x = inner_draw(self._source, shape, rng, self._source_dtype(shape, dtype))
         return self._chain(x.astype(dtype, copy=False))
 
     def _source_dtype(self, shape: Shape, dtype: np.dtype) -> np.dtype:

@@ -16,6 +16,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import atoms_of, integers, is_atom
+from numbadist._families.wrappers.excerpt import Excerpt, inner_draw
 from numbadist._families.wrappers.gradients import Pullback, added, scaled, scores
 from numbadist._families.wrappers.inversion import either, inverted, quantile_at
 from numbadist._families.wrappers.univariate import EPSILON, Tails, Windowed
@@ -177,14 +178,16 @@ class Truncated(Windowed):
         if self._kind is int and 0 not in full:
             first, last = self._reach
             count = int((last - first).max()) + 1
-            if count * first.size <= min(max(math.prod(full), 1024), _LARGEST_TABLE):
+            rows = rng.count if isinstance(rng, Excerpt) else math.prod(shape)
+            draws = rows * math.prod(self._batch_shape)
+            if count * first.size <= min(max(draws, 1024), _LARGEST_TABLE):
                 points = first + aligned(self._array(np.arange(count)), first.ndim + 1)
                 table = Categorical(np.moveaxis(self._prob(points), 0, -1))
-                return table.sample(shape, rng=rng) + first.astype(I64)
+                return inner_draw(table, shape, rng, I64) + first.astype(I64)
         return self._narrowed(self._by_inversion(full, rng), dtype)
 
     def _by_inversion(self, full: Shape, rng: RngLike) -> Array:
-        u = _UNIFORM.sample(full, rng=rng, device=self.device)
+        u = inner_draw(_UNIFORM, full, rng, F64, device=self.device)
         return self._mapped(self._from_uniform, u, full, F64, None)
 
     def _narrowed(self, x: Array, dtype: np.dtype) -> Array:

@@ -15,6 +15,7 @@ from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom
+from numbadist._families.wrappers.excerpt import inner_draw
 from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._families.wrappers.inversion import quantile_at
 from numbadist._families.wrappers.univariate import Tails, Univariate
@@ -143,8 +144,8 @@ class ZeroInflated(Univariate):
         return Bernoulli(self._gate + self._zeros, dtype=bool, device=self.device)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        coin, x = self._coin, self._source.sample(shape, rng=rng, dtype=dtype)
-        return np.where(coin.sample(shape, rng=rng), dtype.type(0), x)
+        coin, x = self._coin, inner_draw(self._source, shape, rng, dtype)
+        return np.where(inner_draw(coin, shape, rng, coin.dtype), dtype.type(0), x)
 
     def _mean(self) -> Array:
         return weighted(1 - self._gate, self._array(self.d.mean))

@@ -1,0 +1,30 @@
+"""How a wrapper draws just some rows of a large draw, for a lazy array."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.distribution import Distribution
+from numbadist._engine.backend import Array, Shape
+from numbadist._rng.keys import BorrowedKey, RngLike
+
+
+class Excerpt(BorrowedKey):
+    """Takes the place of a key. Whatever is drawn through it is the same few of `count` rows."""
+
+    count: int
+
+    def draw(self, d: Distribution, shape: Shape, dtype: np.dtype) -> Array:
+        raise NotImplementedError
+
+    def pooled(self, source: Distribution, cells: Array, ranks: Array, dtype: np.dtype) -> Array:
+        """Each flat batch element's draw of that rank, among those that these rows take of it."""
+        raise NotImplementedError
+
+
+def inner_draw(d: Distribution, shape: Shape, rng: RngLike, dtype: np.dtype, **place: Any) -> Array:
+    if isinstance(rng, Excerpt):
+        return rng.draw(d, shape, dtype)
+    return d.sample(shape, rng=rng, dtype=dtype, **place)

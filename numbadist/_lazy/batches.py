@@ -1,0 +1,137 @@
+"""Draws of a univariate family whose batch is too large for one task.
+
+A family chooses its algorithm from the whole batch. So a tree first surveys the parameters, and
+every task is then told the one choice.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._core.arrays import PRECISIONS
+from numbadist._core.discrete import Discrete
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32
+from numbadist._core.events.distribution import Multivariate
+from numbadist._engine.backend import Shape
+from numbadist._families.wrappers.base import Wrapper
+from numbadist._lazy import slabs
+from numbadist._lazy.graphs import Chunks, Index, array_of, at, each_block, merged, starts_of
+from numbadist._lazy.grid import Grid
+from numbadist._lazy.recipe import Recipe, build
+from numbadist._lazy.window import flat_draws
+from numbadist._rng.layout import BLOCK, Call
+
+
+def is_univariate_family(d: Distribution) -> bool:
+    return not isinstance(d, Wrapper | Multivariate)
+
+
+def _row(d: Distribution) -> int:
+    return d._params[0].shape[-1] if d._form.has_rows else 1
+
+
+def _least(d: Distribution) -> int:
+    return max(slabs.FEWEST // _row(d), 2 * BLOCK)
+
+
+def is_large(d: Distribution) -> bool:
+    if not is_univariate_family(d):
+        return False
+    return math.prod(d.batch_shape) > max(slabs.USUAL // _row(d), 2 * _least(d))
+
+
+class _Survey(NamedTuple):
+    witnesses: list[Any]
+    """The leaves at just those batch elements where some parameter has an extreme."""
+    fits_single: bool
+    draw_range: tuple[int, int] | None
+
+
+class _Choice(NamedTuple):
+    quantity: str
+    fits_single: bool
+    draw_range: tuple[int, int] | None
+    by_table: bool
+
+    def impose_on(self, d: Distribution) -> None:
+        vars(d).update(
+            _draw_quantity=lambda: self.quantity,
+            _fits_single=self.fits_single,
+            _draw_range=lambda: self.draw_range,
+            _prefers_table=lambda draws_each: self.by_table,
+        )
+
+
+def drawn(
+    d: Distribution,
+    recipe: Recipe,
+    plan: Any,
+    lead: Shape,
+    wanted: Chunks,
+    call: Call,
+    dtype: np.dtype,
+) -> Any:
+    batch, of_batch = d.batch_shape, wanted[len(lead) :]
+    most = max(math.prod(map(max, of_batch)), slabs.USUAL) // _row(d)
+    grid = Grid(recipe.leaves, slabs.slab_chunks(batch, of_batch, _least(d), most))
+    varies = [bool(leaf.batch) for leaf in recipe.leaves]
+    surveys = grid.objects(
+        "survey",
+        lambda index: functools.partial(_survey, grid.rebuilder(plan, index), varies, dtype),
+    )
+    choose = functools.partial(_choose, plan, batch, math.prod(lead))
+    choice = each_block("choose", choose, merged(surveys, functools.partial(_merge, varies)))
+    chunks = (*((1,) * length for length in lead), *grid.chunks)
+    starts = starts_of(chunks)
+
+    def task(index: Index) -> tuple:
+        block, first = index[len(lead) :], slabs.flat_index(at(starts, index), lead + batch)
+        rebuild = grid.rebuilder(plan, block)
+        work = functools.partial(_slab, rebuild, call, first, at(chunks, index), dtype)
+        return grid.task(work, block, (choice.name, 0))
+
+    return array_of("sample", chunks, dtype, task, [*grid.arrays, choice])
+
+
+def _survey(rebuild: Any, varies: list[bool], dtype: np.dtype, blocks: list[Any]) -> _Survey:
+    d = rebuild(blocks)
+    if isinstance(d, Discrete) and not d._validated:
+        d._validate()
+    row = (_row(d),) * d._form.has_rows
+    spread = [np.broadcast_to(block, d.batch_shape + row) for block in blocks]
+    places = [0] if row else [find(each) for each in spread for find in (np.argmin, np.argmax)]
+    index = np.unravel_index(places, d.batch_shape)
+    witnesses = [a[index] if v else b for a, b, v in zip(spread, blocks, varies, strict=True)]
+    fits_single = (d._precision is F32 or PRECISIONS[dtype] is F32) and d._fits_single
+    return _Survey(witnesses, fits_single, d._draw_range() if isinstance(d, Discrete) else None)
+
+
+def _merge(varies: list[bool], surveys: list[_Survey]) -> _Survey:
+    witnesses, fits, ranges = zip(*surveys, strict=True)
+    columns = zip(zip(*witnesses, strict=True), varies, strict=True)
+    span = ranges[0] and (min(low for low, _ in ranges), max(high for _, high in ranges))
+    return _Survey([np.concatenate(c) if v else c[0] for c, v in columns], all(fits), span)
+
+
+def _choose(plan: Any, batch: Shape, draws_each: int, survey: _Survey) -> _Choice:
+    d = build(plan, survey.witnesses)
+    quantity, by_table = d._draw_quantity(), False
+    if isinstance(d, Discrete):  # which may also ask how large its batch and its rows are
+        vars(d).update(_batch_shape=batch, _draw_range=lambda: survey.draw_range)
+        if d._form.has_rows:
+            d._params = tuple(np.broadcast_to(p[0], batch + p.shape[1:]) for p in d._params)
+        by_table = d._prefers_table(draws_each)
+    return _Choice(quantity, survey.fits_single, survey.draw_range, by_table)
+
+
+def _slab(
+    rebuild: Any, call: Call, first: int, shape: Shape, dtype: Any, blocks: Any, choice: _Choice
+) -> Any:
+    choice.impose_on(d := rebuild(blocks))
+    size = math.prod(shape)
+    return flat_draws(d, size, call, first, size, dtype).reshape(shape)

@@ -1,0 +1,127 @@
+"""Methods of values or of a batch, applied to each chunk and perhaps summed."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.arrays import as_array, broadcast
+from numbadist._core.deferral import is_lazy
+from numbadist._core.distribution import Distribution
+from numbadist._engine.backend import total_dtype
+from numbadist._lazy.graphs import array_of, at, singles
+from numbadist._lazy.grid import Grid, common_chunks
+from numbadist._lazy.recipe import Leaf, Recipe, require_rows_apart, unknown_sizes
+
+Route = tuple[Any, ...]
+"""The keys and indices that lead to one array of a result."""
+
+
+def evaluate(d: Distribution, quantity: str, x: Any, out: Any) -> Any:
+    if d.event_shape and "prob" not in quantity:
+        raise NotImplementedError(f"{d._owner} is multivariate: it has no {quantity}")
+    if out is not None:
+        raise TypeError(f"{d._owner}.{quantity}: a lazy result cannot be written to out")
+    return _Chunkwise(quantity, functools.partial(_evaluated, quantity), [d], x=x).elementwise()
+
+
+def _evaluated(quantity: str, d: Distribution, x: Any) -> Any:
+    return d._evaluate(quantity, x)
+
+
+def partials(d: Distribution, method: Callable[..., Any], x: Any) -> Any:
+    return _Chunkwise(method.__name__, method, [d], x=x).elementwise()
+
+
+def totals(d: Distribution, method: Callable[..., Any], x: Any, weights: Any) -> Any:
+    return _Chunkwise(method.__name__, method, [d], x=x, weights=weights).summed()
+
+
+def over_batches(label: str, function: Callable[..., Any], *laws: Distribution) -> Any:
+    """A function of distributions alone, which has a result for each element of their batches."""
+    return _Chunkwise(label, function, laws).elementwise()
+
+
+class _Chunkwise:
+    def __init__(
+        self, label: str, function: Callable[..., Any], laws: Sequence[Distribution], **values: Any
+    ) -> None:
+        self._label, recipe = label, Recipe(f"{laws[0]._owner}.{label}")
+        plans = [recipe.add(d) for d in laws]
+        self._parameters = {leaf.path: leaf for leaf in recipe.leaves}
+        plans += [_add_value(recipe, laws[0], name, value) for name, value in values.items()]
+        shape = recipe.shape
+        for d in laws:
+            require_rows_apart(d)
+            if d.batch_shape and np.isnan(shape).any():
+                raise unknown_sizes(recipe.owner)
+            shape = broadcast(d.batch_shape, shape, recipe.owner)
+        self._model = function(*recipe.stand_in(plans, len(shape)))
+        self._grid = grid = Grid(recipe.leaves, common_chunks(recipe, shape))
+        self._results = grid.objects(
+            label, lambda index: functools.partial(_applied, function, grid.rebuilder(plans, index))
+        )
+
+    def elementwise(self) -> Any:
+        def gathered(model: Any, route: Route) -> Any:
+            ending = model.shape[1 + len(self._grid.chunks) :]
+            return self._picked(route, self._grid.chunks, ending, model.dtype)
+
+        return _in_place_of(self._model, gathered)
+
+    def summed(self) -> Any:
+        def total(model: Any, route: Route) -> Any:
+            """A number's own shape is the stand-in's. An array has lost its shape there."""
+            leaf = self._parameters.get(route[-1] if route else "") or Leaf("", model, model.ndim)
+            grid, absent = self._grid, len(self._grid.chunks) - len(leaf.batch)
+            axes = tuple(i for i, length in enumerate((1,) * absent + leaf.batch) if length == 1)
+            ones = singles(grid.chunks)
+            chunks = tuple(ones[i] if i in axes else cuts for i, cuts in enumerate(grid.chunks))
+            parts = self._picked(route, chunks, leaf.ending, model.dtype)
+            whole = parts.sum(axes, total_dtype(model.dtype), keepdims=True) if axes else parts
+            return whole[(0,) * absent].astype(model.dtype)
+
+        return _in_place_of(self._model, total)
+
+    def _picked(self, route: Route, chunks: Any, ending: tuple[int, ...], dtype: Any) -> Any:
+        results, batch = self._results, len(chunks)
+
+        def task(index: tuple[int, ...]) -> tuple:
+            shape = at(chunks, index[:batch]) + ending
+            return functools.partial(_pick, route, shape), (results.name, *index[:batch])
+
+        return array_of(self._label, (*chunks, *((n,) for n in ending)), dtype, task, [results])
+
+
+def _add_value(recipe: Recipe, d: Distribution, name: str, value: Any) -> Any:
+    what, event = f"{recipe.owner}: {name}", d.event_shape if name == "x" else ()
+    if value is None and name == "weights":
+        return None
+    if not (is_lazy(value) or type(value) in (bool, int, float, complex)):
+        value = as_array(value, what, complex)[0]
+    shape = getattr(value, "shape", ())
+    if shape[max(len(shape) - len(event), 0) :] != event:
+        raise ValueError(f"{what} has shape {shape}, but must end in {event}")
+    return recipe.add(value, name, len(event))
+
+
+def _applied(function: Callable[..., Any], rebuild: Callable[..., Any], blocks: Any) -> Any:
+    return function(*rebuild(blocks))
+
+
+def _in_place_of(model: Any, make: Callable[[Any, Route], Any], route: Route = ()) -> Any:
+    """The same nest of dicts and tuples, with `make(array, route)` for each array."""
+    if isinstance(model, dict):
+        return {key: _in_place_of(part, make, (*route, key)) for key, part in model.items()}
+    if isinstance(model, tuple):
+        return tuple(_in_place_of(part, make, (*route, i)) for i, part in enumerate(model))
+    return make(model, route)
+
+
+def _pick(route: Route, shape: tuple[int, ...], result: Any) -> Any:
+    array = np.asarray(functools.reduce(operator.getitem, route, result))
+    return array if np.isnan(shape).any() else array.reshape(shape)

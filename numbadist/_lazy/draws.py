@@ -1,0 +1,167 @@
+"""A draw as a Dask array. Its calls are claimed at once, and each task computes a slab of them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.array.core import normalize_chunks
+
+from numbadist._core.distribution import Distribution
+from numbadist._engine.backend import Shape
+from numbadist._families.wrappers.mixture import MixtureSameFamily
+from numbadist._families.wrappers.truncated import Truncated
+from numbadist._lazy import batches, slabs
+from numbadist._lazy.graphs import Chunks, Index, array_of, at, merged, singles, starts_of
+from numbadist._lazy.grid import Grid, common_chunks
+from numbadist._lazy.recipe import Recipe, refuse_gpu, require_rows_apart
+from numbadist._lazy.window import Window, least_rows, sources_of
+from numbadist._rng.keys import AnyKey, Key, Loan
+from numbadist._rng.layout import Call
+
+
+def sample(
+    d: Distribution, lead: Shape, key: AnyKey, chunks: Any, dtype: Any, device: Any, out: Any
+) -> Any:
+    owner = f"{d._owner}.sample"
+    if out is not None:
+        raise TypeError(f"{owner}: a lazy draw cannot be written to out")
+    if device is not None and str(device) != "cpu":
+        raise refuse_gpu(owner)
+    dtype, recipe = d.dtype if dtype is None else d._checked_dtype(dtype), Recipe(owner)
+    plan, shape = recipe.add(d), lead + d.batch_shape + d.event_shape
+    require_rows_apart(d)
+    if chunks is None:
+        by_parameters = common_chunks(recipe, d.batch_shape)
+        chunks = ("auto",) * len(lead) + by_parameters + (-1,) * len(d.event_shape)
+    wanted = _checked_chunks(chunks, shape, dtype, owner)
+    model = recipe.stand_in(plan, len(d.batch_shape)) if d._lazy else d
+    count = _rehearse(model, lead, dtype)
+    with Loan(key) as loan:
+        calls = [loan.claim() for _ in range(count)]
+        if 0 in shape:
+            return da.empty(shape, dtype=dtype, chunks=wanted)
+        if batches.is_large(d):
+            return batches.drawn(d, recipe, plan, lead, wanted, calls[0], dtype).rechunk(wanted)
+        return _Rows(d, model, recipe, plan, lead, wanted, calls).drawn(dtype).rechunk(wanted)
+
+
+def _checked_chunks(chunks: Any, shape: Shape, dtype: np.dtype, owner: str) -> Chunks:
+    complaint = f"{owner}: chunks={chunks!r} do not cut the shape {shape}"
+    try:
+        found = normalize_chunks(chunks, shape, dtype=dtype)
+    except (TypeError, ValueError, ZeroDivisionError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{complaint}: {error}") from None
+    if tuple(map(sum, found)) != shape or any(min(axis) < 0 for axis in found):
+        raise ValueError(complaint)
+    return found
+
+
+def _rehearse(d: Distribution, lead: Shape, dtype: np.dtype) -> int:
+    """Raise now what the draw would raise, and count the calls that it claims."""
+    if batches.is_univariate_family(d):
+        d._sampler(lead + d.batch_shape, dtype, d._backend)
+        return 1
+    _ranked_mixture(d)
+    loan = Loan(Key(0))
+    d._draw((min(math.prod(lead), 1), *d.batch_shape), loan, dtype, None)
+    return len(loan.calls)
+
+
+def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
+    """The mixture whose draws depend on all its earlier choices, and the call of those choices.
+
+    This refuses the laws whose rows cannot be found without drawing all that come before them.
+    """
+    sources = sources_of(d)
+    if isinstance(last := sources[-1], Truncated) and not last._draws_in_order:
+        raise NotImplementedError(
+            f"{last} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
+            "cannot be cut into chunks; give it a high bound"
+        )
+    mixtures = [source for source in sources if isinstance(source, MixtureSameFamily)]
+    ranked = [(mixture, i) for i, mixture in enumerate(mixtures) if mixture._pools_by_rank]
+    if len(ranked) > 1:
+        raise NotImplementedError(
+            f"{d._owner} has no lazy draws: it has one mixture of many components within another"
+        )
+    return ranked[0] if ranked else None
+
+
+class _Rows:
+    """Slabs of whole rows, for tasks that each have the whole distribution."""
+
+    def __init__(
+        self,
+        d: Distribution,
+        model: Distribution,
+        recipe: Recipe,
+        plan: Any,
+        lead: Shape,
+        wanted: Chunks,
+        calls: list[Call],
+    ) -> None:
+        self._ending, self._lead, self._calls = d.batch_shape + d.event_shape, lead, calls
+        row, largest = math.prod(self._ending), math.prod(map(max, wanted))
+        least = max(slabs.FEWEST // row, 2 * least_rows(model) - 1)
+        self._chunks = slabs.slab_chunks(lead, wanted, least, max(largest, slabs.USUAL) // row)
+        self._starts, self._is_ranked = starts_of(self._chunks), bool(_ranked_mixture(model))
+        self._grid = Grid(recipe.leaves, tuple((length,) for length in d.batch_shape))
+        self._block = (0,) * len(d.batch_shape)
+        self._rebuild = self._grid.rebuilder(plan, self._block)
+
+    def _task(self, function: Callable[..., Any], index: Index, *keys: Any) -> tuple:
+        index = index[: len(self._lead)]
+        start = slabs.flat_index(at(self._starts, index), self._lead)
+        shape = at(self._chunks, index)
+        # A task may run twice, so it makes a window of its own to use up.
+        window = functools.partial(Window, self._calls, self._lead, start, start + math.prod(shape))
+        work = functools.partial(function, self._rebuild, window, shape)
+        return self._grid.task(work, self._block, *keys)
+
+    def drawn(self, dtype: np.dtype) -> Any:
+        tallies = [self._tallies()] if self._is_ranked else []
+
+        def task(index: Index) -> tuple:
+            keys = [(array.name, *index[: len(self._lead)]) for array in tallies]
+            return self._task(functools.partial(_slab, dtype), index, *keys)
+
+        chunks = (*self._chunks, *((length,) for length in self._ending))
+        return array_of("sample", chunks, dtype, task, [*self._grid.arrays, *tallies])
+
+    def _tallies(self) -> Any:
+        """A first pass counts the choices of each slab."""
+        blocks, task = singles(self._chunks), functools.partial(self._task, _count_choices)
+        counts = array_of("choices", blocks, object, task, self._grid.arrays)
+        running, grid = merged(counts, _running_totals, counts.npartitions), counts.numblocks
+
+        def pick(index: Index) -> tuple:
+            return functools.partial(_tally_at, slabs.flat_index(index, grid)), (running.name, 0)
+
+        return array_of("tally", blocks, object, pick, [running])
+
+
+def _slab(
+    dtype: np.dtype, rebuild: Any, window: Any, shape: Shape, blocks: Any, tally: Any = None
+) -> Any:
+    _ranked_mixture(d := rebuild(blocks))
+    return window(tally=tally).draw(d, shape, dtype)
+
+
+def _count_choices(rebuild: Any, window: Any, shape: Shape, blocks: Any) -> Any:
+    mixture, call = _ranked_mixture(rebuild(blocks))  # type: ignore[misc]
+    labels = mixture._labels(shape, window(used=call))
+    return np.bincount(labels.ravel(), minlength=labels.shape[1] * mixture._count)
+
+
+def _running_totals(counts: list[Any]) -> Any:
+    return np.cumsum([np.zeros_like(counts[0]), *counts], axis=0)
+
+
+def _tally_at(slab: int, running: Any) -> tuple[Any, int]:
+    return running[slab].copy(), int(running[-1].max())

@@ -1,0 +1,219 @@
+"""Distributions taken apart into arrays and plans, so that a task can rebuild a chunk of one."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._core import nested
+from numbadist._core.arrays import broadcast
+from numbadist._core.deferral import is_lazy
+from numbadist._core.distribution import Distribution
+from numbadist._core.events.distribution import Multivariate
+from numbadist._engine.backend import Shape
+from numbadist._families.wrappers.base import Wrapper
+from numbadist._families.wrappers.image import Image
+from numbadist._families.wrappers.independent import Independent
+from numbadist._families.wrappers.mixture import MixtureSameFamily
+from numbadist.transforms import ComposeTransform, Transform
+from numbadist.transforms._base import _InverseTransform
+
+
+class Leaf(NamedTuple):
+    path: str
+    """Its dotted name, as in a gradient."""
+    array: Any
+    own: int
+    """How many last axes belong to one element of the outermost batch, and are never cut."""
+    needs: int = 0
+    """How many of those it must have, rather than get by broadcasting."""
+
+    @property
+    def batch(self) -> Shape:
+        return self.array.shape[: max(self.array.ndim - self.own, 0)]
+
+    @property
+    def ending(self) -> Shape:
+        return self.array.shape[len(self.batch) :]
+
+
+class _Slot(NamedTuple):
+    leaf: int
+
+
+class _Plan(NamedTuple):
+    make: Callable[[dict[str, Any]], Any]
+    arguments: dict[str, Any]
+
+
+def build(plan: Any, arrays: Sequence[Any]) -> Any:
+    """What a plan stands for, with these arrays in the places of the leaves."""
+    if isinstance(plan, _Slot):
+        return arrays[plan.leaf]
+    if isinstance(plan, _Plan):
+        return plan.make({name: build(part, arrays) for name, part in plan.arguments.items()})
+    return [build(part, arrays) for part in plan] if isinstance(plan, list) else plan
+
+
+def refuse_gpu(owner: str) -> ValueError:
+    return ValueError(f"{owner}: Dask arrays are computed on the CPU, so nothing may be on a GPU")
+
+
+class Recipe:
+    """Collects the leaves of a call's arguments. Each `add` gives the plan of one argument."""
+
+    def __init__(self, owner: str) -> None:
+        self.owner = owner
+        self.leaves: list[Leaf] = []
+        self.whole = 0
+        """How many last batch axes cannot be cut, as a transform may know their lengths."""
+        self._opaque = False
+
+    def add(self, value: Any, path: str = "", own: int = 0, needs: int = 0) -> Any:
+        if isinstance(value, Distribution):
+            plan = self.add_distribution(value, value._given(), path, own)
+            if self._opaque and not path:
+                self.whole = max(self.whole, len(value.batch_shape))
+            return plan
+        if isinstance(value, list):
+            return self._add_chain(value, path, own)
+        if isinstance(value, Transform):
+            return self._add_transform(value, path, own)
+        if hasattr(value, "__cuda_array_interface__"):
+            raise refuse_gpu(self.owner)
+        if not (is_lazy(value) or (isinstance(value, np.ndarray) and value.ndim)):
+            return value
+        self.leaves.append(Leaf(path, value, own, needs))
+        return _Slot(len(self.leaves) - 1)
+
+    def add_distribution(
+        self, d: Distribution, given: dict[str, Any], path: str = "", own: int = 0
+    ) -> Any:
+        if d.device != "cpu":
+            raise refuse_gpu(self.owner)
+        rows = (
+            {} if isinstance(d, Wrapper) else dict(zip(d._form.names, d._form.domains, strict=True))
+        )
+        arguments = {
+            name: self.add(
+                value,
+                _joined(path, name),
+                own + inner_axes(d, given, name),
+                rows[name].row if rows else 0,
+            )
+            for name, value in given.items()
+        }
+        family = getattr(d, "_family", type(d))
+        return _Plan(functools.partial(_assembled, family, d._options() | {"rng": None}), arguments)
+
+    def _add_chain(self, transforms: list[Any], path: str, own: int) -> list[Any]:
+        plans = []
+        for i, part in enumerate(transforms):
+            plans.append(self.add(part, _joined(path, str(i)), own))
+            own += part.codomain.event_dim - part.domain.event_dim
+        return plans
+
+    def _add_transform(self, transform: Transform, path: str, own: int) -> Any:
+        if hasattr(transform, "dim") or not type(transform).__module__.startswith("numbadist."):
+            if nested.holds_lazy(transform):
+                raise TypeError(f"{self.owner}: {transform._name} cannot hold Dask arrays")
+            self._opaque = True
+            return transform
+        count, given = len(self.leaves), transform._given()
+        arguments = {name: self.add(v, _joined(path, name), own) for name, v in given.items()}
+        if len(self.leaves) == count:
+            return transform
+        if isinstance(transform, _InverseTransform):
+            return _Plan(_inverse, arguments)
+        return _Plan(functools.partial(_called, type(transform)), arguments)
+
+    @property
+    def shape(self) -> Shape:
+        """That to which the leaves' batch axes broadcast."""
+        shape: Shape = ()
+        for leaf in self.leaves:
+            what = f"{self.owner}: {leaf.path}"
+            if np.isnan(leaf.ending).any() or (
+                shape and leaf.batch and _unknown(shape + leaf.batch)
+            ):
+                raise unknown_sizes(what)
+            shape = broadcast(shape, leaf.batch, what)
+        return shape
+
+    def stand_in(self, plan: Any, ndim: int) -> Any:
+        """What the plan builds, with a new batch axis of length 0 before `ndim` others.
+
+        So its methods say what shapes and dtypes results have, or raise, and compute nothing.
+        """
+        return build(plan, [_emptied(leaf, ndim) for leaf in self.leaves])
+
+
+def _unknown(shape: Shape) -> bool:
+    return bool(np.isnan(shape).any())
+
+
+def unknown_sizes(what: str) -> ValueError:
+    return ValueError(f"{what} needs chunks of known sizes: call compute_chunk_sizes() first")
+
+
+def _emptied(leaf: Leaf, ndim: int) -> Any:
+    array = leaf.array
+    if not (leaf.batch or is_lazy(array)):
+        return array
+    if array.ndim < leaf.needs:  # for the family's own complaint
+        return np.ones(array.shape, array.dtype)
+    shape = (1,) * array.ndim if _unknown(leaf.batch) else leaf.batch
+    shape = shape[: len(leaf.batch)] + leaf.ending
+    return np.empty((0,) + (1,) * (ndim + leaf.own - array.ndim) + shape, array.dtype)
+
+
+def _joined(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def _assembled(family: type[Distribution], options: dict[str, Any], given: dict[str, Any]) -> Any:
+    return family._assemble(given, **options)
+
+
+def _called(kind: type, arguments: dict[str, Any]) -> Any:
+    return kind(**arguments)
+
+
+def _inverse(arguments: dict[str, Any]) -> Any:
+    return arguments["inv"].inv
+
+
+def inner_axes(d: Distribution, given: dict[str, Any], name: str) -> int:
+    """How many of an argument's last axes, or last batch axes, one element of `d` takes in."""
+    if isinstance(d, Multivariate):
+        return d._event_axes(name)
+    if not isinstance(d, Wrapper):
+        return int(d._form.domains[d._form.names.index(name)].row)
+    if isinstance(d, MixtureSameFamily):
+        return int(name == "component_distribution")
+    if isinstance(d, Independent) and name == "base_distribution":
+        axes = given["reinterpreted_batch_ndims"]  # the stand-in refuses a bad one
+        return max(operator.index(axes), 0) if hasattr(axes, "__index__") else 0
+    if isinstance(d, Image):
+        inner = len(given["base_distribution"].event_shape)
+        event = max(ComposeTransform(given["transforms"]).domain.event_dim, inner)
+        return event if name == "transforms" else event - inner
+    return 0
+
+
+def require_rows_apart(d: Distribution) -> None:
+    """Refuse a transform that acts along the axes of the draws, where chunks would change it."""
+    while isinstance(d, Wrapper):
+        if isinstance(d, Image):
+            axes = len(d.batch_shape + d.event_shape)
+            for _, part in (s for t in d.transforms for s in t._stages("")):
+                if hasattr(part, "dim") and not -axes <= part.dim < 0:
+                    raise ValueError(
+                        f"{d._owner}: with Dask, the dim of {part._name} must be negative, and an "
+                        f"axis of the batch or the event, got {part.dim}"
+                    )
+        d = d.base_dist

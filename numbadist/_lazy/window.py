@@ -1,0 +1,171 @@
+"""Some rows of a draw, with the very bits that they have in the whole of it.
+
+A window knows the size of the whole draw, so each law chooses the algorithm that it would for that.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.arraymath import working_on
+from numbadist._core.distribution import Distribution
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.law import Streams
+from numbadist._core.events.pieces import pieces_to_draw
+from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._families.wrappers.base import Wrapper
+from numbadist._families.wrappers.excerpt import Excerpt
+from numbadist._families.wrappers.mixture import MixtureSameFamily
+from numbadist._families.wrappers.truncated import Truncated
+from numbadist._rng.layout import BLOCK, Call
+
+_POOL = 2**20
+"""A mixture draws its components about this many numbers at a time."""
+
+
+def flat_draws(d: Distribution, whole: int, call: Call, first: int, size: int, dtype: Any) -> Array:
+    """`size` of a univariate family's `whole` draws, from the start of a row at index `first`."""
+    batch = math.prod(d.batch_shape)
+    step, inputs = d._sampler((whole // batch, *d.batch_shape), dtype, CPU)
+    # A block is computed from its start, so the parameters are turned back to match.
+    ahead = first % BLOCK
+    period = batch if ahead + size >= 8 * batch else ahead + size
+
+    def turned(value: Any, is_row: bool) -> Any:
+        row = np.shape(value)[-1:] if is_row else ()
+        if np.size(value) == math.prod(row):
+            return value.reshape(row) if isinstance(value, np.ndarray) else value
+        flat = np.broadcast_to(value, d.batch_shape + row).reshape(batch, *row)
+        if period == batch and not ahead % batch:
+            return flat
+        return flat.take(np.arange(-ahead, period - ahead) % batch, axis=0)
+
+    inputs = tuple(turned(x, slot.row) for x, slot in zip(inputs, step.inputs, strict=True))
+    out = np.empty((-(-(ahead + size) // period), period), dtype)
+    CPU.map(step, (*inputs, out), out.shape, (*call[:3], call[3] + first - ahead))
+    draws = out.ravel()[ahead : ahead + size]
+    if report := getattr(d, "_report_overflow", None):
+        report(draws)
+    return draws
+
+
+def sources_of(d: Distribution) -> list[Distribution]:
+    """A distribution, the one whose draws it is made from, and so on."""
+    if not isinstance(d, Wrapper) or isinstance(d, Truncated):
+        return [d]
+    return [d, *sources_of(d._source)]
+
+
+def least_rows(d: Distribution) -> int:
+    """Vectors are drawn in whole pieces, which have at least this many rows."""
+    family = sources_of(d)[-1]
+    batch = math.prod(filter(None, family.batch_shape))  # a stand-in has an empty axis besides
+    return BLOCK // math.gcd(BLOCK, batch) if isinstance(family, Multivariate) else 1
+
+
+@dataclasses.dataclass
+class Window(Excerpt):
+    calls: list[Call]
+    lead: Shape
+    """The sample shape of the draw, or of the piece of it that a wrapper makes at once."""
+    start: int
+    stop: int
+    origin: int = 0
+    """The row at which that piece begins."""
+    continues: bool = False
+    tally: tuple[Array, int] | None = None
+    """How often each component of a mixture is taken before `start`, and the most in all."""
+    used: int = 0
+    """How many of the calls have been claimed."""
+
+    def __post_init__(self) -> None:
+        self.count = math.prod(self.lead)
+
+    def claim(self, size: int = 0) -> Call:
+        self.used += 1
+        return self.calls[self.used - 1]
+
+    def draw(self, d: Distribution, shape: Shape, dtype: np.dtype) -> Array:
+        dtype, rows = d._checked_dtype(dtype), self.stop - self.start
+        if isinstance(d, Wrapper):
+            result = self._of_wrapper(d, dtype)
+        elif isinstance(d, Multivariate):
+            result = self._of_vectors(d, dtype)
+        else:
+            each = math.prod(shape + d.batch_shape) // rows
+            first = (self.origin + self.start) * each
+            result = flat_draws(d, self.count * each, self.claim(), first, rows * each, dtype)
+        return result.reshape(shape + d.batch_shape + d.event_shape)
+
+    def _of_vectors(self, d: Multivariate, dtype: np.dtype) -> Array:
+        """In the whole draw's own pieces, as the last bits of a matrix product depend on them."""
+        d._require_drawable(dtype, 1)
+        k0, k1, number, offset = self.claim()
+        call = k0, k1, number, offset + self.origin * math.prod(d.batch_shape)
+        shape = (self.count, *d.batch_shape)
+        pieces = pieces_to_draw(shape, d.event_shape, CPU)
+        step = pieces[0][0].stop
+        wanted = range(self.start // step, -(-self.stop // step))
+        out = np.empty((self.stop - self.start, *d.batch_shape, *d.event_shape), dtype)
+        with working_on(CPU):
+            for piece in map(pieces.__getitem__, wanted if self.count > 1 else range(len(pieces))):
+                rows, *rest = piece
+                drawn = d._draw_piece(Streams(call, shape, piece, dtype, CPU), piece)
+                low, high = max(rows.start, self.start), min(rows.stop, self.stop)
+                place = slice(low - self.start, high - self.start), *rest
+                out[place] = drawn[low - rows.start : high - rows.start]
+        return out
+
+    def _of_wrapper(self, d: Wrapper, dtype: np.dtype) -> Array:
+        d._require_drawable()
+        windows = [dataclasses.replace(self)]
+        if not self.continues and (starts := d._piece_starts(self.count)):
+            first, last = (
+                min(n // starts.step, len(starts) - 1) for n in (self.start, self.stop - 1)
+            )
+            windows = [
+                self._piece(begin, self.count if begin == starts[-1] else begin + starts.step)
+                for begin in starts[first : last + 1]
+            ]
+        parts = [window._composed(d, dtype) for window in windows]
+        self.used = windows[0].used
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+    def _piece(self, begin: int, end: int) -> Window:
+        start, stop = max(self.start, begin) - begin, min(self.stop, end) - begin
+        return Window(self.calls, (end - begin,), start, stop, begin, True, self.tally, self.used)
+
+    def _composed(self, d: Wrapper, dtype: np.dtype) -> Array:
+        start, stop, inner = self.start, self.stop, ()
+        if isinstance(d, MixtureSameFamily):
+            self.lead = (self.count,)
+        elif isinstance(d, Truncated) and (d._is_narrow or isinstance(d.d, Wrapper)):
+            # The quadrature of a narrow window adapts to all the quantiles that are found with it.
+            inner, piece = self.lead[1:], next(d._pieces(self.lead + d.batch_shape))  # type: ignore[assignment]
+            step = self.count if piece is None else piece.stop * math.prod(inner)
+            self.start, self.stop = start - start % step, min(stop + -stop % step, self.count)
+        rows = self.stop - self.start
+        with working_on(CPU):
+            result = d._finished(d._sample((rows // math.prod(inner), *inner), self, dtype), dtype)
+        result = result.reshape(rows, *d.batch_shape, *d.event_shape)
+        return result[start - self.start : stop - self.start]
+
+    def pooled(self, source: Distribution, cells: Array, ranks: Array, dtype: np.dtype) -> Array:
+        assert self.tally is not None
+        (before, most), event = self.tally, source.event_shape
+        ranks, out = ranks + before[cells], np.empty((len(ranks), *event), dtype)
+        step = max(_POOL // math.prod(source.batch_shape + event), 2 * least_rows(source))
+        order = np.argsort(groups := ranks // step, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+            wanted = ranks[group]
+            first, last = int(wanted.min()), int(wanted.max()) + 1
+            window = Window(self.calls, (most,), first, last, used=self.used)
+            pool = window.draw(source, (last - first,), dtype).reshape(last - first, -1, *event)
+            out[group] = pool[wanted - first, cells[group]]
+        self.used = window.used
+        return out
