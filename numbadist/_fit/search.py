@@ -24,6 +24,8 @@ _ARRIVED = 1e-7
 """A Newton step this short proves convergence."""
 _NEAR = 1e-9, 1e-7, 1e-5, 1e-5
 """How far from the maximum each Hessian in turn may have been taken. Noise needs the later ones."""
+_COARSEST = 0.1
+"""If rounding the parameters moves z further than this, a peak may be only the floats' own."""
 _ROUNDS = 5
 
 
@@ -150,6 +152,8 @@ class _Frame:
         """Newton steps. The Hessian is None unless they end at a maximum."""
         for near in _NEAR:
             if (hessian := self.peak_hessian(point.params)) is None:
+                break
+            if self.resolution(point.params) > _COARSEST:
                 break
             travelled = 0.0
             for _ in range(3):
