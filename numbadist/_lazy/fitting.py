@@ -20,10 +20,10 @@ from numbadist._fit.sample import (
     require_table,
     require_weight,
 )
+from numbadist._lazy.columns import LazySample, survey
 from numbadist._lazy.graphs import Index, each_block
 from numbadist._lazy.grid import Grid, common_chunks, in_chunk
 from numbadist._lazy.recipe import Recipe, build
-from numbadist._lazy.sample import LazySample, survey
 
 
 def read_lazily(

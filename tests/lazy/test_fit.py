@@ -6,7 +6,7 @@ import pytest
 
 import numbadist as nd
 from numbadist._fit.sample import Sample
-from numbadist._lazy import likelihood, sample
+from numbadist._lazy import columns, likelihood
 from tests import cases
 
 
@@ -61,7 +61,7 @@ def test_a_fixed_parameter_for_each_row():
 def test_counts_that_are_not_tallied(monkeypatch):
     trials = np.arange(1, 301)
     assert_same_fit(nd.Binomial, nd.Binomial(trials, 0.3).sample(rng=0), 110, total_count=trials)
-    monkeypatch.setattr(sample, "MOST_DISTINCT", 3)
+    monkeypatch.setattr(columns, "MOST_DISTINCT", 3)
     x = nd.Poisson(5.0).sample(300, rng=0)
     assert_same_fit(nd.Poisson, x, 110, censoring=x > 6)
     assert_same_fit(nd.Categorical, x, 110)
@@ -118,12 +118,12 @@ def test_no_task_gathers_the_data_and_a_search_takes_few_passes(monkeypatch):
     ],
 )
 def test_a_bad_row_is_named(change, text):
-    columns = {"x": gammas(300), "weights": np.ones(300), "censoring": np.zeros(300)}
-    columns["rate"] = np.ones(300)
+    data = {"x": gammas(300), "weights": np.ones(300), "censoring": np.zeros(300)}
+    data["rate"] = np.ones(300)
     for name, value in change.items():
-        columns[name][250] = value
+        data[name][250] = value
     with pytest.raises(ValueError, match=text):
-        nd.Gamma.fit(**{name: da.from_array(column, 110) for name, column in columns.items()})
+        nd.Gamma.fit(**{name: da.from_array(column, 110) for name, column in data.items()})
 
 
 def test_faults_of_the_whole_sample():
