@@ -385,8 +385,11 @@ class Distribution(Parameterized, Conveniences, TakesDask):
             "params": {k: to_host(p) for k, p in self._given().items()},
             "options": self._options(),
         }
-        extra = {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
-        return _stored.load_distribution, (record,), extra or None
+        return _stored.load_distribution, (record,), self._extra_attributes() or None
+
+    def _extra_attributes(self) -> dict[str, Any]:
+        """What a user's subclass has added."""
+        return {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
 
 
 _OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Parameterized), *vars(Distribution)}

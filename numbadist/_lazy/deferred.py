@@ -22,7 +22,7 @@ from numbadist._engine.backend import Shape
 from numbadist._families.wrappers.base import Wrapper
 from numbadist._lazy.chunkwise import evaluate, over_batches
 from numbadist._lazy.draws import sample
-from numbadist._lazy.recipe import Recipe, inner_axes, refuse_gpu, unknown_sizes
+from numbadist._lazy.recipe import Recipe, assembler, inner_axes, refuse_gpu, unknown_sizes
 
 
 def defer(d: Any, given: dict[str, Any], device: Any) -> None:
@@ -94,7 +94,7 @@ class Deferred(Distribution):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """This carries it between processes. It lasts no longer than a pickled Dask array does."""
-        return functools.partial(self._family._assemble, **self._options()), (self._given(),)
+        return assembler(self), (self._given(),)
 
     # Structure
 

@@ -35,7 +35,9 @@ def sample(
     dtype, recipe = d.dtype if dtype is None else d._checked_dtype(dtype), Recipe(owner)
     plan, shape = recipe.add(d), lead + d.batch_shape + d.event_shape
     require_rows_apart(d)
-    if chunks is None:
+    if 0 in shape and (chunks is None or isinstance(chunks, str)):
+        chunks = -1  # Dask would divide by the size
+    elif chunks is None:
         by_parameters = common_chunks(recipe, d.batch_shape)
         chunks = ("auto",) * len(lead) + by_parameters + (-1,) * len(d.event_shape)
     wanted = _checked_chunks(chunks, shape, dtype, owner)
@@ -83,6 +85,10 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
         raise NotImplementedError(
             f"{last} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
             "cannot be cut into chunks; give it a high bound"
+        )
+    if own := [inner for inner in sources[1:] if type(inner).sample is not Distribution.sample]:
+        raise NotImplementedError(
+            f"{d._owner} has no lazy draws: {type(own[0]).__name__} has a sample of its own"
         )
     mixtures = [source for source in sources if isinstance(source, MixtureSameFamily)]
     ranked = [(mixture, i) for i, mixture in enumerate(mixtures) if mixture._pools_by_rank]

@@ -107,8 +107,7 @@ class Recipe:
             )
             for name, value in given.items()
         }
-        family = getattr(d, "_family", type(d))
-        return _Plan(functools.partial(_assembled, family, d._options() | {"rng": None}), arguments)
+        return _Plan(assembler(d, rng=None), arguments)
 
     def _add_chain(self, transforms: list[Any], path: str, own: int) -> list[Any]:
         plans = []
@@ -175,8 +174,15 @@ def _joined(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def _assembled(family: type[Distribution], options: dict[str, Any], given: dict[str, Any]) -> Any:
-    return family._assemble(given, **options)
+def assembler(d: Distribution, **changes: Any) -> Callable[[dict[str, Any]], Distribution]:
+    """What makes a distribution like this one from its arguments, in any process."""
+    family = getattr(d, "_family", type(d))
+    return functools.partial(_assembled, family, d._options() | changes, d._extra_attributes())
+
+
+def _assembled(family: Any, options: Any, extra: Any, given: dict[str, Any]) -> Distribution:
+    vars(d := family._assemble(given, **options)).update(extra)
+    return d
 
 
 def _called(kind: type, arguments: dict[str, Any]) -> Any:

@@ -169,7 +169,13 @@ def test_an_overflow_is_reported_when_it_is_computed():
         drawn.compute()
 
 
-_RANKED = lambda d: mixture(d, np.ones(5))  # noqa: E731
+def _of_five(d):
+    return mixture(d, np.ones(5))
+
+
+class _Folded(nd.Normal):
+    def sample(self, *arguments, **options):
+        return abs(super().sample(*arguments, **options))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +189,8 @@ _RANKED = lambda d: mixture(d, np.ones(5))  # noqa: E731
         (nd.Normal, {"device": "cuda"}, ValueError, "computed on the CPU"),
         (nd.Normal, {"dtype": int}, TypeError, "dtype must be"),
         (lambda: nd.Poisson(300.0), {"dtype": np.int8}, ValueError, "too small"),
-        (lambda: _RANKED(_RANKED(nd.Normal(np.eye(5)))), {}, NotImplementedError, "within another"),
+        (lambda: _of_five(_of_five(nd.Normal(np.eye(5)))), {}, NotImplementedError, "within"),
+        (lambda: nd.Censored(_Folded(), 1.0), {}, NotImplementedError, "a sample of its own"),
         pytest.param(
             lambda: nd.Truncated(nd.Zipf(1.5), 2),
             {},

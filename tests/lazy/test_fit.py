@@ -7,6 +7,7 @@ import pytest
 import numbadist as nd
 from numbadist._fit.sample import Sample
 from numbadist._lazy import columns, likelihood
+from numbadist._lazy.fitting import read_lazily
 from tests import cases
 
 
@@ -78,8 +79,6 @@ def test_a_corner():
 @pytest.mark.parametrize("rows", [1, 2, 301, 302])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_median_is_exact(rows, weighted):
-    from numbadist._lazy.fitting import read_lazily
-
     rng = np.random.default_rng(rows)
     x, weights = (
         rng.normal(size=rows).round(2),

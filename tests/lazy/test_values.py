@@ -61,7 +61,7 @@ def _usually(name, *usual):
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(c, id=c.name, marks=_usually(c.name, "Normal-scale", "Categorical-logits"))
+        pytest.param(c, id=c.name, marks=_usually(c.name, "Normal-scale"))
         for c in cases.CASES
         if c.representative or c.name in ("Binomial-logits", "Uniform-high", "Chi2-df")
     ],
@@ -120,6 +120,15 @@ def test_a_sum_is_a_tree_whose_tasks_each_take_a_few_chunks():
     x = nd.Normal().sample(300 * 2**17, rng=0, chunks=2**17)
     graph = nd.Normal().log_likelihood_and_grad(x)[1]["loc"].__dask_graph__()
     assert max(map(len, graph.get_all_dependencies().values())) <= 16
+
+
+def test_empty_arrays_and_empty_chunks():
+    x = np.arange(4.0)
+    gapped, one = da.from_array(x, ((2, 0, 2),)), da.from_array(x[:1], ((0, 1),))
+    for name in "log_prob", "log_likelihood_and_grad":
+        assert_agrees(call(name), (nd.Normal(x[:1]), x), (nd.Normal(one), gapped))
+        assert_agrees(call(name), (nd.Normal(x[:0]), 1.0), (nd.Normal(gapped[:0]), 1.0))
+    assert nd.Normal(gapped[:0]).sample(3).compute().shape == (3, 0)
 
 
 def test_chunks_of_unknown_size():
@@ -192,8 +201,18 @@ def test_copies():
 
 def test_a_subclass_and_its_overrides_apply_once():
     class Tempered(nd.Normal):
+        def __init__(self, loc):
+            super().__init__(loc)
+            self.heat = 2
+
+        def entropy(self):
+            return super().entropy() * self.heat
+
+        def fisher_information(self):
+            return super().fisher_information() / self.heat
+
         def log_prob(self, x):
-            return super().log_prob(x) / 2
+            return super().log_prob(x) / self.heat
 
         def log_likelihood(self, x):
             return super().log_likelihood(x) / 2
@@ -202,6 +221,8 @@ def test_a_subclass_and_its_overrides_apply_once():
     lazy = da.from_array(x, 3)
     for name in "log_prob", "log_likelihood":
         assert_agrees(call(name), (Tempered(x), x), (Tempered(lazy), lazy))
+    for name in "entropy", "fisher_information":
+        assert_agrees(call(name), (Tempered(x),), (Tempered(lazy),))
 
 
 def test_divergences():

@@ -389,10 +389,12 @@ class Wrapper(Distribution):
             "arguments": nested.on_host(self._arguments),
             "options": {k: v for k, v in self._options().items() if k != "weak"},
         }
-        ours = [base for base in family.__mro__ if base.__module__.startswith("numbadist.")]
+        return _stored.load_wrapper, (record,), self._extra_attributes() or None
+
+    def _extra_attributes(self) -> dict[str, Any]:
+        ours = [base for base in type(self).__mro__ if base.__module__.startswith("numbadist.")]
         known = {name for b in ours for name in (*vars(b), *vars(b).get("__annotations__", ()))}
-        extra = {name: value for name, value in vars(self).items() if name not in known}
-        return _stored.load_wrapper, (record,), extra or None
+        return {name: value for name, value in vars(self).items() if name not in known}
 
     def __repr__(self) -> str:
         shown = {name: value for name, value in self.params.items() if value is not None}
