@@ -169,11 +169,15 @@ class Parameterized(Batch):
         choices = " or ".join(f"({', '.join(form.names)})" for form in self._FORMS)
         raise TypeError(f"{type(self).__name__} takes {choices}, got ({', '.join(params)})")
 
-    def expand(self, batch_shape: ShapeLike) -> Self:
-        """A copy whose parameters are broadcast to `batch_shape`, as views."""
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._form.owner}: batch_shape"
+    def _expandable(self, batch_shape: ShapeLike) -> Shape:
+        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
         if broadcast(self._batch_shape, shape, what) != shape:
             raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        return shape
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        """A copy whose parameters are broadcast to `batch_shape`, as views."""
+        shape = self._expandable(batch_shape)
         expanded = {
             name: np.broadcast_to(p, shape + (np.shape(p)[-1:] if domain.row else ()))
             for (name, p), domain in zip(self.params.items(), self._form.domains, strict=True)

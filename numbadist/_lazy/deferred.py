@@ -14,7 +14,7 @@ from numba.core.errors import TypingError
 from numba.extending import typeof_impl
 
 from numbadist import constraints
-from numbadist._core.arrays import ShapeLike, as_array, as_shape, broadcast
+from numbadist._core.arrays import ShapeLike, as_array
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.parameterized import _numpy_number
@@ -131,9 +131,7 @@ class Deferred(Distribution):
 
     def expand(self, batch_shape: ShapeLike) -> Self:
         """A copy whose parameters are broadcast to `batch_shape`."""
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
-        if broadcast(self._batch_shape, shape, what) != shape:
-            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        shape = self._expandable(batch_shape)
         given = self.params
         for name in self._LAWS if isinstance(self, Wrapper) else given.keys() - {"dim"}:
             value, axes = given[name], inner_axes(self, given, name)

@@ -13,7 +13,6 @@ from numbadist._core.arraymath import checked_upstream, working_on
 from numbadist._core.arrays import (
     ShapeLike,
     as_array,
-    as_shape,
     broadcast,
     checked_out,
     overlaps,
@@ -144,9 +143,7 @@ class Multivariate(Distribution):
 
     def expand(self, batch_shape: ShapeLike) -> Self:
         """A copy whose parameters are broadcast to `batch_shape`, as views."""
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._form.owner}: batch_shape"
-        if broadcast(self._batch_shape, shape, what) != shape:
-            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        shape = self._expandable(batch_shape)
         return self._copy({name: self._expanded(name, shape) for name in self._form.names})
 
     def _expanded(self, name: str, shape: Shape) -> Any:

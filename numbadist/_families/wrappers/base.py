@@ -21,7 +21,6 @@ from numbadist._core.arrays import (
     PRECISIONS,
     ShapeLike,
     as_array,
-    as_shape,
     broadcast,
     checked_out,
     overlaps,
@@ -367,9 +366,7 @@ class Wrapper(Distribution):
 
     def expand(self, batch_shape: ShapeLike) -> Self:
         """A copy whose inner distributions are broadcast to `batch_shape`."""
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
-        if broadcast(self._batch_shape, shape, what) != shape:
-            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        shape = self._expandable(batch_shape)
         return self._copy(self._arguments | self._expanded(shape))
 
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
