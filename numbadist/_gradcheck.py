@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from numbadist import constraints
 from numbadist._core import nested
 from numbadist._core.arrays import as_array
+from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.cpu.backend import CPU
@@ -34,6 +35,9 @@ def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bo
     `log_prob` is not finite have no derivative and are passed over. An entry of a simplex, a
     symmetric matrix or a correlation factor moves with a partner that keeps it one.
     """
+    if d._lazy:
+        raise TypeError("gradcheck: the parameters are Dask arrays: compute them first")
+    x = np.asarray(x) if is_lazy(x) else x
     analytic = {name: np.asarray(to_host(g)) for name, g in d.grad_log_prob(x).items()}
     loose, value = _loosened(d), _widened(as_array(x, "gradcheck: x", complex)[0])
     point = {k: value if k == "value" else _widened(nested.look_up(loose, k)) for k in analytic}

@@ -1,4 +1,4 @@
-"""Long statistical checks, which stay out of CI. docs/random.md has the results.
+"""Long statistical checks, which stay out of CI. docs/reliability.md has the results.
 
 python scripts/check_streams.py STREAM [--all]   feeds one arrangement of raw words to dieharder
 python scripts/check_streams.py tails            counts far draws among a billion

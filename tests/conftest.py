@@ -11,7 +11,10 @@ gc.set_threshold(100_000, 50, 100)
 
 with contextlib.suppress(ImportError):  # the tests that run on a GPU need no Hypothesis
     from hypothesis import HealthCheck, settings
+    from hypothesis.internal.conjecture import providers
 
+    # Hypothesis would also try the literals of whichever modules a worker happens to have imported.
+    providers._get_local_constants = lambda: providers._local_constants
     settings.register_profile(
         "repeatable",
         derandomize=True,

@@ -4,6 +4,7 @@ Such a logit has more digits than its two chances have, and a huge count shows t
 moves a probability, so one as small as 2⁻¹⁰⁰⁰ is well conditioned, and deserves all its digits.
 """
 
+from numbadist._math.beta import imbalance
 from numbadist._math.double_double import Wide, exact_sum, wide_product
 from numbadist._math.elementary import EPSILON, exp, log, log1p, minimum, times_exp, times_or_zero
 from numbadist._math.jit import routine, scalar
@@ -55,8 +56,9 @@ def even_tail(
 ) -> Tail:
     """What `beta_tail(a, b, p, q, …)` has found, with the digits that p and q lack."""
     (factor, exponent, upper), log_ratio = found
+    shift, slope = logit_lost(logit, p, q), log_tail_slope(*found)
     if is_nearly_even(logit, True) and VANISHED < exponent < FAR and minimum(a, b) >= EPSILON:
         log_mass, lost = even_log_mass(a, b, logit)
+        log_ratio += shift * (slope + imbalance(a, b, p, q))  # the tail's slope less the mass's
         return exp(log_ratio + lost) * a * (b / (a + b)), log_mass, upper
-    change = times_or_zero(logit_lost(logit, p, q), log_tail_slope(*found))
-    return factor, exponent + change, upper
+    return factor, exponent + times_or_zero(shift, slope), upper

@@ -110,7 +110,7 @@ BAD_OUTS = [
     masked,
     lambda array: array.tolist(),
     lambda array: array.astype(str),
-    lambda array: array.astype(array.dtype.newbyteorder()),
+    lambda array: array.astype(np.promote_types(array.dtype, np.int16).newbyteorder()),
     lambda array: np.zeros([n + 2 for n in array.shape], array.dtype) if array.ndim else 1.0,
     lambda array: np.lib.stride_tricks.as_strided(
         array, [n + 2 for n in array.shape] or [2], [0] * max(array.ndim, 1)
@@ -122,7 +122,7 @@ def outcome(call, *args, **keywords):
     """The result, or the refusal. Any other exception, or a warning of NumPy's, is a fault."""
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        warnings.filterwarnings("ignore", r"[A-Z][\w.]+: ")  # ours name who gives them
+        warnings.filterwarnings("ignore", r"[A-Z][\w.]+(: | did not)")  # ours name who gives them
         try:
             return call(*args, **keywords)
         except REFUSALS as error:

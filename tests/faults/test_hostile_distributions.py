@@ -85,7 +85,7 @@ def test_every_distribution_is_a_subject():
 @given(data=st.data(), validate=st.booleans())
 def test_awkward_arguments_give_what_plain_ones_do(subject, data, validate):
     shape = data.draw(shapes(subject))
-    params = {k: data.draw(hostile.arguments(p), k) for k, p in subject.params(shape).items()}
+    params = {k: data.draw(hostile.arguments(p), label=k) for k, p in subject.params(shape).items()}
 
     def build(side):
         given = {name: getattr(argument, side) for name, argument in params.items()}
@@ -103,8 +103,8 @@ def test_awkward_arguments_give_what_plain_ones_do(subject, data, validate):
     if inside.size and data.draw(hostile.rarely(4)):
         first = inside.reshape(-1, *event)[0, ...]
         inside = np.broadcast_to(first, data.draw(st.sampled_from([(), (0, 1, 1)])) + event)
-    x = data.draw(hostile.arguments(inside, spoil=2), "x")
-    weights = data.draw(hostile.arguments(np.ones(shape)), "weights")
+    x = data.draw(hostile.arguments(inside, spoil=2), label="x")
+    weights = data.draw(hostile.arguments(np.ones(shape)), label="weights")
     law = hostile.Argument(d, plain)
     for name, call in (OF_THE_LAW | OF_THE_BATCH).items():
         assert_agrees(call, law, what=name)
@@ -118,8 +118,8 @@ def test_awkward_arguments_give_what_plain_ones_do(subject, data, validate):
 @over_subjects(*USUAL)
 @given(data=st.data())
 def test_unchecked_elements_are_right_or_nan_whatever_their_neighbours(subject, data):
-    params = {k: data.draw(hostile.spoiled(p, 2), k) for k, p in subject.params((3,)).items()}
-    x = data.draw(hostile.spoiled(points(subject, (3,)), 2), "x")
+    params = {k: data.draw(hostile.spoiled(p, 2), label=k) for k, p in subject.params((3,)).items()}
+    x = data.draw(hostile.spoiled(points(subject, (3,)), 2), label="x")
     d = outcome(subject.build, **params, validate_args=False)
     if is_refusal(d):  # an integer that cannot be stored
         assert is_refusal(outcome(subject.build, **params))
@@ -128,7 +128,9 @@ def test_unchecked_elements_are_right_or_nan_whatever_their_neighbours(subject, 
     together = {name: outcome(call, d, x) for name, call in calls.items()}
     for i in range(3):
         alone = outcome(subject.build, **{name: p[i : i + 1] for name, p in params.items()})
-        is_subnormal = any(np.any((abs(p[i]) < 1e-300) & (p[i] != 0)) for p in params.values())
+        is_subnormal = any(
+            np.any((abs(p[i] * 1.0) < 1e-300) & (p[i] != 0)) for p in params.values()
+        )
         for name, result in together.items():
             if is_refusal(result):
                 continue
@@ -191,9 +193,9 @@ def test_fits_of_awkward_data(subject, data):
     d = subject.build(**subject.params((1,)))
     rows = data.draw(st.sampled_from([9, 9, 9, 0, 1, 2]))
     x = d.sample(9, rng=0)[:rows, 0]
-    x = data.draw(hostile.arguments(x.astype(np.result_type(x, float)), spoil=2), "x")
-    weights = data.draw(hostile.arguments(np.ones(rows)), "weights")
-    censoring = data.draw(hostile.arguments(np.zeros(rows), spoil=6), "censoring")
+    x = data.draw(hostile.arguments(x.astype(np.result_type(x, float)), spoil=2), label="x")
+    weights = data.draw(hostile.arguments(np.ones(rows)), label="weights")
+    censoring = data.draw(hostile.arguments(np.zeros(rows), spoil=6), label="censoring")
     whole = {k: p[0] for k, p in subject.params((1,)).items() if p.dtype.kind == "i"}
 
     def fit(x, weights, censoring):

@@ -103,7 +103,7 @@ def test_spare_memory_does_not_grow_with_the_size(subject, monkeypatch):
         x = np.broadcast_to(point, (size, *point.shape))
         return np.array([spare_memory(lambda: d.sample(size)), spare_memory(lambda: d.log_prob(x))])
 
-    spare(2**13)  # compiles
+    spare(2**16)  # compiles
     assert (spare(2**20) - spare(2**19)).max() < 2**18
 
 

@@ -273,3 +273,10 @@ def test_dask_is_optional():
     """)
     assert printed.startswith("False\n")
     assert "numbadist[dask]" in printed
+
+
+def test_gradcheck_computes_lazy_values_and_refuses_lazy_parameters():
+    x = da.linspace(0.5, 2.0, 4, chunks=2)
+    assert nd.gradcheck(nd.Normal(1.0, 2.0), x)
+    with pytest.raises(TypeError, match="Dask"):
+        nd.gradcheck(nd.Normal(x, 2.0), 1.0)

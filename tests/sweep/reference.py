@@ -16,16 +16,16 @@ def to_mp(value):
     return value if isinstance(value, int) else mp.mpmathify(value)
 
 
-def nudged(value):
-    """Copies of a nest of dicts and lists, with each real number in turn moved by `STEP`."""
+def nudged(value, step=STEP):
+    """Copies of a nest of dicts and lists, with each real number in turn moved by `step`."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from (value | {name: moved} for moved in nudged(item))
+            yield from (value | {name: moved} for moved in nudged(item, step))
     elif isinstance(value, list):
         for i, item in enumerate(value):
-            yield from ([*value[:i], moved, *value[i + 1 :]] for moved in nudged(item))
+            yield from ([*value[:i], moved, *value[i + 1 :]] for moved in nudged(item, step))
     elif not isinstance(value, int) and value and mp.isfinite(value):
-        yield value * (1 - STEP)  # towards 0, so that a chance of 1 stays a chance
+        yield value * (1 - mp.mpf(step))  # towards 0, so that a chance of 1 stays a chance
 
 
 def sensitivity(value, neighbours):
