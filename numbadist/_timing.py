@@ -8,14 +8,18 @@ from collections.abc import Callable, Sequence
 _BURST_SECONDS = 0.002
 
 
-def race(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """Each call's best time in seconds. The calls take turns, so that noise meets them alike."""
+def race(calls: Sequence[Callable[[], object]], rounds: int, patience: float = 60.0) -> list[float]:
+    """Each call's best time in seconds. The calls take turns, so that noise meets them alike.
+
+    Slow calls get only the rounds that fit in `patience` seconds, after one each.
+    """
     timers = [timeit.Timer(call) for call in calls]
     for timer in timers:
         timer.timeit(1)  # compiles
-    bursts = [max(int(_BURST_SECONDS / timer.timeit(1)), 1) for timer in timers]
+    first = [timer.timeit(1) for timer in timers]
+    bursts = [max(int(_BURST_SECONDS / seconds), 1) for seconds in first]
     laps = [
         [min(timer.repeat(2, burst)) / burst for timer, burst in zip(timers, bursts, strict=True)]
-        for _ in range(rounds)
+        for _ in range(min(rounds, int(patience / (2 * sum(first)))))
     ]
-    return [min(times) for times in zip(*laps, strict=True)]
+    return [min(times) for times in zip(first, *laps, strict=True)]

@@ -26,7 +26,7 @@ from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
-from numbadist._engine.cpu.backend import CPU, Program, program_for
+from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation
 from numbadist._math.jit import calls_a_routine
@@ -36,6 +36,7 @@ from numbadist._rng.layout import Call
 # enough to stay in cache.
 _REUSE, _MOST_PREPARED = 4, 2**16
 SMALL = 1024
+_DOUBLES = float, np.float64
 
 
 class _Route(NamedTuple):
@@ -66,13 +67,13 @@ def _route(form: Form, quantity: str) -> _Route:
 
 
 @functools.cache
-def plain_program(form: Form, quantity: str) -> tuple[Program, np.dtype, _Route]:
-    """The CPU program for valid Python numbers and float64 values, and its output's dtype."""
+def plain_program(form: Form, quantity: str, *values: Any) -> tuple[Program, tuple[int, ...]]:
+    """The CPU program for valid Python numbers and values of these dtypes, and its `choices`."""
     route = _route(form, quantity)
     step = operation(form, route.quantity, F64, False, None, False)
-    values = (F64,) * (len(step.groups[0]) - len(route.choices)) + (None,) * len(route.choices)
-    params = tuple(None if route.hoists else slot.dtype for slot in step.groups[1])
-    return program_for(step, values + params + step.outputs), step.outputs[0], route
+    params = (None if route.hoists else REPEATED,) * len(form.names)
+    dtypes = values + (None,) * len(route.choices) + params + step.outputs
+    return program_for(step, dtypes), route.choices
 
 
 class Batch:
@@ -149,12 +150,16 @@ class Batch:
 
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         """A quantity with one value in and one float out."""
-        if self._plain and out is None and (array := _small_doubles(x)) is not None:
-            shape, result = array.shape, np.empty(array.shape)
-            program, _, route = plain_program(self._form, quantity)
-            params = self._params if route.hoists else map(np.asarray, self._params)
-            program.run_whole(shape, (array, *route.choices, *params, result), NO_CALL, result.size)
-            return result if shape else result[()]
+        if self._plain and out is None:
+            if (kind := type(x)) in _DOUBLES or (kind is int and -(2**53) <= x <= 2**53):
+                program, choices = plain_program(self._form, quantity, REPEATED)
+                numbers = (x,) + choices + self._params
+                return np.float64(program.on_numbers(id(numbers)))
+            if kind is np.ndarray and x.dtype is F64 and x.size <= SMALL:
+                program, choices = plain_program(self._form, quantity, F64)
+                result = np.empty(x.shape)
+                program.run_whole(x.shape, (x, *choices, *self._params, result), NO_CALL, x.size)
+                return result if x.shape else result[()]
         if is_lazy(x):
             return lazily().evaluate(self, quantity, x, out)
         if out is None:
@@ -211,12 +216,6 @@ class Batch:
             with np.errstate(over="ignore"), backend.selected():
                 totals = [t.astype(_rounded(t.dtype, F32), copy=False) for t in totals]
         return [total if total.ndim else total[()] for total in totals]
-
-
-def _small_doubles(x: Any) -> Array | None:
-    if type(x) is float:
-        return np.array(x)
-    return x if type(x) is np.ndarray and x.dtype is F64 and x.size <= SMALL else None
 
 
 def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from numbadist._core.arrays import compact
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64
 from numbadist._core.parameters import python_number
+from numbadist._core.tabulated import FEWEST, QUANTILES, quantiles_by_table, values_by_table
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import scalar
 from numbadist._rng.noise import WORD
@@ -55,6 +58,9 @@ def extreme(value: Any, which: str) -> Any:
 
 
 class Discrete(Distribution):
+    _TABULATED: ClassVar[frozenset[str]] = frozenset()
+    """The quantities that cost more than a look-up."""
+
     @property
     def has_enumerate_support(self) -> bool:
         """Whether the support is finite."""
@@ -119,6 +125,40 @@ class Discrete(Distribution):
         backend.map(_BUILD, (masses, table, totals), self._batch_shape)
         return _LOOK_UP, (low, table)
 
+    def _is_valid(self) -> bool:
+        try:
+            self._validate()
+        except ValueError:
+            return False
+        return True
+
+    def _plan(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> tuple[Operation, tuple[Any, ...]]:
+        """Many values of one law are looked up in a table of the same results."""
+        one_law = backend is CPU and not self._batch_shape
+        if quantity in self._TABULATED and one_law and (x := compact(values[0])).size >= FEWEST:
+
+            def results(name: str, points: range) -> Array:
+                return self._over_points(name, points, (), (), F64, CPU)
+
+            if not (self._validated or self._is_valid()):
+                found = None
+            elif quantity in QUANTILES:
+                found = quantiles_by_table(quantity == "isf", x, self._draw_range(), results)
+            else:
+                support: Any = self.support
+                ends = float(support.lower_bound), float(support.upper_bound)
+                found = values_by_table(quantity, x, ends, results)
+            if found:
+                return found[0], values + found[1]
+        return super()._plan(quantity, values, shape, precision, backend)
+
     def _over_points(
         self,
         quantity: str,
@@ -132,7 +172,7 @@ class Discrete(Distribution):
         result = backend.empty((*shape, len(points)), precision)
         leading = np.moveaxis(result, -1, 0)
         column = np.arange(points.start, points.stop, dtype=F64).reshape(-1, *[1] * len(shape))
-        step, inputs = self._plan(
+        step, inputs = super()._plan(
             quantity, (backend.put(column), *values), leading.shape, F64, backend
         )
         backend.map(step, (*inputs, leading), leading.shape)

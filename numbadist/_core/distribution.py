@@ -27,7 +27,7 @@ from numbadist._core.deferral import TakesDask, lazily
 from numbadist._core.domains import F64
 from numbadist._core.parameterized import Parameterized
 from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.cpu.backend import CPU, Program
 from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._engine.operation import Operation
 from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
@@ -65,6 +65,8 @@ class Distribution(Parameterized, Conveniences, TakesDask):
     validate_args
         If False, the parameters are neither checked nor copied, and invalid ones give NaN.
     """
+
+    _plain_sampler: Program | None = None
 
     # What a family offers
 
@@ -226,8 +228,9 @@ class Distribution(Parameterized, Conveniences, TakesDask):
     def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
         """The generator is claimed last, so that a call that fails leaves it as it was."""
         if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
-            program, dtype, _ = plain_program(self._form, self._draw_quantity())
-            result = np.empty(shape, dtype)
+            if (program := self._plain_sampler) is None:
+                program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
+            result = np.empty(shape, program.dtype)
             program.run_whole(shape, self._params + (result,), key.claim(size), size)
             return result if shape else result[()]
         dtype = self.dtype if dtype is None else self._checked_dtype(dtype)

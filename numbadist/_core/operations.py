@@ -44,9 +44,8 @@ def operation(
     quick, careful, prepare = inner.first, inner.second, inner.prepare
     if prepared or not inner.constants:
         constants = (Slot(precision),) * inner.constants
-        return Operation(
-            name, (*groups, constants), outputs, quick, careful, inner.noise, inner.rejects
-        )
+        passes = quick, careful, inner.noise, inner.rejects
+        return Operation(name, (*groups, constants), outputs, *passes, loops=form.has_rows)
 
     # Where the parameters are numbers, the compiler hoists `prepare` out of the loop.
     @scalar_named(f"{name}.inline")
@@ -72,4 +71,4 @@ def preparation(form: Form, quantity: str, precision: np.dtype, rows: np.dtype |
         return prepare(params)
 
     inputs = _param_slots(form, precision, rows)
-    return Operation(name, (inputs,), (precision,) * inner.constants, first)
+    return Operation(name, (inputs,), (precision,) * inner.constants, first, loops=form.has_rows)

@@ -44,6 +44,8 @@ class Operation:
     noise: tuple[Source, ...] = ()
     rejects: bool = False
     """`second` ignores the noise that it is given, and starts afresh from its stream."""
+    loops: bool = False
+    """`first` loops over its rows and only reads them, so several elements can share a vector."""
 
     @property
     def inputs(self) -> tuple[Slot, ...]:

@@ -17,10 +17,10 @@ from numbadist._core.events.gradients import settled
 from numbadist._core.law import Form, Function
 from numbadist._families.multivariate import dirichlet, multivariate_normal, rows, variates
 from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm
-from numbadist._families.multivariate.linear import are_mirrored, multiply
+from numbadist._families.multivariate.linear import factor_if_symmetric, multiply
 from numbadist._math.elementary import log
 from numbadist._math.jit import scalar, scalar_named
-from numbadist._math.primitives import INF, NAN, sqrt
+from numbadist._math.primitives import INF, NAN
 from numbadist._rng.noise import normals
 from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import Stream, next_word
@@ -124,15 +124,8 @@ def _dirichlet_mode(a: Array, stretch: float, log_norm: float) -> Array:
 
 @_allocating
 def _cholesky(matrix: Array) -> Array:
-    lower = np.zeros(matrix.shape)
-    for i in range(len(matrix)):
-        for j in range(i + 1):
-            entry = 0.5 * matrix[i, j] + 0.5 * matrix[j, i]
-            if not are_mirrored(matrix[i, j], matrix[j, i], matrix[i, i], matrix[j, j]):
-                entry = NAN
-            for k in range(j):
-                entry -= lower[i, k] * lower[j, k]
-            lower[i, j] = sqrt(entry) if i == j else entry / lower[j, j]
+    lower = np.empty(matrix.shape)
+    factor_if_symmetric(len(matrix), matrix.ravel(), lower.ravel())
     return lower
 
 

@@ -198,3 +198,9 @@ def half_distance(x: float, loc: float) -> float:
 def standardize(x: float, loc: float, scale: float) -> float:
     """(x - loc)/scale."""
     return half_distance(x, loc) / (0.5 * scale)
+
+
+@scalar
+def standardize_quickly(x: float, loc: float, scale: float) -> float:
+    """The same with one more rounding, and with no division in a loop over one scale."""
+    return half_distance(x, loc) * (2.0 / scale)

@@ -140,8 +140,11 @@ def _cornish_fisher(a: float, b: float, z: float) -> Root:
 
 
 @routine
-def beta_odds_quantile(a: float, b: float, p: float, upper: bool) -> Root:
-    """The odds x/(1 - x) at which Iₓ is p, or 1 - Iₓ is if `upper`, for 0 < p < 1."""
+def beta_odds_quantile(a: float, b: float, p: float, upper: bool, hint: float) -> Root:
+    """The odds x/(1 - x) at which Iₓ is p, or 1 - Iₓ is if `upper`, for 0 < p < 1.
+
+    The search starts at `hint`, unless that is NaN or plainly wrong.
+    """
     if p > 0.5:
         p, upper = 1.0 - p, not upper
     log_lower, log_upper = (log1p(-p), log(p)) if upper else (log(p), log1p(-p))
@@ -153,7 +156,9 @@ def beta_odds_quantile(a: float, b: float, p: float, upper: bool) -> Root:
         end = low if low < -far else high
         return exp(end), end
     root = (exp(low), low) if a < b else (exp(high), high)
-    if minimum(a, b) >= 1.0:
+    if low < log(hint) < high:
+        root = hint, log(hint)
+    elif minimum(a, b) >= 1.0:
         guess = _cornish_fisher(a, b, -normal_quantile(p) if upper else normal_quantile(p))
         root = guess if low < guess[1] < high else (exp(high), high) if upper else (exp(low), low)
     # Rounding may have moved the bounds a little.

@@ -62,8 +62,8 @@ def _series(a: float, x: float) -> tuple[float, float]:
 
 
 @scalar
-def _fraction(a: float, x: float) -> tuple[float, float]:
-    """Legendre's fraction F and ∂F/∂a, where Q = F·xᵃe⁻ˣ/Γ(a), summed by Steed's method."""
+def _fraction(a: float, x: float, sloped: bool) -> tuple[float, float]:
+    """Legendre's fraction F, where Q = F·xᵃe⁻ˣ/Γ(a), by Steed's method; and ∂F/∂a if `sloped`."""
     b = x + 1.0 - a
     total = step = d = 1.0 / b
     slope = step_slope = d_slope = d * d
@@ -76,7 +76,7 @@ def _fraction(a: float, x: float) -> tuple[float, float]:
         step, step_slope = step * ratio, step_slope * ratio + step * ratio_slope
         total += step
         slope += step_slope
-        if abs(step) + abs(step_slope) < 0.125 * EPSILON * total:
+        if abs(step) + where(sloped, abs(step_slope), 0.0) < 0.125 * EPSILON * total:
             break
     return total, slope
 
@@ -108,7 +108,7 @@ def gamma_tail(a: float, x: float, log_x: float) -> tuple[Tail, float]:
         factor = scaled_normal_tail(sqrt(-2.0 * kernel)) + (correction if x > a else -correction)
         return (factor, kernel, x > a), log(factor / a) - norm
     if x > a and x > _FRACTION_FROM:
-        fraction = _fraction(a, x)[0]
+        fraction = _fraction(a, x, False)[0]
         # A tiny a times a tiny fraction could underflow.
         if a < 1.0:
             return (fraction, exponent + log(a), True), log(fraction)
@@ -126,7 +126,7 @@ def gamma_log_velocity(a: float, x: float, log_x: float) -> float:
     if _is_uniform(a, x):
         return _velocity((x - a) / a, 1.0 / a) / a
     if x > a and x > _FRACTION_FROM:
-        fraction, slope = _fraction(a, x)
+        fraction, slope = _fraction(a, x, True)
         return (log_x - digamma(a)) * fraction + slope
     series, slope = _series(a, x)
     return -((log_x - digamma(a + 1.0)) * series + slope) / a

@@ -4,8 +4,8 @@ They differ from Numba's `register_jitable` in three ways.
 
 - Float constants are weak, as in NumPy 2. When a function's float arguments are all single
   precision, so are its literals and global constants: `0.5 * x` has the type of `x`.
-- A function is lowered to LLVM IR once, and only the kernel that uses it is optimised and turned
-  into machine code. Numba would do both again at every level of the call tree.
+- A function is lowered to LLVM IR once, and only the kernel that uses it is linked, optimised and
+  turned into machine code. Numba would do all three again at every level of the call tree.
 - Nothing is registered at import. Numba asks for a function's type when it first meets it.
 """
 
@@ -18,11 +18,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import types
-from numba.core import compiler, typed_passes, untyped_passes
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
+
+from numbadist._math.pipeline import lower_for_cpu
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -121,10 +120,10 @@ class _Compilable:
         on_cpu = is_cpu(typing_context)
         if (on_cpu, args) not in self._compiled:
             function = _with_precision(self.__wrapped__, _is_single(args))
-            lower = _lower_for_cpu if on_cpu else _lower_for_cuda
+            lower = lower_for_cpu if on_cpu else _lower_for_cuda
             result = lower(function, args, self.inline)
-            key = self, args
-            result.target_context.insert_user_function(key, result.fndesc, [result.library])
+            libraries = [result.library, *(result.library.callees if on_cpu else ())]
+            result.target_context.insert_user_function((self, args), result.fndesc, libraries)
             self._compiled[on_cpu, args] = result
         return self._compiled[on_cpu, args]
 
@@ -158,63 +157,6 @@ def _with_precision(function: Any, single: bool) -> Any:
     copy = FunctionType(code, namespace | used, closure=function.__closure__)
     copy.__qualname__ = function.__qualname__
     return copy
-
-
-class _UnoptimisedLibrary(JITCodeLibrary):
-    """Holds a function's IR for its callers to link."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _LeanCompiler(compiler.CompilerBase):
-    """Numba's pipeline, less the passes for features that our functions do not use."""
-
-    def define_pipelines(self) -> list[Any]:
-        pipeline = PassManager("numbadist")
-        for step in (
-            untyped_passes.TranslateByteCode,
-            untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
-            untyped_passes.GenericRewrites,
-            untyped_passes.ReconstructSSA,
-            typed_passes.NopythonTypeInference,
-            typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
-            typed_passes.NativeLowering,
-            typed_passes.NoPythonBackend,
-        ):
-            pipeline.add_pass(step)
-        pipeline.finalize()
-        return [pipeline]
-
-
-def compile_for_cpu(function: Any, args: Any, library: Any = None, **options: bool) -> Any:
-    flags = compiler.Flags()
-    flags.error_model = "numpy"
-    flags.fastmath = False  # a caller's fastmath must not reach our NaN checks and rounding tricks
-    flags.no_cfunc_wrapper = True
-    for name, value in options.items():
-        setattr(flags, name, value)
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(
-        *contexts, function, args, None, flags, {}, library, _LeanCompiler
-    )
-
-
-def _lower_for_cpu(function: Any, args: Any, inline: bool) -> Any:
-    library = _UnoptimisedLibrary(cpu_target.target_context.codegen(), function.__qualname__)
-    result = compile_for_cpu(
-        function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=inline
-    )
-    library._ensure_finalized()
-    return result
 
 
 def _lower_for_cuda(function: Any, args: Any, inline: bool) -> Any:

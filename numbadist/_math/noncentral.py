@@ -189,13 +189,11 @@ def _start(j: float, upper: bool, a: float, m: float, u: float, v: float) -> tup
     """
     size = 1.0
     for _ in range(_MOST_STEPS):
-        if upper:
-            ratio = j * (a + j) / (m * (u + v * (j - 1.0))) if j > 0.0 else 0.0
-        else:
-            ratio = m * (u + v * j) / ((j + 1.0) * (a + j + 1.0))
-        if not size * ratio > _NEGLIGIBLE:
+        down = j * (a + j), m * (u + v * (j - 1.0))
+        over, under = where(upper, down, (m * (u + v * j), (j + 1.0) * (a + j + 1.0)))
+        if (over == 0.0) | (not size * (over / under) > _NEGLIGIBLE):
             break
-        size, j = size * ratio, j - 1.0 if upper else j + 1.0
+        size, j = size * (over / under), j + where(upper, -1.0, 1.0)
     return j, size
 
 
@@ -233,16 +231,13 @@ def _tail(name: str, central: Central) -> Function:
         if u == INF:
             return 1.0, -INF, True
         peak = _peak(a, m, u, v)
-        own = central_tail(a + peak, b, root)
-        if m == 0.0 or own[1] == -INF:
-            return own
-        # The smaller side of the largest term is the mixture's, unless a small a misleads.
-        upper = own[2] and peak + 1.0 + sqrt(m) >= m
-        for _ in range(2):
+        # The smaller side lies away from the largest term's mean, unless a small shape misleads.
+        upper = u + v * peak > a + peak and peak + 1.0 + sqrt(m) >= m
+        for attempt in range(2):
             logarithm = log_tail(peak, upper, root, shapes)
-            if upper or logarithm < -0.25:
+            if attempt == 1 or logarithm < -0.25:
                 break
-            upper = True
+            upper = not upper
         return 1.0, logarithm, upper
 
     return tail

@@ -83,11 +83,23 @@ def copysign(typing_context: Any, magnitude: Any, sign: Any) -> Any:
     return magnitude(magnitude, magnitude), emit
 
 
+def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    """A tuple is chosen a member at a time, as there are no vectors of tuples."""
+    if not isinstance(a.type, ir.Aggregate):
+        return builder.select(condition, a, b)
+    for i in range(len(a.type)):
+        members = builder.extract_value(a, i), builder.extract_value(b, i)
+        a = builder.insert_value(a, _select(builder, condition, *members), i)
+    return a
+
+
 @intrinsic
 def where(typing_context: Any, condition: Any, a: Any, b: Any) -> Any:
     """Choose with no branch. LLVM hoists this out of a loop, which it cannot do for an `if`."""
     kind = typing_context.unify_types(types.unliteral(a), types.unliteral(b))
-    return kind(types.boolean, kind, kind), lambda context, builder, _, args: builder.select(*args)
+    return kind(types.boolean, kind, kind), lambda context, builder, _, args: _select(
+        builder, *args
+    )
 
 
 @intrinsic

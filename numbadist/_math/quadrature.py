@@ -6,10 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from numbadist._math import tables
 from numbadist._math.jit import scalar_named
@@ -17,14 +13,6 @@ from numbadist._math.jit import scalar_named
 NODES, WEIGHTS = np.array(tables.LEGENDRE_NODES), np.array(tables.LEGENDRE_WEIGHTS)
 """The 32-point Gauss-Legendre rule on [0, 1]. The nodes rise, and the weights sum to 1."""
 _POINTS = NODES.size
-
-
-@intrinsic
-def _space_for_values(typing_context: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.DoubleType(), size=_POINTS)
-
-    return types.CPointer(types.float64)(), emit
 
 
 def gauss_legendre(integrand: Callable[..., float]) -> Callable[[float, float, Any], float]:
@@ -35,11 +23,9 @@ def gauss_legendre(integrand: Callable[..., float]) -> Callable[[float, float, A
 
     @scalar_named(f"gauss_legendre.{_name(integrand)}")
     def integral(start: float, width: float, known: Any) -> float:
-        values, total = _space_for_values(), 0.0
-        for i in range(_POINTS):  # apart from the sum, whose fixed order would stop it vectorising
-            values[i] = integrand(*((start + width * NODES[i],) + known))
+        total = 0.0
         for i in range(_POINTS):
-            total += WEIGHTS[i] * values[i]
+            total += WEIGHTS[i] * integrand(*((start + width * NODES[i],) + known))
         return width * total
 
     return integral

@@ -10,10 +10,10 @@ from numbadist._math.jit import scalar_named
 from numbadist._math.primitives import INF, floor
 
 
-def discrete_quantile(name: str, tail: Callable[..., Any], upper: bool) -> Callable[..., float]:
-    """The search for the least k whose cdf is at least p, or whose sf is at most p if `upper`.
+def discrete_quantile(name: str, rising: Callable[..., float]) -> Callable[..., float]:
+    """The search for the least k at which `rising(k, known)` is at least p.
 
-    It compares with `tail(k, known)[0]` as computed, so the quantile of a tail returns its k.
+    It compares with that as computed, so the quantile of a tail returns its k.
     """
 
     @scalar_named(name)
@@ -25,8 +25,7 @@ def discrete_quantile(name: str, tail: Callable[..., Any], upper: bool) -> Calla
         stride = maximum(floor(2.0 * EPSILON * k), 1.0)
         # Strides double until the answer is bracketed, then the bracket halves.
         for _ in range(2200):
-            probability = tail(k, known)[0]
-            if k >= high or (probability <= p if upper else probability >= p):
+            if (k >= high) | (rising(k, known) >= p):
                 enough = k
             else:
                 short = k

@@ -1,11 +1,15 @@
 """Sums of j⁻ˢ for s > 1: a few terms, and then the Euler-Maclaurin formula (DLMF 25.2.9)."""
 
-from numbadist._math.count_tables import EULER_MACLAURIN
+import numpy as np
+
+from numbadist._math import count_tables
 from numbadist._math.elementary import EPSILON, exp, log, log1p, minimum
 from numbadist._math.jit import routine, scalar
 from numbadist._math.removable import exprel, exprel_secant
 
+EULER_MACLAURIN = np.array(count_tables.EULER_MACLAURIN)
 _FAR_FROM = 10.0
+_TERMS = EULER_MACLAURIN.size
 _VANISHED = 2000.0  # a power at which 2⁻ˢ has underflowed
 
 
@@ -15,7 +19,7 @@ def _corrections(s: float, x: float) -> tuple[float, float, float]:
     inverse = 1.0 / x
     total, slope, rising, rising_slope = 0.5, 0.0, s * inverse, inverse
     bend = rising_bend = 0.0
-    for i in range(len(EULER_MACLAURIN)):
+    for i in range(_TERMS):
         total += EULER_MACLAURIN[i] * rising
         slope += EULER_MACLAURIN[i] * rising_slope
         bend += EULER_MACLAURIN[i] * rising_bend

@@ -10,6 +10,9 @@ from numbadist._math.jit import scalar, scalar_named
 from numbadist._rng.noise import Source
 from numbadist._rng.xoroshiro import Stream, next_word
 
+MOST_ATTEMPTS = 1000
+"""No sampler rejects this often by chance. A stuck stream, such as an all-zero state, does."""
+
 
 @scalar
 def _no_noise(stream: Stream) -> tuple[()]:

@@ -15,8 +15,9 @@ from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.masses import Mass
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._rng.noise import uniform
+from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, next_word
-from numbadist._samplers.poisson import MOST_ATTEMPTS, REJECTION_FROM
+from numbadist._samplers.poisson import REJECTION_FROM
 
 Outline = tuple[float, float, float, float]
 """The mean, the variance, the chance of a binomial with the same skew, and the highest count."""

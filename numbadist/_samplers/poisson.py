@@ -7,6 +7,7 @@ from numbadist._math.masses import TWO_PI
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._rng.noise import uniform
+from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, next_word
 
 REJECTION_FROM = 10.0
@@ -14,7 +15,6 @@ LARGEST_DRAW = 2**63 - 1
 """What a draw past int64 becomes."""
 EXACT_UP_TO = 2.0**52
 """A rate whose proposals are all whole floats."""
-MOST_ATTEMPTS = 1000
 _SHORT_STEPS = 18  # enough for 98.6% of draws at the largest rate
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
 # rises 0.6% above it near 26. These margins make both true bounds, so the sampler is exact.

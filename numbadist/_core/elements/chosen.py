@@ -10,8 +10,8 @@ from typing import Any
 
 from numbadist._core.elements.edges import quantile_edge, tail_edge
 from numbadist._core.elements.recipe import Element, Recipe, validity
+from numbadist._core.elements.values import searched
 from numbadist._math.primitives import INF, NAN, where
-from numbadist._math.search import discrete_quantile
 from numbadist._math.tail import log_tail_probability, tail_probability
 
 CHOICES = {
@@ -54,7 +54,13 @@ def any_quantile(recipe: Recipe) -> Element:
     formulas, flags = recipe.law.formulas, recipe.form.flags
     ends = formulas.get("quantile_ends", formulas["support"]).function
     valid = validity(recipe.form, recipe.precision)
-    solve = _solved(recipe) if recipe.origin == "quantile" else _searched(recipe)
+    formula = recipe.formula.function
+
+    @recipe.scalar
+    def by_formula(p: float, upper: bool, known: Any) -> float:
+        return formula(*((p, upper) + known))
+
+    solve = by_formula if recipe.origin == "quantile" else searched(recipe)
 
     @recipe.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
@@ -63,37 +69,6 @@ def any_quantile(recipe: Recipe) -> Element:
         settled, answer = quantile_edge(p, ends(*(params + flags)), False, levels)
         if not valid(params, constants):
             return (NAN,)
-        return (answer if settled else solve(p, upper, params + flags, constants),)
+        return (answer if settled else solve(p, upper, params + flags + constants),)
 
     return Element(first, None, *recipe.preparation(), (float, int), (float,))
-
-
-def _solved(recipe: Recipe) -> Any:
-    quantile = recipe.formula.function
-
-    @recipe.scalar
-    def solved(p: float, upper: bool, arguments: Any, constants: Any) -> float:
-        return quantile(*((p, upper) + arguments + constants))
-
-    return solved
-
-
-def _searched(recipe: Recipe) -> Any:
-    tail = recipe.formula.otherwise or recipe.formula.function
-    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
-
-    @recipe.scalar
-    def rising(k: float, state: Any) -> tuple[float]:
-        """The cdf, or minus the sf."""
-        upper, known = state
-        return (where(upper, -1.0, 1.0) * tail_probability(tail(*((k,) + known)), upper),)
-
-    search = discrete_quantile(recipe.name, rising, False)
-
-    @recipe.scalar
-    def searched(p: float, upper: bool, arguments: Any, constants: Any) -> float:
-        known = arguments + constants
-        start = guess(*((p, upper) + known))
-        return search(where(upper, -p, p), start, support(*arguments), (upper, known))
-
-    return searched

@@ -13,10 +13,8 @@ from numbadist._core.law import Function
 from numbadist._math.elementary import finite, maximum, minimum, next_above
 from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import NAN, where
-from numbadist._rng.sequential import noise_reader
-
-# No sampler rejects this often by chance. A stream that is stuck, as an all-zero state is, does.
-_MOST_ATTEMPTS = 1000
+from numbadist._rng.noise import F32
+from numbadist._rng.sequential import MOST_ATTEMPTS, noise_reader
 
 
 @scalar
@@ -81,7 +79,7 @@ def sampled(recipe: Recipe) -> Element:
     @recipe.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         if valid(params, constants):
-            for attempts in range(_MOST_ATTEMPTS):
+            for attempts in range(MOST_ATTEMPTS):
                 if rejects or attempts > 0:
                     noise = fresh_noise(stream)
                 variate, accepted = decide(stream, inputs_of(noise, params, constants))
@@ -99,9 +97,9 @@ def _both_open() -> tuple[bool, bool]:
 
 
 @scalar
-def _first_single(end: float, closed: bool) -> np.float32:
+def _first_single(end: float, closed: bool) -> float:
     """The least finite float32 that is above `end`, or at it if that is `closed`."""
-    near = finite(np.float32(end))
+    near = finite(F32(end))
     return where((near > end) | (closed & (near == end)), near, next_above(near))
 
 

@@ -123,15 +123,35 @@ def from_tail(recipe: Recipe) -> Element:
     if recipe.quantity not in ("icdf", "isf"):
         return guarded(recipe, recipe.quantity, probability, careful and careful_probability)
 
-    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
-    arguments = len(recipe.form.names) + len(recipe.form.flags)
-    search = discrete_quantile(recipe.name, careful_probability if careful else probability, upper)
+    search = searched(recipe)
 
     @recipe.scalar
-    def searched(p: float, known: Any) -> Any:
-        return (search(p, guess(*((p, upper) + known)), support(*known[:arguments]), known),)
+    def quantile(p: float, known: Any) -> Any:
+        return (search(p, upper, known),)
 
-    return guarded(recipe, recipe.quantity, searched, None)
+    return guarded(recipe, recipe.quantity, quantile, None)
+
+
+def searched(recipe: Recipe) -> Function:
+    """(p, upper, arguments + constants) → a discrete law's quantile, from its `tail`."""
+    tail = recipe.formula.otherwise or recipe.formula.function
+    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
+    arguments = len(recipe.form.names) + len(recipe.form.flags)
+
+    @recipe.scalar
+    def rising(k: float, state: Any) -> float:
+        """The cdf, or minus the sf."""
+        upper, known = state
+        return where(upper, -1.0, 1.0) * tail_probability(tail(*((k,) + known)), upper)
+
+    least_reaching = discrete_quantile(recipe.name, rising)
+
+    @recipe.scalar
+    def from_guess(p: float, upper: bool, known: Any) -> float:
+        start, ends = guess(*((p, upper) + known)), support(*known[:arguments])
+        return least_reaching(where(upper, -p, p), start, ends, (upper, known))
+
+    return from_guess
 
 
 def differentiated(recipe: Recipe, with_slope: bool) -> Element:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._cached import cached_property
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtype
-from numbadist._engine.cpu import driver, interrupts, stages, threads
+from numbadist._engine.cpu import driver, interrupts, lanes, stages, threads
 from numbadist._engine.cpu.native import address_of, entry_of
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import calls_a_routine
@@ -20,8 +21,11 @@ from numbadist._rng.layout import BLOCK, Call
 # Each piece of a sum has its own totals. These bound the pieces, and the memory of all the totals.
 _MOST_PIECES, _SHORTEST_PIECE, _MOST_TOTALS = 64, 8 * BLOCK, 2**18
 _SERIES_PACE = 64
+_LOCKSTEP_FROM = 2**15  # elements, over all calls so far
 _NUMBERS = float, int, bool
 _NO_CONTEXT = contextlib.nullcontext()
+REPEATED = object()
+"""The dtype of a Python number that stands in for an array of 64-bit items, in the same kernel."""
 
 
 def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> int:
@@ -29,9 +33,10 @@ def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> int:
     return address_of(".".join([build.__name__, *map(str, dtypes)]), lambda: build(*dtypes))
 
 
-def _input_step(slot: Slot, stored: np.dtype | None) -> tuple[int, int, int, bool]:
-    if stored is None:
-        return driver.INTEGER if slot.dtype.kind in "iu" else driver.FLOAT, 0, 0, False
+def _input_step(slot: Slot, stored: Any) -> tuple[int, int, int, bool]:
+    if stored is None or stored is REPEATED:
+        role = driver.INTEGER if slot.dtype.kind in "iu" else driver.FLOAT
+        return role, 0, 0 if stored is None else 8, False
     if slot.row:
         if stored.itemsize != slot.dtype.itemsize:
             raise TypeError(f"a kernel takes rows of {slot.dtype}, got {stored}")
@@ -67,20 +72,53 @@ class Program:
             steps.append((driver.NOISE, fill, source.dtype.itemsize, False))
         steps += map(_input_step, operation.inputs, inputs)
         steps += map(_output_step, operation.outputs, outputs, summed or [False] * len(outputs))
-        self._steps = np.array(steps, driver.STEP)
-
-        numbers = tuple(dtype is None for dtype in inputs)
-        name = f"{operation.name}.{''.join('n' if number else 'a' for number in numbers)}"
-        stage = address_of(name, lambda: stages.operation_stage(name, operation, numbers))
-        drive = entry_of("drive", lambda: driver.drive)
-        watch = _pace(operation), id(interrupts.checkpoint)
-        self.run = functools.partial(drive, stage, self._steps.ctypes.data, len(steps), *watch)
+        self._steps, self._plans = np.array(steps, driver.STEP), np.zeros(2, driver.PLAN)
+        self.dtype = operation.outputs[0]
+        self._operation, self._numbers = operation, tuple(dtype is None for dtype in inputs)
+        self._pace, self._elements = _pace(operation), 0
+        has_rows = any(slot.row for slot in operation.inputs)
+        self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not has_rows)
         # Without noise a step may start anywhere, which matters when each element is a long row.
-        self.grain = 64 if any(s.row for s in operation.inputs) and not operation.noise else BLOCK
+        self.grain = 64 if has_rows and not operation.noise else BLOCK
+
+    def _compiled(self, lockstep: bool) -> int:
+        operation, numbers = self._operation, self._numbers
+        kinds = "".join("n" if number else "a" for number in numbers)
+        name = f"{operation.name}.{kinds}{'.lockstep' * lockstep}"
+        stage = address_of(name, lambda: stages.operation_stage(name, operation, numbers, lockstep))
+        steps, plan = (self._steps.ctypes.data, self._steps.size), self._plans[int(lockstep), ...]
+        span = stages.TILE if operation.second else BLOCK
+        plan[...] = stage, *steps, span, self._pace, id(interrupts.checkpoint)
+        return plan.ctypes.data
+
+    @cached_property
+    def drive(self) -> Callable[..., int]:
+        return entry_of("drive", lambda: driver.drive)
+
+    @cached_property
+    def on_numbers(self) -> Callable[[int], float]:
+        """From the id of a tuple of Python numbers to the one float64 output."""
+        return functools.partial(entry_of("drive_one", lambda: driver.drive_one), self._plainly)
+
+    @cached_property
+    def _plainly(self) -> int:
+        return self._compiled(False)
+
+    @cached_property
+    def _in_lockstep(self) -> int:
+        return self._compiled(True)
+
+    def plan_for(self, size: int) -> int:
+        """Both kernels give the same bits. The faster takes longer to compile, so it is earned."""
+        if not self._has_lockstep or size < lanes.WIDTH:
+            return self._plainly
+        self._elements += size
+        return self._in_lockstep if self._elements >= _LOCKSTEP_FROM else self._plainly
 
     def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
         """For work too small to share among threads."""
-        if fault := self.run(id(shape), id(operands), id(call), 0, size):
+        plan = self.plan_for(size) if self._has_lockstep else self._plainly
+        if fault := self.drive(plan, id(shape), id(operands), id(call), 0, size):
             raise _error(fault)
 
 
@@ -103,7 +141,7 @@ def _readable(operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], tuple[Any, ..
 def _error(fault: int) -> Exception:
     if fault == driver.MISSHAPEN:
         return ValueError("an array has changed its shape since numbadist was given it")
-    return IndexError("a numbadist kernel failed Numba's bounds check; please report this")
+    return IndexError(driver.BOUNDS_FAILED)
 
 
 class CpuBackend:
@@ -133,12 +171,13 @@ class CpuBackend:
         program, size = program_for(operation, dtypes), operands[-1].size
         if size <= program.grain:
             return program.run_whole(shape, operands, call, size)
+        plan = program.plan_for(size)
 
         def work(piece: int, start: int, stop: int) -> None:
-            if fault := program.run(id(shape), id(operands), id(call), start, stop):
+            if fault := program.drive(plan, id(shape), id(operands), id(call), start, stop):
                 raise _error(fault)
 
-        threads.share(work, threads.shrinking_pieces(size), program.grain)
+        threads.share(work, (0, size), program.grain, recut=True)
 
     def sum(
         self,
@@ -157,12 +196,13 @@ class CpuBackend:
             for target, dtype, adds in zip(targets, operation.outputs, summed, strict=True)
         ]
         inputs, dtypes = _readable(inputs)
-        run = program_for(operation, (*dtypes, *[out.dtype for out in outputs]), summed).run
+        program = program_for(operation, (*dtypes, *[out.dtype for out in outputs]), summed)
+        plan = program.plan_for(size)
 
         def work(piece: int, start: int, stop: int) -> None:
             pairs = zip(outputs, summed, strict=True)
             operands = (*inputs, *[out[piece, ...] if adds else out for out, adds in pairs])
-            if fault := run(id(shape), id(operands), id(call), start, stop):
+            if fault := program.drive(plan, id(shape), id(operands), id(call), start, stop):
                 raise _error(fault)
 
         if size <= BLOCK:

@@ -27,13 +27,26 @@ from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.jit import routine, scalar
 from numbadist._math.memory import array_at, record_at, stack_space
+from numbadist._math.primitives import bits_of_float, int64
 from numbadist._rng.layout import BLOCK, LANES, lane_state
 
 NOISE, FLOAT, INTEGER, INPUT, ROWS, OUTPUT = range(6)
 DONE, OUT_OF_BOUNDS, MISSHAPEN = range(3)
+BOUNDS_FAILED = "a numbadist kernel failed Numba's bounds check; please report this"
 
 STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_place")])
-"""How to supply one slot of the frame. `in_place` says that no cast or sum stands in the way."""
+"""How to supply one slot of the frame. `in_place` says that no cast or sum stands in the way.
+
+A number with an item size is repeated into a tile, for a kernel that takes an array there.
+"""
+PLAN = np.dtype(
+    [(name, np.int64) for name in ("stage", "program", "steps", "span", "pace", "checkpoint")]
+)
+"""`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
+operand needs a buffer, which saves redoing its set-up for each tile.
+
+Given a `pace` or long rows, the clock is read after at most that many elements or a tile, and now
+and then the Python function whose id is `checkpoint` is called, which may raise."""
 
 _WALK = np.dtype([(name, np.int64) for name in ("data", "axes", "ndim", "period", "buffer")])
 _AXIS = np.dtype([("length", np.int64), ("stride", np.int64)])
@@ -110,6 +123,13 @@ def _move(step: Any, walk: Any, index: int, count: int) -> None:
 
 
 @scalar
+def _lies_flat(step: Any, walk: Any) -> bool:
+    """Whether `_supply` would use any run of it in place."""
+    packed = record_at(walk.axes, _AXIS, 0).stride == step.itemsize
+    return (step.in_place != 0) & (walk.ndim == 1) & packed & (walk.period > TILE)
+
+
+@scalar
 def _supply(step: Any, walk: Any, index: int, count: int, start: int, stop: int) -> int:
     """The address at which the operation finds or leaves this operand's tile."""
     inner = record_at(walk.axes, _AXIS, 0)
@@ -125,6 +145,11 @@ def _supply(step: Any, walk: Any, index: int, count: int, start: int, stop: int)
     if index == start:  # a short period is laid out once, and each tile starts at its own phase
         _move(step, walk, start, minimum(TILE + walk.period, stop - start))
     return walk.buffer + (index - start) % walk.period * step.itemsize
+
+
+@scalar
+def _bits(number: int, role: int) -> int:
+    return int_bits(number) if role == INTEGER else int64(bits_of_float(float_value(number)))
 
 
 @scalar
@@ -152,24 +177,13 @@ def _passes(checkpoint: int, thread: int) -> bool:
     return answer != 0
 
 
-def drive(
-    stage: int,
-    program: int,
-    steps: int,
-    pace: int,
-    checkpoint: int,
-    shape: int,
-    operands: int,
-    call: int,
-    start: int,
-    stop: int,
-) -> int:
+def drive(address: int, shape: int, operands: int, call: int, start: int, stop: int) -> int:
     """Compute elements start to stop, where start is a multiple of BLOCK. Return DONE or a fault.
 
-    `program` is the address of `steps` STEP records. `shape`, `operands` and `call` are the ids
-    of tuples. Given a `pace` or long rows, the clock is read after at most that many elements or a
-    tile, and now and then the Python function `checkpoint` is called, which may raise.
+    `address` is that of a PLAN record. `shape`, `operands` and `call` are the ids of tuples.
     """
+    plan = record_at(address, PLAN, 0)
+    stage, program, steps, pace = plan.stage, plan.program, plan.steps, plan.pace
     axes_size = (tuple_size(shape) + 2) * _AXIS_SIZE
     buffer_size = 2 * TILE * 8
     for j in range(steps):
@@ -183,7 +197,7 @@ def drive(
         words[j] = int_bits(tuple_item(call, j))
 
     sources = steps - tuple_size(operands)
-    long_rows = False
+    long_rows, span = False, TILE if sources else plan.span
     for j in range(steps):
         role, walk = record_at(program, STEP, j).role, record_at(walks, _WALK, j)
         walk.buffer, walk.axes = buffers + j * buffer_size, axes + j * axes_size
@@ -191,10 +205,12 @@ def drive(
             frame[2 * j] = walk.buffer
             continue
         operand = tuple_item(operands, j - sources)
-        if role == FLOAT:
-            array_at(frame_address, np.float64)[2 * j] = float_value(operand)
-        elif role == INTEGER:
-            frame[2 * j] = int_bits(operand)
+        if role < INPUT:
+            bits = _bits(operand, role)
+            repeats = minimum(TILE, stop - start) if record_at(program, STEP, j).itemsize else 0
+            for i in range(repeats):
+                array_at(walk.buffer, np.int64)[i] = bits
+            frame[2 * j], span = (walk.buffer, TILE) if repeats else (bits, span)
         else:
             header = array_header(operand)
             if role == ROWS:
@@ -202,13 +218,14 @@ def drive(
                 long_rows |= frame[2 * j + 1] >= _RELEASE_FROM
             if not _plan_walk(walk, header, header.ndim - (role == ROWS), shape):
                 return MISSHAPEN
+            span = span if _lies_flat(record_at(program, STEP, j), walk) else TILE
 
     thread = release_gil() if long_rows or stop - start >= _RELEASE_FROM else 0
     pace = TILE if long_rows and not pace else pace
     raised, part = False, 1 if long_rows or pace < TILE else pace
     checked = latest = nanoseconds() if pace and stop - start > part else 0
-    for index in range(start, stop, TILE):
-        count = minimum(TILE, stop - index)
+    for index in range(start, stop, span):
+        count = minimum(span, stop - index)
         for j in range(steps - 1, -1, -1):  # outputs first, so that noise can prefetch one
             step, walk = record_at(program, STEP, j), record_at(walks, _WALK, j)
             if step.role == NOISE:
@@ -228,7 +245,7 @@ def drive(
                 before, latest = latest, nanoseconds()
                 part = minimum(2 * part, pace) if latest - before < _PART_TIME else (part + 3) // 4
                 if latest - checked > _CHECKPOINT_TIME:
-                    propagate_if(not _passes(checkpoint, thread))
+                    propagate_if(not _passes(plan.checkpoint, thread))
                     checked = latest = nanoseconds()
             done += some
             if some < count:
@@ -240,3 +257,22 @@ def drive(
     if thread:
         acquire_gil(thread)
     return OUT_OF_BOUNDS if raised else DONE
+
+
+def drive_one(address: int, numbers: int) -> float:
+    """The one float64 output of a plan with no noise, from a tuple of Python numbers."""
+    plan = record_at(address, PLAN, 0)
+    frame_address, tiles = stack_space(plan.steps * 16), stack_space(plan.steps * 8)
+    frame, words, last = (
+        array_at(frame_address, np.int64),
+        array_at(tiles, np.int64),
+        plan.steps - 1,
+    )
+    for j in range(last):
+        step = record_at(plan.program, STEP, j)
+        words[j] = _bits(tuple_item(numbers, j), step.role)
+        frame[2 * j] = tiles + 8 * j if step.itemsize else words[j]
+    frame[2 * last], call = tiles + 8 * last, stack_space(32)  # a second pass ignores its stream
+    if call_address(plan.stage, (frame_address, 1, 0, call)):
+        raise IndexError(BOUNDS_FAILED)
+    return array_at(tiles, np.float64)[last]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba import types
@@ -16,7 +18,7 @@ from numba.extending import intrinsic
 
 from numbadist._engine import cache
 from numbadist._engine.cpu.interrupts import shielded
-from numbadist._math.jit import compile_for_cpu
+from numbadist._math.pipeline import compile_kernel
 
 _loaded: dict[str, tuple[Any, int]] = {}
 
@@ -29,12 +31,24 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A compile makes a million objects, and looking among them for cycles takes a tenth of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def compile_function(name: str, function: Any, from_python: bool = False) -> Any:
     """Compile a function whose arguments are all int64."""
     function.__qualname__ = name  # the symbol, which must be unique in the process
     args = (types.int64,) * function.__code__.co_argcount
-    with global_compiler_lock, target_override("cpu"):
-        return compile_for_cpu(function, args, no_cpython_wrapper=not from_python)
+    with global_compiler_lock, target_override("cpu"), _collector_paused():
+        return compile_kernel(function, args, from_python)
 
 
 def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:

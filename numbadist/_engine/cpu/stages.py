@@ -12,6 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from numbadist._engine.cpu.lanes import lockstep_loop
 from numbadist._engine.cpu.simd import prefetch, simd_loop
 from numbadist._engine.emit import (
     emit_groups,
@@ -142,8 +143,13 @@ def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, 
     return read, load, store, reload
 
 
-def operation_stage(name: str, operation: Operation, numbers: tuple[bool, ...]) -> Stage:
-    """`numbers` says which inputs are single numbers rather than tiles."""
+def operation_stage(
+    name: str, operation: Operation, numbers: tuple[bool, ...], lockstep: bool
+) -> Stage:
+    """`numbers` says which inputs are single numbers rather than tiles.
+
+    With `lockstep`, the first pass runs in vectors although it has loops of its own.
+    """
     read, load, store, reload = _access(operation, numbers)
     first, second = operation.first, operation.second
     has_rows = any(slot.row for slot in operation.inputs)
@@ -155,8 +161,14 @@ def operation_stage(name: str, operation: Operation, numbers: tuple[bool, ...]) 
         store(frame, i, outputs)
         return is_unsettled(outputs)
 
+    @scalar_named(name)
+    def store_first(i: int, frame: Any) -> None:
+        store(frame, i, first(*load(frame, i)))
+
+    first_loop, body = (lockstep_loop, store_first) if lockstep else (loop, apply_first)
+
     def one_pass(address: int, count: int, start: int, call: int) -> None:
-        loop(count, apply_first, read(address))
+        first_loop(count, body, read(address))
 
     if second is None:
         return one_pass
@@ -178,7 +190,7 @@ def operation_stage(name: str, operation: Operation, numbers: tuple[bool, ...]) 
 
     def two_passes(address: int, count: int, start: int, call_address: int) -> None:
         frame, pending = read(address), array_at(stack_space(8 * (TILE + 1)), np.int64)
-        if not loop(count, apply_first, frame):
+        if not first_loop(count, body, frame):
             return
         words = array_at(call_address, np.int64)
         call, remaining = (words[0], words[1], words[2], words[3]), 0

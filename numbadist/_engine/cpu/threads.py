@@ -91,24 +91,31 @@ def even_pieces(size: int, count: int) -> list[int]:
     return [*range(0, size, -(-size // (count * BLOCK)) * BLOCK), size]
 
 
-def shrinking_pieces(size: int) -> list[int]:
+def _shrinking_pieces(size: int, threads: int, shortest: int, grain: int) -> list[int]:
     """Long pieces first and short ones last, so that threads finish together with few hand-offs."""
     bounds = [0]
-    while _threads > 1 and (left := size - bounds[-1]) > 4 * BLOCK:
-        bounds.append(bounds[-1] + max(left // (2 * _threads * BLOCK), 2) * BLOCK)
+    while threads > 1 and (left := size - bounds[-1]) > 2 * max(shortest, grain):
+        bounds.append(bounds[-1] + max(left // (2 * threads), shortest, grain) // grain * grain)
     return [*bounds, size]
 
 
-def share(work: Work, bounds: Sequence[int], grain: int = BLOCK) -> None:
+def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> None:
     """Run each piece from start to end on one thread, in steps that are multiples of `grain`.
 
     The first step is timed. That sets the length of the others, and says if help would pay.
+    With `recut`, the one piece may be cut anywhere on the grain.
     """
     probe = min(grain, bounds[1])
     began = perf_counter()
     work(0, 0, probe)
     seconds_each = max(perf_counter() - began, 1e-7) / probe
     stride = max(int(_STEP_SECONDS / seconds_each) // grain, 1) * grain
+    worthwhile = int(seconds_each * bounds[-1] / _WORTH_A_THREAD_SECONDS)
+    # Work that is itself a piece of shared work would only fight its siblings for the threads.
+    threads = min(_threads, worthwhile) if running.job is None else 1
+    if recut:
+        shortest = int(_WORTH_A_THREAD_SECONDS / seconds_each)
+        bounds = _shrinking_pieces(bounds[-1], threads, shortest, grain)
     pieces = deque(zip(range(len(bounds)), [probe, *bounds[1:-1]], bounds[1:], strict=False))
 
     def take_pieces() -> None:
@@ -121,8 +128,7 @@ def share(work: Work, bounds: Sequence[int], grain: int = BLOCK) -> None:
                 checkpoint()
                 work(piece, begin, min(begin + stride, stop))
 
-    worthwhile = int(seconds_each * bounds[-1] / _WORTH_A_THREAD_SECONDS)
-    if (helpers := min(_threads, len(pieces), worthwhile) - 1) < 1:
+    if (helpers := min(threads, len(pieces)) - 1) < 1:
         take_pieces()
     else:
         _run_together(take_pieces, helpers)

@@ -156,7 +156,7 @@ def grad_tail(x: float, a: float, b: float) -> TailGradient:
 
 @LAW.formula
 def quantile(p: float, upper: bool, a: float, b: float) -> float:
-    return shares_of(*beta_odds_quantile(a, b, p, upper))[0]
+    return shares_of(*beta_odds_quantile(a, b, p, upper, NAN))[0]
 
 
 @LAW.formula

@@ -210,7 +210,7 @@ def grad_tail(x: float, df1: float, df2: float) -> TailGradient:
 
 @LAW.formula
 def quantile(p: float, upper: bool, df1: float, df2: float) -> float:
-    return times_ratio(beta_odds_quantile(0.5 * df1, 0.5 * df2, p, upper), df2, df1)[0]
+    return times_ratio(beta_odds_quantile(0.5 * df1, 0.5 * df2, p, upper, NAN), df2, df1)[0]
 
 
 @LAW.formula

@@ -10,7 +10,7 @@ from numbadist._families.continuous.location_scale import (
     location_scale_form,
     through_standard,
 )
-from numbadist._math.elementary import log, minimum, standardize, times_exp
+from numbadist._math.elementary import log, minimum, standardize, standardize_quickly, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail, TailGradient
@@ -45,7 +45,7 @@ def _log_norm(loc: float, scale: float) -> tuple[float]:
 
 @LAW.formula_with(prepare=_log_norm)
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
-    return -abs(standardize(x, loc, scale)) - log_norm
+    return -abs(standardize_quickly(x, loc, scale)) - log_norm
 
 
 @LAW.formula

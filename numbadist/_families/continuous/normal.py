@@ -9,7 +9,14 @@ from numbadist._families.continuous.location_scale import (
     location_scale_form,
     through_standard,
 )
-from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, log, standardize, times_exp
+from numbadist._math.elementary import (
+    LOG_SQRT_2PI,
+    SQRT_2PI,
+    log,
+    standardize,
+    standardize_quickly,
+    times_exp,
+)
 from numbadist._math.jit import scalar
 from numbadist._math.normal import (
     central_normal_quantile,
@@ -53,7 +60,7 @@ def log_norm(loc: float, scale: float) -> tuple[float]:
 
 @LAW.formula_with(prepare=log_norm)
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
-    z = standardize(x, loc, scale)
+    z = standardize_quickly(x, loc, scale)
     return muladd(-0.5 * z, z, -log_norm)
 
 

@@ -29,6 +29,7 @@ from numbadist._math.elementary import (
     TINY,
     exp,
     exp_over,
+    expm1,
     finite,
     half_distance,
     hypotenuse,
@@ -42,6 +43,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.jit import scalar
+from numbadist._math.normal import central_normal_quantile
 from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, tail_probability
 from numbadist._math.tail_slopes import carried_to
@@ -230,11 +232,20 @@ def pullback(
     return like(by_df, df), upstream, like(by_scale, df)
 
 
+@scalar
+def _odds_guess(p: float, df: float) -> float:
+    """Hill's normalising transform (1970), inverted: (df - ½)·log(1 + w²) is nearly χ²."""
+    z, rest = central_normal_quantile(p), df - 0.5
+    z -= z * (z * z + 3.0) / (48.0 * rest * rest)
+    return where(df >= 2.0, expm1(z * z / rest), NAN)
+
+
 @LAW.formula
 def quantile(p: float, upper: bool, df: float, loc: float, scale: float) -> float:
     if p == 0.5:
         return loc
-    odds, log_odds = beta_odds_quantile(0.5, 0.5 * df, 2.0 * minimum(p, 1.0 - p), True)
+    both_tails = 2.0 * minimum(p, 1.0 - p)
+    odds, log_odds = beta_odds_quantile(0.5, 0.5 * df, both_tails, True, _odds_guess(p, df))
     if TINY <= odds <= HUGE:
         distance = scale * (sqrt(df) * sqrt(odds))
     else:

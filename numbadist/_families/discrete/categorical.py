@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, times_or_zero, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
@@ -22,6 +24,7 @@ from numbadist._rng.noise import UNIFORM
 
 Row = Any
 Norm = tuple[float, float, float]
+_HEAVIEST = NONNEGATIVE.high
 
 
 @scalar
@@ -30,11 +33,12 @@ def _weight(row: Row, i: int, is_logit: bool, peak: float) -> float:
 
 
 @scalar
-def _argmax(row: Row) -> int:
-    best = 0
+def _heaviest(row: Row) -> tuple[int, float]:
+    """The place of the first largest entry, and that entry."""
+    best, peak = 0, row[0]
     for i in range(1, row.size):
-        best = where(row[i] > row[best], i, best)
-    return best
+        best, peak = where(row[i] > peak, (i, row[i]), (best, peak))
+    return best, np.float64(peak)
 
 
 @scalar
@@ -42,9 +46,8 @@ def _norm(row: Row, is_logit: bool) -> Norm:
     """The largest entry (NaN for an invalid row), the total weight, and log(total/largest)."""
     if row.size == 0:
         return NAN, NAN, NAN
-    best, least = _argmax(row), where(is_logit, -INF, 0.0)
-    peak, rest = np.float64(row[best]), 0.0
-    valid = least < peak < INF
+    (best, peak), least, rest = _heaviest(row), where(is_logit, -INF, 0.0), 0.0
+    valid = least < peak <= where(is_logit, LARGEST, _HEAVIEST)
     for i in range(row.size):
         valid &= row[i] >= least
         rest += where(i == best, 0.0, _weight(row, i, is_logit, peak))
@@ -53,19 +56,24 @@ def _norm(row: Row, is_logit: bool) -> Norm:
     return where(valid, peak, NAN), heaviest + rest, log1p(rest / heaviest)
 
 
+def _some_above(least: float, rows: Any) -> Any:
+    """Row by row only if need be, as NumPy reduces short rows slowly."""
+    return bool(rows.size and rows.min() > least) or rows.max(axis=-1) > least
+
+
 LAW: Law = Law("Categorical", int, prepare=_norm)
 FORMS: tuple[Form, Form] = (
     Form(
         LAW,
         {"probs": NONNEGATIVE._replace(row=True)},
         flags=(False,),
-        relation=Relation("probs must not all be 0", lambda probs: probs.max(axis=-1) > 0),
+        relation=Relation("probs must not all be 0", partial(_some_above, 0.0)),
     ),
     Form(
         LAW,
         {"logits": Domain("finite or -inf", -INF, LARGEST, row=True)},
         flags=(True,),
-        relation=Relation("logits must not all be -inf", lambda row: row.max(axis=-1) > -INF),
+        relation=Relation("logits must not all be -inf", partial(_some_above, -INF)),
     ),
 )
 
@@ -82,7 +90,7 @@ class Categorical(Discrete):
     array([0.25, 0.75])
     """
 
-    _FORMS = FORMS
+    _FORMS, _TABULATED = FORMS, EVERY_FUNCTION
 
     def __init__(
         self,
@@ -304,7 +312,7 @@ def mean(row: Row, is_logit: bool, peak: float, total: float, log_total: float) 
 
 @LAW.formula
 def mode(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> int:
-    return _argmax(row)
+    return _heaviest(row)[0]
 
 
 @LAW.formula

@@ -13,6 +13,7 @@ from numbadist._core.batch import SMALL
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import I64, Domain, Relation
 from numbadist._core.histogram import histogram
+from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
@@ -36,6 +37,8 @@ _LARGEST_TABLE = 2**14
 
 
 class Counts(Discrete):
+    _TABULATED = EVERY_FUNCTION
+
     def _prefers_table(self, draws_each: int) -> bool:
         if self._batch_shape or draws_each < 2048:
             return False

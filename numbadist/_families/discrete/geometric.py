@@ -8,6 +8,7 @@ from numbadist import constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
+from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
 from numbadist._math.even_odds import even_log_mass, even_mass, is_nearly_even
@@ -35,7 +36,7 @@ class Geometric(Trials):
     3.0
     """
 
-    _FORMS = FORMS
+    _FORMS, _TABULATED = FORMS, QUANTILES
 
     @property
     def support(self) -> constraints.Constraint:

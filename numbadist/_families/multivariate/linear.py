@@ -10,11 +10,12 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import muladd, sqrt
+from numbadist._math.primitives import NAN, muladd, sqrt, where
 
 _ASYMMETRY = 1e-5
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
+_SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
 _UNSHARED_PRODUCTS, _SHORTEST_BLOCK = 2**18, 16
 
 
@@ -82,6 +83,29 @@ def cholesky(matrix: Array) -> Array:
     error = abs((factor * factor).sum(axis=-1) / diagonal(matrix) - 1.0)
     done = ((error < 1e-9) & (diagonal(factor) > 0)).all(axis=-1)
     return np.where(done[..., None, None], factor, np.nan)
+
+
+@Kernel
+def factor_if_symmetric(size: int, matrix: Row, out: Row) -> float:
+    for i in range(size):
+        for j in range(i + 1):
+            entry, mirror = matrix[i * size + j], matrix[j * size + i]
+            sound = are_mirrored(entry, mirror, matrix[i * size + i], matrix[j * size + j])
+            rest = 0.5 * entry + 0.5 * mirror
+            for k in range(j):
+                rest = muladd(-out[i * size + k], out[j * size + k], rest)
+            out[j * size + i] = 0.0
+            rest = where(sound, rest, NAN)
+            out[i * size + j] = sqrt(rest) if i == j else rest / out[j * size + j]
+    return 0.0
+
+
+def symmetric_cholesky(matrix: Array) -> Array:
+    """The lower factor. Its diagonal is positive only for a symmetric, positive definite matrix."""
+    if (size := matrix.shape[-1]) <= _SMALL_FACTOR:
+        return factor_if_symmetric.rows(size * size, size, flat(matrix)).reshape(matrix.shape)
+    symmetric = symmetric_entries(matrix).all(axis=(-2, -1), keepdims=True)
+    return np.where(symmetric, cholesky(matrix), np.nan)
 
 
 def lower_inverse(lower: Array) -> Array:

@@ -49,15 +49,21 @@ def _finish_row(row: Row, position: float, root: float, least: float) -> float:
 
 
 @Kernel
-def _log_diagonal(row: Row, position: float) -> float:
-    """NaN unless the row is valid. A diagonal near 1 has lost digits that the others still hold."""
+def _square_before(row: Row, position: float) -> float:
+    """The sum of the squares left of the diagonal, or NaN unless the row is valid."""
     i, square = int(position), 0.0
     valid = row[i] > 0.0
     for j in range(row.size):
         square += where(j < i, row[j] * row[j], 0.0)
         valid &= (j <= i) | (row[j] == 0.0)
     valid &= abs(square + row[i] * row[i] - 1.0) < 2.0 * rows.SLACK * row.size
-    return where(valid, where(square < 0.5, 0.5 * log1p(-square), log(row[i])), NAN)
+    return where(valid, square, NAN)
+
+
+@Kernel
+def _log_diagonal(entry: float, square_before: float) -> float:
+    """A diagonal near 1 has lost digits that the others still hold."""
+    return where(square_before >= 0.5, log(entry), 0.5 * log1p(-square_before))
 
 
 @scalar
@@ -107,7 +113,7 @@ class LKJLaw(EventLaw):
         return factor
 
     def read(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
-        logs = _log_diagonal(x, self.positions)
+        logs = _log_diagonal(diagonal(x), _square_before(x, self.positions))
         return rows.in_space(flat(x)) * ~np.isnan(rows.total(logs)), (x, logs)
 
     def log_prob(self, point: tuple[Array, Array]) -> Array:

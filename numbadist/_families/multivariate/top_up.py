@@ -23,13 +23,14 @@ from numbadist._families.multivariate.linear import flat
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import int64
 from numbadist._rng.noise import uniform
+from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, Word, step
 from numbadist._samplers.alias import alias_draw, build_alias_table
 
 State = tuple[Word, Word]
 """A stream's words, which stay in registers as a record's fields do not."""
 
-_MOST_ENTRIES, _MOST_ATTEMPTS = 2**20, 1000
+_MOST_ENTRIES = 2**20
 
 
 @Kernel
@@ -77,7 +78,7 @@ def no_head_start(weights: Array) -> tuple[Array, Array]:
 def _head_start(state: State, count: int, lowest: Row, tables: Words, out: Counts) -> Any:
     """Fill `out`, and return the trials that are left and the new state."""
     (s0, s1), width = state, tables.size // out.size
-    for _ in range(_MOST_ATTEMPTS if width else 0):
+    for _ in range(MOST_ATTEMPTS if width else 0):
         left = count
         for i in range(out.size):
             word, s0, s1 = step(s0, s1)

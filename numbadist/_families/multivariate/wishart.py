@@ -20,18 +20,18 @@ from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
     gamma_norm,
+    log_plus,
     log_velocity,
     product,
     scaled_exp,
     trigamma_term,
 )
 from numbadist._families.multivariate.linear import (
-    cholesky,
     diagonal,
     flat,
     gram,
     lower_inverse,
-    symmetric_entries,
+    symmetric_cholesky,
     symmetrized,
     transposed,
 )
@@ -121,9 +121,9 @@ class WishartLaw(SpreadLaw):
         return {"df": 0.25 * rows.total(by_df), self.way: np.tril(by_root @ transposed(bartlett))}
 
     def read(self, x: Array) -> tuple[Array, _Factored]:
-        factor = cholesky(x)
-        inside = symmetric_entries(x).all(axis=(-2, -1)) & (diagonal(factor) > 0).all(axis=-1)
-        logs = np.log(diagonal(factor)) + np.log(diagonal(self.whitener))
+        factor = symmetric_cholesky(x)
+        logs = log_plus(diagonal(factor), np.log(diagonal(self.whitener)))
+        inside = rows.total(logs) > -np.inf
         return rows.in_space(flat(x)) * inside, _Factored(x, factor, self.whitener @ factor, logs)
 
     def log_prob(self, point: _Factored) -> Array:

@@ -1,0 +1,74 @@
+"""A SIMD loop for a body with loops and branches of its own, which LLVM cannot vectorise."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from numbadist._engine.cpu.lanes.flow import Unsupported
+from numbadist._engine.cpu.lanes.widen import widened
+
+WIDTH = 16
+
+
+def _flattened(compiled: Any) -> Any:
+    """A compiled function's module, with each call inlined and each variable in a register."""
+    module, name = compiled.library.linked(), compiled.fndesc.llvm_func_name
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != name:
+            value.linkage = "internal"
+            if value.is_function:
+                value.add_function_attribute("alwaysinline")
+    options = llvm.create_pipeline_tuning_options(speed_level=1)
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    builder = llvm.create_pass_builder(compiled.library.codegen._tm, options)
+    passes = builder.getModulePassManager()
+    passes.add_register_to_memory_pass()  # with the next two, this takes tuples apart
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_lower_switch_pass()
+    passes.add_loop_simplify_pass()
+    passes.add_lcssa_pass()
+    passes.add_instruction_namer_pass()
+    passes.run(module, builder)
+    return module
+
+
+def _in_lanes(compiled: Any, name: str) -> Any:
+    module = _flattened(compiled)
+    scalar = module.get_function(compiled.fndesc.llvm_func_name)
+    scalar.linkage = "internal"  # nothing calls it, so it is dropped
+    return llvm.parse_assembly(f"{module}\n{widened(str(scalar), name, WIDTH)}")
+
+
+@intrinsic
+def lockstep_loop(typing_context: Any, count: Any, body: Any, state: Any) -> Any:
+    """Call `body(i, state)` for each i below `count`, and return True.
+
+    The calls must be independent, and return nothing. A body that has no form in lanes, as when
+    bounds are checked, runs one element at a time.
+    """
+    call = body.get_call_type(typing_context, (types.int64, state), {})
+    compiled = body.typing_key.compile(typing_context, call.args)
+    name = f"{compiled.fndesc.llvm_func_name}.lanes"
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count, _, state = args
+        try:
+            context.active_code_library._final_module.link_in(_in_lanes(compiled, name))
+        except Unsupported:
+            with cgutils.for_range(builder, count) as counter:
+                context.get_function(body, call)(builder, (counter.index, state))
+            return cgutils.true_bit
+        with cgutils.for_range_slice(builder, count.type(0), count, count.type(WIDTH)) as (i, _):
+            values = [count, *context.get_arg_packer(call.args).as_arguments(builder, (i, state))]
+            kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+        return cgutils.true_bit
+
+    return types.boolean(types.int64, body, state), emit

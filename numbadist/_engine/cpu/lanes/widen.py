@@ -1,0 +1,233 @@
+"""Rewrite a scalar function of LLVM IR so that it computes many elements at once.
+
+This is whole-function vectorisation (Karrenberg and Hack, 2011). Each block has a mask of the lanes
+that have reached it, and is skipped if there are none. A loop turns until its last lane has left.
+Every lane goes through the operations that the scalar code would, so it gets the same bits.
+"""
+
+from __future__ import annotations
+
+import re
+
+from numbadist._engine.cpu.lanes.flow import LOCAL, Block, Phi, Unsupported, parse
+
+_SUFFIXES = {"double": "f64", "float": "f32", "ptr": "p0"}
+_TYPE, _VALUE = r"(double|float|ptr|i\d+)", r"(@\"[^\"]*\"|[%@]?[-+\w.$]+)"
+_OPERAND = re.compile(rf"\b{_TYPE} {_VALUE}")
+_PAIR = re.compile(rf"([a-z ]+) {_TYPE} {_VALUE}, {_VALUE}$")
+_CAST = re.compile(rf"([a-z ]+) {_TYPE} {_VALUE} to {_TYPE}$")
+_CALL = re.compile(rf"(?:tail )?call {_TYPE} @llvm\.([\w.]+)\.\w+\((.*)\)$")
+_ATTRIBUTES = re.compile(r"noundef |nonnull |(?:range|nofpclass)\([^)]*\) |, align \d+")
+_HINTS = "@llvm.assume", "@llvm.lifetime", "@llvm.experimental.noalias"
+_ENDS_IN_A_CONSTANT = "abs", "ctlz", "cttz", "is.fpclass"
+
+
+def widened(function: str, name: str, width: int) -> str:
+    """From Numba's `f(result, exception, i, *rest)`, make `name(count, first, *rest)`.
+
+    That runs f for each i from `first` that is below `count`, up to `width` of them. f may not
+    raise or return a value. Its calls must be inlined, and its loops be in LCSSA form.
+    """
+    ((_, result), (_, _), (_, index), *rest), blocks = parse(function)
+    writer = _Writer(blocks, index, result, width)
+    signature = ", ".join(["i64 %count", "i64 %first", *map(" ".join, rest)])
+    head = f'define void @"{name}"({signature}) {{'
+    return "\n".join([head, *writer.lines, "}", *sorted(writer.declared)])
+
+
+def _varying(blocks: dict[str, Block], index: str) -> set[str]:
+    """The values that may differ between the lanes that compute them. The rest stay scalar.
+
+    Lanes enter a loop together and turn together, so its counter is the same for all.
+    """
+    users: dict[str, list[str]] = {}
+    found = [index]
+    for block in blocks.values():
+        found += [] if block.is_header else [phi.name for phi in block.phis]
+        phis = [(phi.name, " ".join(phi.incoming.values())) for phi in block.phis]
+        for name, text in phis + block.instructions:
+            for operand in LOCAL.findall(text):
+                users.setdefault(operand, []).append(name)
+    for name in found:
+        found += users.pop(name, ())
+    return set(found)
+
+
+class _Writer:
+    """Masks and phis are variables in memory, which LLVM turns back into registers."""
+
+    def __init__(self, blocks: dict[str, Block], index: str, result: str, width: int) -> None:
+        self.blocks, self.index, self.result, self.width = blocks, index, result, width
+        self.varying, self.mask_type = _varying(blocks, index), self.vector("i1")
+        self.lines: list[str] = []
+        self.declared: set[str] = set()
+        self.consecutive: dict[str, str] = {}
+        self.homes = {name: at for at, block in blocks.items() for name, _ in block.instructions}
+        self.begin()
+        for label, block in blocks.items():
+            self.write_block(label, block)
+        self.lines.append("ret void")
+
+    def vector(self, kind: str) -> str:
+        return f"<{self.width} x {kind}>"
+
+    def emit(self, instruction: str) -> str:
+        name = f"%t{len(self.lines)}"
+        self.lines.append(f"{name} = {instruction}")
+        return name
+
+    def start(self, label: str) -> None:
+        self.lines.append(f"{label[1:]}:")
+
+    def here(self, value: str) -> str:
+        """A value of an earlier block, which may have been skipped, has come through a phi."""
+        return value if self.homes.get(value, self.label) == self.label else f"{value}.out"
+
+    def lanes(self, kind: str, value: str) -> str:
+        if value in self.varying or value in ("undef", "poison"):
+            return self.here(value)
+        if not value.startswith("%"):
+            return f"splat ({kind} {value})"
+        vector = self.vector(kind)
+        first = self.emit(f"insertelement {vector} poison, {kind} {self.here(value)}, i32 0")
+        every = f"{self.vector('i32')} zeroinitializer"
+        return self.emit(f"shufflevector {vector} {first}, {vector} poison, {every}")
+
+    def typed(self, kind: str, value: str) -> str:
+        return f"{self.vector(kind)} {self.lanes(kind, value)}"
+
+    def choose(self, mask: str, kind: str, chosen: str, other: str) -> str:
+        return self.emit(f"select {self.mask_type} {mask}, {kind} {chosen}, {kind} {other}")
+
+    def any_of(self, mask: str) -> str:
+        bits = self.emit(f"bitcast {self.mask_type} {mask} to i{self.width}")
+        return self.emit(f"icmp ne i{self.width} {bits}, 0")
+
+    def type_of(self, phi: Phi) -> str:
+        return self.vector(phi.kind) if phi.name in self.varying else phi.kind
+
+    def begin(self) -> None:
+        self.label = next(iter(self.blocks))
+        for label, block in self.blocks.items():
+            self.lines.append(f"{label}.mask = alloca {self.mask_type}")
+            self.lines.append(f"store {self.mask_type} zeroinitializer, ptr {label}.mask")
+            self.lines += [f"{phi.name}.at = alloca {self.type_of(phi)}" for phi in block.phis]
+        offsets = ", ".join(f"i64 {lane}" for lane in range(self.width))
+        self.lines.append(f"{self.index} = add {self.typed('i64', '%first')}, <{offsets}>")
+        inside = self.emit(
+            f"icmp slt {self.typed('i64', self.index)}, {self.lanes('i64', '%count')}"
+        )
+        self.lines.append(f"store {self.mask_type} {inside}, ptr {self.label}.mask")
+
+    def write_block(self, label: str, block: Block) -> None:
+        self.lines.append(f"br label {label}")
+        self.start(label)
+        self.label, self.mask = label, self.emit(f"load {self.mask_type}, ptr {label}.mask")
+        self.lines.append(f"store {self.mask_type} zeroinitializer, ptr {label}.mask")
+        for phi in block.phis:
+            self.lines.append(f"{phi.name} = load {self.type_of(phi)}, ptr {phi.name}.at")
+            self.lines.append(f"store {self.type_of(phi)} poison, ptr {phi.name}.at")
+        self.lines.append(f"br i1 {self.any_of(self.mask)}, label {label}.do, label {label}.end")
+        self.start(f"{label}.do")
+        results = {name: self.write(name, text) for name, text in block.instructions}
+        self.pass_on(block)
+        self.lines.append(f"br label {label}.end")
+        self.start(f"{label}.end")
+        for name, kind in results.items():
+            if name:
+                self.lines.append(
+                    f"{name}.out = phi {kind} [{name}, {label}.do], [poison, {label}]"
+                )
+        if header := block.latch_of:
+            again = self.any_of(self.emit(f"load {self.mask_type}, ptr {header}.mask"))
+            self.lines.append(f"br i1 {again}, label {header}, label {label}.left")
+            self.start(f"{label}.left")
+
+    def pass_on(self, block: Block) -> None:
+        """Hand each lane to its next block. Unlike `and`, a select stops an idle lane's poison."""
+        condition, mask_type = self.lanes("i1", block.condition), self.mask_type
+        for target, taken in zip(block.successors, ("true", "false"), strict=False):
+            goes = self.emit(f"icmp eq {mask_type} {condition}, splat (i1 {taken})")
+            edge = self.choose(self.mask, mask_type, goes, "zeroinitializer")
+            waiting = self.emit(f"load {mask_type}, ptr {target}.mask")
+            joined = self.emit(f"or {mask_type} {waiting}, {edge}")
+            self.lines.append(f"store {mask_type} {joined}, ptr {target}.mask")
+            for phi in self.blocks[target].phis:
+                kind, value = self.type_of(phi), phi.incoming[self.label]
+                if phi.name in self.varying:
+                    kept = self.emit(f"load {kind}, ptr {phi.name}.at")
+                    value = self.choose(edge, kind, self.lanes(phi.kind, value), kept)
+                self.lines.append(f"store {kind} {self.here(value)}, ptr {phi.name}.at")
+
+    def write(self, name: str, text: str) -> str:
+        """Write one instruction, and return the type of its result."""
+        text, operands = _ATTRIBUTES.sub("", text), set(LOCAL.findall(text))
+        if self.result in operands or any(hint in text for hint in _HINTS):
+            return ""
+        kind = _result_type(text)
+        if operands & self.varying:
+            text, kind = self.in_lanes(name, text, kind), self.vector(kind)
+        elif text.startswith("store"):
+            raise Unsupported("the function may raise")
+        else:
+            text = LOCAL.sub(lambda match: self.here(match[0]), text)
+        self.lines.append(f"{name} = {text}" if name else text)
+        return kind
+
+    def in_lanes(self, name: str, text: str, kind: str) -> str:
+        opcode = text.split()[0]
+        if pair := _PAIR.match(text):
+            left, right = self.typed(pair[2], pair[3]), self.lanes(pair[2], pair[4])
+            if opcode in ("sdiv", "udiv", "srem", "urem"):  # an idle lane must not trap
+                right = self.choose(self.mask, self.vector(kind), right, f"splat ({kind} 1)")
+            return f"{pair[1]} {left}, {right}"
+        if cast := _CAST.match(text):
+            return f"{cast[1]} {self.typed(cast[2], cast[3])} to {self.vector(kind)}"
+        if call := _CALL.match(text):
+            given = _OPERAND.findall(call[3])
+            fixed = [" ".join(given.pop())] if call[2] in _ENDS_IN_A_CONSTANT else []
+            arguments = [self.typed(*operand) for operand in given] + fixed
+            return self.call(self.vector(kind), call[2], [self.mangled(given[0][0])], arguments)
+        if opcode in ("load", "store"):
+            return self.access(opcode == "store", kind, _OPERAND.findall(text))
+        if step := re.match(rf"getelementptr [a-z ]*?(\w+), ptr (%v\d+), i64 {self.index}$", text):
+            if step[2] not in self.varying:
+                self.consecutive[name] = f"{step[1]} {step[2]}"
+        elif opcode not in ("getelementptr", "select", "fneg", "freeze"):
+            raise Unsupported(text)
+        return _OPERAND.sub(lambda operand: self.typed(*operand.groups()), text)
+
+    def mangled(self, kind: str) -> str:
+        return f"v{self.width}{_SUFFIXES.get(kind, kind)}"
+
+    def call(self, result: str, intrinsic: str, suffixes: list[str], arguments: list[str]) -> str:
+        name = ".".join(["@llvm", intrinsic, *suffixes])
+        kinds = [re.findall(r"<.*?>|\w+", argument)[0] for argument in arguments]
+        self.declared.add(f"declare {result} {name}({', '.join(kinds)})")
+        return f"call {result} {name}({', '.join(arguments)})"
+
+    def access(self, stores: bool, kind: str, operands: list[tuple[str, str]]) -> str:
+        pointer, vector = operands[-1][1], self.vector(kind)
+        element, _, base = self.consecutive.get(pointer, "").partition(" ")
+        if element == kind:
+            place = "ptr " + self.emit(f"getelementptr {kind}, ptr {self.here(base)}, i64 %first")
+            way, suffix = "store" if stores else "load", "p0"
+        elif stores:
+            raise Unsupported("only element i may be written")
+        else:
+            place, way, suffix = self.typed("ptr", pointer), "gather", self.mangled("ptr")
+        where = [place, "i32 1", f"{self.mask_type} {self.mask}"]
+        arguments = [self.typed(*operands[0]), *where] if stores else [*where, f"{vector} poison"]
+        suffixes = [self.mangled(kind), suffix]
+        return self.call("void" if stores else vector, f"masked.{way}", suffixes, arguments)
+
+
+def _result_type(text: str) -> str:
+    """For a store, the type of what is stored."""
+    opcode, kinds = text.split()[0], re.findall(rf"(?<![\w.]){_TYPE}\b", text)
+    is_foreign = "call " in text and "@llvm." not in text
+    if opcode in ("alloca", "extractvalue", "insertvalue", "phi") or is_foreign or not kinds:
+        raise Unsupported(text)
+    if opcode in ("icmp", "fcmp", "getelementptr"):
+        return "ptr" if opcode == "getelementptr" else "i1"
+    return kinds[-1] if opcode == "select" or _CAST.match(text) else kinds[0]
