@@ -1,67 +1,66 @@
-"""Print numbadist's speed beside its peers. Run: python asv_bench/compare.py [WORD ...]
+"""Race numbadist against its peers. Run: python asv_bench/compare.py [GROUP ...] [--only WORD]
 
-With words, only the rows whose name or file contains one are run.
+The groups from `peers` need the `bench` extra. `report.py` puts the results into the manual.
 """
 
 import argparse
-import statistics
+import importlib
+import json
 
-from benchmarks import (
-    arrays,
-    continuous,
-    counts,
-    divergences,
-    fits,
-    gradients,
-    in_kernel,
-    multivariate,
-    ratios,
-    wrappers,
-)
-from benchmarks.startup import cold_and_warm_seconds
+from benchmarks.common import Race
+from benchmarks.startup import SCRIPTS, cold_and_warm_seconds
+from report import RESULTS, Result, saved
 
 import numbadist as nd
 from numbadist._timing import race
 
-GROUPS = [arrays, continuous, ratios, counts, multivariate, wrappers]
-GROUPS += [gradients, divergences, fits, in_kernel]
+GROUPS = {
+    **dict.fromkeys(("samplers", "regimes", "densities", "tails", "calls", "layouts"), "peers"),
+    **dict.fromkeys(("arrays", "multivariate", "wrappers", "in_kernel"), "benchmarks"),
+    **dict.fromkeys(("gradients", "divergences", "fits", "startup"), "benchmarks"),
+}
+PATIENCE = 1.0  # seconds for the rounds of one race
 
 
-def verdict(ratio, target):
-    return "" if target is None else f"{target:.2f}×" + ("" if ratio >= target else ", missed")
+def run(key, entry, rounds):
+    work = entry if isinstance(entry, Race) else entry()
+    peers = work.peer if isinstance(work.peer, dict) else {"": work.peer}
+    nd.set_num_threads(work.threads)
+    ours, *theirs = race([work.ours, *peers.values()], rounds, PATIENCE)
+    best, peer = min(zip(theirs, peers, strict=True))
+    row, column = (key, "") if isinstance(key, str) else key
+    times = ours / work.size, best / (work.peer_size or work.size)
+    return Result(row, column, *times, peer, work.target)
 
 
-def print_row(name, ours, peer, unit, target):
-    times, ratio = f"{ours:,.2f} {unit} | {peer:,.2f} {unit}", peer / ours
-    print(f"| {name} | {times} | {ratio:.2f}× | {verdict(ratio, target)} |", flush=True)
+def start_ups():
+    runs = [[cold_and_warm_seconds(script) for script in SCRIPTS.values()] for _ in range(3)]
+    for i, (cache, target) in enumerate([("cold", 1 / 5), ("warm", 1 / 1.5)]):
+        times = [min(run[who][i] for run in runs) for who in range(2)]
+        yield Result(f"Import and first draw, {cache}", "", *times, "", target)
 
 
-def main(words, rounds):
-    def wanted(name):
-        return not words or any(word in name for word in words)
+def results_of(module, only, rounds):
+    if not hasattr(module, "races"):
+        return start_ups()
+    return (run(key, entry, rounds) for key, entry in module.races().items() if only in str(key))
 
-    print("| Work | numbadist | Peer | Speed-up | Target |\n|---|--:|--:|--:|--:|")
-    for group in GROUPS:
-        speedups = {}
-        for name, (ours, peer, target, size) in group.races().items():
-            if wanted(f"{group.__name__} {name}"):
-                nd.set_num_threads(1)
-                times = [seconds / size * 1e9 for seconds in race([ours, peer], rounds)]
-                print_row(name, *times, "ns", target)
-                speedups[name] = times[1] / times[0]
-        for ending, target in getattr(group, "MEAN_TARGETS", {}).items():
-            if rows := [ratio for name, ratio in speedups.items() if name.endswith(ending)]:
-                mean = statistics.geometric_mean(rows)
-                print(f"| Geometric mean of {ending} | | | {mean:.2f}× | {verdict(mean, target)} |")
-    if wanted("Import and first draw"):
-        runs = [[cold_and_warm_seconds(who) for who in ("numbadist", "peer")] for _ in range(3)]
-        for i, (cache, target) in enumerate([("cold", 1 / 5), ("warm", 1 / 1.5)]):
-            times = [min(run[who][i] for run in runs) for who in range(2)]
-            print_row(f"Import and first draw, {cache}", *times, "s", target)
+
+def main(groups, only, rounds):
+    for group in groups or GROUPS:
+        module, results = importlib.import_module(f"{GROUPS[group]}.{group}"), []
+        for result in results_of(module, only, rounds):
+            print(f"{group}: {result}", flush=True)
+            results.append(result)
+        if not only:
+            means = getattr(module, "MEAN_TARGETS", {})
+            RESULTS.parent.mkdir(exist_ok=True)
+            RESULTS.write_text(json.dumps(saved() | {group: {"rows": results, "means": means}}))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("--rounds", type=int, default=25, help="turns that each side takes")
+    parser.add_argument("groups", nargs="*", help=", ".join(GROUPS))
+    parser.add_argument("--only", default="", help="just the rows with this word, and save nothing")
+    parser.add_argument("--rounds", type=int, default=15, help="the most turns that a side takes")
     main(**vars(parser.parse_args()))

@@ -1,4 +1,4 @@
-"""A piece of work beside its peer, and the asv benchmark that times a set of them."""
+"""A piece of work beside its peers, and the asv benchmark that times a set of them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,14 +6,21 @@ from typing import NamedTuple
 import numbadist as nd
 
 N = 1_000_000
+ALL_THREADS = nd.get_num_threads()
+
+Call = Callable[[], object]
 
 
 class Race(NamedTuple):
-    ours: Callable[[], object]
-    peer: Callable[[], object]
+    ours: Call
+    peer: Call | dict[str, Call]
+    """Of several, by name, the fastest counts."""
     target: float | None = None
     """The least acceptable ratio of the peer's time to ours."""
     size: int = N
+    peer_size: int | None = None
+    """A peer that is too slow for the whole work does a part of it."""
+    threads: int = 1
 
 
 def on_threads(count, call):
@@ -28,13 +35,15 @@ def on_threads(count, call):
 def suite(name, races):
     """`races()` returns a dict of Race."""
 
+    titles = {key if isinstance(key, str) else ": ".join(key): key for key in races()}
+
     class Suite:
-        params = (list(races()), ["numbadist", "peer"])
+        params = (list(titles), ["numbadist", "peer"])
         param_names = ("work", "library")
 
         def setup(self, work, library):
-            nd.set_num_threads(1)
-            race = races()[work]
+            race = races()[titles[work]]
+            nd.set_num_threads(race.threads)
             self.call = race.ours if library == "numbadist" else race.peer
             self.call()
 

@@ -16,7 +16,6 @@ from .common import N, Race, suite
 def against_torch(family, p, q, gradient=False):
     import torch
 
-    torch.set_num_threads(1)
     tensors = [
         {name: torch.tensor(x, requires_grad=gradient) for name, x in params.items()}
         for params in (p, q)
@@ -27,6 +26,7 @@ def against_torch(family, p, q, gradient=False):
         return (nd.grad_kl_divergence if gradient else nd.kl_divergence)(*laws)
 
     def peer():
+        torch.set_num_threads(1)
         law = getattr(torch.distributions, family)
         value = torch.distributions.kl_divergence(*(law(**t, validate_args=False) for t in tensors))
         leaves = [x for params in tensors for x in params.values()]

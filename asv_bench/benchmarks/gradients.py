@@ -8,9 +8,8 @@ from importlib.util import find_spec
 
 import numbadist as nd
 
-from .common import N, Race, on_threads, suite
+from .common import ALL_THREADS, N, Race, suite
 
-ALL_THREADS = nd.get_num_threads()
 LAWS = {
     "Normal": {"loc": 1.0, "scale": 2.0},
     "Gamma": {"concentration": 2.5, "rate": 0.5},
@@ -18,11 +17,7 @@ LAWS = {
     "Poisson": {"rate": 12.0},
     "NegativeBinomial": {"total_count": 3.5, "probs": 0.8},
 }
-MEAN_TARGETS = {
-    "likelihood and gradient, against JAX": 2,
-    "likelihood and gradient, against torch": 5,
-}
-"""The least geometric mean of the speed-ups of the rows whose names end in each key."""
+MEAN_TARGETS = {"likelihood, JAX": 2, "likelihood, torch": 5}
 
 
 @functools.cache
@@ -59,6 +54,7 @@ def jax_likelihood(name):
 def _torch_law(name, params):
     import torch
 
+    torch.set_num_threads(ALL_THREADS)
     leaves = {
         k: torch.tensor(v, dtype=torch.float64, requires_grad=True) for k, v in params.items()
     }
@@ -85,15 +81,15 @@ def races():
 
     def add(title, ours, peer, *arguments):
         ours, peer = (functools.partial(call, *arguments) for call in (ours, peer))
-        rows[title] = Race(on_threads(ALL_THREADS, ours), peer)
+        rows[title] = Race(ours, peer, threads=ALL_THREADS)
 
     for library, peer in (("JAX", jax_likelihood), ("torch", torch_likelihood)):
         for name in LAWS if find_spec(library.lower()) else ():
-            add(f"{name} likelihood and gradient, against {library}", our_likelihood, peer, name)
+            add((name, f"likelihood, {library}"), our_likelihood, peer, name)
     drawn = {name: LAWS[name] for name in ("Normal", "Gamma", "StudentT")}
     drawn["Beta"] = {"concentration1": 2.5, "concentration0": 4.0}
     for name, params in drawn.items() if find_spec("torch") else ():
-        add(f"{name} draw and pullback, against torch", our_pathwise, torch_pathwise, name, params)
+        add((name, "draw and pullback, torch"), our_pathwise, torch_pathwise, name, params)
     return rows
 
 

@@ -1,0 +1,1 @@
+"""Races over the whole catalogue. Each module's `races()` maps a title to a maker of a Race."""
