@@ -19,7 +19,7 @@ from report import rewrite, table
 from numbadist._engine.cpu import driver, native
 
 COLD_TARGET, WARM_TARGET = 3.0, 0.1
-SIZES = {"10 values": 10, "100,000 values": 10**5}
+SURVEYS = {"10 values": (10, OPERATIONS), "Tails of 100,000": (10**5, ("cdf", "icdf"))}
 
 
 def timed(call):
@@ -28,9 +28,9 @@ def timed(call):
     return time.process_time() - began
 
 
-def in_a_fork(function, *args):
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply(function, args)
+def in_forks(function, tasks):
+    with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
+        return pool.starmap(function, tasks, chunksize=1)
 
 
 def draws(family):
@@ -50,20 +50,17 @@ def first_call(family, operation, x, folder):
         return None
 
 
-def survey(size):
-    """(cold, warm) for each family and operation. Only series differ between the sizes."""
-    found = {}
-    for family in FAMILIES:
-        x = in_a_fork(draws, family)
-        for operation in OPERATIONS if size == 10 else ("cdf", "icdf"):
+def survey(size, operations, points):
+    """(cold, warm) for each operation of each family."""
+    with tempfile.TemporaryDirectory() as root:
+        tasks = {}
+        for (family, x), operation in itertools.product(points.items(), operations):
             given = {"sample": size, "icdf": np.linspace(0.01, 0.99, size)}
             argument = given.get(operation, np.resize(x, (size, *x.shape[1:])))
-            with tempfile.TemporaryDirectory() as folder:
-                times = [in_a_fork(first_call, family, operation, argument, folder) for _ in "cw"]
-            if None not in times:
-                found[f"{family}.{operation}"] = times
-                print(family, operation, size, *(f"{t:.2f}" for t in times), flush=True)
-    return found
+            name = f"{family}.{operation}"
+            tasks[name] = family, operation, argument, f"{root}/{name}"
+        passes = [in_forks(first_call, tasks.values()) for _ in ("cold", "warm")]
+    return {name: times for name, *times in zip(tasks, *passes, strict=True) if None not in times}
 
 
 def main():
@@ -71,15 +68,18 @@ def main():
         numba.njit(lambda x: x + 1.0)(1.0)
         shared = timed(lambda: native.entry_of("drive", lambda: driver.drive))
     numba.config.CACHE_DIR = ""
-    rows, surveys = [], {title: survey(size) for title, size in SIZES.items()}
+    points = dict(zip(FAMILIES, in_forks(draws, zip(FAMILIES)), strict=True))
+    rows, surveys = [], {title: survey(*what, points) for title, what in SURVEYS.items()}
     caches = ("cold", shared, COLD_TARGET), ("from the cache", 0.0, WARM_TARGET)
     for title, (i, (cache, extra, target)) in itertools.product(surveys, enumerate(caches)):
         seconds = {name: times[i] + extra for name, times in surveys[title].items()}
         slow = sorted((name for name in seconds if seconds[name] > target), key=seconds.get)
+        print(title, cache, *(f"{name} {seconds[name]:.2f}" for name in slow), sep="\n  ")
         figures = statistics.median(seconds.values()), max(seconds.values()), target
-        misses = ", ".join(f"`{name}`" for name in reversed(slow))
-        rows.append([f"{title}, {cache}", len(seconds), *(f"{t:.2f} s" for t in figures), misses])
-    rewrite("first calls", table(["Call", "Cases", "Median", "Worst", "Target", "Missed by"], rows))
+        cells = *(f"{t:.2f} s" for t in figures), len(slow), f"`{max(seconds, key=seconds.get)}`"
+        rows.append([f"{title}, {cache}", len(seconds), *cells])
+    heads = "Call", "Cases", "Median", "Worst", "Target", "Misses", "Slowest"
+    rewrite("first calls", table(heads, rows))
 
 
 if __name__ == "__main__":

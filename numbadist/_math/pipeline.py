@@ -34,8 +34,15 @@ class _RememberingContext:
 
 
 @functools.cache
+def _resolved(function: Any, *args: Any) -> tuple[Any, Any]:
+    signature = cpu_target.typing_context.resolve_function_type(function, args, {})
+    return signature, function.get_impl_key(signature)
+
+
 def _signature(function: Any, *args: Any) -> Any:
-    return cpu_target.typing_context.resolve_function_type(function, args, {})
+    signature, implementation = _resolved(function, *args)
+    function._impl_keys[signature.args] = implementation  # CUDA may have put its own there since
+    return signature
 
 
 @functools.cache
