@@ -123,7 +123,7 @@ def column(form, params, x, single):
             arguments.setdefault(method, []).append(level)
             entries.setdefault(method, []).append(found)
     for name in SUMMARIES:
-        if name in form.methods and np.isrealobj(params.get("loc" if name == "mean" else "")):
+        if name in form.methods:
             entries[name] = reference.summary(name)
     exact, condition = ({k: np.array(v)[..., i] for k, v in entries.items()} for i in (0, 1))
     return Table(params, arguments, exact, condition)

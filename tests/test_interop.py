@@ -122,7 +122,8 @@ def test_minimize_takes_our_value_and_gradient():
 
 @pytest.fixture
 def parallel():
-    yield joblib.Parallel(n_jobs=2, max_nbytes=1000)
+    """A `Parallel` that is called again may still be deleting the memory maps that it reuses."""
+    yield lambda tasks: joblib.Parallel(n_jobs=2, max_nbytes=1000)(tasks)
     get_reusable_executor(reuse=True).shutdown()
 
 

@@ -19,6 +19,7 @@ from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element
 from numbadist._core.law import Form
 from numbadist._engine.backend import wrap_to_int64
+from numbadist._math.jit import libraries_of
 
 
 class DistributionType(types.Type):
@@ -68,7 +69,7 @@ def emit_distribution(context: Any, builder: Any, kind: DistributionType, params
     if kind.constants:
         prepare: Any = element(kind.form, "log_prob", F64).prepare
         compiled = prepare.compile(context.typing_context, (kind.params,))
-        context.add_linking_libs([compiled.library])
+        context.add_linking_libs(libraries_of(compiled))
         # It cannot raise, and while a Python object is being unboxed there is no caller to tell.
         _, struct.constants = context.call_internal_no_propagate(
             builder, compiled.fndesc, compiled.signature, [params]

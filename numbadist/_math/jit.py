@@ -122,10 +122,15 @@ class _Compilable:
             function = _with_precision(self.__wrapped__, _is_single(args))
             lower = lower_for_cpu if on_cpu else _lower_for_cuda
             result = lower(function, args, self.inline)
-            libraries = [result.library, *(result.library.callees if on_cpu else ())]
+            libraries = libraries_of(result)
             result.target_context.insert_user_function((self, args), result.fndesc, libraries)
             self._compiled[on_cpu, args] = result
         return self._compiled[on_cpu, args]
+
+
+def libraries_of(compiled: Any) -> list[Any]:
+    """All that a caller must link. Only on the CPU are callees left out of a function's library."""
+    return [compiled.library, *getattr(compiled.library, "callees", ())]
 
 
 def _leaves(numba_types: Sequence[Any]) -> Iterator[Any]:

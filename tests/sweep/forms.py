@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numbadist as nd
 from tests import cases
 from tests.exact import vectors
 from tests.multivariate import cases as multivariate
@@ -25,8 +26,9 @@ class Form(NamedTuple):
 
 
 def _univariate(case):
-    methods = tuple(m for m in DENSITIES + TAILS + QUANTILES + SUMMARIES if m not in case.lacks)
     names, family = tuple(case.ranges), case.family
+    absent = {*case.lacks, *["mean"] * (family is nd.ComplexNormal)}  # tables hold real numbers
+    methods = tuple(m for m in DENSITIES + TAILS + QUANTILES + SUMMARIES if m not in absent)
     return Form(
         case.name, family, names, family, case.exact, methods, case.discrete, case.representative
     )
