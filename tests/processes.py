@@ -21,7 +21,7 @@ def python(*arguments, cwd=None, **environment):
         timeout=600,
         check=False,
     )
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
     return result.stdout.strip()
 
 

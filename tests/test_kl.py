@@ -203,6 +203,11 @@ def test_certain_outcomes():
     assert not np.isnan(entries(p, silent)).any()
 
 
+def test_unchecked_weights_past_their_limit_have_no_divergence():
+    p, q = nd.Categorical([[1e308, 1], [1, 1]], validate_args=False), nd.Categorical([1, 1])
+    assert_array_equal([nd.kl_divergence(p, q), nd.kl_divergence(q, p)], [[np.nan, 0]] * 2)
+
+
 def test_categories_that_cannot_occur():
     p, q = nd.Categorical([[1, 1, 0, 0], [1, 1, 1, 1]]), nd.Categorical([1, 2, 1, 0])
     value, by_p, by_q = entries(p, q)

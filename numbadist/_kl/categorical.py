@@ -15,7 +15,7 @@ from numbadist._core.domains import F64
 from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
-from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.categorical import Categorical, may_be_heaviest
 from numbadist._families.multivariate.multinomial import Multinomial
 from numbadist._families.multivariate.one_hot import OneHotCategorical
 from numbadist._kl.pairs import Worked, array_rule
@@ -42,7 +42,7 @@ def _likeliest(row: Row, is_logit: int) -> tuple[int, bool]:
     for i in range(row.size):
         best, peak = where(row[i] > peak, i, best), maximum(peak, row[i])
         valid &= row[i] >= _nothing(is_logit)
-    return best, valid & (peak > _nothing(is_logit)) & (peak < INF)
+    return best, valid & may_be_heaviest(peak, is_logit != 0)
 
 
 @scalar

@@ -6,6 +6,8 @@ gives the complement where a small a puts nearly all the mass below x. None take
 100 terms, whatever a and b are.
 """
 
+from typing import Any
+
 from numbadist._math import beta_table as tables
 from numbadist._math.beta import (
     Shares,
@@ -20,7 +22,7 @@ from numbadist._math.beta import (
 from numbadist._math.beta_table import NARROW_FROM, NARROW_WITHIN
 from numbadist._math.elementary import EPSILON, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.gamma import log_gamma_1p
-from numbadist._math.jit import routine, scalar
+from numbadist._math.jit import routine, scalar, unrolled
 from numbadist._math.log_newton import Root, log_newton, moved
 from numbadist._math.normal import normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, copysign, double_polynomial, sqrt, where
@@ -31,25 +33,36 @@ _MOST_TERMS = 400
 
 
 @scalar
+def _partials(n: float, before: float, known: tuple[float, ...]) -> tuple[float, float, float]:
+    """The fraction's nth numerator and denominator, and the next `before` = 1/(a + 2n - 1)."""
+    a, b, x, y, lead = known
+    after, spare = 1.0 / (a + (2.0 * n + 1.0)), n * ((b - n) * x)
+    numerator = spare * ((a + b + (n - 1.0)) * x * before)
+    return numerator, n + spare * before + (a + n) * after * (lead + n * (1.0 + y)), after
+
+
+@scalar
+def _next_step(state: tuple[Any, ...]) -> tuple[Any, ...]:
+    known, n, before, d, step, total = state
+    numerator, denominator, after = _partials(n, before, known)
+    carry = numerator * ((known[0] + (n - 1.0)) * before) * d
+    d = 1.0 / (denominator + carry)
+    step *= -carry * d
+    return known, n + 1.0, after, d, step, total + step
+
+
+_2_steps = unrolled(_next_step, 1)
+
+
+@scalar
 def _fraction(a: float, b: float, x: float, y: float, lead: float) -> float:
     """F, where Iₓ = xᵃyᵇ(a + 1)/(a·B(a, b)·F) and lead = 1 + a·y - b·x, by Steed's method."""
-    total, step, d = lead, -1.0, 1.0
-    before = 1.0 / (a + 1.0)
-    for n in range(1, _MOST_TERMS):
-        after, spare = 1.0 / (a + 2 * n + 1), n * ((b - n) * x)
-        numerator = spare * ((a + b + (n - 1)) * x * before)
-        denominator = n + spare * before + (a + n) * after * (lead + n * (1.0 + y))
-        if n == 1:
-            d = 1.0 / denominator
-            step = numerator * d
-        else:
-            carry = numerator * ((a + (n - 1)) * before) * d
-            d = 1.0 / (denominator + carry)
-            step *= -carry * d
-        total += step
-        before = after
-        if abs(step) <= 0.125 * EPSILON * total:
-            break
+    known = a, b, x, y, lead
+    numerator, denominator, before = _partials(1.0, 1.0 / (a + 1.0), known)
+    n, d = 2.0, 1.0 / denominator
+    step, total = numerator * d, lead + numerator * d
+    while n < _MOST_TERMS and abs(step) > 0.125 * EPSILON * total:
+        _, n, before, d, step, total = _2_steps((known, n, before, d, step, total))
     return total
 
 

@@ -36,7 +36,7 @@ from numbadist._math.tail_slopes import log_tail_slope
 
 _temme = double_polynomial(tables.TEMME)
 _velocity = double_polynomial(tables.GAMMA_VELOCITY)
-_MOST_TERMS = 400
+_MOST_TERMS = 400.0
 _FRACTION_FROM, _ASYMPTOTIC_FROM = 1.25, 2.0**54
 
 
@@ -46,39 +46,48 @@ def _is_uniform(a: float, x: float) -> bool:
 
 
 @scalar
+def _next_term(state: tuple[float, ...]) -> tuple[float, ...]:
+    a, x, n, harmonic, term, total, slope = state
+    inverse = 1.0 / (a + n)
+    term, harmonic = term * (x * inverse), harmonic + inverse
+    return a, x, n + 1.0, harmonic, term, total + term, slope - term * harmonic
+
+
+@scalar
+def _next_step(state: tuple[float, ...]) -> tuple[float, ...]:
+    a, first, n, d, d_slope, step, step_slope, total, slope = state
+    carry, carry_slope = n * ((a - n) * d), n * (d + (a - n) * d_slope)
+    d = 1.0 / ((first + 2.0 * n) + carry)
+    d_slope = d * d * (1.0 - carry_slope)
+    ratio, ratio_slope = -carry * d, -(carry_slope * d + carry * d_slope)
+    step, step_slope = step * ratio, step_slope * ratio + step * ratio_slope
+    return a, first, n + 1.0, d, d_slope, step, step_slope, total + step, slope + step_slope
+
+
+_4_terms, _4_steps = unrolled(_next_term, 2), unrolled(_next_step, 2)
+
+
+@scalar
 def _series(a: float, x: float) -> tuple[float, float]:
     """S = Σ xⁿ/((a + 1)…(a + n)) and ∂S/∂a, where P = S·xᵃe⁻ˣ/Γ(a + 1)."""
-    term = total = 1.0
-    harmonic = slope = 0.0
-    for n in range(1, _MOST_TERMS):
-        inverse = 1.0 / (a + n)
-        term *= x * inverse
-        harmonic += inverse
-        total += term
-        slope -= term * harmonic
-        if term < 0.25 * EPSILON * total:
-            break
+    n, harmonic, term, total, slope = 1.0, 0.0, 1.0, 1.0, 0.0
+    while n < _MOST_TERMS and term >= 0.25 * EPSILON * total:
+        _, _, n, harmonic, term, total, slope = _4_terms((a, x, n, harmonic, term, total, slope))
     return total, slope
 
 
 @scalar
 def _fraction(a: float, x: float, sloped: bool) -> tuple[float, float]:
     """Legendre's fraction F, where Q = F·xᵃe⁻ˣ/Γ(a), by Steed's method; and ∂F/∂a if `sloped`."""
-    b = x + 1.0 - a
-    total = step = d = 1.0 / b
-    slope = step_slope = d_slope = d * d
-    for n in range(1, _MOST_TERMS):
-        b += 2.0
-        carry, carry_slope = n * (a - n) * d, n * (d + (a - n) * d_slope)
-        d = 1.0 / (b + carry)
-        d_slope = d * d * (1.0 - carry_slope)
-        ratio, ratio_slope = -carry * d, -(carry_slope * d + carry * d_slope)
-        step, step_slope = step * ratio, step_slope * ratio + step * ratio_slope
-        total += step
-        slope += step_slope
-        if abs(step) + where(sloped, abs(step_slope), 0.0) < 0.125 * EPSILON * total:
-            break
-    return total, slope
+    first = x + 1.0 - a
+    d = 1.0 / first
+    state: tuple[float, ...] = a, first, 1.0, d, d * d, d, d * d, d, d * d
+    while True:
+        state = _4_steps(state)
+        _, _, n, _, _, step, step_slope, total, slope = state
+        change = abs(step) + where(sloped, abs(step_slope), 0.0)
+        if not (n < _MOST_TERMS and change > 0.125 * EPSILON * total):
+            return total, slope
 
 
 @scalar

@@ -33,6 +33,15 @@ def _weight(row: Row, i: int, is_logit: bool, peak: float) -> float:
 
 
 @scalar
+def _log_share(row: Row, i: int, is_logit: bool, peak: float) -> float:
+    """The log of a weight over the largest."""
+    entry = np.float64(row[i])
+    if is_logit:
+        return entry - peak
+    return log(entry / peak) if entry / peak >= TINY else log(entry) - log(peak)
+
+
+@scalar
 def _heaviest(row: Row) -> tuple[int, float]:
     """The place of the first largest entry, and that entry."""
     best, peak = 0, row[0]
@@ -42,12 +51,17 @@ def _heaviest(row: Row) -> tuple[int, float]:
 
 
 @scalar
+def may_be_heaviest(entry: float, is_logit: bool) -> bool:
+    return where(is_logit, -INF, 0.0) < entry <= where(is_logit, LARGEST, _HEAVIEST)
+
+
+@scalar
 def _norm(row: Row, is_logit: bool) -> Norm:
     """The largest entry (NaN for an invalid row), the total weight, and log(total/largest)."""
     if row.size == 0:
         return NAN, NAN, NAN
     (best, peak), least, rest = _heaviest(row), where(is_logit, -INF, 0.0), 0.0
-    valid = least < peak <= where(is_logit, LARGEST, _HEAVIEST)
+    valid = may_be_heaviest(peak, is_logit)
     for i in range(row.size):
         valid &= row[i] >= least
         rest += where(i == best, 0.0, _weight(row, i, is_logit, peak))
@@ -219,10 +233,7 @@ def draw(k: int, row: Row, is_logit: bool) -> int:
 def log_prob(
     x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
 ) -> float:
-    entry = np.float64(row[int(x)])
-    if is_logit:
-        return entry - peak - log_total
-    return (log(entry / peak) if entry / peak >= TINY else log(entry) - log(peak)) - log_total
+    return _log_share(row, int(x), is_logit, peak) - log_total
 
 
 @LAW.formula
@@ -325,11 +336,11 @@ def variance(row: Row, is_logit: bool, peak: float, total: float, log_total: flo
 
 @LAW.formula
 def entropy(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
-    nats = 0.0
+    moment = 0.0
     for i in range(row.size):
-        known = np.float64(i), row, is_logit, peak, total, log_total
-        nats -= xlogy(prob(*known), log_prob(*known))
-    return nats
+        share = _weight(row, i, is_logit, peak) / where(is_logit, 1.0, peak)
+        moment -= xlogy(share, _log_share(row, i, is_logit, peak))
+    return log_total + moment / (total / where(is_logit, 1.0, peak))
 
 
 @LAW.formula
