@@ -129,7 +129,7 @@ def test_unchecked_elements_are_right_or_nan_whatever_their_neighbours(subject, 
     for i in range(3):
         alone = outcome(subject.build, **{name: p[i : i + 1] for name, p in params.items()})
         is_subnormal = any(
-            np.any((abs(p[i] * 1.0) < 1e-300) & (p[i] != 0)) for p in params.values()
+            np.any((abs(p[i] + 0.0) < 1e-300) & (p[i] != 0)) for p in params.values()
         )
         for name, result in together.items():
             if is_refusal(result):
