@@ -114,7 +114,8 @@ class LKJLaw(EventLaw):
 
     def read(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
         logs = _log_diagonal(diagonal(x), _square_before(x, self.positions))
-        return rows.in_space(flat(x)) * ~np.isnan(rows.total(logs)), (x, logs)
+        total = rows.total(logs)
+        return rows.in_space_given(flat(x), total) * ~np.isnan(total), (x, logs)
 
     def log_prob(self, point: tuple[Array, Array]) -> Array:
         return rows.total(scaled_sum(point[1], self.powers, 0.0)) + self.log_norm

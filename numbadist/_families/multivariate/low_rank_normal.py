@@ -12,6 +12,7 @@ from numbadist import constraints
 from numbadist._core.distribution import alternative, parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
 from numbadist._engine.backend import Array, Shape
@@ -20,6 +21,8 @@ from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, times, transposed
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
+from numbadist._math.elementary import hypotenuse, maximum
+from numbadist._math.primitives import INF, where
 from numbadist._rng.keys import RngLike
 
 FORM = Form(
@@ -34,6 +37,13 @@ class _Residual(NamedTuple):
 
     own: Array
     shared: Array
+    distance: Array
+
+
+@Kernel
+def _joint_length(a: float, b: float) -> float:
+    longer = maximum(a, b)
+    return where((longer > 0.0) & (longer < INF), hypotenuse(a, b), longer)
 
 
 class LowRankLaw(EventLaw):
@@ -112,11 +122,11 @@ class LowRankLaw(EventLaw):
         if self.is_stiff:  # what the heavy rows have rounded lies along Q too
             along = times(transposed(top), own) - times(transposed(bottom), shared)
             own, shared = own - times(top, along), shared + times(bottom, along)
-        return rows.in_space(x), _Residual(own, shared)
+        distance = _joint_length(rows.length(own), rows.length(shared))
+        return rows.in_space_given(x, distance), _Residual(own, shared, distance)
 
     def log_prob(self, point: _Residual) -> Array:
-        distance = np.hypot(rows.length(point.own), rows.length(point.shared))
-        return log_density(distance, self.log_scale, float(self.size))
+        return log_density(point.distance, self.log_scale, float(self.size))
 
     def partials(self, point: _Residual) -> dict[str, Array | Outer]:
         pull, (by_factor, by_diag) = -self.slope(point), self.offsets

@@ -56,9 +56,7 @@ class EllipticalLaw(SpreadLaw):
         plain = scaled_sum(self.loc, -1.0, x)
         white = times(self.whitener, plain)
         distance = rows.length(white)
-        # Only a finite x is at a finite distance, so x itself seldom needs a look.
-        inside = np.ones_like(distance) if distance.max() < np.inf else rows.in_space(x)
-        return inside, Residual(plain, white, distance)
+        return rows.in_space_given(x, distance), Residual(plain, white, distance)
 
     def pull(self, white: Array) -> Array:
         """precision·(x - loc)."""

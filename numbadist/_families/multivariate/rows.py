@@ -1,6 +1,9 @@
 """Reductions of one vector, and tests of whether it lies in a support."""
 
+import numpy as np
+
 from numbadist._core.events.kernel import Kernel, Row
+from numbadist._engine.backend import Array
 from numbadist._math.elementary import HUGE, exp, maximum
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 
@@ -99,6 +102,11 @@ def in_space(x: Row) -> float:
         finite &= abs(x[i]) <= HUGE
         known &= x[i] == x[i]
     return where(finite, 1.0, where(known, 0.0, NAN))
+
+
+def in_space_given(x: Array, witness: Array) -> Array:
+    """`in_space`, which need not look at x if a `witness` that depends on all of it is finite."""
+    return np.ones_like(witness) if np.isfinite(witness).all() else in_space(x)
 
 
 @Kernel
