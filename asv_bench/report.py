@@ -69,7 +69,8 @@ def rewrite(name, text):
     """Replace what follows the comment of that name, on whichever page has it."""
     pattern = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     (page,) = (page for page in DOCS.glob("*.md") if pattern.search(page.read_text("utf-8")))
-    page.write_text(pattern.sub(lambda _: f"\n{text}\n", page.read_text("utf-8")), "utf-8")
+    before, after = pattern.split(page.read_text("utf-8"), maxsplit=1)
+    page.write_text(f"{before}\n{text}\n{after}", "utf-8")
 
 
 def listing(results):
