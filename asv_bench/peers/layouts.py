@@ -1,6 +1,5 @@
 """Sizes, precisions and layouts of the parameters, beside whichever peer is fastest at each."""
 
-import timeit
 from functools import partial
 
 import jax
@@ -10,6 +9,7 @@ from benchmarks.common import ALL_THREADS, N, Race
 from benchmarks.laws import UNIVARIATE, varied
 
 import numbadist as nd
+from numbadist._timing import race
 
 from .libraries import (
     by_mkl,
@@ -84,7 +84,7 @@ def _race(name, method, layout, dtype, size):
 
     if size > N:  # only the peer that wins at a million runs
         rivals = _race(name, method, layout, dtype, N).peer
-        best = min(rivals, key=lambda peer: min(timeit.repeat(rivals[peer], number=1, repeat=2)))
+        _, best = min(zip(race(list(rivals.values()), 3), rivals, strict=True))
         peers = {best: peers[best]}
     return Race(ours, peers, size=size, threads=ALL_THREADS)
 
