@@ -33,9 +33,11 @@ def on_threads(count, call):
 
 
 def suite(name, races):
-    """`races()` returns a dict of Race."""
+    """`races()` returns a dict of Race, which is empty if the peers are not installed."""
 
     titles = {key if isinstance(key, str) else ": ".join(key): key for key in races()}
+    if not titles:
+        return None  # asv refuses a benchmark with no cases
 
     class Suite:
         params = (list(titles), ["numbadist", "peer"])

@@ -62,5 +62,4 @@ def races():
     }
 
 
-if races():
-    Divergences = suite("Divergences", races)
+Divergences = suite("Divergences", races)
