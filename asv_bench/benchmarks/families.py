@@ -27,7 +27,7 @@ def operation(family, name, numbers):
 class Throughput:
     params = (FAMILIES, OPERATIONS)
     param_names = ("family", "operation")
-    unit = "values/s"
+    repeat = (5, 10, 1.0)  # the least and most timings, and the most seconds
 
     def setup(self, family, name):
         nd.set_num_threads(1)
@@ -36,6 +36,12 @@ class Throughput:
 
     def track_one_thread(self, family, name):
         return N // 10 / race([self.call], 5)[0]
+
+    track_one_thread.unit = "values/s"
+
+    def time_one_thread(self, family, name):
+        """The case for comparing commits: asv takes any larger number to be worse."""
+        self.call()
 
 
 class Memory:
