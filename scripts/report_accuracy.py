@@ -70,12 +70,11 @@ def within_limits():
             resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
-def our_errors(form, table):
-    """Those of the results in the table's own precision: a law of integers has no other."""
-    single = table.arguments["x"].real.dtype == np.float32
+def our_errors(form, table, single):
+    """Those of the results in one precision. A law made of integers alone gives no float32."""
     found = {method: results(form.build, table, method) for method in table.exact}
     kept = [table.errors(m, got) for m, got in found.items() if (got.dtype == np.float32) == single]
-    return np.concatenate([errors[~np.isnan(errors)] for errors in kept])
+    return np.concatenate([[], *(errors[~np.isnan(errors)] for errors in kept)])
 
 
 def scipy_errors(form, table):
@@ -117,10 +116,12 @@ def main():
     totals = np.zeros(4, int)
     for form in FORMS:
         table, family = form.table(), form.family.__name__
-        double, single = our_errors(form, table), our_errors(form, table.narrowed())
+        double = our_errors(form, table, single=False)
+        single = our_errors(form, table.narrowed(), single=True)
         has_others = sum(other.family is form.family for other in FORMS) > 1
         label = f"{family}, by `{form.names[-1]}`" if has_others else family
-        cells = [label, str(double.size), figure(double.max()), f"{single.max() * 2**23:.1f}"]
+        ulps = f"{single.max() * 2**23:.1f}" if single.size else ""
+        cells = [label, str(double.size), figure(double.max()), ulps]
         totals[:2] += double.size, (double > TOLERANCE[np.float64]).sum()
         if form.name in SCIPY_LAWS:
             theirs = scipy_errors(form, table)
