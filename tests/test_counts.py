@@ -285,7 +285,7 @@ def test_a_batch_may_mix_inversion_and_rejection():
         (nd.NegativeBinomial2(1e4, 1e5), stats.nbinom(1e5, 1 / 1.1)),
         (nd.Hypergeometric(900, 9000, 5000), stats.hypergeom(9900, 900, 5000)),
         (nd.LogSeries(0.9), stats.logser(0.9)),
-        (nd.Zipf(9.0), stats.zipf(9)),
+        (nd.Zipf(9.0), stats.zipf(9.0)),
     ],
     ids=lambda value: type(value).__name__,
 )

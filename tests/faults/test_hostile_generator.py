@@ -176,7 +176,8 @@ def test_the_driver_takes_numpy_scalars_and_refuses_an_array_that_is_too_short()
 def test_reshaping_an_unchecked_parameter_does_not_reach_the_distribution():
     loc = np.arange(6.0)
     d = nd.Normal(loc, np.ones(1), validate_args=False)
-    expected, loc.shape = d.log_prob(loc), (3, 2)
+    expected = d.log_prob(loc)
+    loc.resize(3, 2)  # in place
     assert_same(d.log_prob(np.arange(6.0)), expected)
 
 

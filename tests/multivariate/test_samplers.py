@@ -59,7 +59,8 @@ def test_elliptical_draws(size):
     laws = [
         (nd.MultivariateNormal(loc, lower @ lower.T), stats.chi2(size)),
         (nd.LowRankMultivariateNormal(loc, factor, scale**2), stats.chi2(size)),
-        (nd.MultivariateStudentT(0.3, loc, lower), stats.f(size, 0.3, scale=size)),
+        # This is size × F(size, df), whose cdf in SciPy 1.13 reaches 1 too soon.
+        (nd.MultivariateStudentT(0.3, loc, lower), stats.betaprime(size / 2, 0.15, scale=0.3)),
     ]
     for d, radial in laws:
         white = np.linalg.solve(
