@@ -11,9 +11,14 @@ from numpy.testing import assert_array_equal
 
 import numbadist as nd
 from numbadist._core import discrete
+from numbadist._core.domains import F64
+from numbadist._engine import cache
 from numbadist._engine.cpu import backend, native, stages
 from numbadist._engine.cpu.lanes.flow import Unsupported
 from numbadist._engine.cpu.lanes.widen import widened
+from numbadist._engine.operation import Operation, Slot
+from numbadist._math.jit import scalar
+from numbadist._math.memory import array_at
 from tests.cases import has_tails, over_cases
 from tests.processes import run
 
@@ -28,7 +33,9 @@ NAMES = itertools.count()
 def programs_of(call, monkeypatch):
     """The programs that a call runs, last first."""
     used, plan_for = [], backend.Program.plan_for
-    monkeypatch.setattr(backend.Program, "plan_for", lambda p, n: used.append(p) or plan_for(p, n))
+    monkeypatch.setattr(
+        backend.Program, "plan_for", lambda p, *work: used.append(p) or plan_for(p, *work)
+    )
     call()
     return used[::-1]
 
@@ -124,9 +131,27 @@ def test_gradients_in_lockstep_give_the_bits_of_scalar_code(d, monkeypatch):
 def test_Categorical_rows_in_lockstep_give_the_bits_of_scalar_code(monkeypatch):
     logits = np.random.default_rng(0).normal(0, 3, (101, 18)).astype(np.float32)
     logits[::3, 4:9] = -np.inf
-    d = nd.Categorical(logits=logits)
+    d = nd.Categorical(logits=logits, validate_args=False)  # so that it keeps no sums
     for call in (lambda: d.sample(rng=0), lambda: d.log_prob(np.arange(-1, 100) % 20), d.entropy):
         assert_array_equal(*both_ways(call, monkeypatch, backend, "_LOCKSTEP_FROM"))
+
+
+@pytest.mark.parametrize(("length", "expected"), [(50_000, 16), (2**22 + 1, 1)])
+def test_long_rows_fill_every_lane_unless_ctrl_c_would_wait_too_long(length, expected, monkeypatch):
+    """A vector with one lane at work takes as long as a full one."""
+
+    def tell_counts(address, count, start, call):
+        out = array_at(array_at(address, np.int64)[2], np.float64)
+        for i in range(count):
+            out[i] = count
+
+    monkeypatch.setattr(cache, "load", lambda key: None)  # the stage above may have been edited
+    monkeypatch.setattr(stages, "operation_stage", lambda *_: tell_counts)
+    row, counts = Slot(F64, True), np.empty(48)
+    step = Operation(f"counts.{length}", ((row,),), (F64,), scalar(lambda: None), loops=True)
+    backend.CPU.map(step, (np.broadcast_to(np.zeros(length), (48, length)), counts), (48,))
+    assert counts[0] == expected
+    assert not (counts % expected).any()
 
 
 @over_cases(lambda case: getattr(case.family, "_TABULATED", ()))

@@ -22,6 +22,8 @@ from numbadist._rng.layout import BLOCK, Call
 _MOST_PIECES, _SHORTEST_PIECE, _MOST_TOTALS = 64, 8 * BLOCK, 2**18
 _SERIES_PACE = 64
 _LOCKSTEP_FROM = 2**15  # elements, over all calls so far
+_ENTRIES_PER_ELEMENT = 16  # so that long rows count for more
+_LONGEST_IN_LOCKSTEP = 2**22  # Ctrl-C waits for a whole vector of rows
 _NUMBERS = float, int, bool
 _NO_CONTEXT = contextlib.nullcontext()
 REPEATED = object()
@@ -76,10 +78,10 @@ class Program:
         self.dtype = operation.outputs[0]
         self._operation, self._numbers = operation, tuple(dtype is None for dtype in inputs)
         self._pace, self._elements = _pace(operation), 0
-        has_rows = any(slot.row for slot in operation.inputs)
-        self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not has_rows)
+        self._rows = [j for j, slot in enumerate(operation.inputs) if slot.row]
+        self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not self._rows)
         # Without noise a step may start anywhere, which matters when each element is a long row.
-        self.grain = 64 if has_rows and not operation.noise else BLOCK
+        self.grain = 64 if self._rows and not operation.noise else BLOCK
 
     def _compiled(self, lockstep: bool) -> int:
         operation, numbers = self._operation, self._numbers
@@ -87,8 +89,8 @@ class Program:
         name = f"{operation.name}.{kinds}{'.lockstep' * lockstep}"
         stage = address_of(name, lambda: stages.operation_stage(name, operation, numbers, lockstep))
         steps, plan = (self._steps.ctypes.data, self._steps.size), self._plans[int(lockstep), ...]
-        span = stages.TILE if operation.second else BLOCK
-        plan[...] = stage, *steps, span, self._pace, id(interrupts.checkpoint)
+        span, width = stages.TILE if operation.second else BLOCK, lanes.WIDTH if lockstep else 1
+        plan[...] = stage, *steps, span, width, self._pace, id(interrupts.checkpoint)
         return plan.ctypes.data
 
     @cached_property
@@ -108,16 +110,19 @@ class Program:
     def _in_lockstep(self) -> int:
         return self._compiled(True)
 
-    def plan_for(self, size: int) -> int:
+    def plan_for(self, size: int, operands: tuple[Any, ...]) -> int:
         """Both kernels give the same bits. The faster takes longer to compile, so it is earned."""
         if not self._has_lockstep or size < lanes.WIDTH:
             return self._plainly
-        self._elements += size
+        entries = max([operands[j].shape[-1] for j in self._rows], default=0)
+        if entries > _LONGEST_IN_LOCKSTEP:
+            return self._plainly
+        self._elements += size * max(entries // _ENTRIES_PER_ELEMENT, 1)
         return self._in_lockstep if self._elements >= _LOCKSTEP_FROM else self._plainly
 
     def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
         """For work too small to share among threads."""
-        plan = self.plan_for(size) if self._has_lockstep else self._plainly
+        plan = self.plan_for(size, operands) if self._has_lockstep else self._plainly
         if fault := self.drive(plan, id(shape), id(operands), id(call), 0, size):
             raise _error(fault)
 
@@ -171,7 +176,7 @@ class CpuBackend:
         program, size = program_for(operation, dtypes), operands[-1].size
         if size <= program.grain:
             return program.run_whole(shape, operands, call, size)
-        plan = program.plan_for(size)
+        plan = program.plan_for(size, operands)
 
         def work(piece: int, start: int, stop: int) -> None:
             if fault := program.drive(plan, id(shape), id(operands), id(call), start, stop):
@@ -197,7 +202,7 @@ class CpuBackend:
         ]
         inputs, dtypes = _readable(inputs)
         program = program_for(operation, (*dtypes, *[out.dtype for out in outputs]), summed)
-        plan = program.plan_for(size)
+        plan = program.plan_for(size, inputs)
 
         def work(piece: int, start: int, stop: int) -> None:
             pairs = zip(outputs, summed, strict=True)

@@ -40,10 +40,14 @@ STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_
 A number with an item size is repeated into a tile, for a kernel that takes an array there.
 """
 PLAN = np.dtype(
-    [(name, np.int64) for name in ("stage", "program", "steps", "span", "pace", "checkpoint")]
+    [
+        (name, np.int64)
+        for name in ("stage", "program", "steps", "span", "lanes", "pace", "checkpoint")
+    ]
 )
 """`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
-operand needs a buffer, which saves redoing its set-up for each tile.
+operand needs a buffer, which saves redoing its set-up for each tile. It computes `lanes` elements
+in the time of one, so it is given a multiple of those while any remain.
 
 Given a `pace` or long rows, the clock is read after at most that many elements or a tile, and now
 and then the Python function whose id is `checkpoint` is called, which may raise."""
@@ -222,7 +226,7 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
 
     thread = release_gil() if long_rows or stop - start >= _RELEASE_FROM else 0
     pace = TILE if long_rows and not pace else pace
-    raised, part = False, 1 if long_rows or pace < TILE else pace
+    raised, part = False, plan.lanes if long_rows or pace < TILE else pace
     checked = latest = nanoseconds() if pace and stop - start > part else 0
     for index in range(start, stop, span):
         count = minimum(span, stop - index)
@@ -243,7 +247,8 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
             raised |= call_address(stage, (frame_address, some, index + done, call_words))
             if checked:
                 before, latest = latest, nanoseconds()
-                part = minimum(2 * part, pace) if latest - before < _PART_TIME else (part + 3) // 4
+                part = minimum(2 * part, pace) if latest - before < _PART_TIME else part // 4
+                part = maximum(part & -plan.lanes, plan.lanes)
                 if latest - checked > _CHECKPOINT_TIME:
                     propagate_if(not _passes(plan.checkpoint, thread))
                     checked = latest = nanoseconds()
