@@ -1,5 +1,6 @@
 """Particular behaviour that users of other libraries rely on."""
 
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -251,3 +252,36 @@ def test_torchs_lesser_attributes():
     assert not hasattr(nd.Normal(), "param_shape")
     assert nd.GeneralizedPareto(0.0, 2.0, 0.0).log_survival_function(3.0) == -1.5
     assert nd.ExpTransform is nd.transforms.ExpTransform
+
+
+@pytest.mark.parametrize("way", ["probs", "logits"])
+def test_a_Categorical_answers_alike_whatever_it_was_asked_before(way):
+    weights = np.random.default_rng(0).uniform(0.1, 3, (20, 7)).astype(np.float32)
+    used = nd.Categorical(**{way: weights})
+    stored = pickle.dumps(used)
+    for ask in [
+        lambda d: d.entropy(),
+        lambda d: d.log_prob(3),
+        lambda d: d.log_prob(np.float64(3)),
+        lambda d: d.sample(3, rng=0),
+        lambda d: d.entropy(),
+        lambda d: d.expand((2, 20)).cdf(2),
+        lambda d: d.replace(**{way: weights[::-1]}).mean,
+    ]:
+        assert_array_equal(ask(used), ask(nd.Categorical(**{way: weights})), strict=True)
+    assert pickle.dumps(used) == stored
+
+
+def test_an_unvalidated_Categorical_stays_normalised_if_its_weights_change():
+    weights = np.array([1.0, 3.0])
+    d = nd.Categorical(weights, validate_args=False)
+    assert d.prob(0) == 0.25
+    weights[1] = 7.0
+    assert d.prob(0) == 0.125
+
+
+def test_Categorical_weights_that_tie_for_the_largest():
+    for d in nd.Categorical([1, 4, 0, 4, 1]), nd.Categorical(logits=np.log([1, 4, 1e-300, 4, 1])):
+        assert d.mode == 1
+        assert_allclose(d.prob([0, 1, 3]), [0.1, 0.4, 0.4], rtol=1e-15)
+        assert_allclose(d.entropy(), -0.2 * np.log(0.1) - 0.8 * np.log(0.4), rtol=1e-15)

@@ -25,6 +25,7 @@ SCORES = {
     "StudentT": ((5.0, 1.0, 2.0), stats.t.logpdf, 0.3),
     "Poisson": ((12.0,), stats.poisson.logpmf, 9),
 }
+POLICIES = {(4096, 18): 3, (32, 50_000): None}  # the second has a language model's vocabulary
 
 
 def _draw(name, params, method):
@@ -37,9 +38,9 @@ def _score(name, params, theirs, x):
     return Race(lambda: family(*params).log_prob(x), lambda: theirs(x, *params), 20, size=1)
 
 
-def _policy(step):
+def _policy(step, shape, target):
     """A batch of a policy's logits, as in reinforcement learning. Construction is timed."""
-    logits = np.random.default_rng(0).normal(size=(4096, 18)).astype(np.float32)
+    logits = np.random.default_rng(0).normal(size=shape).astype(np.float32)
     actions = nd.Categorical(logits=logits).sample(rng=0)
     tensors = torch.from_numpy(logits), torch.from_numpy(actions)
 
@@ -48,7 +49,7 @@ def _policy(step):
 
     theirs = torch_on(ALL_THREADS)(partial(run, torch.distributions.Categorical, *tensors))
     ours = partial(run, nd.Categorical, logits, actions)
-    return Race(ours, {"torch": theirs}, 3, size=1, threads=ALL_THREADS)
+    return Race(ours, {"torch": theirs}, target, size=1, threads=ALL_THREADS)
 
 
 def races():
@@ -56,6 +57,7 @@ def races():
         "sample": lambda d, actions: d.sample(),
         "log_prob": lambda d, actions: d.log_prob(actions),
         "entropy": lambda d, actions: d.entropy(),
+        "all three": lambda d, actions: (d.log_prob(d.sample()), d.entropy()),
     }
     return {
         **{f"{k}: 10 draws, against NumPy": partial(_draw, k, *v) for k, v in DRAWS.items()},
@@ -64,7 +66,10 @@ def races():
             for k, v in SCORES.items()
         },
         **{
-            f"Categorical of 4,096 × 18 float32 logits: {k}, against torch": partial(_policy, v)
-            for k, v in steps.items()
+            f"Categorical of {batch:,} × {row:,} float32 logits: {k}, against torch": partial(
+                _policy, step, (batch, row), target
+            )
+            for (batch, row), target in POLICIES.items()
+            for k, step in steps.items()
         },
     }

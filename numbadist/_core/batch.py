@@ -21,7 +21,7 @@ from numbadist._core.arrays import (
 )
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._core.elements import element, origin
+from numbadist._core.elements import element, origin, shares_constants
 from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
@@ -48,6 +48,7 @@ class _Route(NamedTuple):
     single: bool
     """It has a float32 kernel."""
     prepares: bool
+    shares_constants: bool
     hoists: bool
     """Parameters that are numbers repay a kernel of their own. Otherwise they go as arrays."""
 
@@ -63,7 +64,8 @@ def _route(form: Form, quantity: str) -> _Route:
     inner = element(form, quantity, F64)
     is_summary = not inner.values and not inner.noise
     hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
-    return _Route(quantity, choices, formula.single, inner.constants > 0, hoists)
+    prepares, shares = inner.constants > 0, shares_constants(form, quantity)
+    return _Route(quantity, choices, formula.single, prepares, shares, hoists)
 
 
 @functools.cache
@@ -87,6 +89,7 @@ class Batch:
     """Some parameter is a Dask array."""
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
+    _kept_constants: tuple[Array, ...] = ()
 
     @cached_property
     def _fits_single(self) -> bool:
@@ -125,13 +128,25 @@ class Batch:
             batch = math.prod(self._batch_shape)
             prepared = batch <= min(math.prod(shape) // _REUSE, _MOST_PREPARED)
         if prepared:
-            step = preparation(form, route.quantity, precision, rows)
-            constants = tuple(backend.empty(self._batch_shape, dtype) for dtype in step.outputs)
-            backend.map(step, params + constants, self._batch_shape)
-            params += constants
+            source = "log_prob" if route.shares_constants else route.quantity
+            step = preparation(form, source, precision, rows)
+            # Unvalidated rows are the caller's, who may change them.
+            keep = route.shares_constants and self._validated and backend is CPU
+            params += self._constants(step, params, backend, keep)
         exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
         step = operation(form, route.quantity, precision, prepared, rows, exact)
         return step, values + route.choices + params
+
+    def _constants(
+        self, step: Operation, params: tuple[Any, ...], backend: Backend, keep: bool
+    ) -> tuple[Array, ...]:
+        if keep and self._kept_constants:
+            return self._kept_constants
+        constants = tuple(backend.empty(self._batch_shape, dtype) for dtype in step.outputs)
+        backend.map(step, params + constants, self._batch_shape)
+        if keep:
+            self._kept_constants = constants
+        return constants
 
     def _read(
         self, method: str, out: Any = None, **given: Any

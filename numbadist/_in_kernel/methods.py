@@ -16,7 +16,7 @@ from numba.extending import intrinsic, register_model
 
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64, dtype_of
-from numbadist._core.elements import Element, element, origin
+from numbadist._core.elements import Element, element, origin, shares_constants
 from numbadist._core.law import Function
 from numbadist._engine.emit import converter, is_unsettled
 from numbadist._in_kernel.value import DistributionType, precision_of
@@ -58,13 +58,13 @@ def _element(
     return element(kind.form, quantity, working), working
 
 
-def _known(kind: DistributionType, inner: Element, working: np.dtype, name: str) -> Function:
+def _known(kind: DistributionType, quantity: str, name: str, working: np.dtype) -> Function:
     """d → (params, constants), in the working precision."""
     params = [
         own if domain.row else from_dtype(dtype_of(domain.kind, working))
         for own, domain in zip(kind.params, kind.form.domains, strict=True)
     ]
-    convert, prepare = converter(types.Tuple(params)), inner.prepare
+    convert, prepare = converter(types.Tuple(params)), element(kind.form, quantity, working).prepare
 
     @scalar_named(name)
     def stored(d: Any) -> Any:
@@ -75,7 +75,7 @@ def _known(kind: DistributionType, inner: Element, working: np.dtype, name: str)
         params = convert(_fields(d)[0])
         return params, prepare(params)
 
-    return stored if kind.constants else computed
+    return stored if shares_constants(kind.form, quantity) else computed
 
 
 def _results(inner: Element, precision: np.dtype) -> Function:
@@ -87,7 +87,7 @@ def _summary(kind: DistributionType, quantity: str) -> Function:
     precision, name = kind.precision or F64, f"{kind}.{quantity}"
     inner, working = _element(kind, quantity, precision)
     known, first, results = (
-        _known(kind, inner, working, name),
+        _known(kind, quantity, name, working),
         inner.first,
         _results(inner, precision),
     )
@@ -103,7 +103,7 @@ def _summary(kind: DistributionType, quantity: str) -> Function:
 def _sample(kind: DistributionType) -> Function:
     precision, name = kind.precision or F64, f"{kind}.sample"
     inner, working = _element(kind, "draw", precision)
-    known, results = _known(kind, inner, working, name), _results(inner, precision)
+    known, results = _known(kind, "draw", name, working), _results(inner, precision)
     first, second, read, rejects = (
         inner.first,
         inner.second,
@@ -137,7 +137,7 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
     values = converter(
         types.Tuple([types.int64 if exact else from_dtype(dtype_of(inner.values[0], working))])
     )
-    known, results = _known(kind, inner, working, name), _results(inner, precision)
+    known, results = _known(kind, quantity, name, working), _results(inner, precision)
     first, second = inner.first, inner.second
 
     @scalar_named(name)

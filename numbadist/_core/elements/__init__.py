@@ -11,13 +11,13 @@ import functools
 import numpy as np
 
 from numbadist._core.elements import chosen, combined, draws, tail_gradients, values
-from numbadist._core.elements.recipe import Element, Recipe, origin
+from numbadist._core.elements.recipe import Element, Recipe, origin, shares_constants
 from numbadist._core.law import Form
 from numbadist._math.elementary import exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import sqrt
 
-__all__ = ["Element", "element", "origin"]
+__all__ = ["Element", "element", "origin", "shares_constants"]
 
 
 @scalar

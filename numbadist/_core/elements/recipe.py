@@ -52,6 +52,12 @@ def origin(form: Form, quantity: str) -> tuple[str, Formula]:
     raise NotImplementedError(f"{form.law.name} has no {quantity}")
 
 
+def shares_constants(form: Form, quantity: str) -> bool:
+    """Whether its constants are `log_prob`'s and take a pass over a row, so are worth keeping."""
+    own = origin(form, quantity)[1].prepare
+    return form.has_rows and own is form.law.formulas["log_prob"].prepare
+
+
 @scalar
 def _nothing(params: Any) -> tuple[()]:
     return ()

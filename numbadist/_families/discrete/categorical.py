@@ -15,7 +15,17 @@ from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
 from numbadist._core.tabulated import EVERY_FUNCTION
-from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, times_or_zero, xlogy
+from numbadist._math.elementary import (
+    TINY,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    times_or_zero,
+    xlogy,
+)
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
@@ -42,32 +52,41 @@ def _log_share(row: Row, i: int, is_logit: bool, peak: float) -> float:
 
 
 @scalar
-def _heaviest(row: Row) -> tuple[int, float]:
-    """The place of the first largest entry, and that entry."""
-    best, peak = 0, row[0]
-    for i in range(1, row.size):
-        best, peak = where(row[i] > peak, (i, row[i]), (best, peak))
-    return best, np.float64(peak)
-
-
-@scalar
 def may_be_heaviest(entry: float, is_logit: bool) -> bool:
     return where(is_logit, -INF, 0.0) < entry <= where(is_logit, LARGEST, _HEAVIEST)
 
 
 @scalar
+def _survey(row: Row, is_logit: bool) -> tuple[float, float, float, float]:
+    """The `_norm` and the entropy. The compiler drops what a caller does not use."""
+    if row.size == 0:
+        return NAN, NAN, NAN, NAN
+    largest = row[0]
+    for i in range(1, row.size):
+        largest = maximum(largest, row[i])
+    peak, least = np.float64(largest), where(is_logit, -INF, 0.0)
+    valid, unit = may_be_heaviest(peak, is_logit), where(is_logit, 1.0, peak)
+    # Keeping the rest apart from the heaviest keeps the digits of a probability near 1.
+    heaviest, rest, moment = 0.0, 0.0, 0.0
+    for i in range(row.size):
+        weight = _weight(row, i, is_logit, peak)
+        valid &= row[i] >= least
+        heaviest, rest = maximum(heaviest, weight), rest + minimum(heaviest, weight)
+        moment -= xlogy(weight / unit, _log_share(row, i, is_logit, peak))
+    total, log_total = unit + rest, log1p(rest / unit)
+    nats = log_total + moment / (total / unit)
+    return where(valid, peak, NAN), total, log_total, where(valid, nats, NAN)
+
+
+@scalar
 def _norm(row: Row, is_logit: bool) -> Norm:
     """The largest entry (NaN for an invalid row), the total weight, and log(total/largest)."""
-    if row.size == 0:
-        return NAN, NAN, NAN
-    (best, peak), least, rest = _heaviest(row), where(is_logit, -INF, 0.0), 0.0
-    valid = may_be_heaviest(peak, is_logit)
-    for i in range(row.size):
-        valid &= row[i] >= least
-        rest += where(i == best, 0.0, _weight(row, i, is_logit, peak))
-    heaviest = where(is_logit, 1.0, peak)
-    # Keeping the rest apart keeps the digits of a probability near 1.
-    return where(valid, peak, NAN), heaviest + rest, log1p(rest / heaviest)
+    return _survey(row, is_logit)[:3]
+
+
+@scalar
+def _nats(row: Row, is_logit: bool) -> tuple[float]:
+    return _survey(row, is_logit)[3:]
 
 
 def _some_above(least: float, rows: Any) -> Any:
@@ -323,7 +342,10 @@ def mean(row: Row, is_logit: bool, peak: float, total: float, log_total: float) 
 
 @LAW.formula
 def mode(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> int:
-    return _heaviest(row)[0]
+    first = 0
+    for i in range(row.size - 1, -1, -1):
+        first = where(row[i] == peak, i, first)
+    return first
 
 
 @LAW.formula
@@ -334,13 +356,9 @@ def variance(row: Row, is_logit: bool, peak: float, total: float, log_total: flo
     return moment
 
 
-@LAW.formula
-def entropy(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
-    moment = 0.0
-    for i in range(row.size):
-        share = _weight(row, i, is_logit, peak) / where(is_logit, 1.0, peak)
-        moment -= xlogy(share, _log_share(row, i, is_logit, peak))
-    return log_total + moment / (total / where(is_logit, 1.0, peak))
+@LAW.formula_with(prepare=_nats)
+def entropy(row: Row, is_logit: bool, nats: float) -> float:
+    return nats
 
 
 @LAW.formula
