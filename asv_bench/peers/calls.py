@@ -38,17 +38,22 @@ def _score(name, params, theirs, x):
     return Race(lambda: family(*params).log_prob(x), lambda: theirs(x, *params), 20, size=1)
 
 
+def _all_three(d, actions):
+    return d.log_prob(d.sample()), d.entropy()
+
+
 def _policy(step, shape, target):
     """A batch of a policy's logits, as in reinforcement learning. Construction is timed."""
     logits = np.random.default_rng(0).normal(size=shape).astype(np.float32)
     actions = nd.Categorical(logits=logits).sample(rng=0)
     tensors = torch.from_numpy(logits), torch.from_numpy(actions)
 
-    def run(family, logits, actions):
-        return step(family(logits=logits, validate_args=False), actions)
+    def run(family, logits, actions, validate=False):
+        return step(family(logits=logits, validate_args=validate), actions)
 
     theirs = torch_on(ALL_THREADS)(partial(run, torch.distributions.Categorical, *tensors))
-    ours = partial(run, nd.Categorical, logits, actions)
+    # Only a law that has copied its logits keeps their sums from one call to the next.
+    ours = partial(run, nd.Categorical, logits, actions, validate=step is _all_three)
     return Race(ours, {"torch": theirs}, target, size=1, threads=ALL_THREADS)
 
 
@@ -57,7 +62,7 @@ def races():
         "sample": lambda d, actions: d.sample(),
         "log_prob": lambda d, actions: d.log_prob(actions),
         "entropy": lambda d, actions: d.entropy(),
-        "all three": lambda d, actions: (d.log_prob(d.sample()), d.entropy()),
+        "all three": _all_three,
     }
     return {
         **{f"{k}: 10 draws, against NumPy": partial(_draw, k, *v) for k, v in DRAWS.items()},
