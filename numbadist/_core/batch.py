@@ -240,7 +240,10 @@ def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:
 def _holds_int64(values: tuple[Array, ...]) -> bool:
     if not values or values[0].dtype.kind not in "biu":
         return False
-    return values[0].dtype != np.uint64 or not values[0].size or compact(values[0]).max() < 2**63
+    if values[0].dtype != np.uint64 or not values[0].size:
+        return True
+    with backend_of(values[0]).selected():
+        return int(compact(values[0]).max()) < 2**63
 
 
 def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:

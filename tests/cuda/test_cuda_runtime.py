@@ -64,7 +64,8 @@ def test_nothing_falls_back_to_the_cpu(status, message, monkeypatch):
 def mocked(monkeypatch):
     """The real Runtime, over mocks that have only the attributes of CuPy's own classes."""
     monkeypatch.setattr(cupy.cuda.runtime, "getDeviceCount", lambda: 1)
-    for name in ("Device", "Module", "Stream", "get_current_stream"):
+    monkeypatch.setattr(cupy.cuda.runtime, "getDevice", lambda: 0)
+    for name in ("Device", "Event", "Module", "Stream", "get_current_stream"):
         monkeypatch.setattr(cupy.cuda, name, mock.create_autospec(getattr(cupy.cuda, name)))
     return Runtime()
 
@@ -78,13 +79,20 @@ def test_work_follows_the_callers_stream(mocked, monkeypatch, cupy_stream, torch
         current_stream=lambda _: SimpleNamespace(cuda_stream=torch_stream),
     )
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=streams))
-    cupy.cuda.get_current_stream.return_value = SimpleNamespace(ptr=cupy_stream)
+    cupy.cuda.get_current_stream.return_value = mock.Mock(ptr=cupy_stream)
     adopt = cupy.cuda.Stream.from_external
-    adopt.return_value = contextlib.nullcontext()
+    adopt.return_value = contextlib.nullcontext(mock.Mock(is_capturing=lambda: False))
     with mocked.selected(1):
         cupy.cuda.Device.assert_called_once_with(1)
     handles = [call.args[0].__cuda_stream__()[1] for call in adopt.call_args_list]
     assert handles == ([adopted] if adopted else [])
+    assert cupy.cuda.get_current_stream.return_value.wait_event.call_count == bool(adopted)
+
+
+@pytest.mark.parametrize("largest", [5, 2**63])
+def test_unsigned_values_of_an_exact_law(gpu, largest):
+    d, x = nd.DiscreteUniform(0, 9), np.array([3, largest], np.uint64)
+    np.testing.assert_allclose(d.log_prob(gpu.put(x)).get(), d.log_prob(x), rtol=1e-12)
 
 
 def test_a_launch_passes_the_arguments_that_the_cubin_declares(mocked, stand_in, compiler):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numbadist._engine.cuda import compiler, kernels  # noqa: F401 (compiler men
 from numbadist._engine.cuda.access import describe
 from numbadist._engine.cuda.kernels import THREADS_PER_BLOCK
 from numbadist._engine.cuda.runtime import Launch, Runtime
+from numbadist._engine.cuda.streams import UNCHANGED
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, where
@@ -45,20 +46,32 @@ def _share(noise: Any, inputs: tuple[float, float, float]) -> tuple[float]:
 _TALLY = Operation("tally", ((Slot(_F64),) * 3,), (_F64,), _share)
 
 
+class _Selection:
+    """A runtime's selection, which names the device if its memory runs out."""
+
+    def __init__(self, name: str, inner: AbstractContextManager[None]) -> None:
+        self._name, self._inner = name, inner
+
+    def __enter__(self) -> None:
+        if self._inner is not UNCHANGED:
+            self._inner.__enter__()
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        if self._inner is not UNCHANGED:
+            self._inner.__exit__(kind, error, traceback)
+        if kind and isinstance(error, MemoryError) and self._name not in str(error):
+            raise MemoryError(f"{self._name} is out of memory: {error}") from error
+
+
 class CudaBackend:
     def __init__(self, runtime: Runtime, index: int) -> None:
         self.name, self._runtime, self._index = f"cuda:{index}", runtime, index
         self._launches: dict[Any, Launch] = {}
+        self._unchanged = _Selection(self.name, UNCHANGED)
 
-    @contextlib.contextmanager
-    def selected(self) -> Iterator[None]:
-        try:
-            with self._runtime.selected(self._index):
-                yield
-        except MemoryError as error:
-            if self.name in str(error):
-                raise
-            raise MemoryError(f"{self.name} is out of memory: {error}") from error
+    def selected(self) -> _Selection:
+        inner = self._runtime.selected(self._index)
+        return self._unchanged if inner is UNCHANGED else _Selection(self.name, inner)
 
     def empty(self, shape: Shape, dtype: np.dtype) -> Array:
         if math.prod(shape) * dtype.itemsize >= 2**63:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import importlib.util
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cuda.streams import Selector
 
 Launch = Callable[[int, int, list[int]], None]
 """Runs a kernel on (blocks, threads per block, its int64 arguments), on the current stream."""
@@ -22,14 +22,6 @@ _INSTALL = (
 )
 _NO_DRIVER = {34, 35}  # cudaErrorStubLibrary, cudaErrorInsufficientDriver
 _NO_DEVICE = 100
-
-
-class _ForeignStream:
-    def __init__(self, handle: int) -> None:
-        self.handle = handle
-
-    def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.handle
 
 
 class Runtime:
@@ -55,6 +47,7 @@ class Runtime:
             else:
                 fault = "could not start CUDA"
             raise RuntimeError(f"device='cuda' {fault} ({error})") from error
+        self._selector = Selector(self._cupy.cuda)
 
     def current_device(self) -> int:
         return self._api.getDevice()
@@ -65,17 +58,9 @@ class Runtime:
         address = array.__cuda_array_interface__["data"][0]
         return self._api.pointerGetAttributes(address).device if address else self.current_device()
 
-    @contextlib.contextmanager
-    def selected(self, index: int) -> Iterator[None]:
-        """Make a device current, with the caller's stream: CuPy's if it set one, else torch's."""
-        cuda, torch = self._cupy.cuda, sys.modules.get("torch")
-        with cuda.Device(index):
-            handle = 0
-            if torch and not cuda.get_current_stream().ptr and torch.cuda.is_initialized():
-                handle = torch.cuda.current_stream(index).cuda_stream
-            foreign = handle and cuda.Stream.from_external(_ForeignStream(handle))
-            with foreign or contextlib.nullcontext():
-                yield
+    def selected(self, index: int) -> AbstractContextManager[None]:
+        """Make a device current, with the caller's stream. Selections may nest."""
+        return self._selector.select(index)
 
     # The rest must be called inside `selected`.
 
