@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from numbadist._cached import cached_property
 from numbadist._core import parameters
 from numbadist._core.arrays import (
+    PRECISIONS,
     as_array,
     broadcast,
     checked_out,
@@ -19,8 +21,9 @@ from numbadist._core.arrays import (
     require_room,
     wider,
 )
+from numbadist._core.constants import WORTH_A_LAUNCH, needed, repays
 from numbadist._core.deferral import is_lazy, lazily
-from numbadist._core.domains import F32, F64, dtype_of
+from numbadist._core.domains import F32, F64, I64, dtype_of
 from numbadist._core.elements import element, origin, shares_constants
 from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Form
@@ -32,11 +35,10 @@ from numbadist._engine.operation import Operation
 from numbadist._math.jit import calls_a_routine
 from numbadist._rng.layout import Call
 
-# Constants are computed once per batch element if each is then used this often, and they are few
-# enough to stay in cache.
-_REUSE, _MOST_PREPARED = 4, 2**16
 SMALL = 1024
 _DOUBLES = float, np.float64
+_USUAL = {F32, F64, I64}
+T = TypeVar("T")
 
 
 class _Route(NamedTuple):
@@ -89,7 +91,24 @@ class Batch:
     """Some parameter is a Dask array."""
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
-    _kept_constants: tuple[Array, ...] = ()
+
+    @cached_property
+    def _kept(self) -> dict[Hashable, tuple[Hashable, Any]]:
+        return {}
+
+    def _keep(self, name: Hashable, key: Hashable, backend: Backend, compute: Callable[[], T]) -> T:
+        """What `compute` gives, which a validated law keeps under a name until the key changes.
+
+        Unvalidated parameters are the caller's, who may change them. And a result that was queued
+        on one stream may not be ready on another.
+        """
+        if not self._validated:
+            return compute()
+        with backend.selected() as stream:
+            stamp, kept = (key, backend, stream), self._kept.get(name)
+            if kept is None or kept[0] != stamp:
+                kept = self._kept[name] = stamp, compute()
+            return kept[1]
 
     @cached_property
     def _fits_single(self) -> bool:
@@ -120,33 +139,44 @@ class Batch:
             params = tuple(p if np.isscalar(p) else backend.put(p) for p in params)
         if backend is CPU and not route.hoists:
             params = tuple(map(np.asarray, params))
-        prepared, rows = form.has_rows, None
-        if prepared:
-            rows = self._precision or F64
+        rows = (self._precision or F64) if form.has_rows else None
+        if rows is not None:
             params = tuple(_as_rows(backend, rows, p) for p in params)
-        elif self._batch_shape and route.prepares:
-            batch = math.prod(self._batch_shape)
-            prepared = batch <= min(math.prod(shape) // _REUSE, _MOST_PREPARED)
-        if prepared:
-            source = "log_prob" if route.shares_constants else route.quantity
-            step = preparation(form, source, precision, rows)
-            # Unvalidated rows are the caller's, who may change them.
-            keep = route.shares_constants and self._validated and backend is CPU
-            params += self._constants(step, params, backend, keep)
+        constants = None
+        if form.has_rows or (self._batch_shape and route.prepares):
+            constants = self._constants(route, params, shape, precision, rows, backend)
         exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
-        step = operation(form, route.quantity, precision, prepared, rows, exact)
-        return step, values + route.choices + params
+        step = operation(form, route.quantity, precision, constants is not None, rows, exact)
+        return step, values + route.choices + params + (constants or ())
 
     def _constants(
-        self, step: Operation, params: tuple[Any, ...], backend: Backend, keep: bool
-    ) -> tuple[Array, ...]:
-        if keep and self._kept_constants:
-            return self._kept_constants
-        constants = tuple(backend.empty(self._batch_shape, dtype) for dtype in step.outputs)
-        backend.map(step, params + constants, self._batch_shape)
-        if keep:
-            self._kept_constants = constants
-        return constants
+        self,
+        route: _Route,
+        params: tuple[Any, ...],
+        shape: Shape,
+        precision: np.dtype,
+        rows: np.dtype | None,
+        backend: Backend,
+    ) -> tuple[Array, ...] | None:
+        """A quantity's constants, or None if its kernel had better compute them itself."""
+        batch, on_gpu = self._batch_shape, backend is not CPU
+        if rows is None:
+            if on_gpu and not self._validated and math.prod(shape) < WORTH_A_LAUNCH:
+                return None
+            if on_gpu and not repays(batch, shape):
+                params, batch = needed(self._form, route.quantity, params)
+            if not repays(batch, shape):
+                return None
+        source = "log_prob" if route.shares_constants else route.quantity
+        step = preparation(self._form, source, precision, rows)
+
+        def compute() -> tuple[Array, ...]:
+            constants = tuple(backend.empty(batch, dtype) for dtype in step.outputs)
+            backend.map(step, params + constants, batch)
+            return constants
+
+        keep = route.shares_constants or on_gpu
+        return self._keep(step, batch, backend, compute) if keep else compute()
 
     def _read(
         self, method: str, out: Any = None, **given: Any
@@ -163,6 +193,24 @@ class Batch:
             backend = backend_of(out)
         return tuple(map(backend.put, arrays)), shape, precision or F64, backend
 
+    def _needs_no_upload(self, backend: Backend) -> bool:
+        numbers = self._backend is CPU and not (self._batch_shape or self._form.has_rows)
+        return numbers or backend is self._backend
+
+    def _evaluate_on_gpu(self, quantity: str, x: Array, backend: Backend) -> Array:
+        """The short way for a CuPy array that a kernel can take as it is."""
+
+        def plan() -> tuple[Operation, tuple[Any, ...], Shape, np.dtype]:
+            shape = broadcast(self._batch_shape, x.shape, f"{self._form.owner}.{quantity}: x")
+            precision = wider(self._precision, PRECISIONS[x.dtype]) or F64
+            step, inputs = self._plan(quantity, (x,), shape, precision, backend)
+            return step, inputs[1:], shape, precision
+
+        step, others, shape, precision = self._keep(quantity, (x.dtype, x.shape), backend, plan)
+        result = backend.empty(shape, precision)
+        backend.map(step, (x, *others, result), shape)
+        return result
+
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
         """A quantity with one value in and one float out."""
         if self._plain and out is None:
@@ -178,6 +226,9 @@ class Batch:
         if is_lazy(x):
             return lazily().evaluate(self, quantity, x, out)
         if out is None:
+            is_usual = type(x).__module__ == "cupy" and x.dtype in _USUAL
+            if is_usual and self._needs_no_upload(backend := backend_of(x)):
+                return self._evaluate_on_gpu(quantity, x, backend)
             values, shape, precision, backend = self._read(quantity, x=x)
             step, inputs = self._plan(quantity, values, shape, precision, backend)
             result = backend.empty(shape, precision)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, ClassVar
 
@@ -20,6 +21,8 @@ from numbadist._rng.noise import WORD
 from numbadist._samplers.alias import alias_draw, build_alias_table
 
 _U64 = np.dtype(np.uint64)
+_FILLS_A_GPU = 1024
+"""So many of a GPU's threads outrun the host, though each is far slower."""
 
 
 @scalar
@@ -108,6 +111,15 @@ class Discrete(Distribution):
     def _sampler(
         self, shape: Shape, dtype: np.dtype, backend: Backend
     ) -> tuple[Operation, tuple[Any, ...]]:
+        plan = functools.partial(self._plan_draw, shape, dtype, backend)
+        # The choice reads the parameters' extremes, for which a GPU would have to be waited for.
+        if backend is not CPU and self._needs_no_upload(backend):
+            return self._keep("sampler", (shape, dtype), backend, plan)
+        return plan()
+
+    def _plan_draw(
+        self, shape: Shape, dtype: np.dtype, backend: Backend
+    ) -> tuple[Operation, tuple[Any, ...]]:
         if not self._validated:
             self._validate()  # an integer has no NaN to give
         size = math.prod(shape)
@@ -117,13 +129,17 @@ class Discrete(Distribution):
         if not (size and self._prefers_table(size // math.prod(self._batch_shape))):
             return self._plan(self._draw_quantity(), (), shape, self._precision or F64, backend)
         low, high = self._draw_range()
-        masses = self._over_points(
-            "prob", range(low, high + 1), (), self._batch_shape, F64, backend
-        )
-        table = backend.empty((*self._batch_shape, 1 << (high - low).bit_length()), _U64)
-        totals = backend.empty(self._batch_shape, F64)
-        backend.map(_BUILD, (masses, table, totals), self._batch_shape)
-        return _LOOK_UP, (low, table)
+        build = functools.partial(self._alias_table, low, high, backend)
+        return _LOOK_UP, (low, self._keep("alias", (low, high), backend, build))
+
+    def _alias_table(self, low: int, high: int, backend: Backend) -> Array:
+        """One thread sweeps each law's table, so a GPU repays only a batch of many laws."""
+        batch, columns = self._batch_shape, 1 << (high - low).bit_length()
+        builder = backend if math.prod(batch) >= min(columns, _FILLS_A_GPU) else CPU
+        masses = self._over_points("prob", range(low, high + 1), (), batch, F64, builder)
+        table = builder.empty((*batch, columns), _U64)
+        builder.map(_BUILD, (masses, table, builder.empty(batch, F64)), batch)
+        return backend.put(table)
 
     def _is_valid(self) -> bool:
         try:

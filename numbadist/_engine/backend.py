@@ -29,7 +29,10 @@ class Backend(Protocol):
         """View a flat array as one of a structured dtype, for users' own kernels."""
 
     def selected(self) -> AbstractContextManager[Any]:
-        """While this lasts, array arithmetic runs on this device."""
+        """While this lasts, array arithmetic runs on this device. Selections may nest.
+
+        It gives the handle of the stream on which that work is queued, if the device has streams.
+        """
 
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL

@@ -34,10 +34,12 @@ def backend_named(device: Any) -> Backend:
     name = str(device)
     if name == "cpu":
         return CPU
-    if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
+    if name == "cuda":
+        return _gpu(runtime(), runtime().current_device())
+    if not (match := re.fullmatch(r"cuda:(\d+)", name)):
         kind = ValueError if isinstance(device, str) else TypeError
         raise kind(f"device must be 'cpu', 'cuda' or 'cuda:<index>', got {device!r}")
-    return _gpu(runtime(), runtime().current_device() if match[1] is None else int(match[1]))
+    return _gpu(runtime(), int(match[1]))
 
 
 def backend_of(array: Array) -> Backend:

@@ -25,6 +25,8 @@ def compile_launched(stand_in, compiler):
 def assert_lean(name, compiled, single):
     local_memory = re.findall(r"(\d+) bytes (?:stack frame|spill)", compiled.report)
     assert set(local_memory) == {"0"}, (name, compiled.report)
+    if not single:
+        return
     doubles = set(re.findall(r"\b[a-z][\w.]*\.f64[\w.]*", compiled.ptx))
     if name.startswith("sum_kernel"):  # totals are kept in double precision on purpose
         doubles -= {
@@ -35,7 +37,7 @@ def assert_lean(name, compiled, single):
             "st.global.f64",
             "ld.global.f64",
         }
-    assert not (single and doubles), (name, doubles)
+    assert not doubles, (name, doubles)
 
 
 @over_cases_on_cuda()
@@ -53,12 +55,12 @@ def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in
     case.typical(dtype=dtype).sample(100, device="cuda")
     ((name, compiled),) = compile_launched(stand_in, compiler)
     assert_lean(name, compiled, dtype is np.float32 and case.family in (*SIMPLE, nd.Gamma))
-    assert "st.global" in compiled.ptx
-    assert "ld.global" not in compiled.ptx or case.family is nd.ComplexNormal  # loc is an array
+    assert "st.global" in (ptx := compiled.ptx)
+    assert "ld.global" not in ptx or case.family is nd.ComplexNormal  # loc is an array
 
 
 def test_tables_masks_and_shuffles_compile(stand_in, compiler):
-    nd.Poisson(5.0).sample(10_000, device="cuda")
+    nd.Categorical(logits=np.zeros((64, 8))).sample(8, device="cuda")
     nd.random.choice_with_mask([True, True], 1, device="cuda")
     nd.random.choice(1000, 2, replace=False, device="cuda")
     nd.random.dropout_mask(9, 0.5, device="cuda")

@@ -1,10 +1,10 @@
 """The seam itself: its errors, its use of CuPy, and what the stand-in assumes of CuPy."""
 
-import contextlib
 import importlib.util
 import inspect
+import subprocess
 import sys
-from types import SimpleNamespace
+from pathlib import Path
 from unittest import mock
 
 import cupy
@@ -13,9 +13,7 @@ import pytest
 
 import numbadist as nd
 from numbadist._engine import devices
-from numbadist._engine.cuda.access import describe
 from numbadist._engine.cuda.runtime import Runtime
-from numbadist._engine.operation import Slot
 from tests.cuda import stand_in as host
 from tests.cuda.conftest import has_gpu
 
@@ -60,57 +58,17 @@ def test_nothing_falls_back_to_the_cpu(status, message, monkeypatch):
     assert rng.state["calls"] == 0
 
 
-@pytest.fixture
-def mocked(monkeypatch):
-    """The real Runtime, over mocks that have only the attributes of CuPy's own classes."""
-    monkeypatch.setattr(cupy.cuda.runtime, "getDeviceCount", lambda: 1)
-    monkeypatch.setattr(cupy.cuda.runtime, "getDevice", lambda: 0)
-    for name in ("Device", "Event", "Module", "Stream", "get_current_stream"):
-        monkeypatch.setattr(cupy.cuda, name, mock.create_autospec(getattr(cupy.cuda, name)))
-    return Runtime()
-
-
-@pytest.mark.parametrize(
-    ("cupy_stream", "torch_stream", "adopted"), [(0, 0, None), (0, 7, 7), (5, 7, None)]
-)
-def test_work_follows_the_callers_stream(mocked, monkeypatch, cupy_stream, torch_stream, adopted):
-    streams = SimpleNamespace(
-        is_initialized=lambda: True,
-        current_stream=lambda _: SimpleNamespace(cuda_stream=torch_stream),
-    )
-    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=streams))
-    cupy.cuda.get_current_stream.return_value = mock.Mock(ptr=cupy_stream)
-    adopt = cupy.cuda.Stream.from_external
-    adopt.return_value = contextlib.nullcontext(mock.Mock(is_capturing=lambda: False))
-    with mocked.selected(1):
-        cupy.cuda.Device.assert_called_once_with(1)
-    handles = [call.args[0].__cuda_stream__()[1] for call in adopt.call_args_list]
-    assert handles == ([adopted] if adopted else [])
-    assert cupy.cuda.get_current_stream.return_value.wait_event.call_count == bool(adopted)
+def test_the_real_runtime_and_cupy_on_a_mock_driver():
+    """In a process of its own, as the mock cannot be taken out again."""
+    command = [sys.executable, "-m", "pytest", "-q", "--noconftest", "tests/cuda/on_mock_driver.py"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("largest", [5, 2**63])
 def test_unsigned_values_of_an_exact_law(gpu, largest):
     d, x = nd.DiscreteUniform(0, 9), np.array([3, largest], np.uint64)
     np.testing.assert_allclose(d.log_prob(gpu.put(x)).get(), d.log_prob(x), rtol=1e-12)
-
-
-def test_a_launch_passes_the_arguments_that_the_cubin_declares(mocked, stand_in, compiler):
-    nd.Normal().sample(3, device="cuda")
-    (name,) = stand_in.launched
-    function, count = stand_in.kernels[name]
-    cupy.cuda.Device.return_value.compute_capability = "90"
-    mocked.load(name, lambda: function, count)(3, 128, list(range(count)))
-    module, compiled = (
-        cupy.cuda.Module.return_value,
-        compiler.compile_cubin(function, count, (9, 0)),
-    )
-    (cubin,), (entry,) = module.load.call_args.args, module.get_function.call_args.args
-    assert type(cubin) is bytes
-    assert entry.encode() + b"\0" in cubin
-    grid, block, words = module.get_function.return_value.call_args.args
-    assert (grid, block, {type(word) for word in words}) == ((3,), (128,), {np.int64})
-    assert compiled.ptx.count(f".param .u64 {compiled.entry}_param_") == len(words) == count
 
 
 def test_work_stays_on_the_device_that_was_named(stand_in):
@@ -122,23 +80,6 @@ def test_work_stays_on_the_device_that_was_named(stand_in):
     assert d.to("cuda:0").mean.index == 0
     with stand_in.selected(1):
         assert nd.Normal(device="cuda").device == "cuda:1"
-
-
-def test_indices_past_32_bits(stand_in):
-    """Only the last threads of a huge draw are run, with the address moved so that they fit."""
-    d, origin, backend = nd.Normal(), 2**33, devices.backend_named("cuda")
-    step, inputs = d._sampler((1,), d.dtype, backend)
-    out, expected = backend.empty((5000,), d.dtype), np.empty(5000)
-    backend.map(step, (*inputs, out), out.shape)
-    devices.CPU.map(step, (*inputs, expected), out.shape, (1, 2, 3, origin))
-    function, count = stand_in.kernels[stand_in.launched[-1]]
-    numbers = [describe(p, Slot(d.dtype), (), ())[1][0] for p in inputs]
-    address = out.__cuda_array_interface__["data"][0] - 8 * origin
-    run = host.load_on_host(
-        function, host.signature(count), ["i64"] * count, first_block=origin // 4096 // 4
-    )
-    run(1, 128, origin + 5000, 0, 1, 2, 3, 0, *numbers, address)
-    np.testing.assert_allclose(out.get(), expected, rtol=1e-12)
 
 
 @needs_gpu

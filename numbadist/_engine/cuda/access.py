@@ -1,9 +1,9 @@
-"""How a kernel finds its operands: their description on the host, and the IR that follows it."""
+"""The IR by which a kernel finds its operands, in the frame that `layout.py` describes."""
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,107 +11,81 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.extending import intrinsic
 
-from numbadist._engine.backend import Shape
+from numbadist._engine.cuda.layout import HEADER_WORDS, WORDS_PER_DIVISION, Access, Layout
 from numbadist._engine.emit import emit_groups, emit_row, groups_type, slot_type
 from numbadist._engine.operation import Slot
 
 _GLOBAL_MEMORY = 1
+_WORD = ir.IntType(64)
 
 
-class Access(NamedTuple):
-    """What a kernel knows of an operand when it is compiled. The rest arrives as int64 words.
+class _Place(NamedTuple):
+    """One operand of one element."""
 
-    A number has one word, its bits. An array has its address, then a length and a stride for each
-    axis, innermost first, then its length if it is a row. One that runs straight through the
-    index space has `axes` of None, and no word but its address.
-    """
-
-    dtype: str | None
-    axes: int | None = None
-    row: bool = False
-
-    @property
-    def words(self) -> int:
-        return 1 + 2 * (self.axes or 0) + self.row
+    access: Access
+    word: Any
+    """The element's address, or a number's bits."""
+    row_length: Any
 
 
-def describe(
-    operand: Any, slot: Slot, shape: Shape, order: Sequence[int]
-) -> tuple[Access, list[int]]:
-    """Describe an operand broadcast to `shape`, when the flat index runs over `order`'s axes."""
-    if not hasattr(operand, "dtype"):
-        if slot.dtype.kind in "iu":
-            return Access(None), [operand]
-        return Access(None), [slot.dtype.type(operand).view(f"u{slot.dtype.itemsize}").item()]
-    ndim = operand.ndim - slot.row
-    own = zip(operand.shape[:ndim], operand.strides[:ndim], strict=True)
-    strides = [0] * (len(shape) - ndim) + [0 if n == 1 else stride for n, stride in own]
-    axes: list[list[int]] = []
-    for length, stride in ((shape[i], strides[i]) for i in reversed(order) if shape[i] != 1):
-        if axes and stride == axes[-1][0] * axes[-1][1]:
-            axes[-1][0] *= length
-        else:
-            axes.append([length, stride])
-    address = operand.__cuda_array_interface__["data"][0]
-    dtype = "uint8" if operand.dtype.kind == "b" else operand.dtype.name
-    if not slot.row and [stride for _, stride in axes] == [operand.dtype.itemsize]:
-        return Access(dtype), [address]
-    if axes and axes[-1][1] == 0:
-        axes.pop()
-    words = [address, *itertools.chain(*axes), *operand.shape[ndim:]]
-    return Access(dtype, len(axes), slot.row), words
-
-
-def _operand_words(
-    builder: Any, frame: Any, accesses: Sequence[Access], first: int
-) -> Iterator[list[Any]]:
-    positions = itertools.count(first)
-    for access in accesses:
-        yield [builder.extract_value(frame, next(positions)) for _ in range(access.words)]
-
-
-def _emit_address(builder: Any, access: Access, words: list[Any], index: Any) -> Any:
-    if access.axes is None:
-        return builder.add(
-            words[0], builder.mul(index, index.type(np.dtype(access.dtype).itemsize))
+def _emit_positions(builder: Any, layout: Layout, words: Any, index: Any) -> list[Any]:
+    """Split a flat index by multiplying, as a GPU has no instruction that divides integers."""
+    narrow, double = ir.IntType(layout.bits), ir.IntType(2 * layout.bits)
+    positions, index = [], builder.trunc(index, narrow)
+    for _ in range(layout.divisions):
+        divisor = itertools.islice(words, WORDS_PER_DIVISION)
+        minus_length, multiplier, shift = (builder.trunc(word, narrow) for word in divisor)
+        product = builder.mul(builder.zext(index, double), builder.zext(multiplier, double))
+        rest = builder.lshr(
+            builder.trunc(builder.lshr(product, double(layout.bits)), narrow), shift
         )
-    address = words[0]
-    for axis in range(access.axes):
-        length, stride = words[1 + 2 * axis : 3 + 2 * axis]
-        rest = builder.udiv(index, length)
-        position = builder.sub(index, builder.mul(rest, length))
-        address, index = builder.add(address, builder.mul(position, stride)), rest
-    return address
+        positions.append(builder.add(index, builder.mul(rest, minus_length)))
+        index = rest
+    return [*positions, index]
 
 
-def _emit_pointer(context: Any, builder: Any, access: Access, words: list[Any], index: Any) -> Any:
-    pointer = context.get_data_type(from_dtype(np.dtype(access.dtype))).as_pointer(_GLOBAL_MEMORY)
-    return builder.inttoptr(_emit_address(builder, access, words, index), pointer)
+def _emit_places(builder: Any, layout: Layout, frame: Any, index: Any) -> list[_Place]:
+    words = (builder.extract_value(frame, i) for i in itertools.count(HEADER_WORDS))
+    starts = list(itertools.islice(words, len(layout.accesses)))
+    positions, found = _emit_positions(builder, layout, words, index), []
+    for access, word in zip(layout.accesses, starts, strict=True):
+        itemsize = np.dtype(access.dtype).itemsize
+        if access.axes:
+            narrow = positions[0].type
+            terms = [
+                builder.mul(positions[a], builder.trunc(next(words), narrow)) for a in access.axes
+            ]
+            offset = builder.sext(functools.reduce(builder.add, terms), _WORD)
+            word = builder.add(word, builder.mul(offset, _WORD(layout.unit(itemsize))))
+        elif access.dtype and access.axes is None:
+            word = builder.add(word, builder.mul(index, _WORD(itemsize)))
+        found.append((access, word))
+    return [_Place(access, word, next(words) if access.row else None) for access, word in found]
 
 
-def _emit_input(
-    context: Any, builder: Any, slot: Slot, access: Access, words: list[Any], index: Any
-) -> Any:
+def _emit_pointer(context: Any, builder: Any, place: _Place) -> Any:
+    stored = context.get_data_type(from_dtype(np.dtype(place.access.dtype)))
+    return builder.inttoptr(place.word, stored.as_pointer(_GLOBAL_MEMORY))
+
+
+def _emit_input(context: Any, builder: Any, slot: Slot, place: _Place) -> Any:
     kind = slot_type(slot)
-    if access.dtype is None:
-        bits = builder.trunc(words[0], ir.IntType(kind.bitwidth))
+    if place.access.dtype is None:
+        bits = builder.trunc(place.word, ir.IntType(kind.bitwidth))
         return builder.bitcast(bits, context.get_value_type(kind))
     if slot.row:
-        address = _emit_address(builder, access, words, index)
-        return emit_row(context, builder, kind, address, words[-1])
-    value = builder.load(_emit_pointer(context, builder, access, words, index))
-    return context.cast(builder, value, from_dtype(np.dtype(access.dtype)), kind)
+        return emit_row(context, builder, kind, place.word, place.row_length)
+    value = builder.load(_emit_pointer(context, builder, place))
+    return context.cast(builder, value, from_dtype(np.dtype(place.access.dtype)), kind)
 
 
-def loader(groups: tuple[tuple[Slot, ...], ...], accesses: Sequence[Access], first: int) -> Any:
-    """(frame, index) → the groups of inputs, whose words start at `first` in the frame."""
+def loader(groups: tuple[tuple[Slot, ...], ...], layout: Layout) -> Any:
+    """(frame, index) → the groups of inputs, which are the first operands."""
     kind, slots = groups_type(groups), sum(groups, ())
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        operands = zip(
-            slots, accesses, _operand_words(builder, args[0], accesses, first), strict=True
-        )
-        values = [_emit_input(context, builder, *operand, args[1]) for operand in operands]
+        inputs = zip(slots, _emit_places(builder, layout, *args), strict=False)
+        values = [_emit_input(context, builder, slot, place) for slot, place in inputs]
         return emit_groups(context, builder, kind, values)
 
     @intrinsic
@@ -121,15 +95,16 @@ def loader(groups: tuple[tuple[Slot, ...], ...], accesses: Sequence[Access], fir
     return load
 
 
-def storer(accesses: Sequence[Access], first: int) -> Any:
-    """(frame, index, outputs) → None, for outputs whose words start at `first` in the frame."""
+def storer(inputs: int, layout: Layout) -> Any:
+    """(frame, index, outputs) → None, for the operands that follow this many inputs."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        operands = zip(accesses, _operand_words(builder, args[0], accesses, first), strict=True)
-        for j, (access, words) in enumerate(operands):
-            value, stored = builder.extract_value(args[2], j), from_dtype(np.dtype(access.dtype))
+        frame, index, outputs = args
+        for j, place in enumerate(_emit_places(builder, layout, frame, index)[inputs:]):
+            stored = from_dtype(np.dtype(place.access.dtype))
+            value = builder.extract_value(outputs, j)
             value = context.cast(builder, value, signature.args[2][j], stored)
-            builder.store(value, _emit_pointer(context, builder, access, words, args[1]))
+            builder.store(value, _emit_pointer(context, builder, place))
 
     @intrinsic
     def store(typing_context: Any, frame: Any, index: Any, outputs: Any) -> Any:

@@ -6,16 +6,23 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from operator import call as _apply
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype, wrap_to_int64
+from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
 from numbadist._engine.cuda import compiler, kernels  # noqa: F401 (compiler mends numba-cuda)
-from numbadist._engine.cuda.access import describe
 from numbadist._engine.cuda.kernels import THREADS_PER_BLOCK
+from numbadist._engine.cuda.layout import (
+    HEADER_WORDS,
+    Access,
+    Geometry,
+    Layout,
+    lay_out,
+    word_maker,
+)
 from numbadist._engine.cuda.runtime import Launch, Runtime
-from numbadist._engine.cuda.streams import UNCHANGED
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, where
@@ -24,6 +31,7 @@ from numbadist._rng.layout import BLOCK, LANES, Call
 # Enough threads to fill any current card. These are fixed, and not read from the card, so that the
 # order of a sum is the same everywhere.
 _MOST_THREADS, _MOST_SUMMING_THREADS, _TERMS_PER_THREAD = 2**22, 2**18, 64
+_MOST_PLANS = 1024
 _F64 = np.dtype(np.float64)
 
 
@@ -46,19 +54,36 @@ def _share(noise: Any, inputs: tuple[float, float, float]) -> tuple[float]:
 _TALLY = Operation("tally", ((Slot(_F64),) * 3,), (_F64,), _share)
 
 
+class _Plan(NamedTuple):
+    """All of a launch that the shapes and strides of its operands decide."""
+
+    launch: Launch
+    size: int
+    threads: int
+    word_makers: tuple[Callable[[Any], int], ...]
+    last_words: tuple[int, ...]
+
+    def run(self, operands: Sequence[Any], call: Call) -> None:
+        launch, size, threads, word_makers, last_words = self
+        words = [size, threads, *call, *map(_apply, word_makers, operands), *last_words]
+        launch(-(-threads // THREADS_PER_BLOCK), THREADS_PER_BLOCK, words)
+
+
+def _geometries(operands: Sequence[Any]) -> tuple[Geometry, ...]:
+    return tuple([(x.dtype, x.shape, x.strides) if hasattr(x, "dtype") else None for x in operands])
+
+
 class _Selection:
     """A runtime's selection, which names the device if its memory runs out."""
 
-    def __init__(self, name: str, inner: AbstractContextManager[None]) -> None:
+    def __init__(self, name: str, inner: AbstractContextManager[int]) -> None:
         self._name, self._inner = name, inner
 
-    def __enter__(self) -> None:
-        if self._inner is not UNCHANGED:
-            self._inner.__enter__()
+    def __enter__(self) -> int:
+        return self._inner.__enter__()
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
-        if self._inner is not UNCHANGED:
-            self._inner.__exit__(kind, error, traceback)
+        self._inner.__exit__(kind, error, traceback)
         if kind and isinstance(error, MemoryError) and self._name not in str(error):
             raise MemoryError(f"{self._name} is out of memory: {error}") from error
 
@@ -67,11 +92,11 @@ class CudaBackend:
     def __init__(self, runtime: Runtime, index: int) -> None:
         self.name, self._runtime, self._index = f"cuda:{index}", runtime, index
         self._launches: dict[Any, Launch] = {}
-        self._unchanged = _Selection(self.name, UNCHANGED)
+        self._map_plan = functools.lru_cache(_MOST_PLANS)(self._plan_map)
+        self._sum_plan = functools.lru_cache(_MOST_PLANS)(self._plan_sum)
 
     def selected(self) -> _Selection:
-        inner = self._runtime.selected(self._index)
-        return self._unchanged if inner is UNCHANGED else _Selection(self.name, inner)
+        return _Selection(self.name, self._runtime.selected(self._index))
 
     def empty(self, shape: Shape, dtype: np.dtype) -> Array:
         if math.prod(shape) * dtype.itemsize >= 2**63:
@@ -87,39 +112,46 @@ class CudaBackend:
         with self.selected():
             return self._runtime.records(words, dtype)
 
-    def _launch(
+    def _load(
         self,
         build: Callable[..., kernels.Kernel],
         operation: Operation,
-        described: list[tuple[Any, list[int]]],
-        header: tuple[int, int, Call],
-        *options: Any,
-    ) -> None:
-        size, threads, call = header
-        accesses = tuple(access for access, _ in described)
-        words = [size, threads, *call, *(word for _, own in described for word in own)]
-        key = build, operation, accesses, options
-        with self.selected():
-            if key not in self._launches:
-                name = _kernel_name(build.__name__, operation.name, accesses, options)
-                function = functools.partial(_named, build, name, operation, accesses, *options)
-                self._launches[key] = self._runtime.load(name, function, len(words))
-            signed = list(map(wrap_to_int64, words))
-            self._launches[key](-(-threads // THREADS_PER_BLOCK), THREADS_PER_BLOCK, signed)
+        layout: Layout,
+        last_words: tuple[int, ...],
+        *options: tuple[int, ...],
+    ) -> Launch:
+        if (key := (build, operation, layout, options)) not in self._launches:
+            parts = (
+                build.__name__,
+                operation.name,
+                layout,
+                *("_".join(map(str, o)) for o in options),
+            )
+            name = ".".join(map(str, parts))
+            function = functools.partial(_named, build, name, operation, layout, *options)
+            words = HEADER_WORDS + len(layout.accesses) + len(last_words)
+            self._launches[key] = self._runtime.load(name, function, words)
+        return self._launches[key]
 
     def map(
         self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
     ) -> None:
-        if not (size := math.prod(shape)):
-            return
-        slots = *operation.inputs, *map(Slot, operation.outputs)
-        described = _describe_all(operands, slots, shape, range(len(shape)))
+        if 0 not in shape:
+            with self._runtime.selected(self._index):
+                self._map_plan(operation, _geometries(operands), shape).run(operands, call)
+
+    def _plan_map(
+        self, operation: Operation, geometries: tuple[Geometry, ...], shape: Shape
+    ) -> _Plan:
+        size, slots = math.prod(shape), (*operation.inputs, *map(Slot, operation.outputs))
         if operation.noise:
             build, threads = kernels.draw_kernel, -(-size // BLOCK) * LANES
         else:
             whole_blocks = -(-size // THREADS_PER_BLOCK) * THREADS_PER_BLOCK
             build, threads = kernels.map_kernel, min(whole_blocks, _MOST_THREADS)
-        self._launch(build, operation, described, (size, threads, call))
+        layout, last_words = lay_out(geometries, slots, shape, range(len(shape)))
+        launch = self._load(build, operation, layout, last_words)
+        return _Plan(launch, size, threads, tuple(map(word_maker, geometries, slots)), last_words)
 
     def sum(
         self,
@@ -157,41 +189,46 @@ class CudaBackend:
         target: Shape,
         chosen: tuple[int, ...],
     ) -> list[Array]:
-        """With the summed axes outermost, threads a whole target apart share a total."""
-        size, kept = math.prod(shape), math.prod(target)
-        padded = (1,) * (len(shape) - len(target)) + target
-        order = sorted(range(len(shape)), key=lambda axis: padded[axis] != 1)
-        terms = size // kept if kept else 0
+        """Several threads share each total. Their partial totals are then summed in turn."""
+        kept = math.prod(target)
+        terms = math.prod(shape) // kept if kept else 0
         copies = max(min(-(-terms // _TERMS_PER_THREAD), _MOST_SUMMING_THREADS // max(kept, 1)), 1)
-        threads = copies * kept
         partials = [
             self.empty((copies, *target), total_dtype(operation.outputs[j])) for j in chosen
         ]
-        if threads:
-            described = _describe_all(inputs, operation.inputs, shape, order)
-            slots = [Slot(partial.dtype) for partial in partials]
-            described += _describe_all(partials, slots, (copies, *target), range(1 + len(target)))
-            self._launch(kernels.sum_kernel, operation, described, (size, threads, NO_CALL), chosen)
+        if kept:
+            operands = *inputs, *partials
+            with self.selected():
+                plan = self._sum_plan(
+                    operation, _geometries(operands), shape, target, copies, chosen
+                )
+                plan.run(operands, NO_CALL)
         return [p.reshape(target) if copies == 1 else self._total(p, target) for p in partials]
+
+    def _plan_sum(
+        self,
+        operation: Operation,
+        geometries: tuple[Geometry, ...],
+        shape: Shape,
+        target: Shape,
+        copies: int,
+        chosen: tuple[int, ...],
+    ) -> _Plan:
+        """With the summed axes outermost, threads a whole target apart share a total."""
+        padded = (1,) * (len(shape) - len(target)) + target
+        order = sorted(range(len(shape)), key=lambda axis: padded[axis] != 1)
+        layout, last_words = lay_out(geometries[: -len(chosen)], operation.inputs, shape, order)
+        dtypes = [total_dtype(operation.outputs[j]) for j in chosen]
+        layout = layout._replace(accesses=(*layout.accesses, *(Access(d.name) for d in dtypes)))
+        launch = self._load(kernels.sum_kernel, operation, layout, last_words, chosen)
+        word_makers = tuple(map(word_maker, geometries, (*operation.inputs, *map(Slot, dtypes))))
+        return _Plan(launch, math.prod(shape), copies * math.prod(target), word_makers, last_words)
 
     def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
         """Each bin looks at every label. Atomic adds would be faster, but would not repeat."""
         inputs = labels[..., None], weights[..., None], self.put(np.arange(target[-1], dtype=_F64))
         shape = np.broadcast_shapes(inputs[0].shape, inputs[1].shape, target)
         return self.sum(_TALLY, inputs, shape, [target])[0]
-
-
-def _describe_all(
-    operands: Sequence[Any], slots: Sequence[Slot], shape: Shape, order: Sequence[int]
-) -> list[tuple[Any, list[int]]]:
-    return [describe(*pair, shape, order) for pair in zip(operands, slots, strict=True)]
-
-
-def _kernel_name(
-    shape: str, operation: str, accesses: Sequence[Any], options: Sequence[Any]
-) -> str:
-    layouts = ["n" if a.dtype is None else f"{a.dtype}_{a.axes}" for a in accesses]
-    return ".".join([shape, operation, *layouts, *("_".join(map(str, o)) for o in options)])
 
 
 def _named(build: Callable[..., kernels.Kernel], name: str, *arguments: Any) -> kernels.Kernel:

@@ -32,9 +32,15 @@ _import_under_numpy_2_5()
 class Compiled(NamedTuple):
     entry: str
     cubin: bytes
-    ptx: str
     report: str
     """The assembler's account of registers and spills."""
+    source: ObjectCode
+    architecture: str
+
+    @property
+    def ptx(self) -> str:
+        """What NVVM hands to the assembler. It is compiled anew each time."""
+        return _link(self.source, self.architecture, "ptx")[0].rstrip(b"\0").decode()
 
 
 def signature(arguments: int) -> tuple[Any]:
@@ -42,14 +48,37 @@ def signature(arguments: int) -> tuple[Any]:
     return (types.UniTuple(types.int64, arguments),)
 
 
+def _link(source: ObjectCode, architecture: str, target: str) -> tuple[bytes, str]:
+    options = LinkerOptions(
+        arch=architecture,
+        link_time_optimization=True,
+        ptx=target == "ptx" or None,
+        ptxas_options=["-v"],
+        verbose=True,
+    )
+    linker = Linker(source, options=options)
+    return bytes(linker.link(target).code), linker.get_info_log()
+
+
 def compile_cubin(function: Any, arguments: int, capability: tuple[int, int]) -> Compiled:
-    # A cubin, unlike PTX, loads under any driver of the toolkit's major version.
-    ptx, _ = cuda.compile_ptx(function, signature(arguments), cc=capability)
-    options = LinkerOptions(arch="sm_{}{}".format(*capability), ptxas_options=["-v"], verbose=True)
-    linker = Linker(ObjectCode.from_ptx(ptx.encode()), options=options)
-    cubin = bytes(linker.link("cubin").code)
-    (entry,) = re.findall(r"\.entry\s+([\w$]+)", ptx)
-    return Compiled(entry, cubin, ptx, linker.get_info_log())
+    """A cubin, unlike PTX, loads under any driver of the toolkit's major version.
+
+    Only link-time optimisation treats a kernel as a whole program. From PTX the linker makes
+    relocatable code, which spends instructions on a calling convention in any loop that divides.
+    """
+    code, _ = cuda.compile(  # unoptimised, as the linker would do that work again
+        function,
+        signature(arguments),
+        device=False,
+        abi="numba",
+        cc=capability,
+        output="ltoir",
+        opt=False,
+    )
+    source, architecture = ObjectCode.from_ltoir(bytes(code)), "sm_{}{}".format(*capability)
+    cubin, report = _link(source, architecture, "cubin")
+    (entry,) = set(re.findall(rb"\.nv\.constant0\.([\w$]+)", cubin))  # its arguments' section
+    return Compiled(entry.decode(), cubin, report, source, architecture)
 
 
 def cached_cubin(

@@ -1,7 +1,7 @@
 """The three shapes of CUDA kernel: a map, a draw and a sum.
 
-Each takes one frame of int64 words: the number of elements, the number of threads, the call, and
-then its operands. None uses shared memory, barriers or atomics, so results never depend on timing.
+Each takes the frame that `layout.py` describes. None uses shared memory, barriers or atomics, so
+results never depend on timing.
 """
 
 from __future__ import annotations
@@ -11,10 +11,12 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from numba import cuda, types
 from numba.extending import intrinsic
 
-from numbadist._engine.cuda.access import Access, loader, storer
+from numbadist._engine.cuda.access import loader, storer
+from numbadist._engine.cuda.layout import Access, Layout
 from numbadist._engine.emit import converter, is_unsettled, outputs_type
 from numbadist._engine.operation import Operation
 from numbadist._math.elementary import minimum
@@ -24,7 +26,6 @@ from numbadist._rng.layout import BLOCK, LANES, Call, lane_state, side_state
 from numbadist._rng.noise import Source
 from numbadist._rng.xoroshiro import local_stream, step
 
-HEADER_WORDS = 6
 THREADS_PER_BLOCK = 128
 Kernel = Callable[[Any], None]
 
@@ -39,11 +40,9 @@ def _call(frame: Any) -> Call:
     return frame[2], frame[3], frame[4], frame[5]
 
 
-def _parts(name: str, operation: Operation, accesses: Sequence[Access]) -> tuple[Any, Any]:
+def _parts(name: str, operation: Operation, layout: Layout) -> tuple[Any, Any]:
     """The functions that compute one element's outputs, and that store some."""
-    inputs, outputs = accesses[: len(operation.inputs)], accesses[len(operation.inputs) :]
-    load = loader(operation.groups, inputs, HEADER_WORDS)
-    store = storer(outputs, HEADER_WORDS + sum(access.words for access in inputs))
+    load, store = loader(operation.groups, layout), storer(len(operation.inputs), layout)
     first, second, conform = operation.first, operation.second, converter(outputs_type(operation))
 
     @scalar_named(name)
@@ -61,14 +60,15 @@ def _parts(name: str, operation: Operation, accesses: Sequence[Access]) -> tuple
     return one_pass if second is None else two_passes, store
 
 
-def map_kernel(name: str, operation: Operation, accesses: Sequence[Access]) -> Kernel:
-    compute, store = _parts(name, operation, accesses)
+def map_kernel(name: str, operation: Operation, layout: Layout) -> Kernel:
+    compute, store = _parts(name, operation, layout)
+    index = np.int32 if layout.bits == 32 else int64
 
     def kernel(frame: Any) -> None:
-        i = _thread()
-        while i < frame[0]:
+        i = index(_thread())
+        while i < index(frame[0]):
             store(frame, i, compute(frame, i, ()))
-            i += frame[1]
+            i = index(i + frame[1])
 
     return kernel
 
@@ -110,31 +110,31 @@ def _lanes(sources: tuple[Source, ...]) -> tuple[Any, Any]:
     return seed, advance
 
 
-def draw_kernel(name: str, operation: Operation, accesses: Sequence[Access]) -> Kernel:
+def draw_kernel(name: str, operation: Operation, layout: Layout) -> Kernel:
     """A thread is one lane of one block, so a warp stores 32 neighbours at a time."""
-    compute, store = _parts(name, operation, accesses)
+    compute, store = _parts(name, operation, layout)
     seed, advance = _lanes(operation.noise)
 
     def kernel(frame: Any) -> None:
         block, lane = _thread() // LANES, _thread() % LANES
-        i, stop = block * BLOCK + lane, minimum((block + 1) * BLOCK, frame[0])
+        i = block * BLOCK + lane
+        # A GPU counts in 32 bits with half the instructions.
+        left = np.int32(minimum((block + 1) * BLOCK, frame[0]) - i)
         states = seed(_call(frame), block, lane)
-        while i < stop:
+        while left > 0:
             firsts, seconds, states = advance(states)
             store(frame, i, compute(frame, i, firsts))
-            if i + LANES < stop:
+            if left > LANES:
                 store(frame, i + LANES, compute(frame, i + LANES, seconds))
-            i += 2 * LANES
+            i, left = i + 2 * LANES, np.int32(left - 2 * LANES)
 
     return kernel
 
 
-def sum_kernel(
-    name: str, operation: Operation, accesses: Sequence[Access], chosen: Sequence[int]
-) -> Kernel:
+def sum_kernel(name: str, operation: Operation, layout: Layout, chosen: Sequence[int]) -> Kernel:
     """Thread t totals the chosen outputs of elements t, t + threads, …, and stores that at t."""
-    compute, store = _parts(name, operation, accesses)
-    zeros, add = _totals(accesses[len(operation.inputs) :], chosen)
+    compute, store = _parts(name, operation, layout)
+    zeros, add = _totals(layout.accesses[len(operation.inputs) :], chosen)
 
     def kernel(frame: Any) -> None:
         i = thread = _thread()

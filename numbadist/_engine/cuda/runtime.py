@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib
 import importlib.util
+import struct
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,7 +18,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cuda.streams import Selector
 
 Launch = Callable[[int, int, list[int]], None]
-"""Runs a kernel on (blocks, threads per block, its int64 arguments), on the current stream."""
+"""Runs a kernel on (blocks, threads per block, its uint64 arguments), on the current stream."""
 
 _INSTALL = (
     "install numbadist with its cuda12 or cuda13 extra, whichever matches the CUDA version that "
@@ -22,6 +26,17 @@ _INSTALL = (
 )
 _NO_DRIVER = {34, 35}  # cudaErrorStubLibrary, cudaErrorInsufficientDriver
 _NO_DEVICE = 100
+
+
+class _Arguments(threading.local):
+    """A thread's room for one kernel's arguments, and the pointers that the driver takes."""
+
+    def __init__(self, count: int, api: ModuleType) -> None:
+        api.setDevice(api.getDevice())  # a thread may have no context until it has done this
+        words = (ctypes.c_uint64 * count)()
+        first = ctypes.addressof(words)
+        self._pointers = (ctypes.c_void_p * count)(*range(first, first + 8 * count, 8))
+        self.room = words, ctypes.addressof(self._pointers)
 
 
 class Runtime:
@@ -58,14 +73,14 @@ class Runtime:
         address = array.__cuda_array_interface__["data"][0]
         return self._api.pointerGetAttributes(address).device if address else self.current_device()
 
-    def selected(self, index: int) -> AbstractContextManager[None]:
-        """Make a device current, with the caller's stream. Selections may nest."""
+    def selected(self, index: int) -> AbstractContextManager[int]:
+        """Make a device current, with the caller's stream, and give that stream's handle."""
         return self._selector.select(index)
 
     # The rest must be called inside `selected`.
 
     def empty(self, shape: Shape, dtype: np.dtype) -> Array:
-        return self._cupy.empty(shape, dtype)
+        return self._cupy.ndarray(shape, dtype)
 
     def asarray(self, array: Any) -> Array:
         """Upload a host array, or view one that is on this device."""
@@ -86,6 +101,14 @@ class Runtime:
         module = self._cupy.cuda.Module()
         module.load(cubin)
         kernel = module.get_function(entry)
-        return lambda blocks, threads, words: kernel(
-            (blocks,), (threads,), tuple(map(np.int64, words))
-        )
+        cuda, own = self._cupy.cuda, _Arguments(arguments, self._api)
+        pack, start = struct.Struct(f"{arguments}Q").pack_into, cuda.driver.launchKernel
+
+        # Calling `kernel` itself would make an object of each argument.
+        def launch(blocks: int, threads: int, words: list[int]) -> None:
+            room, pointers = own.room
+            pack(room, 0, *words)
+            stream = cuda.get_current_stream().ptr
+            start(kernel.ptr, blocks, 1, 1, threads, 1, 1, 0, stream, pointers, 0)
+
+        return launch
