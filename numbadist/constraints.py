@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numbadist._math.rounding import ASYMMETRY, SLACK, rounding_of_entries, rounding_of_shares
+
 __all__ = [
     "Constraint",
     "MixtureSameFamilyConstraint",
@@ -69,6 +71,14 @@ def _is_whole(x: Any) -> Any:
 
 def _epsilon(x: Any) -> float:
     return float(np.finfo(x.dtype if x.dtype.kind == "f" else float).eps)
+
+
+def _is_small(error: Any, allowed: float, terms: Any) -> Any:
+    """Whether the error of a sum along the last axis is allowed, or can come from rounding."""
+    small = abs(error) < allowed
+    if small.all() or not terms.size:
+        return small
+    return abs(error) < allowed + rounding_of_shares(terms)
 
 
 # Sets of numbers
@@ -175,12 +185,12 @@ class _Events(Constraint):
 
 
 class _Simplex(_Events):
-    """Non-negative vectors that sum to 1, within 1e-6."""
+    """Non-negative vectors that sum to 1, within 1e-6 and what float32 rounding can add to that."""
 
     _name, event_dim = "simplex", 1
 
     def _holds(self, x: Any) -> Any:
-        return (x >= 0).all(-1) & (abs(x.sum(-1, dtype=float) - 1) < max(1e-6, 2 * _epsilon(x)))
+        return (x >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
 
 
 class _OneHot(_Events):
@@ -233,8 +243,8 @@ class _CorrCholesky(_LowerCholesky):
     _name = "corr_cholesky"
 
     def _holds(self, x: Any) -> Any:
-        error = abs(np.sqrt((x * x).sum(-1)) - 1)
-        return super()._holds(x) & (error <= 10 * x.shape[-1] * _epsilon(x)).all(-1)
+        error = np.sqrt(np.square(x.astype(float)).sum(-1)) - 1
+        return super()._holds(x) & _is_small(error, 10 * x.shape[-1] * _epsilon(x), x).all(-1)
 
 
 class _Square(_Events):
@@ -251,13 +261,14 @@ class _Square(_Events):
 
 
 class _Symmetric(_Square):
-    """Matrices equal to their transposes, within 1e-5 of an entry or 1e-6 of its scale."""
+    """Matrices equal to their transposes, within 1e-5 of an entry or its scale, and rounding."""
 
     _name = "symmetric"
 
     def _square_holds(self, x: Any) -> Any:
         x, root = x * 1.0, np.sqrt(abs(_diagonal(x) * 1.0))
-        allowed = 1e-5 * abs(x) + 1e-6 * root[..., None] * root[..., None, :]
+        scale = np.maximum(abs(x), root[..., None] * root[..., None, :])
+        allowed = (ASYMMETRY + rounding_of_entries(x)) * scale
         mirrored = x.swapaxes(-2, -1)
         close = np.isfinite(x) & (abs(x - mirrored) <= allowed)
         return ((x == mirrored) | close).all((-2, -1))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbadist._core.arrays import checked_out
+from numbadist._core.arrays import checked_out, require_exact
 from numbadist._core.domains import F32, NONNEGATIVE, PROBABILITY
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, Streams, constant
@@ -25,6 +25,7 @@ from numbadist._families.multivariate.linear import cholesky, diagonal, transpos
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.multivariate_normal import normal_draws
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
+from numbadist._math.rounding import rounding_of_shares, single_rounding_of
 from numbadist.random._source import DType, Size, Source
 
 _EPSILON = 2.0**-52
@@ -58,7 +59,7 @@ class _RemainderLaw(MultinomialLaw):
 
     n: Array
     pvals: Array
-    rounding = 0.0
+    is_float32 = False
 
     @constant
     def total_count(self) -> Array:
@@ -68,15 +69,23 @@ class _RemainderLaw(MultinomialLaw):
     def remainder(self) -> Array:
         return 1.0 - rows.total(self.pvals[..., :-1])
 
+    @constant
+    def rounding(self) -> Array:
+        return rounding_of_shares(self.pvals)
+
     def rules(self) -> Iterator[Rule]:
         text = "probabilities with sum(pvals[:-1]) at most 1.0"
-        yield Rule("pvals", text, self.remainder >= -max(1e-12, self.rounding))
+        yield Rule("pvals", text, self.remainder >= -1e-12 - self.rounding)
 
     @constant
     def p(self) -> Array:
-        """A last entry that differs from the remainder only by rounding is the more exact."""
+        """A last entry that differs from the remainder only by rounding is the more exact.
+
+        In float64 a small remainder is taken at its word, however round the numbers are.
+        """
         p, remainder = self.pvals.copy(), np.maximum(self.remainder, 0.0)
-        agrees = abs(p[..., -1] - remainder) <= max(self.size * _EPSILON, self.rounding)
+        allowed = single_rounding_of(self.size) if self.is_float32 else self.size * _EPSILON
+        agrees = abs(p[..., -1] - remainder) <= allowed
         p[..., -1] = np.where(agrees, p[..., -1], remainder)
         return p
 
@@ -137,7 +146,7 @@ class _Multinomial(Counted):
     _LAW = _RemainderLaw
 
     def _check_rules(self) -> None:
-        self._law.rounding = 2.0**-22 * (self._precision is F32)  # type: ignore[attr-defined]
+        self._law.is_float32 = self._precision is F32  # type: ignore[attr-defined]
         super()._check_rules()
 
 
@@ -166,8 +175,12 @@ class _Normal(Multivariate):
 
 
 def _require_choice(what: str, value: Any, *choices: str) -> None:
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Generator.{what} must be one of {choices}, got {value!r}")
+
+
+def _has_no_entries(vector: Any) -> bool:
+    return not vector if isinstance(vector, list | tuple) else getattr(vector, "shape", ()) == (0,)
 
 
 class MultivariateMethods(Source):
@@ -182,6 +195,19 @@ class MultivariateMethods(Source):
             size = checked_out(out, law._form.owner).shape[:-1]
         return self._draw(law, size, dtype, out, device)
 
+    def _draw_nothing(
+        self, stand_in: Multivariate, size: Size, dtype: DType, out: Any, device: Any
+    ) -> Any:
+        """Vectors of no categories, as NumPy allows. A law with one checks the other arguments."""
+        if out is None:
+            return self._draw(stand_in, size, dtype, None, device)[..., :0].copy()
+        target = checked_out(out, stand_in._form.owner)
+        size = target.shape[:-1] if size is None else size
+        dtype = target.dtype if dtype is None else dtype
+        drawn = self._draw_nothing(stand_in, size, dtype, None, device)
+        require_exact(target, drawn.shape, drawn.dtype, stand_in._form.owner)
+        return out
+
     def dirichlet(
         self,
         alpha: ArrayLike,
@@ -192,6 +218,9 @@ class MultivariateMethods(Source):
         device: Any = None,
     ) -> Any:
         """Shares that sum to 1, with the concentrations `alpha` along the last axis."""
+        if _has_no_entries(alpha):
+            law = _Dirichlet._transient(_DIRICHLET, ([1.0],), device)
+            return self._draw_nothing(law, size, dtype, out, device)
         law = _Dirichlet._transient(_DIRICHLET, (alpha,), device)
         return self._draw_vectors(law, size, dtype, out, device)
 
@@ -229,6 +258,8 @@ class MultivariateMethods(Source):
         """
         _require_choice("multivariate_normal: method", method, "svd", "eigh", "cholesky")
         _require_choice("multivariate_normal: check_valid", check_valid, "warn", "raise", "ignore")
+        if np.ndim(tol):
+            raise TypeError("Generator.multivariate_normal: tol must be one number, got an array")
         law = _Normal._transient(_NORMAL, (mean, cov), device)
         law.factor(method, check_valid, tol)
         return self._draw_vectors(law, size, dtype, out, device)
@@ -249,5 +280,8 @@ class MultivariateMethods(Source):
         NumPy's two methods, "marginals" and "count", have one law; here they give the same draws.
         """
         _require_choice("multivariate_hypergeometric: method", method, "marginals", "count")
+        if _has_no_entries(colors):
+            law = _Sample._transient(_URN, ([0], nsample), device)
+            return self._draw_nothing(law, size, dtype, out, device)
         law = _Sample._transient(_URN, (colors, nsample), device)
         return self._draw_vectors(law, size, dtype, out, device)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 import operator
-from collections.abc import MutableSequence
+from collections.abc import MutableSequence, Sized
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of
 from numbadist._families.discrete import categorical
 from numbadist._masked import refuse_masks
+from numbadist._math.rounding import rounding_of_shares
 from numbadist.random import _forms, _orders
 from numbadist.random._source import DType, Size, Source, as_count
 
@@ -60,6 +61,8 @@ class SequenceMethods(Source):
         Without replacement, each pick is in proportion to `p` among the items that are left. The
         picks come in that order whatever `shuffle` says, as it costs nothing here.
         """
+        _require_flag(replace, "replace")
+        _require_flag(shuffle, "shuffle")
         backend = _backend_for(device, a, p, out)
         items, population = _population(a, axis, backend)
         axis = 0 if items is None else normalize_axis_index(axis, items.ndim)
@@ -71,6 +74,8 @@ class SequenceMethods(Source):
         own = I64 if items is None else items.dtype
         dtype = np.dtype((own if target is None else target.dtype) if dtype is None else dtype)
         _check_dtype(dtype, None if items is None else own, population)
+        if items is not None:
+            _require_whole(items, dtype, _CHOICE, backend)
         if target is not None:
             require_exact(target, around[0] + shape + around[1], dtype, _CHOICE)
             _require_room_for_mask(items, target, _CHOICE)
@@ -89,6 +94,9 @@ class SequenceMethods(Source):
         self, population: int, shape: Shape, replace: bool, p: Any, backend: Backend
     ) -> Array:
         count, index = math.prod(shape), backend.empty(shape, I64)
+        if count and population < 0:
+            raise ValueError(f"{_CHOICE}: a must be from 0 to 2**63 - 1, got {population}")
+        population = max(population, 0)  # as for `arange`
         if count and not population:
             raise ValueError(f"{_CHOICE}: a is empty, so size must be too")
         if count > population and not replace:
@@ -160,6 +168,7 @@ class SequenceMethods(Source):
             safe = np.can_cast(items.dtype, target.dtype)
             require_exact(target, items.shape, target.dtype if safe else items.dtype, owner)
             _require_room_for_mask(items, target, owner)
+            _require_whole(items, target.dtype, owner, backend)
         with backend.selected():
             if axis is None:
                 result = self.permutation(items.reshape(-1)).reshape(items.shape)
@@ -179,6 +188,12 @@ class SequenceMethods(Source):
         return copy
 
 
+def _require_flag(flag: Any, name: str) -> None:
+    """A list of weights in a flag's place would read as true."""
+    if isinstance(flag, Sized) and getattr(flag, "shape", None) != ():
+        raise TypeError(f"{_CHOICE}: {name} must be True or False, got {type(flag).__name__}")
+
+
 def _on_device(value: Any) -> bool:
     return hasattr(value, "__cuda_array_interface__")
 
@@ -193,10 +208,30 @@ def _items(x: Any, backend: Backend) -> Array:
     """Items may be of any dtype, and a masked array keeps its mask."""
     if not isinstance(x, np.ndarray):
         refuse_masks(x, "a sequence of items")
-    array = backend_of(x).put(x) if _on_device(x) else np.asanyarray(x)
+    array = backend_of(x).put(x) if _on_device(x) else _exact_array(x)
     if backend is not CPU and (np.ma.isMaskedArray(array) or array.dtype.kind not in "biufc"):
         raise TypeError(f"only plain numbers can go to {backend.name}, got {type(x).__name__}")
     return backend.put(array)
+
+
+def _exact_array(x: Any) -> np.ndarray:
+    """`np.asanyarray`, but with objects for a list whose integers would be rounded to floats."""
+    array = np.asanyarray(x)
+    if array.dtype.kind not in "fc" or hasattr(x, "dtype") or not (abs(array) >= 2**53).any():
+        return array
+    given = np.array(x, object)
+    pairs = zip(given.flat, array.ravel().tolist(), strict=True)
+    exact = all(int(item) == kept for item, kept in pairs if isinstance(item, int | np.integer))
+    return array if exact else given
+
+
+def _require_whole(items: Array, dtype: np.dtype, owner: str, backend: Backend) -> None:
+    """NumPy counts a cast from int64 to float64 as safe, though it rounds."""
+    if items.dtype.kind in "iu" and dtype.kind in "fc" and items.size:
+        low, high = whole_numbers(np.finfo(dtype).dtype)
+        with backend.selected():
+            if ((items < low) | (items > high)).any():
+                raise ValueError(f"{owner}: {dtype} is too small for integers past ±{high}")
 
 
 def _take(items: Array, index: Array, axis: int) -> Array:
@@ -254,7 +289,7 @@ def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]
         population = operator.index(items.item())
     except TypeError:
         raise ValueError(f"{_CHOICE}: a must be a sequence or an int, got {a!r}") from None
-    if not 0 <= population < 2**63:
+    if population >= 2**63:
         raise ValueError(f"{_CHOICE}: a must be from 0 to 2**63 - 1, got {population}")
     return None, population
 
@@ -266,6 +301,7 @@ def _weighted(p: Any, population: int, backend: Backend) -> Distribution:
     law = categorical.Categorical._transient(_WEIGHTS, (weights,), backend.name)
     with backend.selected():
         total = float(law._params[0].sum(dtype=F64))
-    if abs(total - 1.0) > math.sqrt(np.finfo(F32 if precision is F32 else F64).eps):
-        raise ValueError(f"{_CHOICE}: p must sum to 1, got {total}")
+        allowed = math.sqrt(np.finfo(F32 if precision is F32 else F64).eps)  # as in NumPy
+        if (error := abs(total - 1.0)) > allowed and error > rounding_of_shares(law._params[0]):
+            raise ValueError(f"{_CHOICE}: p must sum to 1, got {total}")
     return law

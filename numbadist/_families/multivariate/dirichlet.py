@@ -207,8 +207,9 @@ class Dirichlet(Multivariate):
     """The law on the simplex with density Γ(Σ a)·Π xᵢ^(aᵢ - 1)/Γ(aᵢ), where a is the concentration.
 
     A draw is gamma variates over their sum, taken in logs for tiny concentrations. A share too
-    small for its dtype becomes the smallest positive number, not 0. A value must sum to 1 within
-    1e-6. Where the density is unbounded, `mode` is torch's: aᵢ - 1, clipped at 0 and normalised.
+    small for its dtype becomes the smallest positive number, not 0. A value must be in
+    `constraints.simplex`. Where the density is unbounded, `mode` is torch's: aᵢ - 1, clipped at 0
+    and normalised.
 
     >>> Dirichlet([1.0, 3.0]).mean
     array([0.25, 0.75])

@@ -10,9 +10,9 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import NAN, muladd, sqrt, where
+from numbadist._math.primitives import NAN, bits_of_float, muladd, sqrt, where
+from numbadist._math.rounding import ASYMMETRY, single_rounding
 
-_ASYMMETRY = 1e-5
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
 _SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
@@ -46,19 +46,20 @@ def _identity_like(matrix: Array) -> Array:
 
 
 @scalar
-def are_mirrored(entry: float, mirror: float, row_diagonal: float, column_diagonal: float) -> bool:
-    """The tolerance scales with the row and the column, and allows for float32."""
-    return abs(entry - mirror) <= _ASYMMETRY * sqrt(abs(row_diagonal)) * sqrt(abs(column_diagonal))
+def _are_mirrored(size: int, entry: float, mirror: float, first: float, second: float) -> bool:
+    """The tolerance scales with the `first` and `second` diagonal entries that they share."""
+    allowed = ASYMMETRY + single_rounding(size, bits_of_float(entry) | bits_of_float(mirror))
+    return abs(entry - mirror) <= allowed * sqrt(abs(first)) * sqrt(abs(second))
 
 
 @Kernel
-def _mirrored(entry: float, mirror: float, row_diagonal: float, column_diagonal: float) -> float:
-    return 1.0 * are_mirrored(entry, mirror, row_diagonal, column_diagonal)
+def _mirrored(size: int, entry: float, mirror: float, first: float, second: float) -> float:
+    return 1.0 * _are_mirrored(size, entry, mirror, first, second)
 
 
 def symmetric_entries(matrix: Array) -> Array:
-    ends = diagonal(matrix)
-    return _mirrored(matrix, transposed(matrix), ends[..., :, None], ends[..., None, :]) == 1.0
+    size, ends = matrix.shape[-1], diagonal(matrix)
+    return _mirrored(size, matrix, transposed(matrix), ends[..., None], ends[..., None, :]) == 1.0
 
 
 def _factor_each(stack: Array) -> Array:
@@ -90,7 +91,7 @@ def factor_if_symmetric(size: int, matrix: Row, out: Row) -> float:
     for i in range(size):
         for j in range(i + 1):
             entry, mirror = matrix[i * size + j], matrix[j * size + i]
-            sound = are_mirrored(entry, mirror, matrix[i * size + i], matrix[j * size + j])
+            sound = _are_mirrored(size, entry, mirror, matrix[i * size + i], matrix[j * size + j])
             rest = 0.5 * entry + 0.5 * mirror
             for k in range(j):
                 rest = muladd(-out[i * size + k], out[j * size + k], rest)
@@ -106,6 +107,13 @@ def symmetric_cholesky(matrix: Array) -> Array:
         return factor_if_symmetric.rows(size * size, size, flat(matrix)).reshape(matrix.shape)
     symmetric = symmetric_entries(matrix).all(axis=(-2, -1), keepdims=True)
     return np.where(symmetric, cholesky(matrix), np.nan)
+
+
+def is_definite(symmetric: Array) -> Array:
+    """Whether each of a stack of matrices, known to be symmetric, has a Cholesky factor."""
+    by_lapack = symmetric.shape[-1] > _SMALL_FACTOR and isinstance(symmetric, np.ndarray)
+    factor = _factor_each(symmetric) if by_lapack else symmetric_cholesky(symmetric)
+    return (diagonal(factor) > 0).all(axis=-1)
 
 
 def lower_inverse(lower: Array) -> Array:

@@ -23,7 +23,8 @@ from numbadist._families.multivariate.linear import diagonal, flat
 from numbadist._math.beta import log_gamma_gap
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
 from numbadist._math.jit import scalar
-from numbadist._math.primitives import NAN, sqrt, where
+from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
+from numbadist._math.rounding import SLACK, share_rounding
 from numbadist._rng.keys import RngLike
 
 _DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
@@ -51,12 +52,14 @@ def _finish_row(row: Row, position: float, root: float, least: float) -> float:
 @Kernel
 def _square_before(row: Row, position: float) -> float:
     """The sum of the squares left of the diagonal, or NaN unless the row is valid."""
-    i, square = int(position), 0.0
+    i, square, bits = int(position), 0.0, np.uint64(0)
     valid = row[i] > 0.0
     for j in range(row.size):
         square += where(j < i, row[j] * row[j], 0.0)
         valid &= (j <= i) | (row[j] == 0.0)
-    valid &= abs(square + row[i] * row[i] - 1.0) < 2.0 * rows.SLACK * row.size
+        bits |= bits_of_float(row[j])
+    allowed = SLACK * row.size + share_rounding(row.size, bits)  # of the length, not its square
+    valid &= abs(square + row[i] * row[i] - 1.0) < 2.0 * allowed
     return where(valid, square, NAN)
 
 

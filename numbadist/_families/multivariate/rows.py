@@ -5,10 +5,8 @@ import numpy as np
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._math.elementary import HUGE, exp, maximum
-from numbadist._math.primitives import INF, NAN, floor, sqrt, where
-
-SLACK = 1e-6
-"""How far from 1 a sum may be, as in torch. It allows for float32."""
+from numbadist._math.primitives import INF, NAN, bits_of_float, floor, sqrt, where
+from numbadist._math.rounding import SLACK, share_rounding
 
 
 @Kernel
@@ -111,11 +109,13 @@ def in_space_given(x: Array, witness: Array) -> Array:
 
 @Kernel
 def in_simplex(x: Row, least: float) -> float:
-    whole, above = 0.0, True
+    whole, above, bits = 0.0, True, np.uint64(0)
     for i in range(x.size):
         whole += x[i]
         above &= x[i] >= least
-    return 1.0 if above and abs(whole - 1.0) < SLACK else 0.0 * in_space(x)
+        bits |= bits_of_float(x[i])
+    sums_to_one = abs(whole - 1.0) < SLACK + share_rounding(x.size, bits)
+    return 1.0 if above and sums_to_one else 0.0 * in_space(x)
 
 
 @Kernel
