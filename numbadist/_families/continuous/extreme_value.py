@@ -173,7 +173,8 @@ def extreme_value_form(law: Law) -> Form:
 
     @law.formula
     def upper_end(loc: float, scale: float, xi: float) -> float:
-        return where(xi < 0.0, loc - scale / xi, INF)
+        """It stays above `loc`, where all the mass is if the scale is lost beside that."""
+        return where(xi < 0.0, maximum(loc - scale / xi, next_above(loc)), INF)
 
     lower_end = law.formulas["lower_end"].function
 
@@ -187,9 +188,8 @@ def extreme_value_form(law: Law) -> Form:
         reach = scale / xi
         end, doubt = loc - reach, abs(fma(reach, xi, -scale) / xi)
         x = value_at(level, loc, scale, xi)
-        x = where(
-            xi < 0.0, minimum(x, -next_above(doubt - end)), maximum(x, next_above(end + doubt))
-        )
+        highest = maximum(-next_above(doubt - end), loc)
+        x = where(xi < 0.0, minimum(x, highest), maximum(x, next_above(end + doubt)))
         return finite(maximum(x, lower_end(loc, scale, xi)))
 
     @law.formula

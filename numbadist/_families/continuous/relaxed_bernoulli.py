@@ -42,6 +42,7 @@ from numbadist._math.odds import (
 from numbadist._math.primitives import INF, copysign, floor, muladd, sqrt, where
 from numbadist._math.quadrature import trapezoid
 from numbadist._math.removable import exprel
+from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
@@ -61,9 +62,9 @@ class RelaxedBernoulli(Distribution):
     """The law of σ((logits + L)/temperature), for a standard logistic L and its cdf σ.
 
     It is that of Maddison, Mnih and Teh (2017), and its cdf is σ(temperature·logit(x) - logits).
-    Give `probs` or `logits`; neither is clamped, so a sure trial puts all its mass at one end. A
-    draw that would round to 0 or 1 becomes the nearest float inside. The moments and the entropy,
-    which torch lacks, are integrals that take microseconds each.
+    Give `probs` or `logits`; neither is clamped, so a sure trial puts all its mass at one end, and
+    `prob` is 1 there. A draw that would round to 0 or 1 becomes the nearest float inside. The
+    moments and the entropy, which torch lacks, are integrals that take microseconds each.
 
     >>> float(RelaxedBernoulli(0.5, probs=0.25).sf(0.5).round(12))
     0.25
@@ -141,6 +142,12 @@ def _standard(y: float, temperature: float, centre: float) -> float:
 
 
 @scalar
+def _is_at_atom(x: float, centre: float) -> bool:
+    """For a sure trial. Its draw is the float next to the end, in either precision."""
+    return where(centre < 0.0, x <= SMALLEST_SINGLE, x >= 1.0 - 2.0**-24) & (abs(centre) == INF)
+
+
+@scalar
 def _log_norm(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
     return log_odds(odds, is_logit), log(temperature)
 
@@ -155,7 +162,7 @@ def log_prob(
     collected = xlogy(1.0 - temperature, abs(y)) + where(y < 0.0, -centre, centre)
     excess = where((y < 0.0) == (noise < 0.0), collected, abs(y) - abs(noise))
     density = log_temperature + excess - 2.0 * log(maximum(x, 1.0 - x) * (1.0 + exp(-abs(noise))))
-    return where(abs(centre) <= HUGE, density, where(y == centre, INF, -INF))
+    return where(abs(centre) <= HUGE, density, where(_is_at_atom(x, centre), 0.0, -INF))
 
 
 @LAW.formula
@@ -171,17 +178,20 @@ def grad_log_prob(
 ) -> tuple[float, float]:
     y = logit(x)
     pull = half_tanh(_standard(y, temperature, centre))
-    return 1.0 / temperature - xlogy(pull, y), by_odds(pull, odds, is_logit)
+    partials = 1.0 / temperature - xlogy(pull, y), by_odds(pull, odds, is_logit)
+    return where(_is_at_atom(x, centre), (0.0, 0.0), partials)
 
 
 @LAW.formula
 def slope(x: float, temperature: float, odds: float, is_logit: bool) -> float:
-    noise = _standard(logit(x), temperature, log_odds(odds, is_logit))
+    centre = log_odds(odds, is_logit)
+    noise = _standard(logit(x), temperature, centre)
     pull = muladd(2.0, x, -1.0) - temperature * half_tanh(noise)
     # At a temperature of 1 the poles at the ends cancel.
     p, q = chances(odds, is_logit)
     plain = 2.0 * (p - q) / muladd(p, 1.0 - x, q * x)
-    return where(temperature == 1.0, plain, times_or_zero(pull, 1.0 / (x * (1.0 - x))))
+    by_x = where(temperature == 1.0, plain, times_or_zero(pull, 1.0 / (x * (1.0 - x))))
+    return where(_is_at_atom(x, centre), 0.0, by_x)
 
 
 @LAW.formula_with(prepare=_centre)

@@ -88,7 +88,8 @@ def variate(u: float, low: float, peak: float, high: float) -> tuple[tuple[float
 def draw(place: tuple[float, bool], low: float, peak: float, high: float) -> float:
     share, rising = place
     x = muladd(where(rising, share, -share), high - low, where(rising, low, high))
-    return minimum(maximum(x, next_above(low)), -next_above(-high))  # an end may have no density
+    x = minimum(maximum(x, next_above(low)), -next_above(-high))  # an end may have no density
+    return where(x > low, x, peak)  # there may be no float between the ends
 
 
 @LAW.formula

@@ -21,6 +21,7 @@ from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
+_LIFT = 2.0**500
 
 
 class _Sticks(NamedTuple):
@@ -89,10 +90,11 @@ class LogisticNormalLaw(EventLaw):
         return {"loc": point.z / self.scale, "scale": (point.z * point.z - 1.0) / self.scale}
 
     def slope(self, point: _Sticks) -> Array:
-        pull = point.z / self.scale
+        """The shares are scaled up, or two terms could overflow and leave NaN."""
+        pull, rest, x = point.z / self.scale, _LIFT * point.rest, _LIFT * point.x
         nothing = np.zeros_like(pull[..., :1])
-        earlier = np.concatenate([nothing, np.cumsum(pull / point.rest, axis=-1)], axis=-1)
-        return earlier - (np.concatenate([pull, nothing], axis=-1) + 1.0) / point.x
+        earlier = np.concatenate([nothing, np.cumsum(pull / rest, axis=-1)], axis=-1)
+        return _LIFT * (earlier - (np.concatenate([pull, nothing], axis=-1) + 1.0) / x)
 
 
 class LogisticNormal(Multivariate):

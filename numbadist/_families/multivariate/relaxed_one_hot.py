@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,36 +16,62 @@ from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import log_plus, product, scaled_exp, scaled_sum
+from numbadist._families.multivariate.elementwise import product, scaled_sum
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
-from numbadist._math.elementary import SMALLEST, exp, log, minimum
-from numbadist._math.primitives import INF
+from numbadist._math.elementary import exp, log, maximum, minimum
+from numbadist._math.gamma import log_gamma
+from numbadist._math.primitives import INF, where
+from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._rng.keys import RngLike
 
 FORMS = weight_forms(Law("RelaxedOneHotCategorical"), {"temperature": POSITIVE})
+
+# A weight whose log is this many temperatures below 0 is a mask, as is the least float32 logit.
+_MASK = 1e30
 
 
 class _Scored(NamedTuple):
     x: Array
     log_x: Array
+    """It is 0 for a category that is left out."""
     log_shares: Array
-    """The log softmax of logits - temperature·log x."""
+    """The log softmax of logits - temperature·log x, likewise."""
+    kept: Array
+    """0 for a masked category with no share, which is left out, and otherwise 1."""
+    count: Array
 
 
 @Kernel
-def _log_softmax(log_p: Row, temperature: float, log_x: Row, out: Row) -> float:
+def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
+    """`kept` and `log_x`. In either precision, the least positive number stands for no share."""
+    masked = log_p / maximum(temperature, 1.0) < -_MASK
+    return where(masked & (x >= 0.0) & (x <= SMALLEST_SINGLE), (0.0, 0.0), (1.0, log(x)))
+
+
+@Kernel
+def _log_softmax(log_p: Row, temperature: float, log_x: Row, kept: Row, out: Row) -> float:
     lowest, whole = INF, 0.0
     for i in range(out.size):
         lowest = minimum(lowest, log_x[i])
     for i in range(out.size):
-        out[i] = log_p[i] - temperature * (log_x[i] - lowest)
+        out[i] = where(kept[i] == 1.0, log_p[i] - temperature * (log_x[i] - lowest), -INF)
     peak = rows.largest(out)
     for i in range(out.size):
         whole += exp(out[i] - peak)
     log_whole = log(whole)
     for i in range(out.size):
-        out[i] = out[i] - peak - log_whole
+        out[i] = where(kept[i] == 1.0, out[i] - peak - log_whole, 0.0)
     return log_whole
+
+
+@Kernel
+def _log_norm(count: float, temperature: float) -> float:
+    return where(count > 2.0, log_gamma(count), 0.0) + (count - 1.0) * log(temperature)
+
+
+@Kernel
+def _by_logit(log_share: float, kept: float, count: float) -> float:
+    return kept * (1.0 - count * exp(log_share))
 
 
 class RelaxedLaw(WeightedLaw):
@@ -71,20 +96,20 @@ class RelaxedLaw(WeightedLaw):
         }
 
     def read(self, x: Array) -> tuple[Array, _Scored]:
-        log_x = log_plus(x, 0.0)
-        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x)
-        return rows.in_simplex(x, SMALLEST), _Scored(x, log_x, log_shares)
+        kept, log_x = _kept(x, self.log_p, self.temperature[..., None])
+        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x, kept)
+        inside = rows.in_simplex(x, 0.0) * (rows.total(log_x) > -INF)
+        return inside, _Scored(x, log_x, log_shares, kept, rows.total(kept))
 
     def log_prob(self, point: _Scored) -> Array:
-        log_norm = math.lgamma(self.size) + (self.size - 1) * np.log(self.temperature)
-        return log_norm + rows.total(point.log_shares - point.log_x)
+        return _log_norm(point.count, self.temperature) + rows.total(point.log_shares - point.log_x)
 
     def _by_logits(self, point: _Scored) -> Array:
-        return 1.0 - self.size * scaled_exp(point.log_shares, 1.0)
+        return _by_logit(point.log_shares, point.kept, point.count[..., None])
 
     def partials(self, point: _Scored) -> dict[str, Array | Outer]:
         by_logits = self._by_logits(point)
-        by_temperature = (self.size - 1) / self.temperature - rows.total(by_logits * point.log_x)
+        by_temperature = (point.count - 1) / self.temperature - rows.total(by_logits * point.log_x)
         by_weights = by_logits / self.weights if self.way == "probs" else by_logits
         return {
             "temperature": by_temperature,
@@ -92,7 +117,8 @@ class RelaxedLaw(WeightedLaw):
         }
 
     def slope(self, point: _Scored) -> Array:
-        return -(self.temperature[..., None] * self._by_logits(point) + 1.0) / point.x
+        pull = -(self.temperature[..., None] * self._by_logits(point) + 1.0)
+        return product(point.kept, pull / point.x)
 
 
 class RelaxedOneHotCategorical(Weighted):
@@ -100,7 +126,9 @@ class RelaxedOneHotCategorical(Weighted):
 
     Its density on the simplex is (K - 1)!·tᴷ⁻¹·Π pᵢ·xᵢ⁻ᵗ⁻¹/(Σ pᵢ·xᵢ⁻ᵗ)ᴷ (Maddison, Mnih and Teh,
     2017; Jang, Gu and Poole, 2017). It is taken to be 0 where any share is, so a share too small
-    for its dtype is drawn as the smallest positive number. No summary has a closed form.
+    for its dtype is drawn as the smallest positive number. A masked category, with a weight of 0 or
+    a logit of -inf, has no greater share than that. The density is then that of the other shares.
+    No summary has a closed form.
 
     >>> float(RelaxedOneHotCategorical(1.0, [0.5, 0.5]).prob([0.25, 0.75]).round(12))
     1.0

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
 from numbadist._core.distribution import alternative, parameter
-from numbadist._core.domains import POSITIVE
+from numbadist._core.domains import F32, F64, POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
@@ -30,15 +30,17 @@ from numbadist._families.multivariate.linear import (
     diagonal,
     flat,
     gram,
+    is_definite,
     lower_inverse,
     symmetric_cholesky,
     symmetrized,
     transposed,
 )
 from numbadist._families.multivariate.spread import SpreadLaw, chosen_form, spread_forms
-from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
+from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._rng.keys import RngLike
 
 FORMS = spread_forms(Law("Wishart"), {"df": POSITIVE})
@@ -69,6 +71,39 @@ def _diagonal_term(entry: float, log_entry: float, a: float, later: float) -> fl
 @Kernel
 def _digamma(a: float) -> float:
     return digamma(a)
+
+
+@Kernel
+def _is_doubtful(root: Row, x: Row, size: int, relative: float, absolute: float) -> float:
+    """The least eigenvalue of a correlation matrix is at least its determinant over e."""
+    determinant, noise = 1.0, relative
+    for i in range(0, x.size, size + 1):
+        determinant *= root[i] * (root[i] / x[i])
+        noise = maximum(noise, absolute / x[i])
+    return 1.0 * (determinant < 8.0 * noise)
+
+
+def _rounding(size: int, dtype: np.dtype) -> tuple[float, float, float]:
+    """The error of a factorisation; then all that can move an eigenvalue, relative and absolute."""
+    limits, margin = np.finfo(dtype), 2.0 * size * size * float(np.finfo(F64).eps)
+    return margin, size * float(limits.eps) + 2.0 * margin, size * float(limits.smallest_subnormal)
+
+
+def _keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
+    """Where rounding leaves a draw singular, raise its diagonal by as much as rounding can take."""
+    size = x.shape[-1]
+    margin, relative, absolute = _rounding(size, dtype)
+    doubtful = _is_doubtful(flat(root), flat(x), size, relative, absolute) == 1.0
+    if not doubtful.any():
+        return
+    chosen = x[doubtful]
+    stored = chosen.astype(dtype).astype(F64, copy=False)
+    flat(stored)[..., :: size + 1] *= 1.0 - margin
+    singular = ~is_definite(stored)
+    if singular.any():
+        lift = relative * diagonal(chosen) + absolute
+        flat(chosen)[..., :: size + 1] += np.where(singular[..., None], lift, 0.0)
+        x[doubtful] = chosen
 
 
 class WishartLaw(SpreadLaw):
@@ -108,9 +143,34 @@ class WishartLaw(SpreadLaw):
         flat(bartlett)[..., :: p + 1] = scaled_exp(logs, 0.5) * np.sqrt(2.0 * self.unit)
         return bartlett, logs
 
+    @constant
+    def least_eigenvalues(self) -> tuple[float, float]:
+        """Of a draw's correlations and of the draw itself, but for a chance of about p·e⁻⁵⁰.
+
+        Each is at least 1 over the trace of the inverse. (Σ⁻¹)ᵢᵢ/(X⁻¹)ᵢᵢ is χ² with df - p + 1
+        degrees, and Xᵢᵢ/Σᵢᵢ is χ² with df.
+        """
+        degrees, precisions = self.df - (self.size - 1), diagonal(self.precision_matrix)
+        least, most = degrees * np.exp(-1.0 - 100.0 / degrees), 2.0 * self.df + 200.0
+        inflation = (diagonal(self.covariance_matrix) * precisions).sum(axis=-1)
+        bounds = least / (most * inflation), least / precisions.sum(axis=-1)
+        return float(bounds[0].min()), float(bounds[1].min())
+
+    def _is_far_from_singular(self, dtype: np.dtype) -> bool:
+        """For a batch, finding out would cost more than checking the draws."""
+        if self._whole is not None or not self.is_single:
+            return False
+        _, relative, absolute = _rounding(self.size, dtype)
+        of_correlations, of_draw = self.least_eigenvalues
+        return of_correlations > 4.0 * relative and of_draw > 4.0 * absolute
+
     def draw(self, streams: Streams) -> Array:
-        x = gram(self.scale_tril @ self._bartlett(streams)[0])
+        root = self.scale_tril @ self._bartlett(streams)[0]
+        x = gram(root)
         flat(x)[..., :: self.size + 1] = np.maximum(diagonal(x), streams.least)
+        dtype = F32 if streams.least == SMALLEST_SINGLE else F64
+        if not self._is_far_from_singular(dtype):
+            _keep_definite(x, root, dtype)
         return x
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
@@ -180,7 +240,7 @@ class Wishart(Multivariate):
 
     Its density is in proportion to det(X)^((df - p - 1)/2)·exp(-tr(Σ⁻¹X)/2), for any real
     df > p - 1. Give Σ as for `MultivariateNormal`. Draws are by Bartlett (1933). With df near p - 1
-    some are singular to within rounding; they are kept, as drawing again would change the law.
+    some would be singular to within rounding, and their diagonals are raised by that much.
 
     >>> Wishart(3.0, [[2.0, 1.0], [1.0, 2.0]]).mean
     array([[6., 3.],
