@@ -15,7 +15,8 @@ from numbadist._core.domains import F64
 from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
-from numbadist._families.discrete.categorical import Categorical, may_be_heaviest
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.row_weights import may_be_heaviest
 from numbadist._families.multivariate.multinomial import Multinomial
 from numbadist._families.multivariate.one_hot import OneHotCategorical
 from numbadist._kl.pairs import Worked, array_rule

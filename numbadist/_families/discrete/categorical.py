@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Any
 
@@ -9,84 +10,42 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
+from numbadist._core.arrays import compact
 from numbadist._core.discrete import Discrete
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
 from numbadist._core.tabulated import EVERY_FUNCTION
-from numbadist._math.elementary import (
-    TINY,
-    exp,
-    expm1,
-    log,
-    log1p,
-    maximum,
-    minimum,
-    times_or_zero,
-    xlogy,
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.operation import Operation
+from numbadist._families.discrete import categorical_tables
+from numbadist._families.discrete.row_weights import (
+    NOTHING,
+    Row,
+    added,
+    as_tail,
+    is_past_half,
+    log_share,
+    norm,
+    survey,
+    weight_at,
 )
+from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
-Row = Any
-Norm = tuple[float, float, float]
-_HEAVIEST = NONNEGATIVE.high
-
-
-@scalar
-def _weight(row: Row, i: int, is_logit: bool, peak: float) -> float:
-    return exp(row[i] - peak) if is_logit else np.float64(row[i])
-
-
-@scalar
-def _log_share(row: Row, i: int, is_logit: bool, peak: float) -> float:
-    """The log of a weight over the largest."""
-    entry = np.float64(row[i])
-    if is_logit:
-        return entry - peak
-    return log(entry / peak) if entry / peak >= TINY else log(entry) - log(peak)
-
-
-@scalar
-def may_be_heaviest(entry: float, is_logit: bool) -> bool:
-    return where(is_logit, -INF, 0.0) < entry <= where(is_logit, LARGEST, _HEAVIEST)
-
-
-@scalar
-def _survey(row: Row, is_logit: bool) -> tuple[float, float, float, float]:
-    """The `_norm` and the entropy. The compiler drops what a caller does not use."""
-    if row.size == 0:
-        return NAN, NAN, NAN, NAN
-    largest = row[0]
-    for i in range(1, row.size):
-        largest = maximum(largest, row[i])
-    peak, least = np.float64(largest), where(is_logit, -INF, 0.0)
-    valid, unit = may_be_heaviest(peak, is_logit), where(is_logit, 1.0, peak)
-    # Keeping the rest apart from the heaviest keeps the digits of a probability near 1.
-    heaviest, rest, moment = 0.0, 0.0, 0.0
-    for i in range(row.size):
-        weight = _weight(row, i, is_logit, peak)
-        valid &= row[i] >= least
-        heaviest, rest = maximum(heaviest, weight), rest + minimum(heaviest, weight)
-        moment -= xlogy(weight / unit, _log_share(row, i, is_logit, peak))
-    total, log_total = unit + rest, log1p(rest / unit)
-    nats = log_total + moment / (total / unit)
-    return where(valid, peak, NAN), total, log_total, where(valid, nats, NAN)
-
-
-@scalar
-def _norm(row: Row, is_logit: bool) -> Norm:
-    """The largest entry (NaN for an invalid row), the total weight, and log(total/largest)."""
-    return _survey(row, is_logit)[:3]
+# A table of a row's tails pays for rows this long, with this many values for each.
+_LONG_ROW, _VALUES_EACH = 32, 4
 
 
 @scalar
 def _nats(row: Row, is_logit: bool) -> tuple[float]:
-    return _survey(row, is_logit)[3:]
+    _, _, log_total, depth = survey(row, is_logit)
+    return (log_total + depth,)
 
 
 def _some_above(least: float, rows: Any) -> Any:
@@ -94,7 +53,7 @@ def _some_above(least: float, rows: Any) -> Any:
     return bool(rows.size and rows.min() > least) or rows.max(axis=-1) > least
 
 
-LAW: Law = Law("Categorical", int, prepare=_norm)
+LAW: Law = Law("Categorical", int, prepare=norm)
 FORMS: tuple[Form, Form] = (
     Form(
         LAW,
@@ -117,7 +76,7 @@ class Categorical(Discrete):
     Neither need be normalised. The attributes `probs` and `logits` are; `params` and gradients
     refer to the weights as given. A weight of 0, or a logit of -inf, is never drawn. A few draws
     scan the weights, and many come from an alias table (Walker, 1977). Tails and moments are those
-    of the index.
+    of the index. Many tails or quantiles share one pass over the weights.
 
     >>> Categorical([1.0, 3.0]).probs
     array([0.25, 0.75])
@@ -166,6 +125,22 @@ class Categorical(Discrete):
     def _prefers_table(self, draws_each: int) -> bool:
         return draws_each >= 8 and draws_each * self._params[0].size >= 4096
 
+    def _plan(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> tuple[Operation, tuple[Any, ...]]:
+        if quantity in categorical_tables.QUANTITIES and self._categories >= _LONG_ROW:
+            rows = compact(self._params[0], keep_last=True)
+            if 0 < _VALUES_EACH * math.prod(rows.shape[:-1]) <= math.prod(shape):
+                is_logit = self._form.flags[0]
+                step, inputs = categorical_tables.look_up(quantity, rows, is_logit, backend)
+                return step, values + inputs
+        return super()._plan(quantity, values, shape, precision, backend)
+
     def _per_category(self, quantity: str, *context: Any) -> Any:
         return self._over_points(quantity, range(self._categories), *context)
 
@@ -193,8 +168,7 @@ class Categorical(Discrete):
     def grad_entropy(self) -> Gradient:
         """The partial derivatives of each batch element's entropy, along a new last axis."""
         shape, backend = self._batch_shape, self._backend
-        nats = tuple(self._as_arrays("entropy", (), shape, F64, backend))
-        gradient = self._per_category("entropy_score", nats, shape, self._precision or F64, backend)
+        gradient = self._per_category("entropy_score", (), shape, self._precision or F64, backend)
         return {self._form.names[0]: gradient}
 
     def fisher_information(self) -> Any:
@@ -211,7 +185,12 @@ class Categorical(Discrete):
         values, _, precision, backend = self._read(
             "log_likelihood_and_grad", x=x, weights=1.0 if weights is None else weights
         )
-        counts = backend.tally(values[0], values[1], self._params[0].shape)
+        labels, frequencies = values
+        if weights is not None and labels.dtype.kind == "f":
+            with backend.selected():
+                if np.isnan(labels).any():  # a weight of 0 drops one, as the tally skips -1
+                    labels = np.where(frequencies == 0, -1.0, labels)
+        counts = backend.tally(labels, frequencies, self._params[0].shape)
         with backend.selected():
             tallies = np.moveaxis(counts, -1, 0), counts.sum(axis=-1, keepdims=True)[..., 0]
         gradient = self._per_category("tally_score", tallies, self._batch_shape, precision, backend)
@@ -237,7 +216,7 @@ def variate(
 ) -> tuple[int, bool]:
     target, reached = u * total, 0.0
     for i in range(row.size):
-        reached += _weight(row, i, is_logit, peak)
+        reached += weight_at(row, i, is_logit, peak)
         if target < reached:
             return i, True
     return 0, False  # rounding left this sum just short of the total
@@ -252,12 +231,12 @@ def draw(k: int, row: Row, is_logit: bool) -> int:
 def log_prob(
     x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
 ) -> float:
-    return _log_share(row, int(x), is_logit, peak) - log_total
+    return log_share(row, int(x), is_logit, peak) - log_total
 
 
 @LAW.formula
 def prob(x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
-    return _weight(row, int(x), is_logit, peak) / total
+    return weight_at(row, int(x), is_logit, peak) / total
 
 
 @LAW.formula
@@ -289,18 +268,16 @@ def score(
 
 @LAW.formula
 def tail(x: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> Tail:
-    split, lower = int(x) + 1, 0.0
+    """The smaller side is summed from its far end, as `categorical_tables` does for every x."""
+    split, running = int(x) + 1, NOTHING
     for i in range(split):
-        lower += _weight(row, i, is_logit, peak)
-    upper = lower > 0.5 * total
-    start, stop = (split, row.size) if upper else (0, split)
-    # The smaller side is summed from its own peak, so that its log survives an underflow.
-    own_peak, mass = where(is_logit, -LARGEST, 0.0), 0.0
-    for i in range(start, stop):
-        own_peak = maximum(own_peak, np.float64(row[i]))
-    for i in range(start, stop):
-        mass += _weight(row, i, is_logit, own_peak)
-    return mass / total, where(is_logit, own_peak - peak, 0.0), upper
+        running = added(running, row, i, is_logit, peak)
+    upper = is_past_half(running, peak, total)
+    if upper:
+        running = NOTHING
+        for i in range(row.size - 1, split - 1, -1):
+            running = added(running, row, i, is_logit, peak)
+    return as_tail(running, peak, total, upper)
 
 
 @LAW.formula
@@ -336,7 +313,7 @@ def guess(
 def mean(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
     moment = 0.0
     for i in range(row.size):
-        moment += i * (_weight(row, i, is_logit, peak) / total)
+        moment += i * (weight_at(row, i, is_logit, peak) / total)
     return moment
 
 
@@ -352,7 +329,7 @@ def mode(row: Row, is_logit: bool, peak: float, total: float, log_total: float) 
 def variance(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
     centre, moment = mean(row, is_logit, peak, total, log_total), 0.0
     for i in range(row.size):
-        moment += (i - centre) * (i - centre) * (_weight(row, i, is_logit, peak) / total)
+        moment += (i - centre) * (i - centre) * (weight_at(row, i, is_logit, peak) / total)
     return moment
 
 
@@ -361,20 +338,21 @@ def entropy(row: Row, is_logit: bool, nats: float) -> float:
     return nats
 
 
-@LAW.formula
+@LAW.formula_with(prepare=survey)
 def entropy_score(
-    k: float, nats: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
+    k: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float, depth: float
 ) -> float:
-    known = k, row, is_logit, peak, total, log_total
-    return times_or_zero(-log_prob(*known) - nats, where(is_logit, prob(*known), 1.0 / total))
+    """-log p less the entropy. Both hold `log_total`, which would cancel if weights are even."""
+    unit = where(is_logit, prob(k, row, is_logit, peak, total, log_total), 1.0 / total)
+    return times_or_zero(-log_share(row, int(k), is_logit, peak) - depth, unit)
 
 
 @LAW.formula
 def information(
     k: float, i: float, row: Row, is_logit: bool, peak: float, total: float, log_total: float
 ) -> float:
-    norm = row, is_logit, peak, total, log_total
-    deviation = where(i == k, -expm1(log_prob(*((k,) + norm))), -prob(*((k,) + norm)))
+    known = row, is_logit, peak, total, log_total
+    deviation = where(i == k, -expm1(log_prob(*((k,) + known))), -prob(*((k,) + known)))
     if is_logit:
-        return prob(*((i,) + norm)) * deviation
+        return prob(*((i,) + known)) * deviation
     return where(i == k, deviation / row[int(k)], -1.0 / total) / total
