@@ -200,19 +200,22 @@ def log_prob(k: float, a: float, b: float, n: int) -> float:
 
 
 @scalar
-def _score(k: float, m: float, a: float, b: float) -> float:
+def score_in_first(k: float, m: float, a: float, b: float) -> float:
     """ψ(a + k) - ψ(a) - ψ(a + b + n) + ψ(a + b), with the logs in each ψ gathered into one."""
+    # At a small a the first terms are 1/a and 1/(a + b), which cancel if b is smaller still.
+    first, k, a = where((a < 0.5) & (k >= 1.0), (b / (a + b) / a, k - 1.0, a + 1.0), (0.0, k, a))
     n, change = k + m, -_excess(k, m, a, b, a)
     ratio = minimum(maximum((1.0 + k / a) * ((a + b) / (a + b + n)), TINY), HUGE)
     logarithm = where(abs(change) < 0.5, log1p(change), log(ratio))
     across = (m == 0.0) & (b < n)  # the nearer pairs of arguments are then b apart, not n
     bends = digamma_gap_excess(a, where(across, b, k))
-    return logarithm + (bends - digamma_gap_excess(a + where(across, n, b), where(across, b, n)))
+    bends -= digamma_gap_excess(a + where(across, n, b), where(across, b, n))
+    return first + (logarithm + bends)
 
 
 @LAW.formula
 def grad_log_prob(k: float, a: float, b: float, n: int) -> tuple[float, float]:
-    return _score(k, n - k, a, b), _score(n - k, k, b, a)
+    return score_in_first(k, n - k, a, b), score_in_first(n - k, k, b, a)
 
 
 @routine
@@ -245,7 +248,7 @@ def _profile(mixture: Mixture) -> Profile:
 def _either_score(k: float, t: float, i: int, mixture: Mixture) -> float:
     a, b, n = mixture
     hits, misses = k + t, (n - k) - t
-    return _score(*where(i == 0, (hits, misses, a, b), (misses, hits, b, a)))
+    return score_in_first(*where(i == 0, (hits, misses, a, b), (misses, hits, b, a)))
 
 
 _tail, _entropy, _tail_gradient, _entropy_slope = sums_of(

@@ -21,15 +21,25 @@ from numbadist._families.discrete.counts import (
     Counts,
     bernstein_range,
     count_rule,
+    entropy_elasticities,
     is_count,
     skewed_guess,
 )
-from numbadist._math.elementary import TINY, minimum, times_or_zero, xlogy
+from numbadist._math.elementary import (
+    EPSILON,
+    TINY,
+    exp,
+    expm1,
+    log1p,
+    minimum,
+    times_or_zero,
+    xlogy,
+)
 from numbadist._math.even_odds import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import binomial_excess, log_of_mass, mass_with_excess, shortfall
-from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, logit
+from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, log_odds, logit
 from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
@@ -51,6 +61,7 @@ from numbadist._samplers.poisson import REJECTION_FROM
 
 Flips = tuple[float, float, bool]
 """The number of trials, the odds as given, and whether they are a logit."""
+_NEARLY_EVEN = 0.125  # below this |q - p|, the plain sum for the entropy's gradient cancels
 
 
 @scalar
@@ -332,13 +343,33 @@ def entropy(n: int, odds: float, is_logit: bool) -> float:
     return _entropy((np.float64(n), odds, is_logit))
 
 
+@routine
+def _even_entropy_slope(n: float, y: float) -> float:
+    """E log((K + 1)/(n - K)) - y, for K successes in n - 1 trials with a small logit y > 0.
+
+    Each count is paired with its mirror image, which leaves a sum of positive terms.
+    """
+    k, mass, odds, whole, moment = floor(0.5 * n), 1.0, exp(y), 0.0, 0.0
+    while k < n and mass > EPSILON * EPSILON * whole:
+        lead = 2.0 * k + 1.0 - n
+        gap = -expm1(-y * lead)  # the mirror image has 1 - gap times the mass
+        whole += mass * where(lead == 0.0, 1.0, 2.0 - gap)
+        moment += mass * gap * log1p(lead / (n - k))
+        mass *= odds * ((n - 1.0 - k) / (k + 1.0))
+        k += 1.0
+    return moment / whole - y
+
+
 @LAW.formula
 def grad_entropy(n: int, odds: float, is_logit: bool) -> tuple[float]:
     spread, lean = variance(n, odds, is_logit), where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)
     if spread == 0.0 or lean == 0.0:
         return (times_or_zero(np.float64(n), bernoulli.grad_entropy(odds, is_logit)[0]),)
     if spread > NEARLY_NORMAL:
-        by_logit = lean * (0.5 + 1.0 / (12.0 * spread))
+        by_logit = lean * entropy_elasticities(1.0 / spread, 1.0 / n)[0]
+    elif abs(lean) < _NEARLY_EVEN:
+        y = log_odds(odds, is_logit)
+        by_logit = where(y < 0.0, -spread, spread) * _even_entropy_slope(np.float64(n), abs(y))
     else:
         by_logit = _entropy_slope(0, (np.float64(n), odds, is_logit))
     return (by_odds(by_logit, odds, is_logit),)

@@ -30,9 +30,9 @@ RARE = 65 * math.log(2)
 """Each end of a `_draw_range` is passed with probability below exp(-RARE)."""
 NEARLY_CERTAIN = -1 / 32
 """Above this, a log mass needs a formula of its own to keep its relative accuracy."""
-NEARLY_NORMAL = 1e6
-"""Where the skewness is below about 1/√ of this, the entropy is ½·log(2πe·variance) - skewness²/12
-so nearly that its gradient is taken from that. A sum would cancel."""
+NEARLY_NORMAL = 1e3
+"""Where the skewness is below about 1/√ of this, `entropy_elasticities` is right to 1e-12, and a
+sum would cancel."""
 _LARGEST_TABLE = 2**14
 
 
@@ -107,3 +107,18 @@ def skewed_guess(p: float, upper: bool, mean: float, variance: float, lean: floa
     """A quantile by Cornish and Fisher's expansion. `lean` is κ₃/κ₂."""
     z = normal_quantile(p)
     return mean + where(upper, -z, z) * sqrt(variance) + lean * (z * z - 1.0) / 6.0 + 0.5
+
+
+@scalar
+def entropy_elasticities(u: float, w: float) -> tuple[float, float]:
+    """The derivatives of a binomial's entropy in log variance and in log n, to third order.
+
+    u is 1/variance and w is 1/n. A negative binomial is the case of n = -r, and a Poisson law
+    that of w = 0. The entropy is
+    ½·log(2πe/u) - (u - 4w)/12 - (u² - 4uw + 2w²)/24 - (19u³ - 102u²w + 120uw² - 4w³)/360 - ….
+    """
+    by_variance = (
+        1 / 12 + (u - 2.0 * w) / 12.0 + (19.0 * u * u - 68.0 * u * w + 40.0 * w * w) / 120.0
+    )
+    by_count = 1 / 3 + (u - w) / 6.0 + (17.0 * u * u - 40.0 * u * w + 2.0 * w * w) / 60.0
+    return 0.5 + u * by_variance, -w * by_count

@@ -11,11 +11,11 @@ from numbadist._core.law import Form, Law
 from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
-from numbadist._math.even_odds import even_log_mass, even_mass, is_nearly_even
+from numbadist._math.even_odds import even_excess, even_log_mass, even_mass, is_nearly_even
 from numbadist._math.jit import scalar
 from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
-from numbadist._math.primitives import INF, NAN, floor, where
+from numbadist._math.primitives import INF, NAN, floor, fma, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist._rng.xoroshiro import Stream
@@ -92,7 +92,9 @@ def far_prob(k: float, odds: float, is_logit: bool) -> float:
 
 @LAW.formula_with(prepare=chances)
 def grad_log_prob(k: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[float]:
-    return (where(is_logit, q - k * p, 1.0 / p - where(k == 0.0, 0.0, k / q)),)
+    by_logit = where(is_nearly_even(odds, is_logit), -even_excess(1.0, k, odds), q - k * p)
+    by_probs = where(k == 0.0, 1.0, where(p < 0.25, fma(-k, p, 1.0) - p, fma(-k, p, q)) / q) / p
+    return (where(is_logit, by_logit, by_probs),)
 
 
 @scalar

@@ -18,6 +18,7 @@ from numbadist._families.discrete.counts import (
     NEARLY_NORMAL,
     UnboundedCounts,
     bernstein_range,
+    entropy_elasticities,
     skewed_guess,
 )
 from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
@@ -44,6 +45,7 @@ from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import deviance, factorial_error, shape_parts, shortfall
 from numbadist._math.odds import by_odds, chances, log_chances, logit
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
+from numbadist._math.removable import exprel
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.keys import RngLike
@@ -292,11 +294,15 @@ def far_prob(k: float, first: float, second: float, way: int) -> float:
 
 @scalar
 def _concentration_score(k: float, mean: float, r: float) -> float:
-    """At a fixed mean it is of order 1/r², so the terms of order 1/r are cancelled by hand."""
+    """At a fixed mean it is of order 1/r², so the terms of order 1/r are cancelled by hand.
+
+    That at 1 is also of the order of the mean, so it is taken as a step from that at 0.
+    """
+    step, k = where(k == 1.0, (mean / (mean + r) / r, 0.0), (0.0, k))
     subnormal = (k + r) / (mean + r) < TINY
     ratio = (k + r) * where(subnormal, 2.0**64, 1.0) / (mean + r)
     misfit = deviance(1.0, ratio, (k - mean) / (mean + r)) + where(subnormal, 64.0 * LOG_2, 0.0)
-    return digamma_gap_excess(r, k) - misfit
+    return digamma_gap_excess(r, k) - misfit + step
 
 
 @LAW.formula
@@ -321,6 +327,13 @@ def tail(x: float, first: float, second: float, way: int) -> Tail:
     return even_tail(found, r, floor(x) + 1.0, -second, q, p) if way == BY_LOGITS else found[0]
 
 
+@scalar
+def _slope_past_zero(mean: float, r: float, p: float, log_q: float) -> float:
+    """That of log(1 - qʳ) in r. It is of the order of the mean, and the general form cancels."""
+    relative = where(p < EPSILON, 0.5 * p, _concentration_score(0.0, mean, r) / log_q)
+    return relative / (r * exprel(-r * log_q))
+
+
 @LAW.formula
 def grad_tail(x: float, first: float, second: float, way: int) -> TailGradient:
     given, k = (first, second, way), floor(x)
@@ -332,6 +345,8 @@ def grad_tail(x: float, first: float, second: float, way: int) -> TailGradient:
     smaller, by_r, _, by_log_odds = beta_tail_gradient(
         r, k + 1.0, (q, p, log_q, log_p), way == BY_MEAN
     )
+    if way == BY_MEAN and k == 0.0 and smaller[2]:
+        by_r = _slope_past_zero(first, r, p, log_q)
     return smaller, _as_given(by_r, -by_log_odds, given)
 
 
@@ -431,7 +446,7 @@ def grad_entropy(first: float, second: float, way: int) -> tuple[float, float]:
         _, by_r, by_logit = _sparse_entropy(r, -_log_chances(given)[1])
         return _as_given(by_r - where(by_mean, by_logit / r, 0.0), by_logit, given)
     if r * p > NEARLY_NORMAL:  # the variance is rp/q², and the skewness (1 + p)/√(rp)
-        skew = (1.0 + p) / (12.0 * r * p)
-        by_r = where(by_mean, p * (skew * (3.0 - p) - 0.5), 0.5 + skew * (1.0 + p)) / r
-        return _as_given(by_r, 0.5 * (1.0 + p) + skew * q * q, given)
+        by_variance, by_count = entropy_elasticities(q * q / (r * p), -1.0 / r)
+        by_r = (by_count + where(by_mean, -p, 1.0) * by_variance) / r
+        return _as_given(by_r, (1.0 + p) * by_variance, given)
     return _as_given(_entropy_slope(0, given), _entropy_slope(1, given), given)

@@ -12,7 +12,12 @@ from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
 from numbadist._core.law import Form, Law
-from numbadist._families.discrete.counts import NEARLY_NORMAL, Counts, skewed_guess
+from numbadist._families.discrete.counts import (
+    NEARLY_NORMAL,
+    Counts,
+    entropy_elasticities,
+    skewed_guess,
+)
 from numbadist._math.elementary import log
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
@@ -209,8 +214,10 @@ def entropy(rate: float) -> float:
 
 @LAW.formula
 def grad_entropy(rate: float) -> tuple[float]:
-    if rate == 0.0 or rate > NEARLY_NORMAL:
-        return ((0.5 + 1.0 / (12.0 * rate)) / rate,)
+    if rate == 0.0:
+        return (INF,)
+    if rate > NEARLY_NORMAL:
+        return (entropy_elasticities(1.0 / rate, 0.0)[0] / rate,)
     return (_entropy_slope(0, rate),)
 
 

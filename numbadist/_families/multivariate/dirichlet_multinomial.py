@@ -26,7 +26,6 @@ from numbadist._families.multivariate.counts import (
     with_small_entropies,
 )
 from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw
-from numbadist._families.multivariate.elementwise import gap
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.jit import routine, scalar
@@ -88,19 +87,25 @@ def _mean_log_ways(a: float, others: float, n: float) -> float:
 
 
 @Kernel
+def _score(k: float, n: float, a: float, others: float) -> float:
+    """A category's count is beta-binomial, and the other counts say no more of its own a."""
+    return where(others > 0.0, beta_binomial.score_in_first(k, n - k, a, others), 0.0)
+
+
+@Kernel
 def _entropy_slopes(a: float, others: float, n: float, total: float) -> tuple[float, float]:
     """The derivatives of one category's part of `_entropy`, in its own a and in any other.
 
     Each is the covariance of its term with a score of its count's beta-binomial law.
     """
-    whole, shared = _negative_binomial(n, total, n, total), gap(total, n)
+    whole = _negative_binomial(n, total, n, total)
     centre = _negative_binomial(floor(n * (a / total) + 0.5), a, n, total)
     by_own = by_other = 0.0
     for k in range(int(n) + 1 if others > 0.0 and 0.0 <= n <= _ENTROPY_UP_TO else 0):
         own = _negative_binomial(1.0 * k, a, n, total)
         term = xlogy(exp(own + _negative_binomial(n - k, others, n, total) - whole), centre - own)
-        by_own += term * (gap(a, 1.0 * k) - shared)
-        by_other += term * (gap(others, n - k) - shared)
+        by_own += term * _score(1.0 * k, n, a, others)
+        by_other += term * _score(n - k, n, others, a)
     return by_own, by_other
 
 
@@ -124,8 +129,8 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
         return rows.total(variates.log_masses(_CONDITIONAL, x[..., :-1], *params))
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
-        whole = gap(self.total, self.total_count)[..., None]
-        return {"concentration": gap(self.concentration, x) - whole}
+        n = self.total_count[..., None]
+        return {"concentration": _score(x, n, self.concentration, self.others)}
 
     def mean(self) -> Array:
         return self.total_count[..., None] * super().mean()

@@ -196,11 +196,8 @@ class MultinomialLaw(CountLaw, WeightedLaw):
     def entropy(self) -> Array:
         return rows.total(_mean_surprise(self.total_count[..., None], self.p, self.q, self.log_p))
 
-    def entropy_slopes(self) -> Array:
-        return _mean_misfit(self.total_count[..., None], self.p, self.q, self.log_p)
-
     def grad_entropy(self) -> dict[str, Array]:
-        slopes = self.entropy_slopes()
+        slopes = _mean_misfit(self.total_count[..., None], self.p, self.q, self.log_p)
         mean = rows.total(product(self.p, slopes))[..., None]
         return {self.way: self.through_weights(slopes - mean)}
 

@@ -43,8 +43,8 @@ class OneHotLaw(MultinomialLaw):
     def entropy(self) -> Array:
         return self.index.entropy()
 
-    def entropy_slopes(self) -> Array:
-        return -self.log_p
+    def grad_entropy(self) -> dict[str, Array]:
+        return self.index.grad_entropy()
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         """Straight through: that of `p`."""
