@@ -13,17 +13,23 @@ from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
+from tests import wrapper_cases
 from tests.cases import CASES, TAILS, has_tails, over_cases, over_points
+from tests.multivariate import cases as multivariate
 
 SEEDS = st.integers(0, 2**32 - 1)
-FAMILIES = [
+EXPORTED = [
     value
     for value in map(vars(nd).get, nd.__all__)
-    if inspect.isclass(value)
-    and issubclass(value, nd.Distribution)
-    and value is not nd.Distribution
-    and value.__module__.split(".")[2] in ("continuous", "discrete")
+    if inspect.isclass(value) and issubclass(value, nd.Distribution)
 ]
+# Whatever another suite has no case for is held to this contract, so no family can go untested.
+TESTED_ELSEWHERE = {
+    nd.Distribution,
+    *(case.family for case in multivariate.CASES),
+    *(type(make()) for make in wrapper_cases.CASES.values()),
+}
+FAMILIES = [family for family in EXPORTED if family not in TESTED_ELSEWHERE]
 
 
 def shapes(case, count):
@@ -45,6 +51,10 @@ def value_methods(case):
 def sum_to(array, shape):
     array = array.sum(axis=tuple(range(array.ndim - len(shape))))
     return array.sum(axis=tuple(i for i, n in enumerate(shape) if n == 1), keepdims=True)
+
+
+def test_the_families_are_those_with_cases():
+    assert set(FAMILIES) == {case.family for case in CASES}
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+from functools import partial
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -13,7 +14,7 @@ import numbadist as nd
 from numbadist._core import discrete
 from numbadist._core.domains import F64
 from numbadist._engine import cache
-from numbadist._engine.cpu import backend, native, stages
+from numbadist._engine.cpu import backend, lanes, native, stages
 from numbadist._engine.cpu.lanes.flow import Unsupported
 from numbadist._engine.cpu.lanes.widen import widened
 from numbadist._engine.operation import Operation, Slot
@@ -111,21 +112,68 @@ def both_ways(call, monkeypatch, module, threshold):
         yield call()
 
 
+def in_vectors(call, monkeypatch):
+    """The result with every lockstep kernel earned, and whether one ran."""
+    ran, plan_for = [], backend.Program.plan_for
+
+    def watched(program, *work):
+        plan = plan_for(program, *work)
+        ran.append(program._has_lockstep and plan != program._plainly)
+        return plan
+
+    def never_refused(*arguments):
+        """A refused body would run as scalar code under the name of a lockstep kernel."""
+        try:
+            return widened(*arguments)
+        except Unsupported as error:
+            raise AssertionError("the body has no form in lanes") from error
+
+    with monkeypatch.context() as patch:
+        patch.setattr(lanes, "widened", never_refused)
+        patch.setattr(backend, "_LOCKSTEP_FROM", 0)
+        patch.setattr(backend.Program, "plan_for", watched)
+        return call(), bool(ran) and ran[-1]
+
+
+def assert_lockstep_changes_nothing(call, monkeypatch):
+    monkeypatch.setattr(backend, "_LOCKSTEP_FROM", 2**62)
+    scalar, (vector, in_lockstep) = call(), in_vectors(call, monkeypatch)
+    assert in_lockstep
+    np.testing.assert_equal(vector, scalar)
+
+
+# These take a series or a search. The others' formulas are vectorised by LLVM itself.
+SERIES = """Beta BetaBinomial Binomial Categorical Chi2 FisherSnedecor Gamma Hypergeometric
+    InverseGamma LogSeries NegativeBinomial NegativeBinomial2 NoncentralChi2 NoncentralF Poisson
+    StudentT VonMises Zipf"""
+IN_LOCKSTEP = {"log_sf": SERIES.split(), "icdf": [*SERIES.split(), "Geometric", "InverseGaussian"]}
+
+
 @over_cases(has_tails)
-def test_lanes_in_lockstep_give_the_bits_of_scalar_code(case, monkeypatch):
-    """Each element has parameters of its own, and the levels reach both tails, so lanes diverge."""
-    d = case.batched((LEVELS.size,))
-    scalar, x = both_ways(lambda: d.icdf(LEVELS), monkeypatch, backend, "_LOCKSTEP_FROM")
-    assert_array_equal(x, scalar)
-    assert_array_equal(*both_ways(lambda: d.log_sf(x), monkeypatch, backend, "_LOCKSTEP_FROM"))
+def test_vectors_give_the_bits_of_scalar_code(case, monkeypatch):
+    """Each element has parameters of its own, and the levels reach both tails, so lanes diverge.
+
+    An element alone runs as scalar code, whether its kernel has a form in lockstep or not.
+    """
+    d, x = case.batched((LEVELS.size,)), LEVELS
+    singles = [
+        case.family(**{name: value[i : i + 1] for name, value in d.params.items()})
+        for i in range(LEVELS.size)
+    ]
+    for name in ("icdf", "log_sf"):
+        scalar = [getattr(one, name)(x[i : i + 1])[0] for i, one in enumerate(singles)]
+        x, in_lockstep = in_vectors(partial(getattr(d, name), x), monkeypatch)
+        assert in_lockstep == (case.family.__name__ in IN_LOCKSTEP[name]), name
+        assert_array_equal(x, scalar, err_msg=name)
 
 
 @exhaustive
 @pytest.mark.parametrize("d", [nd.Gamma([0.1, 3, 900], 2), nd.Beta([0.1, 3, 900], 2.5)], ids=repr)
 def test_gradients_in_lockstep_give_the_bits_of_scalar_code(d, monkeypatch):
     x = d.icdf(LEVELS[:, None])
-    for call in (lambda: d.grad_log_cdf(x), lambda: d.rsample_vjp(50, rng=0)[1](1.0)):
-        np.testing.assert_equal(*both_ways(call, monkeypatch, backend, "_LOCKSTEP_FROM"))
+    assert_lockstep_changes_nothing(lambda: d.grad_log_cdf(x), monkeypatch)
+    if isinstance(d, nd.Beta):  # Gamma's pullback keeps its series for the second pass
+        assert_lockstep_changes_nothing(lambda: d.rsample_vjp(50, rng=0)[1](1.0), monkeypatch)
 
 
 def test_Categorical_rows_in_lockstep_give_the_bits_of_scalar_code(monkeypatch):
@@ -133,7 +181,7 @@ def test_Categorical_rows_in_lockstep_give_the_bits_of_scalar_code(monkeypatch):
     logits[::3, 4:9] = -np.inf
     d = nd.Categorical(logits=logits, validate_args=False)  # so that it keeps no sums
     for call in (lambda: d.sample(rng=0), lambda: d.log_prob(np.arange(-1, 100) % 20), d.entropy):
-        assert_array_equal(*both_ways(call, monkeypatch, backend, "_LOCKSTEP_FROM"))
+        assert_lockstep_changes_nothing(call, monkeypatch)
 
 
 @pytest.mark.parametrize(("length", "expected"), [(50_000, 16), (2**22 + 1, 1)])

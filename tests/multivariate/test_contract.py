@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from numbadist._core.events import pieces
+from numbadist._core.events.distribution import Multivariate
 from tests.multivariate.cases import CASES, SUMMARIES, over_cases, summary
 
 BATCHES = (4, 1), (2,), ()
@@ -18,7 +19,7 @@ BATCHES = (4, 1), (2,), ()
 EXPORTED = [
     name
     for name in nd.__all__
-    if "_families.multivariate" in getattr(getattr(nd, name), "__module__", "")
+    if isinstance(value := getattr(nd, name), type) and issubclass(value, Multivariate)
 ]
 
 

@@ -11,6 +11,7 @@ import numbadist as nd
 from tests import cases, wrapper_cases
 from tests.multivariate import cases as multivariate
 
+SEED = 2024
 FEW, MANY = 500, 20_000
 """Too few draws for any alias table, and enough for one. Both meet second passes."""
 
@@ -221,6 +222,13 @@ def _compiled(d, rng):
     return np.array(_in_compiled_code(d, rng.states(1)[0]))
 
 
+def _tied_trials(dtype, rng):
+    """Each chance lies half a step above its trial's uniform, so further bits must decide."""
+    u = nd.default_rng(SEED).random(FEW, dtype)
+    chances = u + np.finfo(dtype).eps / 4
+    return nd.Bernoulli(chances).sample(rng=rng)[u < 0.25]
+
+
 def _method(name, arguments, size, options, rng):
     return getattr(rng, name)(*arguments, size=size, **options)
 
@@ -241,6 +249,9 @@ def _groups():
             if dtype == "float64" or not arguments or name in ("pareto", "power", "dirichlet")
         }
         yield f"Generator {dtype}", Group(calls)
+        yield f"Bernoulli ties {dtype}", Group({"ties": partial(_tied_trials, dtype)})
+    far = partial(_sample, nd.VonMises, {"loc": 1e12, "concentration": 2.0}, FEW, None)
+    yield "VonMises far from 0", Group({"loc=1e12": far})
     calls = {
         f"{name}{arguments}": partial(_method, name, arguments, FEW, {})
         for name, regimes in COUNT_METHODS.items()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import numbadist as nd
+from tests.pinned.draws import SEED
 
 PATH = Path(__file__).with_name("draws.json")
 SHOWN = 3
@@ -29,7 +30,7 @@ def summarize(x):
 
 
 def record(call):
-    return summarize(call(nd.default_rng(2024)))
+    return summarize(call(nd.default_rng(SEED)))
 
 
 def agree(found, pinned):
