@@ -1,101 +1,104 @@
 """Probability distributions for NumPy, with compiled kernels and analytic gradients."""
 
-from numbadist import constraints, random, transforms
-from numbadist._core.distribution import Distribution
-from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
-from numbadist._families.continuous.beta import Beta
-from numbadist._families.continuous.cauchy import Cauchy
-from numbadist._families.continuous.chi2 import Chi2
-from numbadist._families.continuous.complex_normal import ComplexNormal
-from numbadist._families.continuous.continuous_bernoulli import ContinuousBernoulli
-from numbadist._families.continuous.exponential import Exponential
-from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
-from numbadist._families.continuous.gamma import Gamma
-from numbadist._families.continuous.generalized_extreme_value import GeneralizedExtremeValue
-from numbadist._families.continuous.generalized_pareto import GeneralizedPareto
-from numbadist._families.continuous.gumbel import Gumbel
-from numbadist._families.continuous.half_cauchy import HalfCauchy
-from numbadist._families.continuous.half_normal import HalfNormal
-from numbadist._families.continuous.inverse_gamma import InverseGamma
-from numbadist._families.continuous.inverse_gaussian import InverseGaussian
-from numbadist._families.continuous.kumaraswamy import Kumaraswamy
-from numbadist._families.continuous.laplace import Laplace
-from numbadist._families.continuous.log_normal import LogNormal
-from numbadist._families.continuous.logistic import Logistic
-from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
-from numbadist._families.continuous.noncentral_f import NoncentralF
-from numbadist._families.continuous.normal import Normal
-from numbadist._families.continuous.pareto import Pareto
-from numbadist._families.continuous.rayleigh import Rayleigh
-from numbadist._families.continuous.relaxed_bernoulli import RelaxedBernoulli
-from numbadist._families.continuous.student_t import StudentT
-from numbadist._families.continuous.triangular import Triangular
-from numbadist._families.continuous.truncated_normal import TruncatedNormal
-from numbadist._families.continuous.uniform import Uniform
-from numbadist._families.continuous.von_mises import VonMises
-from numbadist._families.continuous.weibull import Weibull
-from numbadist._families.discrete.bernoulli import Bernoulli
-from numbadist._families.discrete.beta_binomial import BetaBinomial
-from numbadist._families.discrete.binomial import Binomial
-from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.discrete.discrete_uniform import DiscreteUniform
-from numbadist._families.discrete.geometric import Geometric
-from numbadist._families.discrete.hypergeometric import Hypergeometric
-from numbadist._families.discrete.log_series import LogSeries
-from numbadist._families.discrete.negative_binomial import NegativeBinomial
-from numbadist._families.discrete.negative_binomial2 import NegativeBinomial2
-from numbadist._families.discrete.poisson import Poisson
-from numbadist._families.discrete.zipf import Zipf
-from numbadist._families.multivariate.dirichlet import Dirichlet
-from numbadist._families.multivariate.dirichlet_multinomial import DirichletMultinomial
-from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric
-from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
-from numbadist._families.multivariate.logistic_normal import LogisticNormal
-from numbadist._families.multivariate.low_rank_normal import LowRankMultivariateNormal
-from numbadist._families.multivariate.multinomial import Multinomial
-from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
-from numbadist._families.multivariate.one_hot import (
-    OneHotCategorical,
-    OneHotCategoricalStraightThrough,
-)
-from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
-from numbadist._families.multivariate.student_t import MultivariateStudentT
-from numbadist._families.multivariate.wishart import Wishart
-from numbadist._families.wrappers.censored import Censored
-from numbadist._families.wrappers.independent import Independent
-from numbadist._families.wrappers.mixture import MixtureSameFamily
-from numbadist._families.wrappers.transformed import TransformedDistribution
-from numbadist._families.wrappers.truncated import Truncated
-from numbadist._families.wrappers.zero_inflated import ZeroInflated
-from numbadist._fit import FitResult
-from numbadist._from_scipy import from_scipy
-from numbadist._gradcheck import gradcheck
-from numbadist._in_kernel import teach_numba as _teach_numba
-from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
-from numbadist.random import Generator, default_rng, seed
-from numbadist.transforms import (
-    AbsTransform,
-    AffineTransform,
-    CatTransform,
-    ComposeTransform,
-    CorrCholeskyTransform,
-    CumulativeDistributionTransform,
-    ExpTransform,
-    IndependentTransform,
-    LowerCholeskyTransform,
-    PositiveDefiniteTransform,
-    PowerTransform,
-    ReshapeTransform,
-    SigmoidTransform,
-    SoftmaxTransform,
-    SoftplusTransform,
-    StackTransform,
-    StickBreakingTransform,
-    TanhTransform,
-    Transform,
-    identity_transform,
-)
-from numbadist.transforms._registry import biject_to, transform_to
+from numbadist._float_mode import default_mode as _default_mode
+
+with _default_mode():  # modules compute constants as they load
+    from numbadist import constraints, random, transforms
+    from numbadist._core.distribution import Distribution
+    from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
+    from numbadist._families.continuous.beta import Beta
+    from numbadist._families.continuous.cauchy import Cauchy
+    from numbadist._families.continuous.chi2 import Chi2
+    from numbadist._families.continuous.complex_normal import ComplexNormal
+    from numbadist._families.continuous.continuous_bernoulli import ContinuousBernoulli
+    from numbadist._families.continuous.exponential import Exponential
+    from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
+    from numbadist._families.continuous.gamma import Gamma
+    from numbadist._families.continuous.generalized_extreme_value import GeneralizedExtremeValue
+    from numbadist._families.continuous.generalized_pareto import GeneralizedPareto
+    from numbadist._families.continuous.gumbel import Gumbel
+    from numbadist._families.continuous.half_cauchy import HalfCauchy
+    from numbadist._families.continuous.half_normal import HalfNormal
+    from numbadist._families.continuous.inverse_gamma import InverseGamma
+    from numbadist._families.continuous.inverse_gaussian import InverseGaussian
+    from numbadist._families.continuous.kumaraswamy import Kumaraswamy
+    from numbadist._families.continuous.laplace import Laplace
+    from numbadist._families.continuous.log_normal import LogNormal
+    from numbadist._families.continuous.logistic import Logistic
+    from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
+    from numbadist._families.continuous.noncentral_f import NoncentralF
+    from numbadist._families.continuous.normal import Normal
+    from numbadist._families.continuous.pareto import Pareto
+    from numbadist._families.continuous.rayleigh import Rayleigh
+    from numbadist._families.continuous.relaxed_bernoulli import RelaxedBernoulli
+    from numbadist._families.continuous.student_t import StudentT
+    from numbadist._families.continuous.triangular import Triangular
+    from numbadist._families.continuous.truncated_normal import TruncatedNormal
+    from numbadist._families.continuous.uniform import Uniform
+    from numbadist._families.continuous.von_mises import VonMises
+    from numbadist._families.continuous.weibull import Weibull
+    from numbadist._families.discrete.bernoulli import Bernoulli
+    from numbadist._families.discrete.beta_binomial import BetaBinomial
+    from numbadist._families.discrete.binomial import Binomial
+    from numbadist._families.discrete.categorical import Categorical
+    from numbadist._families.discrete.discrete_uniform import DiscreteUniform
+    from numbadist._families.discrete.geometric import Geometric
+    from numbadist._families.discrete.hypergeometric import Hypergeometric
+    from numbadist._families.discrete.log_series import LogSeries
+    from numbadist._families.discrete.negative_binomial import NegativeBinomial
+    from numbadist._families.discrete.negative_binomial2 import NegativeBinomial2
+    from numbadist._families.discrete.poisson import Poisson
+    from numbadist._families.discrete.zipf import Zipf
+    from numbadist._families.multivariate.dirichlet import Dirichlet
+    from numbadist._families.multivariate.dirichlet_multinomial import DirichletMultinomial
+    from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric
+    from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
+    from numbadist._families.multivariate.logistic_normal import LogisticNormal
+    from numbadist._families.multivariate.low_rank_normal import LowRankMultivariateNormal
+    from numbadist._families.multivariate.multinomial import Multinomial
+    from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
+    from numbadist._families.multivariate.one_hot import (
+        OneHotCategorical,
+        OneHotCategoricalStraightThrough,
+    )
+    from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
+    from numbadist._families.multivariate.student_t import MultivariateStudentT
+    from numbadist._families.multivariate.wishart import Wishart
+    from numbadist._families.wrappers.censored import Censored
+    from numbadist._families.wrappers.independent import Independent
+    from numbadist._families.wrappers.mixture import MixtureSameFamily
+    from numbadist._families.wrappers.transformed import TransformedDistribution
+    from numbadist._families.wrappers.truncated import Truncated
+    from numbadist._families.wrappers.zero_inflated import ZeroInflated
+    from numbadist._fit import FitResult
+    from numbadist._from_scipy import from_scipy
+    from numbadist._gradcheck import gradcheck
+    from numbadist._in_kernel import teach_numba as _teach_numba
+    from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
+    from numbadist.random import Generator, default_rng, seed
+    from numbadist.transforms import (
+        AbsTransform,
+        AffineTransform,
+        CatTransform,
+        ComposeTransform,
+        CorrCholeskyTransform,
+        CumulativeDistributionTransform,
+        ExpTransform,
+        IndependentTransform,
+        LowerCholeskyTransform,
+        PositiveDefiniteTransform,
+        PowerTransform,
+        ReshapeTransform,
+        SigmoidTransform,
+        SoftmaxTransform,
+        SoftplusTransform,
+        StackTransform,
+        StickBreakingTransform,
+        TanhTransform,
+        Transform,
+        identity_transform,
+    )
+    from numbadist.transforms._registry import biject_to, transform_to
 
 __version__ = "0.3.0"
 __all__ = [

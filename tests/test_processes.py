@@ -172,3 +172,55 @@ def test_ctrl_c_stops_a_call_that_would_run_for_days(threads):
             print(d.log_likelihood(ones) == before)
     """
     assert run(script) == "True"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "import plugin",
+        pytest.param(  # one thread compiles, and so imports the plugin that the other is still in
+            "import threading, time, numbadist as nd\n"
+            "threading.Thread(target=__import__, args=['plugin']).start(); time.sleep(0.2)\n"
+            "nd.Uniform(0, 1).sample()",
+            marks=pytest.mark.exhaustive,
+        ),
+    ],
+)
+def test_a_numba_extension_may_call_us_while_it_is_imported(tmp_path, program):
+    (tmp_path / "plugin-1.dist-info").mkdir()
+    files = {
+        "plugin-1.dist-info/METADATA": "Name: plugin\nVersion: 1",
+        "plugin-1.dist-info/entry_points.txt": "[numba_extensions]\ninit = plugin:init",
+        "plugin.py": "import time, numbadist as nd\ninit = lambda: None\ntime.sleep(1)\n"
+        "print(nd.Uniform(0, 1).sample(rng=0))",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    watchdog = "import faulthandler; faulthandler.dump_traceback_later(120, exit=True)\n"
+    printed = run(watchdog + program, cwd=tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache")
+    assert float(printed) == nd.Uniform(0, 1).sample(rng=0)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["1 / 0", pytest.param("'not IR'", marks=pytest.mark.exhaustive)],
+)
+def test_a_failed_lockstep_rewrite_costs_only_speed_and_one_warning(fault):
+    script = f"""
+        import warnings
+        import numpy as np
+        import numbadist as nd
+        from numbadist._engine import cache
+        from numbadist._engine.cpu import lanes
+
+        load, cache.save = cache.load, lambda key, value: None
+        cache.load = lambda key: None if "lockstep" in key else load(key)
+        lanes.widened = lambda *arguments: {fault}
+        d, x = nd.Gamma(2.5, 1.0), np.linspace(0.1, 9, 40_000)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            print(max(d.cdf(x)[-1], d.cdf(x)[-1]), end=" ")
+            nd.Categorical(np.ones((40_000, 2))).entropy()
+        print(*(w.category.__name__ for w in caught))
+    """
+    assert run(script) == f"{nd.Gamma(2.5, 1.0).cdf(9.0)} RuntimeWarning"

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from numbadist._float_mode import default_mode
+
 PlotKind = Literal["pdf", "cdf", "sf", "qq"]
 
 
@@ -76,6 +78,7 @@ class Conveniences(_ForeignNames):
         quantiles. Behind the other kinds, `data` is drawn as a histogram or as an empirical tail.
         It has the shape `(rows,)` or `(rows, *batch_shape)`.
         """
-        from numbadist._plot import plot
+        with default_mode():
+            from numbadist._plot import plot
 
-        return plot(self, kind, data, ax)
+            return plot(self, kind, data, ax)

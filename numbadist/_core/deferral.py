@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from numbadist._float_mode import default_mode
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -28,7 +30,8 @@ def lazily() -> Any:
         raise ImportError(
             "lazy arrays need Dask: install the extra `dask`, as in pip install 'numbadist[dask]'"
         ) from error
-    return importlib.import_module("numbadist._lazy")
+    with default_mode():
+        return importlib.import_module("numbadist._lazy")
 
 
 def maps_chunks(method: F) -> F:

@@ -21,6 +21,7 @@ from numba import types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
+from numbadist._float_mode import default_mode
 from numbadist._math.pipeline import lower_for_cpu
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -119,9 +120,10 @@ class _Compilable:
         args = tuple(map(types.unliteral, args))
         on_cpu = is_cpu(typing_context)
         if (on_cpu, args) not in self._compiled:
-            function = _with_precision(self.__wrapped__, _is_single(args))
             lower = lower_for_cpu if on_cpu else _lower_for_cuda
-            result = lower(function, args, self.inline)
+            with default_mode():  # a user's compile may come first, and our kernels share its work
+                function = _with_precision(self.__wrapped__, _is_single(args))
+                result = lower(function, args, self.inline)
             libraries = libraries_of(result)
             result.target_context.insert_user_function((self, args), result.fndesc, libraries)
             self._compiled[on_cpu, args] = result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtyp
 from numbadist._engine.cpu import driver, interrupts, lanes, stages, threads
 from numbadist._engine.cpu.native import address_of, entry_of
 from numbadist._engine.operation import Operation, Slot
+from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._math.jit import calls_a_routine
 from numbadist._rng.layout import BLOCK, Call
 
@@ -25,7 +27,7 @@ _LOCKSTEP_FROM = 2**15  # elements, over all calls so far
 _ENTRIES_PER_ELEMENT = 16  # so that long rows count for more
 _LONGEST_IN_LOCKSTEP = 2**22  # Ctrl-C waits for a whole vector of rows
 _NUMBERS = float, int, bool
-_NO_CONTEXT = contextlib.nullcontext()
+_lockstep_failures: list[str] = []
 REPEATED = object()
 """The dtype of a Python number that stands in for an array of 64-bit items, in the same kernel."""
 
@@ -58,6 +60,17 @@ def _pace(operation: Operation) -> int:
         return _SERIES_PACE
     slow_second = operation.second is not None and calls_a_routine(operation.second)
     return stages.TILE if slow_second else 0
+
+
+def _warn_once_of_lockstep(error: Exception) -> None:
+    _lockstep_failures.append(repr(error))
+    if len(_lockstep_failures) == 1:
+        warnings.warn(
+            "numbadist could not vectorise a series with this version of LLVM. Results are the "
+            f"same, but some are slower. Please report this: {repr(error)[:500]}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
 
 
 class Program:
@@ -94,13 +107,19 @@ class Program:
         return plan.ctypes.data
 
     @cached_property
-    def drive(self) -> Callable[..., int]:
+    def _drive(self) -> Callable[..., int]:
         return entry_of("drive", lambda: driver.drive)
 
     @cached_property
-    def on_numbers(self) -> Callable[[int], float]:
+    def _drive_one(self) -> Callable[[int, int], float]:
+        return entry_of("drive_one", lambda: driver.drive_one)
+
+    def on_numbers(self, numbers: int) -> float:
         """From the id of a tuple of Python numbers to the one float64 output."""
-        return functools.partial(entry_of("drive_one", lambda: driver.drive_one), self._plainly)
+        if is_default_mode():  # a test is quicker than a `with`
+            return self._drive_one(self._plainly, numbers)
+        with default_mode():
+            return self._drive_one(self._plainly, numbers)
 
     @cached_property
     def _plainly(self) -> int:
@@ -108,7 +127,12 @@ class Program:
 
     @cached_property
     def _in_lockstep(self) -> int:
-        return self._compiled(True)
+        try:
+            return self._compiled(True)
+        except Exception as error:  # a later LLVM may spell something in a way that we misread
+            plan = self._in_lockstep = self._plainly
+            _warn_once_of_lockstep(error)
+            return plan
 
     def plan_for(self, size: int, operands: tuple[Any, ...]) -> int:
         """Both kernels give the same bits. The faster takes longer to compile, so it is earned."""
@@ -123,7 +147,16 @@ class Program:
     def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
         """For work too small to share among threads."""
         plan = self.plan_for(size, operands) if self._has_lockstep else self._plainly
-        if fault := self.drive(plan, id(shape), id(operands), id(call), 0, size):
+        self.run(plan, shape, operands, call, 0, size)
+
+    def run(
+        self, plan: int, shape: Shape, operands: tuple[Any, ...], call: Call, start: int, stop: int
+    ) -> None:
+        """Compute the elements from start to stop, on this thread."""
+        if not is_default_mode():
+            with default_mode():
+                return self.run(plan, shape, operands, call, start, stop)
+        if fault := self._drive(plan, id(shape), id(operands), id(call), start, stop):
             raise _error(fault)
 
 
@@ -156,7 +189,7 @@ class CpuBackend:
         return np.empty(shape, dtype)
 
     def selected(self) -> contextlib.AbstractContextManager[Any]:
-        return _NO_CONTEXT
+        return default_mode()
 
     def put(self, array: Array) -> Array:
         if isinstance(array, np.ndarray):
@@ -179,8 +212,7 @@ class CpuBackend:
         plan = program.plan_for(size, operands)
 
         def work(piece: int, start: int, stop: int) -> None:
-            if fault := program.drive(plan, id(shape), id(operands), id(call), start, stop):
-                raise _error(fault)
+            program.run(plan, shape, operands, call, start, stop)
 
         threads.share(work, (0, size), program.grain, recut=True)
 
@@ -207,27 +239,26 @@ class CpuBackend:
         def work(piece: int, start: int, stop: int) -> None:
             pairs = zip(outputs, summed, strict=True)
             operands = (*inputs, *[out[piece, ...] if adds else out for out, adds in pairs])
-            if fault := program.drive(plan, id(shape), id(operands), id(call), start, stop):
-                raise _error(fault)
+            program.run(plan, shape, operands, call, start, stop)
 
         if size <= BLOCK:
             work(0, 0, size)
         else:
             threads.share(work, threads.even_pieces(size, count), BLOCK)
-        with np.errstate(all="ignore") if count > 1 else contextlib.nullcontext():
-            return [
-                (out[0, ...] if count == 1 else np.asarray(out.sum(axis=0))) if adds else out
-                for out, adds in zip(outputs, summed, strict=True)
-            ]
+        results = zip(outputs, summed, strict=True)
+        if count == 1:
+            return [out[0, ...] if adds else out for out, adds in results]
+        with default_mode(), np.errstate(all="ignore"):
+            return [np.asarray(out.sum(axis=0)) if adds else out for out, adds in results]
 
     def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
         totals, bins = np.zeros(target), target[-1]
         offsets = np.arange(0, totals.size, bins).reshape(target[:-1])
         flags: Any = ["external_loop", "buffered", "zerosize_ok"]
         operands, kinds = (labels, weights, offsets), (float, float, np.intp)
-        with np.errstate(all="ignore"):
+        with default_mode(), np.errstate(all="ignore"):
             for label, weight, offset in np.nditer(operands, flags, op_dtypes=kinds):
-                unknown = np.isnan(label)
+                unknown = np.isnan(label) & (weight != 0)
                 label, weight = np.where(unknown, 0, label), np.where(unknown, np.nan, weight)
                 kept = (label >= 0) & (label < bins) & (label == np.floor(label))
                 positions = offset[kept] + label[kept].astype(np.intp)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
@@ -46,9 +47,16 @@ def checkpoint() -> None:
         job = job.outer
 
 
+def is_importing() -> bool:
+    """Whether this thread holds a module's import lock, which another thread might wait for."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame in frames)
+
+
 def shielded(task: Callable[[], T]) -> T:
     """Run a task that must not be cut short. Ctrl-C ends the wait for it, and it runs on."""
-    if threading.current_thread() is not threading.main_thread() or sys.is_finalizing():
+    on_main = threading.current_thread() is threading.main_thread()
+    if not on_main or sys.is_finalizing() or is_importing():
         return task()
     outcome: Future[T] = Future()
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import gc
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba import types
-from numba.core import compiler
+from numba.core import compiler, entrypoints
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.target_extension import target_override
@@ -18,6 +17,7 @@ from numba.extending import intrinsic
 
 from numbadist._engine import cache
 from numbadist._engine.cpu.interrupts import shielded
+from numbadist._float_mode import default_mode
 from numbadist._math.pipeline import compile_kernel
 
 _loaded: dict[str, tuple[Any, int]] = {}
@@ -53,11 +53,15 @@ def compile_function(name: str, function: Any, from_python: bool = False) -> Any
 
 def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:
     with global_compiler_lock:
+        context = cpu_target.target_context
+    key = f"{name} for {context.codegen().magic_tuple()}"
+    if (saved := cache.load(key)) is None:
+        # Numba would import its extensions under its lock, which a half-imported one may want.
+        entrypoints.init_all()
+    with global_compiler_lock:
         if name in _loaded:
             return
-        context = cpu_target.target_context
-        key = f"{name} for {context.codegen().magic_tuple()}"
-        if (saved := cache.load(key)) is not None:
+        if saved is not None:
             result = compiler.CompileResult._rebuild(context, *saved)
         else:
             result = compile_function(name, build(), from_python)
@@ -68,7 +72,11 @@ def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:
 def _function(name: str, build: Callable[[], Any], from_python: bool) -> tuple[Any, int]:
     """The compiled form of `build()`, which is called only if neither memory nor disk has it."""
     if name not in _loaded:
-        load = functools.partial(_load, name, build, from_python)
+
+        def load() -> None:
+            with default_mode():
+                _load(name, build, from_python)
+
         # An interrupt could leave Numba's registries half filled, and it would never compile again.
         if global_compiler_lock.is_locked():  # by this thread, so no other could compile
             load()

@@ -17,8 +17,10 @@ from threading import RLock, Thread
 from time import perf_counter
 
 import numba
+from numba.core import entrypoints
 
-from numbadist._engine.cpu.interrupts import Job, checkpoint, running
+from numbadist._engine.cpu.interrupts import Job, checkpoint, is_importing, running
+from numbadist._float_mode import default_mode
 from numbadist._rng.layout import BLOCK
 
 Work = Callable[[int, int, int], None]
@@ -53,9 +55,10 @@ class _Pool:
             self.tasks.put(task)
 
     def _serve(self) -> None:
-        while task := self.tasks.get():
-            task()
-            del task  # and with it the caller's arrays
+        with default_mode():  # a thread starts in the mode of the one that made it
+            while task := self.tasks.get():
+                task()
+                del task  # and with it the caller's arrays
         self.tasks.put(None)  # for the next thread
 
 
@@ -136,6 +139,8 @@ def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = F
 
 def _run_together(task: Callable[[], None], helpers: int) -> None:
     """Run a task here and on helpers. However this ends, none is still at work afterwards."""
+    if is_importing():  # a helper that compiled would import Numba's extensions, and might hang
+        entrypoints.init_all()
     job, seats = Job(), [RLock() for _ in range(helpers)]
 
     def help_from(seat: RLock) -> None:

@@ -43,11 +43,8 @@ def _in_lanes(compiled: Any, name: str) -> Any:
     module = _flattened(compiled)
     scalar = module.get_function(compiled.fndesc.llvm_func_name)
     scalar.linkage = "internal"  # nothing calls it, so it is dropped
-    try:
-        module = llvm.parse_assembly(f"{module}\n{widened(str(scalar), name, WIDTH)}")
-        module.verify()
-    except RuntimeError as error:  # a later LLVM may spell something in a way that we misread
-        raise Unsupported from error
+    module = llvm.parse_assembly(f"{module}\n{widened(str(scalar), name, WIDTH)}")
+    module.verify()
     return module
 
 
