@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._core.arrays import as_array, broadcast
+from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F32, F64
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
@@ -34,7 +34,7 @@ def working_on(backend: Backend) -> Iterator[None]:
 def beside(model: Array, value: Any, dtype: Any = None) -> Array:
     """A number or an array, on the device of `model` and by default in its dtype."""
     array = value if hasattr(value, "__cuda_array_interface__") else np.asarray(value)
-    return home(model).put(array).astype(dtype or model.dtype, copy=False)
+    return cast(home(model).put(array), dtype or model.dtype)
 
 
 def elementwise(function: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
@@ -68,6 +68,17 @@ def elementwise(function: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
     return apply
 
 
+def outside(x: Array, low: Array, high: Array) -> Array:
+    x = widened(x)
+    return (x < widened(low)) | (x > widened(high))
+
+
+def clipped(x: Array, low: Array, high: Array) -> Array:
+    """`np.clip`, where a NaN bound gives NaN. CuPy's ignores it."""
+    result = np.minimum(np.maximum(widened(x), widened(low)), widened(high))
+    return cast(result, np.result_type(x.dtype, low.dtype, high.dtype))
+
+
 def sum_rightmost(array: Array, axes: int) -> Array:
     return array.sum(tuple(range(-axes, 0))) if axes else array
 
@@ -76,7 +87,7 @@ def sum_to(array: Array, shape: Shape) -> Array:
     """Undo a broadcast from `shape`, summing in double precision."""
     extra = array.ndim - len(shape)
     axes = (*range(extra), *(extra + i for i, length in enumerate(shape) if length == 1))
-    return array.sum(axes, dtype=np.promote_types(array.dtype, F64)).reshape(shape)
+    return widened(array).sum(axes, dtype=np.promote_types(array.dtype, F64)).reshape(shape)
 
 
 def aligned(array: Array, ndim: int) -> Array:
@@ -92,15 +103,6 @@ def spread_to(array: Array, shape: Shape) -> Array:
 def weighted(weights: Array, terms: Array) -> Array:
     """The product, in which a weight of 0 drops even an infinite term."""
     return np.where(weights == 0, 0, weights * terms)
-
-
-def checked_upstream(upstream: Any, shape: Shape, owner: str, kind: type = float) -> Array:
-    """A pullback's argument as an array, which must broadcast to the draw's shape."""
-    what = f"{owner}: upstream"
-    array, _ = as_array(upstream, what, kind)
-    if broadcast(shape, array.shape, what) != shape:
-        raise ValueError(f"{what} has shape {array.shape}, but the draw has {shape}")
-    return array
 
 
 def through_cholesky(factor: Array, by_factor: Array, back: Array) -> Array:

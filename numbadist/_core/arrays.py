@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import numbers
 import operator
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ PRECISIONS: dict[np.dtype, np.dtype | None] = {
     **dict.fromkeys(map(np.dtype, "fF"), F32),
     **dict.fromkeys(map(np.dtype, "dD"), F64),
 }
+_READABLE = PRECISIONS.keys() - {np.dtype(bool)}
 _WEAK = float, int, bool, complex
 
 
@@ -35,7 +37,7 @@ def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype
         array = backend_of(value).put(value)
     else:
         array = _unmasked(value, what)
-    if array.dtype not in PRECISIONS:
+    if array.dtype not in _READABLE:
         with backend_of(array).selected():
             array = _normalized(array, what)
     if array.dtype.kind == "c" and kind is not complex:
@@ -50,23 +52,47 @@ def _unmasked(value: Any, what: str) -> Array:
     except ValueError as error:
         raise ValueError(f"{what} is not an array: {error}") from None
     refuse_masks(array, what)  # an object's `__array__` may give one
+    # NumPy makes floats of a list that mixes signed with unsigned integers, which may round them.
+    mixed = isinstance(value, list | tuple) and array.size and type(value[0]) is not float
+    if mixed and array.dtype == F64 and abs(array).max() >= 2**53:
+        return np.array(value, object)
     return np.asarray(array)
 
 
 def _normalized(array: Array, what: str) -> Array:
     dtype = array.dtype
+    if dtype.kind == "b":
+        return _zeros_and_ones(array)
     if dtype.kind in "iu":
         return array.astype(dtype.newbyteorder("="))
     if dtype.kind in "fc":
         kind, single = (float, 4) if dtype.kind == "f" else (complex, 8)
         return array.astype(dtype_of(kind, F32 if dtype.itemsize <= single else F64))
     if dtype.kind == "O" and all(isinstance(item, numbers.Real) for item in array.flat):
-        try:
-            return array.astype(F64)
-        except OverflowError:
-            raise ValueError(f"{what} is too large for a float") from None
+        return _unboxed(array, what)
     found = repr(array.item()) if array.ndim == 0 else f"an array of {dtype}"
     raise TypeError(f"{what} must be numeric, got {found}")
+
+
+def _zeros_and_ones(flags: Array) -> Array:
+    """Any byte but 0 is true, as in Pillow's 1-bit images, and a kernel would read its value."""
+    raw = compact(flags).view(np.uint8)
+    if isinstance(raw, np.ndarray) and raw.max(initial=0) <= 1:  # a GPU would have to be waited for
+        return flags
+    return np.broadcast_to(raw != 0, flags.shape)
+
+
+def _unboxed(array: np.ndarray, what: str) -> np.ndarray:
+    """An array of Python numbers, as integers if it can be, since a float would round them."""
+    if all(isinstance(item, numbers.Integral) for item in array.flat):
+        whole = list(map(int, array.flat))
+        for dtype in (np.int64, np.uint64):
+            with contextlib.suppress(OverflowError):
+                return np.array(whole, dtype).reshape(array.shape)
+    try:
+        return array.astype(F64)
+    except OverflowError:
+        raise ValueError(f"{what} is too large for a float") from None
 
 
 def wider(a: np.dtype | None, b: np.dtype | None) -> np.dtype | None:
@@ -146,4 +172,20 @@ def require_room(out: Array, shape: Shape, what: str) -> None:
 
 
 def overlaps(out: Array, inputs: Sequence[Any]) -> bool:
-    return any(hasattr(x, "shape") and np.may_share_memory(out, x) for x in inputs)
+    """Whether the span of `out` in memory meets that of an input."""
+    if isinstance(out, np.ndarray):
+        return any(isinstance(x, np.ndarray) and np.may_share_memory(out, x) for x in inputs)
+    # CuPy's own test compares allocations, and each view of a torch tensor is a new one to it.
+    start, stop = _span(out)
+    spans = (_span(x) for x in inputs if hasattr(x, "__cuda_array_interface__"))
+    return any(max(start, first) < min(stop, last) for first, last in spans)
+
+
+def _span(array: Array) -> tuple[int, int]:
+    """The addresses of a device array's first byte, and of the one after its last."""
+    address = array.__cuda_array_interface__["data"][0]
+    if not array.size:
+        return address, address
+    reaches = [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
+    back, ahead = sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches)
+    return address + back, address + ahead + array.itemsize

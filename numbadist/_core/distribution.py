@@ -5,19 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist
 from numbadist import _stored, constraints
-from numbadist._core.arraymath import checked_upstream
 from numbadist._core.arrays import (
     PRECISIONS,
     ShapeLike,
     as_array,
     as_shape,
+    broadcast,
     checked_out,
     require_exact,
 )
@@ -25,15 +25,31 @@ from numbadist._core.batch import SMALL, Batch, plain_program, require_on, write
 from numbadist._core.conveniences import Conveniences
 from numbadist._core.deferral import TakesDask, lazily
 from numbadist._core.domains import F64
+from numbadist._core.labels import labels_of, require_aligned
 from numbadist._core.parameterized import Parameterized
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU, Program
 from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._engine.operation import Operation
+from numbadist._float_mode import default_mode
 from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
 from numbadist._rng.layout import Call
 
 Gradient = dict[str, Any]
+Value: TypeAlias = ArrayLike | None
+"""The argument `x` of a density or a tail, or `value`, which is torch's name for it."""
+
+
+def _renamed(x: Value, value: Value) -> Value:
+    if x is not None:
+        raise TypeError("value is another name for x: give one of them")
+    return value
+
+
+def _renamed_shape(shape: ShapeLike, sample_shape: ShapeLike) -> ShapeLike:
+    if as_shape(shape):
+        raise TypeError("sample_shape is another name for shape: give one of them")
+    return sample_shape
 
 
 def parameter(name: str) -> Any:
@@ -126,12 +142,16 @@ class Distribution(Parameterized, Conveniences, TakesDask):
         dtype: DTypeLike | None = None,
         device: Any = None,
         chunks: Any = None,
+        sample_shape: ShapeLike | None = None,
     ) -> Any:
         """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
 
         With `out` and no `shape`, the leading axes of `out` are the shape. With `chunks`, in any
         form that Dask takes, the result is a lazy Dask array of the very same draws.
+        `sample_shape` is torch's name for `shape`.
         """
+        if sample_shape is not None:
+            shape = _renamed_shape(shape, sample_shape)
         full = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
         key = self._key if rng is None else key_of(rng)
         if chunks is not None:
@@ -169,9 +189,12 @@ class Distribution(Parameterized, Conveniences, TakesDask):
         dtype: DTypeLike | None = None,
         device: Any = None,
         chunks: Any = None,
+        sample_shape: ShapeLike | None = None,
     ) -> Any:
         """The same draw as `sample`, for a family with a pathwise gradient."""
         self._require_rsample()
+        if sample_shape is not None:
+            shape = _renamed_shape(shape, sample_shape)
         if chunks is not None:
             return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
         return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device)
@@ -199,13 +222,26 @@ class Distribution(Parameterized, Conveniences, TakesDask):
         full, backend = drawn.shape, backend_of(drawn)
 
         def pullback(upstream: ArrayLike) -> Gradient:
-            array = checked_upstream(upstream, full, self._form.owner, self._form.law.kind)
+            array = self._checked_upstream(upstream, full, self._form.law.kind)
             targets = self._gradient_shapes()
             context = (backend.put(array),), full, precision or F64, backend
             totals = self._total("pullback", *context, list(targets.values()), recorder.call)
             return dict(zip(targets, totals, strict=True))
 
         return z, pullback
+
+    def _checked_upstream(self, upstream: ArrayLike, shape: Shape, kind: type = float) -> Array:
+        """A pullback's argument as an array, which must broadcast to the draw's shape."""
+        what = f"{self._owner}: upstream"
+        array, _ = as_array(upstream, what, kind)
+        require_aligned(self._owner, self._axis_labels + labels_of(upstream, "upstream"))
+        if broadcast(shape, array.shape, what) != shape:
+            raise ValueError(f"{what} has shape {array.shape}, but the draw has {shape}")
+        return array
+
+    def _require_aligned(self, x: object, weights: object) -> None:
+        if labels := labels_of(x, "x") + labels_of(weights, "weights", -len(self.event_shape)):
+            require_aligned(self._owner, self._axis_labels + labels)
 
     def _require_rsample(self) -> None:
         if not self.has_rsample:
@@ -255,37 +291,37 @@ class Distribution(Parameterized, Conveniences, TakesDask):
 
     # Densities and tails
 
-    def log_prob(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def log_prob(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """The log density or log mass, which is -inf outside the support."""
-        return self._evaluate("log_prob", x, out)
+        return self._evaluate("log_prob", x if value is None else _renamed(x, value), out)
 
-    def prob(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def prob(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """The density or mass."""
-        return self._evaluate("prob", x, out)
+        return self._evaluate("prob", x if value is None else _renamed(x, value), out)
 
-    def cdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def cdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """P(X ≤ x)."""
-        return self._evaluate("cdf", x, out)
+        return self._evaluate("cdf", x if value is None else _renamed(x, value), out)
 
-    def log_cdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def log_cdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """log P(X ≤ x), accurate where the cdf underflows or rounds to 1."""
-        return self._evaluate("log_cdf", x, out)
+        return self._evaluate("log_cdf", x if value is None else _renamed(x, value), out)
 
-    def sf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def sf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """P(X > x), accurate where the cdf rounds to 1."""
-        return self._evaluate("sf", x, out)
+        return self._evaluate("sf", x if value is None else _renamed(x, value), out)
 
-    def log_sf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def log_sf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """log P(X > x), accurate where that underflows or rounds to 1."""
-        return self._evaluate("log_sf", x, out)
+        return self._evaluate("log_sf", x if value is None else _renamed(x, value), out)
 
-    def icdf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def icdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """The least value whose cdf is at least x. NaN unless x is in [0, 1]."""
-        return self._evaluate("icdf", x, out)
+        return self._evaluate("icdf", x if value is None else _renamed(x, value), out)
 
-    def isf(self, x: ArrayLike, *, out: Any = None) -> Any:
+    def isf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
         """The least value whose sf is at most x. NaN unless x is in [0, 1]."""
-        return self._evaluate("isf", x, out)
+        return self._evaluate("isf", x if value is None else _renamed(x, value), out)
 
     # Likelihood and gradients
 
@@ -375,7 +411,8 @@ class Distribution(Parameterized, Conveniences, TakesDask):
         """
         from numbadist._fit import fit
 
-        return fit(cls, x, weights, censoring, fixed)
+        with default_mode():
+            return fit(cls, x, weights, censoring, fixed)
 
     # Pickles
 

@@ -12,8 +12,10 @@ import numpy as np
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
+from numbadist._core.casts import cast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.labels import Labels, labels_of
 from numbadist._core.parameterized import brief
 from numbadist._engine.backend import Backend
 from numbadist._engine.cpu.backend import CPU
@@ -22,6 +24,8 @@ from numbadist._engine.devices import to_host
 
 class Node:
     """An object, other than a distribution, that can be rebuilt from its arguments."""
+
+    _axis_labels: Labels = ()
 
     def _given(self) -> dict[str, Any]:
         return {}
@@ -56,6 +60,18 @@ def holds_lazy(value: Any) -> bool:
     if isinstance(value, Node | list):
         return any(map(holds_lazy, _children(value).values()))
     return is_lazy(value)
+
+
+def labels_within(value: Any, path: str) -> Labels:
+    """The named axes of an array, or of the arrays that a distribution or a transform was given."""
+    if isinstance(value, Distribution | Node):
+        own = tuple(a._replace(argument=f"{path}.{a.argument}") for a in value._axis_labels)
+        if isinstance(value, Distribution):
+            return own
+    else:
+        own = labels_of(value, path)
+    children = _children(value) if isinstance(value, Node | list) else {}
+    return sum((labels_within(child, f"{path}.{name}") for name, child in children.items()), own)
 
 
 def fault(rule: str, good: Any, **values: Any) -> str | None:
@@ -105,8 +121,7 @@ def moved(value: Any, backend: Backend, precision: np.dtype | None = None) -> An
         return value
     array = backend.put(np.asarray(value) if np.isscalar(value) else value)
     with backend.selected(), np.errstate(over="ignore"):
-        narrows = precision is not None and array.dtype.kind == "f"
-        return array.astype(precision, copy=False) if narrows else array
+        return array if precision is None or array.dtype.kind != "f" else cast(array, precision)
 
 
 def on_host(arguments: dict[str, Any]) -> dict[str, Any]:

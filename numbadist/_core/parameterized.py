@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +15,12 @@ from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, br
 from numbadist._core.batch import Batch
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._core.labels import Labels, labels_of, require_aligned
 from numbadist._core.law import Form
 from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, to_host
+from numbadist._float_mode import default_mode
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, key_of
 
 
@@ -25,6 +28,7 @@ class Parameterized(Batch):
     _FORMS: ClassVar[tuple[Form, ...]]
     _dtype: np.dtype | None = None
     _key: AnyKey = DEFAULT_KEY
+    _axis_labels: Labels = ()
     arg_constraints = ArgConstraints()
 
     def _setup(
@@ -49,15 +53,38 @@ class Parameterized(Batch):
             return
         if copy and any(map(is_lazy, given)):
             return lazily().defer(self, dict(zip(form.names, given, strict=True)), device)
-        self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
-            form,
-            given,
-            None if self._dtype is None else PRECISIONS[self._dtype],
-            None if device is None else backend_named(device),
-            copy and self._validated,
-        )
-        if self._validated:
-            self._validate()
+        with default_mode():
+            self._params, self._batch_shape, self._precision, self._backend = parameters.convert(
+                form,
+                given,
+                None if self._dtype is None else PRECISIONS[self._dtype],
+                None if device is None else backend_named(device),
+                copy and self._validated,
+            )
+            self._set_shapes()
+            for name, value in zip(form.names, given, strict=True):
+                if type(value) is not np.ndarray:
+                    self._add_labels(self._labels_of(name, value))
+            if self._validated:
+                self._validate()
+
+    def _set_shapes(self) -> None:
+        """A law of vectors or matrices finds the shape of its events here."""
+
+    def _labels_of(self, name: str, value: object) -> Labels:
+        """A parameter's own last axes count only if they are those of a vector that is drawn."""
+        own, event = self._inner_axes(name), len(self.event_shape)
+        labels = labels_of(value, name, own - event)
+        return labels if own == event == 1 else tuple(a for a in labels if a.axis < -event)
+
+    def _add_labels(self, labels: Labels) -> None:
+        if labels:
+            self._axis_labels += labels
+            require_aligned(self._owner, self._axis_labels)
+
+    def _inner_axes(self, name: str) -> int:
+        """How many of an argument's last axes, or last batch axes, one batch element takes in."""
+        return int(self._form.domains[self._form.names.index(name)].row)
 
     @classmethod
     def _transient(cls, form: Form, given: tuple[Any, ...], device: Any) -> Self:
@@ -112,10 +139,11 @@ class Parameterized(Batch):
     @property
     def params(self) -> dict[str, Any]:
         """The parameters as given, in constructor order, each in its own shape."""
-        return {
-            name: _numpy_number(value, self._precision or F64)
-            for name, value in zip(self._form.names, self._params, strict=True)
-        }
+        with default_mode():
+            return {
+                name: _numpy_number(value, self._precision or F64)
+                for name, value in zip(self._form.names, self._params, strict=True)
+            }
 
     @property
     def param_shape(self) -> Shape:
@@ -154,15 +182,19 @@ class Parameterized(Batch):
             self._precision = None
         return self
 
-    def _copy(self, params: dict[str, Any], **changes: Any) -> Self:
-        return self._assemble(params, **self._options() | changes)
+    def _copy(self, params: dict[str, Any], replaced: Collection[str] = (), **changes: Any) -> Self:
+        """Arguments that were not `replaced` have become plain arrays, and keep their labels."""
+        copy = self._assemble(params, **self._options() | changes)
+        kept = params.keys() - replaced
+        copy._add_labels(tuple(a for a in self._axis_labels if a.argument in kept))
+        return copy
 
     def replace(self, **params: ArrayLike) -> Self:
         """A copy with some parameters changed. `logits` may replace `probs`, and so on."""
         for form in (self._form, *self._FORMS):
             if set(params) <= set(form.names):
                 kept = {name: p for name, p in self._given().items() if name in form.names}
-                copy = self._copy(kept | params, weak=False)
+                copy = self._copy(kept | params, params, weak=False)
                 if self._precision is None and not any(map(_has_precision, params.values())):
                     copy._precision = None
                 return copy

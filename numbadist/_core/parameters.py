@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbadist._core.arrays import as_array, broadcast, compact, wider
+from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
@@ -77,17 +78,21 @@ def as_integers(value: Any, what: str) -> Any:
     if type(value) is int:
         return value
     array, _ = as_array(value, what)
-    if array.dtype.kind == "f":
-        whole = np.isfinite(array) & (array == np.floor(array))
-        if not whole.all():
-            raise ValueError(_fault(what, "an integer", array, whole))
-        if array.size and abs(array).max() >= 2**53:
-            # NumPy rounds a list of huge integers to floats, so go back to the list.
-            exact = value if isinstance(value, list | tuple) else to_host(array)
-            array = np.vectorize(int, [object])(np.array(exact, object))
-        else:
-            array = array.astype(I64)
-    return array if array.ndim else int(array.item())
+    with backend_of(array).selected():
+        if array.dtype.kind == "f":
+            array = _from_floats(widened(array), value, what)
+        return array if array.ndim else int(array.item())
+
+
+def _from_floats(array: Array, given: Any, what: str) -> Array:
+    whole = np.isfinite(array) & (array == np.floor(array))
+    if not whole.all():
+        raise ValueError(_fault(what, "an integer", array, whole))
+    if not array.size or abs(array).max() < 2**53:
+        return array.astype(I64)
+    # Huge integers may have been rounded on their way to floats, so go back to what was given.
+    exact = given if isinstance(array, np.ndarray) else to_host(array)
+    return np.vectorize(int, [object])(np.asarray(exact, object))
 
 
 def _as_int64(value: Any, what: str, domain: Domain) -> Array:
@@ -95,11 +100,12 @@ def _as_int64(value: Any, what: str, domain: Domain) -> Array:
     whole = as_integers(value, what)
     array = np.array(whole, object) if isinstance(whole, int) else whole
     wraps = domain.high == 2**63 and array.dtype == I64  # -2⁶³ would then be read as 2⁶³
-    if array.dtype.kind in "Ou" or (wraps and not _inside(array, domain.low, domain.high)):
-        high = 2**63 - 1 if array.ndim else max(domain.high, 2**63 - 1)
-        fits = (array >= min(domain.low, 1 - 2**63)) & (array <= high)
-        if not np.all(fits):
-            raise ValueError(_fault(what, domain.rule, array, fits))
+    low = min(domain.low, 1 - 2**63)
+    high = 2**63 - 1 if array.ndim else max(domain.high, 2**63 - 1)
+    with backend_of(array).selected():
+        if (array.dtype.kind in "Ou" or wraps) and not _inside(array, low, high):
+            found = to_host(array)
+            raise ValueError(_fault(what, domain.rule, found, (found >= low) & (found <= high)))
     return array
 
 
@@ -118,19 +124,18 @@ def compact_batch(array: Array, event_axes: int) -> Array:
 
 def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool) -> Any:
     dtype = dtype_of(domain.kind, precision)
-    if array.ndim == 0 and domain.kind is int:
-        return int(array.item())
-    if array.ndim == 0 and domain.kind is float and (precision is F64 or array.dtype == F32):
-        return float(array.item())
-    if array.ndim == 0 and domain.kind is float:
+    if array.ndim == 0 and domain.kind is not complex:
+        number = to_host(array).item()
+        if domain.kind is int or precision is F64 or array.dtype == F32:
+            return domain.kind(number)
         with np.errstate(over="ignore"):
-            return float(F32.type(array.item()))
+            return float(F32.type(number))
     own = compact_batch(array, domain.row)
     own = backend.put(own.astype(dtype) if own.dtype.kind == "O" else own)
     narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
     if copy or narrows or (own.dtype != dtype and domain.kind is not float):
         with np.errstate(over="ignore"), backend.selected():
-            own = own.astype(dtype, order="C")
+            own = cast(own, dtype, copy=True)
         if backend is CPU:
             own.setflags(write=False)
     # A view keeps its shape, whatever becomes of an array that was not copied.
@@ -142,8 +147,12 @@ def _inside(value: Any, low: float, high: float) -> bool:
         return low <= value <= high
     if value.dtype.kind == "c":
         return _inside(value.real, low, high) and _inside(value.imag, low, high)
-    value = compact(value)
-    return value.size == 0 or (low <= value.min().item() and value.max().item() <= high)
+    if not (value := compact(value)).size:
+        return True
+    least = python_number(value.min())
+    if least == 0:  # CuPy takes a subnormal float32 for 0
+        least = python_number(widened(value).min())
+    return low <= least and python_number(value.max()) <= high
 
 
 def _fault(what: str, rule: str, value: Any, good: Any) -> str:
@@ -181,7 +190,7 @@ def validate(form: Form, values: tuple[Any, ...]) -> None:
             raise ValueError(_fault(f"{form.owner}: {name}", domain.rule, wide, good))
     if form.relation is None:
         return
-    good = form.relation.holds(*values)
+    good = form.relation.holds(*map(widened, values))
     if good is True or (good is not False and good.all()):
         return
     index = _first_false(good) if np.ndim(good) else ()
@@ -207,7 +216,7 @@ def fit_single(form: Form, values: tuple[Any, ...]) -> bool:
         return False
     if form.relation is None:
         return True
-    rounded = [F32.type(v) if isinstance(v, float) else v.astype(F32, copy=False) for v in values]
+    rounded = [F32.type(v) if isinstance(v, float) else widened(cast(v, F32)) for v in values]
     return bool(form.relation.holds(*rounded).all())
 
 
@@ -215,5 +224,6 @@ def one_of(forms: tuple[Form, Form], first: Any, second: Any) -> tuple[Form, Any
     """Of two forms that differ in their last parameter, the one that was given, and its value."""
     if (first is None) == (second is None):
         names = " or ".join(form.names[-1] for form in forms)
-        raise ValueError(f"{forms[0].owner}: give either {names}, but not both")
+        fault = "; neither was given" if first is None else ", but not both"
+        raise ValueError(f"{forms[0].owner}: give either {names}{fault}")
     return (forms[0], first) if second is None else (forms[1], second)

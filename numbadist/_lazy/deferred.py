@@ -22,7 +22,7 @@ from numbadist._engine.backend import Shape
 from numbadist._families.wrappers.base import Wrapper
 from numbadist._lazy.chunkwise import evaluate, over_batches
 from numbadist._lazy.draws import sample
-from numbadist._lazy.recipe import Recipe, assembler, inner_axes, refuse_gpu, unknown_sizes
+from numbadist._lazy.recipe import Recipe, assembler, refuse_gpu, unknown_sizes
 
 
 def defer(d: Any, given: dict[str, Any], device: Any) -> None:
@@ -32,7 +32,7 @@ def defer(d: Any, given: dict[str, Any], device: Any) -> None:
     if not isinstance(d, Wrapper):
         given = {name: _parameter(d, name, value) for name, value in given.items()}
     for name, value in given.items():
-        if isinstance(value, Distribution) and inner_axes(d, given, name) > len(value.batch_shape):
+        if isinstance(value, Distribution) and d._inner_axes(name) > len(value.batch_shape):
             raise ValueError(f"{d._owner}: {name} has too few batch axes, {value.batch_shape}")
     recipe = Recipe(d._owner)
     d._precision = np.dtype(float)  # any precision says that arrays are not weak
@@ -134,7 +134,7 @@ class Deferred(Distribution):
         shape = self._expandable(batch_shape)
         given = self.params
         for name in self._LAWS if isinstance(self, Wrapper) else given.keys() - {"dim"}:
-            value, axes = given[name], inner_axes(self, given, name)
+            value, axes = given[name], self._inner_axes(name)
             own = value.batch_shape if isinstance(value, Distribution) else value.shape
             whole = shape + (1,) * (axes - len(own)) + own[max(len(own) - axes, 0) :]
             is_law = isinstance(value, Distribution)

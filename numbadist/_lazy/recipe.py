@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,13 +12,10 @@ from numbadist._core import nested
 from numbadist._core.arrays import broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
-from numbadist._core.events.distribution import Multivariate
 from numbadist._engine.backend import Shape
 from numbadist._families.wrappers.base import Wrapper
 from numbadist._families.wrappers.image import Image
-from numbadist._families.wrappers.independent import Independent
-from numbadist._families.wrappers.mixture import MixtureSameFamily
-from numbadist.transforms import ComposeTransform, Transform
+from numbadist.transforms import Transform
 from numbadist.transforms._base import _InverseTransform
 
 
@@ -102,7 +98,7 @@ class Recipe:
             name: self.add(
                 value,
                 _joined(path, name),
-                own + inner_axes(d, given, name),
+                own + d._inner_axes(name),
                 rows[name].row if rows else 0,
             )
             for name, value in given.items()
@@ -191,24 +187,6 @@ def _called(kind: type, arguments: dict[str, Any]) -> Any:
 
 def _inverse(arguments: dict[str, Any]) -> Any:
     return arguments["inv"].inv
-
-
-def inner_axes(d: Distribution, given: dict[str, Any], name: str) -> int:
-    """How many of an argument's last axes, or last batch axes, one element of `d` takes in."""
-    if isinstance(d, Multivariate):
-        return d._event_axes(name)
-    if not isinstance(d, Wrapper):
-        return int(d._form.domains[d._form.names.index(name)].row)
-    if isinstance(d, MixtureSameFamily):
-        return int(name == "component_distribution")
-    if isinstance(d, Independent) and name == "base_distribution":
-        axes = given["reinterpreted_batch_ndims"]  # the stand-in refuses a bad one
-        return max(operator.index(axes), 0) if hasattr(axes, "__index__") else 0
-    if isinstance(d, Image):
-        inner = len(given["base_distribution"].event_shape)
-        event = max(ComposeTransform(given["transforms"]).domain.event_dim, inner)
-        return event if name == "transforms" else event - inner
-    return 0
 
 
 def require_rows_apart(d: Distribution) -> None:

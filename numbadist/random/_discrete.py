@@ -140,7 +140,8 @@ class DiscreteMethods(Source):
         if dtype is None:
             dtype = I64 if out is None else checked_out(out, "Generator.integers").dtype
         low, high = (0, low) if high is None else (low, high)
-        bounds = integer_range(low, high, np.dtype(dtype), endpoint)
+        draws = size is None or 0 not in as_shape(size, "size")
+        bounds = integer_range(low, high, np.dtype(dtype), endpoint, draws)
         law = Distribution._transient(_forms.INTEGERS, bounds, device)
         return self._draw(law, size, dtype, out, device)
 

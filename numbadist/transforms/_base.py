@@ -16,8 +16,10 @@ from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
+from numbadist._core.casts import cast
 from numbadist._core.distribution import Gradient
-from numbadist._core.domains import F64
+from numbadist._core.domains import F32, F64
+from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist.constraints import Constraint
@@ -130,8 +132,12 @@ class Transform(nested.Node):
             precision, backend = wider(precision, own), home(array) if backend is CPU else backend
             arrays.append(array)
         check(arrays[0].shape)
+        if labels := labels_of(values[0], "the argument"):
+            require_aligned(self._name, nested.labels_within(self, self._name) + labels)
         with working_on(backend):
-            result = function(*(_as(array, precision or F64, backend) for array in arrays))
+            result = function(*(cast(backend.put(array), precision or F64) for array in arrays))
+            if backend is not CPU and precision is F32:  # its arithmetic may have been `widened`
+                result = cast(result, F32)
         return result[()] if isinstance(result, np.ndarray) and not result.ndim else result
 
     def _remembered(self, side: int, function: Any, check: Any, value: Any) -> Any:
@@ -265,11 +271,6 @@ class Transform(nested.Node):
 
     def __repr__(self) -> str:
         return nested.described(self._name, self._given())
-
-
-def _as(array: Array, precision: np.dtype, backend: Backend) -> Array:
-    array = array if home(array) is backend else backend.put(array)
-    return array if array.dtype == precision else array.astype(precision)
 
 
 def _same(a: Any, b: Any) -> bool:

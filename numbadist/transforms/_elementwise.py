@@ -22,8 +22,10 @@ from numbadist._core.arraymath import (
     working_on,
 )
 from numbadist._core.arrays import broadcast
+from numbadist._core.casts import cast, widened
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
+from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Shape
 from numbadist._math.elementary import (
     EPSILON,
@@ -92,10 +94,10 @@ class ExpTransform(_Elementwise):
     domain, codomain, sign = constraints.real, constraints.positive, +1
 
     def _call(self, x: Array) -> Array:
-        return np.exp(x)
+        return np.exp(widened(x))
 
     def _inverse(self, y: Array) -> Array:
-        return np.log(y)
+        return np.log(widened(y))
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         return x.copy()
@@ -159,7 +161,7 @@ class TanhTransform(_Elementwise):
     domain, codomain, sign = constraints.real, constraints.interval(-1.0, 1.0), +1
 
     def _call(self, x: Array) -> Array:
-        return np.tanh(x)
+        return np.tanh(widened(x))
 
     def _inverse(self, y: Array) -> Array:
         return _atanh(y)
@@ -177,7 +179,7 @@ class AbsTransform(Transform):
     domain, codomain = constraints.real, constraints.positive
 
     def _call(self, x: Array) -> Array:
-        return abs(x)
+        return abs(widened(x))
 
     def _inverse(self, y: Array) -> Array:
         return y
@@ -201,12 +203,16 @@ class _Parametrised(_Elementwise):
 
         def checked(array: Any) -> Any:
             with working_on(home(array)):
-                if message := nested.fault(f"{what} must be {rule}", holds(array), **{name: array}):
+                good = holds(widened(array))
+                if message := nested.fault(f"{what} must be {rule}", good, **{name: array}):
                     raise ValueError(message)
             return array
 
         value = value.map_blocks(checked, meta=value._meta) if is_lazy(value) else checked(value)
         self._shape = broadcast(self._shape, np.shape(value), what)
+        if labels := labels_of(given, name):
+            self._axis_labels += labels
+            require_aligned(self._name, self._axis_labels)
         return value
 
     def _finite(self, name: str, given: Any) -> Any:
@@ -224,7 +230,16 @@ class _Parametrised(_Elementwise):
 
 
 def _sign(value: Any) -> Any:
-    return np.sign(value) if hasattr(value, "dtype") else 1 if value > 0 else -1
+    if not hasattr(value, "dtype"):
+        return 1 if value > 0 else -1
+    if is_lazy(value):
+        return np.sign(value)
+    with home(value).selected():
+        return cast(np.sign(widened(value)), value.dtype)
+
+
+def _operand(x: Array, parameter: Any) -> Array:
+    return widened(beside(x, parameter))
 
 
 class AffineTransform(_Parametrised):
@@ -249,13 +264,13 @@ class AffineTransform(_Parametrised):
         return _sign(self.scale)
 
     def _call(self, x: Array) -> Array:
-        return beside(x, self.loc) + beside(x, self.scale) * x
+        return _operand(x, self.loc) + _operand(x, self.scale) * widened(x)
 
     def _inverse(self, y: Array) -> Array:
-        return (y - beside(y, self.loc)) / beside(y, self.scale)
+        return (widened(y) - _operand(y, self.loc)) / _operand(y, self.scale)
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
-        each = np.broadcast_to(np.log(abs(beside(x, self.scale))), self.forward_shape(x.shape))
+        each = np.broadcast_to(np.log(abs(_operand(x, self.scale))), self.forward_shape(x.shape))
         return sum_rightmost(each, self.event_dim) if self.event_dim else each.copy()
 
     def _slope(self, x: Array, y: Array) -> Array:
@@ -285,14 +300,14 @@ class PowerTransform(_Parametrised):
         return _sign(self.exponent)
 
     def _call(self, x: Array) -> Array:
-        return x ** beside(x, self.exponent)
+        return widened(x) ** beside(x, self.exponent)
 
     def _inverse(self, y: Array) -> Array:
-        return y ** (1 / beside(y, self.exponent))
+        return widened(y) ** (1 / beside(y, self.exponent))
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         power = beside(x, self.exponent)
-        return np.log(abs(power)) + weighted(power - 1, np.log(abs(x)))
+        return np.log(abs(power)) + weighted(power - 1, np.log(abs(widened(x))))
 
     def _slope(self, x: Array, y: Array) -> Array:
         power = beside(x, self.exponent)
@@ -370,11 +385,11 @@ class _IntervalTransform(_Parametrised):
         )
 
     def _call(self, x: Array) -> Array:
-        low, high = self._ends(x)
-        return self._by_case(low + (high - low) * sigmoid(x), low + np.exp(x), high - np.exp(-x), x)
+        low, high, share, x = map(widened, (*self._ends(x), sigmoid(x), x))
+        return self._by_case(low + (high - low) * share, low + np.exp(x), high - np.exp(-x), x)
 
     def _inverse(self, y: Array) -> Array:
-        low, high = self._ends(y)
+        low, high, y = map(widened, (*self._ends(y), y))
         above, below = np.log(y - low), -np.log(high - y)
         return self._by_case(above + below, above, below, y)
 

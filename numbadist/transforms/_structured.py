@@ -11,8 +11,10 @@ import numpy as np
 from numbadist import constraints
 from numbadist._core.arraymath import beside, home, through_cholesky
 from numbadist._core.arrays import ShapeLike, as_shape
+from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cpu.backend import CPU
 from numbadist.transforms._base import Transform
 from numbadist.transforms._elementwise import log_sech_squared, sigmoid, softplus
 
@@ -40,7 +42,7 @@ def _sums_before(array: Array) -> Array:
 
 def _not_zero(array: Array) -> Array:
     """A share that has underflowed is taken as the least that has not."""
-    return np.where(array == 0, np.finfo(array.dtype).tiny, array)
+    return np.where((wide := widened(array)) == 0, np.finfo(array.dtype).tiny, wide)
 
 
 class ReshapeTransform(Transform):
@@ -97,11 +99,11 @@ class SoftmaxTransform(Transform):
     domain, codomain = constraints.real_vector, constraints.simplex
 
     def _call(self, x: Array) -> Array:
-        weights = np.exp(x - x.max(-1, keepdims=True))
-        return weights / weights.sum(-1, keepdims=True, dtype=F64).astype(x.dtype)
+        weights = np.exp(widened(x - x.max(-1, keepdims=True)))
+        return weights / cast(weights.sum(-1, keepdims=True, dtype=F64), x.dtype)
 
     def _inverse(self, y: Array) -> Array:
-        return np.log(y)
+        return np.log(widened(y))
 
     def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
         # Measured from the largest share's upstream, a share near 1 loses no digits.
@@ -140,9 +142,9 @@ class StickBreakingTransform(Transform):
         return x - np.log(self._later(x))
 
     def _call(self, x: Array) -> Array:
-        logits = self._logits(x.astype(F64))  # so that many float32 shares still sum to 1
+        logits = self._logits(cast(x, F64))  # so that many float32 shares still sum to 1
         left = _padded(np.cumprod(sigmoid(-logits), axis=-1), 1, in_front=True)
-        return (_padded(sigmoid(logits), 1, in_front=False) * left).astype(x.dtype, copy=False)
+        return cast(_padded(sigmoid(logits), 1, in_front=False) * left, x.dtype)
 
     def _inverse(self, y: Array) -> Array:
         y = _not_zero(y)
@@ -219,8 +221,8 @@ class CorrCholeskyTransform(Transform):
         return (fractions + beside(x, np.eye(fractions.shape[-1]))) * self._lengths_left(x)
 
     def _inverse(self, y: Array) -> Array:
-        rest = np.sqrt(_not_zero(self._vector(_sums_after(y.astype(F64) ** 2))))
-        return np.arcsinh(self._vector(y) / rest).astype(y.dtype, copy=False)
+        rest = np.sqrt(_not_zero(self._vector(_sums_after(cast(y, F64) ** 2))))
+        return cast(np.arcsinh(self._vector(widened(y)) / rest), y.dtype)
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         return 0.5 * (self._powers(x) * log_sech_squared(x)).sum(-1)
@@ -257,10 +259,10 @@ class LowerCholeskyTransform(Transform):
         return np.where(on_diagonal, diagonal[..., None], np.tril(matrix))
 
     def _call(self, x: Array) -> Array:
-        return self._with_diagonal(x, np.exp)
+        return self._with_diagonal(widened(x), np.exp)
 
     def _inverse(self, y: Array) -> Array:
-        return self._with_diagonal(y, np.log)
+        return self._with_diagonal(widened(y), np.log)
 
     def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
         return self._with_diagonal(upstream, lambda own: own * y.diagonal(0, -2, -1))
@@ -279,7 +281,14 @@ class PositiveDefiniteTransform(LowerCholeskyTransform):
         return factor @ factor.swapaxes(-2, -1)
 
     def _inverse(self, y: Array) -> Array:
-        return super()._inverse(np.linalg.cholesky(y))
+        factor = np.linalg.cholesky(y := widened(y))
+        # CuPy does not raise as NumPy does: it leaves such a matrix half factored.
+        if home(y) is not CPU:
+            mirrored = np.tril(y) + np.tril(y, -1).swapaxes(-2, -1)
+            known = ~np.isnan(mirrored).any((-2, -1))
+            if (known & ~constraints.positive_definite.check(mirrored)).any():
+                raise np.linalg.LinAlgError("Matrix is not positive definite")
+        return super()._inverse(factor)
 
     def _vjp(self, x: Array, y: Array, upstream: Array) -> Array:
         factor = super()._call(x)

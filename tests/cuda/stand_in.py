@@ -8,108 +8,16 @@ import contextlib
 import ctypes
 import re
 
-import cupy
 import llvmlite.binding as llvm
 import numpy as np
 from numba.cuda.compiler import _compile_pyfunc_with_fixup
 
 from numbadist._engine.cuda.compiler import signature
+from tests.cuda.device_array import DeviceArray, selections
 
 CAPABILITY = (9, 0)
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
-
-
-def _in_cupy(function):
-    return hasattr(cupy.linalg if "linalg" in function.__module__ else cupy, function.__name__)
-
-
-def _cholesky(stack):
-    """CuPy's does not raise: where a matrix is not positive definite, it leaves it half done."""
-    factors = np.tril(stack)
-    for index in np.ndindex(stack.shape[:-2]):
-        with contextlib.suppress(np.linalg.LinAlgError):
-            factors[index] = np.linalg.cholesky(stack[index])
-    return factors
-
-
-class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
-    """As strict as a CuPy array: it never becomes, or mixes with, a NumPy array unasked.
-
-    It has only the attributes, ufuncs and functions that the installed CuPy has.
-    """
-
-    def __init__(self, memory, index):
-        self._memory, self.index = memory, index
-
-    def _wrap(self, result):
-        if isinstance(result, tuple | list):
-            return (list if isinstance(result, list) else tuple)(map(self._wrap, result))
-        is_array = isinstance(result, np.ndarray | np.generic)
-        return DeviceArray(np.asarray(result), self.index) if is_array else result
-
-    def _unwrap(self, argument):
-        if isinstance(argument, tuple | list):
-            return type(argument)(map(self._unwrap, argument))
-        if isinstance(argument, np.ndarray):
-            raise TypeError("a host array met a device array")
-        if isinstance(argument, DeviceArray):
-            assert argument.index == self.index
-            return argument._memory
-        return argument
-
-    def _apply(self, function, *args, **kwargs):
-        keywords = {name: self._unwrap(value) for name, value in kwargs.items()}
-        with np.errstate(all="ignore"):
-            return self._wrap(function(*self._unwrap(args), **keywords))
-
-    def __getattr__(self, name):
-        if name[0] == "_" or not hasattr(cupy.ndarray, name):
-            raise AttributeError(name)
-        if callable(method := getattr(np.ndarray, name)):
-            return lambda *args, **kwargs: self._apply(method, self, *args, **kwargs)
-        return self._wrap(getattr(self._memory, name))
-
-    def __array_ufunc__(self, ufunc, method, *args, **kwargs):
-        if not hasattr(cupy, ufunc.__name__) or "where" in kwargs:
-            return NotImplemented
-        return self._apply(getattr(ufunc, method), *args, **kwargs)
-
-    def __array_function__(self, function, types, args, kwargs):
-        if not _in_cupy(function):
-            return NotImplemented
-        return self._apply(
-            _cholesky if function is np.linalg.cholesky else function, *args, **kwargs
-        )
-
-    def __getitem__(self, key):
-        key = self._unwrap(key if isinstance(key, tuple) else (key,))
-        return self._wrap(self._memory[key if any(k is ... for k in key) else (*key, ...)])
-
-    def __setitem__(self, key, value):
-        self._apply(np.ndarray.__setitem__, self, key, value)
-
-    def __len__(self):
-        return len(self._memory)
-
-    def __float__(self):
-        return float(self._memory)
-
-    def __bool__(self):
-        return bool(self._memory)
-
-    def __int__(self):
-        return int(self._memory)
-
-    def __array__(self, *args, **kwargs):
-        raise TypeError("implicit copy from the device")
-
-    def get(self):
-        return self._memory.copy()
-
-    @property
-    def __cuda_array_interface__(self):
-        return self._memory.__array_interface__
 
 
 _REGISTER = """
@@ -194,25 +102,25 @@ class HostRuntime:
     capacity = 2**32
 
     def __init__(self):
-        self.stack = [0]
         self.kernels = {}
         self.launched = []
 
     def current_device(self):
-        return self.stack[-1]
+        return selections.stack[-1] if selections.stack else 0
 
     def device_of(self, array):
-        return array.index
+        return getattr(array, "_array", array).index
 
     @contextlib.contextmanager
     def selected(self, index):
-        self.stack.append(index)
+        selections.stack.append(index)
         try:
             yield
         finally:
-            self.stack.pop()
+            selections.stack.pop()
 
     def empty(self, shape, dtype):
+        assert selections.stack, "allocated with no device selected"
         if np.prod(shape, dtype=float) * dtype.itemsize > self.capacity:
             raise MemoryError("Out of memory allocating")
         memory = np.empty(shape, dtype)
@@ -220,6 +128,7 @@ class HostRuntime:
         return DeviceArray(memory, self.current_device())
 
     def asarray(self, array):
+        array = getattr(array, "_array", array)
         here = getattr(array, "index", None) == self.current_device()
         memory = getattr(array, "_memory", array)
         return DeviceArray(memory if here else np.array(memory), self.current_device())
@@ -233,7 +142,7 @@ class HostRuntime:
         run = load_on_host(function, signature(arguments), ["i64"] * arguments)
 
         def launch(blocks, threads, words):
-            assert len(self.stack) > 1, "launched with no device selected"
+            assert selections.stack, "launched with no device selected"
             assert 0 < blocks < 2**31
             self.launched.append(name)
             run(blocks, threads, *words)

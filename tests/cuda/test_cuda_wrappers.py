@@ -48,13 +48,14 @@ def test_transforms(gpu, name):
     for there in t, pickle.loads(pickle.dumps(moved(t, gpu))):
         assert_same(there(gpu.put(x)), y)
         assert_same(there.inv(gpu.put(y)), t.inv(y))
-    for pull, upstream in (t._pull, y), (t._pull_inverse, x):
-        assert_same(pull(*map(gpu.put, (x, y, upstream)), None), pull(x, y, upstream, None))
     if name in BIJECTIONS:
         assert_same(t.log_abs_det_jacobian(gpu.put(x), gpu.put(y)), t.log_abs_det_jacobian(x, y))
+    with gpu.selected():  # as the wrapper that calls these would have it
         for pull, upstream in (t._pull, y), (t._pull_inverse, x):
-            arguments = x, y, upstream, np.ones(2)
-            assert_same(pull(*map(gpu.put, arguments)), pull(*arguments))
+            assert_same(pull(*map(gpu.put, (x, y, upstream)), None), pull(x, y, upstream, None))
+            if name in BIJECTIONS:
+                arguments = x, y, upstream, np.ones(2)
+                assert_same(pull(*map(gpu.put, arguments)), pull(*arguments))
 
 
 def test_a_wrapper_follows_its_arguments_to_the_gpu(gpu):

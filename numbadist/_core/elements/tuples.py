@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,20 +60,25 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
     return repeat
 
 
-def _product(either_silences: bool) -> Any:
+def _is_zero(builder: Any, x: Any) -> Any:
+    return builder.fcmp_ordered("==", x, x.type(0))
+
+
+def _has_no_weight(builder: Any, entry: Any, weight: Any) -> Any:
+    return _is_zero(builder, weight)
+
+
+def _has_a_zero_factor(builder: Any, entry: Any, weight: Any) -> Any:
+    either = builder.or_(_is_zero(builder, entry), _is_zero(builder, weight))
+    return builder.and_(either, builder.fcmp_ordered("ord", entry, weight))
+
+
+def _product(vanishes: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (result, weight), zero = args, args[1].type(0)
-
-        def silences(a: Any, b: Any) -> Any:
-            return builder.and_(
-                builder.fcmp_ordered("==", a, zero), builder.fcmp_ordered("ord", b, b)
-            )
-
         for path, part in _float_parts(builder, args[0], signature.args[0]):
-            silent = silences(weight, part)
-            if either_silences:
-                silent = builder.or_(silent, silences(part, weight))
-            product = builder.select(silent, zero, builder.fmul(part, weight))
+            product = builder.fmul(part, weight)
+            product = builder.select(vanishes(builder, part, weight), zero, product)
             result = builder.insert_value(result, product, path)
         return result
 
@@ -84,10 +89,10 @@ def _product(either_silences: bool) -> Any:
     return multiply
 
 
-weigh = _product(either_silences=False)
-"""Multiply each entry by a weight. A weight of 0 silences an infinity, but not a NaN."""
-scaled = _product(either_silences=True)
-"""`weigh`, where an entry of 0 also silences an infinite weight."""
+weigh = _product(_has_no_weight)
+"""Multiply each entry by a weight. A weight of 0 drops the entry, even a NaN."""
+scaled = _product(_has_a_zero_factor)
+"""Multiply each entry by a factor, where 0·inf is 0 and a NaN stays."""
 
 
 def _in_double(kind: Any) -> Any:

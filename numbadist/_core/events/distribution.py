@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist._core.arraymath import checked_upstream, working_on
+from numbadist._core.arraymath import working_on
 from numbadist._core.arrays import (
     ShapeLike,
     as_array,
@@ -20,6 +20,7 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
+from numbadist._core.casts import assign, cast
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution, Gradient, _Recorder
 from numbadist._core.domains import F64, I64
@@ -64,6 +65,10 @@ def _padded(array: Array, ndim: int) -> Array:
     return array[(*[None] * (ndim - array.ndim), ...)]
 
 
+def _packed(array: Array) -> Array:
+    return cast(array, F64, copy=not array.flags.c_contiguous)
+
+
 def _at_least_one_axis(shape: Shape) -> Shape:
     """Laws never see a 0-d array, which NumPy's arithmetic would turn into a scalar."""
     return shape or (1,)
@@ -87,17 +92,18 @@ class Multivariate(Distribution):
         return (size,) * self._event_axes(name)
 
     def _event_axes(self, name: str) -> int:
-        if name == "value":
-            return len(self._event_shape)
-        return int(self._form.domains[self._form.names.index(name)].row)
+        return len(self._event_shape) if name == "value" else self._inner_axes(name)
+
+    def _set_shapes(self) -> None:
+        shapes = map(np.shape, self._params)
+        given = dict(zip(self._form.names, shapes, strict=True))
+        self._batch_shape, self._event_shape = self._shapes(given)
 
     def _setup(self, form: Form, *arguments: Any, **options: Any) -> None:
         super()._setup(form, *arguments, **options)
         if self._lazy:
             return
         given = dict(zip(form.names, self._params, strict=True))
-        shapes = {name: getattr(value, "shape", ()) for name, value in given.items()}
-        self._batch_shape, self._event_shape = self._shapes(shapes)
         axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
         with backend.selected(), np.errstate(all="ignore"):
             for name, value in given.items():
@@ -105,7 +111,7 @@ class Multivariate(Distribution):
                 array = _padded(array, axes + self._event_axes(name))
                 array = compact_batch(array, self._event_axes(name))
                 # The caller may change an unchecked array, which would leave constants stale.
-                wide[name] = array.astype(F64, order="C", copy=not self._validated)
+                wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
                     wide[name] = np.where(array > 2**53, wide[name] + 2.0, wide[name])
             self._law = self._LAW(wide, axes, self._event_shape, backend)
@@ -165,7 +171,7 @@ class Multivariate(Distribution):
         if self._validity is not None:
             value = value * trailing(self._validity, len(ending))
         result = self._backend.empty(self._batch_shape + ending, self._precision or F64)
-        _padded(result, value.ndim)[...] = value
+        assign(_padded(result, value.ndim), value)
         return result if result.ndim else result[()]
 
     def grad_entropy(self) -> Gradient:
@@ -223,7 +229,8 @@ class Multivariate(Distribution):
         events, call = _padded(out, len(shape + self._event_shape)), key.claim(math.prod(shape))
 
         def work(piece: Piece, run: int) -> None:
-            events[piece] = self._draw_piece(Streams(call, shape, piece, out.dtype, backend), piece)
+            streams = Streams(call, shape, piece, out.dtype, backend)
+            assign(events[piece], self._draw_piece(streams, piece))
 
         work_through(pieces_to_draw(shape, self._event_shape, backend), backend, work)
 
@@ -255,7 +262,7 @@ class Multivariate(Distribution):
         full, backend = drawn.shape, backend_of(drawn)
 
         def pullback(upstream: ArrayLike) -> Gradient:
-            array = backend.put(checked_upstream(upstream, full, self._form.owner))
+            array = backend.put(self._checked_upstream(upstream, full))
             rounding = precision or self._precision or F64
             return self._pulled_back(np.broadcast_to(array, full), recorder.call, rounding)
 
@@ -271,7 +278,7 @@ class Multivariate(Distribution):
 
         def work(piece: Piece, run: int) -> None:
             law, streams = self._law.on(piece, backend), Streams(call, shape, piece, F64, backend)
-            partials = law.pullback(streams, upstream[piece].astype(F64, order="C", copy=False))
+            partials = law.pullback(streams, _packed(upstream[piece]))
             known = 1.0 if self._validity is None else self._valid_in(piece, backend)
             for name, part in zip(targets, totals.parts(piece, run), strict=True):
                 total = summed(partials[name], known, 1.0, part.shape, self._event_axes(name))
@@ -291,6 +298,7 @@ class Multivariate(Distribution):
 
     def _values(self, method: str, x: Any, weights: Any = None, out: Any = None) -> _Values:
         what, event = f"{self._form.owner}.{method}", self._event_shape
+        self._require_aligned(x, weights)
         x, precision = as_array(x, f"{what}: x")
         if x.shape[-len(event) :] != event:
             raise ValueError(f"{what}: x has shape {x.shape}, but must end in {event}")
@@ -312,7 +320,7 @@ class Multivariate(Distribution):
 
         def read(piece: Piece, run: int) -> None:
             law = self._law.on(piece, backend)
-            inside, point = law.read(cut(x, len(shape), piece).astype(F64, order="C", copy=False))
+            inside, point = law.read(_packed(cut(x, len(shape), piece)))
             if self._validity is not None:
                 inside = inside * self._valid_in(piece, backend)
             work(law, inside, point, piece, run)
@@ -349,7 +357,7 @@ class Multivariate(Distribution):
             return result if values.shape else result[()]
         if not direct:
             with backend.selected():
-                target[...] = result
+                assign(target, result)
         return out
 
     def grad_log_prob(self, x: ArrayLike) -> Gradient:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer
@@ -31,9 +32,8 @@ def settled_exp(log_prob: float, inside: float) -> float:
 
 @Kernel
 def weighted(value: float, inside: float, otherwise: float, weight: float) -> float:
-    """A weight of 0 silences an infinity, but not an unknown x or an invalid parameter."""
-    term = weight * settled(value, inside, otherwise)
-    return where((weight == 0.0) & (inside == inside), 0.0, term)
+    """A weight of 0 drops the term, even a NaN."""
+    return where(weight == 0.0, 0.0, weight * settled(value, inside, otherwise))
 
 
 def trailing(array: Array, axes: int) -> Array:
@@ -57,7 +57,7 @@ def summed(
         return weighted.total(target, partial, trailing(inside, axes), 0.0, trailing(weights, axes))
     context = trailing(inside, 1), 0.0
     left = weighted(partial.left, *context, trailing(weights, 1))
-    right = weighted(partial.right, *context, trailing((weights != 0) * 1.0, 1))
+    right = weighted(partial.right, *context, trailing((widened(weights) != 0) * 1.0, 1))
     matrix = _contracted(left, right, target[:-2])
     if partial.offset is not None:
         laws = np.broadcast_shapes(target, partial.offset.shape)[:-2]
@@ -103,6 +103,6 @@ class Totals:
     def results(self, shapes: list[Shape], precision: np.dtype) -> list[Array]:
         with self._backend.selected(), np.errstate(all="ignore"):
             return [
-                total.sum(axis=0).reshape(shape).astype(precision, copy=False)[()]
+                cast(total.sum(axis=0).reshape(shape), precision)[()]
                 for total, shape in zip(self._sums, shapes, strict=True)
             ]

@@ -28,9 +28,11 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
+from numbadist._core.casts import assign, cast, widened
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._core.labels import Labels
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
@@ -81,6 +83,14 @@ class Wrapper(Distribution):
             self._prepare()
             for name in () if self._event_shape else self._LAWS:
                 self._inherit_faults(self._arguments[name])
+        for name, value in arguments.items():
+            self._add_labels(self._labels_of(name, value))
+
+    def _labels_of(self, name: str, value: object) -> Labels:
+        return nested.labels_within(value, name)
+
+    def _inner_axes(self, name: str) -> int:
+        return 0
 
     def _inherit_faults(self, d: Distribution) -> None:
         """A bound or a gate alone may settle an answer, which must not hide an invalid law."""
@@ -124,21 +134,20 @@ class Wrapper(Distribution):
 
     def _array(self, value: Any, dtype: np.dtype = F64) -> Array:
         array = np.asarray(value) if np.isscalar(value) else value
-        return self._backend.put(array).astype(dtype, copy=False)
+        return cast(self._backend.put(array), dtype)
 
     def _number(self, name: str, default: float = np.nan) -> Array:
         """An argument in float64, after rounding to the wrapper's precision as a family's is."""
         value = self._arguments[name]
         precision = F64 if self._kind is int and name != "gate" else self._precision or F64
-        return self._array(default if value is None else value, precision).astype(F64)
+        return cast(self._array(default if value is None else value, precision), F64, copy=True)
 
     def _finished(self, result: Array, dtype: np.dtype, shape: Shape | None = None) -> Any:
         """A result of its own, with NaN for invalid elements. `shape` is that of its batch."""
         if self._invalid and dtype.kind == "f":
             invalid = spread_to(self._invalid[0], result.shape if shape is None else shape)
             result = np.where(aligned(invalid, result.ndim), np.nan, result)
-        repeats = 0 in result.strides
-        result = result.astype(dtype, order="C") if repeats else result.astype(dtype, copy=False)
+        result = cast(result, dtype, copy=0 in result.strides)
         return result if result.ndim else result[()]
 
     # Structure
@@ -182,8 +191,8 @@ class Wrapper(Distribution):
             if name in self._NUMBERS and value is not None:
                 with working_on(self._backend):
                     number = self._array(value) if self._kind is int else self._number(name)
-                    number = number if self._kind is int else number.astype(self._precision or F64)
-                found[name] = number if number.ndim else number.dtype.type(number.item())
+                    number = number if self._kind is int else cast(number, self._precision or F64)
+                    found[name] = number if number.ndim else number.dtype.type(number.item())
         return found
 
     @property
@@ -258,7 +267,7 @@ class Wrapper(Distribution):
                     part = self._sample((stop - start,), calls.next_piece(), dtype)
                     flat[start:stop] = self._finished(part, dtype)
             if out is not None:
-                out[...] = result
+                assign(out, result)
         return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
@@ -272,6 +281,7 @@ class Wrapper(Distribution):
     ) -> tuple[Self, Array, Array | None, Shape, np.dtype]:
         """This wrapper and the arguments on one device, and the result's shape and precision."""
         what, event = f"{self._owner}.{method}", self._event_shape
+        self._require_aligned(x, weights)
         x, own = as_array(x, f"{what}: x", complex if self._kind is complex else float)
         cut = x.ndim - len(event)
         if cut < 0 or x.shape[cut:] != event:
@@ -288,9 +298,9 @@ class Wrapper(Distribution):
         with working_on(backend):
             x = backend.put(x)
             if method in ("icdf", "isf"):
-                x = x.astype(F64, copy=False)
+                x = cast(x, F64)
             elif own is None and self._kind is not int:
-                x = x.astype(dtype_of(self._kind, precision), copy=False)
+                x = cast(x, dtype_of(self._kind, precision))
             weights = None if weights is None else spread_to(backend.put(weights), shape)
             return self._on(backend), spread_to(x, shape + event), weights, shape, precision
 
@@ -317,7 +327,7 @@ class Wrapper(Distribution):
             if piece is None and out is None:
                 return part
             out = self._backend.empty(shape, dtype) if out is None else out
-            out[... if piece is None else piece] = part
+            assign(out if piece is None else out[piece], part)
         return out
 
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
@@ -336,14 +346,14 @@ class Wrapper(Distribution):
             function = getattr(d, f"_{quantity}")
             result = d._mapped(function, x, shape, precision, target if direct else None)
             if target is not None and not direct:
-                target[...] = result
+                assign(target, result)
         return result if out is None else out
 
     def _log_prob(self, x: Array) -> Array:
         raise NotImplementedError
 
     def _prob(self, x: Array) -> Array:
-        return np.exp(self._log_prob(x))
+        return np.exp(widened(self._log_prob(x)))
 
     # Copies
 
@@ -362,7 +372,7 @@ class Wrapper(Distribution):
 
     def replace(self, **params: Any) -> Self:
         """A copy with some arguments changed. The keys of a gradient, such as "d.loc", work too."""
-        return self._copy(nested.changed(self._owner, self._arguments, params))
+        return self._copy(nested.changed(self._owner, self._arguments, params), params)
 
     def expand(self, batch_shape: ShapeLike) -> Self:
         """A copy whose inner distributions are broadcast to `batch_shape`."""
@@ -424,7 +434,7 @@ def has_masses(d: Distribution) -> bool:
 
 def is_atom(d: Distribution, x: Array) -> Any:
     """Where `log_prob` is a mass rather than a density. It is a bool if that is so for all x."""
-    found = [x == atom.astype(x.dtype) for atom in atoms_of(d)]
+    found = [widened(x) == widened(cast(atom, x.dtype)) for atom in atoms_of(d)]
     return functools.reduce(np.logical_or, found) if found else d.support.is_discrete
 
 

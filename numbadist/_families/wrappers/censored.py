@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from numbadist._cached import cached_property
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, sum_to, weighted
+from numbadist._core.arraymath import aligned, clipped, outside, sum_to, weighted
+from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
@@ -61,18 +64,21 @@ class Censored(Windowed):
         return [*map(self._clipped, atoms_of(self.d)), *(place for _, place, _ in self._piles)]
 
     def _at(self, x: Array, place: Array) -> Array:
-        return x == (place if self._kind is int else place.astype(x.dtype))
+        return widened(x) == (place if self._kind is int else widened(cast(place, x.dtype)))
 
     def _log_prob(self, x: Array) -> Array:
-        low, high = self._rounded_bounds(x)
-        result = np.where((x < low) | (x > high), -np.inf, self.d.log_prob(x))
+        result = np.where(outside(x, *self._rounded_bounds(x)), -np.inf, self.d.log_prob(x))
         for _, place, log_mass in reversed(self._piles):
-            result = np.where(self._at(x, place), log_mass.astype(result.dtype), result)
+            result = np.where(self._at(x, place), cast(log_mass, result.dtype), result)
         return result
 
     def _tail(self, method: str, x: Array, below: float, above: float) -> Array:
-        low, high = self._rounded_bounds(x)
-        return np.where(x < low, below, np.where(x >= high, above, getattr(self.d, method)(x)))
+        inner = getattr(self.d, method)(x)
+        x, low, high = self._comparable(x)
+        return np.where(x < low, below, np.where(x >= high, above, inner))
+
+    def _comparable(self, x: Array) -> Iterator[Array]:
+        return map(widened, (x, *self._rounded_bounds(x)))
 
     def _cdf(self, x: Array) -> Array:
         return self._tail("cdf", x, 0.0, 1.0)
@@ -96,12 +102,12 @@ class Censored(Windowed):
                 self._require_room(shape, dtype)
             low, high, dtype = integers(low), integers(high), I64
         x = self._unwound(inner_draw(self._source, shape, rng, dtype), dtype)
-        return np.clip(x, low.astype(dtype), high.astype(dtype))
+        return clipped(x, cast(low, dtype), cast(high, dtype))
 
     def _unwound(self, x: Array, dtype: np.dtype) -> Array:
         if isinstance(self.d, VonMises):  # from [-π, π] to the turn about loc
             x = x - 2 * np.pi * np.rint((x - self._array(self.d.loc)) / (2 * np.pi))
-        return x.astype(dtype, copy=False)
+        return cast(x, dtype)
 
     # Gradients
 
@@ -113,11 +119,11 @@ class Censored(Windowed):
             passed, by_bounds = self._shared_out(x, upstream)
             return nested.prefixed("d", inner(passed)) | by_bounds
 
-        return np.clip(x, *self._rounded_bounds(x)), pullback
+        return clipped(x, *self._rounded_bounds(x)), pullback
 
     def _shared_out(self, x: Array, upstream: Array) -> tuple[Array, Gradient]:
         """The upstream of the draws of `d` that stay as they are, and of those at each bound."""
-        (low, high), known, by_bounds = self._rounded_bounds(x), ~np.isnan(upstream), {}
+        (x, low, high), known, by_bounds = self._comparable(x), ~np.isnan(upstream), {}
         for name in self._bound_names():
             hits = x <= low if name == "low" else x >= high
             by_bounds[name] = np.where(known & ~hits, 0, upstream)
@@ -130,8 +136,8 @@ class Censored(Windowed):
 
     def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
         """Between the bounds a tail is that of `d`, so they have no effect on it."""
-        low, high = self._rounded_bounds(x)
-        x = np.where((x < low) | (x >= high), np.inf, x)
+        point, low, high = self._comparable(x)
+        x = np.where((point < low) | (point >= high), np.inf, x)
         inner = self.d.grad_log_sf(x) if upper else self.d.grad_log_cdf(x)
         by_bounds = {name: np.where(np.isnan(x), x, 0.0) for name in self._bound_names()}
         return nested.prefixed("d", inner) | by_bounds

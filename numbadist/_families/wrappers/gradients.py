@@ -9,15 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core import nested
-from numbadist._core.arraymath import (
-    aligned,
-    checked_upstream,
-    spread_to,
-    sum_to,
-    weighted,
-    working_on,
-)
+from numbadist._core.arraymath import aligned, spread_to, sum_to, weighted, working_on
 from numbadist._core.arrays import PRECISIONS, ShapeLike, as_shape, checked_out
+from numbadist._core.casts import assign, cast
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F64, dtype_of
 from numbadist._engine.backend import Array, Shape
@@ -185,11 +179,11 @@ class Differentiable(Wrapper):
             z, pull = d._sample_vjp(lead, loan, wanted)
             z = d._finished(z, wanted)
             if out is not None:
-                target[...] = z
+                assign(target, z)
 
         def pullback(upstream: ArrayLike) -> Gradient:
             kind = complex if d._kind is complex else float
-            array = checked_upstream(upstream, lead + ending, d._owner, kind)
+            array = d._checked_upstream(upstream, lead + ending, kind)
             with working_on(backend):
                 array = backend.put(array)
                 array = spread_to(
@@ -211,7 +205,7 @@ def _like(array: Array, precision: np.dtype) -> np.dtype:
 
 
 def _rounded(totals: Gradient, precision: np.dtype) -> Gradient:
-    return {name: total.astype(_like(total, precision))[()] for name, total in totals.items()}
+    return {name: cast(total, _like(total, precision))[()] for name, total in totals.items()}
 
 
 def breaks_of(d: Distribution, zero: Array, least: float) -> list[Break]:

@@ -10,10 +10,11 @@ import numpy as np
 
 from numbadist import constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import beside, sum_rightmost, working_on
-from numbadist._core.arrays import wider
+from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost, working_on
+from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F32, F64
+from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.wrappers.base import atoms_of, bounds_of, has_masses, is_atom, kind_of
@@ -93,6 +94,16 @@ class Image(Univariate):
             raise ValueError(f"{self._owner}: the transforms would broadcast an event of the base")
 
     _kind = float
+
+    def _inner_axes(self, name: str) -> int:
+        inner = len(self.base_dist.event_shape)
+        event = max(ComposeTransform(self.transforms).domain.event_dim, inner)
+        return event if name == "transforms" else event - inner
+
+    def _labels_of(self, name: str, value: object) -> Labels:
+        """Axes lose their names in a transform that changes how many there are."""
+        kept = all(part.domain.event_dim == part.codomain.event_dim for part in self._parts)
+        return super()._labels_of(name, self.transforms if name == "transforms" else value) * kept
 
     @property
     def _divisible(self) -> bool:
@@ -179,11 +190,11 @@ class Image(Univariate):
 
         Rounding would otherwise take a draw at the edge of the support to just outside it.
         """
-        y = y.astype(wider(self._precision, y.dtype if y.dtype == F32 else F64), copy=False)
+        y = cast(y, F32 if y.dtype == F32 and self._precision is not F64 else F64)
         values, given, ranges = [], y, self._ranges[y.dtype]
         for part, (low, high) in zip([*self._parts[::-1], None], ranges[::-1], strict=True):
-            if (np.isfinite(low) | np.isfinite(high)).any() and ((y < low) | (y > high)).any():
-                y = np.minimum(np.maximum(y, low), high)
+            if (np.isfinite(low) | np.isfinite(high)).any() and outside(y, low, high).any():
+                y = clipped(y, low, high)
             values.append(y)
             y = y if part is None else part.inv(y)
         if has_masses(self.base_dist):
@@ -192,14 +203,14 @@ class Image(Univariate):
 
     def _snapped(self, x: Array, y: Array) -> Array:
         """x on the same side of each point mass as y is of its image, or on it if y is."""
-        sign = math.prod(beside(x, part.sign) for part in self._parts)
+        sign, dtype = math.prod(beside(x, part.sign) for part in self._parts), x.dtype
         whole = kind_of(self.base_dist) is int
         for atom in [np.rint(x)] if whole else atoms_of(self.base_dist):
-            atom = atom.astype(x.dtype)
-            side = sign * (y - self._forward(atom))
-            short, past = (np.nextafter(atom, x.dtype.type(end)) for end in (-np.inf, np.inf))
+            atom = cast(atom, dtype)
+            side, x = sign * (widened(y) - widened(self._forward(atom))), widened(x)
+            short, past = (widened(next_float(atom, end)) for end in (-np.inf, np.inf))
             x = np.where(side < 0, np.minimum(x, short), np.where(side > 0, np.maximum(x, past), x))
-            x = np.where(side == 0, atom, x)
+            x = cast(np.where(side == 0, widened(atom), x), dtype)
         return x
 
     def _per_event(self, array: Array, y: Array) -> Array:
@@ -209,19 +220,19 @@ class Image(Univariate):
         result = base = sum_rightmost(self.base_dist.log_prob(values[0]), self._axes)
         masses = is_atom(self.base_dist, values[0])
         low, high = self._ranges[values[-1].dtype][-1]
-        outside = base == -np.inf
+        impossible = base == -np.inf
         if (np.isfinite(low) | np.isfinite(high)).any():
-            outside = outside | (self._per_event((y < low) | (y > high), y) > 0)
+            impossible = impossible | (self._per_event(outside(y, low, high), y) > 0)
         for part, before, after in zip(self._parts, values, values[1:], strict=False):
             if masses is not True:
                 jacobian = part.log_abs_det_jacobian(before, after)
                 jacobian = jacobian if masses is False else np.where(masses, 0, jacobian)
                 result = result - self._per_event(jacobian, y)
             if not _is_monotone(part):
-                outside = outside | (self._per_event(~part.codomain.check(after), y) > 0)
+                impossible = impossible | (self._per_event(~part.codomain.check(after), y) > 0)
         if self._event_shape or not self._monotone:
-            outside = outside & (self._per_event(np.isnan(y), y) == 0)
-        return np.where(outside, -np.inf, result)
+            impossible = impossible & (self._per_event(np.isnan(y), y) == 0)
+        return np.where(impossible, -np.inf, result)
 
     def _log_prob(self, y: Array) -> Array:
         return self._density(y, self._traced(y))
@@ -229,7 +240,7 @@ class Image(Univariate):
     def _tail_point(self, y: Array) -> tuple[list[Array], Array, Array, Array]:
         """The traced values, the base's point with y's tails, and where the cdf is 0 and is 1."""
         rises, values = self._rises, self._traced(y)
-        low, high = self._ranges[values[-1].dtype][-1]
+        y, low, high = map(widened, (y, *self._ranges[values[-1].dtype][-1]))
         short = (y < low) | (y == -np.inf) if has_masses(self.base_dist) else y <= low
         return values, np.where(rises, values[0], self._before(values[0])), short, y >= high
 

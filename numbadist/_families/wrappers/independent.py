@@ -61,6 +61,11 @@ class Independent(Differentiable):
         self._arguments["reinterpreted_batch_ndims"], cut = axes, len(batch) - axes
         self._batch_shape, self._event_shape = batch[:cut], batch[cut:] + self.base_dist.event_shape
 
+    def _inner_axes(self, name: str) -> int:
+        axes = self._arguments["reinterpreted_batch_ndims"]  # `_prepare` refuses a bad one
+        usable = name == "base_distribution" and hasattr(axes, "__index__")
+        return max(operator.index(axes), 0) if usable else 0
+
     @property
     def _axes(self) -> int:
         return self._arguments["reinterpreted_batch_ndims"]

@@ -12,8 +12,10 @@ from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, elementwise, spread_to, sum_to, weighted
 from numbadist._core.arrays import broadcast
+from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
+from numbadist._core.labels import Labels, shifted
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.discrete.categorical import Categorical
@@ -92,6 +94,16 @@ class MixtureSameFamily(Univariate):
         self._batch_shape = broadcast(batch[:-1], chooser.batch_shape, what)
         self._event_shape = self.base_dist.event_shape
 
+    def _inner_axes(self, name: str) -> int:
+        return int(name == "component_distribution")
+
+    def _labels_of(self, name: str, value: object) -> Labels:
+        labels, axis = super()._labels_of(name, value), self._axis
+        if name == "mixture_distribution":
+            return shifted(labels, axis + 1)
+        batch = tuple(label for label in labels if label.axis < axis)
+        return shifted(batch, 1) + tuple(label for label in labels if label.axis > axis)
+
     @property
     def _count(self) -> int:
         return self._arguments["mixture_distribution"]._categories
@@ -158,7 +170,7 @@ class MixtureSameFamily(Univariate):
 
     def _weights_first(self, model: Array) -> Array:
         """The log weights, to match what `_each` gave."""
-        logs = self._log_weights.astype(model.dtype)
+        logs = cast(self._log_weights, model.dtype)
         return np.moveaxis(logs.reshape((1,) * (model.ndim - logs.ndim) + logs.shape), -1, 0)
 
     def _joint(self, logs: Array) -> Array:
@@ -295,7 +307,7 @@ class MixtureSameFamily(Univariate):
         if name == "logits":
             return {"mixture_distribution.logits": np.where(heaviest, balance, by_logits)}
         # A weight of 0 has a derivative all the same.
-        whole = given.sum(-1, keepdims=True, dtype=F64)
+        whole = (given := widened(given)).sum(-1, keepdims=True, dtype=F64)
         by_probs = gathered(weighted(counts, np.expm1(logs - log_total))) / whole
         return {"mixture_distribution.probs": np.where(heaviest, balance / given, by_probs)}
 

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, weighted
+from numbadist._core.casts import cast
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
@@ -61,7 +62,7 @@ class TransformedDistribution(Image):
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         x = inner_draw(self._source, shape, rng, self._source_dtype(shape, dtype))
-        return self._chain(x.astype(dtype, copy=False))
+        return self._chain(cast(x, dtype))
 
     def _source_dtype(self, shape: Shape, dtype: np.dtype) -> np.dtype:
         """It also checks, before anything is drawn, that the transforms take such a draw."""
@@ -84,7 +85,7 @@ class TransformedDistribution(Image):
             by_x, own = self._pull(self._stations(self._array(x)), self._array(upstream), None)
             return prefixed("base_distribution", inner(by_x)) | own
 
-        return self._chain(x.astype(dtype)), pullback
+        return self._chain(cast(x, dtype, copy=True)), pullback
 
     def _pull_atoms(self, y: Array, upstream: Array) -> Gradient:
         values = self._traced(y)

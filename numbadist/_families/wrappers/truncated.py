@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import aligned, sum_to, weighted
+from numbadist._core.arraymath import aligned, outside, sum_to, weighted
+from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F32, F64, I64
 from numbadist._core.nested import prefixed
@@ -69,22 +70,21 @@ class Truncated(Windowed):
 
     def _widened(self, x: Array) -> Array:
         """x in float64, and in the window if it is there but for its rounding to float32."""
-        wide = x.astype(F64, copy=False)
+        wide = cast(x, F64)
         if x.dtype != F32:
             return wide
-        low, high = self._rounded_bounds(x)
-        return np.where((x < low) | (x > high), wide, self._clipped(wide))
+        return np.where(outside(x, *self._rounded_bounds(x)), wide, self._clipped(wide))
 
     def _log_prob(self, x: Array) -> Array:
         x = self._widened(x) if x.dtype.kind == "f" or self._precision is F32 else x
-        outside = (x < self._low) | (x > self._high)
-        return np.where(outside, -np.inf, self.d.log_prob(x) - self._log_mass)
+        inside = self.d.log_prob(x) - self._log_mass
+        return np.where(outside(x, self._low, self._high), -np.inf, inside)
 
     def _log_prob_rounding(self) -> Any:
         return 1e-13 - 64 * EPSILON * self._log_mass
 
     def _cut(self, x: Array) -> Edge:
-        x = np.floor(x.astype(F64)) if self._kind is int else self._widened(x)
+        x = np.floor(cast(x, F64)) if self._kind is int else self._widened(x)
         return edge(self.d, np.minimum(np.maximum(x, self._start.x), self._stop.x))
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
@@ -193,9 +193,9 @@ class Truncated(Windowed):
     def _narrowed(self, x: Array, dtype: np.dtype) -> Array:
         if dtype != F32 or self._kind is int:
             return x
-        x = x.astype(F32)  # which may round past a bound
-        x = np.where(x < self._low, np.nextafter(x, F32.type(np.inf)), x)
-        return np.where(x > self._high, np.nextafter(x, F32.type(-np.inf)), x)
+        x = cast(x, F32)  # which may round past a bound
+        x = np.where(widened(x) < self._low, next_float(x, np.inf), x)
+        return np.where(widened(x) > self._high, next_float(x, -np.inf), x)
 
     # Gradients
 

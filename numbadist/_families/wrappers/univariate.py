@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist import constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import elementwise, spread_to
+from numbadist._core.arraymath import clipped, elementwise, spread_to
 from numbadist._core.arrays import broadcast
+from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
@@ -85,7 +86,7 @@ class Univariate(Differentiable):
         """A support. Bounds that began as Python numbers are such again, to stay weak."""
         with self._backend.selected():
             precision = F64 if self._kind is int else self._precision or F64
-            ends = [end.astype(precision) if end.ndim else float(end) for end in (low, high)]
+            ends = [cast(end, precision) if end.ndim else float(end) for end in (low, high)]
         if self._kind is int:
             whole = (int(e) if type(e) is float and math.isfinite(e) else e for e in ends)
             return constraints.integer_interval(*whole)
@@ -93,7 +94,7 @@ class Univariate(Differentiable):
 
     def _before(self, x: Array) -> Array:
         """Where the inner cdf is P(X < x)."""
-        return np.nextafter(x, -np.inf) if has_masses(self.base_dist) else x
+        return next_float(x, -np.inf) if has_masses(self.base_dist) else x
 
     # Tails
 
@@ -110,10 +111,10 @@ class Univariate(Differentiable):
         return _from_smaller(above, below)
 
     def _cdf(self, x: Array) -> Array:
-        return np.exp(self._log_cdf(x))
+        return np.exp(widened(self._log_cdf(x)))
 
     def _sf(self, x: Array) -> Array:
-        return np.exp(self._log_sf(x))
+        return np.exp(widened(self._log_sf(x)))
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         raise NotImplementedError
@@ -305,7 +306,9 @@ class Windowed(Univariate):
         self._require("low must be at most high", low <= high, low=low, high=high)
         if self._kind is int:
             for name, bound in ("low", low), ("high", high):
-                fits = (abs(bound) <= 2**53) | np.isinf(bound)
+                given = self._arguments[name]  # as a float, 2⁵³ + 1 would have rounded into range
+                exact = bound if given is None else given
+                fits = ((exact >= -(2**53)) & (exact <= 2**53)) | np.isinf(bound)
                 self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
         if _is_circular(self.d):
             self._keep_to_one_turn()
@@ -331,12 +334,12 @@ class Windowed(Univariate):
             return self._clipped(least), self._clipped(most)
 
     def _clipped(self, x: Array) -> Array:
-        return np.minimum(np.maximum(x, self._low), self._high)
+        return clipped(x, self._low, self._high)
 
     def _rounded_bounds(self, x: Array) -> tuple[Array, Array]:
         """The bounds as a draw of x's dtype would meet them."""
         dtype = F64 if self._kind is int else x.dtype
-        return self._low.astype(dtype), self._high.astype(dtype)
+        return cast(self._low, dtype), cast(self._high, dtype)
 
     def _ends(self) -> tuple[Array, Array]:
         return self._clipped(self.d.icdf(self._zeros)), self._clipped(self.d.isf(self._zeros))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, weighted
+from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
@@ -100,14 +101,14 @@ class ZeroInflated(Univariate):
 
     def _is_zero(self, x: Array) -> Array:
         """Where `log_prob` is the mass at 0. With no such mass, it is the inner density."""
-        return (x == 0) & (self._log_zeros[1] != -np.inf)
+        return (widened(x) == 0) & (self._log_zeros[1] != -np.inf)
 
     def _log_prob(self, x: Array) -> Array:
         inner = self.d.log_prob(x)
         passed = np.log1p(-self._gate).astype(inner.dtype) + inner
         if (self._gate == 1).any():
             passed = np.where((self._gate == 1) & (inner == np.inf), -np.inf, passed)
-        return np.where(self._is_zero(x), self._log_zeros[1].astype(inner.dtype), passed)
+        return np.where(self._is_zero(x), cast(self._log_zeros[1], inner.dtype), passed)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         x = self._array(x)
