@@ -5,11 +5,16 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Iterable
+from operator import ge, gt, le, lt
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numbadist._engine.backend import Backend
+from numbadist._engine.casts import cast, widened
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_of
 from numbadist._math.rounding import ASYMMETRY, SLACK, rounding_of_entries, rounding_of_shares
 
 __all__ = [
@@ -61,8 +66,49 @@ class Constraint:
         raise NotImplementedError(f"{type(self).__name__} has no check")
 
 
-def _array(value: Any) -> Any:
-    return value if hasattr(value, "__array_ufunc__") else np.asarray(value)
+def _gpu_of(part: object) -> Backend | None:
+    """The device of an array, or of the first bound within a constraint that is on a GPU."""
+    if hasattr(part, "__cuda_array_interface__"):
+        return backend_of(part)
+    if not isinstance(part, Constraint):
+        return None
+    inner = (p for own in vars(part).values() for p in (own if type(own) is list else [own]))
+    return next(filter(None, map(_gpu_of, inner)), None)
+
+
+class _Set(Constraint):
+    """A subclass writes `_holds`, which is given an array on the same device as its bounds."""
+
+    def check(self, value: ArrayLike) -> Any:
+        if gpu := _gpu_of(value) or _gpu_of(self):
+            on_gpu = hasattr(value, "__cuda_array_interface__")
+            x = gpu.put(value if on_gpu else np.asarray(value))
+        else:
+            x = self._host_array(value)
+        if self.event_dim and x.ndim < self.event_dim:
+            raise ValueError(
+                f"{self!r}: a value needs at least {self.event_dim} axes, got shape {x.shape}"
+            )
+        with (gpu or CPU).selected(), np.errstate(all="ignore"):
+            return self._holds(x)
+
+    def _host_array(self, value: Any) -> Any:
+        """A labelled or a lazy array gets an answer of its own kind."""
+        return value if hasattr(value, "__array_ufunc__") else np.asarray(value)
+
+    def _holds(self, x: Any) -> Any:
+        raise NotImplementedError
+
+
+def _compare(order: Callable[[Any, Any], Any], x: Any, bound: Any) -> Any:
+    if hasattr(x, "__cuda_array_interface__"):
+        # A number is rounded to the precision of x, as NumPy would round it.
+        dtype = np.result_type(x.dtype, bound) if type(bound) is float else None
+        on_gpu = hasattr(bound, "__cuda_array_interface__")
+        if type(bound) is not int:
+            bound = widened(backend_of(x).put(bound if on_gpu else np.asarray(bound, dtype)))
+        x = widened(x)
+    return order(x, bound)
 
 
 def _is_whole(x: Any) -> Any:
@@ -84,15 +130,14 @@ def _is_small(error: Any, allowed: float, terms: Any) -> Any:
 # Sets of numbers
 
 
-class interval(Constraint):
+class interval(_Set):
     """The real numbers from `lower_bound` to `upper_bound`, both included."""
 
     def __init__(self, lower_bound: Any, upper_bound: Any) -> None:
         self.lower_bound, self.upper_bound = lower_bound, upper_bound
 
-    def check(self, value: ArrayLike) -> Any:
-        x = _array(value)
-        return (x >= self.lower_bound) & (x <= self.upper_bound)
+    def _holds(self, x: Any) -> Any:
+        return _compare(ge, x, self.lower_bound) & _compare(le, x, self.upper_bound)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.lower_bound}, {self.upper_bound})"
@@ -101,9 +146,8 @@ class interval(Constraint):
 class half_open_interval(interval):
     """The real numbers from `lower_bound`, which is included, to `upper_bound`, which is not."""
 
-    def check(self, value: ArrayLike) -> Any:
-        x = _array(value)
-        return (x >= self.lower_bound) & (x < self.upper_bound)
+    def _holds(self, x: Any) -> Any:
+        return _compare(ge, x, self.lower_bound) & _compare(lt, x, self.upper_bound)
 
 
 class integer_interval(interval):
@@ -111,19 +155,18 @@ class integer_interval(interval):
 
     is_discrete = True
 
-    def check(self, value: ArrayLike) -> Any:
-        x = _array(value)
-        return super().check(x) & _is_whole(x)
+    def _holds(self, x: Any) -> Any:
+        return super()._holds(x) & _is_whole(x)
 
 
-class greater_than(Constraint):
+class greater_than(_Set):
     """The real numbers above `lower_bound`, which is not included."""
 
     def __init__(self, lower_bound: Any) -> None:
         self.lower_bound = lower_bound
 
-    def check(self, value: ArrayLike) -> Any:
-        return _array(value) > self.lower_bound
+    def _holds(self, x: Any) -> Any:
+        return _compare(gt, x, self.lower_bound)
 
     def __repr__(self) -> str:
         return f"greater_than({self.lower_bound})"
@@ -139,22 +182,22 @@ class greater_than_eq(interval):
         return f"greater_than_eq({self.lower_bound})"
 
 
-class less_than(Constraint):
+class less_than(_Set):
     """The real numbers below `upper_bound`, which is not included."""
 
     def __init__(self, upper_bound: Any) -> None:
         self.upper_bound = upper_bound
 
-    def check(self, value: ArrayLike) -> Any:
-        return _array(value) < self.upper_bound
+    def _holds(self, x: Any) -> Any:
+        return _compare(lt, x, self.upper_bound)
 
     def __repr__(self) -> str:
         return f"less_than({self.upper_bound})"
 
 
-class _Complex(Constraint):
-    def check(self, value: ArrayLike) -> Any:
-        return ~np.isnan(_array(value))
+class _Complex(_Set):
+    def _holds(self, x: Any) -> Any:
+        return ~np.isnan(x)
 
     def __repr__(self) -> str:
         return "complex"
@@ -163,22 +206,13 @@ class _Complex(Constraint):
 # Sets of vectors and matrices
 
 
-class _Events(Constraint):
-    """A set whose members span `event_dim` axes. A subclass writes `_holds`."""
+class _Events(_Set):
+    """A set whose members span `event_dim` axes."""
 
     _name: str
 
-    def check(self, value: ArrayLike) -> Any:
-        x = np.asarray(value) if not hasattr(value, "__cuda_array_interface__") else _array(value)
-        if x.ndim < self.event_dim:
-            raise ValueError(
-                f"{self!r}: a value needs at least {self.event_dim} axes, got shape {x.shape}"
-            )
-        with np.errstate(all="ignore"):
-            return self._holds(x)
-
-    def _holds(self, x: Any) -> Any:
-        raise NotImplementedError
+    def _host_array(self, value: Any) -> Any:
+        return np.asarray(value)
 
     def __repr__(self) -> str:
         return self._name
@@ -190,7 +224,7 @@ class _Simplex(_Events):
     _name, event_dim = "simplex", 1
 
     def _holds(self, x: Any) -> Any:
-        return (x >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
+        return (widened(x) >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
 
 
 class _OneHot(_Events):
@@ -211,7 +245,9 @@ class multinomial(_Events):
         self.upper_bound = upper_bound
 
     def _holds(self, x: Any) -> Any:
-        return ((x >= 0) & _is_whole(x)).all(-1) & (x.sum(-1, dtype=float) <= self.upper_bound)
+        return ((x >= 0) & _is_whole(x)).all(-1) & _compare(
+            le, x.sum(-1, dtype=float), self.upper_bound
+        )
 
     def __repr__(self) -> str:
         return f"multinomial({self.upper_bound})"
@@ -234,7 +270,7 @@ class _LowerCholesky(_LowerTriangular):
     _name = "lower_cholesky"
 
     def _holds(self, x: Any) -> Any:
-        return super()._holds(x) & (_diagonal(x) > 0).all(-1)
+        return super()._holds(x) & (widened(_diagonal(x)) > 0).all(-1)
 
 
 class _CorrCholesky(_LowerCholesky):
@@ -281,7 +317,7 @@ class _PositiveSemidefinite(_Symmetric):
 
     def _square_holds(self, x: Any) -> Any:
         good = super()._square_holds(x) & np.isfinite(x).all((-2, -1))
-        values = np.linalg.eigvalsh(np.where(np.isfinite(x), x, 0).astype(float))
+        values = np.linalg.eigvalsh(cast(np.where(np.isfinite(x), x, 0), float))
         return good & (values[..., 0] >= -4 * x.shape[-1] * _epsilon(x) * values[..., -1])
 
 
@@ -292,7 +328,7 @@ class _PositiveDefinite(_Symmetric):
 
     def _square_holds(self, x: Any) -> Any:
         # LAPACK's batched routine raises at the first failure, where each matrix needs an answer.
-        factor = x.astype(float)
+        factor = cast(x, float, copy=True)
         for j in range(x.shape[-1]):
             known = factor[..., j:, :j] @ factor[..., j, :j, None]
             column = factor[..., j:, j] - known[..., 0]

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F32, F64
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot

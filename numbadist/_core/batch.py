@@ -29,6 +29,7 @@ from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Form
 from numbadist._core.operations import operation, preparation
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
+from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation
@@ -182,6 +183,7 @@ class Batch:
         self, method: str, out: Any = None, **given: Any
     ) -> tuple[tuple[Array, ...], Shape, np.dtype, Backend]:
         """A method's arguments as arrays, and the result's shape, precision and device."""
+        self._require_aligned(given["x"], given.get("weights"))  # type: ignore[attr-defined]
         arrays, shape, precision, backend = [], self._batch_shape, self._precision, self._backend
         for name, value in given.items():
             what = f"{self._form.owner}.{method}: {name}"
@@ -280,7 +282,7 @@ class Batch:
         totals = backend.sum(step, inputs, shape, targets, call)
         if precision is F32:
             with np.errstate(over="ignore"), backend.selected():
-                totals = [t.astype(_rounded(t.dtype, F32), copy=False) for t in totals]
+                totals = [cast(t, _rounded(t.dtype, F32)) for t in totals]
         return [total if total.ndim else total[()] for total in totals]
 
 
@@ -301,7 +303,7 @@ def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
     if array.dtype == precision and array.strides[-1] == precision.itemsize:
         return array
     with backend.selected():
-        return compact(array, keep_last=True).astype(precision, order="C")
+        return cast(compact(array, keep_last=True), precision, copy=True)
 
 
 def require_on(backend: Backend, out: Array) -> None:

@@ -12,12 +12,12 @@ import numpy as np
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
-from numbadist._core.casts import cast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.labels import Labels, labels_of
 from numbadist._core.parameterized import brief
 from numbadist._engine.backend import Backend
+from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 

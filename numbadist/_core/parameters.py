@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbadist._core.arrays import as_array, broadcast, compact, wider
-from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 

@@ -56,7 +56,7 @@ class Backend(Protocol):
         """Total the weights by label, along the last axis of `target`, skipping other labels.
 
         Labels and weights are broadcast, and are summed down to the other axes of `target`.
-        A label of NaN makes a total of its row NaN.
+        A label of NaN makes a total of its row NaN, unless its weight is 0.
         """
 
 

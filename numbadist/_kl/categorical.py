@@ -15,6 +15,7 @@ from numbadist._core.domains import F64
 from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
+from numbadist._engine.casts import cast
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.discrete.row_weights import may_be_heaviest
 from numbadist._families.multivariate.multinomial import Multinomial
@@ -114,7 +115,7 @@ def _slopes(
 
 
 def _row(d: Any) -> tuple[Array, int]:
-    weights = d._law.weights if d.event_shape else d._params[0].astype(F64, copy=False)
+    weights = d._law.weights if d.event_shape else cast(d._params[0], F64)
     return weights if weights.ndim > 1 else weights[None], int("logits" in d._form.names)
 
 

@@ -12,6 +12,7 @@ from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.nested import moved
 from numbadist._engine.backend import Array
+from numbadist._engine.casts import cast
 from numbadist._kl.duals import Dual, value_of
 from numbadist._kl.expectations import LAWS, Expectations
 from numbadist._kl.pairs import Worked, array_rule
@@ -30,7 +31,7 @@ def _has_expectations(p: type[Expectations], q: type[Expectations]) -> bool:
 
 def _with_an_axis(d: Any, value: Any) -> Array:
     array = d._backend.put(np.asarray(value) if np.isscalar(value) else value)
-    return array.astype(F64, copy=False).reshape(array.shape or (1,))
+    return cast(array, F64).reshape(array.shape or (1,))
 
 
 @Kernel

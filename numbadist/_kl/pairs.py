@@ -13,7 +13,8 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._core.events.gradients import settled, trailing
 from numbadist._core.events.kernel import Kernel
-from numbadist._core.nested import moved
+from numbadist._core.labels import require_aligned
+from numbadist._core.nested import labels_within, moved
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._kl.registry import Gradients, named, register_kl
@@ -33,6 +34,9 @@ class Layout(NamedTuple):
 
 def layout_of(p: Distribution, q: Distribution) -> Layout:
     shape = p.batch_shape
+    if p._axis_labels and q._axis_labels:
+        labels = labels_within(p, "p") + labels_within(q, "q")
+        require_aligned(named(type(p), type(q)), labels)
     if p.event_shape != q.event_shape:
         raise ValueError(
             f"{named(type(p), type(q))}: event shapes {p.event_shape} and {q.event_shape} differ"

@@ -11,6 +11,7 @@ from numbadist._core.arraymath import aligned, beside, spread_to, sum_rightmost,
 from numbadist._core.domains import F64, dtype_of
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast
 from numbadist._families.wrappers.independent import Independent
 from numbadist._families.wrappers.transformed import TransformedDistribution
 from numbadist._kl.pairs import Layout, layout_of
@@ -23,7 +24,7 @@ def _on(layout: Layout, value: Any) -> Array:
 
 def _result(layout: Layout, array: Array, shape: Shape) -> Any:
     dtype = dtype_of(complex if array.dtype.kind == "c" else float, layout.precision)
-    result = spread_to(array, shape).astype(dtype, order="C")
+    result = cast(spread_to(array, shape), dtype, copy=True)
     return result if shape else result[()]
 
 
@@ -35,7 +36,7 @@ def _reduces(family: type) -> Callable[[Any], Any]:
             """The divergence, the batch shape of its terms, and how many axes the bases gave."""
             axes = event_axes(p, q)
             terms = _on(layout, kl_divergence(p.base_dist, q.base_dist))
-            whole = spread_to(terms.astype(F64, copy=False), layout.shape + axes)
+            whole = spread_to(cast(terms, F64), layout.shape + axes)
             return _on(layout, sum_rightmost(whole, len(axes))), whole.shape, terms.ndim
 
         def divergence(p: Any, q: Any) -> Any:

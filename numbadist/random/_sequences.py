@@ -19,6 +19,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, I64, NONNEGATIVE
 from numbadist._core.law import Form
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of
 from numbadist._families.discrete import categorical
@@ -118,7 +119,7 @@ class SequenceMethods(Source):
                 raise ValueError(f"{_CHOICE}: cannot pick {count} when only {possible} have p > 0")
             clocks = Distribution._transient(_forms.GUMBEL, (0.0, 1.0), backend.name)
             times = -self._draw(clocks, weights.shape, None, None, None) - np.log(
-                weights.astype(F64)
+                cast(weights, F64)
             )
             first = np.argpartition(times, max(count - 1, 0))[:count]
             return first[np.argsort(times[first])]

@@ -16,11 +16,11 @@ from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
-from numbadist._core.casts import cast
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist.constraints import Constraint
 
@@ -314,7 +314,9 @@ class _InverseTransform(Transform):
         return self.inv._inv_call(x)
 
     def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
-        return -self.inv.log_abs_det_jacobian(y, x)
+        forward = self.inv.log_abs_det_jacobian(y, x)
+        with working_on(home(forward)):
+            return -forward
 
     def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
         by_x, rest = self.inv._pull_inverse(y, x, upstream, _negated(weights))

@@ -22,11 +22,11 @@ from numbadist._core.arraymath import (
     working_on,
 )
 from numbadist._core.arrays import broadcast
-from numbadist._core.casts import cast, widened
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._math.elementary import (
     EPSILON,
     HUGE,

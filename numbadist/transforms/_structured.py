@@ -11,9 +11,9 @@ import numpy as np
 from numbadist import constraints
 from numbadist._core.arraymath import beside, home, through_cholesky
 from numbadist._core.arrays import ShapeLike, as_shape
-from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist.transforms._base import Transform
 from numbadist.transforms._elementwise import log_sech_squared, sigmoid, softplus

@@ -20,7 +20,6 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
-from numbadist._core.casts import assign, cast
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution, Gradient, _Recorder
 from numbadist._core.domains import F64, I64
@@ -45,6 +44,7 @@ from numbadist._core.events.pieces import (
 from numbadist._core.law import Form
 from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import assign, cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of, to_host
 from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of

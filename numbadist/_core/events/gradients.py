@@ -6,12 +6,12 @@ import math
 
 import numpy as np
 
-from numbadist._core.casts import cast, widened
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer
 from numbadist._core.events.pieces import Piece, cut
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, where
 

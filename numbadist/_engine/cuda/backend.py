@@ -24,6 +24,7 @@ from numbadist._engine.cuda.layout import (
 )
 from numbadist._engine.cuda.runtime import Launch, Runtime
 from numbadist._engine.operation import Operation, Slot
+from numbadist._float_mode import default_mode
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.layout import BLOCK, LANES, Call
@@ -48,7 +49,8 @@ def _identity(dtype: np.dtype) -> Operation:
 @scalar
 def _share(noise: Any, inputs: tuple[float, float, float]) -> tuple[float]:
     label, weight, bin_label = inputs
-    return (where(label == bin_label, weight, where(label == label, 0.0, NAN)),)
+    known = (label == label) | (weight == 0.0)
+    return (where(label == bin_label, weight, where(known, 0.0, NAN)),)
 
 
 _TALLY = Operation("tally", ((Slot(_F64),) * 3,), (_F64,), _share)
@@ -130,7 +132,8 @@ class CudaBackend:
             name = ".".join(map(str, parts))
             function = functools.partial(_named, build, name, operation, layout, *options)
             words = HEADER_WORDS + len(layout.accesses) + len(last_words)
-            self._launches[key] = self._runtime.load(name, function, words)
+            with default_mode():
+                self._launches[key] = self._runtime.load(name, function, words)
         return self._launches[key]
 
     def map(

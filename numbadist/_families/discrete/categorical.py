@@ -185,12 +185,7 @@ class Categorical(Discrete):
         values, _, precision, backend = self._read(
             "log_likelihood_and_grad", x=x, weights=1.0 if weights is None else weights
         )
-        labels, frequencies = values
-        if weights is not None and labels.dtype.kind == "f":
-            with backend.selected():
-                if np.isnan(labels).any():  # a weight of 0 drops one, as the tally skips -1
-                    labels = np.where(frequencies == 0, -1.0, labels)
-        counts = backend.tally(labels, frequencies, self._params[0].shape)
+        counts = backend.tally(values[0], values[1], self._params[0].shape)
         with backend.selected():
             tallies = np.moveaxis(counts, -1, 0), counts.sum(axis=-1, keepdims=True)[..., 0]
         gradient = self._per_category("tally_score", tallies, self._batch_shape, precision, backend)

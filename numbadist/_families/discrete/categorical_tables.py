@@ -13,6 +13,7 @@ import numpy as np
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array, Backend
+from numbadist._engine.casts import cast
 from numbadist._engine.operation import Operation
 from numbadist._families.discrete.row_weights import NOTHING, added, as_tail, is_past_half, norm
 from numbadist._math.elementary import maximum, minimum
@@ -79,7 +80,7 @@ def look_up(
     """The operation for one of QUANTITIES, and its inputs after x."""
     upper = quantity.endswith("sf")
     with backend.selected():
-        rows = backend.put(rows).astype(F64, order="C", copy=False)
+        rows = cast(backend.put(rows), F64, copy=not rows.flags.c_contiguous)
     table = backend.empty((*rows.shape[:-1], rows.shape[-1] + 1), F64)
     last = _tabulate(rows, int(is_logit), int(upper), int(quantity.startswith("log")), table)
     if quantity in ("icdf", "isf"):

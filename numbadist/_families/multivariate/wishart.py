@@ -16,6 +16,7 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
@@ -97,7 +98,7 @@ def _keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
     if not doubtful.any():
         return
     chosen = x[doubtful]
-    stored = chosen.astype(dtype).astype(F64, copy=False)
+    stored = cast(cast(chosen, dtype), F64)
     flat(stored)[..., :: size + 1] *= 1.0 - margin
     singular = ~is_definite(stored)
     if singular.any():

@@ -28,12 +28,12 @@ from numbadist._core.arrays import (
     wider,
 )
 from numbadist._core.batch import require_on
-from numbadist._core.casts import assign, cast, widened
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, Loan, RngLike, key_of

@@ -9,10 +9,10 @@ import numpy as np
 from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, clipped, outside, sum_to, weighted
-from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._families.continuous.von_mises import VonMises
 from numbadist._families.wrappers.base import atoms_of, integers
 from numbadist._families.wrappers.excerpt import inner_draw

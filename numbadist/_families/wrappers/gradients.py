@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, spread_to, sum_to, weighted, working_on
 from numbadist._core.arrays import PRECISIONS, ShapeLike, as_shape, checked_out
-from numbadist._core.casts import assign, cast
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F64, dtype_of
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import assign, cast
 from numbadist._engine.devices import backend_named
 from numbadist._families.wrappers.base import Wrapper, atoms_of
 from numbadist._rng.keys import Loan, RngLike, key_of

@@ -11,12 +11,12 @@ import numpy as np
 from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost, working_on
-from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.distribution import Distribution, Gradient
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, next_float, widened
 from numbadist._families.wrappers.base import atoms_of, bounds_of, has_masses, is_atom, kind_of
 from numbadist._families.wrappers.inversion import either
 from numbadist._families.wrappers.univariate import Univariate

@@ -12,12 +12,12 @@ from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, elementwise, spread_to, sum_to, weighted
 from numbadist._core.arrays import broadcast
-from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.labels import Labels, shifted
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom
 from numbadist._families.wrappers.excerpt import Excerpt, inner_draw

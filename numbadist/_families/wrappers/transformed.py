@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, weighted
-from numbadist._core.casts import cast
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast
 from numbadist._families.wrappers.base import atoms_of, is_atom, kind_of
 from numbadist._families.wrappers.excerpt import inner_draw
 from numbadist._families.wrappers.expectation import Function, expectation

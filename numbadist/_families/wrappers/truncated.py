@@ -9,11 +9,11 @@ import numpy as np
 
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, outside, sum_to, weighted
-from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F32, F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, next_float, widened
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import atoms_of, integers, is_atom

@@ -13,11 +13,11 @@ from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import clipped, elementwise, spread_to
 from numbadist._core.arrays import broadcast
-from numbadist._core.casts import cast, next_float, widened
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, next_float, widened
 from numbadist._families.continuous.von_mises import VonMises
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._families.wrappers.base import Wrapper, bounds_of, has_masses, integers

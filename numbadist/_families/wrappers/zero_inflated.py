@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from numbadist import constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, weighted
-from numbadist._core.casts import cast, widened
 from numbadist._core.distribution import Distribution, Gradient, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast, widened
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom
 from numbadist._families.wrappers.excerpt import inner_draw
@@ -23,14 +23,14 @@ from numbadist._families.wrappers.univariate import Tails, Univariate
 from numbadist._rng.keys import RngLike
 
 
-class _WithZero(constraints.Constraint):
+class _WithZero(constraints._Set):
     def __init__(self, base: constraints.Constraint) -> None:
         self.base_constraint, self.is_discrete = base, base.is_discrete
         low, high = bounds_of(base)
         self.lower_bound, self.upper_bound = np.minimum(low, 0), np.maximum(high, 0)
 
-    def check(self, value: ArrayLike) -> Any:
-        return self.base_constraint.check(value) | np.equal(value, 0)
+    def _holds(self, x: Array) -> Array:
+        return self.base_constraint.check(x) | constraints.interval(0, 0).check(x)
 
     def __repr__(self) -> str:
         return f"{self.base_constraint!r} or 0"

@@ -12,7 +12,6 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
-from numbadist._core.domains import F64
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot
@@ -40,7 +39,7 @@ def _cupy_would_flush(source: np.dtype, target: np.dtype) -> bool:
 def assign(out: Array, value: Array) -> None:
     """`out[...] = value`."""
     if _on_gpu(out) and _on_gpu(value) and _cupy_would_flush(value.dtype, out.dtype):
-        wide = np.promote_types(out.dtype, F64)
+        wide = np.promote_types(out.dtype, np.float64)
         backend_of(out).map(_copy_through(wide), (value, out), out.shape)
     else:
         out[...] = value
@@ -56,7 +55,7 @@ def cast(array: Array, dtype: DTypeLike, copy: bool = False) -> Array:
 
 def widened(array: Array) -> Array:
     """An operand for array arithmetic: itself, or in float64 if CuPy would flush it."""
-    return cast(array, F64) if _on_gpu(array) and array.dtype.char == "f" else array
+    return cast(array, np.float64) if _on_gpu(array) and array.dtype.char == "f" else array
 
 
 def next_float(x: Array, toward: float) -> Array:
