@@ -1,8 +1,10 @@
 """Tests of the real Runtime and the real CuPy. test_cuda_runtime.py runs them in a new process."""
 
 import contextlib
+import importlib
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -196,3 +198,18 @@ def test_constants_are_kept_only_by_a_validated_law():
     unchecked.log_prob(x)
     scale.set(3 + X[1])
     assert_allclose(unchecked.log_prob(x).get(), nd.Normal(X[0], 3 + X[1]).log_prob(X), rtol=1e-12)
+
+
+def test_the_benchmarks_run(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "asv_bench")
+    monkeypatch.setitem(sys.modules, "torch", None)  # a peer that fails must cost only its own cell
+    throughput = importlib.import_module("gpu_throughput")
+    with logged():
+        _, _, ours, *peers, python, _ = throughput.compare("Normal.log_prob", "float64", 2048)
+    assert (float(ours) > 0, float(python) > 0, peers) == (True, True, [""] * 3)
+    assert sum("log_prob" in str(entry.subject) for entry in DRIVER.log) == 1 + 3 * (1 + 5)
+    times = {"numbadist": 2.0, "torch": 3.0, "cupy": 5.0, "fill": 1.0}
+    assert list(throughput.verdicts("Normal", times)) == [
+        "1.50× peer (met: 1×)",
+        "0.50× fill (missed: 0.8×)",
+    ]

@@ -55,8 +55,8 @@ def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in
     case.typical(dtype=dtype).sample(100, device="cuda")
     ((name, compiled),) = compile_launched(stand_in, compiler)
     assert_lean(name, compiled, dtype is np.float32 and case.family in (*SIMPLE, nd.Gamma))
-    assert "st.global" in (ptx := compiled.ptx)
-    assert "ld.global" not in ptx or case.family is nd.ComplexNormal  # loc is an array
+    assert "st.global" in compiled.ptx
+    assert "ld.global" not in compiled.ptx or case.family is nd.ComplexNormal  # loc is an array
 
 
 def test_tables_masks_and_shuffles_compile(stand_in, compiler):

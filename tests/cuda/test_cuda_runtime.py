@@ -2,6 +2,8 @@
 
 import importlib.util
 import inspect
+import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -15,9 +17,8 @@ import numbadist as nd
 from numbadist._engine import devices
 from numbadist._engine.cuda.runtime import Runtime
 from tests.cuda import stand_in as host
-from tests.cuda.conftest import has_gpu
 
-needs_gpu = pytest.mark.skipif(not has_gpu(), reason="needs a GPU")
+ROOT = Path(__file__).parents[2]
 
 
 def test_the_stand_in_offers_only_what_cupy_does():
@@ -61,8 +62,14 @@ def test_nothing_falls_back_to_the_cpu(status, message, monkeypatch):
 def test_the_real_runtime_and_cupy_on_a_mock_driver():
     """In a process of its own, as the mock cannot be taken out again."""
     command = [sys.executable, "-m", "pytest", "-q", "--noconftest", "tests/cuda/on_mock_driver.py"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_smoke_test_names_tests_that_exist():
+    smoke = runpy.run_path(str(ROOT / "asv_bench" / "on_gpu.py"))["SMOKE"]
+    for file, test in (re.match(r"(\w+)\.py::(\w+)", name).groups() for name in smoke):
+        assert hasattr(importlib.import_module(f"tests.cuda.{file}"), test)
 
 
 @pytest.mark.parametrize("largest", [5, 2**63])
@@ -80,24 +87,3 @@ def test_work_stays_on_the_device_that_was_named(stand_in):
     assert d.to("cuda:0").mean.index == 0
     with stand_in.selected(1):
         assert nd.Normal(device="cuda").device == "cuda:1"
-
-
-@needs_gpu
-def test_a_real_output_past_32_bits():
-    x = nd.default_rng(0).integers(1, 200, 2**32 + 5, np.uint8, device="cuda")
-    assert x[-(2**20) :].min() == 1
-    assert x[:5].tolist() == nd.default_rng(0).integers(1, 200, 5).tolist()
-
-
-@needs_gpu
-def test_torch_and_numba_arrays_are_used_where_they_lie():
-    from numba import cuda
-
-    torch, expected = pytest.importorskip("torch"), nd.Normal().sample(10**6, rng=0)
-    on_numba = cuda.device_array(10**6)
-    assert nd.Normal().sample(rng=0, out=on_numba) is on_numba
-    np.testing.assert_allclose(on_numba.copy_to_host(), expected, atol=1e-12)
-    with torch.cuda.stream(torch.cuda.Stream()):
-        tensor = torch.zeros(10**6, dtype=torch.float64, device="cuda")
-        nd.Normal(tensor + 1).sample(rng=0, out=tensor)
-        np.testing.assert_allclose(tensor.cpu().numpy(), expected + 1, atol=1e-12)

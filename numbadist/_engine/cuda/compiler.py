@@ -6,12 +6,14 @@ import importlib
 import importlib.metadata
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from cuda.core import Linker, LinkerOptions, ObjectCode
 from numba import cuda, types
 
+from numbadist._cached import cached_property
 from numbadist._engine import cache
 
 
@@ -29,7 +31,8 @@ def _import_under_numpy_2_5() -> None:
 _import_under_numpy_2_5()
 
 
-class Compiled(NamedTuple):
+@dataclass
+class Compiled:
     entry: str
     cubin: bytes
     report: str
@@ -37,9 +40,9 @@ class Compiled(NamedTuple):
     source: ObjectCode
     architecture: str
 
-    @property
+    @cached_property
     def ptx(self) -> str:
-        """What NVVM hands to the assembler. It is compiled anew each time."""
+        """What NVVM hands to the assembler."""
         return _link(self.source, self.architecture, "ptx")[0].rstrip(b"\0").decode()
 
 
@@ -88,6 +91,7 @@ def cached_cubin(
     toolchain = [importlib.metadata.version(package) for package in ("numba-cuda", "cuda-bindings")]
     key = f"{name} for {capability} by {toolchain}"
     if (saved := cache.load(key)) is None:
-        saved = compile_cubin(build(), arguments, capability)[:2]
+        compiled = compile_cubin(build(), arguments, capability)
+        saved = compiled.entry, compiled.cubin
         cache.save(key, saved)
     return saved
