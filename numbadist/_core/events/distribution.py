@@ -103,6 +103,8 @@ class Multivariate(Distribution):
         super()._setup(form, *arguments, **options)
         if self._lazy:
             return
+        if self._plain:  # Python numbers take a short way, which finds no shapes
+            self._set_shapes()
         given = dict(zip(form.names, self._params, strict=True))
         axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
         with backend.selected(), np.errstate(all="ignore"):
