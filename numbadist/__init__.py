@@ -64,17 +64,17 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
     from numbadist._families.multivariate.student_t import MultivariateStudentT
     from numbadist._families.multivariate.wishart import Wishart
-    from numbadist._families.wrappers.censored import Censored
-    from numbadist._families.wrappers.independent import Independent
-    from numbadist._families.wrappers.mixture import MixtureSameFamily
-    from numbadist._families.wrappers.transformed import TransformedDistribution
-    from numbadist._families.wrappers.truncated import Truncated
-    from numbadist._families.wrappers.zero_inflated import ZeroInflated
     from numbadist._fit import FitResult
     from numbadist._from_scipy import from_scipy
     from numbadist._gradcheck import gradcheck
     from numbadist._in_kernel import teach_numba as _teach_numba
     from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
+    from numbadist._wrappers.censored import Censored
+    from numbadist._wrappers.independent import Independent
+    from numbadist._wrappers.mixture import MixtureSameFamily
+    from numbadist._wrappers.transformed import TransformedDistribution
+    from numbadist._wrappers.truncated import Truncated
+    from numbadist._wrappers.zero_inflated import ZeroInflated
     from numbadist.random import Generator, default_rng, seed
     from numbadist.transforms import (
         AbsTransform,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core import nested
 from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
@@ -17,7 +17,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
-from numbadist._families.wrappers.base import is_atom
+from numbadist._wrappers.base import is_atom
 
 _STEPS = 4.0 ** -np.arange(1, 22)
 _EPSILON = np.finfo(float).eps

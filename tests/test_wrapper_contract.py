@@ -14,7 +14,7 @@ from scipy import stats
 import numbadist as nd
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, sum_to
-from numbadist._families.wrappers.base import Wrapper
+from numbadist._wrappers.base import Wrapper
 from tests.wrapper_cases import CASES, DIFFERENTIABLE, TAILS
 
 QUICK = {

@@ -4,6 +4,7 @@ import numpy as np
 
 import numbadist as nd
 from numbadist import transforms as T
+from numbadist.transforms._elementwise import _IntervalTransform
 
 INF = np.inf
 AFFINE = T.AffineTransform([1, 2, 3], -2.5)
@@ -19,7 +20,7 @@ BIJECTIONS = {
     "power": (T.PowerTransform(-1.5), (3,)),
     "identity": (T.identity_transform, (3,)),
     "intervals": (
-        T._IntervalTransform(np.float32([0, 1, -INF, -INF]), np.float32([2, INF, 3, INF])),
+        _IntervalTransform(np.float32([0, 1, -INF, -INF]), np.float32([2, INF, 3, INF])),
         (4,),
     ),
     "reshape": (T.ReshapeTransform((2, 3), (6,)), (2, 3)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.domains import Domain
 
 # What a vector or a matrix must be as a whole, which its entries' domain cannot say.

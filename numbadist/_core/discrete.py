@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from numbadist._core.arrays import compact
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64
 from numbadist._core.parameters import python_number
 from numbadist._core.tabulated import FEWEST, QUANTILES, quantiles_by_table, values_by_table
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
@@ -60,21 +60,18 @@ def extreme(value: Any, which: str) -> Any:
     return value if np.isscalar(value) else python_number(getattr(value, which)())
 
 
-class Discrete(Distribution):
+class Discrete(Univariate):
     _TABULATED: ClassVar[frozenset[str]] = frozenset()
     """The quantities that cost more than a look-up."""
 
-    @property
-    def has_enumerate_support(self) -> bool:
-        """Whether the support is finite."""
-        high = self.support.upper_bound  # type: ignore[attr-defined]
-        return not (isinstance(high, float) and high == math.inf)
+    has_rsample = False
 
     def enumerate_support(self, expand: bool = True) -> Any:
         """Every value of the support, which the whole batch must share, along a new first axis.
 
         The other axes are the batch's, or have length 1 unless `expand`.
         """
+        self._require_values("enumerate_support")
         if not self.has_enumerate_support:
             return super().enumerate_support(expand)
         if not self._validated:

@@ -1,43 +1,464 @@
-"""The interface that every family shares."""
+"""The interface that every distribution has."""
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
+import contextlib
+import copyreg
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-import numbadist
-from numbadist import _stored, constraints
-from numbadist._core.arrays import (
-    PRECISIONS,
-    ShapeLike,
-    as_array,
-    as_shape,
-    broadcast,
-    checked_out,
-    require_exact,
-)
-from numbadist._core.batch import SMALL, Batch, plain_program, require_on, write
-from numbadist._core.conveniences import Conveniences
-from numbadist._core.deferral import TakesDask, lazily
-from numbadist._core.domains import F64
-from numbadist._core.labels import labels_of, require_aligned
-from numbadist._core.parameterized import Parameterized
-from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._engine.cpu.backend import CPU, Program
-from numbadist._engine.devices import backend_named, backend_of, to_host
-from numbadist._engine.operation import Operation
+import numbadist.constraints as constraints
+from numbadist._core import overrides
+from numbadist._core.arrays import ShapeLike, as_shape, broadcast
+from numbadist._core.calls import Calls
+from numbadist._core.deferral import extension, lazily
+from numbadist._core.foreign_names import ForeignNames
+from numbadist._core.pickling import extra_attributes
+from numbadist._engine.backend import Backend, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import Device, backend_named
 from numbadist._float_mode import default_mode
-from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
-from numbadist._rng.layout import Call
+from numbadist._registry import is_ours
+from numbadist._rng.keys import RngLike, key_of
+from numbadist._stored import Record
 
-Gradient = dict[str, Any]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from numbadist._fit.result import FitResult
+
+Floats: TypeAlias = NDArray[np.floating]
+"""A result. It is a NumPy scalar if it has no axes, a CuPy array on a GPU, and lazy with Dask."""
+Draws: TypeAlias = NDArray[Any]
 Value: TypeAlias = ArrayLike | None
 """The argument `x` of a density or a tail, or `value`, which is torch's name for it."""
+Out: TypeAlias = object
+"""A NumPy array or any array on a GPU, to hold the result."""
+Chunks: TypeAlias = int | str | Sequence[object] | Mapping[int, object] | None
+PlotKind: TypeAlias = Literal["pdf", "cdf", "sf", "qq"]
+
+
+class Distribution(Calls, ForeignNames):
+    """The base class of every distribution. The built-in ones are immutable.
+
+    Each of their constructors takes these keywords after its parameters.
+
+    dtype
+        The dtype of draws. A float dtype is also the precision of the parameters. By default
+        Python numbers take the precision of the arrays that they meet.
+    device
+        Where arrays are kept and results are made. By default, where the parameters are.
+    rng
+        None, a seed, a `numbadist.Generator` or a NumPy generator. None is the default generator.
+    validate_args
+        If False, the parameters are neither checked nor copied, and invalid ones give NaN.
+
+    A subclass may be written as for torch: call this constructor, and define `log_prob`, `sample`
+    and so on over arrays. For compiled speed, gradients and `fit`, extend `Family` instead.
+    """
+
+    arg_constraints: ClassVar[Mapping[str, constraints.Constraint]] = {}
+    """The set in which each parameter lies."""
+    has_rsample: bool = False
+    """Whether draws have a pathwise gradient."""
+    has_enumerate_support: bool = False
+    """Whether `enumerate_support` works."""
+    _HAS_FORMULAS: ClassVar[bool] = False
+    """A subclass inherits a whole law, of which it may change a part."""
+    _PERIODIC: ClassVar[bool] = False
+    """Values are angles. The density repeats, and the tails span the turn about `loc`."""
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if not is_ours(cls):
+            overrides.complete(cls, cls._HAS_FORMULAS)
+            if "rsample" in cls._overridden and not cls._HAS_FORMULAS:
+                cls.has_rsample = vars(cls).get("has_rsample", True)
+
+    def __init__(
+        self,
+        batch_shape: ShapeLike = (),
+        event_shape: ShapeLike = (),
+        validate_args: bool | None = None,
+    ) -> None:
+        """Unless `validate_args` is False, this checks the attributes in `arg_constraints`."""
+        self._batch_shape = as_shape(batch_shape, "batch_shape")
+        self._event_shape = as_shape(event_shape, "event_shape")
+        for name, value in self.params.items() if validate_args or validate_args is None else ():
+            rule = self.arg_constraints[name]
+            if not (constraints.is_dependent(rule) or np.all(rule.check(value))):
+                raise ValueError(f"{self._owner}: {name} must be in {rule!r}, got {value}")
+
+    # Structure
+
+    @property
+    def batch_shape(self) -> Shape:
+        """The shape to which the parameters broadcast."""
+        return self._batch_shape
+
+    @property
+    def event_shape(self) -> Shape:
+        """The shape of one draw."""
+        return self._event_shape
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The dtype of draws."""
+        return self._checked_dtype(None)
+
+    @property
+    def device(self) -> str:
+        """Where arrays are kept and results are made."""
+        return self._backend.name
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The parameters as given, in constructor order, each in its own shape."""
+        return {name: vars(self)[name] for name in self.arg_constraints if name in vars(self)}
+
+    @property
+    def support(self) -> constraints.Constraint:
+        """The values that a draw may take."""
+        self._lacks("support")
+
+    def enumerate_support(self, expand: bool = True) -> Draws:
+        """Every value of a finite support, along a new first axis."""
+        self._lacks("enumerate_support")
+
+    @property
+    def _kind(self) -> type:
+        with contextlib.suppress(NotImplementedError):
+            return int if self.support.is_discrete else float
+        return float
+
+    def _validate(self) -> None:
+        """Raise if a parameter is invalid."""
+
+    def _extended_shape(self, sample_shape: ShapeLike = ()) -> Shape:
+        """The shape of a draw. Subclasses that were written for torch call this."""
+        return as_shape(sample_shape) + self._batch_shape + self._event_shape
+
+    # Summaries
+
+    @property
+    def mean(self) -> Floats:
+        """The expected value."""
+        return self._summary("mean")
+
+    @property
+    def variance(self) -> Floats:
+        """The variance of each entry of a draw."""
+        return self._summary("variance")
+
+    @property
+    def stddev(self) -> Floats:
+        """The standard deviation of each entry of a draw."""
+        return self._summary("stddev")
+
+    @property
+    def mode(self) -> Draws:
+        """The likeliest value."""
+        return self._summary("mode")
+
+    def entropy(self) -> Floats:
+        """The entropy in nats."""
+        return self._summary("entropy")
+
+    def perplexity(self) -> Floats:
+        """`exp(entropy())`."""
+        with np.errstate(over="ignore"), self._backend.selected():
+            return np.exp(self.entropy())
+
+    # Draws
+
+    def sample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Out = None,
+        dtype: DTypeLike | None = None,
+        device: Device = None,
+        chunks: Chunks = None,
+        sample_shape: ShapeLike | None = None,
+    ) -> Draws:
+        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
+
+        With `out` and no `shape`, the leading axes of `out` are the shape. With `chunks`, in any
+        form that Dask takes, the result is a lazy Dask array of the very same draws.
+        `sample_shape` is torch's name for `shape`.
+        """
+        if sample_shape is not None:
+            shape = _renamed_shape(shape, sample_shape)
+        lead = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
+        key = self._key if rng is None else key_of(rng)
+        if chunks is not None:
+            return lazily().sample(self, lead, key, chunks, dtype, device, out)
+        if out is None:
+            return self._draw(lead + self._batch_shape, key, dtype, device)
+        full, target = self._shape_and_target(lead, out, f"{self._owner}.sample")
+        self._draw(full, key, dtype, device, target)
+        return out  # type: ignore[return-value]
+
+    def sample_n(
+        self,
+        n: int,
+        *,
+        rng: RngLike = None,
+        out: Out = None,
+        dtype: DTypeLike | None = None,
+        device: Device = None,
+        chunks: Chunks = None,
+    ) -> Draws:
+        """`sample((n,))`."""
+        options = _given(rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
+        return self.sample((n,), **options)
+
+    def rsample(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Out = None,
+        dtype: DTypeLike | None = None,
+        device: Device = None,
+        chunks: Chunks = None,
+        sample_shape: ShapeLike | None = None,
+    ) -> Draws:
+        """The same draw as `sample`, for a family with a pathwise gradient."""
+        self._require_rsample()
+        shape = shape if sample_shape is None else _renamed_shape(shape, sample_shape)
+        options = _given(rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
+        return self.sample(shape, **options)
+
+    def rsample_vjp(
+        self,
+        shape: ShapeLike = (),
+        *,
+        rng: RngLike = None,
+        out: Out = None,
+        dtype: DTypeLike | None = None,
+        device: Device = None,
+    ) -> tuple[Draws, Callable[[ArrayLike], dict[str, Floats]]]:
+        """Draw z as `sample` does, and return it with its pullback.
+
+        `pullback(upstream)` is the gradient of `sum(upstream * z)`, in the parameters' own shapes.
+        It does not rely on `z`, which may be overwritten.
+        """
+        self._require_values("rsample_vjp")
+        self._require_pullback()
+        key = self._key if rng is None else key_of(rng)
+        full, target = self._shape_and_target(as_shape(shape), out, f"{self._owner}.rsample_vjp")
+        z, pullback = self._draw_and_pullback(full, key, dtype, device, target)
+        return z if out is None else out, pullback  # type: ignore[return-value]
+
+    def _require_rsample(self) -> None:
+        if not self.has_rsample:
+            self._lacks("pathwise gradient; use sample and grad_log_prob")
+
+    def _require_pullback(self) -> None:
+        """`rsample` needs less than this, as it only draws."""
+        self._require_rsample()
+
+    # Densities and tails
+
+    def log_prob(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """The log density or log mass, which is -inf outside the support."""
+        return self._evaluate("log_prob", x if value is None else _renamed(x, value), out)
+
+    def prob(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """The density or mass."""
+        return self._evaluate("prob", x if value is None else _renamed(x, value), out)
+
+    def cdf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """P(X ≤ x)."""
+        return self._evaluate("cdf", x if value is None else _renamed(x, value), out)
+
+    def log_cdf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """log P(X ≤ x), accurate where the cdf underflows or rounds to 1."""
+        return self._evaluate("log_cdf", x if value is None else _renamed(x, value), out)
+
+    def sf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """P(X > x), accurate where the cdf rounds to 1."""
+        return self._evaluate("sf", x if value is None else _renamed(x, value), out)
+
+    def log_sf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """log P(X > x), accurate where that underflows or rounds to 1."""
+        return self._evaluate("log_sf", x if value is None else _renamed(x, value), out)
+
+    def icdf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """The least value whose cdf is at least x. NaN unless x is in [0, 1]."""
+        return self._evaluate("icdf", x if value is None else _renamed(x, value), out)
+
+    def isf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
+        """The least value whose sf is at most x. NaN unless x is in [0, 1]."""
+        return self._evaluate("isf", x if value is None else _renamed(x, value), out)
+
+    # Likelihood and gradients
+
+    def grad_log_prob(self, x: ArrayLike) -> dict[str, Floats]:
+        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
+
+        The keys are the real parameters' names and, for a continuous law, "value" for d/dx. An
+        inner law's parameter has a dotted name, such as "d.loc". A parameter that is a vector or
+        a matrix adds its own axes.
+        """
+        return self._differentiate("grad_log_prob", x)
+
+    def grad_log_cdf(self, x: ArrayLike) -> dict[str, Floats]:
+        """The partial derivatives of `log_cdf`, which are 0 where the cdf is exactly 0 or 1."""
+        return self._differentiate("grad_log_cdf", x)
+
+    def grad_log_sf(self, x: ArrayLike) -> dict[str, Floats]:
+        """The partial derivatives of `log_sf`, which are 0 where the sf is exactly 0 or 1."""
+        return self._differentiate("grad_log_sf", x)
+
+    def grad_entropy(self) -> dict[str, Floats]:
+        """The partial derivatives of each batch element's entropy, keyed as in `grad_log_prob`."""
+        return self._entropy_gradient()
+
+    def fisher_information(self) -> Floats:
+        """The covariance of `grad_log_prob` for one draw, of shape `(*batch_shape, k, k)`.
+
+        Its rows are the k real parameters, in the order of `params`. Only univariate families have
+        it. A Categorical's is singular, as the total of its weights is free.
+        """
+        self._require_univariate("fisher_information")
+        return self._summary("fisher_information")
+
+    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+        """`sum(weights * log_prob(x))`, with no temporary array. A weight of 0 drops its term."""
+        return self._likelihood("log_likelihood", x, weights)[0]
+
+    def log_likelihood_and_grad(
+        self, x: ArrayLike, weights: ArrayLike | None = None
+    ) -> tuple[Floats, dict[str, Floats]]:
+        """`log_likelihood` and, from the same pass, its gradient in the parameters' own shapes."""
+        return self._likelihood("log_likelihood_and_grad", x, weights)
+
+    @classmethod
+    def fit(
+        cls,
+        x: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        censoring: ArrayLike | None = None,
+        **fixed: ArrayLike,
+    ) -> FitResult:
+        """Estimate the parameters that are not `fixed`, by maximum likelihood.
+
+        `weights` are frequencies. `censoring` is, for each row, 0 if x was observed, -1 if the
+        value is at most x, and 1 if it is above x.
+        """
+        if changed := cls._overridden & (overrides.DENSITY | overrides.TAILS):
+            raise NotImplementedError(overrides.cannot_honour(cls, "fit", changed))
+        with default_mode():
+            return extension("_fit").fit(cls, x, weights, censoring, fixed)
+
+    def plot(
+        self, kind: PlotKind = "pdf", data: ArrayLike | None = None, ax: Axes | None = None
+    ) -> Axes:
+        """Draw a univariate law on Matplotlib's axes `ax`, or on the current ones. Return them.
+
+        `kind` is "pdf" for the density or mass, "cdf", "sf", or "qq" for `data` against the law's
+        quantiles. Behind the other kinds, `data` is drawn as a histogram or as an empirical tail.
+        It has the shape `(rows,)` or `(rows, *batch_shape)`.
+        """
+        with default_mode():
+            return extension("_plot").plot(self, kind, data, ax)
+
+    # Copies
+
+    def replace(self, **params: Any) -> Self:
+        """A copy with some parameters changed.
+
+        `logits` may replace `probs`, and so on. The keys of a gradient, such as "d.loc", work too.
+        """
+        self._lacks("replace")
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        """A copy whose parameters are broadcast to `batch_shape`, as views."""
+        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
+        if broadcast(self._batch_shape, shape, what) != shape:
+            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
+        given = self._given()
+        changes = lazily().expanded(self, shape) if self._lazy else self._expanded(shape)
+        return self._copy(given | changes)
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        """A copy with the given `dtype`."""
+        return self._copy(self._given(), dtype=np.dtype(dtype), weak=False)
+
+    def to(self, device: Device) -> Self:
+        """A copy on the given device."""
+        return self._copy(self._given(), device=backend_named(device).name)
+
+    def _moved(self, backend: Backend, precision: np.dtype | None = None) -> Self:
+        """This law on a device, and in a precision if it has a choice of those."""
+        d = self
+        if precision is not None and precision is not self._precision and self._HAS_FORMULAS:
+            d = self.astype(precision)
+        return d if backend is d._backend else d.to(backend.name)
+
+    def _given(self) -> dict[str, Any]:
+        """The arguments that rebuild this distribution."""
+        self._lacks("copy with another batch, dtype or device", overrides.ADVICE)
+
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        """The arguments that change when the batch is broadcast to a shape."""
+        raise NotImplementedError
+
+    def _options(self) -> dict[str, Any]:
+        """The constructor's keywords. `weak` says that the parameters set no precision."""
+        return {
+            "dtype": None if self._dtype is None else self._dtype.name,
+            "device": None if self._backend is CPU else self.device,
+            "rng": self._key,
+            "validate_args": self._validated,
+            "weak": self._precision is None,
+        }
+
+    @classmethod
+    def _assemble(cls, params: dict[str, Any], weak: bool = False, **options: Any) -> Self:
+        """Build from names, passing by a subclass's constructor."""
+        raise NotImplementedError
+
+    def _copy(self, given: dict[str, Any], replaced: Collection[str] = (), **changes: Any) -> Self:
+        """Arguments that were not `replaced` have become plain arrays, and keep their labels."""
+        copy, kept = self._assemble(given, **self._options() | changes), given.keys() - replaced
+        copy._add_labels(tuple(a for a in self._axis_labels if a.argument in kept))
+        if not (replaced or is_ours(type(self))):  # they might depend on what was replaced
+            vars(copy).update(extra_attributes(self))
+        return copy
+
+    def _stored_form(self) -> tuple[Callable[[Record], object], Record]:
+        """The function in `_stored` that rebuilds it, and the record which that takes."""
+        raise NotImplementedError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._HAS_FORMULAS:
+            return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+        if self._lazy:  # this lasts no longer than a pickled Dask array does
+            return lazily().assembler(self), (self._given(),)
+        load, record = self._stored_form()
+        return load, (record,), extra_attributes(self) or None
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value}" for name, value in self.params.items())
+        return f"{type(self).__name__}({shown})"
+
+
+def parameter(name: str) -> Any:
+    """The read-only attribute for a parameter."""
+    return property(lambda self: self.params[name], doc=f"The parameter `{name}`.")
+
+
+def _given(**options: object) -> dict[str, Any]:
+    """A subclass's `sample` may not know a keyword that the caller did not use."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _renamed(x: Value, value: Value) -> Value:
@@ -50,394 +471,3 @@ def _renamed_shape(shape: ShapeLike, sample_shape: ShapeLike) -> ShapeLike:
     if as_shape(shape):
         raise TypeError("sample_shape is another name for shape: give one of them")
     return sample_shape
-
-
-def parameter(name: str) -> Any:
-    """The read-only attribute for a parameter."""
-    return property(lambda self: self.params[name], doc=f"The parameter `{name}`.")
-
-
-def alternative(name: str) -> Any:
-    """A parameter that is computed, by the formula of its name, when the other one was given."""
-
-    def read(self: Distribution) -> Any:
-        return self.params[name] if name in self._form.names else self._summary(name)
-
-    return property(read, doc=f"The parameter `{name}`, as given or as implied.")
-
-
-class Distribution(Parameterized, Conveniences, TakesDask):
-    """The base class of every family. Instances are immutable.
-
-    Each constructor takes these keywords after its parameters.
-
-    dtype
-        The dtype of draws. A float dtype is also the precision of the parameters. By default
-        Python numbers take the precision of the arrays that they meet.
-    device
-        Where arrays are kept and results are made. By default, where the parameters are.
-    rng
-        None, a seed, a `numbadist.Generator` or a NumPy generator. None is the default generator.
-    validate_args
-        If False, the parameters are neither checked nor copied, and invalid ones give NaN.
-    """
-
-    _plain_sampler: Program | None = None
-
-    # What a family offers
-
-    @property
-    def has_rsample(self) -> bool:
-        """Whether draws have a pathwise gradient."""
-        return self._form.law.kind is not int
-
-    @property
-    def support(self) -> constraints.Constraint:
-        raise NotImplementedError(f"{type(self).__name__} has no support")
-
-    @property
-    def has_enumerate_support(self) -> bool:
-        """Whether `enumerate_support` works."""
-        return False
-
-    def enumerate_support(self, expand: bool = True) -> Any:
-        """Every value of a finite support, along a new first axis."""
-        raise NotImplementedError(f"{type(self).__name__} has no enumerate_support")
-
-    # Summaries
-
-    @property
-    def mean(self) -> Any:
-        return self._summary("mean")
-
-    @property
-    def variance(self) -> Any:
-        return self._summary("variance")
-
-    @property
-    def stddev(self) -> Any:
-        return self._summary("stddev")
-
-    @property
-    def mode(self) -> Any:
-        return self._summary("mode")
-
-    def entropy(self) -> Any:
-        """The entropy in nats."""
-        return self._summary("entropy")
-
-    def perplexity(self) -> Any:
-        """`exp(entropy())`."""
-        with np.errstate(over="ignore"), self._backend.selected():
-            return np.exp(self.entropy())
-
-    # Draws
-
-    def sample(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        chunks: Any = None,
-        sample_shape: ShapeLike | None = None,
-    ) -> Any:
-        """Draw an array of shape `(*shape, *batch_shape, *event_shape)`.
-
-        With `out` and no `shape`, the leading axes of `out` are the shape. With `chunks`, in any
-        form that Dask takes, the result is a lazy Dask array of the very same draws.
-        `sample_shape` is torch's name for `shape`.
-        """
-        if sample_shape is not None:
-            shape = _renamed_shape(shape, sample_shape)
-        full = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
-        key = self._key if rng is None else key_of(rng)
-        if chunks is not None:
-            return lazily().sample(self, full, key, chunks, dtype, device, out)
-        if out is None:
-            return self._draw(full + self._batch_shape, key, dtype, device)
-        target = checked_out(out, f"{self._owner}.sample")
-        full = (
-            full or target.shape[: max(target.ndim - len(self._batch_shape + self.event_shape), 0)]
-        )
-        self._draw_into(target, full + self._batch_shape, key, dtype, device)
-        return out
-
-    def sample_n(
-        self,
-        n: int,
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        chunks: Any = None,
-    ) -> Any:
-        """`sample((n,))`."""
-        if chunks is not None:  # a subclass's `sample` may not know the keyword
-            return self.sample((n,), rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
-        return self.sample((n,), rng=rng, out=out, dtype=dtype, device=device)
-
-    def rsample(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        chunks: Any = None,
-        sample_shape: ShapeLike | None = None,
-    ) -> Any:
-        """The same draw as `sample`, for a family with a pathwise gradient."""
-        self._require_rsample()
-        if sample_shape is not None:
-            shape = _renamed_shape(shape, sample_shape)
-        if chunks is not None:
-            return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device, chunks=chunks)
-        return self.sample(shape, rng=rng, out=out, dtype=dtype, device=device)
-
-    def rsample_vjp(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-    ) -> tuple[Any, Callable[[ArrayLike], Gradient]]:
-        """Draw z as `sample` does, and return it with its pullback.
-
-        `pullback(upstream)` is the gradient of `sum(upstream * z)`, in the parameters' own shapes.
-        It replays the draw from its stream, so it keeps no array and `z` may be overwritten.
-        """
-        self._require_rsample()
-        if not {"pullback", "grad_tail"} & set(self._form.law.formulas):
-            raise NotImplementedError(f"{type(self).__name__} has no rsample_vjp")
-        recorder = _Recorder(self._key if rng is None else key_of(rng))
-        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
-        drawn, precision = as_array(z, "z", complex)
-        full, backend = drawn.shape, backend_of(drawn)
-
-        def pullback(upstream: ArrayLike) -> Gradient:
-            array = self._checked_upstream(upstream, full, self._form.law.kind)
-            targets = self._gradient_shapes()
-            context = (backend.put(array),), full, precision or F64, backend
-            totals = self._total("pullback", *context, list(targets.values()), recorder.call)
-            return dict(zip(targets, totals, strict=True))
-
-        return z, pullback
-
-    def _checked_upstream(self, upstream: ArrayLike, shape: Shape, kind: type = float) -> Array:
-        """A pullback's argument as an array, which must broadcast to the draw's shape."""
-        what = f"{self._owner}: upstream"
-        array, _ = as_array(upstream, what, kind)
-        require_aligned(self._owner, self._axis_labels + labels_of(upstream, "upstream"))
-        if broadcast(shape, array.shape, what) != shape:
-            raise ValueError(f"{what} has shape {array.shape}, but the draw has {shape}")
-        return array
-
-    def _require_aligned(self, x: object, weights: object) -> None:
-        if labels := labels_of(x, "x") + labels_of(weights, "weights", -len(self.event_shape)):
-            require_aligned(self._owner, self._axis_labels + labels)
-
-    def _require_rsample(self) -> None:
-        if not self.has_rsample:
-            raise NotImplementedError(
-                f"{type(self).__name__} has no pathwise gradient; use sample and grad_log_prob"
-            )
-
-    def _sampler(
-        self, shape: Shape, dtype: np.dtype, backend: Backend
-    ) -> tuple[Operation, tuple[Any, ...]]:
-        return self._plan(self._draw_quantity(), (), shape, PRECISIONS[dtype] or F64, backend)
-
-    def _draw_quantity(self) -> str:
-        """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`.
-
-        Of a batch it may read only each parameter's extremes, which is all that a lazy draw keeps.
-        """
-        return "draw"
-
-    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
-        """The generator is claimed last, so that a call that fails leaves it as it was."""
-        if self._plain and dtype is None and device is None and (size := math.prod(shape)) <= SMALL:
-            if (program := self._plain_sampler) is None:
-                program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
-            result = np.empty(shape, program.dtype)
-            program.run_whole(shape, self._params + (result,), key.claim(size), size)
-            return result if shape else result[()]
-        dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
-        backend = self._backend if device is None else backend_named(device)
-        result = backend.empty(shape, dtype)
-        step, inputs = self._sampler(shape, dtype, backend)
-        backend.map(step, inputs + (result,), shape, key.claim(result.size))
-        return result if shape else result[()]
-
-    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
-        backend = self._backend_to_fill(out, shape, dtype, device)
-        write(backend, *self._sampler(shape, out.dtype, backend), out, key.claim)
-
-    def _backend_to_fill(self, out: Array, shape: Shape, dtype: Any, device: Any) -> Backend:
-        """Where a draw into `out` is made, once that has passed its checks."""
-        wanted = self._checked_dtype(out.dtype if dtype is None else dtype)
-        require_exact(out, shape + self.event_shape, wanted, self._owner)
-        implied = backend_of(out) if self._backend is CPU else self._backend
-        backend = implied if device is None else backend_named(device)
-        require_on(backend, out)
-        return backend
-
-    # Densities and tails
-
-    def log_prob(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """The log density or log mass, which is -inf outside the support."""
-        return self._evaluate("log_prob", x if value is None else _renamed(x, value), out)
-
-    def prob(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """The density or mass."""
-        return self._evaluate("prob", x if value is None else _renamed(x, value), out)
-
-    def cdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """P(X ≤ x)."""
-        return self._evaluate("cdf", x if value is None else _renamed(x, value), out)
-
-    def log_cdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """log P(X ≤ x), accurate where the cdf underflows or rounds to 1."""
-        return self._evaluate("log_cdf", x if value is None else _renamed(x, value), out)
-
-    def sf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """P(X > x), accurate where the cdf rounds to 1."""
-        return self._evaluate("sf", x if value is None else _renamed(x, value), out)
-
-    def log_sf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """log P(X > x), accurate where that underflows or rounds to 1."""
-        return self._evaluate("log_sf", x if value is None else _renamed(x, value), out)
-
-    def icdf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """The least value whose cdf is at least x. NaN unless x is in [0, 1]."""
-        return self._evaluate("icdf", x if value is None else _renamed(x, value), out)
-
-    def isf(self, x: Value = None, *, out: Any = None, value: Value = None) -> Any:
-        """The least value whose sf is at most x. NaN unless x is in [0, 1]."""
-        return self._evaluate("isf", x if value is None else _renamed(x, value), out)
-
-    # Likelihood and gradients
-
-    def _gradient_shapes(self) -> dict[str, Shape]:
-        triples = zip(self._form.names, self._form.domains, self._params, strict=True)
-        return {name: getattr(p, "shape", ()) for name, d, p in triples if d.kind is not int}
-
-    def grad_log_prob(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
-
-        The keys are the real parameters' names and, for a continuous law, "value" for d/dx.
-        """
-        return self._partials("grad_log_prob", x)
-
-    def grad_log_cdf(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_cdf`, which are 0 where the cdf is exactly 0 or 1."""
-        return self._partials("grad_log_cdf", x)
-
-    def grad_log_sf(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_sf`, which are 0 where the sf is exactly 0 or 1."""
-        return self._partials("grad_log_sf", x)
-
-    def _partials(self, quantity: str, x: ArrayLike) -> Gradient:
-        names = list(self._gradient_shapes()) + ["value"] * (self._form.law.kind is not int)
-        context = self._read(quantity, x=x)
-        partials = self._evaluate_all(quantity, *context) if names else []
-        return dict(zip(names, partials, strict=True))
-
-    def grad_entropy(self) -> Gradient:
-        """The partial derivatives of each batch element's entropy."""
-        names = list(self._gradient_shapes())
-        return dict(zip(names, self._summaries("grad_entropy") if names else [], strict=True))
-
-    def fisher_information(self) -> Any:
-        """The covariance of `grad_log_prob` for one draw, of shape `(*batch_shape, k, k)`.
-
-        Its rows are the k real parameters, in the order of `params`.
-        """
-        triangle, size = self._summaries("fisher_information"), len(self._gradient_shapes())
-        matrix = self._backend.empty((*self._batch_shape, size, size), triangle[0].dtype)
-        places = itertools.combinations_with_replacement(range(size), 2)
-        with self._backend.selected():
-            for (i, j), entry in zip(places, triangle, strict=True):
-                matrix[..., i, j] = matrix[..., j, i] = entry
-        return matrix
-
-    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
-        """`sum(weights * log_prob(x))`, with no temporary array. A weight of 0 drops its term."""
-        return self._weighted_total("log_likelihood", "log_prob", x, weights, [()])[0]
-
-    def log_likelihood_and_grad(
-        self, x: ArrayLike, weights: ArrayLike | None = None
-    ) -> tuple[Any, Gradient]:
-        """`log_likelihood` and, from the same pass, its gradient in the parameters' own shapes."""
-        targets = self._gradient_shapes()
-        quantity, shapes = "likelihood" if targets else "log_prob", [(), *targets.values()]
-        total, *grads = self._weighted_total(
-            "log_likelihood_and_grad", quantity, x, weights, shapes
-        )
-        return total, dict(zip(targets, grads, strict=True))
-
-    def _weighted_total(
-        self, method: str, quantity: str, x: Any, weights: Any, targets: list[Shape]
-    ) -> list[Any]:
-        if weights is None:
-            return self._unweighted_total(quantity, self._read(method, x=x), targets)
-        context = self._read(method, x=x, weights=weights)
-        return self._total(f"weighted_{quantity}", *context, targets)
-
-    def _unweighted_total(self, quantity: str, context: Any, targets: list[Shape]) -> list[Any]:
-        values, shape, precision, backend = context
-        return self._total(quantity, values, shape, precision, backend, targets)
-
-    @classmethod
-    def fit(
-        cls,
-        x: ArrayLike,
-        *,
-        weights: ArrayLike | None = None,
-        censoring: ArrayLike | None = None,
-        **fixed: Any,
-    ) -> Any:
-        """Estimate the parameters that are not `fixed`, by maximum likelihood.
-
-        `weights` are frequencies. `censoring` is, for each row, 0 if x was observed, -1 if the
-        value is at most x, and 1 if it is above x. The result is a `FitResult`.
-        """
-        from numbadist._fit import fit
-
-        with default_mode():
-            return fit(cls, x, weights, censoring, fixed)
-
-    # Pickles
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        family = type(self)
-        exported = getattr(numbadist, family.__name__, None) is family
-        record = {
-            "version": _stored.DISTRIBUTION_VERSION,
-            "family": family.__name__ if exported else family,
-            "params": {k: to_host(p) for k, p in self._given().items()},
-            "options": self._options(),
-        }
-        return _stored.load_distribution, (record,), self._extra_attributes() or None
-
-    def _extra_attributes(self) -> dict[str, Any]:
-        """What a user's subclass has added."""
-        return {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
-
-
-_OWN_ATTRIBUTES = {*Batch.__annotations__, *vars(Batch), *vars(Parameterized), *vars(Distribution)}
-
-
-class _Recorder(Loan):
-    """For a draw that claims one call."""
-
-    @property
-    def call(self) -> Call:
-        return self.calls[-1]

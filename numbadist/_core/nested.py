@@ -12,10 +12,11 @@ import numpy as np
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
+from numbadist._core.calls import Gradient
 from numbadist._core.deferral import is_lazy
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.distribution import Distribution
 from numbadist._core.labels import Labels, labels_of
-from numbadist._core.parameterized import brief
+from numbadist._core.parametric import brief
 from numbadist._engine.backend import Backend
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
@@ -106,9 +107,7 @@ def context(values: Iterable[Any]) -> tuple[np.dtype | None, Backend]:
 def moved(value: Any, backend: Backend, precision: np.dtype | None = None) -> Any:
     """An argument on a device, and perhaps in a precision. One that is so already is returned."""
     if isinstance(value, Distribution):
-        if precision is not None and value._precision is not precision:
-            value = value.astype(precision)
-        return value if value._backend is backend else value.to(backend.name)
+        return value._moved(backend, precision)
     if isinstance(value, list):
         return [moved(item, backend, precision) for item in value]
     if isinstance(value, Node):

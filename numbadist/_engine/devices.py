@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import functools
 import re
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from numbadist._engine.backend import Array, Backend
 from numbadist._engine.cpu.backend import CPU
+
+Device: TypeAlias = object
+"""None for the default, "cpu", "cuda", "cuda:1", or an object that prints as one of those."""
 
 
 @functools.cache

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-import numbadist
 from numbadist._core import parameters
 from numbadist._core.deferral import is_lazy
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.law import Form
+from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._fit import bounded, continuous, discrete, vectors, weibull
@@ -24,6 +23,7 @@ from numbadist._fit.method import Estimate, Method, Problem
 from numbadist._fit.result import FitResult, result_of
 from numbadist._fit.sample import Sample, read_sample, require_rows, require_weight, usable
 from numbadist._fit.solve import evaluated, maximize
+from numbadist._registry import is_built_in
 
 METHODS = {
     name: method
@@ -33,7 +33,7 @@ METHODS = {
 
 
 def fit(
-    cls: type[Distribution], x: Any, weights: Any, censoring: Any, fixed: dict[str, Any]
+    cls: type[Parametric], x: Any, weights: Any, censoring: Any, fixed: dict[str, Any]
 ) -> FitResult:
     family, owner = _family_of(cls), f"{cls.__name__}.fit"
     method = METHODS[family.__name__]
@@ -70,7 +70,7 @@ def fit(
 
 
 def read_rows(
-    family: type[Distribution],
+    family: type[Parametric],
     owner: str,
     x: Any,
     weights: Any,
@@ -91,17 +91,17 @@ def read_rows(
     return usable(sample, method.values, form.law.kind is int), fixed, given.total
 
 
-def _family_of(cls: type[Distribution]) -> type[Distribution]:
+def _family_of(cls: type[Parametric]) -> type[Parametric]:
     """A user's subclass is fitted as the family that it extends."""
     for base in cls.__mro__:
-        if base.__name__ in METHODS and getattr(numbadist, base.__name__) is base:
+        if base.__name__ in METHODS and is_built_in(base):
             return base
     raise NotImplementedError(
         f"{cls.__name__} has no fit; maximise its log_likelihood_and_grad with scipy.optimize"
     )
 
 
-def form_with(family: type[Distribution], owner: str, fixed: Params) -> Form:
+def form_with(family: type[Parametric], owner: str, fixed: Params) -> Form:
     """The first form that has the fixed names, if the rest can be estimated."""
     form = next((form for form in family._FORMS if set(fixed) <= set(form.names)), None)
     if form is None:

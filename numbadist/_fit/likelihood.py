@@ -12,6 +12,7 @@ import numpy as np
 
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
+from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
@@ -22,7 +23,7 @@ Params = dict[str, Any]
 _TERMS = {OBSERVED: "log_prob", LEFT: "log_cdf", RIGHT: "log_sf"}
 
 
-def build(family: type[Distribution], params: Params, device: str | None = None) -> Distribution:
+def build(family: type[Parametric], params: Params, device: str | None = None) -> Distribution:
     return family._assemble(params, True, dtype=None, device=device, rng=None, validate_args=True)
 
 
@@ -36,7 +37,7 @@ class _Part(NamedTuple):
 
 
 class Likelihood:
-    def __init__(self, family: type[Distribution], sample: Sample) -> None:
+    def __init__(self, family: type[Parametric], sample: Sample) -> None:
         self.family, self.sample = family, sample
         self._parts = [self._part(side) for side in _TERMS if sample.has(side)]
 
@@ -122,7 +123,7 @@ class Likelihood:
             rows.require(terms > -np.inf, "is outside the support that the fixed parameters allow")
 
 
-def likelihood_of(family: type[Distribution], sample: Sample) -> Likelihood:
+def likelihood_of(family: type[Parametric], sample: Sample) -> Likelihood:
     if not is_lazy(sample.x):
         return Likelihood(family, sample)
     from numbadist._lazy.likelihood import LazyLikelihood

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._core.distribution import Distribution
 from numbadist._core.law import Form
+from numbadist._core.parametric import Parametric
 from numbadist._fit.coordinates import Axis
 from numbadist._fit.covariances import Deferred
 from numbadist._fit.likelihood import Likelihood, Params, likelihood_of
@@ -75,7 +75,7 @@ class Method(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Problem:
-    family: type[Distribution]
+    family: type[Parametric]
     form: Form
     method: Method
     sample: Sample

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbadist import _stored
-from numbadist._core.conveniences import PlotKind
-from numbadist._core.distribution import Distribution
-from numbadist._core.parameterized import brief
+import numbadist._stored as _stored
+from numbadist._core.distribution import Distribution, PlotKind
+from numbadist._core.parametric import brief
 from numbadist._fit.covariances import Deferred
+from numbadist._registry import built_in
 
 
+@built_in
 class FitResult:
     """A maximum-likelihood fit, as `Family.fit` returns it. It is immutable."""
 

@@ -10,9 +10,9 @@ from numba.core.errors import TypingError
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
 from numba.extending import models, register_model
 
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
+from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.value import DistributionType, emit_distribution, precision_of
 from numbadist._math.jit import is_cpu
@@ -25,7 +25,7 @@ _SCALARS = {
 
 
 class ConstructorType(types.Callable, types.Opaque):
-    def __init__(self, family: type[Distribution]) -> None:
+    def __init__(self, family: type[Parametric]) -> None:
         self.family = family
         super().__init__(f"numbadist.{family.__name__}")
 

@@ -23,7 +23,7 @@ from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._in_kernel.methods import require_stream
-from numbadist._in_kernel.value import precision_of, unbox_through
+from numbadist._in_kernel.value import precision_of, require_compilable, unbox_through
 from numbadist._in_kernel.vectors import FAMILIES, Compiled
 from numbadist._math.elementary import exp
 
@@ -70,6 +70,7 @@ _type_for = functools.cache(EventType)
 
 @typeof_impl.register(Multivariate)
 def _type_of(d: Multivariate, context: Any) -> EventType:
+    require_compilable(d)
     kind = _type_for(d._form.law.name, d._precision)
     if d.batch_shape or d.device != "cpu":
         raise TypingError(

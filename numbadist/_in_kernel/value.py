@@ -13,13 +13,16 @@ from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
-import numbadist
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element
 from numbadist._core.law import Form
+from numbadist._core.overrides import cannot_honour
+from numbadist._core.parametric import Parametric
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import wrap_to_int64
 from numbadist._math.jit import libraries_of
+from numbadist._registry import built_ins
 
 
 class DistributionType(types.Type):
@@ -43,7 +46,7 @@ class DistributionType(types.Type):
 
     @property
     def forms(self) -> tuple[Form, ...]:
-        return getattr(numbadist, self.family)._FORMS
+        return built_ins(Parametric)[self.family]._FORMS
 
     @property
     def form(self) -> Form:
@@ -77,7 +80,7 @@ def emit_distribution(context: Any, builder: Any, kind: DistributionType, params
     return struct._getvalue()
 
 
-def _python_params(d: Distribution) -> tuple[Any, ...]:
+def _python_params(d: Univariate) -> tuple[Any, ...]:
     """Integers are taken modulo 2⁶⁴, as they are by the engines."""
     return tuple(
         wrap_to_int64(p) if type(p) is int else value
@@ -89,7 +92,23 @@ _type_for = functools.cache(DistributionType)
 
 
 @typeof_impl.register(Distribution)
-def _type_of(d: Distribution, context: Any) -> DistributionType:
+def require_compilable(d: Distribution, context: object = None) -> None:
+    if d._overridden or not d._HAS_FORMULAS:
+        raise TypingError(cannot_honour(type(d), "form in compiled code", d._overridden))
+    if d._lazy:
+        raise TypingError(
+            f"compiled code cannot take a {d._owner} of Dask arrays: compute them first"
+        )
+    if not isinstance(d, Parametric):
+        raise TypingError(
+            f"{d._owner} cannot be used in compiled code, as no wrapper can: call its methods on "
+            "arrays outside, or pass the distribution that it wraps"
+        )
+
+
+@typeof_impl.register(Univariate)
+def _type_of(d: Univariate, context: Any) -> DistributionType:
+    require_compilable(d)
     name = type(d).__name__
     if d.batch_shape:
         raise TypingError(
@@ -127,6 +146,6 @@ def _unbox(kind: DistributionType, obj: Any, c: Any) -> NativeValue:
 
 
 @lower_constant(DistributionType)
-def _freeze(context: Any, builder: Any, kind: DistributionType, d: Distribution) -> Any:
+def _freeze(context: Any, builder: Any, kind: DistributionType, d: Univariate) -> Any:
     params = context.get_constant_generic(builder, kind.params, _python_params(d))
     return emit_distribution(context, builder, kind, params)

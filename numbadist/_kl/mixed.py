@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._core.distribution import Gradient
+from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.nested import moved

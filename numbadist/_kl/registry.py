@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from numbadist._core.calls import Gradient
 from numbadist._core.deferral import lazily
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.distribution import Distribution
+from numbadist._core.overrides import DENSITY, cannot_honour
 
 F = TypeVar("F", bound=Callable[..., Any])
 Gradients = tuple[Gradient, Gradient]
@@ -99,6 +101,15 @@ def _inherited_rule(type_p: type, type_q: type) -> Rule:
         raise NotImplementedError(
             f"there is no rule for {named(type_p, type_q)}: add one with register_kl"
         )
+    for family, ruled in zip((type_p, type_q), by_p[0], strict=True):
+        # A rule for the parent knows nothing of a density that a subclass has changed.
+        own = family._overridden & DENSITY  # type: ignore[attr-defined]
+        if ruled._HAS_FORMULAS and any(getattr(family, n) is not getattr(ruled, n) for n in own):  # type: ignore[attr-defined]
+            raise NotImplementedError(
+                cannot_honour(
+                    family, f"rule for {named(type_p, type_q)} until register_kl adds one", own
+                )
+            )
     best, best_for_q = by_p[0], min(by_p, key=lambda pair: type_q.__mro__.index(pair[1]))
     if RULES[best].divergence is not RULES[best_for_q].divergence:
         warnings.warn(

@@ -12,10 +12,10 @@ from numbadist._core.domains import F64, dtype_of
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
-from numbadist._families.wrappers.independent import Independent
-from numbadist._families.wrappers.transformed import TransformedDistribution
 from numbadist._kl.pairs import Layout, layout_of
 from numbadist._kl.registry import Gradients, grad_kl_divergence, kl_divergence, named, register_kl
+from numbadist._wrappers.independent import Independent
+from numbadist._wrappers.transformed import TransformedDistribution
 
 
 def _on(layout: Layout, value: Any) -> Array:

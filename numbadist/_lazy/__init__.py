@@ -1,7 +1,17 @@
 """Dask arrays as draws, values and parameters. docs/dask.md says how each is kept lazy."""
 
 from numbadist._lazy.chunkwise import evaluate, over_batches, partials, totals
-from numbadist._lazy.deferred import defer
+from numbadist._lazy.deferred import defer, expanded
 from numbadist._lazy.draws import sample
+from numbadist._lazy.recipe import assembler
 
-__all__ = ["defer", "evaluate", "over_batches", "partials", "sample", "totals"]
+__all__ = [
+    "assembler",
+    "defer",
+    "evaluate",
+    "expanded",
+    "over_batches",
+    "partials",
+    "sample",
+    "totals",
+]

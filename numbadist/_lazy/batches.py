@@ -16,9 +16,8 @@ from numbadist._core.arrays import PRECISIONS
 from numbadist._core.discrete import Discrete
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32
-from numbadist._core.events.distribution import Multivariate
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
-from numbadist._families.wrappers.base import Wrapper
 from numbadist._lazy import slabs
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, each_block, merged, starts_of
 from numbadist._lazy.grid import Grid
@@ -27,21 +26,15 @@ from numbadist._lazy.window import flat_draws
 from numbadist._rng.layout import BLOCK, Call
 
 
-def is_univariate_family(d: Distribution) -> bool:
-    return not isinstance(d, Wrapper | Multivariate)
-
-
-def _row(d: Distribution) -> int:
+def _row(d: Univariate) -> int:
     return d._params[0].shape[-1] if d._form.has_rows else 1
 
 
-def _least(d: Distribution) -> int:
+def _least(d: Univariate) -> int:
     return max(slabs.FEWEST // _row(d), 2 * BLOCK)
 
 
-def is_large(d: Distribution) -> bool:
-    if not is_univariate_family(d):
-        return False
+def is_large(d: Univariate) -> bool:
     return math.prod(d.batch_shape) > max(slabs.USUAL // _row(d), 2 * _least(d))
 
 
@@ -68,7 +61,7 @@ class _Choice(NamedTuple):
 
 
 def drawn(
-    d: Distribution,
+    d: Univariate,
     recipe: Recipe,
     plan: Any,
     lead: Shape,

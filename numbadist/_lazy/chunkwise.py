@@ -22,8 +22,6 @@ Route = tuple[Any, ...]
 
 
 def evaluate(d: Distribution, quantity: str, x: Any, out: Any) -> Any:
-    if d.event_shape and "prob" not in quantity:
-        raise NotImplementedError(f"{d._owner} is multivariate: it has no {quantity}")
     if out is not None:
         raise TypeError(f"{d._owner}.{quantity}: a lazy result cannot be written to out")
     return _Chunkwise(quantity, functools.partial(_evaluated, quantity), [d], x=x).elementwise()
@@ -33,12 +31,21 @@ def _evaluated(quantity: str, d: Distribution, x: Any) -> Any:
     return d._evaluate(quantity, x)
 
 
-def partials(d: Distribution, method: Callable[..., Any], x: Any) -> Any:
-    return _Chunkwise(method.__name__, method, [d], x=x).elementwise()
+def partials(d: Distribution, quantity: str, x: Any) -> Any:
+    return _Chunkwise(quantity, functools.partial(_partials, quantity), [d], x=x).elementwise()
 
 
-def totals(d: Distribution, method: Callable[..., Any], x: Any, weights: Any) -> Any:
-    return _Chunkwise(method.__name__, method, [d], x=x, weights=weights).summed()
+def _partials(quantity: str, d: Distribution, x: Any) -> Any:
+    return d._differentiate(quantity, x)
+
+
+def totals(d: Distribution, method: str, x: Any, weights: Any) -> Any:
+    function = functools.partial(_totals, method)
+    return _Chunkwise(method, function, [d], x=x, weights=weights).summed()
+
+
+def _totals(method: str, d: Distribution, x: Any, weights: Any) -> Any:
+    return d._likelihood(method, x, weights)
 
 
 def over_batches(label: str, function: Callable[..., Any], *laws: Distribution) -> Any:
@@ -76,7 +83,7 @@ class _Chunkwise:
     def summed(self) -> Any:
         def total(model: Any, route: Route) -> Any:
             """A number's own shape is the stand-in's. An array has lost its shape there."""
-            leaf = self._parameters.get(route[-1] if route else "") or Leaf("", model, model.ndim)
+            leaf = self._parameters.get(route[-1]) or Leaf("", model, model.ndim)
             grid, absent = self._grid, len(self._grid.chunks) - len(leaf.batch)
             axes = tuple(i for i, length in enumerate((1,) * absent + leaf.batch) if length == 1)
             ones = singles(grid.chunks)

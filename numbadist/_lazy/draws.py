@@ -12,9 +12,9 @@ import numpy as np
 from dask.array.core import normalize_chunks
 
 from numbadist._core.distribution import Distribution
+from numbadist._core.overrides import ADVICE, DRAWS
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
-from numbadist._families.wrappers.mixture import MixtureSameFamily
-from numbadist._families.wrappers.truncated import Truncated
 from numbadist._lazy import batches, slabs
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, merged, singles, starts_of
 from numbadist._lazy.grid import Grid, common_chunks
@@ -22,6 +22,8 @@ from numbadist._lazy.recipe import Recipe, refuse_gpu, require_rows_apart
 from numbadist._lazy.window import Window, least_rows, sources_of
 from numbadist._rng.keys import AnyKey, Key, Loan
 from numbadist._rng.layout import Call
+from numbadist._wrappers.mixture import MixtureSameFamily
+from numbadist._wrappers.truncated import Truncated
 
 
 def sample(
@@ -33,6 +35,8 @@ def sample(
     if device is not None and str(device) != "cpu":
         raise refuse_gpu(owner)
     dtype, recipe = d.dtype if dtype is None else d._checked_dtype(dtype), Recipe(owner)
+    if not d._HAS_FORMULAS:
+        d._lacks("lazy draws", ADVICE)
     plan, shape = recipe.add(d), lead + d.batch_shape + d.event_shape
     require_rows_apart(d)
     if 0 in shape and (chunks is None or isinstance(chunks, str)):
@@ -47,7 +51,7 @@ def sample(
         calls = [loan.claim() for _ in range(count)]
         if 0 in shape:
             return da.empty(shape, dtype=dtype, chunks=wanted)
-        if batches.is_large(d):
+        if isinstance(d, Univariate) and batches.is_large(d):
             return batches.drawn(d, recipe, plan, lead, wanted, calls[0], dtype).rechunk(wanted)
         return _Rows(d, model, recipe, plan, lead, wanted, calls).drawn(dtype).rechunk(wanted)
 
@@ -66,7 +70,7 @@ def _checked_chunks(chunks: Any, shape: Shape, dtype: np.dtype, owner: str) -> C
 
 def _rehearse(d: Distribution, lead: Shape, dtype: np.dtype) -> int:
     """Raise now what the draw would raise, and count the calls that it claims."""
-    if batches.is_univariate_family(d):
+    if isinstance(d, Univariate):
         d._sampler(lead + d.batch_shape, dtype, d._backend)
         return 1
     _ranked_mixture(d)
@@ -86,7 +90,7 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
             f"{last} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
             "cannot be cut into chunks; give it a high bound"
         )
-    if own := [inner for inner in sources[1:] if type(inner).sample is not Distribution.sample]:
+    if own := [inner for inner in sources[1:] if inner._overridden & DRAWS]:
         raise NotImplementedError(
             f"{d._owner} has no lazy draws: {type(own[0]).__name__} has a sample of its own"
         )

@@ -9,8 +9,8 @@ import numpy as np
 
 from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
-from numbadist._core.distribution import Distribution
 from numbadist._core.events.distribution import Multivariate
+from numbadist._core.parametric import Parametric
 from numbadist._fit.fitting import METHODS, checked_fixed, form_with, read_rows
 from numbadist._fit.likelihood import Params
 from numbadist._fit.sample import (
@@ -27,7 +27,7 @@ from numbadist._lazy.recipe import Recipe, build
 
 
 def read_lazily(
-    family: type[Distribution], owner: str, x: Any, weights: Any, censoring: Any, fixed: Params
+    family: type[Parametric], owner: str, x: Any, weights: Any, censoring: Any, fixed: Params
 ) -> tuple[Sample, Params]:
     """The sample, and the fixed parameters. Counts that repeat come back as a tally, in memory."""
     method, form = METHODS[family.__name__], form_with(family, owner, fixed)
@@ -72,7 +72,7 @@ def _wide(column: Any) -> Any:
 
 
 def _read(
-    family: type[Distribution], owner: str, plans: Params, shared: Params, first: int, blocks: Any
+    family: type[Parametric], owner: str, plans: Params, shared: Params, first: int, blocks: Any
 ) -> tuple[Sample, float]:
     given = {name: build(plan, blocks) for name, plan in plans.items()}
     x, weights, censoring = (given.pop(name) for name in ("x", "weights", "censoring"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._core.distribution import Distribution
+from numbadist._core.parametric import Parametric
 from numbadist._fit.likelihood import Likelihood, Params, _Part, _total
 from numbadist._fit.quadrature import condensed
 from numbadist._fit.sample import Sample
@@ -21,7 +21,7 @@ _MOST_POINTS, _PIECES = 2**14, 512
 class LazyLikelihood(Likelihood):
     sample: Any
 
-    def __init__(self, family: type[Distribution], sample: Sample) -> None:
+    def __init__(self, family: type[Parametric], sample: Sample) -> None:
         self.family, self.sample = family, sample
 
     def _reduced(self, function: Callable[..., Any], merge: Any, *arguments: Any) -> Any:

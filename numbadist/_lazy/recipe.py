@@ -12,9 +12,10 @@ from numbadist._core import nested
 from numbadist._core.arrays import broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
+from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Shape
-from numbadist._families.wrappers.base import Wrapper
-from numbadist._families.wrappers.image import Image
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.image import Image
 from numbadist.transforms import Transform
 from numbadist.transforms._base import _InverseTransform
 
@@ -70,6 +71,9 @@ class Recipe:
         self._opaque = False
 
     def add(self, value: Any, path: str = "", own: int = 0, needs: int = 0) -> Any:
+        if isinstance(value, Distribution) and not value._HAS_FORMULAS:
+            self._opaque = True
+            return value
         if isinstance(value, Distribution):
             plan = self.add_distribution(value, value._given(), path, own)
             if self._opaque and not path:
@@ -91,15 +95,12 @@ class Recipe:
     ) -> Any:
         if d.device != "cpu":
             raise refuse_gpu(self.owner)
-        rows = (
-            {} if isinstance(d, Wrapper) else dict(zip(d._form.names, d._form.domains, strict=True))
-        )
         arguments = {
             name: self.add(
                 value,
                 _joined(path, name),
                 own + d._inner_axes(name),
-                rows[name].row if rows else 0,
+                0 if isinstance(d, Wrapper) else d._inner_axes(name),
             )
             for name, value in given.items()
         }
@@ -172,8 +173,7 @@ def _joined(path: str, name: str) -> str:
 
 def assembler(d: Distribution, **changes: Any) -> Callable[[dict[str, Any]], Distribution]:
     """What makes a distribution like this one from its arguments, in any process."""
-    family = getattr(d, "_family", type(d))
-    return functools.partial(_assembled, family, d._options() | changes, d._extra_attributes())
+    return functools.partial(_assembled, type(d), d._options() | changes, extra_attributes(d))
 
 
 def _assembled(family: Any, options: Any, extra: Any, given: dict[str, Any]) -> Distribution:

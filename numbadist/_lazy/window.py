@@ -16,19 +16,20 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import Streams
 from numbadist._core.events.pieces import pieces_to_draw
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._families.wrappers.base import Wrapper
-from numbadist._families.wrappers.excerpt import Excerpt
-from numbadist._families.wrappers.mixture import MixtureSameFamily
-from numbadist._families.wrappers.truncated import Truncated
 from numbadist._rng.layout import BLOCK, Call
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.excerpt import Excerpt
+from numbadist._wrappers.mixture import MixtureSameFamily
+from numbadist._wrappers.truncated import Truncated
 
 _POOL = 2**20
 """A mixture draws its components about this many numbers at a time."""
 
 
-def flat_draws(d: Distribution, whole: int, call: Call, first: int, size: int, dtype: Any) -> Array:
+def flat_draws(d: Univariate, whole: int, call: Call, first: int, size: int, dtype: Any) -> Array:
     """`size` of a univariate family's `whole` draws, from the start of a row at index `first`."""
     batch = math.prod(d.batch_shape)
     step, inputs = d._sampler((whole // batch, *d.batch_shape), dtype, CPU)
@@ -97,6 +98,7 @@ class Window(Excerpt):
         elif isinstance(d, Multivariate):
             result = self._of_vectors(d, dtype)
         else:
+            assert isinstance(d, Univariate)
             each = math.prod(shape + d.batch_shape) // rows
             first = (self.origin + self.start) * each
             result = flat_draws(d, self.count * each, self.claim(), first, rows * each, dtype)
@@ -144,7 +146,7 @@ class Window(Excerpt):
         start, stop, inner = self.start, self.stop, ()
         if isinstance(d, MixtureSameFamily):
             self.lead = (self.count,)
-        elif isinstance(d, Truncated) and (d._is_narrow or isinstance(d.d, Wrapper)):
+        elif isinstance(d, Truncated) and (d._is_narrow or isinstance(d._inner, Wrapper)):
             # The quadrature of a narrow window adapts to all the quantiles that are found with it.
             inner, piece = self.lead[1:], next(d._pieces(self.lead + d.batch_shape))  # type: ignore[assignment]
             step = self.count if piece is None else piece.stop * math.prod(inner)

@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array
-from numbadist._core.conveniences import PlotKind
-from numbadist._families.continuous.von_mises import VonMises
-from numbadist._families.wrappers.base import kind_of
+from numbadist._core.distribution import PlotKind
 from numbadist._plot.curves import draw_curves, draw_quantiles
 from numbadist._plot.laws import Laws, on_host
 from numbadist._plot.ranges import chosen_view, landmarks_of
@@ -23,7 +21,7 @@ def plot(d: Any, kind: PlotKind, data: ArrayLike | None, ax: Any) -> Any:
     what = f"{type(d).__name__}.plot"
     if not isinstance(kind, str) or kind not in get_args(PlotKind):
         raise ValueError(f"{what}: kind must be 'pdf', 'cdf', 'sf' or 'qq', got {kind!r}")
-    if d.event_shape or kind_of(d) is complex:
+    if d.event_shape or d._kind is complex:
         raise NotImplementedError(f"{what}: only a real univariate law can be plotted")
     if not 0 < math.prod(d.batch_shape) <= _MOST_LAWS:
         raise ValueError(
@@ -66,6 +64,6 @@ def _sorted_columns(d: Any, data: ArrayLike, what: str) -> np.ndarray:
     if not np.isfinite(x).all():
         row, column = np.argwhere(~np.isfinite(x))[0]
         raise ValueError(f"{what} must be finite, got {x[row, column]} in row {row}")
-    if isinstance(d, VonMises):  # its tails run over the turn about loc
+    if d._PERIODIC:  # its tails run over the turn about loc
         x = x - 2 * np.pi * np.rint((x - on_host(d.mean).ravel()) / (2 * np.pi))
     return np.sort(x, axis=0)

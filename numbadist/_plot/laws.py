@@ -10,8 +10,7 @@ import numpy as np
 
 from numbadist._core.distribution import Distribution
 from numbadist._engine.devices import to_host
-from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import Wrapper, atoms_of, kind_of
+from numbadist._wrappers.base import Wrapper, atoms_of
 
 _LONGEST_LABEL = 50
 
@@ -25,7 +24,7 @@ def on_host(value: Any) -> np.ndarray:
 class Laws:
     def __init__(self, d: Distribution) -> None:
         self._d, self.count = d, math.prod(d.batch_shape)
-        self.discrete, self.whole = d.support.is_discrete, kind_of(d) is int
+        self.discrete, self.whole = d.support.is_discrete, d._kind is int
         atoms = [self.row(atom) for atom in atoms_of(d)]
         self.atoms = np.reshape(atoms, (len(atoms), self.count))
         """Where laws with a density also have point masses. NaN stands for none."""
@@ -68,12 +67,12 @@ def _name(d: Distribution) -> str:
 
 def _parameters(d: Distribution, axes: int) -> Iterator[tuple[str, np.ndarray, tuple[int, ...]]]:
     """Each number's name, its value, and the shape of its last axes that are not the batch's."""
-    axes += isinstance(d, Categorical)
     for name, value in d.params.items():
+        own = axes + d._inner_axes(name)
         if isinstance(value, Distribution):
-            yield from _parameters(value, axes + (name == "component_distribution"))
+            yield from _parameters(value, own)
         elif hasattr(value, "shape"):
-            yield name, on_host(value), value.shape[max(value.ndim - axes, 0) :]
+            yield name, on_host(value), value.shape[max(value.ndim - own, 0) :]
 
 
 def _text(value: np.ndarray) -> str:

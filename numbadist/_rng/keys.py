@@ -12,8 +12,9 @@ from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from numbadist import _stored
+import numbadist._stored as _stored
 from numbadist._masked import refuse_masks
+from numbadist._registry import built_in
 from numbadist._rng.layout import BLOCK, Call
 
 Seed: TypeAlias = "int | np.integer | Sequence[int] | np.ndarray | np.random.SeedSequence | None"
@@ -34,6 +35,7 @@ class Keyed(Protocol):
 RngLike: TypeAlias = "Seed | Keyed | Key | BorrowedKey | np.random.Generator"
 
 
+@built_in
 class Key:
     """128 secret bits, and counts of the calls and children that have used them.
 
@@ -109,6 +111,16 @@ class Key:
             raise ValueError(f"a state's key must be 32 hexadecimal digits, got {key!r}")
         calls, children = (itertools.count(_checked_count(count)) for count in counts)
         self._parts = int(key[:16], 16), int(key[16:], 16), calls, children, []
+
+    @staticmethod
+    def load(state: Mapping[str, Any] | np.random.Generator | None) -> AnyKey:
+        if state is None:
+            return DEFAULT_KEY
+        if isinstance(state, np.random.Generator):
+            return BorrowedKey(state)
+        key = Key(0)
+        key.state = state
+        return key
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy must follow the default generator of its own process, not freeze this one's.

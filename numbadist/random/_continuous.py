@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, checked_out
-from numbadist._core.distribution import Distribution
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.beta import Beta
 from numbadist._families.continuous.chi2 import Chi2
 from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
@@ -40,7 +40,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Uniform draws in [low, high). If the two are equal, that is the draw."""
-        law = Distribution._transient(_forms.UNIFORM, (low, high), device)
+        law = Univariate._transient(_forms.UNIFORM, (low, high), device)
         return self._draw(law, size, dtype, out, device)
 
     def standard_normal(
@@ -61,7 +61,7 @@ class ContinuousMethods(Source):
     ) -> Any:
         """Normal draws. `scale` may be 0. A complex `loc` or dtype gives circular complex draws."""
         form = _forms.COMPLEX_NORMAL if _asks_for_complex(loc, dtype, out) else _forms.NORMAL
-        law = Distribution._transient(form, (loc, scale), device)
+        law = Univariate._transient(form, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def laplace(
@@ -75,7 +75,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Laplace draws. `scale` may be 0."""
-        law = Distribution._transient(_forms.LAPLACE, (loc, scale), device)
+        law = Univariate._transient(_forms.LAPLACE, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def standard_exponential(
@@ -102,7 +102,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Exponential draws with mean `scale`, which may be 0."""
-        law = Distribution._transient(_forms.EXPONENTIAL, (scale,), device)
+        law = Univariate._transient(_forms.EXPONENTIAL, (scale,), device)
         return self._draw(law, size, dtype, out, device)
 
     def standard_gamma(
@@ -135,7 +135,7 @@ class ContinuousMethods(Source):
         self, size: Size = None, *, dtype: DType = None, out: Any = None, device: Any = None
     ) -> Any:
         """Cauchy draws with median 0 and scale 1."""
-        law = Distribution._transient(_forms.CAUCHY, (0.0, 1.0), device)
+        law = Univariate._transient(_forms.CAUCHY, (0.0, 1.0), device)
         return self._draw(law, size, dtype, out, device)
 
     def gumbel(
@@ -149,7 +149,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Gumbel draws. `scale` may be 0."""
-        law = Distribution._transient(_forms.GUMBEL, (loc, scale), device)
+        law = Univariate._transient(_forms.GUMBEL, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def logistic(
@@ -163,7 +163,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Logistic draws. `scale` may be 0."""
-        law = Distribution._transient(_forms.LOGISTIC, (loc, scale), device)
+        law = Univariate._transient(_forms.LOGISTIC, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def lognormal(
@@ -177,7 +177,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Draws whose logs are normal, with the given mean and deviation."""
-        law = Distribution._transient(_forms.LOGNORMAL, (mean, sigma), device)
+        law = Univariate._transient(_forms.LOGNORMAL, (mean, sigma), device)
         return self._draw(law, size, dtype, out, device)
 
     def rayleigh(
@@ -190,7 +190,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Rayleigh draws. `scale` may be 0."""
-        law = Distribution._transient(_forms.RAYLEIGH, (scale,), device)
+        law = Univariate._transient(_forms.RAYLEIGH, (scale,), device)
         return self._draw(law, size, dtype, out, device)
 
     def weibull(
@@ -203,7 +203,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
-        law = Distribution._transient(_forms.WEIBULL, (1.0, a), device)
+        law = Univariate._transient(_forms.WEIBULL, (1.0, a), device)
         return self._draw(law, size, dtype, out, device)
 
     def pareto(
@@ -216,7 +216,7 @@ class ContinuousMethods(Source):
         device: Any = None,
     ) -> Any:
         """Lomax draws: `Pareto(1, a)`, less 1."""
-        law = Distribution._transient(_forms.PARETO, (1.0, a), device)
+        law = Univariate._transient(_forms.PARETO, (1.0, a), device)
         return self._draw(law, size, dtype, out, device)
 
     def beta(

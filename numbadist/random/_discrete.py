@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import ShapeLike, as_shape, checked_out
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
+from numbadist._core.univariate import Univariate
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.binomial import Binomial
 from numbadist._families.discrete.categorical import Categorical
@@ -142,7 +142,7 @@ class DiscreteMethods(Source):
         low, high = (0, low) if high is None else (low, high)
         draws = size is None or 0 not in as_shape(size, "size")
         bounds = integer_range(low, high, np.dtype(dtype), endpoint, draws)
-        law = Distribution._transient(_forms.INTEGERS, bounds, device)
+        law = Univariate._transient(_forms.INTEGERS, bounds, device)
         return self._draw(law, size, dtype, out, device)
 
     def categorical(

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from numbadist import _stored
+import numbadist._stored as _stored
 from numbadist._engine.devices import backend_named
+from numbadist._registry import built_in
 from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random._continuous import ContinuousMethods
 from numbadist.random._discrete import DiscreteMethods
@@ -21,6 +22,7 @@ from numbadist.random._states import make_states
 _BYTES_OF_A_GENERATOR = 400
 
 
+@built_in
 class Generator(
     ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods
 ):

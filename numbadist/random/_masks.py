@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from numbadist._core.arrays import as_array, broadcast, checked_out
-from numbadist._core.batch import require_on
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
+from numbadist._core.operands import require_on
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, backend_of
@@ -22,7 +22,7 @@ _BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
 _PIECE = 1024 * BLOCK
 
 
-def packed_mask(law: Distribution, shape: Shape, key: Key, out: Any) -> Array:
+def packed_mask(law: Univariate, shape: Shape, key: Key, out: Any) -> Array:
     """With one probability the mask is drawn in pieces, so it is never whole and unpacked."""
     owner, size, backend = law._form.owner, math.prod(shape), law._backend
     if broadcast(law._batch_shape, shape, f"{owner}: shape") != shape:

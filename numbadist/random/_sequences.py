@@ -13,11 +13,11 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, as_shape, require_exact, writable
-from numbadist._core.batch import require_on
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, I64, NONNEGATIVE
 from numbadist._core.law import Form
+from numbadist._core.operands import require_on
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
@@ -40,7 +40,7 @@ class SequenceMethods(Source):
     def bytes(self, length: int) -> builtins.bytes:
         """Random bytes: the raw words, least significant byte first."""
         length = as_count(length, "length")
-        law = Distribution._transient(_forms.INTEGERS, (0, 0), None)
+        law = Univariate._transient(_forms.INTEGERS, (0, 0), None)
         words = law._draw((-(-length // 8),), self._key, None, None)
         return words.astype("<i8", copy=False).view(np.uint8)[:length].tobytes()
 
@@ -105,7 +105,7 @@ class SequenceMethods(Source):
         if p is not None and (population or np.size(p)):
             law = _weighted(p, population, backend)
         elif replace:
-            law = Distribution._transient(_forms.INTEGERS, (0, population), backend.name)
+            law = Univariate._transient(_forms.INTEGERS, (0, population), backend.name)
         else:
             return _orders.distinct(population, count, self._key, backend)
         if replace:
@@ -117,7 +117,7 @@ class SequenceMethods(Source):
         with backend.selected(), np.errstate(divide="ignore"):
             if (possible := int(np.count_nonzero(weights))) < count:
                 raise ValueError(f"{_CHOICE}: cannot pick {count} when only {possible} have p > 0")
-            clocks = Distribution._transient(_forms.GUMBEL, (0.0, 1.0), backend.name)
+            clocks = Univariate._transient(_forms.GUMBEL, (0.0, 1.0), backend.name)
             times = -self._draw(clocks, weights.shape, None, None, None) - np.log(
                 cast(weights, F64)
             )
@@ -295,7 +295,7 @@ def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]
     return None, population
 
 
-def _weighted(p: Any, population: int, backend: Backend) -> Distribution:
+def _weighted(p: Any, population: int, backend: Backend) -> Univariate:
     weights, precision = as_array(p, f"{_CHOICE}: p")
     if weights.shape != (population,):
         raise ValueError(f"{_CHOICE}: p must have shape ({population},), got {weights.shape}")

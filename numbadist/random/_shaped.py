@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import MODERATE, NONNEGATIVE, POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import inverse_gaussian, triangular, von_mises
 from numbadist._math.elementary import exp
 from numbadist._rng.noise import EXPONENTIAL
@@ -52,7 +52,7 @@ class ShapedMethods(Source):
         device: Any = None,
     ) -> Any:
         """Triangular draws in [left, right]."""
-        law = Distribution._transient(_TRIANGULAR, (left, mode, right), device)
+        law = Univariate._transient(_TRIANGULAR, (left, mode, right), device)
         return self._draw(law, size, dtype, out, device)
 
     def vonmises(
@@ -66,7 +66,7 @@ class ShapedMethods(Source):
         device: Any = None,
     ) -> Any:
         """Von Mises draws in [-π, π]. A `kappa` of 0 gives the uniform law."""
-        law = Distribution._transient(_VON_MISES, (mu, kappa), device)
+        law = Univariate._transient(_VON_MISES, (mu, kappa), device)
         return self._draw(law, size, dtype, out, device)
 
     def wald(
@@ -80,7 +80,7 @@ class ShapedMethods(Source):
         device: Any = None,
     ) -> Any:
         """Inverse Gaussian draws. `scale` is the concentration of `InverseGaussian`."""
-        law = Distribution._transient(_WALD, (mean, scale), device)
+        law = Univariate._transient(_WALD, (mean, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def power(
@@ -93,5 +93,5 @@ class ShapedMethods(Source):
         device: Any = None,
     ) -> Any:
         """Draws in [0, 1] whose cdf is xᵃ."""
-        law = Distribution._transient(_POWER, (a,), device)
+        law = Univariate._transient(_POWER, (a,), device)
         return self._draw(law, size, dtype, out, device)

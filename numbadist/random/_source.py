@@ -22,7 +22,7 @@ class Source:
 
     def _draw(self, law: Distribution, size: Size, dtype: DType, out: Any, device: Any) -> Any:
         """NumPy's rule: `size` is the whole shape, and the parameters must broadcast to it."""
-        owner, shape = law._form.owner, law._batch_shape
+        owner, shape = law._owner, law._batch_shape
         target = None if out is None else checked_out(out, owner)
         if size is not None:
             shape = (size,) if type(size) is int and size >= 0 else as_shape(size, "size")
@@ -30,10 +30,8 @@ class Source:
             shape = target.shape
         if broadcast(law._batch_shape, shape, f"{owner}: size") != shape:
             raise ValueError(f"{owner}: parameters of shape {law._batch_shape} exceed size {shape}")
-        if target is None:
-            return law._draw(shape, self._key, dtype, device)
-        law._draw_into(target, shape, self._key, dtype, device)
-        return out
+        drawn = law._draw(shape, self._key, dtype, device, target)
+        return drawn if out is None else out
 
 
 def as_count(n: Any, what: str) -> int:

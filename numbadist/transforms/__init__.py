@@ -20,7 +20,6 @@ from numbadist.transforms._elementwise import (
     SigmoidTransform,
     SoftplusTransform,
     TanhTransform,
-    _IntervalTransform,  # noqa: F401 (pickles look it up here)
 )
 from numbadist.transforms._structured import (
     CorrCholeskyTransform,

@@ -10,18 +10,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-import numbadist
-from numbadist import _stored
+import numbadist._stored as _stored
 from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
-from numbadist._core.distribution import Gradient
+from numbadist._core.calls import Gradient
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_named
+from numbadist._registry import is_built_in
 from numbadist.constraints import Constraint
 
 Pulled = tuple[Array, Gradient]
@@ -235,7 +236,7 @@ class Transform(nested.Node):
 
     @property
     def _is_ours(self) -> bool:
-        return getattr(numbadist.transforms, self._name, None) is type(self)
+        return is_built_in(type(self))
 
     def _rebuilt(self, arguments: dict[str, Any], cache_size: int) -> Self:
         if self._is_ours:
@@ -246,6 +247,9 @@ class Transform(nested.Node):
 
     def _copy(self, arguments: dict[str, Any]) -> Self:
         return self._rebuilt(arguments, self._cache_size)
+
+    def _on(self, device: str) -> Transform:
+        return nested.moved(self, backend_named(device))
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("inv", "_cached", "_context")}

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.arraymath import aligned, spread_to, sum_rightmost
-from numbadist._core.distribution import Gradient
+from numbadist._core.calls import Gradient
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
+from numbadist._registry import built_in
 from numbadist.constraints import Constraint
 from numbadist.transforms._base import Pulled, Transform
 from numbadist.transforms._elementwise import reinterpreted
@@ -47,6 +48,7 @@ class _Combination(Transform):
         return next(filter(None, (member._obstacle(inverse) for member in self._members)), None)
 
 
+@built_in
 class ComposeTransform(_Combination):
     """The transforms `parts`, applied in turn.
 
@@ -134,6 +136,7 @@ class ComposeTransform(_Combination):
 identity_transform = ComposeTransform([])
 
 
+@built_in
 class IndependentTransform(_Combination):
     """`base_transform`, with its log-Jacobian summed over `reinterpreted_batch_ndims` more axes."""
 
@@ -258,6 +261,7 @@ class _Piecewise(_Combination):
         return self._pulled("_pull_inverse", 0, x, y, upstream, weights)
 
 
+@built_in
 class CatTransform(_Piecewise):
     """Each of `tseq` on its own piece along the axis `dim`. The pieces of x have `lengths`."""
 
@@ -293,6 +297,7 @@ def piece_length(transform: Transform, length: int, dim: int) -> int:
     return transform.forward_shape((length,))[-1] if of_vectors else length
 
 
+@built_in
 class StackTransform(_Piecewise):
     """Each of `tseq` on its own slice along the axis `dim`."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core import nested
 from numbadist._core.arraymath import (
     aligned,
@@ -41,6 +41,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.odds import chances, logit
 from numbadist._math.primitives import copysign, where
+from numbadist._registry import built_in
 from numbadist.transforms._base import Transform
 
 
@@ -88,6 +89,7 @@ class _Elementwise(Transform):
     bijective = True
 
 
+@built_in
 class ExpTransform(_Elementwise):
     """y = exp x."""
 
@@ -109,6 +111,7 @@ class ExpTransform(_Elementwise):
         return np.ones_like(x)
 
 
+@built_in
 class SigmoidTransform(_Elementwise):
     """y = 1/(1 + exp(-x)).
 
@@ -130,6 +133,7 @@ class SigmoidTransform(_Elementwise):
         return -np.tanh(0.5 * x)
 
 
+@built_in
 class SoftplusTransform(_Elementwise):
     """y = log(1 + exp x)."""
 
@@ -148,6 +152,7 @@ class SoftplusTransform(_Elementwise):
         return sigmoid(-x)
 
 
+@built_in
 class TanhTransform(_Elementwise):
     """y = tanh x.
 
@@ -173,6 +178,7 @@ class TanhTransform(_Elementwise):
         return -2 * np.tanh(x)
 
 
+@built_in
 class AbsTransform(Transform):
     """y = |x|. It is not a bijection, and `inv` gives the non-negative x."""
 
@@ -242,6 +248,7 @@ def _operand(x: Array, parameter: Any) -> Array:
     return widened(beside(x, parameter))
 
 
+@built_in
 class AffineTransform(_Parametrised):
     """y = loc + scale·x. The last `event_dim` axes share one log-Jacobian.
 
@@ -283,6 +290,7 @@ class AffineTransform(_Parametrised):
         return {"loc": (np.ones_like(x), beside(x, 0)), "scale": (x, 1 / self._slope(x, y))}
 
 
+@built_in
 class PowerTransform(_Parametrised):
     """y = x to the power `exponent`, for a positive x."""
 
@@ -320,6 +328,7 @@ class PowerTransform(_Parametrised):
         return {"exponent": (weighted(y, np.log(x)), 1 / beside(x, self.exponent) + np.log(x))}
 
 
+@built_in
 class CumulativeDistributionTransform(_Parametrised):
     """y = `distribution.cdf(x)`, for a continuous univariate distribution. It makes copulas."""
 
@@ -361,6 +370,7 @@ class CumulativeDistributionTransform(_Parametrised):
         }
 
 
+@built_in
 class _IntervalTransform(_Parametrised):
     """From the real line to intervals, of which some may be unbounded on either side."""
 

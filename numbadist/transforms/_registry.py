@@ -8,11 +8,31 @@ from typing import Any
 
 import numpy as np
 
-from numbadist import constraints as c
-from numbadist import transforms as t
-from numbadist.transforms._combined import piece_length
+import numbadist.constraints as c
+from numbadist.transforms._base import Transform
+from numbadist.transforms._combined import (
+    CatTransform,
+    ComposeTransform,
+    IndependentTransform,
+    StackTransform,
+    identity_transform,
+    piece_length,
+)
+from numbadist.transforms._elementwise import (
+    AffineTransform,
+    ExpTransform,
+    SigmoidTransform,
+    _IntervalTransform,
+)
+from numbadist.transforms._structured import (
+    CorrCholeskyTransform,
+    LowerCholeskyTransform,
+    PositiveDefiniteTransform,
+    SoftmaxTransform,
+    StickBreakingTransform,
+)
 
-Factory = Callable[[Any], t.Transform]
+Factory = Callable[[Any], Transform]
 
 
 class ConstraintRegistry:
@@ -35,7 +55,7 @@ class ConstraintRegistry:
         self._factories[id(constraint) if alone else kind] = factory
         return factory
 
-    def __call__(self, constraint: c.Constraint) -> t.Transform:
+    def __call__(self, constraint: c.Constraint) -> Transform:
         if not isinstance(constraint, c.Constraint):
             raise TypeError(f"{self._name} takes a constraint, got {type(constraint).__name__}")
         for key in (id(constraint), type(constraint)):
@@ -50,50 +70,50 @@ transform_to = ConstraintRegistry("transform_to")
 """Gives maps that may be over-parametrised but are cheaper, as for optimisation."""
 
 
-def _shifted(first: t.Transform, loc: Any, scale: Any) -> t.Transform:
+def _shifted(first: Transform, loc: Any, scale: Any) -> Transform:
     if np.isscalar(loc) and np.isscalar(scale) and loc == 0 and scale == 1:
         return first
-    return t.ComposeTransform([first, t.AffineTransform(loc, scale)])
+    return ComposeTransform([first, AffineTransform(loc, scale)])
 
 
-def _to_range(constraint: Any) -> t.Transform:
+def _to_range(constraint: Any) -> Transform:
     low = getattr(constraint, "lower_bound", -np.inf)
     high = getattr(constraint, "upper_bound", np.inf)
     has_low, has_high = np.isfinite(low), np.isfinite(high)
     if not has_low.any() and not has_high.any():
-        return t.identity_transform
+        return identity_transform
     if has_low.all() and has_high.all():
         width = np.subtract(high, low) if isinstance(high, list | tuple) else high - low
-        return _shifted(t.SigmoidTransform(), low, width)
+        return _shifted(SigmoidTransform(), low, width)
     if has_low.all() and not has_high.any():
-        return _shifted(t.ExpTransform(), low, 1)
+        return _shifted(ExpTransform(), low, 1)
     if has_high.all() and not has_low.any():
-        return _shifted(t.ExpTransform(), high, -1)
-    return t._IntervalTransform(low, high)
+        return _shifted(ExpTransform(), high, -1)
+    return _IntervalTransform(low, high)
 
 
 def _fill(registry: ConstraintRegistry) -> None:
-    def to_independent(constraint: c.independent) -> t.Transform:
+    def to_independent(constraint: c.independent) -> Transform:
         inner = registry(constraint.base_constraint)
-        return t.IndependentTransform(inner, constraint.reinterpreted_batch_ndims)
+        return IndependentTransform(inner, constraint.reinterpreted_batch_ndims)
 
-    def to_cat(constraint: c.cat) -> t.Transform:
+    def to_cat(constraint: c.cat) -> Transform:
         parts, dim = list(map(registry, constraint.cseq)), constraint.dim
         pairs = zip(parts, constraint.lengths, strict=True)
-        return t.CatTransform(parts, dim, [piece_length(part.inv, n, dim) for part, n in pairs])
+        return CatTransform(parts, dim, [piece_length(part.inv, n, dim) for part, n in pairs])
 
     for kind in (c.interval, c.half_open_interval, c.greater_than, c.greater_than_eq, c.less_than):
         registry.register(kind, _to_range)
     registry.register(c.independent, to_independent)
     registry.register(c.cat, to_cat)
-    registry.register(c.stack, lambda s: t.StackTransform(map(registry, s.cseq), s.dim))
-    registry.register(c.corr_cholesky, lambda _: t.CorrCholeskyTransform())
+    registry.register(c.stack, lambda s: StackTransform(map(registry, s.cseq), s.dim))
+    registry.register(c.corr_cholesky, lambda _: CorrCholeskyTransform())
 
 
 _fill(biject_to)
 _fill(transform_to)
-biject_to.register(c.simplex, lambda _: t.StickBreakingTransform())
-transform_to.register(c.simplex, lambda _: t.SoftmaxTransform())
-transform_to.register(c.lower_cholesky, lambda _: t.LowerCholeskyTransform())
-transform_to.register(c.positive_definite, lambda _: t.PositiveDefiniteTransform())
-transform_to.register(c.positive_semidefinite, lambda _: t.PositiveDefiniteTransform())
+biject_to.register(c.simplex, lambda _: StickBreakingTransform())
+transform_to.register(c.simplex, lambda _: SoftmaxTransform())
+transform_to.register(c.lower_cholesky, lambda _: LowerCholeskyTransform())
+transform_to.register(c.positive_definite, lambda _: PositiveDefiniteTransform())
+transform_to.register(c.positive_semidefinite, lambda _: PositiveDefiniteTransform())

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.arraymath import beside, home, through_cholesky
 from numbadist._core.arrays import ShapeLike, as_shape
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
+from numbadist._registry import built_in
 from numbadist.transforms._base import Transform
 from numbadist.transforms._elementwise import log_sech_squared, sigmoid, softplus
 
@@ -45,6 +46,7 @@ def _not_zero(array: Array) -> Array:
     return np.where((wide := widened(array)) == 0, np.finfo(array.dtype).tiny, wide)
 
 
+@built_in
 class ReshapeTransform(Transform):
     """Reshape the last axes from `in_shape` to `out_shape`."""
 
@@ -93,6 +95,7 @@ class ReshapeTransform(Transform):
         return np.zeros_like(x)
 
 
+@built_in
 class SoftmaxTransform(Transform):
     """y = exp x, normalised along the last axis. It is not a bijection, and `inv` is log y."""
 
@@ -114,6 +117,7 @@ class SoftmaxTransform(Transform):
         return upstream / _not_zero(y)
 
 
+@built_in
 class StickBreakingTransform(Transform):
     """From n real numbers to n + 1 shares of 1. Each takes a sigmoid's fraction of what is left.
 
@@ -173,6 +177,7 @@ def _square_side(owner: str, shape: Shape) -> int:
     return shape[-1]
 
 
+@built_in
 class CorrCholeskyTransform(Transform):
     """From n(n - 1)/2 real numbers to the Cholesky factor of an n × n correlation matrix.
 
@@ -240,6 +245,7 @@ class CorrCholeskyTransform(Transform):
         return -self._powers(x) * np.tanh(x)
 
 
+@built_in
 class LowerCholeskyTransform(Transform):
     """The lower triangle of a square matrix, with exp of its diagonal. It is not a bijection."""
 
@@ -271,6 +277,7 @@ class LowerCholeskyTransform(Transform):
         return self._with_diagonal(upstream, lambda own: own / y.diagonal(0, -2, -1))
 
 
+@built_in
 class PositiveDefiniteTransform(LowerCholeskyTransform):
     """y = L·Lᵀ, where L is `LowerCholeskyTransform` of x. It is not a bijection."""
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib import pyplot
 
 import numbadist as nd
-from numbadist._families.wrappers.base import bounds_of
 from numbadist._plot.curves import draw_curves
 from numbadist._plot.laws import Laws
 from numbadist._plot.ranges import view_between
+from numbadist._wrappers.base import bounds_of
 
 pyplot.switch_backend("agg")
 pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "numbadist"})

@@ -8,8 +8,8 @@ from numpy.testing import assert_array_equal
 
 import numbadist as nd
 from numbadist._engine.cpu.backend import CPU
-from numbadist._families.wrappers import base
 from numbadist._rng.layout import BLOCK
+from numbadist._wrappers import base
 from numbadist.random import _orders
 from tests import test_generator
 from tests.faults.hostile import unchanged

@@ -107,7 +107,7 @@ def test_wrappers(make):
 
 
 def test_a_wrapper_that_draws_in_pieces_in_memory(monkeypatch):
-    monkeypatch.setattr("numbadist._families.wrappers.base._DRAWN_PIECE", 1)
+    monkeypatch.setattr("numbadist._wrappers.base._DRAWN_PIECE", 1)
     vectors = nd.Independent(nd.Dirichlet([[1.0, 2.0, 3.0]] * 2), 1)
     counts = nd.ZeroInflated(nd.Poisson(600.0), 0.3)  # a piece is too short for a table
     ranked = mixture(nd.ZeroInflated(nd.Normal(np.arange(5.0)), 0.3), [9, 1, 1, 1, 1])

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple, NoReturn, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.arraymath import working_on
-from numbadist._core.arrays import (
-    ShapeLike,
-    as_array,
-    broadcast,
-    checked_out,
-    overlaps,
-    require_room,
-    wider,
-)
-from numbadist._core.batch import require_on
-from numbadist._core.deferral import is_lazy, lazily
-from numbadist._core.distribution import Distribution, Gradient, _Recorder
+from numbadist._core.arrays import PRECISIONS
+from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import F64, I64
 from numbadist._core.events.gradients import (
     Totals,
@@ -42,23 +31,14 @@ from numbadist._core.events.pieces import (
     work_through,
 )
 from numbadist._core.law import Form
+from numbadist._core.operands import Operands
 from numbadist._core.parameters import compact_batch, event_fault
+from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast
-from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named, backend_of, to_host
-from numbadist._rng.keys import AnyKey, Loan, RngLike, key_of
+from numbadist._engine.devices import backend_of, to_host
+from numbadist._rng.keys import AnyKey, Loan
 from numbadist._rng.layout import Call
-
-
-class _Values(NamedTuple):
-    """A method's arguments, and the shape, precision and device of its result."""
-
-    x: Array
-    weights: Any
-    shape: Shape
-    precision: np.dtype
-    backend: Backend
 
 
 def _padded(array: Array, ndim: int) -> Array:
@@ -74,9 +54,11 @@ def _at_least_one_axis(shape: Shape) -> Shape:
     return shape or (1,)
 
 
-class Multivariate(Distribution):
-    __slots__ = ("_event_shape", "_law", "_validity")  # so that pickles leave them out
+class Multivariate(Parametric):
     _LAW: ClassVar[type[EventLaw]]
+    _law: EventLaw
+    _validity: Array | None
+    """With validation off, 1 or NaN for each element of the batch."""
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         """The batch shape and the event shape. By default an event is as long as each row."""
@@ -144,21 +126,7 @@ class Multivariate(Distribution):
             valid = valid & (rule.holds.all(axis=event) if event else rule.holds)
         return np.where(valid, 1.0, np.nan)
 
-    @property
-    def event_shape(self) -> Shape:
-        """The shape of one draw."""
-        return self._event_shape
-
-    def expand(self, batch_shape: ShapeLike) -> Self:
-        """A copy whose parameters are broadcast to `batch_shape`, as views."""
-        shape = self._expandable(batch_shape)
-        return self._copy({name: self._expanded(name, shape) for name in self._form.names})
-
-    def _expanded(self, name: str, shape: Shape) -> Any:
-        ending = self._law.given[name].shape[self._law.axes :]
-        return np.broadcast_to(self.params[name], shape + ending)
-
-    def _summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Any:
         law, backend = self._law, self._backend
         with backend.selected(), np.errstate(all="ignore"):
             if quantity == "stddev" and not hasattr(law, "stddev") and hasattr(law, "variance"):
@@ -176,11 +144,7 @@ class Multivariate(Distribution):
         assign(_padded(result, value.ndim), value)
         return result if result.ndim else result[()]
 
-    def grad_entropy(self) -> Gradient:
-        """The partial derivatives of each batch element's entropy.
-
-        Each has the batch's shape, followed by its parameter's own event axes.
-        """
+    def _entropy_partials(self) -> Gradient:
         if not (names := self._gradient_shapes()):
             return {}
         if not hasattr(self._law, "grad_entropy"):
@@ -189,37 +153,18 @@ class Multivariate(Distribution):
             partials = self._law.grad_entropy()
             return {name: self._for_batch(partials[name]) for name in names}
 
-    def fisher_information(self) -> NoReturn:
-        """Only univariate families have this."""
-        self._refuse("fisher_information")
-
-    def _partials(self, quantity: str, x: ArrayLike) -> NoReturn:
-        self._refuse(quantity)
-
-    def _refuse(self, quantity: str) -> NoReturn:
-        raise NotImplementedError(f"{type(self).__name__} is multivariate: it has no {quantity}")
-
     # Draws
 
-    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
-        dtype = self.dtype if dtype is None else self._checked_dtype(dtype)
-        backend = self._backend if device is None else backend_named(device)
+    def _new_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> Array:
+        if out is not None:
+            self._fill(out, shape, key, backend)
+            return out
         result = backend.empty(shape + self._event_shape, dtype)
         with Loan(key) as loan:  # a piece may yet run out of memory
             self._fill(result, shape, loan, backend)
         return result
-
-    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
-        backend = self._backend_to_fill(out, shape, dtype, device)
-        if not self._is_parameter(out):
-            return self._fill(out, shape, key, backend)
-        drawn = self._draw(shape, key, out.dtype, backend.name)
-        with backend.selected():
-            out[...] = drawn
-
-    def _is_parameter(self, out: Array) -> bool:
-        """A generator's method does not copy its parameters, so `out` may overlap one."""
-        return backend_of(out) is self._backend and overlaps(out, self._params)
 
     def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
         self._require_drawable(out.dtype, out.size)
@@ -248,25 +193,14 @@ class Multivariate(Distribution):
     def _valid_in(self, piece: Piece, backend: Backend) -> Array:
         return backend.put(cut(self._validity, self._law.axes, piece))
 
-    def rsample_vjp(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-    ) -> tuple[Any, Callable[[ArrayLike], Gradient]]:
-        self._require_rsample()
-        recorder = _Recorder(self._key if rng is None else key_of(rng))
-        z = self.sample(shape, rng=recorder, out=out, dtype=dtype, device=device)
-        drawn, precision = as_array(z, "z")
-        full, backend = drawn.shape, backend_of(drawn)
+    def _differentiable_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> tuple[Array, Pullback]:
+        z = self._new_draws(shape, loan := Loan(key), dtype, backend, out)
+        full, precision = z.shape, PRECISIONS[dtype] or self._precision or F64
 
-        def pullback(upstream: ArrayLike) -> Gradient:
-            array = backend.put(self._checked_upstream(upstream, full))
-            rounding = precision or self._precision or F64
-            return self._pulled_back(np.broadcast_to(array, full), recorder.call, rounding)
+        def pullback(upstream: Array) -> Gradient:
+            return self._pulled_back(np.broadcast_to(upstream, full), loan.calls[-1], precision)
 
         return z, pullback
 
@@ -298,24 +232,7 @@ class Multivariate(Distribution):
 
     # Densities and gradients
 
-    def _values(self, method: str, x: Any, weights: Any = None, out: Any = None) -> _Values:
-        what, event = f"{self._form.owner}.{method}", self._event_shape
-        self._require_aligned(x, weights)
-        x, precision = as_array(x, f"{what}: x")
-        if x.shape[-len(event) :] != event:
-            raise ValueError(f"{what}: x has shape {x.shape}, but must end in {event}")
-        shape = broadcast(self._batch_shape, x.shape[: -len(event)], f"{what}: the batch of x")
-        if weights is not None:
-            weights, own = as_array(weights, f"{what}: weights")
-            shape = broadcast(shape, weights.shape, f"{what}: weights")
-            precision = wider(precision, own)
-        homes = [self._backend, *(backend_of(a) for a in (x, weights, out) if a is not None)]
-        backend = next((home for home in homes if home is not CPU), CPU)
-        weights = 1.0 if weights is None else backend.put(weights)
-        precision = wider(self._precision, precision) or F64
-        return _Values(backend.put(x), weights, shape, precision, backend)
-
-    def _visit(self, values: _Values, work: Callable[..., None], runs: int = 64) -> None:
+    def _visit(self, values: Operands, work: Callable[..., None], runs: int = 64) -> None:
         """Call `work(law, inside, point, piece, run)` for each piece of the values."""
         shape, backend = _at_least_one_axis(values.shape), values.backend
         x = _padded(values.x, len(shape + self._event_shape))
@@ -329,23 +246,8 @@ class Multivariate(Distribution):
 
         work_through(pieces_of(shape, self._event_shape, backend), backend, read, runs)
 
-    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
-        if quantity not in ("log_prob", "prob"):
-            self._refuse(quantity)
-        if is_lazy(x):
-            return lazily().evaluate(self, quantity, x, out)
-        what = f"{self._form.owner}.{quantity}"
-        target: Array = None if out is None else checked_out(out, what)
-        values = self._values(quantity, x, out=target)
-        backend = values.backend
-        if target is not None:
-            require_room(target, values.shape, what)
-            require_on(backend, target)
-            values = values._replace(shape=target.shape)
-        direct = target is not None and not (
-            overlaps(target, [values.x]) or self._is_parameter(target)
-        )
-        result: Array = target if direct else backend.empty(values.shape, values.precision)
+    def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
+        result = values.backend.empty(values.shape, values.precision) if out is None else out
         results = _padded(result, 1)
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
@@ -355,20 +257,10 @@ class Multivariate(Distribution):
                 settled(law.log_prob(point), inside, -np.inf, out=results[piece])
 
         self._visit(values, work)
-        if target is None:
-            return result if values.shape else result[()]
-        if not direct:
-            with backend.selected():
-                assign(target, result)
-        return out
+        return result
 
-    def grad_log_prob(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
-
-        Each has the shape of `log_prob`, followed by its parameter's own event axes. For a
-        continuous law, "value" is d/dx.
-        """
-        values, continuous = self._values("grad_log_prob", x), self._form.law.kind is float
+    def _compute_partials(self, quantity: str, values: Operands) -> Gradient:
+        continuous = self._kind is float
         endings = {name: self._gradient_ending(name) for name in self._gradient_shapes()}
         endings |= {"value": self._event_shape} if continuous else {}
         results = {
@@ -388,19 +280,16 @@ class Multivariate(Distribution):
     def _gradient_ending(self, name: str) -> Shape:
         return self._law.given[name].shape[self._law.axes :]
 
-    def _weighted_total(
-        self, method: str, quantity: str, x: Any, weights: Any, targets: list[Shape]
-    ) -> list[Any]:
-        values, axes = self._values(method, x, weights), self._law.axes
-        backend, names = values.backend, list(self._gradient_shapes())[: len(targets) - 1]
-        shapes = [(1,) * axes, *self._padded_shapes(dict(zip(names, targets[1:], strict=True)))]
+    def _compute_totals(self, values: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        targets, axes = self._gradient_shapes() if with_gradient else {}, self._law.axes
+        backend, names = values.backend, list(targets)
+        shapes = [(1,) * axes, *self._padded_shapes(targets)]
         pieces = pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend)
         totals = Totals(shapes, axes, len(pieces), backend)
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             own = values.weights
-            if not np.isscalar(own):
-                own = cut(_padded(own, len(piece)), len(piece), piece)
+            own = 1.0 if own is None else cut(_padded(own, len(piece)), len(piece), piece)
             # An event counts once for each element of the result, even if nothing else varies.
             inside = np.broadcast_to(inside, shape_of(piece))
             total, *gradients = totals.parts(piece, run)
@@ -410,4 +299,5 @@ class Multivariate(Distribution):
                 part += summed(partials[name], inside, own, part.shape, self._event_axes(name))
 
         self._visit(values, work, totals.runs)
-        return totals.results(targets, values.precision)
+        total, *gradient = totals.results([(), *targets.values()], values.precision)
+        return total, dict(zip(targets, gradient, strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
@@ -31,6 +31,7 @@ from numbadist._math.primitives import NAN, like, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.beta import beta_shares
 from numbadist._samplers.gamma import gamma_constants
@@ -39,6 +40,7 @@ LAW: Law = Law("Beta")
 FORM = Form(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 
 
+@built_in
 class Beta(GammaBased):
     """The law on [0, 1] with density xᵃ⁻¹(1 - x)ᵇ⁻¹/B(a, b): a is `concentration1`.
 

@@ -23,12 +23,14 @@ from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("Cauchy")
 FORM: Form = location_scale_form(LAW)
 
 
+@built_in
 class Cauchy(LocationScale):
     """The law with density 1/(π·scale·(1 + z²)), where z = (x - loc)/scale.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
@@ -15,6 +15,7 @@ from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -22,6 +23,7 @@ LAW: Law = Law("Chi2")
 FORM = Form(LAW, {"df": POSITIVE})
 
 
+@built_in
 class Chi2(GammaBased):
     """The sum of `df` squared standard normals, for any real df: `Gamma(df/2, rate=0.5)`.
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.domains import COMPLEX, POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import PI, log, standardize, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, join_complex, like, muladd
+from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("ComplexNormal", complex, single=True)
@@ -18,6 +19,7 @@ FORM = Form(LAW, {"loc": COMPLEX, "scale": POSITIVE})
 _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 
 
+@built_in
 class ComplexNormal(LocationScale):
     """The circular normal law on the complex plane: each part has variance scale²/2.
 

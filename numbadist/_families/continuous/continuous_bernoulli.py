@@ -6,11 +6,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, alternative
+import numbadist.constraints as constraints
 from numbadist._core.domains import MODERATE, Domain
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
+from numbadist._core.univariate import Univariate
 from numbadist._families.discrete.trials import odds_forms
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
 from numbadist._math.jit import scalar
@@ -26,6 +27,7 @@ from numbadist._math.tilted import (
     tilted_quantile,
     tilted_variance,
 )
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
@@ -35,7 +37,8 @@ FORMS: tuple[Form, Form] = odds_forms(
 )
 
 
-class ContinuousBernoulli(Distribution):
+@built_in
+class ContinuousBernoulli(Univariate):
     """The law on [0, 1] whose density is in proportion to pˣ·(1 - p)¹⁻ˣ.
 
     It is that of Loaiza-Ganem and Cunningham (2019). Give `probs` = p, or `logits`. Draws invert

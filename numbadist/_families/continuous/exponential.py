@@ -6,16 +6,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, alternative
+import numbadist.constraints as constraints
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -26,7 +28,8 @@ FORMS: tuple[Form, Form] = (
 )
 
 
-class Exponential(Distribution):
+@built_in
+class Exponential(Univariate):
     """The law with density rate·exp(-rate·x) for x ≥ 0. Give `rate`, or `scale` = 1/rate.
 
     Draws are by inversion. They are never 0, and reach 36 means in float64 and 33 in float32.

@@ -10,10 +10,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EPSILON,
@@ -41,7 +42,7 @@ from numbadist._rng.keys import RngLike
 _log1pmx = polynomial(tables.LOG1PMX)
 
 
-class ExtremeValue(Distribution):
+class ExtremeValue(Univariate):
     loc, scale, concentration = parameter("loc"), parameter("scale"), parameter("concentration")
 
     def __init__(

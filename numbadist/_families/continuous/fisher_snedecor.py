@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
@@ -46,12 +46,14 @@ from numbadist._math.trigamma import (
     trigamma_excess_gap,
 )
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 LAW: Law = Law("FisherSnedecor")
 FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE})
 
 
+@built_in
 class FisherSnedecor(GammaBased):
     """The law of (`Chi2(df1)`/df1)/(`Chi2(df2)`/df2), which is how it is drawn.
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Function, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
@@ -35,6 +36,7 @@ from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -45,6 +47,7 @@ FORMS: tuple[Form, Form] = (
 )
 
 
+@built_in
 class Gamma(GammaBased):
     """The law with density rateᵃ·xᵃ⁻¹·exp(-rate·x)/Γ(a) for x ≥ 0, where a is the concentration.
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from numbadist._core.distribution import Distribution
 from numbadist._core.law import Formula, Function, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import where
 from numbadist._rng.noise import NORMAL, WORD, Noise
@@ -13,7 +13,7 @@ from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.gamma import gamma_attempt, gamma_squeeze
 
 
-class GammaBased(Distribution):
+class GammaBased(Univariate):
     _UNBOOSTED_FROM: ClassVar[tuple[float, ...]]
     """The values of the leading parameters from which no gamma concentration is below 1."""
 

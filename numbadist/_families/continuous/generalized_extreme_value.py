@@ -32,6 +32,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.removable import exprel
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
+from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("GeneralizedExtremeValue")
@@ -48,6 +49,7 @@ def lower_end(loc: float, scale: float, xi: float) -> float:
 FORM = extreme_value_form(LAW)
 
 
+@built_in
 class GeneralizedExtremeValue(ExtremeValue):
     """The law whose cdf is exp(-(1 + ξz)^(-1/ξ)), for z = (x - loc)/scale and ξ = concentration.
 

@@ -17,6 +17,7 @@ from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("GeneralizedPareto")
@@ -35,6 +36,7 @@ def closed_ends() -> tuple[bool, bool]:
 FORM = extreme_value_form(LAW)
 
 
+@built_in
 class GeneralizedPareto(ExtremeValue):
     """The law whose sf is (1 + ξz)^(-1/ξ), for z = (x - loc)/scale ≥ 0 and ξ = concentration.
 

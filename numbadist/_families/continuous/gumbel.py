@@ -23,6 +23,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.primitives import muladd, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
+from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Gumbel")
@@ -30,6 +31,7 @@ FORM = location_scale_form(LAW)
 CROSS_INFORMATION, SCALE_INFORMATION = EULER - 1, PI**2 / 6 + (1 - EULER) ** 2
 
 
+@built_in
 class Gumbel(LocationScale):
     """The law of maxima whose cdf is exp(-exp(-z)), where z = (x - loc)/scale.
 

@@ -10,12 +10,14 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
+from numbadist._registry import built_in
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("HalfCauchy")
 FORM = half_line_form(LAW)
 
 
+@built_in
 class HalfCauchy(HalfLine):
     """The absolute value of `Cauchy(0, scale)`. Its mean and variance are infinite.
 

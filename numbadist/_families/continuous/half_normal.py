@@ -16,12 +16,14 @@ from numbadist._math.normal import (
 from numbadist._math.primitives import sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("HalfNormal")
 FORM = half_line_form(LAW)
 
 
+@built_in
 class HalfNormal(HalfLine):
     """The absolute value of `Normal(0, scale)`.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
@@ -27,6 +27,7 @@ from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -34,6 +35,7 @@ LAW: Law = Law("InverseGamma")
 FORM = Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE})
 
 
+@built_in
 class InverseGamma(GammaBased):
     """The reciprocal of `Gamma(concentration, rate)`, so the rate is this law's scale.
 

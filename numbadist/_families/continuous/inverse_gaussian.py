@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     HUGE,
     LOG_SQRT_2PI,
@@ -38,6 +39,7 @@ from numbadist._math.removable import logrel
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM
 
@@ -45,7 +47,8 @@ LAW: Law = Law("InverseGaussian")
 FORM = Form(LAW, {"loc": POSITIVE, "concentration": POSITIVE})
 
 
-class InverseGaussian(Distribution):
+@built_in
+class InverseGaussian(Univariate):
     """The law on x > 0 with density √(λ/2πx³)·exp(-λ(x - μ)²/2μ²x).
 
     μ is `loc`, the mean, and λ is `concentration`. Draws are by Michael, Schucany and Haas (1976),

@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.beta import digamma_gap, log_beta
 from numbadist._math.elementary import (
@@ -38,6 +39,7 @@ from numbadist._math.removable import exprel, exprel_secant
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -46,7 +48,8 @@ FORM = Form(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 _harmonic = polynomial(tables.HARMONIC)
 
 
-class Kumaraswamy(Distribution):
+@built_in
+class Kumaraswamy(Univariate):
     """The law on [0, 1] whose sf is (1 - xᵃ)ᵇ, for a = `concentration1` and b = `concentration0`.
 
     Draws invert that, and one that would round to 0 or 1 becomes the nearest float inside. Where

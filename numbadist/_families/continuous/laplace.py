@@ -14,6 +14,7 @@ from numbadist._math.elementary import log, minimum, standardize, standardize_qu
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Laplace", single=True)
@@ -21,6 +22,7 @@ FORM = location_scale_form(LAW)
 _SQRT_2 = math.sqrt(2)
 
 
+@built_in
 class Laplace(LocationScale):
     """The double exponential law, with density exp(-|x - loc|/scale)/(2·scale).
 

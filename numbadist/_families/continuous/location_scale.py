@@ -6,17 +6,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import log, times_or_zero
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd
 from numbadist._rng.keys import RngLike
 
 
-class LocationScale(Distribution):
+class LocationScale(Univariate):
     loc, scale = parameter("loc"), parameter("scale")
 
     def __init__(
@@ -36,7 +37,7 @@ class LocationScale(Distribution):
         return constraints.real
 
 
-class HalfLine(Distribution):
+class HalfLine(Univariate):
     """The families on x ≥ 0 whose one parameter is a scale."""
 
     scale = parameter("scale")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
 from numbadist._families.continuous import normal
@@ -11,11 +11,13 @@ from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, lo
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
+from numbadist._registry import built_in
 
 LAW: Law = Law("LogNormal")
 FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
 
 
+@built_in
 class LogNormal(LocationScale):
     """The exponential of `Normal(loc, scale)`.
 

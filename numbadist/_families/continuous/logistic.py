@@ -13,6 +13,7 @@ from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardiz
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Logistic")
@@ -20,6 +21,7 @@ FORM = location_scale_form(LAW)
 LOC_INFORMATION, SCALE_INFORMATION = 1 / 3, (3 + PI**2) / 9
 
 
+@built_in
 class Logistic(LocationScale):
     """The law whose cdf is 1/(1 + exp(-z)), where z = (x - loc)/scale.
 

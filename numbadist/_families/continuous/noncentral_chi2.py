@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.law import Form, Law
@@ -22,6 +22,7 @@ from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import gamma_constants
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
@@ -30,6 +31,7 @@ LAW: Law = Law("NoncentralChi2")
 FORM = Form(LAW, {"df": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
+@built_in
 class NoncentralChi2(GammaBased):
     """The sum of `df` squared unit normals whose squared means add up to `noncentrality`.
 

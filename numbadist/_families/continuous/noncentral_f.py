@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.law import Form, Law
@@ -23,6 +23,7 @@ from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
@@ -30,6 +31,7 @@ LAW: Law = Law("NoncentralF")
 FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
+@built_in
 class NoncentralF(GammaBased):
     """The law of (`NoncentralChi2(df1, noncentrality)`/df1)/(`Chi2(df2)`/df2), drawn as that.
 

@@ -27,12 +27,14 @@ from numbadist._math.normal import (
 )
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("Normal", single=True)
 FORM = location_scale_form(LAW)
 
 
+@built_in
 class Normal(LocationScale):
     """The normal law with mean `loc` and standard deviation `scale`.
 

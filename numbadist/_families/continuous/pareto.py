@@ -6,16 +6,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -23,7 +25,8 @@ LAW: Law = Law("Pareto")
 FORM = Form(LAW, {"scale": POSITIVE, "alpha": POSITIVE})
 
 
-class Pareto(Distribution):
+@built_in
+class Pareto(Univariate):
     """The law on x ≥ scale whose sf is (scale/x)^alpha. Draws invert that.
 
     A moment that diverges is infinite. `Generator.pareto` is NumPy's shifted form, the Lomax law.

@@ -9,12 +9,14 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Rayleigh")
 FORM = half_line_form(LAW)
 
 
+@built_in
 class Rayleigh(HalfLine):
     """The length of a pair of normals: its sf is exp(-z²/2), where z = x/scale. Draws invert that.
 

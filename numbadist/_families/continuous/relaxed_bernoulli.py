@@ -6,11 +6,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import EXTENDED_REAL, POSITIVE, PROBABILITY
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.logistic import LOC_INFORMATION, SCALE_INFORMATION
 from numbadist._math.elementary import (
     EPSILON,
@@ -44,6 +46,7 @@ from numbadist._math.quadrature import trapezoid
 from numbadist._math.removable import exprel
 from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
@@ -58,7 +61,8 @@ _BULK, _REACH = 45.0, 1600.0
 _STEP = 0.375
 
 
-class RelaxedBernoulli(Distribution):
+@built_in
+class RelaxedBernoulli(Univariate):
     """The law of σ((logits + L)/temperature), for a standard logistic L and its cdf σ.
 
     It is that of Maddison, Mnih and Teh (2017), and its cdf is σ(temperature·logit(x) - logits).

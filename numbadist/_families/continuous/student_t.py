@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.law import Form, Law
@@ -48,6 +48,7 @@ from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, w
 from numbadist._math.tail import Tail, TailGradient, tail_probability
 from numbadist._math.tail_slopes import carried_to
 from numbadist._math.trigamma import trigamma_bend_gap
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 from numbadist._samplers.gamma import gamma_constants
@@ -56,6 +57,7 @@ LAW: Law = Law("StudentT")
 FORM = Form(LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE})
 
 
+@built_in
 class StudentT(GammaBased):
     """The law with density proportional to (1 + z²/df)^(-(df + 1)/2), where z = (x - loc)/scale.
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     EPSILON,
     LOG_2,
@@ -24,6 +25,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
@@ -39,7 +41,8 @@ ORDER = Relation(
 FORM = Form(LAW, {"low": MODERATE, "peak": MODERATE, "high": MODERATE}, relation=ORDER)
 
 
-class Triangular(Distribution):
+@built_in
+class Triangular(Univariate):
     """The law whose density rises in a line from `low` to `peak`, and falls in a line to `high`.
 
     The peak may be at either end. Draws invert the cdf. At the peak itself, gradients are those of

@@ -7,14 +7,16 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
@@ -32,7 +34,8 @@ FORM = Form(
 _SQRT_12 = math.sqrt(12)
 
 
-class Uniform(Distribution):
+@built_in
+class Uniform(Univariate):
     """The uniform law. Draws lie in [low, high); the density 1/(high - low) holds at both ends.
 
     A draw has 53 random bits in float64 and 24 in float32. There is no `mode`.

@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, NONNEGATIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.jit import routine, scalar
@@ -28,6 +29,7 @@ from numbadist._math.trigonometry import (
     sin_cos_pi,
     to_half_turn,
 )
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import CAUCHY, UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -40,7 +42,8 @@ Angles = tuple[float, float]
 """A draw, and its angle from `loc`, whose digits the draw loses if the law is narrow."""
 
 
-class VonMises(Distribution):
+@built_in
+class VonMises(Univariate):
     """The law of an angle with density exp(κ·cos(x - loc))/(2π·I₀(κ)), where κ = concentration.
 
     The density is periodic over the reals, and uniform at κ = 0. Draws lie in [-π, π], and are by
@@ -53,6 +56,7 @@ class VonMises(Distribution):
     """
 
     _FORMS = (FORM,)
+    _PERIODIC = True
     loc, concentration = parameter("loc"), parameter("concentration")
 
     def __init__(

@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math import tables
@@ -30,6 +31,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -38,7 +40,8 @@ FORM = Form(LAW, {"scale": POSITIVE, "concentration": POSITIVE})
 _log_gamma_gap = polynomial(tables.LOG_GAMMA_GAP)
 
 
-class Weibull(Distribution):
+@built_in
+class Weibull(Univariate):
     """The law on x ≥ 0 whose sf is exp(-(x/scale)ᵏ), with k the concentration. Draws invert that.
 
     >>> float(Weibull(1.0, 80.0).log_cdf(1e-5).round(6))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.law import Form, Law
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
 from numbadist._math.jit import scalar
 from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
@@ -19,6 +21,7 @@ LAW: Law = Law("Bernoulli", int, single=True)
 FORMS: tuple[Form, Form] = odds_forms(LAW, PROBABILITY, EXTENDED_REAL)
 
 
+@built_in
 class Bernoulli(Trials):
     """1 with probability `probs`, and otherwise 0. Give `probs`, or `logits` = log(p/(1 - p)).
 
@@ -30,6 +33,7 @@ class Bernoulli(Trials):
     """
 
     _FORMS = FORMS
+    has_enumerate_support = ENUMERABLE
 
     @property
     def support(self) -> constraints.Constraint:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.law import Form, Law
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.binomial import binomial_mode
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -44,6 +45,7 @@ from numbadist._math.masses import (
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
@@ -74,6 +76,7 @@ FORM = Form(
 )
 
 
+@built_in
 class BetaBinomial(Counts):
     """The successes in n = `total_count` trials that share one chance, drawn from Beta(a, b).
 
@@ -86,6 +89,7 @@ class BetaBinomial(Counts):
     """
 
     _FORMS = (FORM,)
+    has_enumerate_support = ENUMERABLE
     concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
     total_count = parameter("total_count")
 

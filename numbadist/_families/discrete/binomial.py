@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import alternative, parameter
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import ENUMERABLE, alternative
 from numbadist._families.discrete import bernoulli
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -44,6 +45,7 @@ from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -77,6 +79,7 @@ FORMS: tuple[Form, Form] = (
 )
 
 
+@built_in
 class Binomial(Counts):
     """The successes in n = `total_count` trials: the mass at k is C(n, k)·pᵏ(1 - p)ⁿ⁻ᵏ.
 
@@ -89,6 +92,7 @@ class Binomial(Counts):
     """
 
     _FORMS = FORMS
+    has_enumerate_support = ENUMERABLE
     total_count = parameter("total_count")
     probs, logits = alternative("probs"), alternative("logits")
 

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.arrays import compact
+from numbadist._core.calls import Gradient
 from numbadist._core.discrete import Discrete
-from numbadist._core.distribution import Gradient
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
+from numbadist._core.operands import Operands
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.operation import Operation
@@ -35,6 +37,7 @@ from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
@@ -70,6 +73,7 @@ FORMS: tuple[Form, Form] = (
 )
 
 
+@built_in
 class Categorical(Discrete):
     """The integers 0 to K - 1, with the K weights along the last axis of `probs` or `logits`.
 
@@ -83,6 +87,7 @@ class Categorical(Discrete):
     """
 
     _FORMS, _TABULATED = FORMS, EVERY_FUNCTION
+    has_enumerate_support = ENUMERABLE
 
     def __init__(
         self,
@@ -104,16 +109,12 @@ class Categorical(Discrete):
     @property
     def probs(self) -> Any:
         """The probabilities, which sum to 1 along the last axis."""
-        return self._per_category(
-            "prob", (), self._batch_shape, self._precision or F64, self._backend
-        )
+        return self._summary("probs")
 
     @property
     def logits(self) -> Any:
         """The logs of `probs`."""
-        return self._per_category(
-            "log_prob", (), self._batch_shape, self._precision or F64, self._backend
-        )
+        return self._summary("logits")
 
     @property
     def support(self) -> constraints.Constraint:
@@ -144,52 +145,47 @@ class Categorical(Discrete):
     def _per_category(self, quantity: str, *context: Any) -> Any:
         return self._over_points(quantity, range(self._categories), *context)
 
-    def grad_log_prob(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_prob` at each x, along a new last axis."""
-        context = self._read("grad_log_prob", x=x)
-        return {self._form.names[0]: self._per_category("score", *context)}
-
-    def _tail_gradient(self, x: ArrayLike, upper: bool) -> Gradient:
+    def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
+        """The derivatives in the weights lie along a new last axis."""
+        if quantity == "grad_log_prob":
+            return {self._form.names[0]: self._per_category("score", *operands)}
+        values, shape, precision, backend = operands
+        upper = quantity == "grad_log_sf"
         names = ("log_sf", "log_cdf") if upper else ("log_cdf", "log_sf")
-        values, shape, precision, backend = self._read(f"grad_{names[0]}", x=x)
         logs = (self._as_arrays(name, values, shape, F64, backend)[0] for name in names)
         known = (*values, float(upper), *logs)
         gradient = self._per_category("tail_score", known, shape, precision, backend)
         return {self._form.names[0]: gradient}
 
-    def grad_log_cdf(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_cdf` at each x, along a new last axis."""
-        return self._tail_gradient(x, upper=False)
+    def _entropy_partials(self) -> Gradient:
+        return {self._form.names[0]: self._over_batch("entropy_score")}
 
-    def grad_log_sf(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_sf` at each x, along a new last axis."""
-        return self._tail_gradient(x, upper=True)
+    def _over_batch(self, quantity: str) -> Array:
+        precision = self._precision or F64
+        return self._per_category(quantity, (), self._batch_shape, precision, self._backend)
 
-    def grad_entropy(self) -> Gradient:
-        """The partial derivatives of each batch element's entropy, along a new last axis."""
-        shape, backend = self._batch_shape, self._backend
-        gradient = self._per_category("entropy_score", (), shape, self._precision or F64, backend)
-        return {self._form.names[0]: gradient}
-
-    def fisher_information(self) -> Any:
-        """The covariance of `grad_log_prob`. It is singular, as the weights' total is free."""
+    def _compute_summary(self, quantity: str) -> Array:
+        if quantity in ("probs", "logits"):
+            return self._over_batch("prob" if quantity == "probs" else "log_prob")
+        if quantity != "fisher_information":
+            return super()._compute_summary(quantity)
         shape, backend = (self._categories, *self._batch_shape), self._backend
         rows = backend.put(np.arange(shape[0], dtype=F64).reshape(-1, *[1] * len(shape[1:])))
         matrix = self._per_category("information", (rows,), shape, self._precision or F64, backend)
         return np.moveaxis(matrix, 0, -2)
 
-    def log_likelihood_and_grad(
-        self, x: ArrayLike, weights: ArrayLike | None = None
-    ) -> tuple[Any, Gradient]:
-        """`log_likelihood` and its gradient, from a tally of the values."""
-        values, _, precision, backend = self._read(
-            "log_likelihood_and_grad", x=x, weights=1.0 if weights is None else weights
-        )
-        counts = backend.tally(values[0], values[1], self._params[0].shape)
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        """The gradient comes from a tally of the values."""
+        total, _ = super()._compute_totals(operands, False)
+        if not with_gradient:
+            return total, {}
+        _, _, precision, backend = operands
+        weights = backend.put(np.ones(())) if operands.weights is None else operands.weights
+        counts = backend.tally(operands.x, weights, self._params[0].shape)
         with backend.selected():
             tallies = np.moveaxis(counts, -1, 0), counts.sum(axis=-1, keepdims=True)[..., 0]
         gradient = self._per_category("tally_score", tallies, self._batch_shape, precision, backend)
-        return self.log_likelihood(x, weights), {self._form.names[0]: gradient}
+        return total, {self._form.names[0]: gradient}
 
 
 @LAW.formula

@@ -8,15 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from numbadist._core.batch import SMALL
+from numbadist._core.calls import Gradient
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import I64, Domain, Relation
 from numbadist._core.histogram import histogram
+from numbadist._core.operands import Operands
 from numbadist._core.tabulated import EVERY_FUNCTION
+from numbadist._core.univariate import SMALL
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_of
+from numbadist._engine.devices import Device, backend_of
 from numbadist._math.jit import scalar
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import sqrt, where
@@ -45,13 +48,11 @@ class Counts(Discrete):
         low, high = self._draw_range()
         return high - low < min(draws_each // 8, _LARGEST_TABLE)
 
-    def _unweighted_total(self, quantity: str, context: Any, targets: list[Shape]) -> list[Any]:
-        (x,), _, precision, backend = context
-        if backend is CPU and not self._batch_shape and (tally := histogram(x)):
-            return self._total(
-                f"weighted_{quantity}", tally, tally[0].shape, precision, CPU, targets
-            )
-        return super()._unweighted_total(quantity, context, targets)
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        one_law = operands.backend is CPU and not self._batch_shape
+        if one_law and operands.weights is None and (tally := histogram(operands.x)):
+            operands = operands._replace(values=tally, shape=tally[0].shape)
+        return super()._compute_totals(operands, with_gradient)
 
     def _wide_params(self) -> list[Any]:
         return [p + np.float64(0) for p in self._params]
@@ -60,14 +61,18 @@ class Counts(Discrete):
 class UnboundedCounts(Counts):
     """A law whose tail may reach past int64. Such a draw is the largest int64, with a warning."""
 
-    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
-        result = super()._draw(shape, key, dtype, device)
-        self._report_overflow(result)
+    def _draw(
+        self,
+        shape: Shape,
+        key: AnyKey,
+        dtype: DTypeLike | None,
+        device: Device,
+        out: Array | None = None,
+    ) -> Array:
+        result = super()._draw(shape, key, dtype, device, out)
+        if not self._lazy:  # each chunk reports its own
+            self._report_overflow(result)
         return result
-
-    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
-        super()._draw_into(out, shape, key, dtype, device)
-        self._report_overflow(out)
 
     def _report_overflow(self, draws: Array) -> None:
         if draws.dtype != I64 or not draws.size:

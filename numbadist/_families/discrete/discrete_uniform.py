@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import INTEGER, Domain, Relation
 from numbadist._core.law import Form, Law
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._math.elementary import log
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import WORD
 from numbadist._rng.xoroshiro import U64, Stream, Word
@@ -41,6 +43,7 @@ FORM = Form(
 )
 
 
+@built_in
 class DiscreteUniform(Discrete):
     """Each integer in [low, high) is equally likely. The range may be the whole of int64.
 
@@ -52,6 +55,7 @@ class DiscreteUniform(Discrete):
     """
 
     _FORMS = (FORM,)
+    has_enumerate_support = ENUMERABLE
     low, high = parameter("low"), parameter("high")
 
     def __init__(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
@@ -17,6 +17,7 @@ from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, fma, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
+from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.geometric import geometric_draw, short_geometric
@@ -26,6 +27,7 @@ PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
 FORMS: tuple[Form, Form] = odds_forms(LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF))
 
 
+@built_in
 class Geometric(Trials):
     """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import Relation
 from numbadist._core.law import Form, Law
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.counts import (
     COUNT,
     MOST,
@@ -36,6 +37,7 @@ from numbadist._math.masses import (
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -79,6 +81,7 @@ LAW: Law = Law("Hypergeometric", int)
 FORM = urn_form(("good", "bad", "total_count"))
 
 
+@built_in
 class Hypergeometric(Counts):
     """How many are good, of n = `total_count` taken without replacement from `good` + `bad`.
 
@@ -91,6 +94,7 @@ class Hypergeometric(Counts):
     """
 
     _FORMS = (FORM,)
+    has_enumerate_support = ENUMERABLE
     good, bad, total_count = parameter("good"), parameter("bad"), parameter("total_count")
 
     def __init__(

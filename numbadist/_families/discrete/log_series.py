@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.law import Form, Law
@@ -18,6 +18,7 @@ from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient, hazard_at
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL, UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -33,6 +34,7 @@ LAW: Law = Law("LogSeries", int)
 FORM = Form(LAW, {"probs": BELOW_ONE})
 
 
+@built_in
 class LogSeries(Counts):
     """Fisher's law, with mass -pᵏ/(k·log(1 - p)) at k = 1, 2, …, for p = `probs` in [0, 1).
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import NONNEGATIVE, Domain, Relation
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
 from numbadist._families.discrete.counts import (
     BELOW_ONE,
     MOST,
@@ -48,6 +49,7 @@ from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.removable import exprel
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
@@ -121,6 +123,7 @@ class GammaPoisson(UnboundedCounts):
         return bernstein_range(mean, mean * dispersion, dispersion, 2.0**63)
 
 
+@built_in
 class NegativeBinomial(GammaPoisson):
     """The successes before r = `total_count` failures: Γ(k + r)/(k!·Γ(r))·pᵏ(1 - p)ʳ at k.
 

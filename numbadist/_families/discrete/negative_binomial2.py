@@ -11,6 +11,7 @@ from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.law import Form, Law
 from numbadist._families.discrete import negative_binomial
 from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 # Compiled code finds a class by the name of its law, so the same formulas go under a second name.
@@ -19,6 +20,7 @@ LAW.formulas = negative_binomial.LAW.formulas
 FORM = Form(LAW, {"loc": MEAN_COUNT, "concentration": POSITIVE}, flags=(BY_MEAN,))
 
 
+@built_in
 class NegativeBinomial2(GammaPoisson):
     """Counts with mean μ = `loc` and variance μ + μ²/r, where r = `concentration`.
 

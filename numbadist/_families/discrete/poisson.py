@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
@@ -28,6 +28,7 @@ from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -46,6 +47,7 @@ FORM = Form(LAW, {"rate": MEAN_COUNT})
 _DEVIATIONS, _COUNTS = 10.0, 20.0
 
 
+@built_in
 class Poisson(Counts):
     """The law with mass rateᵏ·exp(-rate)/k! for k = 0, 1, …, and a rate from 0 to 2⁵³.
 

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.discrete import Discrete
-from numbadist._core.distribution import alternative
 from numbadist._core.domains import Domain
 from numbadist._core.law import Form, Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import alternative
 from numbadist._math.odds import chances, logit
 from numbadist._rng.keys import RngLike
 

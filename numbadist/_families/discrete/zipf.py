@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import Domain
@@ -18,6 +18,7 @@ from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at
 from numbadist._math.zeta import harmonic_sums, hurwitz_moments, zeta_excess
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
@@ -29,6 +30,7 @@ POWER = Domain("greater than 1 (at most 1e300)", 1 + 2.0**-52, 1e300)
 FORM = Form(LAW, {"power": POWER}, flags=(False,))
 
 
+@built_in
 class Zipf(UnboundedCounts):
     """The law with mass k⁻ˢ/ζ(s) at k = 1, 2, …, for s = `power` above 1.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.domains import I64
 from numbadist._core.events.distribution import Multivariate
@@ -187,6 +187,8 @@ class CountLaw(EventLaw):
 
 class Counted(Multivariate):
     """Draws are int64, or of any dtype that holds the total count."""
+
+    has_rsample = False
 
     def _require_drawable(self, dtype: np.dtype, size: int) -> None:
         if not self._validated:  # an integer has no NaN to give

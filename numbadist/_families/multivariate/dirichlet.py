@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
@@ -37,6 +37,7 @@ from numbadist._math.gamma import (
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, fma, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 CONCENTRATIONS = POSITIVE._replace(row=1)
@@ -203,6 +204,7 @@ class DirichletLaw(EventLaw):
         return {"concentration": entropy_slope(self.concentration, total, float(self.size))}
 
 
+@built_in
 class Dirichlet(Multivariate):
     """The law on the simplex with density Γ(Σ a)·Π xᵢ^(aᵢ - 1)/Γ(aᵢ), where a is the concentration.
 

@@ -30,6 +30,7 @@ from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, s
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import floor, where
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORM = Form(
@@ -177,6 +178,7 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
         return {"concentration": by_own + rows.totals_without.rows(self.size, by_other)}
 
 
+@built_in
 class DirichletMultinomial(Counted):
     """Multinomial counts of n = `total_count` trials, whose probabilities are Dirichlet.
 

@@ -28,6 +28,7 @@ from numbadist._math.beta import log_beta
 from numbadist._math.elementary import log, maximum, minimum
 from numbadist._math.jit import scalar
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.hypergeometric import urn_moments
 
@@ -195,6 +196,7 @@ class UrnLaw(CountLaw):
         return with_small_entropies(entropy, self.colors, of_top, ways)
 
 
+@built_in
 class MultivariateHypergeometric(Counted):
     """The counts by color among n = `total_count` items, taken from an urn without replacement.
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, Domain
 from numbadist._core.events.distribution import Multivariate
@@ -25,6 +25,7 @@ from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 _DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
@@ -151,6 +152,7 @@ class LKJLaw(EventLaw):
         return {"concentration": rows.total(entropy_slope(self.b, self.b + half, 1.0 + half))}
 
 
+@built_in
 class LKJCholesky(Multivariate):
     """The law of the lower Cholesky factor of a `dim` by `dim` correlation matrix C.
 
@@ -164,6 +166,7 @@ class LKJCholesky(Multivariate):
     """
 
     _FORMS, _LAW = (FORM,), LKJLaw
+    has_rsample = False  # as in torch
     concentration = parameter("concentration")
 
     def __init__(
@@ -185,18 +188,13 @@ class LKJCholesky(Multivariate):
             raise ValueError(f"LKJCholesky: dim must be {_DIM.rule}, got {self.dim}")
         return self._batch_shape, (self.dim, self.dim)
 
-    def _expanded(self, name: str, shape: Shape) -> Any:
-        return self.dim if name == "dim" else super()._expanded(name, shape)
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        return super()._expanded(shape) | {"dim": self.dim}
 
     @property
     def dim(self) -> int:
         """The number of rows."""
         return self._params[0]
-
-    @property
-    def has_rsample(self) -> bool:
-        """False, as in torch."""
-        return False
 
     @property
     def support(self) -> constraints.Constraint:

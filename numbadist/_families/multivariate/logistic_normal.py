@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.events.distribution import Multivariate
@@ -18,6 +18,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
@@ -97,6 +98,7 @@ class LogisticNormalLaw(EventLaw):
         return _LIFT * (earlier - (np.concatenate([pull, nothing], axis=-1) + 1.0) / x)
 
 
+@built_in
 class LogisticNormal(Multivariate):
     """The law on the simplex of K + 1 shares, broken from a stick by K independent normal variates.
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.law import Form, Law
+from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import scaled_sum
@@ -23,6 +24,7 @@ from numbadist._families.multivariate.multivariate_normal import log_density, no
 from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORM = Form(
@@ -174,6 +176,7 @@ class LowRankLaw(EventLaw):
         return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
 
 
+@built_in
 class LowRankMultivariateNormal(Multivariate):
     """The multivariate normal law with covariance F·Fᵀ + diag(D).
 

@@ -39,6 +39,7 @@ from numbadist._math.masses import (
     shortfall,
 )
 from numbadist._math.primitives import INF, fma, where
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORMS = weight_forms(Law("Multinomial", int), {"total_count": COUNT})
@@ -208,6 +209,7 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         return centred / rows.total(self.weights)[..., None]
 
 
+@built_in
 class Multinomial(Counted, Weighted):
     """The counts in K categories of n = `total_count` independent trials: n!·Π pᵢ^xᵢ/xᵢ!.
 

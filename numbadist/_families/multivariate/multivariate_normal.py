@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Law
+from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, times, transposed
 from numbadist._families.multivariate.spread import VECTOR, SpreadLaw, chosen_form, spread_forms
 from numbadist._math.elementary import LOG_SQRT_2PI
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORMS = spread_forms(Law("MultivariateNormal"), {"loc": VECTOR})
@@ -115,6 +117,7 @@ class NormalLaw(EllipticalLaw):
         return {"loc": np.zeros_like(self.loc), self.way: self.grad_log_scale}
 
 
+@built_in
 class MultivariateNormal(Multivariate):
     """The law with density exp(-½·(x - loc)ᵀΣ⁻¹(x - loc))/√det(2πΣ).
 

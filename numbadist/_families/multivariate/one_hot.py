@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.weights import Weighted, weight_forms
 from numbadist._math.primitives import where
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORMS = weight_forms(Law("OneHotCategorical", int), {})
@@ -51,6 +53,7 @@ class OneHotLaw(MultinomialLaw):
         return {self.way: self.through_weights(rows.centred.rows(self.size, self.p, upstream))}
 
 
+@built_in
 class OneHotCategorical(Counted, Weighted):
     """One multinomial trial: K - 1 zeros and a 1, whose position is `Categorical(probs)`.
 
@@ -59,6 +62,7 @@ class OneHotCategorical(Counted, Weighted):
     """
 
     _FORMS, _LAW = FORMS, OneHotLaw
+    has_enumerate_support = ENUMERABLE
 
     def __init__(
         self,
@@ -77,19 +81,16 @@ class OneHotCategorical(Counted, Weighted):
     def support(self) -> constraints.Constraint:
         return constraints.one_hot
 
-    @property
-    def has_enumerate_support(self) -> bool:
-        """Whether `enumerate_support` works."""
-        return True
-
     def enumerate_support(self, expand: bool = True) -> Any:
         """The K vectors along a new first axis. Without `expand`, batch axes have length 1."""
+        self._require_values("enumerate_support")
         (size,), batch = self._event_shape, self._batch_shape
         vectors = np.eye(size, dtype=self.dtype).reshape(size, *[1] * len(batch), size)
         vectors = self._backend.put(vectors)
         return np.broadcast_to(vectors, (size, *batch, size)) if expand else vectors
 
 
+@built_in
 class OneHotCategoricalStraightThrough(OneHotCategorical):
     """`OneHotCategorical` with an `rsample`, whose gradient is taken to be that of `probs`.
 
@@ -100,8 +101,4 @@ class OneHotCategoricalStraightThrough(OneHotCategorical):
     """
 
     _FORMS = _THROUGH_FORMS
-
-    @property
-    def has_rsample(self) -> bool:
-        """True: the gradient is a biased stand-in."""
-        return True
+    has_rsample = True  # though the gradient is a biased stand-in

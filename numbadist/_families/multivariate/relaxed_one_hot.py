@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.kernel import Kernel, Row
@@ -22,6 +22,7 @@ from numbadist._math.elementary import exp, log, maximum, minimum
 from numbadist._math.gamma import log_gamma
 from numbadist._math.primitives import INF, where
 from numbadist._math.rounding import SMALLEST_SINGLE
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORMS = weight_forms(Law("RelaxedOneHotCategorical"), {"temperature": POSITIVE})
@@ -121,6 +122,7 @@ class RelaxedLaw(WeightedLaw):
         return product(point.kept, pull / point.x)
 
 
+@built_in
 class RelaxedOneHotCategorical(Weighted):
     """The law of softmax((logits + g)/temperature) for standard Gumbel variates g.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
@@ -31,6 +31,7 @@ from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.trigamma import trigamma_bend
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
@@ -126,6 +127,7 @@ class StudentLaw(EllipticalLaw):
         return {"df": by_df, "loc": np.zeros_like(self.loc), "scale_tril": self.grad_log_scale}
 
 
+@built_in
 class MultivariateStudentT(Multivariate):
     """The law of loc + L·z/√(χ²/df), where L is `scale_tril` and z is standard normal.
 

@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 from numbadist._core.arrays import broadcast
-from numbadist._core.batch import Batch
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE
 from numbadist._core.events.law import Streams
 from numbadist._core.law import Form
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import NO_CALL, Array, Backend
 from numbadist._engine.devices import backend_of
 from numbadist._families.continuous import gamma, gumbel, normal
@@ -32,7 +32,7 @@ LOG_GAMMA: Form = Form(
 )
 
 
-class _Univariate(Batch):
+class _Unchecked(Univariate):
     """A univariate law whose parameters are already on the device, and need no checks."""
 
     def __init__(self, form: Form, params: tuple[Any, ...], backend: Backend) -> None:
@@ -49,7 +49,7 @@ class _Univariate(Batch):
 
 
 def log_masses(form: Form, x: Array, *params: Array) -> Array:
-    law = _Univariate(form, params, backend := backend_of(x))
+    law = _Unchecked(form, params, backend := backend_of(x))
     out = backend.empty(broadcast(law._batch_shape, x.shape, form.owner), F64)
     return law.apply("log_prob", (x,), out, NO_CALL)
 
@@ -57,7 +57,7 @@ def log_masses(form: Form, x: Array, *params: Array) -> Array:
 def fill(streams: Streams, out: Array, form: Form, *params: Any, quantity: str = "draw") -> Array:
     """Draw into `out`, whose shape is the piece's and then any other axes."""
     call = streams.next_call(math.prod(out.shape[len(streams.shape) :]))
-    return _Univariate(form, params, streams.backend).apply(quantity, (), out, call)
+    return _Unchecked(form, params, streams.backend).apply(quantity, (), out, call)
 
 
 def _space(streams: Streams, *ending: int) -> Array:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import alternative, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
 from numbadist._core.domains import F32, F64, POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.law import Law
+from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
 from numbadist._families.multivariate import rows, variates
@@ -42,6 +43,7 @@ from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
 from numbadist._math.rounding import SMALLEST_SINGLE
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 FORMS = spread_forms(Law("Wishart"), {"df": POSITIVE})
@@ -236,6 +238,7 @@ class WishartLaw(SpreadLaw):
         return {"df": by_df, self.way: (self.size + 1) * self.grad_log_scale}
 
 
+@built_in
 class Wishart(Multivariate):
     """The law on p by p positive definite matrices of Σ zzᵀ over `df` normal vectors z.
 

@@ -6,15 +6,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
-from numbadist._core.distribution import Distribution, parameter
+import numbadist.constraints as constraints
+from numbadist._core.distribution import parameter
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
 from numbadist._families.continuous.truncated_normal.frame import FORM
 from numbadist._math.primitives import INF
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 
-class TruncatedNormal(Distribution):
+@built_in
+class TruncatedNormal(Univariate):
     """The law of `Normal(loc, scale)`, given that it lies in [low, high].
 
     The bounds are on the data's scale, unlike SciPy's, and may be infinite. Values, moments and

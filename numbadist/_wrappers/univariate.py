@@ -9,30 +9,25 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import clipped, elementwise, spread_to
 from numbadist._core.arrays import broadcast
+from numbadist._core.calls import Gradient
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64, I64
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
-from numbadist._families.continuous.von_mises import VonMises
-from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import Wrapper, bounds_of, has_masses, integers
-from numbadist._families.wrappers.expectation import (
-    Function,
-    NoConvergence,
-    expectation,
-    likely_points,
-)
-from numbadist._families.wrappers.gradients import Break, Differentiable, scaled
-from numbadist._families.wrappers.inversion import inverted
-from numbadist._families.wrappers.mean_gradient import grad_entropy
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import Wrapper, bounds_of, has_masses, integers
+from numbadist._wrappers.expectation import Function, NoConvergence, expectation, likely_points
+from numbadist._wrappers.gradients import Break, Differentiable, scaled
+from numbadist._wrappers.inversion import inverted
+from numbadist._wrappers.mean_gradient import grad_entropy
 
 EPSILON = np.finfo(F64).eps
 _HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
@@ -60,7 +55,7 @@ class _Points(constraints.interval):
     is_discrete = True
 
 
-class Univariate(Differentiable):
+class UnivariateWrapper(Differentiable):
     """A subclass writes `_log_tails` and `_estimate`, or the six tail functions themselves."""
 
     @cached_property
@@ -74,7 +69,7 @@ class Univariate(Differentiable):
 
     def _set_shape(self) -> None:
         """For a wrapper of one univariate law, with which its own numbers broadcast."""
-        d = self.base_dist
+        d = self._inner
         if d.event_shape or self._kind is complex:
             raise ValueError(f"{self._owner}: d must be univariate and real, got {d}")
         self._batch_shape = d.batch_shape
@@ -90,11 +85,11 @@ class Univariate(Differentiable):
         if self._kind is int:
             whole = (int(e) if type(e) is float and math.isfinite(e) else e for e in ends)
             return constraints.integer_interval(*whole)
-        return (_Points if self.base_dist.support.is_discrete else constraints.interval)(*ends)
+        return (_Points if self._inner.support.is_discrete else constraints.interval)(*ends)
 
     def _before(self, x: Array) -> Array:
         """Where the inner cdf is P(X < x)."""
-        return next_float(x, -np.inf) if has_masses(self.base_dist) else x
+        return next_float(x, -np.inf) if has_masses(self._inner) else x
 
     # Tails
 
@@ -178,7 +173,7 @@ class Univariate(Differentiable):
             return
         low, high = float(self._reach[0].min()), float(self._reach[1].max())
         if math.isnan(low + high):
-            raise ValueError(f"{self._owner}: cannot draw integers from {self.base_dist}")
+            raise ValueError(f"{self._owner}: cannot draw integers from {self._inner}")
         least, most = whole_numbers(F64 if dtype.itemsize == 8 and dtype.kind != "u" else dtype)
         if low < least or high > min(most, 2**53):
             limit = "2**53, the limit for counts," if dtype.itemsize == 8 else dtype
@@ -269,11 +264,11 @@ class Univariate(Differentiable):
 
 def _is_circular(d: Distribution) -> bool:
     while isinstance(d, Wrapper) and not isinstance(d, Windowed):
-        d = d.base_dist
-    return isinstance(d, VonMises)
+        d = d._inner
+    return d._PERIODIC
 
 
-class Windowed(Univariate):
+class Windowed(UnivariateWrapper):
     """What Truncated and Censored share: one law, and inclusive bounds on it."""
 
     _LAWS, _NUMBERS = ("d",), ("low", "high")
@@ -310,27 +305,30 @@ class Windowed(Univariate):
                 exact = bound if given is None else given
                 fits = ((exact >= -(2**53)) & (exact <= 2**53)) | np.isinf(bound)
                 self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
-        if _is_circular(self.d):
+        if _is_circular(self._inner):
             self._keep_to_one_turn()
 
     def _keep_to_one_turn(self) -> None:
         """An angle's density is periodic, so the window must lie where its tails are defined."""
-        if not isinstance(self.d, VonMises):
-            raise ValueError(f"{self._owner}: bound a VonMises before wrapping it, got {self.d}")
-        start, stop = self.d.icdf(self._zeros), self.d.isf(self._zeros)
+        if not self._inner._PERIODIC:
+            raise ValueError(
+                f"{self._owner}: bound a VonMises before wrapping it, got {self._inner}"
+            )
+        start, stop = self._inner.icdf(self._zeros), self._inner.isf(self._zeros)
         for name, bound in ("low", self._low), ("high", self._high):
-            within = np.isinf(bound) | (abs(bound - self._array(self.d.loc)) <= _HALF_TURN)
+            within = np.isinf(bound) | (
+                abs(bound - self._array(self._inner.params["loc"])) <= _HALF_TURN
+            )
             self._require(f"{name} must be within π of loc", within, **{name: bound})
         self._low, self._high = np.maximum(self._low, start), np.minimum(self._high, stop)
 
-    @property
-    def support(self) -> constraints.Constraint:
+    def _support_set(self) -> constraints.Constraint:
         return self._interval(*self._bounds)
 
     @cached_property
     def _bounds(self) -> tuple[Array, Array]:
         with self._backend.selected():
-            least, most = map(self._array, bounds_of(self.d.support))
+            least, most = map(self._array, bounds_of(self._inner.support))
             return self._clipped(least), self._clipped(most)
 
     def _clipped(self, x: Array) -> Array:
@@ -342,7 +340,9 @@ class Windowed(Univariate):
         return cast(self._low, dtype), cast(self._high, dtype)
 
     def _ends(self) -> tuple[Array, Array]:
-        return self._clipped(self.d.icdf(self._zeros)), self._clipped(self.d.isf(self._zeros))
+        return self._clipped(self._inner.icdf(self._zeros)), self._clipped(
+            self._inner.isf(self._zeros)
+        )
 
     def _breaks(self, least: float) -> list[Break]:
         own = [Break.at(bound, least, roundings=1) for bound in (self._low, self._high)]
@@ -351,17 +351,18 @@ class Windowed(Univariate):
     def _bound_names(self) -> list[str]:
         """The bounds that have a gradient."""
         given = [name for name in self._NUMBERS if self._arguments[name] is not None]
-        return [] if self.d.support.is_discrete else given
+        return [] if self._inner.support.is_discrete else given
 
     def _mode(self) -> Array:
         """A family's density has one peak, or else falls from both ends, so there are 3 to try."""
-        inner = self.d
-        if self._kind is int and isinstance(inner, Wrapper | Categorical):
+        inner = self._inner
+        one_peak = isinstance(inner, Univariate) and not inner._form.has_rows
+        if self._kind is int and not one_peak:
             return super()._mode()
         if self._atoms or (self._kind is not int and inner.support.is_discrete):
             self._lacks("mode")
         try:
-            peak = self._array(inner.loc if isinstance(inner, VonMises) else inner.mode)
+            peak = self._array(inner.params["loc"] if inner._PERIODIC else inner.mode)
         except NotImplementedError:
             return super()._mode()
         mode = self._likeliest(self._clipped(peak), *self._bounds)

@@ -6,41 +6,31 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from numba.core.errors import TypingError
-from numba.extending import typeof_impl
 
-import numbadist
-from numbadist import _stored, constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, home, spread_to, working_on
-from numbadist._core.arrays import (
-    PRECISIONS,
-    ShapeLike,
-    as_array,
-    broadcast,
-    checked_out,
-    overlaps,
-    require_room,
-    wider,
-)
-from numbadist._core.batch import require_on
-from numbadist._core.deferral import is_lazy, lazily
+from numbadist._core.arraymath import aligned, spread_to, working_on
+from numbadist._core.arrays import PRECISIONS
+from numbadist._core.deferral import lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels
+from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, Loan, RngLike, key_of
 from numbadist._rng.layout import BLOCK
+from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
 _PIECE, _DRAWN_PIECE = 2**16, 2**20
+T = TypeVar("T")
 
 
 class Wrapper(Distribution):
@@ -51,6 +41,8 @@ class Wrapper(Distribution):
     Those get arrays of the full shape on the wrapper's own device, and may answer in any precision.
     """
 
+    _HAS_FORMULAS = True
+    _ADAPTER: ClassVar[Callable[[Distribution], Distribution]]
     _LAWS: ClassVar[tuple[str, ...]]
     """The arguments that are distributions. The first one's values are what is wrapped."""
     _NUMBERS: ClassVar[tuple[str, ...]] = ()
@@ -58,7 +50,6 @@ class Wrapper(Distribution):
 
     _arguments: dict[str, Any]
     _own_key: AnyKey | None = None
-    _event_shape: Shape = ()
     _invalid: tuple[Array, str] | None = None
     """With validation off: the batch elements that broke a rule, and the first such complaint."""
 
@@ -88,9 +79,6 @@ class Wrapper(Distribution):
 
     def _labels_of(self, name: str, value: object) -> Labels:
         return nested.labels_within(value, name)
-
-    def _inner_axes(self, name: str) -> int:
-        return 0
 
     def _inherit_faults(self, d: Distribution) -> None:
         """A bound or a gate alone may settle an answer, which must not hide an invalid law."""
@@ -129,9 +117,6 @@ class Wrapper(Distribution):
         bad, first = self._invalid or (False, message)
         self._invalid = ~good | bad, first
 
-    def _lacks(self, quantity: str, reason: str = "") -> NoReturn:
-        raise NotImplementedError(f"{self._owner} has no {quantity}{reason and ': '}{reason}")
-
     def _array(self, value: Any, dtype: np.dtype = F64) -> Array:
         array = np.asarray(value) if np.isscalar(value) else value
         return cast(self._backend.put(array), dtype)
@@ -153,18 +138,19 @@ class Wrapper(Distribution):
     # Structure
 
     @property
-    def _owner(self) -> str:
-        return type(self).__name__
-
-    @property
     def base_dist(self) -> Distribution:
         """The distribution that is wrapped."""
         return self._arguments[self._LAWS[0]]
 
     @cached_property
+    def _inner(self) -> Distribution:
+        """`base_dist`, adapted if a user wrote it over arrays."""
+        d = self.base_dist
+        return d if d._HAS_FORMULAS else Wrapper._ADAPTER(d)
+
+    @cached_property
     def _kind(self) -> type:
-        """`int`, `float` or `complex`: what a value is."""
-        return kind_of(self.base_dist)
+        return self.base_dist._kind
 
     @cached_property
     def _atoms(self) -> list[Array]:
@@ -172,22 +158,21 @@ class Wrapper(Distribution):
         return []
 
     @property
-    def event_shape(self) -> Shape:
-        return self._event_shape
+    def support(self) -> constraints.Constraint:
+        self._require_values("support")
+        return self._support_set()
 
-    @property
-    def dtype(self) -> np.dtype:
-        if self._dtype is not None:
-            return self._dtype
-        if self._kind is int:
-            return self.base_dist.dtype
-        return dtype_of(self._kind, self._precision or F64)
+    def _support_set(self) -> constraints.Constraint:
+        raise NotImplementedError
+
+    def _default_dtype(self) -> np.dtype:
+        return self._inner.dtype if self._kind is int else super()._default_dtype()
 
     @property
     def params(self) -> dict[str, Any]:
         """The arguments in constructor order. Inner distributions are there as they are."""
         found = dict(self._arguments)
-        for name, value in found.items():
+        for name, value in () if self._lazy else found.items():
             if name in self._NUMBERS and value is not None:
                 with working_on(self._backend):
                     number = self._array(value) if self._kind is int else self._number(name)
@@ -196,21 +181,10 @@ class Wrapper(Distribution):
         return found
 
     @property
-    def has_rsample(self) -> bool:
-        return self.base_dist.has_rsample
+    def has_rsample(self) -> bool:  # type: ignore[override]
+        return self._inner.has_rsample
 
-    def _checked_dtype(self, requested: Any) -> np.dtype:
-        dtype = np.dtype(requested)
-        kinds = {int: "biuf", float: "f", complex: "fc"}[self._kind]
-        if dtype not in PRECISIONS or dtype.kind not in kinds:
-            wanted = "an integer type, bool, float32 or float64" if self._kind is int else "a float"
-            raise TypeError(f"{self._owner}: dtype must be {wanted} type, got {dtype}")
-        return dtype if self._kind is int else dtype_of(self._kind, PRECISIONS[dtype] or F64)
-
-    def _on(self, backend: Backend) -> Self:
-        return self if backend is self._backend else self.to(backend.name)
-
-    def _summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Any:
         if not hasattr(self, f"_{quantity}"):
             self._lacks(quantity)
         with working_on(self._backend):
@@ -222,19 +196,16 @@ class Wrapper(Distribution):
 
     # Draws
 
-    def _draw(self, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> Any:
-        wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
-        backend = self._backend if device is None else backend_named(device)
-        return self._on(backend)._drawn(shape, key, wanted, None)
-
-    def _draw_into(self, out: Array, shape: Shape, key: AnyKey, dtype: Any, device: Any) -> None:
-        backend = self._backend_to_fill(out, shape, dtype, device)
-        self._on(backend)._drawn(shape, key, out.dtype, out)
+    def _new_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> Array:
+        """`out` is left to the caller, as a later step of the draw may yet fail."""
+        return self._moved(backend)._drawn(shape, key, dtype)
 
     @property
     def _draws_in_order(self) -> bool:
         """Whether a draw uses its streams element by element, so that it may be made in pieces."""
-        return not isinstance(self.base_dist, Wrapper) or self.base_dist._draws_in_order
+        return not isinstance(self._inner, Wrapper) or self._inner._draws_in_order
 
     def _require_drawable(self) -> None:
         if self._invalid and self._kind is int:
@@ -252,7 +223,7 @@ class Wrapper(Distribution):
             return range(0)
         return range(0, count - rows + 1, rows)
 
-    def _drawn(self, shape: Shape, key: AnyKey, dtype: np.dtype, out: Any) -> Any:
+    def _drawn(self, shape: Shape, key: AnyKey, dtype: np.dtype) -> Array:
         self._require_drawable()
         lead = shape[: len(shape) - len(self._batch_shape)]
         ending, count = self._batch_shape + self._event_shape, math.prod(lead)
@@ -260,14 +231,11 @@ class Wrapper(Distribution):
             if key.continues or not (starts := self._piece_starts(count)):
                 result = self._finished(self._sample(lead, loan, dtype), dtype)
             else:
-                # `out` is written last, as a later piece may yet fail.
                 result, calls = np.empty(lead + ending, dtype), Continued(loan)
                 flat = result.reshape(count, *ending)
                 for start, stop in itertools.pairwise([*starts, count]):
                     part = self._sample((stop - start,), calls.next_piece(), dtype)
                     flat[start:stop] = self._finished(part, dtype)
-            if out is not None:
-                assign(out, result)
         return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
@@ -277,41 +245,32 @@ class Wrapper(Distribution):
     # Densities and tails
 
     def _operands(
-        self, method: str, x: Any, weights: Any = None, out: Any = None
-    ) -> tuple[Self, Array, Array | None, Shape, np.dtype]:
-        """This wrapper and the arguments on one device, and the result's shape and precision."""
-        what, event = f"{self._owner}.{method}", self._event_shape
-        self._require_aligned(x, weights)
-        x, own = as_array(x, f"{what}: x", complex if self._kind is complex else float)
-        cut = x.ndim - len(event)
-        if cut < 0 or x.shape[cut:] != event:
-            raise ValueError(f"{what}: x has shape {x.shape}, which does not end in {event}")
-        shape = broadcast(self._batch_shape, x.shape[:cut], f"{what}: x")
-        precision = wider(self._precision, own)
-        if weights is not None:
-            weights, theirs = as_array(weights, f"{what}: weights")
-            shape = broadcast(shape, weights.shape, f"{what}: weights")
-            precision = wider(precision, theirs)
-        places = [self._backend, *(home(a) for a in (x, weights, out) if a is not None)]
-        backend = next((place for place in places if place is not CPU), CPU)
-        precision = precision or F64
-        with working_on(backend):
-            x = backend.put(x)
-            if method in ("icdf", "isf"):
-                x = cast(x, F64)
-            elif own is None and self._kind is not int:
-                x = cast(x, dtype_of(self._kind, precision))
-            weights = None if weights is None else spread_to(backend.put(weights), shape)
-            return self._on(backend), spread_to(x, shape + event), weights, shape, precision
+        self, method: str, x: object, weights: object = None, out: Array | None = None
+    ) -> Operands:
+        """Inner laws must see a Python number or an integer in the precision of the result."""
+        operands = super()._operands(method, x, weights, out)
+        is_weak = type(x) in (float, complex) or operands.x.dtype.kind in "biu"
+        if (is_level := method in ("icdf", "isf")) or (is_weak and self._kind is not int):
+            dtype = F64 if is_level else dtype_of(self._kind, operands.precision)
+            with working_on(operands.backend):
+                return operands._replace(values=(cast(operands.x, dtype), *operands.values[1:]))
+        return operands
+
+    def _received(self, operands: Operands) -> tuple[Self, Array, Array | None]:
+        """This wrapper on the device of the result, and x and the weights in its full shape."""
+        shape, weights = operands.shape, operands.weights
+        x = spread_to(operands.x, shape + self._event_shape)
+        weights = None if weights is None else spread_to(weights, shape)
+        return self._moved(operands.backend), x, weights
 
     @property
     def _divisible(self) -> bool:
         """Whether a call gives the same answer when it is made in pieces."""
-        return not isinstance(self.base_dist, Wrapper) or self.base_dist._divisible
+        return not isinstance(self._inner, Wrapper) or self._inner._divisible
 
     def _pieces(self, shape: Shape) -> Iterator[Any]:
         """Indices that cut an array along its first axis, if that is no axis of the batch."""
-        inner = math.prod(self.base_dist.batch_shape) // max(math.prod(self._batch_shape), 1)
+        inner = math.prod(self._inner.batch_shape) // max(math.prod(self._batch_shape), 1)
         rows = max(_PIECE // max(math.prod(shape[1:] + self._event_shape) * max(inner, 1), 1), 1)
         long = len(shape) > len(self._batch_shape) and shape[0] > rows
         if long and self._backend is CPU and self._divisible:
@@ -330,24 +289,10 @@ class Wrapper(Distribution):
             assign(out if piece is None else out[piece], part)
         return out
 
-    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
-        if not hasattr(self, f"_{quantity}") or (self._event_shape and "prob" not in quantity):
-            self._lacks(quantity, "tails belong to univariate laws")
-        if is_lazy(x):
-            return lazily().evaluate(self, quantity, x, out)
-        what = f"{self._owner}.{quantity}"
-        target = None if out is None else checked_out(out, what)
-        d, x, _, shape, precision = self._operands(quantity, x, out=target)
-        if target is not None:
-            require_room(target, shape, what)
-            require_on(d._backend, target)
+    def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
+        d, x, _ = self._received(operands)
         with working_on(d._backend):
-            direct = target is not None and target.shape == shape and not overlaps(target, [x])
-            function = getattr(d, f"_{quantity}")
-            result = d._mapped(function, x, shape, precision, target if direct else None)
-            if target is not None and not direct:
-                assign(target, result)
-        return result if out is None else out
+            return d._mapped(getattr(d, f"_{quantity}"), x, operands.shape, operands.precision, out)
 
     def _log_prob(self, x: Array) -> Array:
         raise NotImplementedError
@@ -365,63 +310,40 @@ class Wrapper(Distribution):
 
     @classmethod
     def _assemble(cls, params: dict[str, Any], weak: bool = False, **options: Any) -> Self:
-        """Build from names, passing by a subclass's constructor."""
         self = cls.__new__(cls)
         self._wrap(params, **options)
         return self
 
     def replace(self, **params: Any) -> Self:
-        """A copy with some arguments changed. The keys of a gradient, such as "d.loc", work too."""
         return self._copy(nested.changed(self._owner, self._arguments, params), params)
 
-    def expand(self, batch_shape: ShapeLike) -> Self:
-        """A copy whose inner distributions are broadcast to `batch_shape`."""
-        shape = self._expandable(batch_shape)
-        return self._copy(self._arguments | self._expanded(shape))
-
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
-        return {self._LAWS[0]: self.base_dist.expand(shape)}
+        return {self._LAWS[0]: self._inner.expand(shape)}
 
     @cached_property
     def _source(self) -> Distribution:
         """The inner distribution, with an element of its own for each draw of the batch."""
         return self._expanded(self._batch_shape)[self._LAWS[0]]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        family = type(self)
-        exported = getattr(numbadist, family.__name__, None) is family
-        record = {
-            "version": _stored.WRAPPER_VERSION,
-            "wrapper": family.__name__ if exported else family,
+    def _stored_form(self) -> tuple[Callable[[Record], object], Record]:
+        return load_wrapper, {
+            "version": WRAPPER_VERSION,
+            "wrapper": stored_class(type(self)),
             "arguments": nested.on_host(self._arguments),
             "options": {k: v for k, v in self._options().items() if k != "weak"},
         }
-        return _stored.load_wrapper, (record,), self._extra_attributes() or None
-
-    def _extra_attributes(self) -> dict[str, Any]:
-        ours = [base for base in type(self).__mro__ if base.__module__.startswith("numbadist.")]
-        known = {name for b in ours for name in (*vars(b), *vars(b).get("__annotations__", ()))}
-        return {name: value for name, value in vars(self).items() if name not in known}
 
     def __repr__(self) -> str:
         shown = {name: value for name, value in self.params.items() if value is not None}
         text = nested.described(self._owner, shown)
-        hidden = self._dtype is not None and self._dtype != self.base_dist.dtype
+        hidden = self._dtype is not None and self._dtype != self._inner.dtype
         return f"{text[:-1]}, dtype={self.dtype})" if hidden else text
 
 
-@typeof_impl.register(Wrapper)
-def _refuse_in_compiled_code(d: Wrapper, context: Any) -> NoReturn:
-    raise TypingError(
-        f"{d._owner} cannot be used in compiled code, as no wrapper can: call its methods on "
-        "arrays outside, or pass the distribution that it wraps"
-    )
-
-
-def kind_of(d: Distribution) -> type:
-    if isinstance(d, Wrapper):
-        return d._kind
-    return int if d.support.is_discrete else complex if d.dtype.kind == "c" else float
+def adapts(adapter: type[T]) -> type[T]:
+    """The adapter is itself a wrapper, so this module cannot import it."""
+    Wrapper._ADAPTER = adapter  # type: ignore[assignment]
+    return adapter
 
 
 def atoms_of(d: Distribution) -> list[Array]:

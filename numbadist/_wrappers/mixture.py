@@ -8,25 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, elementwise, spread_to, sum_to, weighted
 from numbadist._core.arrays import broadcast
-from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.labels import Labels, shifted
 from numbadist._core.nested import prefixed
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import Wrapper, atoms_of, is_atom
-from numbadist._families.wrappers.excerpt import Excerpt, inner_draw
-from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
-from numbadist._families.wrappers.inversion import quantile_at
-from numbadist._families.wrappers.univariate import Tails, Univariate
 from numbadist._math.elementary import HUGE, exp, log
 from numbadist._math.primitives import where
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of, is_atom
+from numbadist._wrappers.excerpt import Excerpt, inner_draw
+from numbadist._wrappers.gradients import Break, scaled, scores, tail_scores
+from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 _FEW = 4
 
@@ -48,7 +51,8 @@ def _log_sum_exp(terms: Array) -> Array:
     return _log_of_product(_ratio(terms, peak).sum(0), peak)
 
 
-class MixtureSameFamily(Univariate):
+@built_in
+class MixtureSameFamily(UnivariateWrapper):
     """A draw from one of K components, chosen by the Categorical `mixture_distribution`.
 
     The components lie along the last batch axis of `component_distribution`, and may be
@@ -62,6 +66,8 @@ class MixtureSameFamily(Univariate):
     """
 
     _LAWS = ("component_distribution", "mixture_distribution")
+    # A pathwise gradient in the weights would rest on rare draws between the modes.
+    has_rsample = False
 
     def __init__(
         self,
@@ -83,7 +89,7 @@ class MixtureSameFamily(Univariate):
     component_distribution = parameter("component_distribution")
 
     def _prepare(self) -> None:
-        chooser, batch = self.mixture_distribution, self.base_dist.batch_shape
+        chooser, batch = self.mixture_distribution, self._inner.batch_shape
         what = f"{self._owner}: mixture_distribution"
         if not isinstance(chooser, Categorical):
             raise TypeError(f"{what} must be a Categorical, got {type(chooser).__name__}")
@@ -92,7 +98,7 @@ class MixtureSameFamily(Univariate):
                 f"{what} has {self._count} categories, but the components' batch_shape is {batch}"
             )
         self._batch_shape = broadcast(batch[:-1], chooser.batch_shape, what)
-        self._event_shape = self.base_dist.event_shape
+        self._event_shape = self._inner.event_shape
 
     def _inner_axes(self, name: str) -> int:
         return int(name == "component_distribution")
@@ -113,14 +119,8 @@ class MixtureSameFamily(Univariate):
         chooser = self.mixture_distribution
         return (chooser if chooser._precision is F64 else chooser.astype(F64)).logits
 
-    @property
-    def has_rsample(self) -> bool:
-        """False: a pathwise gradient in the weights would rest on rare draws between the modes."""
-        return False
-
-    @property
-    def support(self) -> constraints.Constraint:
-        inner = shared = self.base_dist.support
+    def _support_set(self) -> constraints.Constraint:
+        inner = shared = self._inner.support
         while isinstance(shared, constraints.independent):
             shared = shared.base_constraint
         differs = any(
@@ -131,7 +131,7 @@ class MixtureSameFamily(Univariate):
     @cached_property
     def _atoms(self) -> list[Array]:
         live = self._per_event(self._log_weights > -np.inf)
-        places = [np.where(live, place, np.nan) for place in atoms_of(self.base_dist)]
+        places = [np.where(live, place, np.nan) for place in atoms_of(self._inner)]
         return [one for place in places for one in np.moveaxis(place, self._axis, 0)]
 
     @property
@@ -145,7 +145,7 @@ class MixtureSameFamily(Univariate):
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
         return {
             "mixture_distribution": self.mixture_distribution.expand(shape),
-            "component_distribution": self.base_dist.expand((*shape, self._count)),
+            "component_distribution": self._inner.expand((*shape, self._count)),
         }
 
     # Densities and tails
@@ -156,8 +156,9 @@ class MixtureSameFamily(Univariate):
 
         Kernels then run along the values, which is several times faster than along a short K.
         """
-        inner = self.base_dist
-        if self._batch_shape or self._event_shape or isinstance(inner, Wrapper | Categorical):
+        inner = self._inner
+        plain = isinstance(inner, Univariate) and not (inner._form.has_rows or inner._overridden)
+        if self._batch_shape or not plain:
             return None
         return inner.replace(**{k: p[:, None] for k, p in inner.params.items() if np.ndim(p)})
 
@@ -165,7 +166,7 @@ class MixtureSameFamily(Univariate):
         """A method of every component, along a new first axis."""
         if self._column is not None:
             return getattr(self._column, method)(x.ravel()).reshape(self._count, *x.shape)
-        values = getattr(self.base_dist, method)(np.expand_dims(x, self._axis))
+        values = getattr(self._inner, method)(np.expand_dims(x, self._axis))
         return np.moveaxis(values, -1, 0).copy(order="C")
 
     def _weights_first(self, model: Array) -> Array:
@@ -184,7 +185,7 @@ class MixtureSameFamily(Univariate):
         if not self._atoms:
             return logs
         # A point mass outweighs any density, so only the components with the most masses count.
-        masses = is_atom(self.base_dist, np.expand_dims(x, self._axis))
+        masses = is_atom(self._inner, np.expand_dims(x, self._axis))
         masses = np.moveaxis(masses.sum(tuple(range(self._axis + 1, 0))), -1, 0)
         most = np.where(self._joint(logs) > -np.inf, masses, 0).max(0)
         return np.where(masses < most, -np.inf, logs)
@@ -202,20 +203,20 @@ class MixtureSameFamily(Univariate):
 
     def _bracket(self, below: Array, above: Array) -> tuple[Array, Array]:
         """The quantile lies among the components' own."""
-        each = quantile_at(self.base_dist, below[..., None], above[..., None])
+        each = quantile_at(self._inner, below[..., None], above[..., None])
         return self._extremes(each, each)
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
         """Far out, one component makes a tail, so start where the first would make it alone."""
         level, upper = np.minimum(below, above)[..., None], (above < below)[..., None]
         share = np.minimum(level * np.exp(-self._log_weights), 1 - 2.0**-20)
-        alone = quantile_at(self.base_dist, np.where(upper, 1, share), np.where(upper, share, 1))
+        alone = quantile_at(self._inner, np.where(upper, 1, share), np.where(upper, share, 1))
         low, high = self._extremes(alone, alone)
         return np.where(upper[..., 0], high, low), True
 
     def _ends(self) -> tuple[Array, Array]:
         zeros = self._zeros[..., None]
-        return self._extremes(self.base_dist.icdf(zeros), self.base_dist.isf(zeros))
+        return self._extremes(self._inner.icdf(zeros), self._inner.isf(zeros))
 
     # Draws
 
@@ -271,10 +272,10 @@ class MixtureSameFamily(Univariate):
         return weighted(self._per_event(np.exp(self._log_weights)), values).sum(self._axis)
 
     def _mean(self) -> Array:
-        return self._weighted_mean(self.base_dist.mean)
+        return self._weighted_mean(self._inner.mean)
 
     def _spread(self) -> tuple[Array, Array]:
-        mean, inner = np.expand_dims(self._mean(), self._axis), self.base_dist
+        mean, inner = np.expand_dims(self._mean(), self._axis), self._inner
         each = np.where(np.isinf(mean), np.inf, np.hypot(inner.stddev, abs(inner.mean - mean)))
         counted = np.isfinite(each) & self._per_event(self._log_weights > -np.inf)
         unit = np.maximum(np.where(counted, each, 0).max(self._axis), np.finfo(F64).tiny)
@@ -318,13 +319,13 @@ class MixtureSameFamily(Univariate):
         upper, own = above < below, np.minimum(below, above)
         logs = np.where(upper, sides[1], sides[0])
         shares = _ratio(self._joint(logs), own)
-        each = tail_scores(self.base_dist, x[..., None], upper[..., None])
+        each = tail_scores(self._inner, x[..., None], upper[..., None])
         inner = self._with_one_value(scaled(each, np.moveaxis(shares, 0, -1)))
         by_weights = self._by_weights(logs, own, shares, np.ones_like(own), False)
         return Tails(below, above, by_weights | prefixed("component_distribution", inner))
 
     def _breaks(self, least: float) -> list[Break]:
-        batch = self.base_dist.batch_shape
+        batch = self._inner.batch_shape
         columns = ([spread_to(x, batch) for x in points] for points in super()._breaks(least))
         return [Break(*(x[..., k] for x in points)) for points in columns for k in range(batch[-1])]
 
@@ -333,7 +334,7 @@ class MixtureSameFamily(Univariate):
             totals = scores(self._column, x.ravel(), shares.reshape(self._count, x.size), True)
             return {name: total[:, 0] if total.ndim else total for name, total in totals.items()}
         values, shares = np.expand_dims(x, self._axis), np.moveaxis(shares, 0, -1)
-        return self._with_one_value(scores(self.base_dist, values, shares, summed))
+        return self._with_one_value(scores(self._inner, values, shares, summed))
 
     def _with_one_value(self, gradient: Gradient) -> Gradient:
         """The components share their value, so its derivative is the sum of theirs."""

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost, working_on
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
-from numbadist._families.wrappers.base import atoms_of, bounds_of, has_masses, is_atom, kind_of
-from numbadist._families.wrappers.inversion import either
-from numbadist._families.wrappers.univariate import Univariate
+from numbadist._wrappers.base import atoms_of, bounds_of, has_masses, is_atom
+from numbadist._wrappers.inversion import either
+from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, Transform
 from numbadist.transforms._base import Pulled
 from numbadist.transforms._elementwise import reinterpreted
@@ -51,7 +52,7 @@ def _image(part: Transform, low: Array, high: Array) -> Range:
     return np.minimum(a, b), np.maximum(a, b)
 
 
-class Image(Univariate):
+class Image(UnivariateWrapper):
     """What `TransformedDistribution` knows by tracing a value back through its transforms."""
 
     _LAWS = ("base_distribution",)
@@ -75,10 +76,10 @@ class Image(Univariate):
         return parts
 
     def _prepare(self) -> None:
-        base, self._chain = self.base_dist, ComposeTransform(self.transforms)
+        base, self._chain = self._inner, ComposeTransform(self.transforms)
         stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
         self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
-        if kind_of(base) is complex:
+        if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
         if has_masses(base) and not all(_is_monotone(p) and not p.event_dim for p in self._parts):
             raise ValueError(
@@ -96,7 +97,7 @@ class Image(Univariate):
     _kind = float
 
     def _inner_axes(self, name: str) -> int:
-        inner = len(self.base_dist.event_shape)
+        inner = len(self._inner.event_shape)
         event = max(ComposeTransform(self.transforms).domain.event_dim, inner)
         return event if name == "transforms" else event - inner
 
@@ -113,7 +114,7 @@ class Image(Univariate):
 
     @property
     def _is_discrete(self) -> bool:
-        return self.base_dist.support.is_discrete
+        return self._inner.support.is_discrete
 
     @cached_property
     def _monotone(self) -> bool:
@@ -121,7 +122,7 @@ class Image(Univariate):
 
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
         whole = self._chain.inverse_shape(shape + self._event_shape)
-        return super()._expanded(whole[: len(whole) - len(self.base_dist.event_shape)])
+        return super()._expanded(whole[: len(whole) - len(self._inner.event_shape)])
 
     def _forward(self, x: Array) -> Array:
         """The transforms, with their caches left alone."""
@@ -143,7 +144,7 @@ class Image(Univariate):
     # The support
 
     def _ranges_in(self, dtype: np.dtype) -> list[Range]:
-        low, high = bounds_of(self.base_dist.support)
+        low, high = bounds_of(self._inner.support)
         ranges = [(self._array(low, dtype), self._array(high, dtype))]
         for part in self._parts:
             ranges.append(_image(part, *ranges[-1]))
@@ -158,10 +159,9 @@ class Image(Univariate):
     def _bounds(self) -> Range:
         return self._ranges[F64][-1]
 
-    @property
-    def support(self) -> constraints.Constraint:
+    def _support_set(self) -> constraints.Constraint:
         if not self._parts:
-            return reinterpreted(self.base_dist.support, self._axes)
+            return reinterpreted(self._inner.support, self._axes)
         last = self._parts[-1].codomain
         if _is_monotone(self._parts[-1]):
             with working_on(self._backend):
@@ -173,7 +173,7 @@ class Image(Univariate):
 
     @cached_property
     def _atoms(self) -> list[Array]:
-        return list(map(self._forward, atoms_of(self.base_dist)))
+        return list(map(self._forward, atoms_of(self._inner)))
 
     @cached_property
     def _rises(self) -> Array:
@@ -197,15 +197,15 @@ class Image(Univariate):
                 y = clipped(y, low, high)
             values.append(y)
             y = y if part is None else part.inv(y)
-        if has_masses(self.base_dist):
+        if has_masses(self._inner):
             values[-1] = self._snapped(y, given)
         return values[::-1]
 
     def _snapped(self, x: Array, y: Array) -> Array:
         """x on the same side of each point mass as y is of its image, or on it if y is."""
         sign, dtype = math.prod(beside(x, part.sign) for part in self._parts), x.dtype
-        whole = kind_of(self.base_dist) is int
-        for atom in [np.rint(x)] if whole else atoms_of(self.base_dist):
+        whole = self._inner._kind is int
+        for atom in [np.rint(x)] if whole else atoms_of(self._inner):
             atom = cast(atom, dtype)
             side, x = sign * (widened(y) - widened(self._forward(atom))), widened(x)
             short, past = (widened(next_float(atom, end)) for end in (-np.inf, np.inf))
@@ -217,8 +217,8 @@ class Image(Univariate):
         return sum_rightmost(array, array.ndim - (y.ndim - len(self._event_shape)))
 
     def _density(self, y: Array, values: list[Array]) -> Array:
-        result = base = sum_rightmost(self.base_dist.log_prob(values[0]), self._axes)
-        masses = is_atom(self.base_dist, values[0])
+        result = base = sum_rightmost(self._inner.log_prob(values[0]), self._axes)
+        masses = is_atom(self._inner, values[0])
         low, high = self._ranges[values[-1].dtype][-1]
         impossible = base == -np.inf
         if (np.isfinite(low) | np.isfinite(high)).any():
@@ -241,12 +241,12 @@ class Image(Univariate):
         """The traced values, the base's point with y's tails, and where the cdf is 0 and is 1."""
         rises, values = self._rises, self._traced(y)
         y, low, high = map(widened, (y, *self._ranges[values[-1].dtype][-1]))
-        short = (y < low) | (y == -np.inf) if has_masses(self.base_dist) else y <= low
+        short = (y < low) | (y == -np.inf) if has_masses(self._inner) else y <= low
         return values, np.where(rises, values[0], self._before(values[0])), short, y >= high
 
     def _tail(self, y: Array, upper: bool, prefix: str) -> Array:
         _, x, short, past = self._tail_point(y)
-        lower_tail, upper_tail = (getattr(self.base_dist, prefix + name) for name in ("cdf", "sf"))
+        lower_tail, upper_tail = (getattr(self._inner, prefix + name) for name in ("cdf", "sf"))
         result = either(self._rises == upper, lower_tail, upper_tail, x, np.inf)
         none, whole = (-np.inf, 0.0) if prefix else (0.0, 1.0)
         result = np.where(short, whole if upper else none, result)
@@ -265,7 +265,7 @@ class Image(Univariate):
         return self._tail(y, True, "log_")
 
     def _quantile(self, level: Array, upper: bool) -> Array:
-        rises, base = self._rises, self.base_dist
+        rises, base = self._rises, self._inner
         if has_masses(base):
             # Reversal turns "the least point at which" into "the greatest", so ties must tip over.
             tipped = np.nextafter(level, np.inf if upper else -np.inf)

@@ -9,18 +9,19 @@ import numpy as np
 from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, clipped, outside, sum_to, weighted
-from numbadist._core.distribution import Gradient
+from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
-from numbadist._families.continuous.von_mises import VonMises
-from numbadist._families.wrappers.base import atoms_of, integers
-from numbadist._families.wrappers.excerpt import inner_draw
-from numbadist._families.wrappers.gradients import Pullback, added, scores
-from numbadist._families.wrappers.univariate import Windowed
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of, integers
+from numbadist._wrappers.excerpt import inner_draw
+from numbadist._wrappers.gradients import added, scores
+from numbadist._wrappers.univariate import Windowed
 
 
+@built_in
 class Censored(Windowed):
     """The law of `clip(X, low, high)`, for a univariate X from `d`. Either bound may be left out.
 
@@ -44,7 +45,10 @@ class Censored(Windowed):
     @cached_property
     def _log_masses(self) -> tuple[Array, Array]:
         """Of the two bounds."""
-        at_low, at_high = self.d.log_cdf(self._low), self.d.log_sf(self._before(self._high))
+        at_low, at_high = (
+            self._inner.log_cdf(self._low),
+            self._inner.log_sf(self._before(self._high)),
+        )
         return np.where(self._low == self._high, 0.0, at_low), at_high + self._zeros
 
     @cached_property
@@ -59,21 +63,21 @@ class Censored(Windowed):
 
     @cached_property
     def _atoms(self) -> list[Array]:
-        if self.d.support.is_discrete:
+        if self._inner.support.is_discrete:
             return []
-        return [*map(self._clipped, atoms_of(self.d)), *(place for _, place, _ in self._piles)]
+        return [*map(self._clipped, atoms_of(self._inner)), *(place for _, place, _ in self._piles)]
 
     def _at(self, x: Array, place: Array) -> Array:
         return widened(x) == (place if self._kind is int else widened(cast(place, x.dtype)))
 
     def _log_prob(self, x: Array) -> Array:
-        result = np.where(outside(x, *self._rounded_bounds(x)), -np.inf, self.d.log_prob(x))
+        result = np.where(outside(x, *self._rounded_bounds(x)), -np.inf, self._inner.log_prob(x))
         for _, place, log_mass in reversed(self._piles):
             result = np.where(self._at(x, place), cast(log_mass, result.dtype), result)
         return result
 
     def _tail(self, method: str, x: Array, below: float, above: float) -> Array:
-        inner = getattr(self.d, method)(x)
+        inner = getattr(self._inner, method)(x)
         x, low, high = self._comparable(x)
         return np.where(x < low, below, np.where(x >= high, above, inner))
 
@@ -93,7 +97,7 @@ class Censored(Windowed):
         return self._tail("log_sf", x, 0.0, -np.inf)
 
     def _quantile(self, level: Array, upper: bool) -> Array:
-        return self._clipped(self.d.isf(level) if upper else self.d.icdf(level))
+        return self._clipped(self._inner.isf(level) if upper else self._inner.icdf(level))
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         low, high = self._low, self._high
@@ -105,8 +109,8 @@ class Censored(Windowed):
         return clipped(x, cast(low, dtype), cast(high, dtype))
 
     def _unwound(self, x: Array, dtype: np.dtype) -> Array:
-        if isinstance(self.d, VonMises):  # from [-π, π] to the turn about loc
-            x = x - 2 * np.pi * np.rint((x - self._array(self.d.loc)) / (2 * np.pi))
+        if self._inner._PERIODIC:  # from [-π, π] to the turn about loc
+            x = x - 2 * np.pi * np.rint((x - self._array(self._inner.params["loc"])) / (2 * np.pi))
         return cast(x, dtype)
 
     # Gradients
@@ -138,7 +142,7 @@ class Censored(Windowed):
         """Between the bounds a tail is that of `d`, so they have no effect on it."""
         point, low, high = self._comparable(x)
         x = np.where((point < low) | (point >= high), np.inf, x)
-        inner = self.d.grad_log_sf(x) if upper else self.d.grad_log_cdf(x)
+        inner = self._inner.grad_log_sf(x) if upper else self._inner.grad_log_cdf(x)
         by_bounds = {name: np.where(np.isnan(x), x, 0.0) for name in self._bound_names()}
         return nested.prefixed("d", inner) | by_bounds
 
@@ -153,7 +157,7 @@ class Censored(Windowed):
             tails.append(
                 (sum_to(piled, self._batch_shape) if summed else piled, self._slopes(name))
             )
-        gradient = nested.prefixed("d", scores(self.d, x, counts, summed))
+        gradient = nested.prefixed("d", scores(self._inner, x, counts, summed))
         for piled, slopes in tails:
             for name, slope in slopes.items():
                 extra = slope.ndim - len(self._batch_shape)
@@ -164,9 +168,9 @@ class Censored(Windowed):
     def _slopes(self, name: str) -> Gradient:
         """The derivatives of the log mass at a bound."""
         if name == "low":
-            inner = self.d.grad_log_cdf(self._low + self._zeros)
+            inner = self._inner.grad_log_cdf(self._low + self._zeros)
         else:
-            inner = self.d.grad_log_sf(self._before(self._high) + self._zeros)
+            inner = self._inner.grad_log_sf(self._before(self._high) + self._zeros)
         slopes = nested.prefixed("d", inner)
         by_bound = slopes.pop("value", None)
         return slopes | ({name: by_bound} if name in self._bound_names() else {})

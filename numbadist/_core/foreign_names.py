@@ -1,14 +1,8 @@
-"""What a distribution offers beyond its mathematics."""
+"""Other libraries' names for our members, which raise an error that gives ours."""
 
 from __future__ import annotations
 
-from typing import Any, Literal
-
-from numpy.typing import ArrayLike
-
-from numbadist._float_mode import default_mode
-
-PlotKind = Literal["pdf", "cdf", "sf", "qq"]
+from typing import Any
 
 
 class _ForeignName:
@@ -23,21 +17,15 @@ class _ForeignName:
 
     def __get__(self, instance: Any, owner: type) -> Any:
         # A user's mixin may come after us in the MRO, and define the name.
-        later = owner.__mro__[owner.__mro__.index(_ForeignNames) + 1 :]
+        later = owner.__mro__[owner.__mro__.index(ForeignNames) + 1 :]
         if any(self._name in vars(base) for base in later):
-            return getattr(
-                super(_ForeignNames, owner if instance is None else instance), self._name
-            )
+            return getattr(super(ForeignNames, owner if instance is None else instance), self._name)
         # Without `name`, Python would add a guess of its own, such as cdf for pdf.
         message = f"{owner.__name__} has no {self._name}: use {self._ours}"
         raise AttributeError(message, name=self._name)
 
 
-class _ForeignNames:
-    # A wrapper's pickle drops any attribute that a class in one of our submodules names, and a
-    # subclass's own `self.std` must survive.
-    __module__ = "numbadist"
-
+class ForeignNames:
     # SciPy's frozen distributions
     logcdf = _ForeignName("log_cdf")
     logpdf = _ForeignName("log_prob")
@@ -66,19 +54,5 @@ class _ForeignNames:
 
     def __dir__(self) -> list[str]:
         """Completions and mocks should offer only what is there."""
-        hints = vars(_ForeignNames)
+        hints = vars(ForeignNames)
         return [name for name in super().__dir__() if name not in hints or hasattr(self, name)]
-
-
-class Conveniences(_ForeignNames):
-    def plot(self, kind: PlotKind = "pdf", data: ArrayLike | None = None, ax: Any = None) -> Any:
-        """Draw a univariate law on Matplotlib's axes `ax`, or on the current ones. Return them.
-
-        `kind` is "pdf" for the density or mass, "cdf", "sf", or "qq" for `data` against the law's
-        quantiles. Behind the other kinds, `data` is drawn as a histogram or as an empirical tail.
-        It has the shape `(rows,)` or `(rows, *batch_shape)`.
-        """
-        with default_mode():
-            from numbadist._plot import plot
-
-            return plot(self, kind, data, ax)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, spread_to, sum_to, weighted, working_on
-from numbadist._core.arrays import PRECISIONS, ShapeLike, as_shape, checked_out
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.arrays import PRECISIONS
+from numbadist._core.calls import Gradient, Pullback
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, dtype_of
-from numbadist._engine.backend import Array, Shape
-from numbadist._engine.casts import assign, cast
-from numbadist._engine.devices import backend_named
-from numbadist._families.wrappers.base import Wrapper, atoms_of
-from numbadist._rng.keys import Loan, RngLike, key_of
-
-Pullback = Callable[[Array], Gradient]
+from numbadist._core.operands import Operands
+from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast
+from numbadist._rng.keys import AnyKey, Loan, RngLike
+from numbadist._wrappers.base import Wrapper, atoms_of
 
 
 class Break(NamedTuple):
@@ -48,20 +45,11 @@ class Differentiable(Wrapper):
         """
         raise NotImplementedError
 
-    def grad_log_prob(self, x: ArrayLike) -> Gradient:
-        """The partial derivatives of `log_prob` at each x, which are 0 outside the support.
-
-        An inner parameter's key is a dotted path, such as "d.loc". "value" is d/dx.
-        """
-        return self._partials("grad_log_prob", x)
-
     def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
         raise NotImplementedError
 
-    def _partials(self, quantity: str, x: ArrayLike) -> Gradient:
-        if self._event_shape and quantity != "grad_log_prob":
-            self._lacks(quantity, "tails belong to univariate laws")
-        d, x, _, shape, precision = self._operands(quantity, x)
+    def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
+        (d, x, _), (_, shape, precision, _) = self._received(operands), operands
         with working_on(d._backend):
             if quantity == "grad_log_prob":
                 partials = d._gradient(x, None, False)[1]
@@ -73,23 +61,13 @@ class Differentiable(Wrapper):
         order = sorted(partials, key=lambda name: name == "value")
         return {k: self._finished(partials[k], _like(partials[k], precision), shape) for k in order}
 
-    def log_likelihood(self, x: ArrayLike, weights: ArrayLike | None = None) -> Any:
-        """`sum(weights * log_prob(x))`. A weight of 0 drops its term."""
-        return self._totals("log_likelihood", x, weights)[0]
-
-    def log_likelihood_and_grad(
-        self, x: ArrayLike, weights: ArrayLike | None = None
-    ) -> tuple[Any, Gradient]:
-        """`log_likelihood` and its gradient, in the parameters' own shapes."""
-        return self._totals("log_likelihood_and_grad", x, weights)
-
-    def _totals(self, method: str, x: Any, weights: Any) -> tuple[Any, Gradient]:
-        d, x, weights, shape, precision = self._operands(method, x, weights)
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        (d, x, weights), (_, shape, precision, _) = self._received(operands), operands
         totals: Gradient = {}
         with working_on(d._backend):
             for piece in d._pieces(shape):
                 part, share = (a if piece is None or a is None else a[piece] for a in (x, weights))
-                if method == "log_likelihood":
+                if not with_gradient:
                     terms, partials = d._log_prob(part), Gradient()
                 else:
                     terms, partials = d._gradient(part, share, True)
@@ -118,8 +96,7 @@ class Differentiable(Wrapper):
     def _grad_entropy(self) -> Gradient:
         raise NotImplementedError
 
-    def grad_entropy(self) -> Gradient:
-        """The partial derivatives of each batch element's entropy, keyed as in `grad_log_prob`."""
+    def _entropy_partials(self) -> Gradient:
         with working_on(self._backend):
             return self._all_finished(
                 self._grad_entropy(), self._precision or F64, self._batch_shape
@@ -127,20 +104,17 @@ class Differentiable(Wrapper):
 
     def _breaks(self, least: float) -> list[Break]:
         """Those of a univariate law, each with a margin of at least `least`."""
-        inner, zero = self.base_dist, self._array(0.0)
+        inner, zero = self._inner, self._array(0.0)
         return breaks_of(inner, zero, least)
 
-    def fisher_information(self) -> NoReturn:
-        """Only univariate families have this."""
+    def _fisher_information(self) -> NoReturn:
         self._lacks("fisher_information", "a wrapper's has no closed form")
 
     # Draws
 
     def _require_pullback(self) -> None:
-        """`rsample` needs less than this, as it only draws."""
         self._require_rsample()
-        if isinstance(self.base_dist, Differentiable):
-            self.base_dist._require_pullback()
+        self._inner._require_pullback()
 
     def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
         """`_sample`, and a pullback that does not rely on the array that was returned.
@@ -150,54 +124,27 @@ class Differentiable(Wrapper):
         """
         raise NotImplementedError
 
-    def rsample_vjp(
-        self,
-        shape: ShapeLike = (),
-        *,
-        rng: RngLike = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-    ) -> tuple[Any, Callable[[ArrayLike], Gradient]]:
-        """Draw z as `sample` does, and return it with its pullback.
-
-        `pullback(upstream)` is the gradient of `sum(upstream * z)`, in the parameters' own shapes.
-        It keeps what it needs of the draw, so `z` may be overwritten.
-        """
-        self._require_pullback()
-        lead, ending = as_shape(shape), self._batch_shape + self._event_shape
-        key = self._key if rng is None else key_of(rng)
-        if out is None:
-            wanted = self.dtype if dtype is None else self._checked_dtype(dtype)
-            backend = self._backend if device is None else backend_named(device)
-        else:
-            target = checked_out(out, f"{self._owner}.rsample_vjp")
-            lead, wanted = lead or target.shape[: max(target.ndim - len(ending), 0)], target.dtype
-            backend = self._backend_to_fill(target, lead + self._batch_shape, dtype, device)
-        d, precision = self._on(backend), PRECISIONS[wanted] or self._precision or F64
+    def _differentiable_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> tuple[Array, Pullback]:
+        d, precision = self._moved(backend), PRECISIONS[dtype] or self._precision or F64
         with working_on(backend), Loan(key) as loan:
-            z, pull = d._sample_vjp(lead, loan, wanted)
-            z = d._finished(z, wanted)
-            if out is not None:
-                assign(target, z)
+            z, pull = d._sample_vjp(shape[: len(shape) - len(self._batch_shape)], loan, dtype)
+            z = d._finished(z, dtype)
 
-        def pullback(upstream: ArrayLike) -> Gradient:
-            kind = complex if d._kind is complex else float
-            array = d._checked_upstream(upstream, lead + ending, kind)
+        def pullback(upstream: Array) -> Gradient:
             with working_on(backend):
-                array = backend.put(array)
-                array = spread_to(
-                    array if array.dtype.kind in "fc" else d._array(array), lead + ending
-                )
+                array = upstream if upstream.dtype.kind in "fc" else d._array(upstream)
+                array = spread_to(array, shape + self._event_shape)
                 if d._invalid:
                     array = d._array(d._finished(array, array.dtype), array.dtype)
                 return _rounded(d._add_up({}, pull(array)), precision)
 
-        return z if out is None else out, pullback
+        return z, pullback
 
     def _pull_atoms(self, x: Array, upstream: Array) -> Gradient:
         """The gradient of upstream·x, element by element, for an x that rides on a point mass."""
-        return nested.prefixed(self._LAWS[0], pull_atoms(self.base_dist, x, upstream))
+        return nested.prefixed(self._LAWS[0], pull_atoms(self._inner, x, upstream))
 
 
 def _like(array: Array, precision: np.dtype) -> np.dtype:

@@ -6,20 +6,24 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, working_on
-from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.calls import Gradient, Pullback
+from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.nested import prefixed
+from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Shape
-from numbadist._families.wrappers.base import atoms_of
-from numbadist._families.wrappers.excerpt import inner_draw
-from numbadist._families.wrappers.gradients import Differentiable, Pullback, scores
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of
+from numbadist._wrappers.excerpt import inner_draw
+from numbadist._wrappers.gradients import Differentiable, scores
 
 
+@built_in
 class Independent(Differentiable):
     """`base_distribution`, with its last `reinterpreted_batch_ndims` batch axes in the event.
 
@@ -52,14 +56,14 @@ class Independent(Differentiable):
     reinterpreted_batch_ndims = parameter("reinterpreted_batch_ndims")
 
     def _prepare(self) -> None:
-        axes, batch = self.reinterpreted_batch_ndims, self.base_dist.batch_shape
+        axes, batch = self.reinterpreted_batch_ndims, self._inner.batch_shape
         what = "Independent: reinterpreted_batch_ndims"
         if not hasattr(axes, "__index__"):
             raise TypeError(f"{what} must be an int, got {axes!r}")
         if not 0 <= (axes := operator.index(axes)) <= len(batch):
             raise ValueError(f"{what} must be from 0 to the {len(batch)} batch axes, got {axes}")
         self._arguments["reinterpreted_batch_ndims"], cut = axes, len(batch) - axes
-        self._batch_shape, self._event_shape = batch[:cut], batch[cut:] + self.base_dist.event_shape
+        self._batch_shape, self._event_shape = batch[:cut], batch[cut:] + self._inner.event_shape
 
     def _inner_axes(self, name: str) -> int:
         axes = self._arguments["reinterpreted_batch_ndims"]  # `_prepare` refuses a bad one
@@ -70,71 +74,73 @@ class Independent(Differentiable):
     def _axes(self) -> int:
         return self._arguments["reinterpreted_batch_ndims"]
 
-    @property
-    def support(self) -> constraints.Constraint:
-        inner = self.base_dist.support
+    def _support_set(self) -> constraints.Constraint:
+        inner = self._inner.support
         return constraints.independent(inner, self._axes) if self._axes else inner
 
     @property
-    def has_enumerate_support(self) -> bool:
-        return not self._axes and self.base_dist.has_enumerate_support
+    def has_enumerate_support(self) -> bool:  # type: ignore[override]
+        return not (self._axes or self._lazy) and self._inner.has_enumerate_support
 
     def enumerate_support(self, expand: bool = True) -> Any:
+        self._require_values("enumerate_support")
         if self._axes:
             self._lacks("enumerate_support")
-        return self.base_dist.enumerate_support(expand)
+        return self._inner.enumerate_support(expand)
 
     @cached_property
     def _atoms(self) -> list[Array]:
-        return atoms_of(self.base_dist)
+        return atoms_of(self._inner)
 
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
         return super()._expanded(shape + self._event_shape[: self._axes])
 
-    def _summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Any:
+        if quantity == "fisher_information":
+            self._fisher_information()
         if quantity != "entropy":
-            return getattr(self.base_dist, quantity)
+            return getattr(self._inner, quantity)
         with working_on(self._backend):
-            return sum_rightmost(self.base_dist.entropy(), self._axes)
+            return sum_rightmost(self._inner.entropy(), self._axes)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        return inner_draw(self.base_dist, shape, rng, dtype)
+        return inner_draw(self._inner, shape, rng, dtype)
 
     def _sample_vjp(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> tuple[Array, Pullback]:
-        z, inner = self.base_dist.rsample_vjp(shape, rng=rng, dtype=dtype)
+        z, inner = self._inner.rsample_vjp(shape, rng=rng, dtype=dtype)
         return z, lambda upstream: prefixed("base_distribution", inner(upstream))
 
     def _require_rsample(self) -> None:
-        self.base_dist._require_rsample()
+        self._inner._require_rsample()
 
-    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
+    def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
         if self._axes:
-            return super()._evaluate(quantity, x, out)
-        return getattr(self.base_dist, quantity)(x, out=out)
+            return super()._compute_values(quantity, operands, out)
+        return getattr(self._inner, quantity)(self._received(operands)[1])
 
     def _log_prob(self, x: Array) -> Array:
-        return sum_rightmost(self.base_dist.log_prob(x), self._axes)
+        return sum_rightmost(self._inner.log_prob(x), self._axes)
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         log_prob = self._log_prob(x)
         counts = aligned(self._counted(log_prob, weights), log_prob.ndim + self._axes)
-        return log_prob, prefixed("base_distribution", scores(self.base_dist, x, counts, summed))
+        return log_prob, prefixed("base_distribution", scores(self._inner, x, counts, summed))
 
     def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
-        inner = self.base_dist.grad_log_sf if upper else self.base_dist.grad_log_cdf
+        inner = self._inner.grad_log_sf if upper else self._inner.grad_log_cdf
         return prefixed("base_distribution", inner(x))
 
     def _grad_entropy(self) -> Gradient:
-        return prefixed("base_distribution", self.base_dist.grad_entropy())
+        return prefixed("base_distribution", self._inner.grad_entropy())
 
-    def _totals(self, method: str, x: ArrayLike, weights: Any) -> tuple[Any, Gradient]:
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
         """The base's own fused pass does it, unless one entry puts a whole event outside."""
-        d, values, counts, shape, _ = self._operands(method, x, weights)
+        d, x, weights = self._received(operands)
         with working_on(d._backend):
-            counts = None if counts is None else aligned(counts, len(shape) + self._axes)
-            if method == "log_likelihood":
-                return d.base_dist.log_likelihood(values, counts), {}
-            total, gradient = d.base_dist.log_likelihood_and_grad(values, counts)
+            weights = None if weights is None else aligned(weights, weights.ndim + self._axes)
+            if not with_gradient:
+                return d._inner.log_likelihood(x, weights), {}
+            total, gradient = d._inner.log_likelihood_and_grad(x, weights)
             if np.isfinite(total):
                 return total, prefixed("base_distribution", gradient)
-        return super()._totals(method, x, weights)
+        return super()._compute_totals(operands, with_gradient)

@@ -10,25 +10,28 @@ from numpy.typing import DTypeLike
 
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, sum_rightmost, weighted
-from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.calls import Gradient, Pullback
+from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
-from numbadist._families.wrappers.base import atoms_of, is_atom, kind_of
-from numbadist._families.wrappers.excerpt import inner_draw
-from numbadist._families.wrappers.expectation import Function, expectation
-from numbadist._families.wrappers.gradients import Break, Pullback, scores, tail_scores
-from numbadist._families.wrappers.image import Image
-from numbadist._families.wrappers.independent import Independent
-from numbadist._families.wrappers.mean_gradient import grad_mean, mean_partials
-from numbadist._families.wrappers.univariate import Univariate
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of, is_atom
+from numbadist._wrappers.excerpt import inner_draw
+from numbadist._wrappers.expectation import Function, expectation
+from numbadist._wrappers.gradients import Break, scores, tail_scores
+from numbadist._wrappers.image import Image
+from numbadist._wrappers.independent import Independent
+from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
+from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, ReshapeTransform, Transform
 
 _ROUNDING = 1e-13  # of a log-Jacobian
 
 
+@built_in
 class TransformedDistribution(Image):
     """The law of a draw from `base_distribution` after `transforms`, which is one or a list.
 
@@ -68,7 +71,7 @@ class TransformedDistribution(Image):
         """It also checks, before anything is drawn, that the transforms take such a draw."""
         source = self._source
         self._chain.forward_shape(shape + source.batch_shape + source.event_shape)
-        return I64 if kind_of(source) is int else dtype
+        return I64 if source._kind is int else dtype
 
     def _require_pullback(self) -> None:
         super()._require_pullback()
@@ -104,9 +107,9 @@ class TransformedDistribution(Image):
     @cached_property
     def _marginals(self) -> TransformedDistribution:
         """The entries of an event as a batch, if they are independent. Otherwise itself."""
-        base = self.base_dist
+        base = self._inner
         while isinstance(base, Independent):
-            base = base.base_dist
+            base = base._inner
         parts = [
             AffineTransform(p.loc, p.scale) if isinstance(p, AffineTransform) else p
             for p in self._uncached
@@ -121,26 +124,24 @@ class TransformedDistribution(Image):
         )
 
     def _base_expect(self, function: Function, noise: Function) -> Array:
-        if isinstance(self.base_dist, TransformedDistribution):
+        if isinstance(self._inner, TransformedDistribution):
             return self._source._expect(function, noise)
-        return expectation(self.base_dist, function, self._zeros, noise)
+        return expectation(self._inner, function, self._zeros, noise)
 
     def _landmark(self, level: float, upper: bool = False) -> Array:
         """The image of the base's serves as well, and needs no monotone transforms."""
         if self._event_shape:
             return self._zeros
-        return self._forward(
-            (self.base_dist.isf if upper else self.base_dist.icdf)(self._zeros + level)
-        )
+        return self._forward((self._inner.isf if upper else self._inner.icdf)(self._zeros + level))
 
     def _mean(self) -> Array:
         if self._is_affine:
             return self._forward(self._base_summary("mean"))
-        return Univariate._mean(self._marginals)
+        return UnivariateWrapper._mean(self._marginals)
 
     def _spread(self) -> tuple[Array, Array]:
         if not self._is_affine:
-            return Univariate._spread(self._marginals)
+            return UnivariateWrapper._spread(self._marginals)
         stddev = self._base_summary("stddev")
         for part in self._uncached:
             if isinstance(part, AffineTransform):
@@ -159,7 +160,7 @@ class TransformedDistribution(Image):
 
     def _stretch(self, x: Array) -> Array:
         """What the transforms add to the entropy at x. A point mass is not stretched."""
-        return np.where(is_atom(self.base_dist, x) & (x == x), 0, self._log_jacobian(x))
+        return np.where(is_atom(self._inner, x) & (x == x), 0, self._log_jacobian(x))
 
     def _entropy(self) -> Array:
         inner = sum_rightmost(self._array(self._source.entropy()), self._axes)
@@ -180,7 +181,7 @@ class TransformedDistribution(Image):
     # Gradients
 
     def _gradient(self, y: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
-        values, base = self._traced(y), self.base_dist
+        values, base = self._traced(y), self._inner
         x, log_prob = values[0], self._density(y, values)
         counts = self._counted(log_prob, weights)
         chained = not self._is_discrete and (not summed or self._chain._has_parameters)
@@ -198,7 +199,7 @@ class TransformedDistribution(Image):
 
     def _grad_log_tail(self, y: Array, upper: bool) -> Gradient:
         values, x, short, past = self._tail_point(y)
-        inner = tail_scores(self.base_dist, np.where(short | past, np.inf, x), self._rises == upper)
+        inner = tail_scores(self._inner, np.where(short | past, np.inf, x), self._rises == upper)
         gradient = prefixed("base_distribution", inner)
         if self._is_discrete:
             return gradient
@@ -231,7 +232,7 @@ class TransformedDistribution(Image):
     def _grad_mean_stretch(self) -> tuple[Gradient, Gradient]:
         """In the base's parameters, and in the transforms'."""
         each = self._marginals
-        base, zeros = each.base_dist, each._zeros
+        base, zeros = each._inner, each._zeros
 
         def across(breaks: Break) -> Array:
             denser = base.log_prob(breaks.after) > base.log_prob(breaks.before)

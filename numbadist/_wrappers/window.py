@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from numbadist._core.arraymath import aligned, beside, elementwise, weighted
-from numbadist._core.distribution import Distribution, Gradient
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._engine.backend import Array
-from numbadist._families.wrappers.base import kind_of
-from numbadist._families.wrappers.expectation import clenshaw_curtis
-from numbadist._families.wrappers.gradients import tail_scores
 from numbadist._math.elementary import EPSILON, expm1, log, maximum, minimum
 from numbadist._math.primitives import INF, where
+from numbadist._wrappers.expectation import clenshaw_curtis
+from numbadist._wrappers.gradients import tail_scores
 
 _RULE = clenshaw_curtis(16)
 _MOST_TERMS = 64
@@ -96,7 +96,7 @@ def _summed(d: Distribution, rules: list[list[Array]], width: Array) -> _Sum:
 
 def _direct(d: Distribution, start: Array, stop: Array, wanted: Array) -> _Sum:
     width = stop - start
-    if kind_of(d) is int:
+    if d._kind is int:
         return _summed(d, _integer_rules(start, np.where(wanted, stop, start + 1)), width)
     found = _summed(d, [_rule(start, stop)], width)
     if (wanted & (found.error > 1e-12)).any():
@@ -117,7 +117,7 @@ def _is_better(found: _Sum, log_mass: Array, log_error: Array) -> Array:
 
 
 def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Array:
-    can_sum = kind_of(d) is int or not d.support.is_discrete
+    can_sum = d._kind is int or not d.support.is_discrete
     return (log_error > -np.inf) & (start.x < stop.x) & can_sum
 
 

@@ -12,7 +12,6 @@ from numbadist._core.arraymath import beside, elementwise
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
-from numbadist._families.wrappers.base import kind_of
 from numbadist._math.elementary import EPSILON, HUGE, exp, maximum, minimum
 from numbadist._math.primitives import floor, where
 from numbadist._math.roots import middle_float
@@ -117,7 +116,7 @@ def inverted(
     as they are computed, so the quantile of a tail is the point that it came from.
     """
     low, high = bracket
-    whole = kind_of(d) is int
+    whole = d._kind is int
     start = np.where(np.isnan(guess), np.zeros_like(guess), np.floor(guess) if whole else guess)
     guess = np.where(wanted, np.minimum(np.maximum(start, low), high), guess)
 

@@ -1,97 +1,43 @@
-"""A law with an array of parameters: the one place that plans calls to the engines."""
+"""A family of single numbers: each of its methods is a plan, and then a kernel."""
 
 from __future__ import annotations
 
-import functools
+import itertools
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from numbadist._cached import cached_property
 from numbadist._core import parameters
-from numbadist._core.arrays import (
-    PRECISIONS,
-    as_array,
-    broadcast,
-    checked_out,
-    compact,
-    overlaps,
-    require_room,
-    wider,
-)
+from numbadist._core.arrays import PRECISIONS, broadcast, compact, wider
+from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.constants import WORTH_A_LAUNCH, needed, repays
-from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F32, F64, I64, dtype_of
-from numbadist._core.elements import element, origin, shares_constants
-from numbadist._core.elements.chosen import CHOICES
-from numbadist._core.law import Form
+from numbadist._core.operands import Operands
 from numbadist._core.operations import operation, preparation
+from numbadist._core.parametric import Parametric
+from numbadist._core.routes import Route, plain_program, route_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
 from numbadist._engine.casts import cast
-from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
-from numbadist._engine.devices import backend_of
+from numbadist._engine.cpu.backend import CPU, REPEATED, Program
+from numbadist._engine.devices import Device, backend_of
 from numbadist._engine.operation import Operation
-from numbadist._math.jit import calls_a_routine
+from numbadist._rng.keys import AnyKey, Loan
 from numbadist._rng.layout import Call
 
 SMALL = 1024
 _DOUBLES = float, np.float64
 _USUAL = {F32, F64, I64}
 T = TypeVar("T")
+Plan = tuple[Operation, tuple[Any, ...]]
+"""An operation, and its inputs."""
 
 
-class _Route(NamedTuple):
-    """How a quantity reaches a kernel."""
-
-    quantity: str
-    choices: tuple[int, ...]
-    """What selects it, if it shares a kernel."""
-    single: bool
-    """It has a float32 kernel."""
-    prepares: bool
-    shares_constants: bool
-    hoists: bool
-    """Parameters that are numbers repay a kernel of their own. Otherwise they go as arrays."""
-
-
-@functools.cache
-def _route(form: Form, quantity: str) -> _Route:
-    source, formula = origin(form, quantity)
-    slow = calls_a_routine(formula.function) and not formula.noise
-    shared = slow and source in ("tail", "quantile") and not (formula.otherwise or formula.single)
-    shared |= source == "tail" and quantity in ("icdf", "isf")  # a search
-    shared = (shared and not form.law.exact_values) or source == "grad_tail"
-    quantity, choices = CHOICES[quantity] if shared else (quantity, ())
-    inner = element(form, quantity, F64)
-    is_summary = not inner.values and not inner.noise
-    hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
-    prepares, shares = inner.constants > 0, shares_constants(form, quantity)
-    return _Route(quantity, choices, formula.single, prepares, shares, hoists)
-
-
-@functools.cache
-def plain_program(form: Form, quantity: str, *values: Any) -> tuple[Program, tuple[int, ...]]:
-    """The CPU program for valid Python numbers and values of these dtypes, and its `choices`."""
-    route = _route(form, quantity)
-    step = operation(form, route.quantity, F64, False, None, False)
-    params = (None if route.hoists else REPEATED,) * len(form.names)
-    dtypes = values + (None,) * len(route.choices) + params + step.outputs
-    return program_for(step, dtypes), route.choices
-
-
-class Batch:
-    _form: Form
-    _params: tuple[Any, ...]
-    _batch_shape: Shape = ()
-    _precision: np.dtype | None = None
-    _backend: Backend = CPU
-    _validated = True
-    _lazy = False
-    """Some parameter is a Dask array."""
-    _plain = False
-    """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
+class Univariate(Parametric):
+    _plain_sampler: Program | None = None
 
     @cached_property
     def _kept(self) -> dict[Hashable, tuple[Hashable, Any]]:
@@ -125,9 +71,8 @@ class Batch:
         shape: Shape,
         precision: np.dtype,
         backend: Backend,
-    ) -> tuple[Operation, tuple[Any, ...]]:
-        """The operation for a quantity, and its inputs."""
-        form, params, route = self._form, self._params, _route(self._form, quantity)
+    ) -> Plan:
+        form, params, route = self._form, self._params, route_of(self._form, quantity)
         if precision is F32 and not (route.single and self._fits_single):
             precision = F64
             if (
@@ -152,7 +97,7 @@ class Batch:
 
     def _constants(
         self,
-        route: _Route,
+        route: Route,
         params: tuple[Any, ...],
         shape: Shape,
         precision: np.dtype,
@@ -179,22 +124,6 @@ class Batch:
         keep = route.shares_constants or on_gpu
         return self._keep(step, batch, backend, compute) if keep else compute()
 
-    def _read(
-        self, method: str, out: Any = None, **given: Any
-    ) -> tuple[tuple[Array, ...], Shape, np.dtype, Backend]:
-        """A method's arguments as arrays, and the result's shape, precision and device."""
-        self._require_aligned(given["x"], given.get("weights"))  # type: ignore[attr-defined]
-        arrays, shape, precision, backend = [], self._batch_shape, self._precision, self._backend
-        for name, value in given.items():
-            what = f"{self._form.owner}.{method}: {name}"
-            array, own = as_array(value, what, float if name == "weights" else self._form.law.kind)
-            shape, precision = broadcast(shape, array.shape, what), wider(precision, own)
-            backend = backend_of(array) if backend is CPU else backend
-            arrays.append(array)
-        if out is not None and backend is CPU:
-            backend = backend_of(out)
-        return tuple(map(backend.put, arrays)), shape, precision or F64, backend
-
     def _needs_no_upload(self, backend: Backend) -> bool:
         numbers = self._backend is CPU and not (self._batch_shape or self._form.has_rows)
         return numbers or backend is self._backend
@@ -214,7 +143,7 @@ class Batch:
         return result
 
     def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
-        """A quantity with one value in and one float out."""
+        """Small calls, and those on a GPU, have short ways to their kernels."""
         if self._plain and out is None:
             if (kind := type(x)) in _DOUBLES or (kind is int and -(2**53) <= x <= 2**53):
                 program, choices = plain_program(self._form, quantity, REPEATED)
@@ -225,24 +154,22 @@ class Batch:
                 result = np.empty(x.shape)
                 program.run_whole(x.shape, (x, *choices, *self._params, result), NO_CALL, x.size)
                 return result if x.shape else result[()]
-        if is_lazy(x):
-            return lazily().evaluate(self, quantity, x, out)
-        if out is None:
-            is_usual = type(x).__module__ == "cupy" and x.dtype in _USUAL
-            if is_usual and self._needs_no_upload(backend := backend_of(x)):
-                return self._evaluate_on_gpu(quantity, x, backend)
-            values, shape, precision, backend = self._read(quantity, x=x)
-            step, inputs = self._plan(quantity, values, shape, precision, backend)
-            result = backend.empty(shape, precision)
-            backend.map(step, inputs + (result,), shape)
-            return result if shape else result[()]
-        what = f"{self._form.owner}.{quantity}"
-        target = checked_out(out, what)
-        values, shape, precision, backend = self._read(quantity, target, x=x)
-        require_room(target, shape, what)
-        step, inputs = self._plan(quantity, values, target.shape, precision, backend)
-        write(backend, step, inputs, target)
-        return out
+        is_usual = out is None and type(x).__module__ == "cupy" and x.dtype in _USUAL
+        if is_usual and not self._lazy and self._needs_no_upload(backend := backend_of(x)):
+            return self._evaluate_on_gpu(quantity, x, backend)
+        return super()._evaluate(quantity, x, out)
+
+    def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
+        _, shape, precision, backend = operands
+        step, inputs = self._plan(quantity, *operands)
+        result = backend.empty(shape, precision) if out is None else out
+        backend.map(step, (*inputs, result), shape)
+        return result
+
+    def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
+        names = list(self._gradient_shapes()) + ["value"] * (self._kind is not int)
+        partials = self._evaluate_all(quantity, *operands) if names else []
+        return dict(zip(names, partials, strict=True))
 
     def _evaluate_all(self, quantity: str, *context: Any) -> list[Any]:
         return [r if r.ndim else r[()] for r in self._as_arrays(quantity, *context)]
@@ -264,8 +191,27 @@ class Batch:
         precision = self._precision or F64
         return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)
 
-    def _summary(self, quantity: str) -> Any:
-        return self._summaries(quantity)[0]
+    def _compute_summary(self, quantity: str) -> Array:
+        if quantity != "fisher_information":
+            return self._summaries(quantity)[0]
+        triangle, size = self._summaries(quantity), len(self._gradient_shapes())
+        matrix = self._backend.empty((*self._batch_shape, size, size), triangle[0].dtype)
+        places = itertools.combinations_with_replacement(range(size), 2)
+        with self._backend.selected():
+            for (i, j), entry in zip(places, triangle, strict=True):
+                matrix[..., i, j] = matrix[..., j, i] = entry
+        return matrix
+
+    def _entropy_partials(self) -> Gradient:
+        names = list(self._gradient_shapes())
+        return dict(zip(names, self._summaries("grad_entropy") if names else [], strict=True))
+
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        targets = self._gradient_shapes() if with_gradient else {}
+        quantity = "likelihood" if targets else "log_prob"
+        quantity = quantity if operands.weights is None else f"weighted_{quantity}"
+        total, *gradient = self._total(quantity, *operands, [(), *targets.values()])
+        return total, dict(zip(targets, gradient, strict=True))
 
     def _total(
         self,
@@ -284,6 +230,62 @@ class Batch:
             with np.errstate(over="ignore"), backend.selected():
                 totals = [cast(t, _rounded(t.dtype, F32)) for t in totals]
         return [total if total.ndim else total[()] for total in totals]
+
+    # Draws
+
+    def _draw_quantity(self) -> str:
+        """A family may pick a leaner kernel by name: "draw_by_x" takes its variate from `x`.
+
+        Of a batch it may read only each parameter's extremes, which is all that a lazy draw keeps.
+        """
+        return "draw"
+
+    def _sampler(self, shape: Shape, dtype: np.dtype, backend: Backend) -> Plan:
+        return self._plan(self._draw_quantity(), (), shape, PRECISIONS[dtype] or F64, backend)
+
+    def _draw(
+        self,
+        shape: Shape,
+        key: AnyKey,
+        dtype: DTypeLike | None,
+        device: Device,
+        out: Array | None = None,
+    ) -> Array:
+        usual = self._plain and dtype is None and device is None and out is None
+        if not (usual and (size := math.prod(shape)) <= SMALL):
+            return super()._draw(shape, key, dtype, device, out)
+        if (program := self._plain_sampler) is None:
+            program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
+        result = np.empty(shape, program.dtype)
+        program.run_whole(shape, self._params + (result,), key.claim(size), size)
+        return result if shape else result[()]
+
+    def _new_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> Array:
+        result = backend.empty(shape, dtype) if out is None else out
+        step, inputs = self._sampler(shape, dtype, backend)
+        backend.map(step, (*inputs, result), shape, key.claim(result.size))
+        return result
+
+    def _require_pullback(self) -> None:
+        super()._require_pullback()
+        if not {"pullback", "grad_tail"} & set(self._form.law.formulas):
+            self._lacks("rsample_vjp")
+
+    def _differentiable_draws(
+        self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
+    ) -> tuple[Array, Pullback]:
+        """The pullback replays the draw from its stream, so it keeps no array."""
+        z = self._new_draws(shape, loan := Loan(key), dtype, backend, out)
+
+        def pullback(upstream: Array) -> Gradient:
+            targets, precision = self._gradient_shapes(), PRECISIONS[dtype] or F64
+            operands = Operands((upstream,), shape, precision, backend)
+            totals = self._total("pullback", *operands, list(targets.values()), loan.calls[-1])
+            return dict(zip(targets, totals, strict=True))
+
+        return z, pullback
 
 
 def _rounded(dtype: np.dtype, precision: np.dtype) -> np.dtype:
@@ -304,21 +306,3 @@ def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
         return array
     with backend.selected():
         return cast(compact(array, keep_last=True), precision, copy=True)
-
-
-def require_on(backend: Backend, out: Array) -> None:
-    if backend_of(out) is not backend:
-        raise ValueError(f"out is on {backend_of(out).name}, but the work is on {backend.name}")
-
-
-def write(
-    backend: Backend, step: Operation, inputs: tuple[Any, ...], out: Array, claim: Any = None
-) -> None:
-    """Apply an operation into the caller's array. `claim` gives the call, once nothing can fail."""
-    require_on(backend, out)
-    # The second pass rereads its inputs, so they must outlive the first pass's results.
-    target = backend.empty(out.shape, out.dtype) if overlaps(out, inputs) else out
-    backend.map(step, inputs + (target,), out.shape, claim(out.size) if claim else NO_CALL)
-    if target is not out:
-        with backend.selected():
-            out[...] = target

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
 
 from numbadist._core.distribution import Distribution
+from numbadist._core.overrides import DRAWS
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast
 from numbadist._rng.keys import BorrowedKey, RngLike
 
 
@@ -27,4 +30,13 @@ class Excerpt(BorrowedKey):
 def inner_draw(d: Distribution, shape: Shape, rng: RngLike, dtype: np.dtype, **place: Any) -> Array:
     if isinstance(rng, Excerpt):
         return rng.draw(d, shape, dtype)
-    return d.sample(shape, rng=rng, dtype=dtype, **place)
+    options = {"rng": rng, "dtype": dtype, **place}
+    if not d._overridden & DRAWS:
+        return d.sample(shape, **options)
+    # As in torch, a user's own method need take nothing but the shape.
+    draw = d.sample if "sample" in d._overridden or d._HAS_FORMULAS else d.rsample
+    taken = inspect.signature(draw).parameters
+    if not any(p.kind is p.VAR_KEYWORD for p in taken.values()):
+        options = {name: value for name, value in options.items() if name in taken}
+    x = draw(shape, **options)
+    return cast(x if hasattr(x, "dtype") else np.asarray(x), dtype)

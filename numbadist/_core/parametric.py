@@ -1,34 +1,58 @@
-"""A distribution's parameters: taking them in, showing them, and copies with others."""
+"""A distribution with parameters: taking them in, showing them, and copies with others."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+import typing
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from numbadist._core import parameters
 from numbadist._core.arg_constraints import ArgConstraints
-from numbadist._core.arrays import PRECISIONS, ShapeLike, as_array, as_shape, broadcast
-from numbadist._core.batch import Batch
+from numbadist._core.arrays import PRECISIONS, as_array
 from numbadist._core.deferral import is_lazy, lazily
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
-from numbadist._core.labels import Labels, labels_of, require_aligned
+from numbadist._core.labels import Labels, labels_of
 from numbadist._core.law import Form
-from numbadist._engine.backend import Shape
+from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, to_host
 from numbadist._float_mode import default_mode
-from numbadist._rng.keys import DEFAULT_KEY, AnyKey, key_of
+from numbadist._rng.keys import key_of
+from numbadist._stored import DISTRIBUTION_VERSION, Record, load_distribution, stored_class
 
 
-class Parameterized(Batch):
+def alternative(name: str) -> Any:
+    """A parameter that is computed, by the formula of its name, when the other one was given."""
+
+    def read(self: Parametric) -> Array:
+        return self.params[name] if name in self._form.names else self._summary(name)
+
+    return property(read, doc=f"The parameter `{name}`, as given or as implied.")
+
+
+class _UnlessLazy:
+    def __get__(self, instance: Distribution | None, owner: type) -> bool:
+        return instance is None or not instance._lazy
+
+
+ENUMERABLE = typing.cast(bool, _UnlessLazy())
+"""`has_enumerate_support` for a finite support, which with Dask may differ from chunk to chunk."""
+
+
+class Parametric(Distribution):
+    """What the univariate and the multivariate families share."""
+
+    _HAS_FORMULAS, has_rsample = True, True
     _FORMS: ClassVar[tuple[Form, ...]]
-    _dtype: np.dtype | None = None
-    _key: AnyKey = DEFAULT_KEY
-    _axis_labels: Labels = ()
+    _form: Form
+    _params: tuple[Any, ...]
+    _plain = False
+    """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
     arg_constraints = ArgConstraints()
 
     def _setup(
@@ -77,13 +101,7 @@ class Parameterized(Batch):
         labels = labels_of(value, name, own - event)
         return labels if own == event == 1 else tuple(a for a in labels if a.axis < -event)
 
-    def _add_labels(self, labels: Labels) -> None:
-        if labels:
-            self._axis_labels += labels
-            require_aligned(self._owner, self._axis_labels)
-
     def _inner_axes(self, name: str) -> int:
-        """How many of an argument's last axes, or last batch axes, one batch element takes in."""
         return int(self._form.domains[self._form.names.index(name)].row)
 
     @classmethod
@@ -95,50 +113,25 @@ class Parameterized(Batch):
 
     @property
     def _owner(self) -> str:
-        """Who an error message speaks for."""
         return self._form.owner
+
+    @property
+    def _kind(self) -> type:
+        return self._form.law.kind
 
     def _validate(self) -> None:
         with self._backend.selected():
             parameters.validate(self._form, self._params)
 
-    def _checked_dtype(self, requested: Any) -> np.dtype:
-        dtype, kind = np.dtype(requested), self._form.law.kind
-        precision = PRECISIONS.get(dtype)
-        if kind is int and dtype in PRECISIONS and dtype.kind != "c":
-            return dtype
-        if precision is not None and (kind is complex or dtype.kind == "f"):
-            return dtype_of(kind, precision)
-        allowed = {int: "an integer type, bool, float32 or float64", float: "float32 or float64"}
-        choices = allowed.get(kind, "complex64 or complex128")
-        raise TypeError(f"{self._form.owner}: dtype must be {choices}, got {dtype}")
+    def _parameter_arrays(self) -> tuple[object, ...]:
+        return self._params
 
-    # Structure
-
-    @property
-    def batch_shape(self) -> Shape:
-        """The shape to which the parameters broadcast."""
-        return self._batch_shape
-
-    @property
-    def event_shape(self) -> Shape:
-        """The shape of one draw."""
-        return ()
-
-    @property
-    def dtype(self) -> np.dtype:
-        """The dtype of draws."""
-        if self._dtype is None:
-            return dtype_of(self._form.law.kind, self._precision or F64)
-        return self._dtype
-
-    @property
-    def device(self) -> str:
-        return self._backend.name
+    def _gradient_shapes(self) -> dict[str, Shape]:
+        triples = zip(self._form.names, self._form.domains, self._params, strict=True)
+        return {name: getattr(p, "shape", ()) for name, d, p in triples if d.kind is not int}
 
     @property
     def params(self) -> dict[str, Any]:
-        """The parameters as given, in constructor order, each in its own shape."""
         with default_mode():
             return {
                 name: _numpy_number(value, self._precision or F64)
@@ -160,21 +153,9 @@ class Parameterized(Batch):
             return dict(zip(self._form.names, self._params, strict=True))
         return self.params
 
-    def _options(self) -> dict[str, Any]:
-        return {
-            "dtype": None if self._dtype is None else self._dtype.name,
-            "device": None if self._backend is CPU else self.device,
-            "rng": self._key,
-            "validate_args": self._validated,
-            "weak": self._precision is None,
-        }
-
     @classmethod
-    def _assemble(cls, params: dict[str, Any], weak: bool, **options: Any) -> Self:
-        """Build from names, passing by a subclass's constructor.
-
-        `weak` says that any float arrays began as integers or numbers, so they set no precision.
-        """
+    def _assemble(cls, params: dict[str, Any], weak: bool = False, **options: Any) -> Self:
+        """`weak` says that any float arrays began as integers or numbers."""
         form = next(form for form in cls._FORMS if set(form.names) == set(params))
         self = cls.__new__(cls)
         self._setup(form, tuple(params[name] for name in form.names), **options)
@@ -182,15 +163,7 @@ class Parameterized(Batch):
             self._precision = None
         return self
 
-    def _copy(self, params: dict[str, Any], replaced: Collection[str] = (), **changes: Any) -> Self:
-        """Arguments that were not `replaced` have become plain arrays, and keep their labels."""
-        copy = self._assemble(params, **self._options() | changes)
-        kept = params.keys() - replaced
-        copy._add_labels(tuple(a for a in self._axis_labels if a.argument in kept))
-        return copy
-
     def replace(self, **params: ArrayLike) -> Self:
-        """A copy with some parameters changed. `logits` may replace `probs`, and so on."""
         for form in (self._form, *self._FORMS):
             if set(params) <= set(form.names):
                 kept = {name: p for name, p in self._given().items() if name in form.names}
@@ -201,28 +174,19 @@ class Parameterized(Batch):
         choices = " or ".join(f"({', '.join(form.names)})" for form in self._FORMS)
         raise TypeError(f"{type(self).__name__} takes {choices}, got ({', '.join(params)})")
 
-    def _expandable(self, batch_shape: ShapeLike) -> Shape:
-        shape, what = as_shape(batch_shape, "batch_shape"), f"{self._owner}: batch_shape"
-        if broadcast(self._batch_shape, shape, what) != shape:
-            raise ValueError(f"{what} {self._batch_shape} cannot be expanded to {shape}")
-        return shape
-
-    def expand(self, batch_shape: ShapeLike) -> Self:
-        """A copy whose parameters are broadcast to `batch_shape`, as views."""
-        shape = self._expandable(batch_shape)
-        expanded = {
-            name: np.broadcast_to(p, shape + (np.shape(p)[-1:] if domain.row else ()))
-            for (name, p), domain in zip(self.params.items(), self._form.domains, strict=True)
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        return {
+            name: np.broadcast_to(p, shape + np.shape(p)[np.ndim(p) - self._inner_axes(name) :])
+            for name, p in self.params.items()
         }
-        return self._copy(expanded)
 
-    def astype(self, dtype: DTypeLike) -> Self:
-        """A copy with the given `dtype`."""
-        return self._copy(self._given(), dtype=np.dtype(dtype), weak=False)
-
-    def to(self, device: Any) -> Self:
-        """A copy on the given device."""
-        return self._copy(self._given(), device=backend_named(device).name)
+    def _stored_form(self) -> tuple[Callable[[Record], object], Record]:
+        return load_distribution, {
+            "version": DISTRIBUTION_VERSION,
+            "family": stored_class(type(self)),
+            "params": {name: to_host(p) for name, p in self._given().items()},
+            "options": self._options(),
+        }
 
     def __repr__(self) -> str:
         parts = [f"{name}={brief(value)}" for name, value in self.params.items()]
@@ -243,7 +207,7 @@ def _numpy_number(value: Any, precision: np.dtype) -> Any:
         return precision.type(value)
     if type(value) is int:
         return I64.type(value) if value < 2**63 else np.uint64(value)
-    return value if value.ndim else value[()]
+    return value if value.ndim or is_lazy(value) else value[()]
 
 
 def brief(value: Any) -> str:

@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from numbadist import constraints
+import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, weighted
-from numbadist._core.distribution import Distribution, Gradient, parameter
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._families.discrete.bernoulli import Bernoulli
-from numbadist._families.wrappers.base import atoms_of, bounds_of, is_atom
-from numbadist._families.wrappers.excerpt import inner_draw
-from numbadist._families.wrappers.gradients import Break, scaled, scores, tail_scores
-from numbadist._families.wrappers.inversion import quantile_at
-from numbadist._families.wrappers.univariate import Tails, Univariate
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of, bounds_of, is_atom
+from numbadist._wrappers.excerpt import inner_draw
+from numbadist._wrappers.gradients import Break, scaled, scores, tail_scores
+from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 
 class _WithZero(constraints._Set):
@@ -36,7 +38,8 @@ class _WithZero(constraints._Set):
         return f"{self.base_constraint!r} or 0"
 
 
-class ZeroInflated(Univariate):
+@built_in
+class ZeroInflated(UnivariateWrapper):
     """0 with probability `gate`, and otherwise a draw of the univariate law `d`.
 
     The mass at 0 is gate + (1 - gate)·P(X = 0), and elsewhere `prob` is (1 - gate) times that of
@@ -50,6 +53,7 @@ class ZeroInflated(Univariate):
 
     _LAWS, _NUMBERS = ("d",), ("gate",)
     _gate: Array
+    has_rsample = False
 
     def __init__(
         self,
@@ -73,27 +77,24 @@ class ZeroInflated(Univariate):
         self._require("gate must be in [0, 1]", valid := (gate >= 0) & (gate <= 1), gate=gate)
         self._gate = np.where(valid, gate, 0.5)
 
-    @property
-    def has_rsample(self) -> bool:
-        return False
-
-    @property
-    def support(self) -> constraints.Constraint:
-        inner = self.d.support
+    def _support_set(self) -> constraints.Constraint:
+        inner = self._inner.support
         with self._backend.selected():
             return inner if inner.check(self._zeros).all() else _WithZero(inner)
 
     @cached_property
     def _atoms(self) -> list[Array]:
-        if self.d.support.is_discrete:
+        if self._inner.support.is_discrete:
             return []
-        return [*atoms_of(self.d), np.where(self._gate > 0, 0.0, np.nan)]
+        return [*atoms_of(self._inner), np.where(self._gate > 0, 0.0, np.nan)]
 
     @cached_property
     def _log_zeros(self) -> tuple[Array, Array]:
         """The log of the mass at 0: of the inner law, and of this one."""
         inner = np.where(
-            is_atom(self.d, self._zeros) & (self._zeros == 0), self.d.log_prob(self._zeros), -np.inf
+            is_atom(self._inner, self._zeros) & (self._zeros == 0),
+            self._inner.log_prob(self._zeros),
+            -np.inf,
         )
         rest = (1 - self._gate) * -np.expm1(inner)
         summed = np.logaddexp(np.log(self._gate), np.log1p(-self._gate) + inner)
@@ -104,7 +105,7 @@ class ZeroInflated(Univariate):
         return (widened(x) == 0) & (self._log_zeros[1] != -np.inf)
 
     def _log_prob(self, x: Array) -> Array:
-        inner = self.d.log_prob(x)
+        inner = self._inner.log_prob(x)
         passed = np.log1p(-self._gate).astype(inner.dtype) + inner
         if (self._gate == 1).any():
             passed = np.where((self._gate == 1) & (inner == np.inf), -np.inf, passed)
@@ -112,7 +113,7 @@ class ZeroInflated(Univariate):
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         x = self._array(x)
-        return self._inflated(x, self.d.log_cdf(x), self.d.log_sf(x))
+        return self._inflated(x, self._inner.log_cdf(x), self._inner.log_sf(x))
 
     def _inflated(self, x: Array, below: Array, above: Array) -> tuple[Array, Array]:
         shut, passed = np.log(self._gate), np.log1p(-self._gate)
@@ -123,19 +124,19 @@ class ZeroInflated(Univariate):
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
         gate, passed = self._gate, 1 - self._gate
-        negative = below <= passed * self.d.cdf(self._before(self._zeros))
+        negative = below <= passed * self._inner.cdf(self._before(self._zeros))
         positive = np.where(
             below < above,
-            below > gate + passed * self.d.cdf(self._zeros),
-            above < passed * self.d.sf(self._zeros),
+            below > gate + passed * self._inner.cdf(self._zeros),
+            above < passed * self._inner.sf(self._zeros),
         )
         lower = np.where(negative, below, below - gate) / passed
         upper = np.where(negative, above - gate, above) / passed
-        x = quantile_at(self.d, np.maximum(lower, 0), np.maximum(upper, 0))
+        x = quantile_at(self._inner, np.maximum(lower, 0), np.maximum(upper, 0))
         return np.where(negative, np.minimum(x, 0), np.where(positive, np.maximum(x, 0), 0)), False
 
     def _ends(self) -> tuple[Array, Array]:
-        low, high = self.d.icdf(self._zeros), self.d.isf(self._zeros)
+        low, high = self._inner.icdf(self._zeros), self._inner.isf(self._zeros)
         low, high = (np.where(self._gate < 1, end, 0) for end in (low, high))
         zero = np.where(self._gate > 0, 0, np.nan)
         return np.fmin(low, zero), np.fmax(high, zero)
@@ -149,41 +150,41 @@ class ZeroInflated(Univariate):
         return np.where(inner_draw(coin, shape, rng, coin.dtype), dtype.type(0), x)
 
     def _mean(self) -> Array:
-        return weighted(1 - self._gate, self._array(self.d.mean))
+        return weighted(1 - self._gate, self._array(self._inner.mean))
 
     def _spread(self) -> tuple[Array, Array]:
-        between = weighted(np.sqrt(self._gate), self._array(self.d.mean))
-        return np.where(self._gate < 1, np.hypot(self.d.stddev, between), 0), 1 - self._gate
+        between = weighted(np.sqrt(self._gate), self._array(self._inner.mean))
+        return np.where(self._gate < 1, np.hypot(self._inner.stddev, between), 0), 1 - self._gate
 
     def _entropy(self) -> Array:
         inner, own = self._log_zeros
-        elsewhere = self.d.entropy() + weighted(np.exp(inner), inner)
+        elsewhere = self._inner.entropy() + weighted(np.exp(inner), inner)
         rescaled = elsewhere + np.expm1(inner) * np.log1p(-self._gate)
         return weighted(1 - self._gate, rescaled) - weighted(np.exp(own), own)
 
     def _mode(self) -> Array:
         if self._kind is not int:
             self._lacks("mode", "a mass and a density cannot be compared")
-        return self._likeliest(self._zeros, self.d.mode).astype(np.int64)
+        return self._likeliest(self._zeros, self._inner.mode).astype(np.int64)
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         log_prob, zero, (inner, own) = self._log_prob(x), self._is_zero(x), self._log_zeros
         counts = self._counted(log_prob, weights)
         share = np.where(zero, np.exp(np.log1p(-self._gate) + inner - own), 1).astype(counts.dtype)
-        gradient = prefixed("d", scores(self.d, x, counts * share, summed))
+        gradient = prefixed("d", scores(self._inner, x, counts * share, summed))
         by_gate = np.where(zero, -np.expm1(inner) * np.exp(-own), -1 / (1 - self._gate))
         return log_prob, gradient | {"gate": weighted(counts, by_gate)}
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         x = self._array(x)
-        inner_below, inner_above = self.d.log_cdf(x), self.d.log_sf(x)
+        inner_below, inner_above = self._inner.log_cdf(x), self._inner.log_sf(x)
         below, above = self._inflated(x, inner_below, inner_above)
         upper, own = above < below, np.minimum(below, above)
         same = np.where(upper, inner_above, inner_below)
         other = np.where(upper, inner_below, inner_above)
         share = np.exp(np.log1p(-self._gate) + same - own)
         by_gate = np.where(upper == (x < 0), np.exp(other - own), -1 / (1 - self._gate))
-        inner = prefixed("d", scaled(tail_scores(self.d, x, upper), share))
+        inner = prefixed("d", scaled(tail_scores(self._inner, x, upper), share))
         return Tails(below, above, inner | {"gate": by_gate})
 
     def _breaks(self, least: float) -> list[Break]:
@@ -193,11 +194,11 @@ class ZeroInflated(Univariate):
         (inner, own), passed = self._log_zeros, 1 - self._gate + self._zeros
         log_passed, mass = np.log1p(-self._gate), np.exp(inner)
         worth = weighted(mass, log_passed + inner - own)
-        at_zero = scaled(self.d.grad_log_prob(self._zeros), worth)
+        at_zero = scaled(self._inner.grad_log_prob(self._zeros), worth)
         gradient = {
             name: weighted(aligned(passed, at_zero[name].ndim), g + at_zero[name])
-            for name, g in self.d.grad_entropy().items()
+            for name, g in self._inner.grad_entropy().items()
         }
-        elsewhere = self.d.entropy() + weighted(mass, inner)
+        elsewhere = self._inner.entropy() + weighted(mass, inner)
         by_gate = weighted(-np.expm1(inner), log_passed - own) - elsewhere
         return prefixed("d", gradient) | {"gate": by_gate}

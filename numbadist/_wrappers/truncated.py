@@ -9,20 +9,21 @@ import numpy as np
 
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, outside, sum_to, weighted
-from numbadist._core.distribution import Gradient
+from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import F32, F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
-from numbadist._families.wrappers.base import atoms_of, integers, is_atom
-from numbadist._families.wrappers.excerpt import Excerpt, inner_draw
-from numbadist._families.wrappers.gradients import Pullback, added, scaled, scores
-from numbadist._families.wrappers.inversion import either, inverted, quantile_at
-from numbadist._families.wrappers.univariate import EPSILON, Tails, Windowed
-from numbadist._families.wrappers.window import Edge, edge, grad_log_mass, log_mass
+from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import atoms_of, integers, is_atom
+from numbadist._wrappers.excerpt import Excerpt, inner_draw
+from numbadist._wrappers.gradients import added, scaled, scores
+from numbadist._wrappers.inversion import either, inverted, quantile_at
+from numbadist._wrappers.univariate import EPSILON, Tails, Windowed
+from numbadist._wrappers.window import Edge, edge, grad_log_mass, log_mass
 
 _UNIFORM = Uniform(0.0, 1.0)
 _LEAST_LEVEL = 1e-300
@@ -31,6 +32,7 @@ _LARGEST_TABLE = 2**22
 _OUTWARD = {"low": -1, "high": 1}
 
 
+@built_in
 class Truncated(Windowed):
     """The univariate law `d`, given that low ≤ X ≤ high. Either bound may be left out.
 
@@ -56,15 +58,15 @@ class Truncated(Windowed):
         if self._kind is int:
             self._low, self._high = np.ceil(self._low), np.floor(self._high)
         before = self._low - 1 if self._kind is int else self._before(self._low)
-        self._start, self._stop = (edge(self.d, x + self._zeros) for x in (before, self._high))
-        self._log_mass = total = log_mass(self.d, self._start, self._stop)
+        self._start, self._stop = (edge(self._inner, x + self._zeros) for x in (before, self._high))
+        self._log_mass = total = log_mass(self._inner, self._start, self._stop)
         self._require("d must have some mass from low to high", total != -np.inf, **given)
         rule = "the mass from low to high must be at least exp(-2**32), or too few digits are left"
         self._require(rule, ~(total < -_DEEPEST), **given)
 
     @cached_property
     def _atoms(self) -> list[Array]:
-        return [np.where(self._clipped(x) == x, x, np.nan) for x in atoms_of(self.d)]
+        return [np.where(self._clipped(x) == x, x, np.nan) for x in atoms_of(self._inner)]
 
     # Densities and tails
 
@@ -77,7 +79,7 @@ class Truncated(Windowed):
 
     def _log_prob(self, x: Array) -> Array:
         x = self._widened(x) if x.dtype.kind == "f" or self._precision is F32 else x
-        inside = self.d.log_prob(x) - self._log_mass
+        inside = self._inner.log_prob(x) - self._log_mass
         return np.where(outside(x, self._low, self._high), -np.inf, inside)
 
     def _log_prob_rounding(self) -> Any:
@@ -85,11 +87,14 @@ class Truncated(Windowed):
 
     def _cut(self, x: Array) -> Edge:
         x = np.floor(cast(x, F64)) if self._kind is int else self._widened(x)
-        return edge(self.d, np.minimum(np.maximum(x, self._start.x), self._stop.x))
+        return edge(self._inner, np.minimum(np.maximum(x, self._start.x), self._stop.x))
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         cut = self._cut(x)
-        below, above = log_mass(self.d, self._start, cut), log_mass(self.d, cut, self._stop)
+        below, above = (
+            log_mass(self._inner, self._start, cut),
+            log_mass(self._inner, cut, self._stop),
+        )
         return below - self._log_mass, above - self._log_mass
 
     def _through_inner(self, below: Array, above: Array) -> tuple[Array, Array]:
@@ -98,12 +103,12 @@ class Truncated(Windowed):
         lower, upper = np.exp(start.log_cdf) + below * mass, np.exp(stop.log_sf) + above * mass
         level = np.minimum(lower, upper)
         if not (lost := (level < _LEAST_LEVEL) & (below > 0) & (above > 0)).any():
-            return self._clipped(quantile_at(self.d, lower, upper)), np.log(level)
-        x = quantile_at(self.d, *(np.maximum(tail, _LEAST_LEVEL) for tail in (lower, upper)))
+            return self._clipped(quantile_at(self._inner, lower, upper)), np.log(level)
+        x = quantile_at(self._inner, *(np.maximum(tail, _LEAST_LEVEL) for tail in (lower, upper)))
         lower = np.logaddexp(start.log_cdf, np.log(below) + self._log_mass)
         upper = np.logaddexp(stop.log_sf, np.log(above) + self._log_mass)
         level = np.minimum(lower, upper)
-        x = inverted(self.d, level, upper < lower, x, self._bounds, lost, in_logs=True)
+        x = inverted(self._inner, level, upper < lower, x, self._bounds, lost, in_logs=True)
         return self._clipped(x), level
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
@@ -111,11 +116,11 @@ class Truncated(Windowed):
         own_level = np.log(np.minimum(below, above)) + self._log_mass
         # The inner level has rounded away digits of ours. That matters if x could have held them.
         rough = inner_level - own_level > 3
-        if self.d.support.is_discrete or not rough.any():
+        if self._inner.support.is_discrete or not rough.any():
             return x, rough
-        rough = rough & (inner_level - self.d.log_prob(x) > np.log(4 * abs(x)))
+        rough = rough & (inner_level - self._inner.log_prob(x) > np.log(4 * abs(x)))
         end = np.where(below < above, *self._bounds)
-        step = np.exp(own_level - self.d.log_prob(end))
+        step = np.exp(own_level - self._inner.log_prob(end))
         linear = rough & (inner_level - own_level > 18) & (step < np.inf)
         return np.where(linear, self._clipped(end + np.where(below < above, step, -step)), x), rough
 
@@ -143,7 +148,7 @@ class Truncated(Windowed):
         if self._one_tail is not None:
             upper, start, span = self._one_tail
             levels = start + span * (abs(upper - u) + np.where(upper, -(2.0**-54), 2.0**-54))
-            return self._clipped(either(upper, self.d.icdf, self.d.isf, levels, 0.0))
+            return self._clipped(either(upper, self._inner.icdf, self._inner.isf, levels, 0.0))
         below, above = u + 2.0**-54, (1 - u) - 2.0**-54  # the middle of u's cell, exactly if small
         if not self._is_narrow:
             return self._through_inner(below, above)[0]
@@ -201,9 +206,9 @@ class Truncated(Windowed):
 
     def _log_density(self, x: Array, toward: float) -> Array:
         """That of `d`. At a point mass it is the density just to one side."""
-        if atoms_of(self.d):
-            x = np.where(is_atom(self.d, x), np.nextafter(x, toward), x)
-        return self.d.log_prob(x)
+        if atoms_of(self._inner):
+            x = np.where(is_atom(self._inner, x), np.nextafter(x, toward), x)
+        return self._inner.log_prob(x)
 
     @cached_property
     def _log_rates(self) -> dict[str, Array]:
@@ -221,13 +226,15 @@ class Truncated(Windowed):
 
     @cached_property
     def _grad_log_mass(self) -> Gradient:
-        gradient = prefixed("d", grad_log_mass(self.d, self._start, self._stop, self._log_mass))
+        gradient = prefixed(
+            "d", grad_log_mass(self._inner, self._start, self._stop, self._log_mass)
+        )
         return gradient | {k: _OUTWARD[k] * np.exp(rate) for k, rate in self._log_rates.items()}
 
     def _gradient(self, x: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
         of_mass, log_prob = self._grad_log_mass, self._log_prob(x)
         counts = self._counted(log_prob, weights)
-        gradient = prefixed("d", scores(self.d, self._widened(x), counts, summed))
+        gradient = prefixed("d", scores(self._inner, self._widened(x), counts, summed))
         counts = sum_to(counts, self._batch_shape) if summed else counts
         for name, slope in of_mass.items():
             extra = slope.ndim - len(self._batch_shape)
@@ -237,19 +244,22 @@ class Truncated(Windowed):
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         cut = self._cut(x)
-        below, above = log_mass(self.d, self._start, cut), log_mass(self.d, cut, self._stop)
+        below, above = (
+            log_mass(self._inner, self._start, cut),
+            log_mass(self._inner, cut, self._stop),
+        )
         upper, own = above < below, np.minimum(below, above)
         start, stop = (
             Edge(*(np.where(upper, *pair) for pair in zip(*ends, strict=True)))
             for ends in ((cut, self._start), (self._stop, cut))
         )
-        of_side = prefixed("d", grad_log_mass(self.d, start, stop, own))
+        of_side = prefixed("d", grad_log_mass(self._inner, start, stop, own))
         gradient = {name: g - self._grad_log_mass[name] for name, g in of_side.items()}
         for name, rate in self._log_rates.items():
             near = upper == (name == "high")
             change = np.where(near, np.exp(rate + abs(below - above)), -np.exp(rate))
             gradient[name] = _OUTWARD[name] * change
-        if not self.d.support.is_discrete:
+        if not self._inner.support.is_discrete:
             slope = np.exp(self._log_density(cut.x, np.inf) - own)
             gradient["value"] = np.where(upper, -slope, slope)
         return Tails(below - self._log_mass, above - self._log_mass, gradient)

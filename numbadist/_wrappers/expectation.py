@@ -11,8 +11,7 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._families.wrappers.base import kind_of
-from numbadist._families.wrappers.inversion import either
+from numbadist._wrappers.inversion import either
 
 Function = Callable[[Array], Array]
 Integrands = Callable[[Array], tuple[Array, Array]]
@@ -59,7 +58,7 @@ def expectations(d: Distribution, integrands: Integrands, zeros: Array) -> Array
     `integrands(x)` gives the values and their rounding. x has an axis of length 1 in front of the
     shape of `zeros`, and they lie along that.
     """
-    if kind_of(d) is int:
+    if d._kind is int:
         runs = likely_points(d, zeros[None])
         return sum(weighted(d.prob(k), integrands(k)[0]).sum(0) for k in runs)
     if d.support.is_discrete:

@@ -1,1 +1,0 @@
-"""Distributions made of other distributions."""

@@ -1,0 +1,3 @@
+"""Laws that are made from other laws."""
+
+import numbadist._wrappers.adapter  # noqa: F401 (it makes itself known to the wrappers)
