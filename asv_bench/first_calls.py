@@ -16,7 +16,8 @@ from benchmarks.families import OPERATIONS
 from benchmarks.laws import FAMILIES, law
 from report import rewrite, table
 
-from numbadist._engine.cpu import driver, native
+from numbadist._compiler import native
+from numbadist._engine.cpu import driver
 
 COLD_TARGET, WARM_TARGET = 3.0, 0.1
 SURVEYS = {"10 values": (10, OPERATIONS), "Tails of 100,000": (10**5, ("cdf", "icdf"))}

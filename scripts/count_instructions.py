@@ -26,8 +26,8 @@ from cuda.pathfinder import find_nvidia_binary_utility
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import numbadist as nd
+from numbadist._compiler.cubins import compile_cubin
 from numbadist._engine import devices
-from numbadist._engine.cuda.compiler import compile_cubin
 from tests.cuda.stand_in import CAPABILITY, HostRuntime
 
 ROWS, COLUMNS = 8, 5

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 import numbadist as nd
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import exp, log
-from numbadist._math.jit import scalar
 from numbadist._math.quadrature import gauss_legendre, trapezoid
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.tail import hazard_tail

@@ -13,7 +13,7 @@ from tests.processes import posix, python, run
 
 DRAW = """
     import numbadist as nd
-    from numbadist._engine.cpu import native
+    from numbadist._compiler import native
 
     compiled, compile_function = [], native.compile_function
     native.compile_function = lambda *args: compiled.append(args) or compile_function(*args)
@@ -210,8 +210,8 @@ def test_a_failed_lockstep_rewrite_costs_only_speed_and_one_warning(fault):
         import warnings
         import numpy as np
         import numbadist as nd
-        from numbadist._engine import cache
-        from numbadist._engine.cpu import lanes
+        from numbadist._compiler import cache
+        from numbadist._compiler import lanes
 
         load, cache.save = cache.load, lambda key, value: None
         cache.load = lambda key: None if "lockstep" in key else load(key)

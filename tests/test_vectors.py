@@ -11,14 +11,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import numbadist as nd
+from numbadist._compiler import cache, lanes, native
+from numbadist._compiler.jit import scalar
+from numbadist._compiler.lanes.flow import Unsupported
+from numbadist._compiler.lanes.widen import widened
 from numbadist._core import discrete
 from numbadist._core.domains import F64
-from numbadist._engine import cache
-from numbadist._engine.cpu import backend, lanes, native, stages
-from numbadist._engine.cpu.lanes.flow import Unsupported
-from numbadist._engine.cpu.lanes.widen import widened
+from numbadist._engine.cpu import backend, stages
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar
 from numbadist._math.memory import array_at
 from tests.cases import has_tails, over_cases
 from tests.processes import run

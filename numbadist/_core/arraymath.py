@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F32, F64
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar, scalar_named
 
 
 def home(value: Any) -> Backend:

@@ -10,7 +10,7 @@ from typing import Any
 
 from numbadist._core.arrays import broadcast
 from numbadist._core.elements import origin
-from numbadist._core.law import Form, Function
+from numbadist._core.law import Function, Parameterization
 from numbadist._engine.backend import Shape
 
 _REUSE, _MOST_PREPARED = 4, 2**16
@@ -33,14 +33,16 @@ def _positions_read(function: Function) -> set[int]:
 
 
 @functools.cache
-def _reads(form: Form, quantity: str) -> tuple[bool, ...]:
+def _reads(form: Parameterization, quantity: str) -> tuple[bool, ...]:
     """For each parameter, whether a quantity's constants, which may include log_prob's, need it."""
     functions = {origin(form, name)[1].prepare for name in (quantity, "log_prob")}
     read = set().union(*(_positions_read(function) for function in functions if function))
     return tuple(i in read for i in range(len(form.names)))
 
 
-def needed(form: Form, quantity: str, params: tuple[Any, ...]) -> tuple[tuple[Any, ...], Shape]:
+def needed(
+    form: Parameterization, quantity: str, params: tuple[Any, ...]
+) -> tuple[tuple[Any, ...], Shape]:
     """The parameters with 0 for each that the constants ignore, and the shape of the others.
 
     A Normal's constant depends on its scale alone, which often has far fewer entries than its loc.

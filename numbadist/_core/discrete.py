@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
 from numbadist._core.domains import F64, I64
 from numbadist._core.parameters import python_number
@@ -16,7 +17,6 @@ from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar
 from numbadist._rng.noise import WORD
 from numbadist._samplers.alias import alias_draw, build_alias_table
 

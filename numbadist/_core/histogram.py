@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F32, F64, I64
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import int64
 
 _BINS = 4096

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import Domain, Relation
-from numbadist._math.jit import scalar
 from numbadist._rng.noise import Noise
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -17,16 +17,16 @@ class Formula(NamedTuple):
     function: Function
     prepare: Function | None
     """Maps the arguments to constants, which follow them in the call of `function`."""
-    otherwise: Function | None
+    fallback: Function | None
     """Takes over, in the scalar pass, where `function` gives NaN or does not accept a draw."""
-    alone: Function | None
+    scalar_variant: Function | None
     """Stands in for `log_prob` in users' scalar code on the CPU, if another way is faster there."""
-    single: bool
+    float32_safe: bool
     """Accurate in float32 arithmetic. Other formulas compute in float64 and are rounded."""
     noise: tuple[Noise, ...]
     """The variates that a sampler is handed for each attempt."""
     rejects: bool
-    """A sampler's "no" is final. Without this, it means that `otherwise` must decide."""
+    """A sampler's "no" is final. Without this, it means that `fallback` must decide."""
     packed: bool = False
     """A sampler that families share takes just two tuples: its noise and its constants."""
 
@@ -34,8 +34,8 @@ class Formula(NamedTuple):
 class Law:
     """The scalar formulas of a family, which know nothing of shapes, threads or devices.
 
-    `kind` is the type of a draw: float, int or complex. `single` and `prepare` are the defaults for
-    its formulas. With `exact_values`, integer values reach the formulas as integers.
+    `kind` is the type of a draw: float, int or complex. `float32_safe` and `prepare` are the
+    defaults for its formulas. With `exact_values`, integer values reach the formulas as integers.
     """
 
     def __init__(
@@ -43,12 +43,12 @@ class Law:
         name: str,
         kind: type = float,
         *,
-        single: bool = False,
+        float32_safe: bool = False,
         prepare: Function | None = None,
         exact_values: bool = False,
     ) -> None:
         self.name, self.kind, self.exact_values = name, kind, exact_values
-        self._single, self._prepare = single, prepare
+        self._float32_safe, self._prepare = float32_safe, prepare
         self.formulas: dict[str, Formula] = {}
 
     def formula(self, function: F) -> F:
@@ -59,9 +59,9 @@ class Law:
         self,
         *,
         prepare: Function | None = None,
-        otherwise: Function | None = None,
-        alone: Function | None = None,
-        single: bool = False,
+        fallback: Function | None = None,
+        scalar_variant: Function | None = None,
+        float32_safe: bool = False,
         noise: tuple[Noise, ...] = (),
         rejects: bool = False,
     ) -> Callable[[F], F]:
@@ -70,9 +70,9 @@ class Law:
             self.formulas[function.__name__] = Formula(
                 compiled,
                 prepare or self._prepare,
-                otherwise,
-                alone,
-                single or self._single,
+                fallback,
+                scalar_variant,
+                float32_safe or self._float32_safe,
                 noise,
                 rejects,
             )
@@ -88,7 +88,7 @@ class Law:
         return law
 
 
-class Form:
+class Parameterization:
     """One way to give a law its parameters, such as `probs` or `logits`.
 
     A formula's arguments are the parameters, then `flags`: constants that tell the forms of a law

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar_named
 from numbadist._core.domains import I64, dtype_of
 from numbadist._core.elements import element
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar_named
 
 
-def _param_slots(form: Form, precision: np.dtype, rows: np.dtype | None) -> tuple[Slot, ...]:
+def _param_slots(
+    form: Parameterization, precision: np.dtype, rows: np.dtype | None
+) -> tuple[Slot, ...]:
     return tuple(
         Slot(rows or precision, True) if domain.row else Slot(dtype_of(domain.kind, precision))
         for domain in form.domains
@@ -23,7 +25,7 @@ def _param_slots(form: Form, precision: np.dtype, rows: np.dtype | None) -> tupl
 
 @functools.cache
 def operation(
-    form: Form,
+    form: Parameterization,
     quantity: str,
     precision: np.dtype,
     prepared: bool,
@@ -60,7 +62,9 @@ def operation(
 
 
 @functools.cache
-def preparation(form: Form, quantity: str, precision: np.dtype, rows: np.dtype | None) -> Operation:
+def preparation(
+    form: Parameterization, quantity: str, precision: np.dtype, rows: np.dtype | None
+) -> Operation:
     """From the parameters to the constants of a quantity."""
     inner = element(form, quantity, precision)
     name = f"{form.name}.{quantity}.{precision}.constants.{rows}"

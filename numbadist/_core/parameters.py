@@ -11,7 +11,7 @@ import numpy as np
 
 from numbadist._core.arrays import as_array, broadcast, compact, wider
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
@@ -26,7 +26,7 @@ class Parameters(NamedTuple):
     backend: Backend
 
 
-def plain_numbers(form: Form, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
+def plain_numbers(form: Parameterization, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """The short way for the commonest case: valid Python numbers. None for any other."""
     i = 0  # zip would take longer than all the rest
     for kind, low, high in form.plain_domains:
@@ -42,7 +42,7 @@ def plain_numbers(form: Form, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
 
 
 def convert(
-    form: Form,
+    form: Parameterization,
     given: tuple[Any, ...],
     precision: np.dtype | None,
     backend: Backend | None,
@@ -181,7 +181,7 @@ def _index_text(index: tuple[int, ...]) -> str:
     return str(index[0] if len(index) == 1 else index)
 
 
-def validate(form: Form, values: tuple[Any, ...]) -> None:
+def validate(form: Parameterization, values: tuple[Any, ...]) -> None:
     for name, domain, value in zip(form.names, form.domains, values, strict=True):
         if not _inside(value, domain.low, domain.high):
             wide = np.asarray(to_host(value)) + np.int64(0)
@@ -208,7 +208,7 @@ def _parts(array: Array) -> list[Array]:
     return [array.real, array.imag] if array.dtype.kind == "c" else [array]
 
 
-def fit_single(form: Form, values: tuple[Any, ...]) -> bool:
+def fit_float32(form: Parameterization, values: tuple[Any, ...]) -> bool:
     """Whether the parameters stay valid, and well within range, when rounded to float32."""
     if not all(_inside(v, *d.bounds(F32)) for v, d in zip(values, form.domains, strict=True)):
         return False
@@ -220,7 +220,9 @@ def fit_single(form: Form, values: tuple[Any, ...]) -> bool:
     return bool(form.relation.holds(*rounded).all())
 
 
-def one_of(forms: tuple[Form, Form], first: Any, second: Any) -> tuple[Form, Any]:
+def one_of(
+    forms: tuple[Parameterization, Parameterization], first: Any, second: Any
+) -> tuple[Parameterization, Any]:
     """Of two forms that differ in their last parameter, the one that was given, and its value."""
     if (first is None) == (second is None):
         names = " or ".join(form.names[-1] for form in forms)

@@ -17,7 +17,7 @@ from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels, labels_of
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named, to_host
@@ -48,8 +48,8 @@ class Parametric(Distribution):
     """What the univariate and the multivariate families share."""
 
     _HAS_FORMULAS, has_rsample = True, True
-    _FORMS: ClassVar[tuple[Form, ...]]
-    _form: Form
+    _FORMS: ClassVar[tuple[Parameterization, ...]]
+    _form: Parameterization
     _params: tuple[Any, ...]
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
@@ -57,7 +57,7 @@ class Parametric(Distribution):
 
     def _setup(
         self,
-        form: Form,
+        form: Parameterization,
         given: tuple[Any, ...],
         dtype: Any,
         device: Any,
@@ -105,7 +105,7 @@ class Parametric(Distribution):
         return int(self._form.domains[self._form.names.index(name)].row)
 
     @classmethod
-    def _transient(cls, form: Form, given: tuple[Any, ...], device: Any) -> Self:
+    def _transient(cls, form: Parameterization, given: tuple[Any, ...], device: Any) -> Self:
         """A distribution for one draw, which checks its parameters but need not copy them."""
         self = cls.__new__(cls)
         self._setup(form, given, None, device, None, True, copy=False)

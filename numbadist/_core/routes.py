@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 from typing import Any, NamedTuple
 
+from numbadist._compiler.jit import calls_a_routine
 from numbadist._core.domains import F64
 from numbadist._core.elements import element, origin, shares_constants
 from numbadist._core.elements.chosen import CHOICES
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.operations import operation
 from numbadist._engine.cpu.backend import REPEATED, Program, program_for
-from numbadist._math.jit import calls_a_routine
 
 
 class Route(NamedTuple):
@@ -20,7 +20,7 @@ class Route(NamedTuple):
     quantity: str
     choices: tuple[int, ...]
     """What selects it, if it shares a kernel."""
-    single: bool
+    float32_safe: bool
     """It has a float32 kernel."""
     prepares: bool
     shares_constants: bool
@@ -29,10 +29,12 @@ class Route(NamedTuple):
 
 
 @functools.cache
-def route_of(form: Form, quantity: str) -> Route:
+def route_of(form: Parameterization, quantity: str) -> Route:
     source, formula = origin(form, quantity)
     slow = calls_a_routine(formula.function) and not formula.noise
-    shared = slow and source in ("tail", "quantile") and not (formula.otherwise or formula.single)
+    shared = (
+        slow and source in ("tail", "quantile") and not (formula.fallback or formula.float32_safe)
+    )
     shared |= source == "tail" and quantity in ("icdf", "isf")  # a search
     shared = (shared and not form.law.exact_values) or source == "grad_tail"
     quantity, choices = CHOICES[quantity] if shared else (quantity, ())
@@ -40,11 +42,13 @@ def route_of(form: Form, quantity: str) -> Route:
     is_summary = not inner.values and not inner.noise
     hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
     prepares, shares = inner.constants > 0, shares_constants(form, quantity)
-    return Route(quantity, choices, formula.single, prepares, shares, hoists)
+    return Route(quantity, choices, formula.float32_safe, prepares, shares, hoists)
 
 
 @functools.cache
-def plain_program(form: Form, quantity: str, *values: Any) -> tuple[Program, tuple[int, ...]]:
+def plain_program(
+    form: Parameterization, quantity: str, *values: Any
+) -> tuple[Program, tuple[int, ...]]:
     """The CPU program for valid Python numbers and values of these dtypes, and its `choices`."""
     route = route_of(form, quantity)
     step = operation(form, route.quantity, F64, False, None, False)

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.elementary import maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, floor, int64, where
 
 Results = Callable[[str, range], np.ndarray]

@@ -25,7 +25,7 @@ from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU, REPEATED, Program
 from numbadist._engine.devices import Device, backend_of
 from numbadist._engine.operation import Operation
-from numbadist._rng.keys import AnyKey, Loan
+from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
 SMALL = 1024
@@ -58,11 +58,11 @@ class Univariate(Parametric):
             return kept[1]
 
     @cached_property
-    def _fits_single(self) -> bool:
+    def _fits_float32(self) -> bool:
         if self._precision is F32 and not self._validated:
             return True
         with self._backend.selected():
-            return parameters.fit_single(self._form, self._params)
+            return parameters.fit_float32(self._form, self._params)
 
     def _plan(
         self,
@@ -73,7 +73,7 @@ class Univariate(Parametric):
         backend: Backend,
     ) -> Plan:
         form, params, route = self._form, self._params, route_of(self._form, quantity)
-        if precision is F32 and not (route.single and self._fits_single):
+        if precision is F32 and not (route.float32_safe and self._fits_float32):
             precision = F64
             if (
                 quantity.startswith("draw")
@@ -277,12 +277,14 @@ class Univariate(Parametric):
         self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
     ) -> tuple[Array, Pullback]:
         """The pullback replays the draw from its stream, so it keeps no array."""
-        z = self._new_draws(shape, loan := Loan(key), dtype, backend, out)
+        z = self._new_draws(shape, transaction := KeyTransaction(key), dtype, backend, out)
 
         def pullback(upstream: Array) -> Gradient:
             targets, precision = self._gradient_shapes(), PRECISIONS[dtype] or F64
             operands = Operands((upstream,), shape, precision, backend)
-            totals = self._total("pullback", *operands, list(targets.values()), loan.calls[-1])
+            totals = self._total(
+                "pullback", *operands, list(targets.values()), transaction.calls[-1]
+            )
             return dict(zip(targets, totals, strict=True))
 
         return z, pullback

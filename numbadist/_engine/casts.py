@@ -12,10 +12,10 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
+from numbadist._compiler.jit import scalar
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar
 
 
 @scalar

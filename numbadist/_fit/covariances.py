@@ -28,7 +28,7 @@ def _normal(spread: np.ndarray, total: float, of_loc: bool) -> np.ndarray:
 _FORMULAS: dict[str, Any] = {"diagonal plus outer": _diagonal_plus_outer, "normal": _normal}
 
 
-class Deferred(NamedTuple):
+class StructuredCovariance(NamedTuple):
     formula: str
     arguments: tuple[Any, ...]
 

@@ -12,12 +12,12 @@ from numbadist._core import parameters
 from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._fit import bounded, continuous, discrete, vectors, weibull
-from numbadist._fit.covariances import Deferred
+from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import Params, build
 from numbadist._fit.method import Estimate, Method, Problem
 from numbadist._fit.result import FitResult, result_of
@@ -101,7 +101,7 @@ def _family_of(cls: type[Parametric]) -> type[Parametric]:
     )
 
 
-def form_with(family: type[Parametric], owner: str, fixed: Params) -> Form:
+def form_with(family: type[Parametric], owner: str, fixed: Params) -> Parameterization:
     """The first form that has the fixed names, if the rest can be estimated."""
     form = next((form for form in family._FORMS if set(fixed) <= set(form.names)), None)
     if form is None:
@@ -118,13 +118,15 @@ def form_with(family: type[Parametric], owner: str, fixed: Params) -> Form:
     return form
 
 
-def checked_fixed(form: Form, method: Method, owner: str, of_x: Shape, fixed: Params) -> Params:
+def checked_fixed(
+    form: Parameterization, method: Method, owner: str, of_x: Shape, fixed: Params
+) -> Params:
     """The fixed parameters on the host, in double precision."""
     domains = {n: d for n, d in zip(form.names, form.domains, strict=True) if n in fixed}
-    part = Form(form.law, domains, owner=owner)
+    part = Parameterization(form.law, domains, owner=owner)
     values = []
     for name, domain in domains.items():
-        alone = Form(form.law, {name: domain}, owner=owner)
+        alone = Parameterization(form.law, {name: domain}, owner=owner)
         (value,) = parameters.convert(alone, (fixed[name],), F64, CPU, True).values
         if not domain.row:
             shapes = [(), of_x] if method.by_row else [()]
@@ -144,7 +146,9 @@ def _typical(sample: Sample, name: str) -> float:
     return float(sample.mean(sample.per_row[name].astype(F64)))
 
 
-def _errors(free: list[str], estimate: Estimate) -> tuple[Params, np.ndarray | Deferred]:
+def _errors(
+    free: list[str], estimate: Estimate
+) -> tuple[Params, np.ndarray | StructuredCovariance]:
     """The errors of every free parameter, with NaN for those that have none."""
     if list(estimate.stderr) == free:
         return dict(estimate.stderr), estimate.covariance

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.parametric import Parametric
 from numbadist._fit.coordinates import Axis
-from numbadist._fit.covariances import Deferred
+from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import Likelihood, Params, likelihood_of
 from numbadist._fit.sample import REALS, Sample, Values
 
@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
     converged: bool = True
     stderr: dict[str, Any] = {}  # noqa: RUF012
     """Of the parameters that have one, in constructor order."""
-    covariance: np.ndarray | Deferred = np.empty((0, 0))
+    covariance: np.ndarray | StructuredCovariance = np.empty((0, 0))
     """Of the same parameters."""
 
     def noting(self, remark: str) -> Estimate:
@@ -76,7 +76,7 @@ class Method(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Problem:
     family: type[Parametric]
-    form: Form
+    form: Parameterization
     method: Method
     sample: Sample
     known: Params

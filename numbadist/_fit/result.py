@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 import numbadist._stored as _stored
 from numbadist._core.distribution import Distribution, PlotKind
 from numbadist._core.parametric import brief
-from numbadist._fit.covariances import Deferred
+from numbadist._fit.covariances import StructuredCovariance
 from numbadist._registry import built_in
 
 
@@ -48,7 +48,7 @@ class FitResult:
         kept = self._record["covariance"]
         if isinstance(kept, np.ndarray):
             return kept.copy()
-        return Deferred(*kept).matrix()
+        return StructuredCovariance(*kept).matrix()
 
     @property
     def log_likelihood(self) -> float:
@@ -89,7 +89,7 @@ class FitResult:
 def result_of(
     distribution: Distribution,
     stderr: dict[str, Any],
-    covariance: np.ndarray | Deferred,
+    covariance: np.ndarray | StructuredCovariance,
     log_likelihood: float,
     converged: bool,
     message: str,
@@ -99,7 +99,9 @@ def result_of(
             "distribution": distribution,
             "stderr": stderr,
             # A plain tuple, so that a pickle names no class of ours.
-            "covariance": tuple(covariance) if isinstance(covariance, Deferred) else covariance,
+            "covariance": tuple(covariance)
+            if isinstance(covariance, StructuredCovariance)
+            else covariance,
             "log_likelihood": np.float64(log_likelihood),
             "converged": bool(converged),
             "message": message,

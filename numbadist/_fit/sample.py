@@ -11,7 +11,7 @@ import numpy as np
 
 from numbadist._core.arrays import as_array
 from numbadist._core.domains import F64, dtype_of
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
@@ -177,7 +177,13 @@ def require_rows(owner: str, usable_rows: int) -> None:
 
 
 def read_sample(
-    owner: str, form: Form, x: Any, weights: Any, censoring: Any, is_vector: bool, places: Any
+    owner: str,
+    form: Parameterization,
+    x: Any,
+    weights: Any,
+    censoring: Any,
+    is_vector: bool,
+    places: Any,
 ) -> Sample:
     """Check the columns' shapes, and each weight and code. `usable` checks x."""
     x = as_array(x, f"{owner}: x", form.law.kind)[0]

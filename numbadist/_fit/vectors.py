@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from numbadist._engine.devices import to_host
-from numbadist._fit.covariances import Deferred
+from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import build
 from numbadist._fit.method import FOUND, Estimate, Method, Problem
 from numbadist._fit.sample import COUNTS, POSITIVE, now
@@ -23,7 +23,7 @@ def _categorical(problem: Problem) -> Estimate:
     inside = np.where((probs > 0) & (probs < 1), probs, np.nan)
     estimate = evaluated(problem, {"probs": probs})._replace(
         stderr={"probs": np.sqrt(inside * (1 - inside) / sample.total)},
-        covariance=Deferred(
+        covariance=StructuredCovariance(
             "diagonal plus outer", (inside / sample.total, -1 / sample.total, inside)
         ),
     )
@@ -64,7 +64,9 @@ def _dirichlet(problem: Problem) -> Estimate:
     total = sample.total
     return estimate._replace(
         stderr={"concentration": np.sqrt((spread + coupling * spread**2) / total)},
-        covariance=Deferred("diagonal plus outer", (spread / total, coupling / total, spread)),
+        covariance=StructuredCovariance(
+            "diagonal plus outer", (spread / total, coupling / total, spread)
+        ),
     )
 
 
@@ -104,8 +106,10 @@ def _multivariate_normal(problem: Problem) -> Estimate:
     if fits_spread:
         products = np.outer(deviations, deviations)
         stderr["covariance_matrix"] = np.hypot(products, spread) / np.sqrt(total)
-    covariance: np.ndarray | Deferred = (
-        Deferred("normal", (spread, total, "loc" in stderr)) if fits_spread else spread / total
+    covariance: np.ndarray | StructuredCovariance = (
+        StructuredCovariance("normal", (spread, total, "loc" in stderr))
+        if fits_spread
+        else spread / total
     )
     return evaluated(problem, params)._replace(stderr=stderr, covariance=covariance)
 

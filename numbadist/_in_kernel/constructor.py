@@ -10,12 +10,12 @@ from numba.core.errors import TypingError
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
 from numba.extending import models, register_model
 
+from numbadist._compiler.jit import is_cpu
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.value import DistributionType, emit_distribution, precision_of
-from numbadist._math.jit import is_cpu
 
 _SCALARS = {
     int: ("an integer", (types.Integer, types.Boolean)),

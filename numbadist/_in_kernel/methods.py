@@ -14,13 +14,13 @@ from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, register_model
 
+from numbadist._compiler.jit import is_cpu, scalar, scalar_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64, dtype_of
 from numbadist._core.elements import Element, element, origin, shares_constants
 from numbadist._core.law import Function
 from numbadist._engine.emit import converter, is_unsettled
 from numbadist._in_kernel.value import DistributionType, precision_of
-from numbadist._math.jit import is_cpu, scalar, scalar_named
 from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import STATE, U64, Stream, local_stream
 
@@ -50,7 +50,7 @@ def _element(
 ) -> tuple[Element, np.dtype]:
     """A quantity's element, and the precision in which it computes."""
     try:
-        working = precision if origin(kind.form, quantity)[1].single else F64
+        working = precision if origin(kind.form, quantity)[1].float32_safe else F64
     except NotImplementedError as error:
         raise TypingError(
             f"{error}" + " in compiled code" * (quantity == "grad_log_prob")

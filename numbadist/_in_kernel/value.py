@@ -13,22 +13,24 @@ from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
+from numbadist._compiler.jit import libraries_of
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import wrap_to_int64
-from numbadist._math.jit import libraries_of
 from numbadist._registry import built_ins
 
 
 class DistributionType(types.Type):
-    """Numba pickles types into a user's cache, so this holds names rather than a `Form`."""
+    """Numba pickles types into a user's cache, so this holds names rather than objects."""
 
-    def __init__(self, form: Form, rows: Sequence[Any], precision: np.dtype | None) -> None:
+    def __init__(
+        self, form: Parameterization, rows: Sequence[Any], precision: np.dtype | None
+    ) -> None:
         self.family, self.names, self.precision = form.law.name, form.names, precision
         arrays = iter(rows)
         self.params = types.Tuple(
@@ -45,11 +47,11 @@ class DistributionType(types.Type):
         super().__init__(f"{self.family}({fields}{'' if precision else ', weak'})")
 
     @property
-    def forms(self) -> tuple[Form, ...]:
+    def forms(self) -> tuple[Parameterization, ...]:
         return built_ins(Parametric)[self.family]._FORMS
 
     @property
-    def form(self) -> Form:
+    def form(self) -> Parameterization:
         return next(form for form in self.forms if form.names == self.names)
 
 

@@ -11,15 +11,15 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.elements import element
 from numbadist._core.events.gradients import settled
-from numbadist._core.law import Form, Function
+from numbadist._core.law import Function, Parameterization
 from numbadist._families.multivariate import dirichlet, multivariate_normal, rows, variates
 from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm
 from numbadist._families.multivariate.linear import factor_if_symmetric, multiply
 from numbadist._math.elementary import log
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import INF, NAN
 from numbadist._rng.noise import normals
 from numbadist._rng.sequential import noise_reader
@@ -43,7 +43,7 @@ class Compiled(NamedTuple):
     arrays: dict[str, Function]
 
 
-def _gamma_sampler(form: Form) -> Function:
+def _gamma_sampler(form: Parameterization) -> Function:
     inner = element(form, "draw", F64)
     finish, prepare, read = inner.second, inner.prepare, noise_reader(inner.noise)
 

@@ -4,12 +4,12 @@ from numbadist._kl import (  # noqa: F401
     categorical,
     continuous,
     counts,
+    exponential_family,
     gamma_based,
     logistic_normal,
     matrices,
     mixed,
-    shares,
-    tilts,
+    simplex,
     wrappers,
 )
 from numbadist._kl.registry import grad_kl_divergence, kl_divergence, register_kl

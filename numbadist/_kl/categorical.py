@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64
 from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel, Row
@@ -25,7 +26,6 @@ from numbadist._kl.ratios import any_ratio, bend
 from numbadist._kl.registry import Gradients, named
 from numbadist._math import tables
 from numbadist._math.elementary import exp, expm1, log, log1p, maximum, times_or_zero
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, polynomial, where
 
 _exp_remainder = polynomial(tables.EXP)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._families.continuous.cauchy import Cauchy
 from numbadist._families.continuous.complex_normal import ComplexNormal
 from numbadist._families.continuous.gumbel import Gumbel
@@ -31,7 +32,6 @@ from numbadist._math.elementary import (
     minimum,
     standardize,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, copysign, join_complex, where
 from numbadist._math.removable import exprel, exprel_secant
 
@@ -43,7 +43,7 @@ def normal_scales(p: float, q: float) -> tuple[float, float]:
     return 0.5 * change * change + bend, change * (2.0 + change)
 
 
-@fused((Normal, Normal), (LogNormal, LogNormal), single=True)
+@fused((Normal, Normal), (LogNormal, LogNormal), float32_safe=True)
 def normal(p: Params, q: Params) -> Divergence:
     z, (value, by_log) = standardize(p[0], q[0], q[1]), normal_scales(p[1], q[1])
     by_loc = z / q[1]

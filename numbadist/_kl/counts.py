@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.arraymath import working_on
 from numbadist._core.nested import fault
 from numbadist._engine.devices import to_host
@@ -20,7 +21,6 @@ from numbadist._kl.pairs import layout_of
 from numbadist._kl.ratios import any_ratio, known_ratio, weighted_bend
 from numbadist._kl.registry import RULES, register_kl
 from numbadist._math.elementary import exp, log, maximum, minimum, times_or_zero
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import binomial_excess, binomial_mass, log_of_mass, shortfall
 from numbadist._math.odds import by_odds, chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
@@ -128,7 +128,7 @@ def _unequal_binomials(p: Params, q: Params) -> Divergence:
     return maximum(at_centre + rest, 0.0), (by_p,), (by_odds(by_q, q[1], q[2]),)
 
 
-@fused((Binomial, Binomial), otherwise=_unequal_binomials)
+@fused((Binomial, Binomial), fallback=_unequal_binomials)
 def binomial(p: Params, q: Params) -> Divergence:
     trial, n = compare_trials(p[1], p[2], q[1], q[2]), np.float64(p[0])
     value = where(p[0] == q[0], times_or_zero(n, trial.divergence), NAN)

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._core.elements.recipe import validity
+from numbadist._core.elements.context import validity
 from numbadist._core.elements.tuples import spread
-from numbadist._core.law import Form, Function
+from numbadist._core.law import Function, Parameterization
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
 from numbadist._kl.pairs import layout_of
 from numbadist._kl.registry import Gradients, register_kl
 from numbadist._math.elementary import HUGE
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import INF, NAN, where
 
 F = TypeVar("F", bound=Function)
@@ -47,14 +47,14 @@ ITSELF = View(unchanged, unchanged)
 
 
 def fused(
-    *pairs: tuple[type, type], otherwise: Function | None = None, single: bool = False
+    *pairs: tuple[type, type], fallback: Function | None = None, float32_safe: bool = False
 ) -> Callable[[F], F]:
     """Register a scalar function for these pairs. The options are those of `Law.formula_with`."""
 
     def register(function: F) -> F:
         compiled = scalar(function)
         for pair in pairs:
-            register_fused(*pair, compiled, otherwise=otherwise, single=single)
+            register_fused(*pair, compiled, fallback=fallback, float32_safe=float32_safe)
         return compiled
 
     return register
@@ -65,13 +65,17 @@ def register_fused(
     type_q: type,
     function: Function,
     views: tuple[View, View] = (ITSELF, ITSELF),
-    otherwise: Function | None = None,
-    single: bool = False,
+    fallback: Function | None = None,
+    float32_safe: bool = False,
 ) -> None:
     def run(p: Any, q: Any, differentiated: bool) -> list[Any]:
         shape, precision, backend = layout_of(p, q)
-        working = F32 if single and precision is F32 and p._fits_single and q._fits_single else F64
-        step = _operation(function, otherwise, views, p._form, q._form, working, differentiated)
+        working = (
+            F32
+            if float32_safe and precision is F32 and p._fits_float32 and q._fits_float32
+            else F64
+        )
+        step = _operation(function, fallback, views, p._form, q._form, working, differentiated)
         params = p._params + q._params
         if backend is CPU:  # numbers go as arrays, so that one kernel serves every mix of the two
             inputs: Params = tuple(map(np.asarray, params))
@@ -95,10 +99,10 @@ def register_fused(
 @functools.cache
 def _operation(
     function: Function,
-    otherwise: Function | None,
+    fallback: Function | None,
     views: tuple[View, View],
-    form_p: Form,
-    form_q: Form,
+    form_p: Parameterization,
+    form_q: Parameterization,
     precision: np.dtype,
     differentiated: bool,
 ) -> Operation:
@@ -136,10 +140,10 @@ def _operation(
 
         return gradient if differentiated else divergence
 
-    careful = otherwise and guarded(otherwise)
+    careful = fallback and guarded(fallback)
 
     @scalar_named(name)
     def second(stream: Any, noise: Any, p: Any, q: Any) -> Any:
         return careful(noise, p, q) if valid_p(p, ()) & valid_q(q, ()) else fill(NAN)  # type: ignore[misc]
 
-    return Operation(name, groups, outputs, guarded(function), otherwise and second)
+    return Operation(name, groups, outputs, guarded(function), fallback and second)

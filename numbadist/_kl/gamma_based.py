@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 
+from numbadist._compiler.jit import scalar
 from numbadist._families.continuous.chi2 import Chi2
 from numbadist._families.continuous.exponential import Exponential
 from numbadist._families.continuous.gamma import Gamma
@@ -11,7 +12,6 @@ from numbadist._families.continuous.inverse_gamma import InverseGamma
 from numbadist._kl.fused import ITSELF, Divergence, Params, View, fused, register_fused, unchanged
 from numbadist._kl.ratios import Wide, quotient, wide, wide_ratio
 from numbadist._kl.shapes import gamma_divergence
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import where
 from numbadist._math.unit import by_unit
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from numbadist._compiler.jit import scalar
 from numbadist._kl.ratios import known_ratio
 from numbadist._math.elementary import expm1
-from numbadist._math.jit import scalar
 from numbadist._math.odds import chances, log_chances, logit
 from numbadist._math.primitives import INF, where
 

@@ -4,6 +4,7 @@ A divergence within a family is of second order in the change of its parameters.
 as a sum of terms like r - 1 - log r, which are never negative, and are computed from r - 1.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import (
     LOG_2,
     TINY,
@@ -12,7 +13,6 @@ from numbadist._math.elementary import (
     maximum,
     minimum,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, fma, muladd, power_of_two, split_exponent, where
 
 Ratio = tuple[float, float, float]

@@ -4,6 +4,7 @@ It is a Bregman divergence of log Γ, whose plain formula cancels twice: at near
 at large ones. Here it is split into a part for the means and a part for the shapes.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._kl.ratios import (
     Wide,
     bend,
@@ -19,7 +20,6 @@ from numbadist._kl.ratios import (
 from numbadist._math import tables
 from numbadist._math.beta import digamma_gap_excess
 from numbadist._math.elementary import minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.trigamma import trigamma_excess
 

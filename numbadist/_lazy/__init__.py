@@ -1,9 +1,9 @@
 """Dask arrays as draws, values and parameters. docs/dask.md says how each is kept lazy."""
 
 from numbadist._lazy.chunkwise import evaluate, over_batches, partials, totals
-from numbadist._lazy.deferred import defer, expanded
 from numbadist._lazy.draws import sample
-from numbadist._lazy.recipe import assembler
+from numbadist._lazy.flattening import assembler
+from numbadist._lazy.parameters import defer, expanded
 
 __all__ = [
     "assembler",

@@ -19,10 +19,10 @@ from numbadist._core.domains import F32
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
 from numbadist._lazy import slabs
+from numbadist._lazy.flattening import Flattener, build
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, each_block, merged, starts_of
 from numbadist._lazy.grid import Grid
-from numbadist._lazy.recipe import Recipe, build
-from numbadist._lazy.window import flat_draws
+from numbadist._lazy.row_range import flat_draws
 from numbadist._rng.layout import BLOCK, Call
 
 
@@ -41,20 +41,20 @@ def is_large(d: Univariate) -> bool:
 class _Survey(NamedTuple):
     witnesses: list[Any]
     """The leaves at just those batch elements where some parameter has an extreme."""
-    fits_single: bool
+    fits_float32: bool
     draw_range: tuple[int, int] | None
 
 
 class _Choice(NamedTuple):
     quantity: str
-    fits_single: bool
+    fits_float32: bool
     draw_range: tuple[int, int] | None
     by_table: bool
 
     def impose_on(self, d: Distribution) -> None:
         vars(d).update(
             _draw_quantity=lambda: self.quantity,
-            _fits_single=self.fits_single,
+            _fits_float32=self.fits_float32,
             _draw_range=lambda: self.draw_range,
             _prefers_table=lambda draws_each: self.by_table,
         )
@@ -62,7 +62,7 @@ class _Choice(NamedTuple):
 
 def drawn(
     d: Univariate,
-    recipe: Recipe,
+    flattener: Flattener,
     plan: Any,
     lead: Shape,
     wanted: Chunks,
@@ -71,8 +71,8 @@ def drawn(
 ) -> Any:
     batch, of_batch = d.batch_shape, wanted[len(lead) :]
     most = max(math.prod(map(max, of_batch)), slabs.USUAL) // _row(d)
-    grid = Grid(recipe.leaves, slabs.slab_chunks(batch, of_batch, _least(d), most))
-    varies = [bool(leaf.batch) for leaf in recipe.leaves]
+    grid = Grid(flattener.leaves, slabs.slab_chunks(batch, of_batch, _least(d), most))
+    varies = [bool(leaf.batch) for leaf in flattener.leaves]
     surveys = grid.objects(
         "survey",
         lambda index: functools.partial(_survey, grid.rebuilder(plan, index), varies, dtype),
@@ -100,8 +100,8 @@ def _survey(rebuild: Any, varies: list[bool], dtype: np.dtype, blocks: list[Any]
     places = [0] if row else [find(each) for each in spread for find in (np.argmin, np.argmax)]
     index = np.unravel_index(places, d.batch_shape)
     witnesses = [a[index] if v else b for a, b, v in zip(spread, blocks, varies, strict=True)]
-    fits_single = (d._precision is F32 or PRECISIONS[dtype] is F32) and d._fits_single
-    return _Survey(witnesses, fits_single, d._draw_range() if isinstance(d, Discrete) else None)
+    fits_float32 = (d._precision is F32 or PRECISIONS[dtype] is F32) and d._fits_float32
+    return _Survey(witnesses, fits_float32, d._draw_range() if isinstance(d, Discrete) else None)
 
 
 def _merge(varies: list[bool], surveys: list[_Survey]) -> _Survey:
@@ -119,7 +119,7 @@ def _choose(plan: Any, batch: Shape, draws_each: int, survey: _Survey) -> _Choic
         if d._form.has_rows:
             d._params = tuple(np.broadcast_to(p[0], batch + p.shape[1:]) for p in d._params)
         by_table = d._prefers_table(draws_each)
-    return _Choice(quantity, survey.fits_single, survey.draw_range, by_table)
+    return _Choice(quantity, survey.fits_float32, survey.draw_range, by_table)
 
 
 def _slab(

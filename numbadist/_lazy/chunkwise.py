@@ -13,9 +13,9 @@ from numbadist._core.arrays import as_array, broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import total_dtype
+from numbadist._lazy.flattening import Flattener, Leaf, require_rows_apart, unknown_sizes
 from numbadist._lazy.graphs import array_of, at, singles
 from numbadist._lazy.grid import Grid, common_chunks
-from numbadist._lazy.recipe import Leaf, Recipe, require_rows_apart, unknown_sizes
 
 Route = tuple[Any, ...]
 """The keys and indices that lead to one array of a result."""
@@ -57,18 +57,18 @@ class _Chunkwise:
     def __init__(
         self, label: str, function: Callable[..., Any], laws: Sequence[Distribution], **values: Any
     ) -> None:
-        self._label, recipe = label, Recipe(f"{laws[0]._owner}.{label}")
-        plans = [recipe.add(d) for d in laws]
-        self._parameters = {leaf.path: leaf for leaf in recipe.leaves}
-        plans += [_add_value(recipe, laws[0], name, value) for name, value in values.items()]
-        shape = recipe.shape
+        self._label, flattener = label, Flattener(f"{laws[0]._owner}.{label}")
+        plans = [flattener.add(d) for d in laws]
+        self._parameters = {leaf.path: leaf for leaf in flattener.leaves}
+        plans += [_add_value(flattener, laws[0], name, value) for name, value in values.items()]
+        shape = flattener.shape
         for d in laws:
             require_rows_apart(d)
             if d.batch_shape and np.isnan(shape).any():
-                raise unknown_sizes(recipe.owner)
-            shape = broadcast(d.batch_shape, shape, recipe.owner)
-        self._model = function(*recipe.stand_in(plans, len(shape)))
-        self._grid = grid = Grid(recipe.leaves, common_chunks(recipe, shape))
+                raise unknown_sizes(flattener.owner)
+            shape = broadcast(d.batch_shape, shape, flattener.owner)
+        self._model = function(*flattener.stand_in(plans, len(shape)))
+        self._grid = grid = Grid(flattener.leaves, common_chunks(flattener, shape))
         self._results = grid.objects(
             label, lambda index: functools.partial(_applied, function, grid.rebuilder(plans, index))
         )
@@ -104,8 +104,8 @@ class _Chunkwise:
         return array_of(self._label, (*chunks, *((n,) for n in ending)), dtype, task, [results])
 
 
-def _add_value(recipe: Recipe, d: Distribution, name: str, value: Any) -> Any:
-    what, event = f"{recipe.owner}: {name}", d.event_shape if name == "x" else ()
+def _add_value(flattener: Flattener, d: Distribution, name: str, value: Any) -> Any:
+    what, event = f"{flattener.owner}: {name}", d.event_shape if name == "x" else ()
     if value is None and name == "weights":
         return None
     if not (is_lazy(value) or type(value) in (bool, int, float, complex)):
@@ -113,7 +113,7 @@ def _add_value(recipe: Recipe, d: Distribution, name: str, value: Any) -> Any:
     shape = getattr(value, "shape", ())
     if shape[max(len(shape) - len(event), 0) :] != event:
         raise ValueError(f"{what} has shape {shape}, but must end in {event}")
-    return recipe.add(value, name, len(event))
+    return flattener.add(value, name, len(event))
 
 
 def _applied(function: Callable[..., Any], rebuild: Callable[..., Any], blocks: Any) -> Any:

@@ -16,11 +16,11 @@ from numbadist._core.overrides import ADVICE, DRAWS
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
 from numbadist._lazy import batches, slabs
+from numbadist._lazy.flattening import Flattener, refuse_gpu, require_rows_apart
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, merged, singles, starts_of
 from numbadist._lazy.grid import Grid, common_chunks
-from numbadist._lazy.recipe import Recipe, refuse_gpu, require_rows_apart
-from numbadist._lazy.window import Window, least_rows, sources_of
-from numbadist._rng.keys import AnyKey, Key, Loan
+from numbadist._lazy.row_range import RowRange, least_rows, sources_of
+from numbadist._rng.keys import AnyKey, Key, KeyTransaction
 from numbadist._rng.layout import Call
 from numbadist._wrappers.mixture import MixtureSameFamily
 from numbadist._wrappers.truncated import Truncated
@@ -34,26 +34,26 @@ def sample(
         raise TypeError(f"{owner}: a lazy draw cannot be written to out")
     if device is not None and str(device) != "cpu":
         raise refuse_gpu(owner)
-    dtype, recipe = d.dtype if dtype is None else d._checked_dtype(dtype), Recipe(owner)
+    dtype, flattener = d.dtype if dtype is None else d._checked_dtype(dtype), Flattener(owner)
     if not d._HAS_FORMULAS:
         d._lacks("lazy draws", ADVICE)
-    plan, shape = recipe.add(d), lead + d.batch_shape + d.event_shape
+    plan, shape = flattener.add(d), lead + d.batch_shape + d.event_shape
     require_rows_apart(d)
     if 0 in shape and (chunks is None or isinstance(chunks, str)):
         chunks = -1  # Dask would divide by the size
     elif chunks is None:
-        by_parameters = common_chunks(recipe, d.batch_shape)
+        by_parameters = common_chunks(flattener, d.batch_shape)
         chunks = ("auto",) * len(lead) + by_parameters + (-1,) * len(d.event_shape)
     wanted = _checked_chunks(chunks, shape, dtype, owner)
-    model = recipe.stand_in(plan, len(d.batch_shape)) if d._lazy else d
+    model = flattener.stand_in(plan, len(d.batch_shape)) if d._lazy else d
     count = _rehearse(model, lead, dtype)
-    with Loan(key) as loan:
-        calls = [loan.claim() for _ in range(count)]
+    with KeyTransaction(key) as transaction:
+        calls = [transaction.claim() for _ in range(count)]
         if 0 in shape:
             return da.empty(shape, dtype=dtype, chunks=wanted)
         if isinstance(d, Univariate) and batches.is_large(d):
-            return batches.drawn(d, recipe, plan, lead, wanted, calls[0], dtype).rechunk(wanted)
-        return _Rows(d, model, recipe, plan, lead, wanted, calls).drawn(dtype).rechunk(wanted)
+            return batches.drawn(d, flattener, plan, lead, wanted, calls[0], dtype).rechunk(wanted)
+        return _Rows(d, model, flattener, plan, lead, wanted, calls).drawn(dtype).rechunk(wanted)
 
 
 def _checked_chunks(chunks: Any, shape: Shape, dtype: np.dtype, owner: str) -> Chunks:
@@ -74,9 +74,9 @@ def _rehearse(d: Distribution, lead: Shape, dtype: np.dtype) -> int:
         d._sampler(lead + d.batch_shape, dtype, d._backend)
         return 1
     _ranked_mixture(d)
-    loan = Loan(Key(0))
-    d._draw((min(math.prod(lead), 1), *d.batch_shape), loan, dtype, None)
-    return len(loan.calls)
+    transaction = KeyTransaction(Key(0))
+    d._draw((min(math.prod(lead), 1), *d.batch_shape), transaction, dtype, None)
+    return len(transaction.calls)
 
 
 def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
@@ -110,7 +110,7 @@ class _Rows:
         self,
         d: Distribution,
         model: Distribution,
-        recipe: Recipe,
+        flattener: Flattener,
         plan: Any,
         lead: Shape,
         wanted: Chunks,
@@ -121,7 +121,7 @@ class _Rows:
         least = max(slabs.FEWEST // row, 2 * least_rows(model) - 1)
         self._chunks = slabs.slab_chunks(lead, wanted, least, max(largest, slabs.USUAL) // row)
         self._starts, self._is_ranked = starts_of(self._chunks), bool(_ranked_mixture(model))
-        self._grid = Grid(recipe.leaves, tuple((length,) for length in d.batch_shape))
+        self._grid = Grid(flattener.leaves, tuple((length,) for length in d.batch_shape))
         self._block = (0,) * len(d.batch_shape)
         self._rebuild = self._grid.rebuilder(plan, self._block)
 
@@ -130,8 +130,10 @@ class _Rows:
         start = slabs.flat_index(at(self._starts, index), self._lead)
         shape = at(self._chunks, index)
         # A task may run twice, so it makes a window of its own to use up.
-        window = functools.partial(Window, self._calls, self._lead, start, start + math.prod(shape))
-        work = functools.partial(function, self._rebuild, window, shape)
+        row_range = functools.partial(
+            RowRange, self._calls, self._lead, start, start + math.prod(shape)
+        )
+        work = functools.partial(function, self._rebuild, row_range, shape)
         return self._grid.task(work, self._block, *keys)
 
     def drawn(self, dtype: np.dtype) -> Any:
@@ -157,15 +159,15 @@ class _Rows:
 
 
 def _slab(
-    dtype: np.dtype, rebuild: Any, window: Any, shape: Shape, blocks: Any, tally: Any = None
+    dtype: np.dtype, rebuild: Any, row_range: Any, shape: Shape, blocks: Any, tally: Any = None
 ) -> Any:
     _ranked_mixture(d := rebuild(blocks))
-    return window(tally=tally).draw(d, shape, dtype)
+    return row_range(tally=tally).draw(d, shape, dtype)
 
 
-def _count_choices(rebuild: Any, window: Any, shape: Shape, blocks: Any) -> Any:
+def _count_choices(rebuild: Any, row_range: Any, shape: Shape, blocks: Any) -> Any:
     mixture, call = _ranked_mixture(rebuild(blocks))  # type: ignore[misc]
-    labels = mixture._labels(shape, window(used=call))
+    labels = mixture._labels(shape, row_range(used=call))
     return np.bincount(labels.ravel(), minlength=labels.shape[1] * mixture._count)
 
 

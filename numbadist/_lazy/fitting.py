@@ -21,9 +21,9 @@ from numbadist._fit.sample import (
     require_weight,
 )
 from numbadist._lazy.columns import LazySample, survey
+from numbadist._lazy.flattening import Flattener, build
 from numbadist._lazy.graphs import Index, each_block
 from numbadist._lazy.grid import Grid, common_chunks, in_chunk
-from numbadist._lazy.recipe import Recipe, build
 
 
 def read_lazily(
@@ -39,16 +39,16 @@ def read_lazily(
     shared = {name: value for name, value in fixed.items() if name not in by_row}
     shared = checked_fixed(form, method, owner, x.shape, shared)
 
-    recipe, plans = Recipe(owner), {}
-    plans["x"] = recipe.add(x, "x", x.ndim - 1)
+    flattener, plans = Flattener(owner), {}
+    plans["x"] = flattener.add(x, "x", x.ndim - 1)
     columns = {"weights": weights, "censoring": censoring} | {name: fixed[name] for name in by_row}
     for name, column in columns.items():
         if column is not None:
             columns[name] = column = _sized(column, f"{owner}: {name}")
             require_column(owner, name, column.shape, len(x))
-        plans[name] = recipe.add(column, name)
-    (cuts,) = common_chunks(recipe, x.shape[:1])
-    grid = Grid(recipe.leaves, (tuple(filter(None, cuts)),))
+        plans[name] = flattener.add(column, name)
+    (cuts,) = common_chunks(flattener, x.shape[:1])
+    grid = Grid(flattener.leaves, (tuple(filter(None, cuts)),))
 
     def reader(index: Index) -> Any:
         return functools.partial(_read, family, owner, plans, shared, grid.starts[0][index[0]])

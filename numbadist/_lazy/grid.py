@@ -14,21 +14,21 @@ from numbadist._core.arrays import compact
 from numbadist._core.deferral import is_lazy
 from numbadist._core.parameters import _index_text
 from numbadist._engine.backend import Shape
+from numbadist._lazy.flattening import Flattener, Leaf, build
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, singles, starts_of
-from numbadist._lazy.recipe import Leaf, Recipe, build
 
 
-def common_chunks(recipe: Recipe, shape: Shape) -> Chunks:
+def common_chunks(flattener: Flattener, shape: Shape) -> Chunks:
     """Each axis is cut wherever some Dask array is."""
     found = []
     for back in range(len(shape), 0, -1):
         length = shape[-back]
         cuts = [
             leaf.array.chunks[len(leaf.batch) - back]
-            for leaf in recipe.leaves
+            for leaf in flattener.leaves
             if is_lazy(leaf.array) and len(leaf.batch) >= back and leaf.batch[-back] != 1
         ]
-        if back <= recipe.whole or not cuts or length == 0:
+        if back <= flattener.whole or not cuts or length == 0:
             found.append((length,))
         elif np.isnan(length):
             found.append(cuts[0])

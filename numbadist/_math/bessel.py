@@ -1,8 +1,8 @@
 """The modified Bessel functions I₀ and I₁, as the von Mises law needs them. All take x ≥ 0."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import divided_difference, polynomial, sqrt, where
 from numbadist._math.tables import BESSEL_LARGE_FROM
 

@@ -4,6 +4,7 @@ All are branch-free and in double precision. Functions of x also take y = 1 - x,
 lost digits.
 """
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math import tables
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
@@ -25,7 +26,6 @@ from numbadist._math.gamma import (
     poisson_norm,
     stirling_error,
 )
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import NAN, divided_difference, fma, polynomial, where
 from numbadist._math.removable import logrel
 from numbadist._math.tables import STIRLING_FROM

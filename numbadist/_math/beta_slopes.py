@@ -7,12 +7,12 @@ A derivative is taken at a fixed x or, if `centred`, at a fixed ratio of the odd
 Student's t needs. That one is far smaller for a large shape, so it cannot come from the first.
 """
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.beta import Shares, digamma_gap, digamma_gap_excess, imbalance, log1pmx
 from numbadist._math.beta_table import NARROW_FROM
 from numbadist._math.elementary import EPSILON, HUGE, exp, maximum, minimum
 from numbadist._math.gamma import digamma
 from numbadist._math.incomplete_beta import beta_tail
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.quadrature import NODES, WEIGHTS
 from numbadist._math.tail import Tail

@@ -1,8 +1,8 @@
 """The second difference of log Γ, which cancels twice if it is taken plainly."""
 
+from numbadist._compiler.jit import routine
 from numbadist._math.beta import stirling_fall
 from numbadist._math.elementary import log1p, maximum, minimum
-from numbadist._math.jit import routine
 from numbadist._math.masses import table_deviance
 from numbadist._math.tables import STIRLING_FROM
 

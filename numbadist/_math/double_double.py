@@ -4,9 +4,9 @@ A probability near 1e-300 is the exponential of about -690, and one rounding of 
 These give such a logarithm more digits than a float has.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import LOG_2, exact_difference
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import fma, polynomial, split_exponent
 
 Wide = tuple[float, float]

@@ -3,8 +3,8 @@
 import math
 from typing import TypeVar
 
+from numbadist._compiler.jit import ByPrecision, scalar
 from numbadist._math import tables
-from numbadist._math.jit import ByPrecision, scalar
 from numbadist._math.primitives import (
     INF,
     NAN,

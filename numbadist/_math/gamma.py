@@ -1,5 +1,6 @@
 """The gamma function's relatives, branch-free and in double precision."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import (
     HUGE,
@@ -11,7 +12,6 @@ from numbadist._math.elementary import (
     log_of_normal,
     maximum,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, floor, muladd, polynomial, split_exponent, where
 from numbadist._math.tables import STIRLING_FROM
 

@@ -8,6 +8,7 @@ gives the complement where a small a puts nearly all the mass below x. None take
 
 from typing import Any
 
+from numbadist._compiler.jit import routine, scalar, unrolled
 from numbadist._math import beta_table as tables
 from numbadist._math.beta import (
     Shares,
@@ -22,7 +23,6 @@ from numbadist._math.beta import (
 from numbadist._math.beta_table import NARROW_FROM, NARROW_WITHIN
 from numbadist._math.elementary import EPSILON, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.gamma import log_gamma_1p
-from numbadist._math.jit import routine, scalar, unrolled
 from numbadist._math.log_newton import Root, log_newton, moved
 from numbadist._math.normal import normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, copysign, double_polynomial, sqrt, where

@@ -7,6 +7,7 @@ fraction then take at most about 100 terms, whatever a is.
 Functions take log x beside x, so that an x that underflowed still has a right answer.
 """
 
+from numbadist._compiler.jit import routine, scalar, unrolled
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EPSILON,
@@ -27,7 +28,6 @@ from numbadist._math.gamma import (
     log_gamma_1p,
     poisson_norm,
 )
-from numbadist._math.jit import routine, scalar, unrolled
 from numbadist._math.normal import normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, NAN, double_polynomial, muladd, sqrt, where
 from numbadist._math.tables import UNIFORM_FROM, UNIFORM_WITHIN

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import EPSILON, exp, expm1, log, maximum, minimum
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import INF
 from numbadist._math.tail import Tail, chosen_tail
 

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import HUGE, LOG_2, TINY
 from numbadist._math.gamma import count_norm, poisson_kernel
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import (
     NAN,
     bits_of_float,

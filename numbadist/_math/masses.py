@@ -7,6 +7,7 @@ an argument of its own, computed with one rounding: that keeps the digits at hug
 A mass is evaluated at k + t, for a whole k and an offset t that one float could not add to it.
 """
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math import count_tables
 from numbadist._math.beta import imbalance
 from numbadist._math.double_double import (
@@ -30,7 +31,6 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import log_gamma_1p
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import fma, muladd, polynomial, split_exponent, where
 
 Mass = tuple[float, float]

@@ -10,9 +10,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from numbadist._compiler.jit import routine_named, scalar, scalar_named
 from numbadist._math.elementary import EPSILON, exp, hypotenuse, log, log1p, maximum, minimum
 from numbadist._math.gamma import any_poisson_kernel, count_norm
-from numbadist._math.jit import routine_named, scalar, scalar_named
 from numbadist._math.log_newton import REACH, Root, log_newton, moved
 from numbadist._math.noncentral_entropy import (
     NO_VALUES,

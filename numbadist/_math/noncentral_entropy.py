@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import LOG_SQRT_2PI, exp, log, maximum, minimum
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.log_newton import Root, moved
 from numbadist._math.primitives import INF, sqrt, where
 

@@ -1,8 +1,8 @@
 """The standard normal distribution function and its inverse."""
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math import tables
 from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, exp, log, log1p, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import (
     NAN,
     copysign,

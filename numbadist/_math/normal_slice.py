@@ -4,9 +4,9 @@ The curve is exp(-fall(u)) for u ≥ 0, where fall(u) = slope·u + (steepness·u
 edge, and not from the normal's centre, keeps distant and narrow slices from cancelling.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import exp, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, polynomial, where
 from numbadist._math.tables import NORMAL_TAIL_PIVOT
 

@@ -1,7 +1,7 @@
 """The chances of success and failure, from either a probability or a logit."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import EPSILON, SMALLEST, exp, expm1, log, log1p, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, where
 
 

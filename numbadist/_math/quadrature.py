@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar_named
 from numbadist._math import tables
-from numbadist._math.jit import scalar_named
 
 NODES, WEIGHTS = np.array(tables.LEGENDRE_NODES), np.array(tables.LEGENDRE_WEIGHTS)
 """The 32-point Gauss-Legendre rule on [0, 1]. The nodes rise, and the weights sum to 1."""

@@ -1,8 +1,8 @@
 """Ratios that are 0/0 at the origin, with full accuracy through it and no branch."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import EPSILON, expm1, log1p
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import polynomial, where
 
 _exp_remainder = polynomial(tables.EXP)

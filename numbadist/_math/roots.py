@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.elementary import (
     HUGE,
     SMALLEST,
@@ -18,7 +19,6 @@ from numbadist._math.elementary import (
     minimum,
     times_exp,
 )
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import bits_of_float, copysign, float_from_bits, where
 from numbadist._math.tail import Tail, log_tail_probability
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._math.jit import scalar
+from numbadist._compiler.jit import scalar
 
 Array = Any
 

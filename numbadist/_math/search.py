@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from numbadist._compiler.jit import scalar_named
 from numbadist._math.elementary import EPSILON, HUGE, maximum, minimum
-from numbadist._math.jit import scalar_named
 from numbadist._math.primitives import INF, floor
 
 

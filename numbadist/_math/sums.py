@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._compiler.jit import routine_named, scalar, scalar_named
 from numbadist._math import count_tables
 from numbadist._math.elementary import EPSILON, exp, log, maximum, minimum, times_exp, times_or_zero
-from numbadist._math.jit import routine_named, scalar, scalar_named
 from numbadist._math.primitives import INF, floor, where
 from numbadist._math.quadrature import gauss_legendre
 from numbadist._math.tail import Tail

@@ -1,7 +1,7 @@
 """One tail probability in a form that gives all four of cdf, sf and their logarithms."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import LOG_2, TINY, exp, expm1, log, log1p
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import where
 from numbadist._math.removable import exprel
 

@@ -1,7 +1,7 @@
 """Derivatives of a log tail."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import where
 from numbadist._math.tail import Tail, tail_probability
 

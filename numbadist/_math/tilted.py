@@ -1,8 +1,8 @@
 """The law on [0, 1] whose density is in proportion to exp(tilt·x)."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import exp, expm1, log, log1p, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import polynomial, where
 from numbadist._math.removable import exprel, logrel
 

@@ -1,7 +1,7 @@
 """The trigamma function ψ', and differences of it that would cancel if taken plainly."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import divided_difference, muladd, polynomial, where
 from numbadist._math.tables import STIRLING_FROM
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._math import tables
 from numbadist._math.elementary import PI, TINY, exact_difference, log, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import (
     copysign,
     floor,

@@ -3,8 +3,8 @@
 `is_scale` is a constant of each form, so the compiler keeps only the one exact operation.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import HUGE, TINY, log
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import where
 
 

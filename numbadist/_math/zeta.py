@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math import count_tables
 from numbadist._math.elementary import EPSILON, exp, log, log1p, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.removable import exprel, exprel_secant
 
 EULER_MACLAURIN = np.array(count_tables.EULER_MACLAURIN)

@@ -171,7 +171,7 @@ class BorrowedKey:
 AnyKey: TypeAlias = Key | BorrowedKey
 
 
-class Loan(BorrowedKey):
+class KeyTransaction(BorrowedKey):
     """Claims from another key, and remembers the calls.
 
     As a context, it gives them back on an error, so that a draw made in several steps either

@@ -7,7 +7,7 @@ computed alone, by any thread or device.
 
 from __future__ import annotations
 
-from numbadist._math.jit import scalar
+from numbadist._compiler.jit import scalar
 from numbadist._rng.xoroshiro import U64, Word, threefry
 
 LANES = 32

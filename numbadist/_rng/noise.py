@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._compiler.jit import ByPrecision, scalar, scalar_named
 from numbadist._math.elementary import minus_log
-from numbadist._math.jit import ByPrecision, scalar, scalar_named
 from numbadist._math.primitives import float_from_bits, like, muladd, sqrt, where
 from numbadist._math.trigonometry import sin_cos_pi
 from numbadist._rng.xoroshiro import U64, Word

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from numbadist._math.jit import scalar, scalar_named
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._rng.noise import Source
 from numbadist._rng.xoroshiro import Stream, next_word
 

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.extending import intrinsic
 
-from numbadist._math.jit import scalar
+from numbadist._compiler.jit import scalar
 
 U64 = np.uint64
 Word = Any

@@ -7,7 +7,7 @@ drawn with its probability rounded to a multiple of 2⁻⁶³, and one of mass 0
 
 from typing import Any
 
-from numbadist._math.jit import routine, scalar
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.primitives import int64, where
 from numbadist._rng.xoroshiro import U64, Word
 

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import SQRT_2PI, exp, maximum, minus_log
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.masses import Mass
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._rng.noise import uniform

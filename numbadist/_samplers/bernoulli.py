@@ -1,7 +1,7 @@
 """Compare a uniform variate with a probability exactly, drawing more of its bits on a tie."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import EPSILON
-from numbadist._math.jit import scalar
 from numbadist._rng.noise import uniform_like
 from numbadist._rng.xoroshiro import Stream, next_word
 

@@ -1,7 +1,7 @@
 """Beta draws, as the shares of two gamma variates in their sum."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import HUGE, exp, maximum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import where
 from numbadist._samplers.gamma import GammaVariate
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.elementary import exp, log1p, maximum, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import Mass, binomial_mass
 from numbadist._math.primitives import where
 from numbadist._rng.xoroshiro import Stream

@@ -1,7 +1,7 @@
 """Marsaglia and Tsang's gamma sampler (2000)."""
 
+from numbadist._compiler.jit import ByPrecision, scalar
 from numbadist._math.elementary import minimum, minus_log
-from numbadist._math.jit import ByPrecision, scalar
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._rng.noise import exponential_floor, exponential_like
 from numbadist._rng.xoroshiro import Stream, Word, next_word

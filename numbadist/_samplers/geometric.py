@@ -1,7 +1,7 @@
 """Geometric draws from an exponential `hazard`. Each failure multiplies the mass by exp(-decay)."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import expm1, log1p, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import bits_of_float, floor, int64, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.elementary import exp, maximum, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import Mass, hypergeometric_mass, urn_cells
 from numbadist._math.primitives import sqrt, where
 from numbadist._rng.xoroshiro import Stream

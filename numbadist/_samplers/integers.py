@@ -1,6 +1,6 @@
 """Uniform integers with no modulo bias, by Lemire's multiplication (2019)."""
 
-from numbadist._math.jit import scalar
+from numbadist._compiler.jit import scalar
 from numbadist._math.primitives import where
 from numbadist._rng.xoroshiro import U64, Word
 

@@ -1,7 +1,7 @@
 """A gamma variate whose concentration is raised by a Poisson count, with no count drawn."""
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import exp, maximum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import sqrt, where
 from numbadist._rng.noise import EXPONENTIAL, NORMAL
 from numbadist._samplers.gamma import GammaVariate

@@ -1,8 +1,8 @@
 """Poisson draws: inversion for small rates, and Hörmann's transformed rejection (1993) above."""
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.elementary import exp, minimum, minus_log
 from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import TWO_PI
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._math.tables import STIRLING_FROM

@@ -4,8 +4,8 @@ The hat has the exact mass at 1, and for each k above it the area under x⁻ˢ f
 That curve is convex, so the area is never less than k⁻ˢ. At least 98% of attempts are accepted.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import EPSILON, exp, expm1, log, log1p, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import floor, int64, power_of_two, split_exponent, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word

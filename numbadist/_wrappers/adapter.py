@@ -18,7 +18,7 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._registry import built_in
 from numbadist._rng.keys import AnyKey, RngLike
 from numbadist._wrappers.base import adapts
-from numbadist._wrappers.excerpt import inner_draw
+from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.univariate import UnivariateWrapper
 
 
@@ -73,11 +73,11 @@ class _Adapter(UnivariateWrapper):
         middle = np.where(np.isfinite(middle), middle, 0.0)
         return np.floor(middle) if self._kind is int else middle
 
-    def _called(self, method: str, x: Array, inside: Array, otherwise: Array | float) -> Array:
+    def _called(self, method: str, x: Array, inside: Array, fallback: Array | float) -> Array:
         safe = np.where(inside, x, 0.5 if method.startswith("i") else self._interior)
         whole = self._kind is int and not method.startswith("i")
         found = getattr(self._inner, method)(safe.astype(np.int64 if whole else F64))
-        return np.where(inside, found, np.where(np.isnan(x), np.nan, otherwise))
+        return np.where(inside, found, np.where(np.isnan(x), np.nan, fallback))
 
     def _log_prob(self, x: Array) -> Array:
         inside = self.support.check(x)

@@ -24,7 +24,7 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
-from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, Loan, RngLike, key_of
+from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, KeyTransaction, RngLike, key_of
 from numbadist._rng.layout import BLOCK
 from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
 
@@ -227,11 +227,11 @@ class Wrapper(Distribution):
         self._require_drawable()
         lead = shape[: len(shape) - len(self._batch_shape)]
         ending, count = self._batch_shape + self._event_shape, math.prod(lead)
-        with working_on(self._backend), Loan(key) as loan:
+        with working_on(self._backend), KeyTransaction(key) as transaction:
             if key.continues or not (starts := self._piece_starts(count)):
-                result = self._finished(self._sample(lead, loan, dtype), dtype)
+                result = self._finished(self._sample(lead, transaction, dtype), dtype)
             else:
-                result, calls = np.empty(lead + ending, dtype), Continued(loan)
+                result, calls = np.empty(lead + ending, dtype), Continued(transaction)
                 flat = result.reshape(count, *ending)
                 for start, stop in itertools.pairwise([*starts, count]):
                     part = self._sample((stop - start,), calls.next_piece(), dtype)
@@ -239,7 +239,7 @@ class Wrapper(Distribution):
         return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        """Inner laws are drawn through `inner_draw`, as `rng` may be an `Excerpt`."""
+        """Inner laws are drawn through `inner_draw`, as `rng` may be an `PartialDraw`."""
         raise NotImplementedError
 
     # Densities and tails

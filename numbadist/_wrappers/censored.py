@@ -16,13 +16,13 @@ from numbadist._engine.casts import cast, widened
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, integers
-from numbadist._wrappers.excerpt import inner_draw
 from numbadist._wrappers.gradients import added, scores
-from numbadist._wrappers.univariate import Windowed
+from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.univariate import Bounded
 
 
 @built_in
-class Censored(Windowed):
+class Censored(Bounded):
     """The law of `clip(X, low, high)`, for a univariate X from `d`. Either bound may be left out.
 
     Between the bounds, `log_prob` is that of `d`. At `low` it is log P(X ≤ low) and at `high` it is

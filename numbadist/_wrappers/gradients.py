@@ -15,7 +15,7 @@ from numbadist._core.domains import F64, dtype_of
 from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
-from numbadist._rng.keys import AnyKey, Loan, RngLike
+from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
 from numbadist._wrappers.base import Wrapper, atoms_of
 
 
@@ -128,8 +128,10 @@ class Differentiable(Wrapper):
         self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
     ) -> tuple[Array, Pullback]:
         d, precision = self._moved(backend), PRECISIONS[dtype] or self._precision or F64
-        with working_on(backend), Loan(key) as loan:
-            z, pull = d._sample_vjp(shape[: len(shape) - len(self._batch_shape)], loan, dtype)
+        with working_on(backend), KeyTransaction(key) as transaction:
+            z, pull = d._sample_vjp(
+                shape[: len(shape) - len(self._batch_shape)], transaction, dtype
+            )
             z = d._finished(z, dtype)
 
         def pullback(upstream: Array) -> Gradient:

@@ -19,8 +19,8 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of
-from numbadist._wrappers.excerpt import inner_draw
 from numbadist._wrappers.gradients import Differentiable, scores
+from numbadist._wrappers.partial_draw import inner_draw
 
 
 @built_in

@@ -26,9 +26,9 @@ from numbadist._math.primitives import where
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, is_atom
-from numbadist._wrappers.excerpt import Excerpt, inner_draw
 from numbadist._wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 _FEW = 4
@@ -248,7 +248,7 @@ class MixtureSameFamily(UnivariateWrapper):
             labels += self._array(np.arange(rows) * cells, I64)[:, None]
         else:
             rows, ranks = self._ranks(labels.ravel(), cells)
-            if isinstance(rng, Excerpt):
+            if isinstance(rng, PartialDraw):
                 return rng.pooled(source, labels.ravel(), ranks, dtype).reshape(full)
             labels = labels.ravel() + ranks * cells
         pool = inner_draw(source, (rows,), rng, dtype)

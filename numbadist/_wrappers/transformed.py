@@ -19,12 +19,12 @@ from numbadist._engine.casts import cast
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, is_atom
-from numbadist._wrappers.excerpt import inner_draw
 from numbadist._wrappers.expectation import Function, expectation
 from numbadist._wrappers.gradients import Break, scores, tail_scores
-from numbadist._wrappers.image import Image
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
+from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.pushforward import Pushforward
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, ReshapeTransform, Transform
 
@@ -32,7 +32,7 @@ _ROUNDING = 1e-13  # of a log-Jacobian
 
 
 @built_in
-class TransformedDistribution(Image):
+class TransformedDistribution(Pushforward):
     """The law of a draw from `base_distribution` after `transforms`, which is one or a list.
 
     The density is the base's at the inverse, over the Jacobian. A point mass, or a discrete base,

@@ -19,11 +19,11 @@ from numbadist._families.discrete.categorical import Categorical
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, integers, is_atom
-from numbadist._wrappers.excerpt import Excerpt, inner_draw
 from numbadist._wrappers.gradients import added, scaled, scores
+from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass
 from numbadist._wrappers.inversion import either, inverted, quantile_at
-from numbadist._wrappers.univariate import EPSILON, Tails, Windowed
-from numbadist._wrappers.window import Edge, edge, grad_log_mass, log_mass
+from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
+from numbadist._wrappers.univariate import EPSILON, Bounded, Tails
 
 _UNIFORM = Uniform(0.0, 1.0)
 _LEAST_LEVEL = 1e-300
@@ -33,7 +33,7 @@ _OUTWARD = {"low": -1, "high": 1}
 
 
 @built_in
-class Truncated(Windowed):
+class Truncated(Bounded):
     """The univariate law `d`, given that low ≤ X ≤ high. Either bound may be left out.
 
     Its density is that of `d` over the window's mass. The mass is kept as a logarithm, and a narrow
@@ -183,7 +183,7 @@ class Truncated(Windowed):
         if self._kind is int and 0 not in full:
             first, last = self._reach
             count = int((last - first).max()) + 1
-            rows = rng.count if isinstance(rng, Excerpt) else math.prod(shape)
+            rows = rng.count if isinstance(rng, PartialDraw) else math.prod(shape)
             draws = rows * math.prod(self._batch_shape)
             if count * first.size <= min(max(draws, 1024), _LARGEST_TABLE):
                 points = first + aligned(self._array(np.arange(count)), first.ndim + 1)

@@ -263,12 +263,12 @@ class UnivariateWrapper(Differentiable):
 
 
 def _is_circular(d: Distribution) -> bool:
-    while isinstance(d, Wrapper) and not isinstance(d, Windowed):
+    while isinstance(d, Wrapper) and not isinstance(d, Bounded):
         d = d._inner
     return d._PERIODIC
 
 
-class Windowed(UnivariateWrapper):
+class Bounded(UnivariateWrapper):
     """What Truncated and Censored share: one law, and inclusive bounds on it."""
 
     _LAWS, _NUMBERS = ("d",), ("low", "high")

@@ -19,9 +19,9 @@ from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, bounds_of, is_atom
-from numbadist._wrappers.excerpt import inner_draw
 from numbadist._wrappers.gradients import Break, scaled, scores, tail_scores
 from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 

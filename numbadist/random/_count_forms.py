@@ -1,12 +1,12 @@
 """The laws of counts under NumPy's names and conventions."""
 
 from numbadist._core.domains import POSITIVE, PROBABILITY, Domain
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._families.discrete import binomial, log_series, negative_binomial, zipf
 from numbadist._families.discrete.counts import BELOW_ONE, COUNT
 from numbadist._families.discrete.hypergeometric import urn_form
 
-BINOMIAL = Form(
+BINOMIAL = Parameterization(
     binomial.LAW, {"n": COUNT, "p": PROBABILITY}, flags=(False,), owner="Generator.binomial"
 )
 NEGATIVE_BINOMIAL = negative_binomial.form_by(
@@ -15,5 +15,5 @@ NEGATIVE_BINOMIAL = negative_binomial.form_by(
     "Generator.negative_binomial",
 )
 HYPERGEOMETRIC = urn_form(("ngood", "nbad", "nsample"), "Generator.hypergeometric")
-ZIPF = Form(zipf.LAW, {"a": zipf.POWER}, flags=(True,), owner="Generator.zipf")
-LOGSERIES = Form(log_series.LAW, {"p": BELOW_ONE}, owner="Generator.logseries")
+ZIPF = Parameterization(zipf.LAW, {"a": zipf.POWER}, flags=(True,), owner="Generator.zipf")
+LOGSERIES = Parameterization(log_series.LAW, {"p": BELOW_ONE}, owner="Generator.logseries")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import (
     COMPLEX,
     INTEGER,
@@ -13,7 +14,7 @@ from numbadist._core.domains import (
     REAL,
     Relation,
 )
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._families.continuous import (
     beta,
     cauchy,
@@ -43,59 +44,70 @@ from numbadist._families.discrete import (
     poisson,
 )
 from numbadist._math.elementary import expm1
-from numbadist._math.jit import scalar
 
 
 def _ordered(low: Any, high: Any) -> Any:
     return low <= high
 
 
-UNIFORM = Form(
+UNIFORM = Parameterization(
     uniform.LAW,
     {"low": MODERATE, "high": MODERATE},
     relation=Relation("low must not exceed high", _ordered, scalar(_ordered)),
     owner="Generator.uniform",
 )
-NORMAL = Form(normal.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.normal")
-COMPLEX_NORMAL = Form(
+NORMAL = Parameterization(normal.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.normal")
+COMPLEX_NORMAL = Parameterization(
     complex_normal.LAW, {"loc": COMPLEX, "scale": NONNEGATIVE}, owner="Generator.normal"
 )
-LAPLACE = Form(laplace.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.laplace")
-EXPONENTIAL = Form(
+LAPLACE = Parameterization(
+    laplace.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.laplace"
+)
+EXPONENTIAL = Parameterization(
     exponential.LAW, {"scale": NONNEGATIVE}, flags=(True,), owner="Generator.exponential"
 )
-GAMMA = Form(
+GAMMA = Parameterization(
     gamma.LAW, {"shape": NONNEGATIVE, "scale": NONNEGATIVE}, flags=(True,), owner="Generator.gamma"
 )
-POISSON = Form(poisson.LAW, {"lam": MEAN_COUNT}, owner="Generator.poisson")
+POISSON = Parameterization(poisson.LAW, {"lam": MEAN_COUNT}, owner="Generator.poisson")
 # The bounds are taken modulo 2⁶⁴, which serves uint64 too. `integer_range` checks them.
-INTEGERS = Form(discrete_uniform.LAW, {"low": INTEGER, "high": INTEGER}, owner="Generator.integers")
+INTEGERS = Parameterization(
+    discrete_uniform.LAW, {"low": INTEGER, "high": INTEGER}, owner="Generator.integers"
+)
 CATEGORICAL = categorical.FORMS[1]
-DROPOUT = Form(
+DROPOUT = Parameterization(
     bernoulli.LAW, {"keep_prob": PROBABILITY}, flags=(False,), owner="Generator.dropout_mask"
 )
-BETA = Form(beta.LAW, {"a": POSITIVE, "b": POSITIVE}, owner="Generator.beta")
-CHISQUARE = Form(chi2.LAW, {"df": POSITIVE}, owner="Generator.chisquare")
-F = Form(fisher_snedecor.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE}, owner="Generator.f")
-NONCENTRAL_CHISQUARE = Form(
+BETA = Parameterization(beta.LAW, {"a": POSITIVE, "b": POSITIVE}, owner="Generator.beta")
+CHISQUARE = Parameterization(chi2.LAW, {"df": POSITIVE}, owner="Generator.chisquare")
+F = Parameterization(
+    fisher_snedecor.LAW, {"dfnum": POSITIVE, "dfden": POSITIVE}, owner="Generator.f"
+)
+NONCENTRAL_CHISQUARE = Parameterization(
     noncentral_chi2.LAW,
     {"df": POSITIVE, "nonc": NONNEGATIVE},
     owner="Generator.noncentral_chisquare",
 )
-NONCENTRAL_F = Form(
+NONCENTRAL_F = Parameterization(
     noncentral_f.LAW,
     {"dfnum": POSITIVE, "dfden": POSITIVE, "nonc": NONNEGATIVE},
     owner="Generator.noncentral_f",
 )
-STANDARD_T = Form(
+STANDARD_T = Parameterization(
     student_t.LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE}, owner="Generator.standard_t"
 )
 CAUCHY = cauchy.FORM
-GUMBEL = Form(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
-LOGISTIC = Form(logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic")
-LOGNORMAL = Form(log_normal.LAW, {"mean": REAL, "sigma": NONNEGATIVE}, owner="Generator.lognormal")
-RAYLEIGH = Form(rayleigh.LAW, {"scale": NONNEGATIVE}, owner="Generator.rayleigh")
-WEIBULL = Form(weibull.LAW, {"scale": POSITIVE, "a": NONNEGATIVE}, owner="Generator.weibull")
+GUMBEL = Parameterization(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
+LOGISTIC = Parameterization(
+    logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic"
+)
+LOGNORMAL = Parameterization(
+    log_normal.LAW, {"mean": REAL, "sigma": NONNEGATIVE}, owner="Generator.lognormal"
+)
+RAYLEIGH = Parameterization(rayleigh.LAW, {"scale": NONNEGATIVE}, owner="Generator.rayleigh")
+WEIBULL = Parameterization(
+    weibull.LAW, {"scale": POSITIVE, "a": NONNEGATIVE}, owner="Generator.weibull"
+)
 
 
 @scalar
@@ -108,12 +120,12 @@ def _trials(failures: int, p: float, is_logit: bool) -> int:
     return failures + 1
 
 
-PARETO = Form(
+PARETO = Parameterization(
     pareto.LAW.drawing("Lomax", _excess),
     {"scale": POSITIVE, "a": POSITIVE},
     owner="Generator.pareto",
 )
-GEOMETRIC = Form(
+GEOMETRIC = Parameterization(
     geometric.LAW.drawing("Trials", _trials),
     {"p": geometric.PROBS},
     flags=(False,),

@@ -13,28 +13,30 @@ from numbadist._core.arrays import checked_out, require_exact
 from numbadist._core.domains import F32, NONNEGATIVE, PROBABILITY
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete.counts import COUNT
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
+from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.dirichlet import DirichletLaw
 from numbadist._families.multivariate.hypergeometric import COLORS, UrnLaw
 from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric as _Urn
 from numbadist._families.multivariate.linear import cholesky, diagonal, transposed
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.multivariate_normal import normal_draws
-from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._math.rounding import rounding_of_shares, single_rounding_of
 from numbadist.random._source import DType, Size, Source
 
 _EPSILON = 2.0**-52
-_DIRICHLET = Form(Law("Generator.dirichlet"), {"alpha": NONNEGATIVE._replace(row=1)})
-_MULTINOMIAL = Form(
+_DIRICHLET = Parameterization(Law("Generator.dirichlet"), {"alpha": NONNEGATIVE._replace(row=1)})
+_MULTINOMIAL = Parameterization(
     Law("Generator.multinomial", int), {"n": COUNT, "pvals": PROBABILITY._replace(row=1)}
 )
-_NORMAL = Form(Law("Generator.multivariate_normal"), {"mean": VECTOR, "cov": MATRIX})
-_URN = Form(Law("Generator.multivariate_hypergeometric", int), {"colors": COLORS, "nsample": COUNT})
+_NORMAL = Parameterization(Law("Generator.multivariate_normal"), {"mean": VECTOR, "cov": MATRIX})
+_URN = Parameterization(
+    Law("Generator.multivariate_hypergeometric", int), {"colors": COLORS, "nsample": COUNT}
+)
 
 
 class _SparseDirichletLaw(DirichletLaw):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.operation import NO_DRAW, Operation, Slot
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
 from numbadist._rng.xoroshiro import U64, Stream, next_word

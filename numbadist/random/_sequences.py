@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from numbadist._core.arrays import as_array, as_shape, require_exact, writable
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.domains import F32, F64, I64, NONNEGATIVE
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.operands import require_on
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Backend, Shape
@@ -29,7 +29,7 @@ from numbadist.random import _forms, _orders
 from numbadist.random._source import DType, Size, Source, as_count
 
 _CHOICE = "Generator.choice"
-_WEIGHTS = Form(
+_WEIGHTS = Parameterization(
     categorical.LAW, {"p": NONNEGATIVE._replace(row=True)}, flags=(False,), owner=_CHOICE
 )
 

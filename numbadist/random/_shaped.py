@@ -7,14 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from numbadist._core.domains import MODERATE, NONNEGATIVE, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import inverse_gaussian, triangular, von_mises
 from numbadist._math.elementary import exp
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist.random._source import DType, Size, Source
 
-_TRIANGULAR = Form(
+_TRIANGULAR = Parameterization(
     triangular.LAW,
     {"left": MODERATE, "mode": MODERATE, "right": MODERATE},
     relation=triangular.ORDER._replace(
@@ -22,9 +22,13 @@ _TRIANGULAR = Form(
     ),
     owner="Generator.triangular",
 )
-_VON_MISES = Form(von_mises.LAW, {"mu": MODERATE, "kappa": NONNEGATIVE}, owner="Generator.vonmises")
-_WALD = Form(inverse_gaussian.LAW, {"mean": POSITIVE, "scale": POSITIVE}, owner="Generator.wald")
-_POWER = Form(Law("Power", single=True), {"a": POSITIVE}, owner="Generator.power")
+_VON_MISES = Parameterization(
+    von_mises.LAW, {"mu": MODERATE, "kappa": NONNEGATIVE}, owner="Generator.vonmises"
+)
+_WALD = Parameterization(
+    inverse_gaussian.LAW, {"mean": POSITIVE, "scale": POSITIVE}, owner="Generator.wald"
+)
+_POWER = Parameterization(Law("Power", float32_safe=True), {"a": POSITIVE}, owner="Generator.power")
 
 
 @_POWER.law.formula_with(noise=(EXPONENTIAL,))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Backend
 from numbadist._engine.operation import NO_DRAW, Operation
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
 from numbadist._rng.xoroshiro import STATE, Stream

@@ -37,7 +37,7 @@ def compiler(monkeypatch):
     """numba-cuda asks the driver for a compute capability even when it is given one."""
     from numba.cuda import dispatcher
 
-    from numbadist._engine.cuda import compiler
+    from numbadist._compiler import cubins as compiler
 
     if not has_gpu():
         monkeypatch.setattr(

@@ -11,7 +11,9 @@ def every_result(case, dtype, device):
     x = x if x.dtype.kind == "c" else x.astype(dtype)
     levels = np.array([[1e-20], [0.31], [0.77]], dtype)
     results = {"sample": d.sample(3, rng=0), "log_prob": d.log_prob(x)}
-    if dtype is np.float32 and not (case.representative or d._form.law.formulas["log_prob"].single):
+    if dtype is np.float32 and not (
+        case.representative or d._form.law.formulas["log_prob"].float32_safe
+    ):
         return results  # the rest are the float64 kernels, with other loads and stores
     results |= case.summaries(d)
     for name in {"mode", "probs", "logits", "rate"} - set(case.lacks):

@@ -195,7 +195,7 @@ def _replace(name, signature, function, native):
 
 
 def _run_our_kernels(driver):
-    from numbadist._engine.cuda import compiler
+    from numbadist._compiler import cubins as compiler
 
     def compile_and_register(name, build, arguments, capability):
         compiled = compiler.compile_cubin(build(), arguments, capability)
@@ -230,8 +230,8 @@ def install(for_timing=False):
 def moved_to_gpu(law):
     """`law.to("cuda")`, but checked on the host, as the checks on a device are CuPy's kernels."""
     moved = law._copy(law._given())
-    if any(formula.single for formula in law._form.law.formulas.values()):
-        moved._fits_single = law._fits_single
+    if any(formula.float32_safe for formula in law._form.law.formulas.values()):
+        moved._fits_float32 = law._fits_float32
     moved._plain, moved._backend = False, backend_named("cuda")
     moved._params = tuple(p if np.isscalar(p) else moved._backend.put(p) for p in law._params)
     return moved

@@ -1,6 +1,6 @@
 """The stand-in for a GPU, with kernels that have been through NVVM."""
 
-from numbadist._engine.cuda.compiler import compile_cubin
+from numbadist._compiler.cubins import compile_cubin
 from tests.cuda.ptx import load_ptx
 from tests.cuda.stand_in import CAPABILITY, HostRuntime
 

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 import numpy as np
 from numba.cuda.compiler import _compile_pyfunc_with_fixup
 
-from numbadist._engine.cuda.compiler import signature
+from numbadist._compiler.cubins import signature
 from tests.cuda.device_array import DeviceArray, selections
 
 CAPABILITY = (9, 0)

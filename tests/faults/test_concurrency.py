@@ -81,7 +81,7 @@ def test_a_fork_while_another_thread_compiles_does_not_hang():
         import os, signal, threading, time, warnings
         import numpy as np
         import numbadist as nd
-        from numbadist._engine import cache
+        from numbadist._compiler import cache
 
         warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, on forking threads
         load, inside = cache.load, threading.Event()

@@ -11,7 +11,7 @@ from tests.multivariate import cases as multivariate
 from tests.sweep.table import DENSITIES, DIRECTORY, QUANTILES, SUMMARIES, TAILS, Table
 
 
-class Form(NamedTuple):
+class Parameterization(NamedTuple):
     name: str
     family: type
     names: tuple
@@ -29,7 +29,7 @@ def _univariate(case):
     names, family = tuple(case.ranges), case.family
     absent = {*case.lacks, *["mean"] * (family is nd.ComplexNormal)}  # tables hold real numbers
     methods = tuple(m for m in DENSITIES + TAILS + QUANTILES + SUMMARIES if m not in absent)
-    return Form(
+    return Parameterization(
         case.name, family, names, family, case.exact, methods, case.discrete, case.representative
     )
 
@@ -40,7 +40,9 @@ def _multivariate(case):
     methods = ("log_prob",) if "entropy" in case.lacks else ("log_prob", "entropy")
     build, exact = partial(case.family, **fixed), partial(law, **fixed)
     discrete = issubclass(law, vectors.Counts)
-    return Form(case.name, case.family, tuple(case.params), build, exact, methods, discrete)
+    return Parameterization(
+        case.name, case.family, tuple(case.params), build, exact, methods, discrete
+    )
 
 
 FORMS = [*map(_univariate, cases.CASES), *map(_multivariate, multivariate.CASES)]

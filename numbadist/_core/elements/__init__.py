@@ -10,11 +10,11 @@ import functools
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.elements import chosen, combined, draws, tail_gradients, values
-from numbadist._core.elements.recipe import Element, Recipe, origin, shares_constants
-from numbadist._core.law import Form
+from numbadist._core.elements.context import Context, Element, origin, shares_constants
+from numbadist._core.law import Parameterization
 from numbadist._math.elementary import exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import sqrt
 
 __all__ = ["Element", "element", "origin", "shares_constants"]
@@ -26,39 +26,39 @@ def _square(x: float) -> float:
 
 
 @functools.cache
-def element(form: Form, quantity: str, precision: np.dtype) -> Element:
-    recipe = Recipe(form, quantity, precision)
-    formula = recipe.formula
+def element(form: Parameterization, quantity: str, precision: np.dtype) -> Element:
+    context = Context(form, quantity, precision)
+    formula = context.formula
     if quantity.startswith("weighted_"):
         return combined.weighted(
-            recipe, element(form, quantity.removeprefix("weighted_"), precision)
+            context, element(form, quantity.removeprefix("weighted_"), precision)
         )
     if quantity.startswith("narrowed_"):
-        return draws.narrowed(recipe, element(form, quantity.removeprefix("narrowed_"), precision))
+        return draws.narrowed(context, element(form, quantity.removeprefix("narrowed_"), precision))
     if quantity == "pullback" or quantity.startswith("draw"):
-        return draws.sampled(recipe)
+        return draws.sampled(context)
     if quantity == "likelihood":
-        partials = values.differentiated(recipe, with_slope=False)
-        return combined.likelihood(recipe, element(form, "log_prob", precision), partials)
+        partials = values.differentiated(context, with_slope=False)
+        return combined.likelihood(context, element(form, "log_prob", precision), partials)
     if quantity == "grad_log_prob":
-        return values.differentiated(recipe, with_slope=form.law.kind is not int)
+        return values.differentiated(context, with_slope=form.law.kind is not int)
     if quantity == "lone_log_prob":
-        return values.pointwise(recipe, "log_prob", formula.alone or formula.function)
+        return values.pointwise(context, "log_prob", formula.scalar_variant or formula.function)
     if quantity == "any_tail":
-        return chosen.any_tail(recipe)
+        return chosen.any_tail(context)
     if quantity == "any_tail_gradient":
-        return tail_gradients.any_tail_gradient(recipe)
+        return tail_gradients.any_tail_gradient(context)
     if quantity == "any_quantile":
-        return chosen.any_quantile(recipe)
-    if recipe.origin == "quantile":
-        return values.pointwise(recipe, quantity, formula.function, quantity == "isf")
-    if recipe.origin == "tail":
-        return values.from_tail(recipe)
+        return chosen.any_quantile(context)
+    if context.origin == "quantile":
+        return values.pointwise(context, quantity, formula.function, quantity == "isf")
+    if context.origin == "tail":
+        return values.from_tail(context)
     if quantity == "prob" and "far_prob" in form.law.formulas:
-        return combined.exponentiated(recipe, element(form, "log_prob", precision))
-    if recipe.origin != quantity:
+        return combined.exponentiated(context, element(form, "log_prob", precision))
+    if context.origin != quantity:
         convert = {"prob": exp, "variance": _square, "stddev": sqrt}[quantity]
-        return combined.converted(recipe, element(form, recipe.origin, precision), convert)
+        return combined.converted(context, element(form, context.origin, precision), convert)
     if quantity in values.EDGES:
-        return values.pointwise(recipe, quantity, formula.function)
-    return values.summary(recipe)
+        return values.pointwise(context, quantity, formula.function)
+    return values.summary(context)

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.edges import quantile_edge, tail_edge
-from numbadist._core.elements.recipe import Element, Recipe, validity
 from numbadist._core.elements.values import searched
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import log_tail_probability, tail_probability
@@ -27,12 +27,12 @@ CHOICES = {
 """Each quantity's shared element, and the values that select it: upper, then logarithm."""
 
 
-def any_tail(recipe: Recipe) -> Element:
-    tail, support = recipe.formula.function, recipe.law.formulas["support"].function
-    valid, flags = validity(recipe.form, recipe.precision), recipe.form.flags
-    discrete = recipe.law.kind is int
+def any_tail(context: Context) -> Element:
+    tail, support = context.formula.function, context.law.formulas["support"].function
+    valid, flags = validity(context.form, context.precision), context.form.flags
+    discrete = context.law.kind is int
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         x, upper, logged = values[0], values[1] != 0, values[2] != 0
         none, whole = where(logged, -INF, 0.0), where(logged, 0.0, 1.0)
@@ -47,22 +47,22 @@ def any_tail(recipe: Recipe) -> Element:
             log_tail_probability(smaller, upper) if logged else tail_probability(smaller, upper),
         )
 
-    return Element(first, None, *recipe.preparation(), (float, int, int), (float,))
+    return Element(first, None, *context.preparation(), (float, int, int), (float,))
 
 
-def any_quantile(recipe: Recipe) -> Element:
-    formulas, flags = recipe.law.formulas, recipe.form.flags
+def any_quantile(context: Context) -> Element:
+    formulas, flags = context.law.formulas, context.form.flags
     ends = formulas.get("quantile_ends", formulas["support"]).function
-    valid = validity(recipe.form, recipe.precision)
-    formula = recipe.formula.function
+    valid = validity(context.form, context.precision)
+    formula = context.formula.function
 
-    @recipe.scalar
+    @context.scalar
     def by_formula(p: float, upper: bool, known: Any) -> float:
         return formula(*((p, upper) + known))
 
-    solve = by_formula if recipe.origin == "quantile" else searched(recipe)
+    solve = by_formula if context.origin == "quantile" else searched(context)
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         p, upper = values[0], values[1] != 0
         levels = where(upper, 1.0, 0.0), where(upper, 0.0, 1.0)
@@ -71,4 +71,4 @@ def any_quantile(recipe: Recipe) -> Element:
             return (NAN,)
         return (answer if settled else solve(p, upper, params + flags + constants),)
 
-    return Element(first, None, *recipe.preparation(), (float, int), (float,))
+    return Element(first, None, *context.preparation(), (float, int), (float,))

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from numbadist._core.elements.recipe import Element, Recipe
+from numbadist._compiler.jit import scalar, scalar_named
+from numbadist._core.elements.context import Context, Element
 from numbadist._core.elements.tuples import weigh
 from numbadist._core.law import Function
 from numbadist._math.elementary import exp
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import NAN, where
 
 _FAR, _BEYOND_FLOATS = 64.0, 746.0
 
 
-def likelihood(recipe: Recipe, density: Element, partials: Element) -> Element:
+def likelihood(context: Context, density: Element, partials: Element) -> Element:
     """log_prob and its gradient together, so that they share their common terms."""
     quick, careful, gradient = density.first, density.second, partials.first
     prepare_density, prepare_gradient, n = density.prepare, partials.prepare, density.constants
-    named = scalar_named(f"{recipe.name}.joined")
+    named = scalar_named(f"{context.name}.joined")
 
     @named
     def prepare(params: Any) -> Any:
@@ -46,40 +46,40 @@ def likelihood(recipe: Recipe, density: Element, partials: Element) -> Element:
     return Element(first, careful and second, prepare, constants, density.values, outputs)
 
 
-def _followed_by(recipe: Recipe, inner: Element, after: Function) -> Element:
+def _followed_by(context: Context, inner: Element, after: Function) -> Element:
     """Pass an element's outputs through `after(outputs, values)`."""
     quick, careful = inner.first, inner.second
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         return after(quick(noise, values[:1], params, constants), values)
 
-    @recipe.scalar
+    @context.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         return after(careful(stream, noise, values[:1], params, constants), values)  # type: ignore[misc]
 
     return inner._replace(first=first, second=careful and second)
 
 
-def converted(recipe: Recipe, inner: Element, convert: Callable[[float], float]) -> Element:
-    @recipe.scalar
+def converted(context: Context, inner: Element, convert: Callable[[float], float]) -> Element:
+    @context.scalar
     def after(outputs: Any, values: Any) -> Any:
         return (convert(outputs[0]),)
 
-    return _followed_by(recipe, inner, after)
+    return _followed_by(context, inner, after)
 
 
-def exponentiated(recipe: Recipe, density: Element) -> Element:
+def exponentiated(context: Context, density: Element) -> Element:
     """`prob` from `log_prob`, and from `far_prob` where rounding a large log would cost digits."""
-    quick, careful, flags = density.first, density.second or _no_answer, recipe.form.flags
-    far_prob = recipe.law.formulas["far_prob"].function
+    quick, careful, flags = density.first, density.second or _no_answer, context.form.flags
+    far_prob = context.law.formulas["far_prob"].function
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         log_prob = quick(noise, values, params, constants)[0]
         return (where(_is_far(log_prob), NAN, exp(log_prob)),)
 
-    @recipe.scalar
+    @context.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         log_prob = quick(noise, values, params, constants)[0]
         if log_prob != log_prob:
@@ -100,9 +100,9 @@ def _is_far(log_prob: float) -> bool:
     return (abs(log_prob) > _FAR) & (abs(log_prob) < _BEYOND_FLOATS)
 
 
-def weighted(recipe: Recipe, inner: Element) -> Element:
-    @recipe.scalar
+def weighted(context: Context, inner: Element) -> Element:
+    @context.scalar
     def after(outputs: Any, values: Any) -> Any:
         return weigh(outputs, values[1])
 
-    return _followed_by(recipe, inner, after)._replace(values=(*inner.values, float))
+    return _followed_by(context, inner, after)._replace(values=(*inner.values, float))

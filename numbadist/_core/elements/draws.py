@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F64
-from numbadist._core.elements.recipe import Element, Recipe, validity
+from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.tail_gradients import implicit_pullback
 from numbadist._core.law import Function
 from numbadist._math.elementary import finite, maximum, minimum, next_above
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.noise import F32
 from numbadist._rng.sequential import MOST_ATTEMPTS, noise_reader
@@ -22,61 +22,61 @@ def _packed(noise: Any, params: Any, constants: Any) -> Any:
     return noise, constants
 
 
-def _finishes(recipe: Recipe) -> tuple[Function, Function]:
+def _finishes(context: Context) -> tuple[Function, Function]:
     """For each pass, the function (variate, values, arguments) → outputs."""
-    formulas = recipe.law.formulas
-    if recipe.quantity == "pullback" and "pullback" not in formulas:
-        return (implicit_pullback(recipe),) * 2
-    formula = formulas["pullback" if recipe.quantity == "pullback" else "draw"]
+    formulas = context.law.formulas
+    if context.quantity == "pullback" and "pullback" not in formulas:
+        return (implicit_pullback(context),) * 2
+    formula = formulas["pullback" if context.quantity == "pullback" else "draw"]
 
     def finishing(finish: Function) -> Function:
-        @scalar_named(f"{recipe.name}.{finish}")
+        @scalar_named(f"{context.name}.{finish}")
         def drawn(variate: Any, values: Any, arguments: Any) -> Any:
             return (finish(*((variate,) + arguments)),)
 
-        @scalar_named(f"{recipe.name}.{finish}")
+        @scalar_named(f"{context.name}.{finish}")
         def pulled_back(variate: Any, values: Any, arguments: Any) -> Any:
             return finish(*(values + (variate,) + arguments))
 
-        return pulled_back if recipe.quantity == "pullback" else drawn
+        return pulled_back if context.quantity == "pullback" else drawn
 
     quick = finishing(formula.function)
-    return quick, finishing(formula.otherwise) if formula.otherwise else quick
+    return quick, finishing(formula.fallback) if formula.fallback else quick
 
 
-def sampled(recipe: Recipe) -> Element:
+def sampled(context: Context) -> Element:
     """A standard variate, by rejection if need be, then `draw` or `pullback` of it."""
-    drawing, (result, careful_result) = recipe.quantity != "pullback", _finishes(recipe)
-    attempt, careful, flags = recipe.formula.function, recipe.formula.otherwise, recipe.form.flags
-    values, outputs = ((), (recipe.law.kind,)) if drawing else ((recipe.value,), recipe.gradient)
-    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
-    noise = tuple(n.double if recipe.precision == F64 else n.single for n in recipe.formula.noise)
-    fresh_noise, rejects = noise_reader(noise), recipe.formula.rejects
+    drawing, (result, careful_result) = context.quantity != "pullback", _finishes(context)
+    attempt, careful, flags = context.formula.function, context.formula.fallback, context.form.flags
+    values, outputs = ((), (context.law.kind,)) if drawing else ((context.value,), context.gradient)
+    valid, fill = validity(context.form, context.precision), context.spread(outputs)
+    noise = tuple(n.double if context.precision == F64 else n.single for n in context.formula.noise)
+    fresh_noise, rejects = noise_reader(noise), context.formula.rejects
 
-    @recipe.scalar
+    @context.scalar
     def in_a_row(noise: Any, params: Any, constants: Any) -> Any:
         return noise + params + flags + constants
 
-    inputs_of = _packed if recipe.formula.packed else in_a_row
+    inputs_of = _packed if context.formula.packed else in_a_row
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         variate, accepted = attempt(*inputs_of(noise, params, constants))
         if accepted & valid(params, constants):
             return result(variate, values, params + flags)
         return fill(NAN)
 
-    @recipe.scalar
+    @context.scalar
     def attempt_again(stream: Any, inputs: Any) -> Any:
         return attempt(*inputs)
 
-    @recipe.scalar
+    @context.scalar
     def attempt_carefully(stream: Any, inputs: Any) -> Any:
         return careful(*((stream,) + inputs))  # type: ignore[misc]
 
     decide = attempt_carefully if careful else attempt_again
 
-    @recipe.scalar
+    @context.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         if valid(params, constants):
             for attempts in range(MOST_ATTEMPTS):
@@ -88,7 +88,7 @@ def sampled(recipe: Recipe) -> Element:
         return fill(NAN)
 
     passes = first, second if rejects or careful else None
-    return Element(*passes, *recipe.preparation(), values, outputs, noise, rejects)
+    return Element(*passes, *context.preparation(), values, outputs, noise, rejects)
 
 
 @scalar
@@ -103,18 +103,18 @@ def _first_single(end: float, closed: bool) -> float:
     return where((near > end) | (closed & (near == end)), near, next_above(near))
 
 
-def narrowed(recipe: Recipe, inner: Element) -> Element:
+def narrowed(context: Context, inner: Element) -> Element:
     """A float64 draw that is to be stored as float32, kept from rounding onto or past an end."""
     formulas, flags, quick, careful = (
-        recipe.law.formulas,
-        recipe.form.flags,
+        context.law.formulas,
+        context.form.flags,
         inner.first,
         inner.second,
     )
     support = formulas["support"].function
     closed_ends = formulas["closed_ends"].function if "closed_ends" in formulas else _both_open
 
-    @recipe.scalar
+    @context.scalar
     def inside(x: float, params: Any) -> tuple[float]:
         (low, high), closed = support(*(params + flags)), closed_ends()
         least, most = _first_single(low, closed[0]), -_first_single(-high, closed[1])
@@ -122,11 +122,11 @@ def narrowed(recipe: Recipe, inner: Element) -> Element:
         stays = (x == low) & (x == 0.0) | (least > most)
         return (where(stays, x, minimum(maximum(x, np.float64(least)), np.float64(most))),)
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         return inside(quick(noise, values, params, constants)[0], params)
 
-    @recipe.scalar
+    @context.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         return inside(careful(stream, noise, values, params, constants)[0], params)  # type: ignore[misc]
 

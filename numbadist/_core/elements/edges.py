@@ -4,8 +4,8 @@ Each function takes a value, the support, whether the law is discrete, and two a
 from. It returns whether the answer is settled without the family's formula, and that answer.
 """
 
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import HUGE, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, floor, where
 
 Pair = tuple[float, float]

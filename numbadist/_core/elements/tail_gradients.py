@@ -5,22 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from numbadist._core.domains import F64
+from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.edges import tail_edge
-from numbadist._core.elements.recipe import Element, Recipe, validity
 from numbadist._core.elements.tuples import doubled, rounded_like, scaled
 from numbadist._core.law import Function
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, floor, where
 
 
-def any_tail_gradient(recipe: Recipe) -> Element:
+def any_tail_gradient(context: Context) -> Element:
     """Its values are x, and whether the upper tail is meant."""
-    grad_tail, support = recipe.formula.function, recipe.law.formulas["support"].function
-    flags, discrete = recipe.form.flags, recipe.law.kind is int
-    outputs = recipe.gradient + (float,) * (not discrete)
-    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+    grad_tail, support = context.formula.function, context.law.formulas["support"].function
+    flags, discrete = context.form.flags, context.law.kind is int
+    outputs = context.gradient + (float,) * (not discrete)
+    valid, fill = validity(context.form, context.precision), context.spread(outputs)
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         x, ends = values[0], support(*(params + flags))
         settled = tail_edge(x, ends, discrete, (0.0, 0.0))[0]
@@ -33,15 +33,15 @@ def any_tail_gradient(recipe: Recipe) -> Element:
         half = -factor * root / (1.0 - factor * root * root)
         return scaled(scaled(gradient, where(same, 1.0, half)), where(same, 1.0, root))
 
-    return Element(first, None, *recipe.preparation(), (float, int), outputs)
+    return Element(first, None, *context.preparation(), (float, int), outputs)
 
 
-def implicit_pullback(drawing: Recipe) -> Function:
+def implicit_pullback(drawing: Context) -> Function:
     """The `pullback` that keeps a draw's cdf fixed: ∂x/∂θ = -(∂ log T/∂θ)/(∂ log T/∂x)."""
-    recipe = Recipe(drawing.form, "any_tail_gradient", F64)
-    grad_tail, (prepare, _) = recipe.formula.function, recipe.preparation()
-    draw, count = recipe.law.formulas["draw"].function, len(recipe.form.names)
-    flags, model = recipe.form.flags, drawing.spread(drawing.gradient)
+    context = Context(drawing.form, "any_tail_gradient", F64)
+    grad_tail, (prepare, _) = context.formula.function, context.preparation()
+    draw, count = context.law.formulas["draw"].function, len(context.form.names)
+    flags, model = context.form.flags, drawing.spread(drawing.gradient)
 
     @drawing.scalar
     def pullback(variate: Any, upstream: Any, arguments: Any) -> Any:

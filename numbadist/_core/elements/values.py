@@ -5,11 +5,11 @@ from __future__ import annotations
 import typing
 from typing import Any
 
+from numbadist._compiler.jit import scalar_named
 from numbadist._core.domains import dtype_of
 from numbadist._core.elements import edges
-from numbadist._core.elements.recipe import Element, Recipe, return_type, validity
+from numbadist._core.elements.context import Context, Element, return_type, validity
 from numbadist._core.law import Function
-from numbadist._math.jit import scalar_named
 from numbadist._math.primitives import INF, NAN, like, where
 from numbadist._math.search import discrete_quantile
 from numbadist._math.tail import log_tail_probability, tail_probability
@@ -27,50 +27,50 @@ EDGES = {
 }
 
 
-def summary(recipe: Recipe) -> Element:
+def summary(context: Context) -> Element:
     """A formula with no edges. Arguments ahead of the parameters are its values."""
-    function, flags = recipe.formula.function, recipe.form.flags
-    prepare, constants = recipe.preparation()
+    function, flags = context.formula.function, context.form.flags
+    prepare, constants = context.preparation()
     parts = typing.get_args(return_type(function))
     outputs = parts or (return_type(function),)
-    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+    valid, fill = validity(context.form, context.precision), context.spread(outputs)
 
-    @recipe.scalar
+    @context.scalar
     def one(arguments: Any) -> Any:
         return (function(*arguments),)
 
-    @recipe.scalar
+    @context.scalar
     def several(arguments: Any) -> Any:
         return function(*arguments)
 
     results = several if parts else one
 
-    @recipe.scalar
+    @context.scalar
     def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
         if not valid(params, constants):
             return fill(NAN)
         return results(values + params + flags + constants)
 
     count = function.__wrapped__.__code__.co_argcount  # type: ignore[attr-defined]
-    values = (float,) * (count - len(recipe.form.names) - len(flags) - constants)
+    values = (float,) * (count - len(context.form.names) - len(flags) - constants)
     return Element(first, None, prepare, constants, values, outputs)
 
 
 def guarded(
-    recipe: Recipe, rule: str, quick: Function, careful: Function | None, outputs: Any = (float,)
+    context: Context, rule: str, quick: Function, careful: Function | None, outputs: Any = (float,)
 ) -> Element:
     """Guard functions (x, arguments + constants) → outputs with the edges of `rule`."""
-    formulas, flags, discrete = recipe.law.formulas, recipe.form.flags, recipe.law.kind is int
+    formulas, flags, discrete = context.law.formulas, context.form.flags, context.law.kind is int
     edge, (below, above) = EDGES[rule]
-    edge = edges.no_edge if recipe.law.kind is complex else edge
+    edge = edges.no_edge if context.law.kind is complex else edge
     own_ends = edge is edges.quantile_edge and "quantile_ends" in formulas
     support = formulas["quantile_ends" if own_ends else "support"].function
-    real = recipe.precision.type
-    answers, model = (real(below), real(above)), dtype_of(recipe.value, recipe.precision).type(0)
-    valid, fill = validity(recipe.form, recipe.precision), recipe.spread(outputs)
+    real = context.precision.type
+    answers, model = (real(below), real(above)), dtype_of(context.value, context.precision).type(0)
+    valid, fill = validity(context.form, context.precision), context.spread(outputs)
 
     def guard(call: Function, stage: str) -> Function:
-        @scalar_named(f"{recipe.name}.{stage}")
+        @scalar_named(f"{context.name}.{stage}")
         def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
             x, arguments = values[0], params + flags
             settled, answer = edge(like(x, model), support(*arguments), discrete, answers)
@@ -84,69 +84,69 @@ def guarded(
 
     retry = guard(careful or quick, "careful")
 
-    @recipe.scalar
+    @context.scalar
     def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
         return retry(noise, values, params, constants)
 
     passes = guard(quick, "quick"), second if careful else None
-    return Element(*passes, *recipe.preparation(), (recipe.value,), outputs)
+    return Element(*passes, *context.preparation(), (context.value,), outputs)
 
 
-def pointwise(recipe: Recipe, rule: str, quick: Function, *settings: bool) -> Element:
+def pointwise(context: Context, rule: str, quick: Function, *settings: bool) -> Element:
     """A formula of one value, with any `settings` passed straight after that value."""
 
     def packed(function: Function) -> Function:
-        @scalar_named(f"{recipe.name}.{function}")
+        @scalar_named(f"{context.name}.{function}")
         def call(x: Any, known: Any) -> Any:
             return (function(*((x,) + settings + known)),)
 
         return call
 
-    careful = recipe.formula.otherwise
-    return guarded(recipe, rule, packed(quick), careful and packed(careful))
+    careful = context.formula.fallback
+    return guarded(context, rule, packed(quick), careful and packed(careful))
 
 
-def from_tail(recipe: Recipe) -> Element:
+def from_tail(context: Context) -> Element:
     """Any of the six tail functions from `tail`, the quantiles by a search."""
-    function, upper = recipe.formula.function, recipe.quantity.endswith("sf")
-    careful = recipe.formula.otherwise
-    convert = log_tail_probability if "log" in recipe.quantity else tail_probability
+    function, upper = context.formula.function, context.quantity.endswith("sf")
+    careful = context.formula.fallback
+    convert = log_tail_probability if "log" in context.quantity else tail_probability
 
-    @recipe.scalar
+    @context.scalar
     def probability(x: Any, known: Any) -> Any:
         return (convert(function(*((x,) + known)), upper),)
 
-    @recipe.scalar
+    @context.scalar
     def careful_probability(x: Any, known: Any) -> Any:
         return (convert(careful(*((x,) + known)), upper),)  # type: ignore[misc]
 
-    if recipe.quantity not in ("icdf", "isf"):
-        return guarded(recipe, recipe.quantity, probability, careful and careful_probability)
+    if context.quantity not in ("icdf", "isf"):
+        return guarded(context, context.quantity, probability, careful and careful_probability)
 
-    search = searched(recipe)
+    search = searched(context)
 
-    @recipe.scalar
+    @context.scalar
     def quantile(p: float, known: Any) -> Any:
         return (search(p, upper, known),)
 
-    return guarded(recipe, recipe.quantity, quantile, None)
+    return guarded(context, context.quantity, quantile, None)
 
 
-def searched(recipe: Recipe) -> Function:
+def searched(context: Context) -> Function:
     """(p, upper, arguments + constants) → a discrete law's quantile, from its `tail`."""
-    tail = recipe.formula.otherwise or recipe.formula.function
-    guess, support = (recipe.law.formulas[name].function for name in ("guess", "support"))
-    arguments = len(recipe.form.names) + len(recipe.form.flags)
+    tail = context.formula.fallback or context.formula.function
+    guess, support = (context.law.formulas[name].function for name in ("guess", "support"))
+    arguments = len(context.form.names) + len(context.form.flags)
 
-    @recipe.scalar
+    @context.scalar
     def rising(k: float, state: Any) -> float:
         """The cdf, or minus the sf."""
         upper, known = state
         return where(upper, -1.0, 1.0) * tail_probability(tail(*((k,) + known)), upper)
 
-    least_reaching = discrete_quantile(recipe.name, rising)
+    least_reaching = discrete_quantile(context.name, rising)
 
-    @recipe.scalar
+    @context.scalar
     def from_guess(p: float, upper: bool, known: Any) -> float:
         start, ends = guess(*((p, upper) + known)), support(*known[:arguments])
         return least_reaching(where(upper, -p, p), start, ends, (upper, known))
@@ -154,11 +154,11 @@ def searched(recipe: Recipe) -> Function:
     return from_guess
 
 
-def differentiated(recipe: Recipe, with_slope: bool) -> Element:
-    arguments = len(recipe.form.names) + len(recipe.form.flags)
+def differentiated(context: Context, with_slope: bool) -> Element:
+    arguments = len(context.form.names) + len(context.form.flags)
 
-    def joined(gradient: Function, slope: Any) -> Function:
-        named = scalar_named(f"{recipe.name}.{gradient}")
+    def joined(gradient: Function, grad_x: Any) -> Function:
+        named = scalar_named(f"{context.name}.{gradient}")
 
         @named
         def partials(x: Any, known: Any) -> Any:
@@ -166,13 +166,13 @@ def differentiated(recipe: Recipe, with_slope: bool) -> Element:
 
         @named
         def partials_and_slope(x: Any, known: Any) -> Any:
-            return partials(x, known) + (slope(*((x,) + known[:arguments])),)
+            return partials(x, known) + (grad_x(*((x,) + known[:arguments])),)
 
         return partials_and_slope if with_slope else partials
 
-    gradient = recipe.formula
-    slope = recipe.law.formulas["slope"] if with_slope else gradient
-    quick = joined(gradient.function, slope.function)
-    careful = gradient.otherwise and joined(gradient.otherwise, slope.otherwise or slope.function)
-    outputs = (*recipe.gradient, recipe.value) if with_slope else recipe.gradient
-    return guarded(recipe, "gradient", quick, careful, outputs)
+    gradient = context.formula
+    grad_x = context.law.formulas["grad_x"] if with_slope else gradient
+    quick = joined(gradient.function, grad_x.function)
+    careful = gradient.fallback and joined(gradient.fallback, grad_x.fallback or grad_x.function)
+    outputs = (*context.gradient, context.value) if with_slope else context.gradient
+    return guarded(context, "gradient", quick, careful, outputs)

@@ -30,14 +30,14 @@ from numbadist._core.events.pieces import (
     shape_of,
     work_through,
 )
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast
 from numbadist._engine.devices import backend_of, to_host
-from numbadist._rng.keys import AnyKey, Loan
+from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
 
@@ -81,7 +81,7 @@ class Multivariate(Parametric):
         given = dict(zip(self._form.names, shapes, strict=True))
         self._batch_shape, self._event_shape = self._shapes(given)
 
-    def _setup(self, form: Form, *arguments: Any, **options: Any) -> None:
+    def _setup(self, form: Parameterization, *arguments: Any, **options: Any) -> None:
         super()._setup(form, *arguments, **options)
         if self._lazy:
             return
@@ -162,8 +162,8 @@ class Multivariate(Parametric):
             self._fill(out, shape, key, backend)
             return out
         result = backend.empty(shape + self._event_shape, dtype)
-        with Loan(key) as loan:  # a piece may yet run out of memory
-            self._fill(result, shape, loan, backend)
+        with KeyTransaction(key) as transaction:  # a piece may yet run out of memory
+            self._fill(result, shape, transaction, backend)
         return result
 
     def _fill(self, out: Array, shape: Shape, key: AnyKey, backend: Backend) -> None:
@@ -196,11 +196,13 @@ class Multivariate(Parametric):
     def _differentiable_draws(
         self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None
     ) -> tuple[Array, Pullback]:
-        z = self._new_draws(shape, loan := Loan(key), dtype, backend, out)
+        z = self._new_draws(shape, transaction := KeyTransaction(key), dtype, backend, out)
         full, precision = z.shape, PRECISIONS[dtype] or self._precision or F64
 
         def pullback(upstream: Array) -> Gradient:
-            return self._pulled_back(np.broadcast_to(upstream, full), loan.calls[-1], precision)
+            return self._pulled_back(
+                np.broadcast_to(upstream, full), transaction.calls[-1], precision
+            )
 
         return z, pullback
 
@@ -269,7 +271,7 @@ class Multivariate(Parametric):
         }
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
-            partials = law.partials(point) | ({"value": law.slope(point)} if continuous else {})
+            partials = law.partials(point) | ({"value": law.grad_x(point)} if continuous else {})
             for name, ending in endings.items():
                 out = _padded(results[name], 1 + len(ending))[piece]
                 settled(expanded(partials[name]), trailing(inside, len(ending)), 0.0, out=out)

@@ -20,9 +20,9 @@ _MOST_RUNS, _MOST_TOTALS = 16, 2**18
 
 
 @Kernel
-def settled(value: float, inside: float, otherwise: float) -> float:
+def settled(value: float, inside: float, fallback: float) -> float:
     """A formula's value in the support, and the given answer outside it."""
-    return where(inside == 1.0, value, where(inside == 0.0, otherwise, NAN))
+    return where(inside == 1.0, value, where(inside == 0.0, fallback, NAN))
 
 
 @Kernel
@@ -31,9 +31,9 @@ def settled_exp(log_prob: float, inside: float) -> float:
 
 
 @Kernel
-def weighted(value: float, inside: float, otherwise: float, weight: float) -> float:
+def weighted(value: float, inside: float, fallback: float, weight: float) -> float:
     """A weight of 0 drops the term, even a NaN."""
-    return where(weight == 0.0, 0.0, weight * settled(value, inside, otherwise))
+    return where(weight == 0.0, 0.0, weight * settled(value, inside, fallback))
 
 
 def trailing(array: Array, axes: int) -> Array:

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from numbadist._cached import cached_property
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.arrays import broadcast
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import NAN
 from numbadist._rng.layout import Call
 
@@ -31,12 +31,12 @@ class Kernel:
 
     It returns a float or a tuple of floats, and may write to its rows. Compiled code calls it as it
     would any scalar function. Python gives it arrays, whose other axes broadcast. If its first
-    argument is named `stream`, each element gets a random stream of its own. `otherwise` takes over
+    argument is named `stream`, each element gets a random stream of its own. `fallback` takes over
     where it returns NaN.
     """
 
-    def __init__(self, function: Callable[..., Any], otherwise: Any = None) -> None:
-        self._function, self._otherwise = function, otherwise
+    def __init__(self, function: Callable[..., Any], fallback: Any = None) -> None:
+        self._function, self._otherwise = function, fallback
         self._scalar: Any = scalar(function)
 
     @property
@@ -49,7 +49,7 @@ class Kernel:
         results, draws = typing.get_args(hints.pop("return")), bool(hints.pop("stream", None))
         slots = tuple(_NUMBERS.get(hint) or hint.__metadata__[0] for hint in hints.values())
         name = f"{self._function.__module__}.{self._function.__qualname__}"
-        function, otherwise, named = self._scalar, self._otherwise, scalar_named(name)
+        function, fallback, named = self._scalar, self._otherwise, scalar_named(name)
 
         @named
         def several(noise: Any, inputs: Any) -> Any:
@@ -61,7 +61,7 @@ class Kernel:
 
         @named
         def careful(stream: Any, noise: Any, inputs: Any) -> Any:
-            return (otherwise(*inputs),)
+            return (fallback(*inputs),)
 
         @named
         def unsettled(noise: Any, inputs: Any) -> Any:
@@ -73,7 +73,7 @@ class Kernel:
 
         if draws:  # only the second pass has a stream
             return Operation(name, (slots,), (F64,), unsettled, drawn)
-        first, second = several if results else one, otherwise and careful
+        first, second = several if results else one, fallback and careful
         return Operation(name, (slots,), (F64,) * (len(results) or 1), first, second)
 
     def _read(self, operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], Shape, Backend]:
@@ -112,5 +112,5 @@ class Kernel:
         return backend.sum(self.operation, inputs, shape, [target])[0]
 
 
-def kernel_with(otherwise: Any) -> Callable[[Callable[..., Any]], Kernel]:
-    return functools.partial(Kernel, otherwise=otherwise)
+def kernel_with(fallback: Any) -> Callable[[Callable[..., Any]], Kernel]:
+    return functools.partial(Kernel, fallback=fallback)

@@ -136,7 +136,7 @@ class EventLaw:
         """The derivatives of `log_prob` in the real parameters."""
         return {}
 
-    def slope(self, point: Any) -> Array:
+    def grad_x(self, point: Any) -> Array:
         """The derivative of `log_prob` in x, for a continuous law."""
         raise NotImplementedError
 

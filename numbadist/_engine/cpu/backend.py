@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from numbadist._cached import cached_property
+from numbadist._compiler import lanes
+from numbadist._compiler.jit import calls_a_routine
+from numbadist._compiler.native import address_of, entry_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtype
-from numbadist._engine.cpu import driver, interrupts, lanes, stages, threads
-from numbadist._engine.cpu.native import address_of, entry_of
+from numbadist._engine.cpu import driver, interrupts, stages, threads
 from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
-from numbadist._math.jit import calls_a_routine
 from numbadist._rng.layout import BLOCK, Call
 
 # Each piece of a sum has its own totals. These bound the pieces, and the memory of all the totals.
@@ -192,12 +193,7 @@ class CpuBackend:
         return default_mode()
 
     def put(self, array: Array) -> Array:
-        if isinstance(array, np.ndarray):
-            return array
-        from numbadist._engine.devices import backend_of
-
-        with backend_of(array).selected():
-            return array.get()
+        return array if isinstance(array, np.ndarray) else array.get()
 
     def records(self, words: Array, dtype: np.dtype) -> Any:
         return words.view(dtype)

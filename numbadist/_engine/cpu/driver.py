@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
+from numbadist._compiler.native import call_address
 from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
-from numbadist._engine.cpu.native import call_address
 from numbadist._engine.cpu.objects import (
     acquire_gil,
     array_header,
@@ -25,7 +26,6 @@ from numbadist._engine.cpu.objects import (
 )
 from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
 from numbadist._math.elementary import maximum, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.memory import array_at, record_at, stack_space
 from numbadist._math.primitives import bits_of_float, int64
 from numbadist._rng.layout import BLOCK, LANES, lane_state

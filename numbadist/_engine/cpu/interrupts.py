@@ -1,22 +1,17 @@
-"""Let Ctrl-C stop work that is in compiled code, on another thread, or still being compiled."""
+"""Let Ctrl-C stop work that is in compiled code, or on another thread."""
 
 from __future__ import annotations
 
 import sys
 import threading
-import traceback
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from numbadist._math.jit import routine
+from numbadist._compiler.jit import routine
 from numbadist._math.memory import array_at, stack_space
-
-T = TypeVar("T")
 
 
 class Job:
@@ -45,34 +40,6 @@ def checkpoint() -> None:
         if job.errors:
             raise Abandoned
         job = job.outer
-
-
-def is_importing() -> bool:
-    """Whether this thread holds a module's import lock, which another thread might wait for."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame in frames)
-
-
-def shielded(task: Callable[[], T]) -> T:
-    """Run a task that must not be cut short. Ctrl-C ends the wait for it, and it runs on."""
-    on_main = threading.current_thread() is threading.main_thread()
-    if not on_main or sys.is_finalizing() or is_importing():
-        return task()
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(task())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    try:
-        threading.Thread(target=run, name="numbadist-compiler").start()
-    except RuntimeError:  # no thread is to be had, as at interpreter exit
-        return task()
-    while not wait([outcome], 0.05).done:  # on Windows a signal does not end a wait
-        pass
-    return outcome.result()
 
 
 # Python's monotonic clock, in nanoseconds. It needs no GIL.

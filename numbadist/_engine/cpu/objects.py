@@ -7,7 +7,7 @@ arrays' headers instead lets one compiled driver serve them all, at the cost of 
 import numpy as np
 from numba import types
 
-from numbadist._math.jit import scalar
+from numbadist._compiler.jit import scalar
 from numbadist._math.memory import record_at
 
 _object = types.int64

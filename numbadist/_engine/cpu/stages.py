@@ -12,8 +12,9 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from numbadist._engine.cpu.lanes import lockstep_loop
-from numbadist._engine.cpu.simd import prefetch, simd_loop
+from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.lanes import lockstep_loop
+from numbadist._compiler.simd import prefetch, simd_loop
 from numbadist._engine.emit import (
     emit_groups,
     emit_row,
@@ -24,7 +25,6 @@ from numbadist._engine.emit import (
 )
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.elementary import minimum
-from numbadist._math.jit import scalar_named
 from numbadist._math.memory import array_at, emit_pointer, stack_space
 from numbadist._rng.layout import LANES, side_state
 from numbadist._rng.noise import Source

@@ -19,7 +19,8 @@ from time import perf_counter
 import numba
 from numba.core import entrypoints
 
-from numbadist._engine.cpu.interrupts import Job, checkpoint, is_importing, running
+from numbadist._compiler.shield import is_importing
+from numbadist._engine.cpu.interrupts import Job, checkpoint, running
 from numbadist._float_mode import default_mode
 from numbadist._rng.layout import BLOCK
 

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._compiler import cubins  # noqa: F401 (it mends numba-cuda)
+from numbadist._compiler.jit import scalar
 from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
-from numbadist._engine.cuda import compiler, kernels  # noqa: F401 (compiler mends numba-cuda)
+from numbadist._engine.cuda import kernels
 from numbadist._engine.cuda.kernels import THREADS_PER_BLOCK
 from numbadist._engine.cuda.layout import (
     HEADER_WORDS,
@@ -25,7 +27,6 @@ from numbadist._engine.cuda.layout import (
 from numbadist._engine.cuda.runtime import Launch, Runtime
 from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.layout import BLOCK, LANES, Call
 

@@ -15,12 +15,12 @@ import numpy as np
 from numba import cuda, types
 from numba.extending import intrinsic
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._engine.cuda.access import loader, storer
 from numbadist._engine.cuda.layout import Access, Layout
 from numbadist._engine.emit import converter, is_unsettled, outputs_type
 from numbadist._engine.operation import Operation
 from numbadist._math.elementary import minimum
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import int64
 from numbadist._rng.layout import BLOCK, LANES, Call, lane_state, side_state
 from numbadist._rng.noise import Source

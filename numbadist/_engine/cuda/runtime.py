@@ -94,7 +94,7 @@ class Runtime:
         return cuda.as_cuda_array(words).view(dtype)
 
     def load(self, name: str, build: Callable[[], Any], arguments: int) -> Launch:
-        from numbadist._engine.cuda.compiler import cached_cubin
+        from numbadist._compiler.cubins import cached_cubin
 
         capability = divmod(int(self._cupy.cuda.Device().compute_capability), 10)
         entry, cubin = cached_cubin(name, build, arguments, capability)

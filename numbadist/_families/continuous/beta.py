@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
@@ -25,7 +26,6 @@ from numbadist._math.beta import (
 from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities
 from numbadist._math.elementary import HUGE, exp, exp_over, log, log1p, maximum, times_or_zero
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
-from numbadist._math.jit import scalar
 from numbadist._math.odds import inside_unit_interval
 from numbadist._math.primitives import NAN, like, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
@@ -37,7 +37,7 @@ from numbadist._samplers.beta import beta_shares
 from numbadist._samplers.gamma import gamma_constants
 
 LAW: Law = Law("Beta")
-FORM = Form(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
+FORM = Parameterization(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 
 
 @built_in
@@ -82,7 +82,7 @@ def pair_constants(a: float, b: float) -> tuple[float, float, float, float, floa
     return gamma_constants(a) + gamma_constants(b)
 
 
-declare_gamma_variates(LAW, pair_constants, count=2, single=True)
+declare_gamma_variates(LAW, pair_constants, count=2, float32_safe=True)
 
 
 @LAW.formula
@@ -118,7 +118,7 @@ def _far_log_prob(x: float, a: float, b: float, log_norm: float) -> float:
     return far_binomial_kernel(a - 1.0, b - 1.0, (x, 1.0 - x, log(x), log1p(-x))) + log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, a: float, b: float, log_norm: float) -> float:
     return binomial_kernel(a - 1.0, b - 1.0, x, 1.0 - x) + log_norm
 
@@ -140,7 +140,7 @@ def grad_log_prob(x: float, a: float, b: float, gap_a: float, gap_b: float) -> t
 
 
 @LAW.formula
-def slope(x: float, a: float, b: float) -> float:
+def grad_x(x: float, a: float, b: float) -> float:
     return where(a == 1.0, 0.0, (a - 1.0) / x) - where(b == 1.0, 0.0, (b - 1.0) / (1.0 - x))
 
 

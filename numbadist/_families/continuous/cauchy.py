@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from numbadist._core.law import Form, Law
+from numbadist._compiler.jit import scalar
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous.location_scale import (
     LocationScale,
     location_scale_form,
@@ -18,7 +19,6 @@ from numbadist._math.elementary import (
     minimum,
     standardize,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
@@ -27,7 +27,7 @@ from numbadist._registry import built_in
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("Cauchy")
-FORM: Form = location_scale_form(LAW)
+FORM: Parameterization = location_scale_form(LAW)
 
 
 @built_in
@@ -58,7 +58,7 @@ def far_log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     return -2.0 * log_standard(abs(half_distance(x, loc)), 0.5 * scale, True) - log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=far_log_prob)
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     z = standardize(x, loc, scale)
     return where(abs(z) < 1e150, -log1p(z * z) - log_norm, NAN)
@@ -79,7 +79,7 @@ def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float) -> float:
+def grad_x(x: float, loc: float, scale: float) -> float:
     return -grad_log_prob(x, loc, scale)[0]
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._registry import built_in
@@ -20,7 +20,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("Chi2")
-FORM = Form(LAW, {"df": POSITIVE})
+FORM = Parameterization(LAW, {"df": POSITIVE})
 
 
 @built_in
@@ -80,7 +80,7 @@ def _constants(df: float) -> tuple[float, float, float]:
     return gamma_constants(0.5 * df)
 
 
-declare_gamma_variates(LAW, _constants, single=True)
+declare_gamma_variates(LAW, _constants, float32_safe=True)
 
 
 @LAW.formula
@@ -93,7 +93,7 @@ def _careful_pullback(upstream: float, standard: GammaVariate, df: float) -> tup
     return (0.5 * gamma.careful_pullback(upstream, standard, 0.5 * df, 2.0, True)[0],)
 
 
-@LAW.formula_with(otherwise=_careful_pullback)
+@LAW.formula_with(fallback=_careful_pullback)
 def pullback(upstream: float, standard: GammaVariate, df: float) -> tuple[float]:
     return (0.5 * gamma.pullback(upstream, standard, 0.5 * df, 2.0, True)[0],)
 
@@ -108,7 +108,7 @@ def _far_log_prob(x: float, df: float, log_norm: float) -> float:
     return gamma.far_log_prob(x, 0.5 * df, 0.5, False, log_norm)
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, df: float, log_norm: float) -> float:
     return gamma.log_prob(x, 0.5 * df, 0.5, False, log_norm)
 
@@ -129,8 +129,8 @@ def grad_log_prob(x: float, df: float, mean_log: float) -> tuple[float]:
 
 
 @LAW.formula
-def slope(x: float, df: float) -> float:
-    return gamma.slope(x, 0.5 * df, 0.5, False)
+def grad_x(x: float, df: float) -> float:
+    return gamma.grad_x(x, 0.5 * df, 0.5, False)
 
 
 @LAW.formula

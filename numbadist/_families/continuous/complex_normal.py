@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import COMPLEX, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import PI, log, standardize, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, join_complex, like, muladd
 from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
-LAW: Law = Law("ComplexNormal", complex, single=True)
-FORM = Form(LAW, {"loc": COMPLEX, "scale": POSITIVE})
+LAW: Law = Law("ComplexNormal", complex, float32_safe=True)
+FORM = Parameterization(LAW, {"loc": COMPLEX, "scale": POSITIVE})
 _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 
 
@@ -87,7 +87,7 @@ def grad_log_prob(x: complex, loc: complex, scale: float) -> tuple[complex, floa
 
 
 @LAW.formula
-def slope(x: complex, loc: complex, scale: float) -> complex:
+def grad_x(x: complex, loc: complex, scale: float) -> complex:
     return -grad_log_prob(x, loc, scale)[0]
 
 

@@ -7,14 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import MODERATE, Domain
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._core.univariate import Univariate
 from numbadist._families.discrete.trials import odds_forms
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.removable import exprel
@@ -32,7 +32,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 LAW: Law = Law("ContinuousBernoulli")
-FORMS: tuple[Form, Form] = odds_forms(
+FORMS: tuple[Parameterization, Parameterization] = odds_forms(
     LAW, Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53), MODERATE
 )
 
@@ -130,7 +130,7 @@ def grad_log_prob(
 
 
 @LAW.formula
-def slope(x: float, odds: float, is_logit: bool) -> float:
+def grad_x(x: float, odds: float, is_logit: bool) -> float:
     return log_odds(odds, is_logit)
 
 

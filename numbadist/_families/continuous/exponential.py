@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
@@ -21,10 +21,10 @@ from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
-LAW: Law = Law("Exponential", single=True)
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"rate": POSITIVE}, flags=(False,)),
-    Form(LAW, {"scale": POSITIVE}, flags=(True,)),
+LAW: Law = Law("Exponential", float32_safe=True)
+FORMS: tuple[Parameterization, Parameterization] = (
+    Parameterization(LAW, {"rate": POSITIVE}, flags=(False,)),
+    Parameterization(LAW, {"scale": POSITIVE}, flags=(True,)),
 )
 
 
@@ -110,7 +110,7 @@ def grad_log_prob(x: float, unit: float, is_scale: bool) -> tuple[float]:
 
 
 @LAW.formula
-def slope(x: float, unit: float, is_scale: bool) -> float:
+def grad_x(x: float, unit: float, is_scale: bool) -> float:
     return -rate(unit, is_scale)
 
 

@@ -11,9 +11,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.elementary import (
@@ -33,7 +34,6 @@ from numbadist._math.elementary import (
     times_exp,
     times_or_zero,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, fma, muladd, polynomial, split_exponent, where
 from numbadist._math.removable import exprel_secant
 from numbadist._math.tail import hazard_elasticity
@@ -169,7 +169,7 @@ def partials(
     return times_or_zero(pull, 1.0 / base) / scale, by_scale / scale, by_xi
 
 
-def extreme_value_form(law: Law) -> Form:
+def extreme_value_form(law: Law) -> Parameterization:
     """Give a law, whose variate is the level, the formulas that the two have in common."""
 
     @law.formula
@@ -202,4 +202,4 @@ def extreme_value_form(law: Law) -> Form:
         by_xi = where(abs(t) < 1.0, near, muladd(exp(t), t - 1.0, 1.0) / xi / xi)
         return upstream, upstream * _growth(level, 1.0, xi), upstream * scale * by_xi
 
-    return Form(law, {"loc": MODERATE, "scale": POSITIVE, "concentration": MODERATE})
+    return Parameterization(law, {"loc": MODERATE, "scale": POSITIVE, "concentration": MODERATE})

@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
@@ -35,7 +36,6 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.gamma import digamma_parts
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
-from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
@@ -50,7 +50,7 @@ from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 LAW: Law = Law("FisherSnedecor")
-FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE})
+FORM = Parameterization(LAW, {"df1": POSITIVE, "df2": POSITIVE})
 
 
 @built_in
@@ -157,7 +157,7 @@ def _far_log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
     return far_binomial_kernel(k, m, _shares(x, df1, df2)) + log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, df1: float, df2: float, log_norm: float) -> float:
     (k, m), odds = _powers(df1, df2), x * where(df1 / df2 >= TINY, df1 / df2, NAN)
     rest = 1.0 / (1.0 + odds)
@@ -192,7 +192,7 @@ def excess_at(x: float, a: float, b: float, share: float, rest: float) -> float:
 
 
 @LAW.formula
-def slope(x: float, df1: float, df2: float) -> float:
+def grad_x(x: float, df1: float, df2: float) -> float:
     a, b, (share, rest, _, _) = 0.5 * df1, 0.5 * df2, _shares(x, df1, df2)
     at_zero = where(a == 1.0, -(b + 1.0) / b, (a - 1.0) * INF)
     return where(x > 0.0, ((a - 1.0) * rest - (b + 1.0) * share) / x, at_zero)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Function, Law
+from numbadist._core.law import Function, Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
@@ -30,7 +31,6 @@ from numbadist._math.incomplete_gamma import (
     gamma_tail_gradient,
     quick_gamma_log_velocity,
 )
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
@@ -41,9 +41,9 @@ from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("Gamma")
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE}, flags=(False,)),
-    Form(LAW, {"concentration": POSITIVE, "scale": POSITIVE}, flags=(True,)),
+FORMS: tuple[Parameterization, Parameterization] = (
+    Parameterization(LAW, {"concentration": POSITIVE, "rate": POSITIVE}, flags=(False,)),
+    Parameterization(LAW, {"concentration": POSITIVE, "scale": POSITIVE}, flags=(True,)),
 )
 
 
@@ -102,7 +102,7 @@ def _constants(a: float, unit: float, is_scale: bool) -> tuple[float, float, flo
     return gamma_constants(a)
 
 
-declare_gamma_variates(LAW, _constants, single=True)
+declare_gamma_variates(LAW, _constants, float32_safe=True)
 
 
 @scalar
@@ -137,7 +137,7 @@ _quick_pullback, careful_pullback = map(
 )
 
 
-@LAW.formula_with(otherwise=careful_pullback)
+@LAW.formula_with(fallback=careful_pullback)
 def pullback(
     upstream: float, standard: GammaVariate, a: float, unit: float, is_scale: bool
 ) -> tuple[float, float]:
@@ -160,7 +160,7 @@ def _lone_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: fl
     return lone_poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
 
 
-@LAW.formula_with(prepare=gamma_log_norm, otherwise=far_log_prob, alone=_lone_log_prob)
+@LAW.formula_with(prepare=gamma_log_norm, fallback=far_log_prob, scalar_variant=_lone_log_prob)
 def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
 
@@ -186,7 +186,7 @@ def grad_log_prob(
 
 
 @LAW.formula
-def slope(x: float, a: float, unit: float, is_scale: bool) -> float:
+def grad_x(x: float, a: float, unit: float, is_scale: bool) -> float:
     return where(a == 1.0, 0.0, (a - 1.0) / x) - rate(a, unit, is_scale)
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.law import Formula, Function, Law
 from numbadist._core.univariate import Univariate
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import where
 from numbadist._rng.noise import NORMAL, WORD, Noise
 from numbadist._rng.xoroshiro import Stream
@@ -29,7 +29,7 @@ def declare_gamma_variates(
     prepare: Function,
     count: int = 1,
     others: tuple[Noise, ...] = (),
-    single: bool = False,
+    float32_safe: bool = False,
 ) -> None:
     """Make a law's variate a flat tuple of `count` GammaVariates and then the `others`.
 
@@ -39,7 +39,9 @@ def declare_gamma_variates(
     noise = (NORMAL, WORD) * count + others
     for name, chain in _SAMPLERS.items():
         squeeze, attempt = chain[count]
-        law.formulas[name] = Formula(squeeze, prepare, attempt, None, single, noise, False, True)
+        law.formulas[name] = Formula(
+            squeeze, prepare, attempt, None, float32_safe, noise, False, True
+        )
 
 
 @scalar

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
@@ -28,7 +29,6 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import digamma, log_gamma
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.removable import exprel
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
@@ -87,7 +87,7 @@ def grad_log_prob(x: float, loc: float, scale: float, xi: float) -> tuple[float,
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float, xi: float) -> float:
+def grad_x(x: float, loc: float, scale: float, xi: float) -> float:
     return -grad_log_prob(x, loc, scale, xi)[0]
 
 

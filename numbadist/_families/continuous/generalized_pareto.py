@@ -73,7 +73,7 @@ def grad_log_prob(x: float, loc: float, scale: float, xi: float) -> tuple[float,
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float, xi: float) -> float:
+def grad_x(x: float, loc: float, scale: float, xi: float) -> float:
     return -grad_log_prob(x, loc, scale, xi)[0]
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._families.continuous import cauchy
 from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
 from numbadist._math.elementary import PI, log, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
@@ -43,7 +43,7 @@ def _far_log_prob(x: float, scale: float, log_norm: float) -> float:
     return cauchy.far_log_prob(x, 0.0, scale, log_norm)
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, scale: float, log_norm: float) -> float:
     return cauchy.log_prob(x, 0.0, scale, log_norm)
 
@@ -59,8 +59,8 @@ def grad_log_prob(x: float, scale: float) -> tuple[float]:
 
 
 @LAW.formula
-def slope(x: float, scale: float) -> float:
-    return cauchy.slope(x, 0.0, scale)
+def grad_x(x: float, scale: float) -> float:
+    return cauchy.grad_x(x, 0.0, scale)
 
 
 @LAW.formula

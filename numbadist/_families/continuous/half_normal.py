@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, exp, log, maximum
-from numbadist._math.jit import scalar
 from numbadist._math.normal import (
     normal_half_width,
     normal_middle,
@@ -60,8 +60,8 @@ def grad_log_prob(x: float, scale: float) -> tuple[float]:
 
 
 @LAW.formula
-def slope(x: float, scale: float) -> float:
-    return normal.slope(x, 0.0, scale)
+def grad_x(x: float, scale: float) -> float:
+    return normal.grad_x(x, 0.0, scale)
 
 
 @LAW.formula
@@ -86,7 +86,7 @@ def _outer_quantile(p: float, upper: bool, scale: float) -> float:
     return -scale * outer_normal_quantile(maximum(0.5 * where(upper, p, 1.0 - p), SMALLEST))
 
 
-@LAW.formula_with(otherwise=_outer_quantile)
+@LAW.formula_with(fallback=_outer_quantile)
 def quantile(p: float, upper: bool, scale: float) -> float:
     return scale * normal_half_width(where(upper, 1.0 - p, p), where(upper, p, 1.0 - p))
 

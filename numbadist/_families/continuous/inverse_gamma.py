@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import HUGE, exp, exp_over, finite_positive, log
@@ -22,7 +23,6 @@ from numbadist._math.gamma import (
     poisson_norm,
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
@@ -32,7 +32,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("InverseGamma")
-FORM = Form(LAW, {"concentration": POSITIVE, "rate": POSITIVE})
+FORM = Parameterization(LAW, {"concentration": POSITIVE, "rate": POSITIVE})
 
 
 @built_in
@@ -109,7 +109,7 @@ def _far_log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
     return far_poisson_kernel(a + 1.0, rate / x, log_standard(rate, x, True)) + log_norm
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
     return poisson_kernel(a + 1.0, rate / x) + log_norm
 
@@ -131,7 +131,7 @@ def grad_log_prob(x: float, a: float, rate: float, mean_log: float) -> tuple[flo
 
 
 @LAW.formula
-def slope(x: float, a: float, rate: float) -> float:
+def grad_x(x: float, a: float, rate: float) -> float:
     return where(x > 0.0, (rate / x - (a + 1.0)) / x, 0.0)
 
 

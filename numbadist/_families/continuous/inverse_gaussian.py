@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     HUGE,
@@ -25,7 +26,6 @@ from numbadist._math.elementary import (
     times_or_zero,
 )
 from numbadist._math.incomplete_gamma import gamma_tail
-from numbadist._math.jit import scalar
 from numbadist._math.normal import (
     normal_cdf,
     normal_middle,
@@ -44,7 +44,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM
 
 LAW: Law = Law("InverseGaussian")
-FORM = Form(LAW, {"loc": POSITIVE, "concentration": POSITIVE})
+FORM = Parameterization(LAW, {"loc": POSITIVE, "concentration": POSITIVE})
 
 
 @built_in
@@ -169,7 +169,7 @@ def grad_log_prob(x: float, mu: float, lam: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, mu: float, lam: float) -> float:
+def grad_x(x: float, mu: float, lam: float) -> float:
     z, centre, half = _deviate(x, mu, lam)
     return -0.5 * (3.0 + z * (centre + half)) / x
 
@@ -196,7 +196,7 @@ def _any_tail(x: float, mu: float, lam: float) -> Tail:
     return usual if usual[0] == usual[0] else _rare_tail(x, mu, lam)
 
 
-@LAW.formula_with(otherwise=_any_tail)
+@LAW.formula_with(fallback=_any_tail)
 def tail(x: float, mu: float, lam: float) -> Tail:
     z, centre, half = _deviate(x, mu, lam)
     upper, mirrored = z >= 0.0, centre + half

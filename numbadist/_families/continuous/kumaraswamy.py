@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.beta import digamma_gap, log_beta
@@ -31,7 +32,6 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import digamma
-from numbadist._math.jit import scalar
 from numbadist._math.odds import inside_unit_interval
 from numbadist._math.primitives import polynomial, sqrt, where
 from numbadist._math.quadrature import trapezoid
@@ -44,7 +44,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Kumaraswamy")
-FORM = Form(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
+FORM = Parameterization(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 _harmonic = polynomial(tables.HARMONIC)
 
 
@@ -85,7 +85,7 @@ def support(a: float, b: float) -> tuple[float, float]:
     return 0.0, 1.0
 
 
-@LAW.formula_with(noise=(EXPONENTIAL,), single=True)
+@LAW.formula_with(noise=(EXPONENTIAL,), float32_safe=True)
 def variate(hazard: float, a: float, b: float) -> tuple[float, bool]:
     return hazard, True
 
@@ -140,7 +140,7 @@ def grad_log_prob(x: float, a: float, b: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, a: float, b: float) -> float:
+def grad_x(x: float, a: float, b: float) -> float:
     size = abs(log(x))
     pull = (a - 1.0) - xlogy(_weighted(b - 1.0, a * size), 1.0 / size)
     return where(a == 1.0, xlogy(1.0 - b, 1.0 / (1.0 - x)), pull / x)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._families.continuous.location_scale import (
     LocationScale,
@@ -11,13 +12,12 @@ from numbadist._families.continuous.location_scale import (
     through_standard,
 )
 from numbadist._math.elementary import log, minimum, standardize, standardize_quickly, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._registry import built_in
 from numbadist._rng.noise import LAPLACE
 
-LAW: Law = Law("Laplace", single=True)
+LAW: Law = Law("Laplace", float32_safe=True)
 FORM = location_scale_form(LAW)
 _SQRT_2 = math.sqrt(2)
 
@@ -62,7 +62,7 @@ def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float) -> float:
+def grad_x(x: float, loc: float, scale: float) -> float:
     return -grad_log_prob(x, loc, scale)[0]
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import log, times_or_zero
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd
 from numbadist._rng.keys import RngLike
 
@@ -76,7 +76,7 @@ def through_ratio(by_log_z: float, x: float, scale: float) -> tuple[float, float
     return -by_log_z / scale, by_log_z / x
 
 
-def location_scale_form(law: Law) -> Form:
+def location_scale_form(law: Law) -> Parameterization:
     """Make a law that of loc + scale·z on the real line, for a variate z whose mode is 0."""
 
     @law.formula
@@ -99,10 +99,10 @@ def location_scale_form(law: Law) -> Form:
     def grad_entropy(loc: float, scale: float) -> tuple[float, float]:
         return 0.0, 1.0 / scale
 
-    return Form(law, {"loc": REAL, "scale": POSITIVE})
+    return Parameterization(law, {"loc": REAL, "scale": POSITIVE})
 
 
-def half_line_form(law: Law) -> Form:
+def half_line_form(law: Law) -> Parameterization:
     """Make a law that of scale·z, for a variate z ≥ 0."""
 
     @law.formula
@@ -121,4 +121,4 @@ def half_line_form(law: Law) -> Form:
     def grad_entropy(scale: float) -> tuple[float]:
         return (1.0 / scale,)
 
-    return Form(law, {"scale": POSITIVE})
+    return Parameterization(law, {"scale": POSITIVE})

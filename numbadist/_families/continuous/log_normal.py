@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, log, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
 from numbadist._registry import built_in
 
 LAW: Law = Law("LogNormal")
-FORM = Form(LAW, {"loc": REAL, "scale": POSITIVE})
+FORM = Parameterization(LAW, {"loc": REAL, "scale": POSITIVE})
 
 
 @built_in
@@ -37,7 +37,7 @@ def support(loc: float, scale: float) -> tuple[float, float]:
     return 0.0, INF
 
 
-LAW.formulas["variate"] = normal.LAW.formulas["variate"]._replace(single=False)
+LAW.formulas["variate"] = normal.LAW.formulas["variate"]._replace(float32_safe=False)
 
 
 @LAW.formula
@@ -68,8 +68,8 @@ def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float) -> float:
-    return where(x > 0.0, (normal.slope(log(x), loc, scale) - 1.0) / x, 0.0)
+def grad_x(x: float, loc: float, scale: float) -> float:
+    return where(x > 0.0, (normal.grad_x(log(x), loc, scale) - 1.0) / x, 0.0)
 
 
 @LAW.formula
@@ -103,7 +103,7 @@ def _outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return exp(normal.outer_quantile(p, upper, loc, scale))
 
 
-@LAW.formula_with(otherwise=_outer_quantile)
+@LAW.formula_with(fallback=_outer_quantile)
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return exp(normal.quantile(p, upper, loc, scale))
 

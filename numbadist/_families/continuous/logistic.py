@@ -58,7 +58,7 @@ def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float) -> float:
+def grad_x(x: float, loc: float, scale: float) -> float:
     return -grad_log_prob(x, loc, scale)[0]
 
 

@@ -7,15 +7,15 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import LOG_2, TINY, exp_over, log
 from numbadist._math.gamma import digamma, gamma_log_step
 from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
-from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
@@ -28,7 +28,7 @@ from numbadist._samplers.gamma import gamma_constants
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
 LAW: Law = Law("NoncentralChi2")
-FORM = Form(LAW, {"df": POSITIVE, "noncentrality": MEAN_COUNT})
+FORM = Parameterization(LAW, {"df": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
 @built_in
@@ -151,7 +151,7 @@ def grad_log_prob(x: float, df: float, noncentrality: float) -> tuple[float, flo
 
 
 @LAW.formula
-def slope(x: float, df: float, noncentrality: float) -> float:
+def grad_x(x: float, df: float, noncentrality: float) -> float:
     if x < TINY and df == 2.0:
         return 0.25 * noncentrality - 0.5
     return (0.5 * df - 1.0 + _density(*_known(x, df, noncentrality))[1]) / x - 0.5

@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
@@ -17,7 +18,6 @@ from numbadist._math.beta import beta_log_step, digamma_gap_excess, imbalance, s
 from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import TINY, exp_over, log, times_exp
 from numbadist._math.incomplete_beta import beta_tail
-from numbadist._math.jit import scalar
 from numbadist._math.log_newton import Root
 from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
@@ -28,7 +28,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
 LAW: Law = Law("NoncentralF")
-FORM = Form(LAW, {"df1": POSITIVE, "df2": POSITIVE, "noncentrality": MEAN_COUNT})
+FORM = Parameterization(LAW, {"df1": POSITIVE, "df2": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
 @built_in
@@ -160,7 +160,7 @@ def grad_log_prob(
 
 
 @LAW.formula
-def slope(x: float, df1: float, df2: float, noncentrality: float) -> float:
+def grad_x(x: float, df1: float, df2: float, noncentrality: float) -> float:
     if x == 0.0 and df1 == 2.0:
         return (0.5 * noncentrality - 1.0) * (1.0 + 2.0 / df2)
     odds, (a, b, m) = _known(x, df1, df2, noncentrality)

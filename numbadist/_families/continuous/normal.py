@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import Distribution
 from numbadist._core.law import Law
 from numbadist._families.continuous.location_scale import (
@@ -17,7 +18,6 @@ from numbadist._math.elementary import (
     standardize_quickly,
     times_exp,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.normal import (
     central_normal_quantile,
     normal_cdf,
@@ -30,7 +30,7 @@ from numbadist._math.tail import TailGradient
 from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
-LAW: Law = Law("Normal", single=True)
+LAW: Law = Law("Normal", float32_safe=True)
 FORM = location_scale_form(LAW)
 
 
@@ -79,7 +79,7 @@ def grad_log_prob(x: float, loc: float, scale: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float) -> float:
+def grad_x(x: float, loc: float, scale: float) -> float:
     return -grad_log_prob(x, loc, scale)[0]
 
 
@@ -116,7 +116,7 @@ def outer_quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), outer_normal_quantile(p), loc)
 
 
-@LAW.formula_with(otherwise=outer_quantile)
+@LAW.formula_with(fallback=outer_quantile)
 def quantile(p: float, upper: bool, loc: float, scale: float) -> float:
     return muladd(where(upper, -scale, scale), central_normal_quantile(p), loc)
 

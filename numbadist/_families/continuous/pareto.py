@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
@@ -22,7 +22,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Pareto")
-FORM = Form(LAW, {"scale": POSITIVE, "alpha": POSITIVE})
+FORM = Parameterization(LAW, {"scale": POSITIVE, "alpha": POSITIVE})
 
 
 @built_in
@@ -109,7 +109,7 @@ def grad_log_prob(x: float, scale: float, alpha: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, scale: float, alpha: float) -> float:
+def grad_x(x: float, scale: float, alpha: float) -> float:
     return -(alpha + 1.0) / x
 
 

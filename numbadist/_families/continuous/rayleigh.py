@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
@@ -56,7 +56,7 @@ def grad_log_prob(x: float, scale: float) -> tuple[float]:
 
 
 @LAW.formula
-def slope(x: float, scale: float) -> float:
+def grad_x(x: float, scale: float) -> float:
     return 1.0 / x - x / scale / scale
 
 

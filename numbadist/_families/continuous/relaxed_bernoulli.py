@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import EXTENDED_REAL, POSITIVE, PROBABILITY
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._core.univariate import Univariate
@@ -29,7 +30,6 @@ from numbadist._math.elementary import (
     times_or_zero,
     xlogy,
 )
-from numbadist._math.jit import routine, scalar
 from numbadist._math.odds import (
     by_odds,
     chances,
@@ -51,9 +51,9 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("RelaxedBernoulli")
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"temperature": POSITIVE, "probs": PROBABILITY}, flags=(False,)),
-    Form(LAW, {"temperature": POSITIVE, "logits": EXTENDED_REAL}, flags=(True,)),
+FORMS: tuple[Parameterization, Parameterization] = (
+    Parameterization(LAW, {"temperature": POSITIVE, "probs": PROBABILITY}, flags=(False,)),
+    Parameterization(LAW, {"temperature": POSITIVE, "logits": EXTENDED_REAL}, flags=(True,)),
 )
 # The logistic density is below rounding error past the first, and below every float's square
 # past the second.
@@ -117,7 +117,7 @@ def _centre(temperature: float, odds: float, is_logit: bool) -> tuple[float]:
     return (log_odds(odds, is_logit),)
 
 
-@LAW.formula_with(noise=(LAPLACE,), prepare=_centre, single=True)
+@LAW.formula_with(noise=(LAPLACE,), prepare=_centre, float32_safe=True)
 def variate(
     signed: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> tuple[float, bool]:
@@ -187,7 +187,7 @@ def grad_log_prob(
 
 
 @LAW.formula
-def slope(x: float, temperature: float, odds: float, is_logit: bool) -> float:
+def grad_x(x: float, temperature: float, odds: float, is_logit: bool) -> float:
     centre = log_odds(odds, is_logit)
     noise = _standard(logit(x), temperature, centre)
     pull = muladd(2.0, x, -1.0) - temperature * half_tanh(noise)

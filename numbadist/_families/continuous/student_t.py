@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
@@ -42,7 +43,6 @@ from numbadist._math.elementary import (
     times_or_zero,
 )
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
-from numbadist._math.jit import scalar
 from numbadist._math.normal import central_normal_quantile
 from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, tail_probability
@@ -54,7 +54,7 @@ from numbadist._rng.noise import NORMAL
 from numbadist._samplers.gamma import gamma_constants
 
 LAW: Law = Law("StudentT")
-FORM = Form(LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE})
+FORM = Parameterization(LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE})
 
 
 @built_in
@@ -99,7 +99,7 @@ def _constants(df: float, loc: float, scale: float) -> tuple[float, float, float
     return gamma_constants(0.5 * df)
 
 
-declare_gamma_variates(LAW, _constants, others=(NORMAL,), single=True)
+declare_gamma_variates(LAW, _constants, others=(NORMAL,), float32_safe=True)
 
 
 @LAW.formula
@@ -160,7 +160,7 @@ def _shares(x: float, df: float, loc: float, scale: float) -> tuple[float, float
 
 
 @LAW.formula
-def slope(x: float, df: float, loc: float, scale: float) -> float:
+def grad_x(x: float, df: float, loc: float, scale: float) -> float:
     share, rest = _shares(x, df, loc, scale)
     near = (1.0 + 1.0 / df) * rest * standardize(x, loc, scale)
     over, under = where(
@@ -183,7 +183,7 @@ def grad_log_prob(
     far = share - _log_widening(x, df, loc, scale, log_unit)
     curve = where(share < 0.29, log1pmx_near_zero(-share), far)
     by_df = 0.5 * (muladd(share, 1.0 / df, curve) + peak_by_df)
-    return by_df, -slope(x, df, loc, scale), muladd(df, share, -rest) * (1.0 / scale)
+    return by_df, -grad_x(x, df, loc, scale), muladd(df, share, -rest) * (1.0 / scale)
 
 
 @scalar

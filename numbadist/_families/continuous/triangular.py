@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     EPSILON,
@@ -21,7 +22,6 @@ from numbadist._math.elementary import (
     next_above,
     times_or_zero,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
@@ -38,7 +38,7 @@ LAW: Law = Law("Triangular")
 ORDER = Relation(
     "the parameters must have low ≤ peak ≤ high and low < high", _ordered, scalar(_ordered)
 )
-FORM = Form(LAW, {"low": MODERATE, "peak": MODERATE, "high": MODERATE}, relation=ORDER)
+FORM = Parameterization(LAW, {"low": MODERATE, "peak": MODERATE, "high": MODERATE}, relation=ORDER)
 
 
 @built_in
@@ -78,7 +78,7 @@ def support(low: float, peak: float, high: float) -> tuple[float, float]:
     return low, high
 
 
-@LAW.formula_with(noise=(UNIFORM,), single=True)
+@LAW.formula_with(noise=(UNIFORM,), float32_safe=True)
 def variate(u: float, low: float, peak: float, high: float) -> tuple[tuple[float, bool], bool]:
     """The distance from the end of the draw's own side, in widths, and whether that side rises."""
     left, right = (peak - low) / (high - low), (high - peak) / (high - low)
@@ -141,7 +141,7 @@ def grad_log_prob(x: float, low: float, peak: float, high: float) -> tuple[float
 
 
 @LAW.formula
-def slope(x: float, low: float, peak: float, high: float) -> float:
+def grad_x(x: float, low: float, peak: float, high: float) -> float:
     gap, _, rising = _side(x, low, peak, high)
     return where(rising, 1.0, -1.0) / gap
 
@@ -163,7 +163,7 @@ def _thin_tail(x: float, low: float, peak: float, high: float) -> Tail:
     return 1.0, log_height + log(length) - log(high - low), upper
 
 
-@LAW.formula_with(otherwise=_thin_tail)
+@LAW.formula_with(fallback=_thin_tail)
 def tail(x: float, low: float, peak: float, high: float) -> Tail:
     length, height, upper = _parts(x, low, peak, high)
     share = height * (length / (high - low))

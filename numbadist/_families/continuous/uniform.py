@@ -8,12 +8,12 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import MODERATE, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
 from numbadist._registry import built_in
@@ -25,8 +25,8 @@ def _ordered(low: Any, high: Any) -> Any:
     return low < high
 
 
-LAW: Law = Law("Uniform", single=True)
-FORM = Form(
+LAW: Law = Law("Uniform", float32_safe=True)
+FORM = Parameterization(
     LAW,
     {"low": MODERATE, "high": MODERATE},
     relation=Relation("low must be less than high", _ordered, scalar(_ordered)),
@@ -115,7 +115,7 @@ def grad_log_prob(x: float, low: float, high: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, low: float, high: float) -> float:
+def grad_x(x: float, low: float, high: float) -> float:
     return 0.0
 
 

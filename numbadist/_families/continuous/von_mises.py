@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MODERATE, NONNEGATIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 from numbadist._math.quadrature import gauss_legendre
@@ -35,7 +35,7 @@ from numbadist._rng.noise import CAUCHY, UNIFORM
 from numbadist._rng.xoroshiro import Stream
 
 LAW: Law = Law("VonMises")
-FORM = Form(LAW, {"loc": MODERATE, "concentration": NONNEGATIVE})
+FORM = Parameterization(LAW, {"loc": MODERATE, "concentration": NONNEGATIVE})
 # A tail's integral stops where the log density has fallen this far.
 _DEPTH = 38.0
 Angles = tuple[float, float]
@@ -117,7 +117,7 @@ def _far_variate(
     return variate(first, u, second, v, modest(loc), kappa, least, width)
 
 
-@LAW.formula_with(noise=(CAUCHY, UNIFORM) * 2, prepare=_hat, otherwise=_far_variate, rejects=True)
+@LAW.formula_with(noise=(CAUCHY, UNIFORM) * 2, prepare=_hat, fallback=_far_variate, rejects=True)
 def variate(
     first: float,
     u: float,
@@ -172,7 +172,7 @@ def _far_log_prob(x: float, loc: float, kappa: float, log_norm: float) -> float:
     return log_prob(modest(x), modest(loc), kappa, log_norm)
 
 
-@LAW.formula_with(prepare=_log_norm, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, loc: float, kappa: float, log_norm: float) -> float:
     sine = half_sine(_angle(x, loc))
     return muladd(-2.0 * kappa * sine, sine, -log_norm)
@@ -188,19 +188,19 @@ def _far_gradient(x: float, loc: float, kappa: float, variance: float) -> tuple[
     return grad_log_prob(modest(x), modest(loc), kappa, variance)
 
 
-@LAW.formula_with(prepare=_variance, otherwise=_far_gradient)
+@LAW.formula_with(prepare=_variance, fallback=_far_gradient)
 def grad_log_prob(x: float, loc: float, kappa: float, variance: float) -> tuple[float, float]:
     sine = half_sine(_angle(x, loc))
-    return -slope(x, loc, kappa), muladd(-2.0 * sine, sine, variance)
+    return -grad_x(x, loc, kappa), muladd(-2.0 * sine, sine, variance)
 
 
 @scalar
 def _far_slope(x: float, loc: float, kappa: float) -> float:
-    return slope(modest(x), modest(loc), kappa)
+    return grad_x(modest(x), modest(loc), kappa)
 
 
-@LAW.formula_with(otherwise=_far_slope)
-def slope(x: float, loc: float, kappa: float) -> float:
+@LAW.formula_with(fallback=_far_slope)
+def grad_x(x: float, loc: float, kappa: float) -> float:
     angle = _angle(x, loc)
     return -2.0 * kappa * half_sine(angle) * half_sine(to_half_turn(abs(angle)))
 

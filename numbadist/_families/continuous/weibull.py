@@ -7,9 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION
 from numbadist._families.continuous.location_scale import through_ratio
@@ -27,7 +28,6 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import log_factorial
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
@@ -36,7 +36,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Weibull")
-FORM = Form(LAW, {"scale": POSITIVE, "concentration": POSITIVE})
+FORM = Parameterization(LAW, {"scale": POSITIVE, "concentration": POSITIVE})
 _log_gamma_gap = polynomial(tables.LOG_GAMMA_GAP)
 
 
@@ -114,7 +114,7 @@ def grad_log_prob(x: float, scale: float, k: float) -> tuple[float, float]:
 
 
 @LAW.formula
-def slope(x: float, scale: float, k: float) -> float:
+def grad_x(x: float, scale: float, k: float) -> float:
     hazard = exp(k * log_standard(x, scale, True))
     return where(k == 1.0, -1.0 / scale, muladd(-k, hazard, k - 1.0) / x)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
-from numbadist._math.jit import scalar
 from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import TailGradient
@@ -17,8 +17,8 @@ from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
 
-LAW: Law = Law("Bernoulli", int, single=True)
-FORMS: tuple[Form, Form] = odds_forms(LAW, PROBABILITY, EXTENDED_REAL)
+LAW: Law = Law("Bernoulli", int, float32_safe=True)
+FORMS: tuple[Parameterization, Parameterization] = odds_forms(LAW, PROBABILITY, EXTENDED_REAL)
 
 
 @built_in
@@ -60,7 +60,7 @@ def _careful_variate(
     return falls_below(stream, u, minimum(p, q)) == (p < q), True
 
 
-@LAW.formula_with(noise=(UNIFORM,), prepare=chances, otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM,), prepare=chances, fallback=_careful_variate)
 def variate(u: float, odds: float, is_logit: bool, p: float, q: float) -> tuple[bool, bool]:
     rare = minimum(p, q)  # the one of the two that has all its digits
     return (u < rare) == (p < q), is_decided(u, rare)

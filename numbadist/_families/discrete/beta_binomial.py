@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.binomial import binomial_mode
 from numbadist._families.discrete.counts import (
@@ -34,7 +35,6 @@ from numbadist._math.elementary import (
     maximum,
     minimum,
 )
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import (
     factorial_error,
     factorial_spread,
@@ -69,7 +69,7 @@ def _has_count(a: float, b: float, n: int) -> bool:
 
 
 LAW: Law = Law("BetaBinomial", int)
-FORM = Form(
+FORM = Parameterization(
     LAW,
     {"concentration1": POSITIVE, "concentration0": POSITIVE, "total_count": COUNT},
     relation=count_rule(_has_count),
@@ -143,7 +143,7 @@ def _careful_variate(
     return successes(rare, n, p, q) if accepted else binomial_draw(stream, n, p, q), True
 
 
-@LAW.formula_with(noise=(NORMAL, WORD, NORMAL, WORD, UNIFORM, UNIFORM), otherwise=_careful_variate)
+@LAW.formula_with(noise=(NORMAL, WORD, NORMAL, WORD, UNIFORM, UNIFORM), fallback=_careful_variate)
 def variate(
     z1: float, word1: Word, z0: float, word0: Word, u: float, v: float, a: float, b: float, n: int
 ) -> tuple[int, bool]:
@@ -198,7 +198,7 @@ def _certain_log_prob(k: float, a: float, b: float, n: int) -> float:
     return 0.0 - log_gamma_cross(where(k == 0.0, b, a), where(k == 0.0, a, b), np.float64(n))
 
 
-@LAW.formula_with(otherwise=_certain_log_prob)
+@LAW.formula_with(fallback=_certain_log_prob)
 def log_prob(k: float, a: float, b: float, n: int) -> float:
     return _uncertain_log_mass(k, 0.0, (a, b, np.float64(n)))
 

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import ENUMERABLE, alternative
 from numbadist._families.discrete import bernoulli
@@ -36,12 +37,11 @@ from numbadist._math.elementary import (
     times_or_zero,
     xlogy,
 )
-from numbadist._math.even_odds import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.incomplete_beta import beta_tail
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import binomial_excess, log_of_mass, mass_with_excess, shortfall
 from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, log_odds, logit
 from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
+from numbadist._math.small_logit import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
@@ -73,9 +73,13 @@ def _has_count(n: int, odds: float, is_logit: bool) -> bool:
 
 LAW: Law = Law("Binomial", int)
 _RULE = count_rule(_has_count)
-FORMS: tuple[Form, Form] = (
-    Form(LAW, {"total_count": COUNT, "probs": PROBABILITY}, flags=(False,), relation=_RULE),
-    Form(LAW, {"total_count": COUNT, "logits": EXTENDED_REAL}, flags=(True,), relation=_RULE),
+FORMS: tuple[Parameterization, Parameterization] = (
+    Parameterization(
+        LAW, {"total_count": COUNT, "probs": PROBABILITY}, flags=(False,), relation=_RULE
+    ),
+    Parameterization(
+        LAW, {"total_count": COUNT, "logits": EXTENDED_REAL}, flags=(True,), relation=_RULE
+    ),
 )
 
 
@@ -178,7 +182,7 @@ def _chances(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
     return chances(odds, is_logit)
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, fallback=_careful_variate)
 def variate(
     u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[int, bool]:
@@ -186,7 +190,7 @@ def variate(
     return successes(rare, n, p, q), accepted
 
 
-@LAW.formula_with(noise=(UNIFORM,), prepare=_chances, otherwise=_careful_inversion)
+@LAW.formula_with(noise=(UNIFORM,), prepare=_chances, fallback=_careful_inversion)
 def inversion(
     u: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[int, bool]:
@@ -203,7 +207,7 @@ def _retry(
     return successes(rare, n, p, q), accepted
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, otherwise=_retry, rejects=True)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, fallback=_retry, rejects=True)
 def rejection(
     u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[int, bool]:
@@ -241,7 +245,7 @@ def _far_log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: fl
     return _log_mass(k, 0.0, (np.float64(n), odds, is_logit))
 
 
-@LAW.formula_with(prepare=_chances, otherwise=_far_log_prob)
+@LAW.formula_with(prepare=_chances, fallback=_far_log_prob)
 def log_prob(k: float, n: int, odds: float, is_logit: bool, p: float, q: float) -> float:
     excess = _excess(k, (np.float64(n), odds, is_logit), p, q)
     log_mass = log_of_mass(mass_with_excess(k, 0.0, np.float64(n), p, q, excess))

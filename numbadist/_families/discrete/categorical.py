@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
 from numbadist._core.discrete import Discrete
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import ENUMERABLE
@@ -34,7 +35,6 @@ from numbadist._families.discrete.row_weights import (
     weight_at,
 )
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
 from numbadist._registry import built_in
@@ -57,14 +57,14 @@ def _some_above(least: float, rows: Any) -> Any:
 
 
 LAW: Law = Law("Categorical", int, prepare=norm)
-FORMS: tuple[Form, Form] = (
-    Form(
+FORMS: tuple[Parameterization, Parameterization] = (
+    Parameterization(
         LAW,
         {"probs": NONNEGATIVE._replace(row=True)},
         flags=(False,),
         relation=Relation("probs must not all be 0", partial(_some_above, 0.0)),
     ),
-    Form(
+    Parameterization(
         LAW,
         {"logits": Domain("finite or -inf", -INF, LARGEST, row=True)},
         flags=(True,),

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array, Backend
@@ -17,7 +18,6 @@ from numbadist._engine.casts import cast
 from numbadist._engine.operation import Operation
 from numbadist._families.discrete.row_weights import NOTHING, added, as_tail, is_past_half, norm
 from numbadist._math.elementary import maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, floor, int64, where
 from numbadist._math.tail import Tail, log_tail_probability, tail_probability
 

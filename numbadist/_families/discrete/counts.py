@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.calls import Gradient
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import I64, Domain, Relation
@@ -20,7 +21,6 @@ from numbadist._core.univariate import SMALL
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_of
-from numbadist._math.jit import scalar
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import sqrt, where
 from numbadist._rng.keys import AnyKey

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import INTEGER, Domain, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._math.elementary import log
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
 from numbadist._registry import built_in
@@ -36,7 +36,7 @@ def _ordered(low: int, high: int) -> bool:
 
 
 LAW: Law = Law("DiscreteUniform", int, exact_values=True)
-FORM = Form(
+FORM = Parameterization(
     LAW,
     {"low": INTEGER, "high": Domain("an integer from -2**63 + 1 to 2**63", 1 - 2**63, 2**63, int)},
     relation=Relation("low must be less than high", lambda low, high: low < high, _ordered),
@@ -107,7 +107,7 @@ def _careful_variate(stream: Stream, word: Word, low: int, high: int) -> tuple[W
     return offset_attempt(word, _span(low, high))
 
 
-@LAW.formula_with(noise=(WORD,), otherwise=_careful_variate)
+@LAW.formula_with(noise=(WORD,), fallback=_careful_variate)
 def variate(word: Word, low: int, high: int) -> tuple[Word, bool]:
     return offset_squeeze(word, _span(low, high))
 

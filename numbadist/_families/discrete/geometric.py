@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import Trials, odds_forms
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
-from numbadist._math.even_odds import even_excess, even_log_mass, even_mass, is_nearly_even
-from numbadist._math.jit import scalar
 from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, fma, where
+from numbadist._math.small_logit import even_excess, even_log_mass, even_mass, is_nearly_even
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
@@ -24,7 +24,9 @@ from numbadist._samplers.geometric import geometric_draw, short_geometric
 
 LAW: Law = Law("Geometric", int)
 PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
-FORMS: tuple[Form, Form] = odds_forms(LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF))
+FORMS: tuple[Parameterization, Parameterization] = odds_forms(
+    LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF)
+)
 
 
 @built_in
@@ -72,7 +74,7 @@ def _careful_variate(
     return geometric_draw(stream, hazard, decay), True
 
 
-@LAW.formula_with(noise=(EXPONENTIAL,), prepare=_decay, otherwise=_careful_variate)
+@LAW.formula_with(noise=(EXPONENTIAL,), prepare=_decay, fallback=_careful_variate)
 def variate(hazard: float, odds: float, is_logit: bool, decay: float) -> tuple[int, bool]:
     return short_geometric(hazard, decay)
 
@@ -119,7 +121,7 @@ def _careful_tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
     return exp(lost), log_sf, True
 
 
-@LAW.formula_with(prepare=_decay, otherwise=_careful_tail)
+@LAW.formula_with(prepare=_decay, fallback=_careful_tail)
 def tail(x: float, odds: float, is_logit: bool, decay: float) -> Tail:
     factor, exponent, upper = smaller = _plain_tail(x, decay)
     return where(_is_far_and_even(smaller, odds, is_logit), NAN, factor), exponent, upper

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -25,7 +26,6 @@ from numbadist._families.discrete.counts import (
 from numbadist._math.beta import imbalance
 from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import exp, maximum, minimum, times_exp
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import (
     FAR,
     VANISHED,
@@ -71,10 +71,10 @@ def _is_urn(good: int, bad: int, count: int) -> bool:
     return is_count(good) & is_count(bad) & is_count(count) & _compiled_fits(good, bad, count)
 
 
-def urn_form(names: tuple[str, str, str], owner: str | None = None) -> Form:
+def urn_form(names: tuple[str, str, str], owner: str | None = None) -> Parameterization:
     good, bad, count = names
     relation = Relation(f"{good} + {bad} must be from {count} to 2**53", _fits, _is_urn)
-    return Form(LAW, dict.fromkeys(names, COUNT), relation=relation, owner=owner)
+    return Parameterization(LAW, dict.fromkeys(names, COUNT), relation=relation, owner=owner)
 
 
 LAW: Law = Law("Hypergeometric", int)
@@ -157,7 +157,7 @@ def _careful_variate(
     return urn_finish(stream, u, reduced_urn(good, bad, count))
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), fallback=_careful_variate)
 def variate(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
     return urn_attempt(u, v, reduced_urn(good, bad, count))
 
@@ -167,7 +167,7 @@ def _retry(stream: Stream, u: float, v: float, good: int, bad: int, count: int) 
     return urn_retry(u, v, reduced_urn(good, bad, count))
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), otherwise=_retry, rejects=True)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), fallback=_retry, rejects=True)
 def rejection(u: float, v: float, good: int, bad: int, count: int) -> tuple[int, bool]:
     """For a batch whose means are all large."""
     return urn_rejection(u, v, reduced_urn(good, bad, count))
@@ -192,7 +192,7 @@ def _certain_log_prob(k: float, good: int, bad: int, count: int) -> float:
     return 0.0 - log_gamma_cross(opposite + 1.0, beside, below)
 
 
-@LAW.formula_with(otherwise=_certain_log_prob)
+@LAW.formula_with(fallback=_certain_log_prob)
 def log_prob(k: float, good: int, bad: int, count: int) -> float:
     return _uncertain_log_mass(k, 0.0, _urn(good, bad, count))
 

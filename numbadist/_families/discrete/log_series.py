@@ -8,12 +8,12 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
 from numbadist._math.elementary import EPSILON, exp, log, log1p, log_of_normal, maximum, xlogy
-from numbadist._math.jit import scalar
 from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
@@ -31,7 +31,7 @@ Series = tuple[float, float, float]
 _GEOMETRIC_FROM = 1e9
 
 LAW: Law = Law("LogSeries", int)
-FORM = Form(LAW, {"probs": BELOW_ONE})
+FORM = Parameterization(LAW, {"probs": BELOW_ONE})
 
 
 @built_in
@@ -95,7 +95,7 @@ def _careful_variate(
     return geometric_draw(stream, hazard, _decay(u, log_q)), True
 
 
-@LAW.formula_with(noise=(UNIFORM, EXPONENTIAL), prepare=_log_complement, otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM, EXPONENTIAL), prepare=_log_complement, fallback=_careful_variate)
 def variate(u: float, hazard: float, p: float, log_q: float) -> tuple[int, bool]:
     return short_geometric(hazard, _decay(u, log_q))
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import NONNEGATIVE, Domain, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._families.discrete.counts import (
@@ -40,13 +41,12 @@ from numbadist._math.elementary import (
     times_exp,
     xlogy,
 )
-from numbadist._math.even_odds import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.incomplete_beta import beta_tail
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import deviance, factorial_error, shape_parts, shortfall
 from numbadist._math.odds import by_odds, chances, log_chances, logit
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.removable import exprel
+from numbadist._math.small_logit import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._registry import built_in
@@ -91,18 +91,18 @@ def _is_in_range(first: float, second: float, way: int) -> bool:
     return ((r == 0.0) | (r >= 1e-300)) & (mean <= 1.001 * MOST)
 
 
-def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> Form:
+def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> Parameterization:
     def holds(r: Any, odds: Any) -> Any:
         with np.errstate(over="ignore"):
             return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
 
     rule = f"the mean must be at most 2**53, and a positive {next(iter(domains))} at least 1e-300"
     relation = Relation(rule, holds, _is_in_range)
-    return Form(LAW, domains, flags=(way,), relation=relation, owner=owner)
+    return Parameterization(LAW, domains, flags=(way,), relation=relation, owner=owner)
 
 
 LAW: Law = Law("NegativeBinomial", int)
-FORMS: tuple[Form, Form] = (
+FORMS: tuple[Parameterization, Parameterization] = (
     form_by(BY_PROBS, {"total_count": NONNEGATIVE, "probs": BELOW_ONE}),
     form_by(BY_LOGITS, {"total_count": NONNEGATIVE, "logits": Domain("at most 700", -INF, 700.0)}),
 )
@@ -234,7 +234,7 @@ def _careful_variate(
     )
 
 
-@LAW.formula_with(noise=(NORMAL, WORD, UNIFORM, UNIFORM), otherwise=_careful_variate)
+@LAW.formula_with(noise=(NORMAL, WORD, UNIFORM, UNIFORM), fallback=_careful_variate)
 def variate(
     z: float, word: Word, u: float, v: float, first: float, second: float, way: int
 ) -> tuple[int, bool]:
@@ -282,7 +282,7 @@ def _far_log_prob(k: float, first: float, second: float, way: int) -> float:
     return _log_mass(k, 0.0, (first, second, way))
 
 
-@LAW.formula_with(otherwise=_far_log_prob)
+@LAW.formula_with(fallback=_far_log_prob)
 def log_prob(k: float, first: float, second: float, way: int) -> float:
     _, p, q, _ = _parts((first, second, way))
     return where(minimum(p, q) >= TINY, _near_log_mass(k, 0.0, (first, second, way)), NAN)

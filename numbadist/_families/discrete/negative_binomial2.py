@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.discrete import negative_binomial
 from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson
 from numbadist._registry import built_in
@@ -17,7 +17,7 @@ from numbadist._rng.keys import RngLike
 # Compiled code finds a class by the name of its law, so the same formulas go under a second name.
 LAW: Law = Law("NegativeBinomial2", int)
 LAW.formulas = negative_binomial.LAW.formulas
-FORM = Form(LAW, {"loc": MEAN_COUNT, "concentration": POSITIVE}, flags=(BY_MEAN,))
+FORM = Parameterization(LAW, {"loc": MEAN_COUNT, "concentration": POSITIVE}, flags=(BY_MEAN,))
 
 
 @built_in

@@ -8,10 +8,11 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.discrete.counts import (
     NEARLY_NORMAL,
     Counts,
@@ -21,7 +22,6 @@ from numbadist._families.discrete.counts import (
 from numbadist._math.elementary import log
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
-from numbadist._math.jit import scalar
 from numbadist._math.lookup import lone_poisson_log_mass
 from numbadist._math.masses import deviance, factorial_error, factorial_spread, log_of_mass
 from numbadist._math.primitives import INF, floor, sqrt, where
@@ -42,7 +42,7 @@ from numbadist._samplers.poisson import (
 )
 
 LAW: Law = Law("Poisson", int)
-FORM = Form(LAW, {"rate": MEAN_COUNT})
+FORM = Parameterization(LAW, {"rate": MEAN_COUNT})
 # Less than 2⁻⁶⁴ of the mass lies beyond this many deviations plus this many counts from the mean.
 _DEVIATIONS, _COUNTS = 10.0, 20.0
 
@@ -105,7 +105,7 @@ def _careful_variate(
 
 
 @LAW.formula_with(
-    noise=(UNIFORM, UNIFORM), prepare=poisson_constants, otherwise=_careful_variate, rejects=True
+    noise=(UNIFORM, UNIFORM), prepare=poisson_constants, fallback=_careful_variate, rejects=True
 )
 def variate(u: float, v: float, rate: float, b: float, sure: float) -> tuple[int, bool]:
     return poisson_attempt(u, v, rate, b, sure)
@@ -116,7 +116,7 @@ def _careful_inversion(stream: Stream, u: float, rate: float) -> tuple[int, bool
     return poisson_inversion(u, rate)
 
 
-@LAW.formula_with(noise=(UNIFORM,), otherwise=_careful_inversion)
+@LAW.formula_with(noise=(UNIFORM,), fallback=_careful_inversion)
 def inversion(u: float, rate: float) -> tuple[int, bool]:
     """For a batch whose rates are all small."""
     return poisson_short_inversion(u, rate)
@@ -137,7 +137,7 @@ def _lone_log_prob(k: float, rate: float) -> float:
     return lone_poisson_log_mass(k, rate, log(rate))
 
 
-@LAW.formula_with(otherwise=_far_log_prob, alone=_lone_log_prob)
+@LAW.formula_with(fallback=_far_log_prob, scalar_variant=_lone_log_prob)
 def log_prob(k: float, rate: float) -> float:
     return poisson_kernel(k, rate) + count_norm(k)
 

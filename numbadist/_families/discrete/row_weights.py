@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import LARGEST, NONNEGATIVE
 from numbadist._math.elementary import TINY, exp, log, log1p, maximum, minimum, xlogy
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._core.discrete import Discrete
 from numbadist._core.domains import Domain
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parameters import one_of
 from numbadist._core.parametric import alternative
 from numbadist._math.odds import chances, logit
@@ -16,7 +16,7 @@ from numbadist._rng.keys import RngLike
 
 
 class Trials(Discrete):
-    _FORMS: ClassVar[tuple[Form, Form]]
+    _FORMS: ClassVar[tuple[Parameterization, Parameterization]]
     probs, logits = alternative("probs"), alternative("logits")
 
     def __init__(
@@ -33,7 +33,9 @@ class Trials(Discrete):
         self._setup(form, (odds,), dtype, device, rng, validate_args)
 
 
-def odds_forms(law: Law, of_probs: Domain, of_logits: Domain) -> tuple[Form, Form]:
+def odds_forms(
+    law: Law, of_probs: Domain, of_logits: Domain
+) -> tuple[Parameterization, Parameterization]:
     """Give a law its two forms, and the formulas that read each parameter from the other."""
 
     @law.formula
@@ -44,5 +46,5 @@ def odds_forms(law: Law, of_probs: Domain, of_logits: Domain) -> tuple[Form, For
     def logits(odds: float, is_logit: bool) -> float:
         return logit(odds)
 
-    by_probs = Form(law, {"probs": of_probs}, flags=(False,))
-    return by_probs, Form(law, {"logits": of_logits}, flags=(True,))
+    by_probs = Parameterization(law, {"probs": of_probs}, flags=(False,))
+    return by_probs, Parameterization(law, {"logits": of_logits}, flags=(True,))

@@ -8,13 +8,13 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.discrete import extreme
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import Domain
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._families.discrete.counts import RARE, UnboundedCounts
 from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, floor, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at
 from numbadist._math.zeta import harmonic_sums, hurwitz_moments, zeta_excess
@@ -27,7 +27,7 @@ from numbadist._samplers.zipf import zipf_attempt, zipf_constants, zipf_squeeze
 
 LAW: Law = Law("Zipf", int)
 POWER = Domain("greater than 1 (at most 1e300)", 1 + 2.0**-52, 1e300)
-FORM = Form(LAW, {"power": POWER}, flags=(False,))
+FORM = Parameterization(LAW, {"power": POWER}, flags=(False,))
 
 
 @built_in
@@ -88,7 +88,7 @@ def _careful_variate(
     return zipf_attempt(stream, u, v, s, bounded, (one, area, bulge))
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=zipf_constants, otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=zipf_constants, fallback=_careful_variate)
 def variate(
     u: float, v: float, s: float, bounded: bool, one: float, area: float, bulge: float
 ) -> tuple[int, bool]:

@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.discrete import whole_numbers
 from numbadist._core.domains import I64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Counts, Kernel, Row
 from numbadist._core.events.law import EventLaw, Streams, constant
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import binomial
-from numbadist._families.multivariate import rows, top_up, variates
+from numbadist._families.multivariate import poissonization, rows, variates
 from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
-from numbadist._math.jit import scalar, scalar_named
 from numbadist._math.primitives import floor, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
-BINOMIAL: Form = binomial.FORMS[1]
+BINOMIAL: Parameterization = binomial.FORMS[1]
 # Trials are drawn one by one up to this many for each category, where splits would cost more.
 _SEARCHES_EACH = 2
 _HEAD_START_FROM = 4
@@ -149,7 +149,7 @@ class CountLaw(EventLaw):
         return out
 
     def by_halves(
-        self, streams: Streams, form: Form, rounds: tuple[tuple[Array, ...], ...]
+        self, streams: Streams, form: Parameterization, rounds: tuple[tuple[Array, ...], ...]
     ) -> Array:
         """Undo the `halvings`, splitting each count by a draw of a univariate law.
 
@@ -172,13 +172,13 @@ class CountLaw(EventLaw):
 
     @constant
     def head_width(self) -> int:
-        return top_up.head_width(float(self.head_means.max()))  # type: ignore[attr-defined]
+        return poissonization.head_width(float(self.head_means.max()))  # type: ignore[attr-defined]
 
     def wants_head_start(self, streams: Streams, most_left: int) -> bool:
         """Whether it saves many trials, leaves few enough, and repays its tables."""
         if not _HEAD_START_FROM * self.size < self.most <= most_left**2:
             return False
-        return top_up.head_start_pays(self.head_width, self.size, self.laws, streams.events)
+        return poissonization.head_start_pays(self.head_width, self.size, self.laws, streams.events)
 
     @property
     def has_few_trials(self) -> bool:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row, kernel_with
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import (
@@ -34,14 +35,13 @@ from numbadist._math.gamma import (
     log_gamma,
     peak_of,
 )
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, fma, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 CONCENTRATIONS = POSITIVE._replace(row=1)
-FORM = Form(Law("Dirichlet"), {"concentration": CONCENTRATIONS})
+FORM = Parameterization(Law("Dirichlet"), {"concentration": CONCENTRATIONS})
 IN_LOGS_BELOW = 0.1
 """No gamma variate of this concentration or more is near underflow."""
 
@@ -65,7 +65,7 @@ def far_term(x: float, a: float, stretch: float) -> float:
     return far_kernel_with_excess(a - 1.0, log(x) + log(stretch), _excess(x, a - 1.0, stretch))
 
 
-@kernel_with(otherwise=far_term)
+@kernel_with(fallback=far_term)
 def term(x: float, a: float, stretch: float) -> float:
     return kernel_with_excess(a - 1.0, stretch * x, _excess(x, a - 1.0, stretch))
 
@@ -178,7 +178,7 @@ class DirichletLaw(EventLaw):
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         return {"concentration": log_plus(x, self.minus_mean_log)}
 
-    def slope(self, x: Array) -> Array:
+    def grad_x(self, x: Array) -> Array:
         return np.where(self.concentration == 1.0, 0.0, (self.concentration - 1.0) / x)
 
     def mean(self) -> Array:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import LARGEST, POSITIVE
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import beta_binomial
 from numbadist._families.discrete.counts import COUNT, count_rule, is_count
@@ -28,12 +29,11 @@ from numbadist._families.multivariate.counts import (
 from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import floor, where
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORM = Form(
+FORM = Parameterization(
     Law("DirichletMultinomial", int), {"concentration": CONCENTRATIONS, "total_count": COUNT}
 )
 
@@ -44,7 +44,7 @@ def _has_count(own: float, after: float, left: int) -> bool:
 
 
 # A sum of concentrations may pass the limit on any one.
-_CONDITIONAL = Form(
+_CONDITIONAL = Parameterization(
     beta_binomial.LAW,
     {"own": POSITIVE, "after": POSITIVE._replace(high=LARGEST), "left": COUNT},
     relation=count_rule(_has_count),

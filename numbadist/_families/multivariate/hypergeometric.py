@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Rule, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import binomial, hypergeometric
 from numbadist._families.discrete.counts import COUNT
-from numbadist._families.multivariate import rows, top_up, variates
+from numbadist._families.multivariate import poissonization, rows, variates
 from numbadist._families.multivariate.counts import (
     Counted,
     CountLaw,
@@ -26,14 +27,15 @@ from numbadist._families.multivariate.counts import (
 )
 from numbadist._math.beta import log_beta
 from numbadist._math.elementary import log, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._samplers.hypergeometric import urn_moments
 
 COLORS = COUNT._replace(row=1)
-FORM = Form(Law("MultivariateHypergeometric", int), {"colors": COLORS, "total_count": COUNT})
+FORM = Parameterization(
+    Law("MultivariateHypergeometric", int), {"colors": COLORS, "total_count": COUNT}
+)
 # Picks beat splits up to this many for each color.
 _PICKS_EACH = 8
 
@@ -134,11 +136,11 @@ class UrnLaw(CountLaw):
     @constant
     def table(self) -> Array:
         """An empty urn is never picked from, but a table needs some weight."""
-        return top_up.alias_tables(self.colors + (self.whole == 0)[..., None])
+        return poissonization.alias_tables(self.colors + (self.whole == 0)[..., None])
 
     @constant
     def head_chance(self) -> Array:
-        return (top_up.head_count(self.fewer) / np.maximum(self.whole, 1.0))[..., None]
+        return (poissonization.head_count(self.fewer) / np.maximum(self.whole, 1.0))[..., None]
 
     @constant
     def head_means(self) -> Array:
@@ -147,14 +149,14 @@ class UrnLaw(CountLaw):
     @constant
     def head(self) -> tuple[Array, Array]:
         law = binomial.FORMS[0], self.colors, self.head_chance
-        return top_up.head_tables(self.head_means, self.head_width, *law)
+        return poissonization.head_tables(self.head_means, self.head_width, *law)
 
     def draw(self, streams: Streams) -> Array:
         picks = _PICKS_EACH * self.size
         if (ahead := self.wants_head_start(streams, picks)) or self.most <= picks:
-            head = self.head if ahead else top_up.no_head_start(self.colors)
+            head = self.head if ahead else poissonization.no_head_start(self.colors)
             urn = self.fewer, self.colors, self.table
-            return self.trials(streams, top_up.without_replacement, *urn, *head)
+            return self.trials(streams, poissonization.without_replacement, *urn, *head)
         return self.by_halves(streams, hypergeometric.FORM, self.rounds)
 
     def read(self, x: Array) -> tuple[Array, Array]:

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, bits_of_float, muladd, sqrt, where
 from numbadist._math.rounding import ASYMMETRY, single_rounding
 

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE, Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.dirichlet import entropy_slope
@@ -22,14 +23,13 @@ from numbadist._families.multivariate.elementwise import gap, log_rising, scaled
 from numbadist._families.multivariate.linear import diagonal, flat
 from numbadist._math.beta import log_gamma_gap
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
 _DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
-FORM = Form(Law("LKJCholesky"), {"dim": _DIM, "concentration": POSITIVE})
+FORM = Parameterization(Law("LKJCholesky"), {"dim": _DIM, "concentration": POSITIVE})
 
 # The rows are independent. The i entries left of the diagonal of row i have a density in proportion
 # to (1 - r²)^(b - 1) on the unit ball, where b = concentration + (dim - 1 - i)/2. So the square of
@@ -127,7 +127,7 @@ class LKJLaw(EventLaw):
     def partials(self, point: tuple[Array, Array]) -> dict[str, Array | Outer]:
         return {"concentration": rows.total(scaled_sum(point[1], 2.0, self.minus_mean_log_square))}
 
-    def slope(self, point: tuple[Array, Array]) -> Array:
+    def grad_x(self, point: tuple[Array, Array]) -> Array:
         return self._diagonal_matrix(self.powers / diagonal(point[0]))
 
     def _diagonal_matrix(self, entries: Array) -> Array:

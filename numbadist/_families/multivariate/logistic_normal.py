@@ -13,7 +13,7 @@ from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
@@ -21,7 +21,7 @@ from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORM = Form(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
+FORM = Parameterization(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
 _LIFT = 2.0**500
 
 
@@ -90,7 +90,7 @@ class LogisticNormalLaw(EventLaw):
     def partials(self, point: _Sticks) -> dict[str, Array | Outer]:
         return {"loc": point.z / self.scale, "scale": (point.z * point.z - 1.0) / self.scale}
 
-    def slope(self, point: _Sticks) -> Array:
+    def grad_x(self, point: _Sticks) -> Array:
         """The shares are scaled up, or two terms could overflow and leave NaN."""
         pull, rest, x = point.z / self.scale, _LIFT * point.rest, _LIFT * point.x
         nothing = np.zeros_like(pull[..., :1])

@@ -14,20 +14,20 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, times, transposed
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
-from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORM = Form(
+FORM = Parameterization(
     Law("LowRankMultivariateNormal"),
     {"loc": VECTOR, "cov_factor": MATRIX, "cov_diag": POSITIVE._replace(row=1)},
 )
@@ -131,14 +131,14 @@ class LowRankLaw(EventLaw):
         return log_density(point.distance, self.log_scale, float(self.size))
 
     def partials(self, point: _Residual) -> dict[str, Array | Outer]:
-        pull, (by_factor, by_diag) = -self.slope(point), self.offsets
+        pull, (by_factor, by_diag) = -self.grad_x(point), self.offsets
         return {
             "loc": pull,
             "cov_factor": Outer(pull, point.shared, -by_factor),
             "cov_diag": scaled_sum(0.5 * pull, pull, -by_diag),
         }
 
-    def slope(self, point: _Residual) -> Array:
+    def grad_x(self, point: _Residual) -> Array:
         return scaled_sum(point.own, -1.0 / self.root, 0.0)
 
     def mean(self) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
@@ -14,7 +15,7 @@ from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import poisson
 from numbadist._families.discrete.counts import COUNT
-from numbadist._families.multivariate import rows, top_up
+from numbadist._families.multivariate import poissonization, rows
 from numbadist._families.multivariate.counts import (
     BINOMIAL,
     Counted,
@@ -27,8 +28,6 @@ from numbadist._families.multivariate.counts import (
 from numbadist._families.multivariate.elementwise import product
 from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
 from numbadist._math.elementary import TINY, log, log_of_normal, maximum, xlogy
-from numbadist._math.even_odds import logit_lost
-from numbadist._math.jit import scalar
 from numbadist._math.masses import (
     binomial_excess,
     binomial_mass,
@@ -39,6 +38,7 @@ from numbadist._math.masses import (
     shortfall,
 )
 from numbadist._math.primitives import INF, fma, where
+from numbadist._math.small_logit import logit_lost
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
@@ -139,15 +139,17 @@ class MultinomialLaw(CountLaw, WeightedLaw):
 
     @constant
     def table(self) -> Array:
-        return top_up.alias_tables(self.p)
+        return poissonization.alias_tables(self.p)
 
     @constant
     def head_means(self) -> Array:
-        return top_up.head_count(self.total_count)[..., None] * self.p
+        return poissonization.head_count(self.total_count)[..., None] * self.p
 
     @constant
     def head(self) -> tuple[Array, Array]:
-        return top_up.head_tables(self.head_means, self.head_width, poisson.FORM, self.head_means)
+        return poissonization.head_tables(
+            self.head_means, self.head_width, poisson.FORM, self.head_means
+        )
 
     @constant
     def norm(self) -> Array:
@@ -161,13 +163,16 @@ class MultinomialLaw(CountLaw, WeightedLaw):
     def draw(self, streams: Streams) -> Array:
         look_ups = _LOOK_UPS_EACH * self.size
         if self.wants_head_start(streams, look_ups):
-            return self.trials(streams, top_up.with_replacement, self.table, *self.head)
+            return self.trials(streams, poissonization.with_replacement, self.table, *self.head)
         if (
             _TABLE_FROM * self.size * self.laws <= streams.events * self.most
             and self.most <= look_ups
         ):
             return self.trials(
-                streams, top_up.with_replacement, self.table, *top_up.no_head_start(self.p)
+                streams,
+                poissonization.with_replacement,
+                self.table,
+                *poissonization.no_head_start(self.p),
             )
         if self.has_few_trials:
             return self.trials(streams, by_search, self.p, self.after)

@@ -16,14 +16,19 @@ from numbadist._core.law import Law
 from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.covariance import (
+    VECTOR,
+    CovarianceLaw,
+    chosen_form,
+    covariance_forms,
+)
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, times, transposed
-from numbadist._families.multivariate.spread import VECTOR, SpreadLaw, chosen_form, spread_forms
 from numbadist._math.elementary import LOG_SQRT_2PI
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORMS = spread_forms(Law("MultivariateNormal"), {"loc": VECTOR})
+FORMS = covariance_forms(Law("MultivariateNormal"), {"loc": VECTOR})
 
 
 class Residual(NamedTuple):
@@ -49,7 +54,7 @@ def normal_draws(streams: Streams, loc: Array, root: Array) -> Array:
     return scaled_sum(times(root, z), 1.0, loc, out=z)
 
 
-class EllipticalLaw(SpreadLaw):
+class EllipticalLaw(CovarianceLaw):
     """A law whose density depends on x only through its Mahalanobis distance from `loc`."""
 
     loc: Array
@@ -96,7 +101,7 @@ class NormalLaw(EllipticalLaw):
             by_matrix = self.by_scale_tril(pull, point.white)
         return {"loc": pull, self.way: by_matrix}
 
-    def slope(self, point: Residual) -> Array:
+    def grad_x(self, point: Residual) -> Array:
         return -self.pull(point.white)
 
     def mean(self) -> Array:

@@ -117,7 +117,7 @@ class RelaxedLaw(WeightedLaw):
             self.way: np.where(self.log_p == -INF, 0.0, by_weights),
         }
 
-    def slope(self, point: _Scored) -> Array:
+    def grad_x(self, point: _Scored) -> Array:
         pull = -(self.temperature[..., None] * self._by_logits(point) + 1.0)
         return product(point.kept, pull / point.x)
 

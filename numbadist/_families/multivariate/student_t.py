@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, kernel_with
 from numbadist._core.events.law import Outer, Streams, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import (
     gap,
     log_rising,
@@ -26,15 +28,15 @@ from numbadist._families.multivariate.elementwise import (
 )
 from numbadist._families.multivariate.linear import times
 from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, Residual
-from numbadist._families.multivariate.spread import MATRIX, VECTOR
 from numbadist._math.elementary import PI, log, log1p
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.trigamma import trigamma_bend
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORM = Form(Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX})
+FORM = Parameterization(
+    Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX}
+)
 _OVERFLOWS_BELOW = 1.0
 
 
@@ -43,7 +45,7 @@ def _far_log_stretch(distance: float, df: float) -> float:
     return 2.0 * log(distance) - log(df)
 
 
-@kernel_with(otherwise=_far_log_stretch)
+@kernel_with(fallback=_far_log_stretch)
 def _log_stretch(distance: float, df: float) -> float:
     """log(1 + distance²/df)."""
     t = distance / sqrt(df)
@@ -105,7 +107,7 @@ class StudentLaw(EllipticalLaw):
         by_df = 0.5 * (self.mean_log_stretch - _log_stretch(point.distance, self.df) + spare)
         return {"df": by_df, "loc": pull, "scale_tril": self.by_scale_tril(pull, point.white)}
 
-    def slope(self, point: Residual) -> Array:
+    def grad_x(self, point: Residual) -> Array:
         return -self._damped(point)[1]
 
     def mean(self) -> Array:

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import broadcast
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE
 from numbadist._core.events.law import Streams
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import NO_CALL, Array, Backend
 from numbadist._engine.devices import backend_of
 from numbadist._families.continuous import gamma, gumbel, normal
 from numbadist._math.elementary import log
-from numbadist._math.jit import scalar
 from numbadist._rng.layout import Call
 from numbadist._samplers.gamma import GammaVariate
 
@@ -24,8 +24,8 @@ def log_gamma_draw(standard: GammaVariate, a: float, unit: float, is_scale: bool
     return log(standard[0] / unit) + standard[1]
 
 
-GAMMA: Form = gamma.FORMS[1]
-LOG_GAMMA: Form = Form(
+GAMMA: Parameterization = gamma.FORMS[1]
+LOG_GAMMA: Parameterization = Parameterization(
     gamma.LAW.drawing("LogGamma", log_gamma_draw),
     {"concentration": NONNEGATIVE, "unit": NONNEGATIVE._replace(high=LARGEST)},
     flags=(True,),
@@ -35,7 +35,7 @@ LOG_GAMMA: Form = Form(
 class _Unchecked(Univariate):
     """A univariate law whose parameters are already on the device, and need no checks."""
 
-    def __init__(self, form: Form, params: tuple[Any, ...], backend: Backend) -> None:
+    def __init__(self, form: Parameterization, params: tuple[Any, ...], backend: Backend) -> None:
         self._form, self._params, self._backend = form, params, backend
         for value in params:
             self._batch_shape = broadcast(
@@ -48,13 +48,15 @@ class _Unchecked(Univariate):
         return out
 
 
-def log_masses(form: Form, x: Array, *params: Array) -> Array:
+def log_masses(form: Parameterization, x: Array, *params: Array) -> Array:
     law = _Unchecked(form, params, backend := backend_of(x))
     out = backend.empty(broadcast(law._batch_shape, x.shape, form.owner), F64)
     return law.apply("log_prob", (x,), out, NO_CALL)
 
 
-def fill(streams: Streams, out: Array, form: Form, *params: Any, quantity: str = "draw") -> Array:
+def fill(
+    streams: Streams, out: Array, form: Parameterization, *params: Any, quantity: str = "draw"
+) -> Array:
     """Draw into `out`, whose shape is the piece's and then any other axes."""
     call = streams.next_call(math.prod(out.shape[len(streams.shape) :]))
     return _Unchecked(form, params, streams.backend).apply(quantity, (), out, call)

@@ -8,16 +8,17 @@ from typing import Any
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
 from numbadist._math.primitives import INF
 
 
-def weight_forms(law: Law, leading: dict[str, Domain]) -> tuple[Form, Form]:
+def weight_forms(law: Law, leading: dict[str, Domain]) -> tuple[Parameterization, Parameterization]:
     probs, logits = (
-        Form(law, leading | {form.names[0]: form.domains[0]}) for form in categorical.FORMS
+        Parameterization(law, leading | {form.names[0]: form.domains[0]})
+        for form in categorical.FORMS
     )
     return probs, logits
 

@@ -19,6 +19,7 @@ from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.covariance import CovarianceLaw, chosen_form, covariance_forms
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
     gamma_norm,
@@ -38,7 +39,6 @@ from numbadist._families.multivariate.linear import (
     symmetrized,
     transposed,
 )
-from numbadist._families.multivariate.spread import SpreadLaw, chosen_form, spread_forms
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
@@ -46,7 +46,7 @@ from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 
-FORMS = spread_forms(Law("Wishart"), {"df": POSITIVE})
+FORMS = covariance_forms(Law("Wishart"), {"df": POSITIVE})
 
 # Bartlett (1933): X = (L·A)(L·A)ᵀ for a lower triangular A with independent entries. Those below
 # the diagonal are standard normal, and ½·Aᵢᵢ² is gamma with concentration (df - i)/2. Densities
@@ -109,7 +109,7 @@ def _keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
         x[doubtful] = chosen
 
 
-class WishartLaw(SpreadLaw):
+class WishartLaw(CovarianceLaw):
     df: Array
 
     def rules(self) -> Iterator[Rule]:
@@ -207,7 +207,7 @@ class WishartLaw(SpreadLaw):
             )
         return {"df": rows.total(point.log_diagonal - self.mean_log_diagonal), self.way: by_matrix}
 
-    def slope(self, point: _Factored) -> Array:
+    def grad_x(self, point: _Factored) -> Array:
         inverse = gram(transposed(lower_inverse(point.factor)))
         return 0.5 * (
             (self.df[..., None, None] - (self.size + 1)) * inverse - self.precision_matrix

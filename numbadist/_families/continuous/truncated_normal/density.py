@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._families.continuous.truncated_normal.frame import (
     LAW,
     from_units,
@@ -11,7 +12,6 @@ from numbadist._families.continuous.truncated_normal.frame import (
     moments,
 )
 from numbadist._math.elementary import LOG_2, exp, log
-from numbadist._math.jit import scalar
 from numbadist._math.normal_slice import fall
 from numbadist._math.primitives import split_exponent
 
@@ -89,5 +89,5 @@ def grad_log_prob(
 
 
 @LAW.formula
-def slope(x: float, loc: float, scale: float, low: float, high: float) -> float:
+def grad_x(x: float, loc: float, scale: float, low: float, high: float) -> float:
     return (loc - x) / scale / scale

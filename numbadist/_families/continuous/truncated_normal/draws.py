@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._families.continuous.truncated_normal.density import log_prob
 from numbadist._families.continuous.truncated_normal.frame import (
     LAW,
@@ -13,7 +14,6 @@ from numbadist._families.continuous.truncated_normal.frame import (
 )
 from numbadist._families.continuous.truncated_normal.tails import any_tail, velocity
 from numbadist._math.elementary import TINY, exp, expm1, log, log1p, maximum, minimum, standardize
-from numbadist._math.jit import scalar
 from numbadist._math.normal import central_normal_quantile, normal_cdf, normal_quantile
 from numbadist._math.normal_slice import REACH, fall
 from numbadist._math.primitives import NAN, muladd, where
@@ -119,7 +119,7 @@ def _careful_variate(
     return _placed(start, unit, distance, peak), v < exp(-shortfall)
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_plan, otherwise=_careful_variate)
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_plan, fallback=_careful_variate)
 def variate(
     u: float,
     v: float,
@@ -206,7 +206,7 @@ def _solved_quantile(
     return _solve(p, upper, minimum(maximum(guess, low), high), (low, high), known)
 
 
-@LAW.formula_with(prepare=_normal_shares, otherwise=_solved_quantile)
+@LAW.formula_with(prepare=_normal_shares, fallback=_solved_quantile)
 def quantile(
     p: float,
     upper: bool,

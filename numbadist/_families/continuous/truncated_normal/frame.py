@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import MODERATE, POSITIVE, Domain, Relation
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._math.elementary import exp, maximum, minimum
-from numbadist._math.jit import scalar
 from numbadist._math.normal_slice import REACH, fall, slice_moments
 from numbadist._math.primitives import INF, floor, muladd, power_of_two, split_exponent, where
 from numbadist._math.removable import exprel
@@ -23,7 +23,7 @@ def _ordered(loc: Any, scale: Any, low: Any, high: Any) -> Any:
 
 
 LAW: Law = Law("TruncatedNormal")
-FORM = Form(
+FORM = Parameterization(
     LAW,
     {
         "loc": MODERATE,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._families.continuous.truncated_normal.density import centres, log_normaliser
 from numbadist._families.continuous.truncated_normal.frame import (
     LAW,
@@ -14,7 +15,6 @@ from numbadist._families.continuous.truncated_normal.frame import (
     sides,
 )
 from numbadist._math.elementary import exp, minimum, times_or_zero
-from numbadist._math.jit import routine, scalar
 from numbadist._math.normal_slice import fall
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.quadrature import gauss_legendre

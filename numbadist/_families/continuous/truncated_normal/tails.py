@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import scalar
 from numbadist._families.continuous.truncated_normal.density import prob
 from numbadist._families.continuous.truncated_normal.frame import (
     LAW,
@@ -13,7 +14,6 @@ from numbadist._families.continuous.truncated_normal.frame import (
     sides,
 )
 from numbadist._math.elementary import exp, log, maximum, minimum, times_or_zero
-from numbadist._math.jit import scalar
 from numbadist._math.normal_slice import fall, slice_moments
 from numbadist._math.primitives import NAN, muladd, where
 from numbadist._math.tail import Tail, TailGradient, tail_probability
@@ -65,7 +65,7 @@ def _area_to_sum(
     return inward, width, where(inward, slope, muladd(u * steepness, steepness, slope)), drop
 
 
-@LAW.formula_with(prepare=masses, otherwise=any_tail)
+@LAW.formula_with(prepare=masses, fallback=any_tail)
 def tail(
     x: float,
     loc: float,

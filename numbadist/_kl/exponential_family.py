@@ -6,6 +6,7 @@ is taken as Taylor's remainder: an integral of the curvature, which is a varianc
 
 from __future__ import annotations
 
+from numbadist._compiler.jit import routine, routine_named, scalar, scalar_named
 from numbadist._core.law import Function
 from numbadist._families.continuous.continuous_bernoulli import ContinuousBernoulli
 from numbadist._families.continuous.von_mises import VonMises
@@ -13,7 +14,6 @@ from numbadist._kl.fused import Divergence, Params, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import log, maximum
-from numbadist._math.jit import routine, routine_named, scalar, scalar_named
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import NAN, where
 from numbadist._math.quadrature import gauss_legendre
@@ -69,7 +69,7 @@ def _near_tilts(p: Params, q: Params) -> Divergence:
     return value, (by_p,), (by_odds(by_tilt, q[0], q[1]),)
 
 
-@fused((ContinuousBernoulli, ContinuousBernoulli), otherwise=_near_tilts)
+@fused((ContinuousBernoulli, ContinuousBernoulli), fallback=_near_tilts)
 def continuous_bernoulli(p: Params, q: Params) -> Divergence:
     start, end, shift, by_p = _tilts(p, q)
     pivots, offset = pivot_of(end) - pivot_of(start), tilted_offset(start)

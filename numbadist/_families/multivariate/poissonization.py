@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.events.kernel import Counts, Kernel, Row, Words
-from numbadist._core.law import Form
+from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._families.discrete.counts import RARE
 from numbadist._families.multivariate import variates
 from numbadist._families.multivariate.elementwise import scaled_exp
 from numbadist._families.multivariate.linear import flat
-from numbadist._math.jit import scalar
 from numbadist._math.primitives import int64
 from numbadist._rng.noise import uniform
 from numbadist._rng.sequential import MOST_ATTEMPTS
@@ -62,7 +62,9 @@ def head_start_pays(width: int, categories: int, laws: int, events: int) -> bool
     return events >= 2 * width * laws and width * categories * laws <= _MOST_ENTRIES
 
 
-def head_tables(mean: Array, width: int, form: Form, *params: Array) -> tuple[Array, Array]:
+def head_tables(
+    mean: Array, width: int, form: Parameterization, *params: Array
+) -> tuple[Array, Array]:
     """Each category's lowest count and, end to end, the tables of its excess over that."""
     lowest = np.maximum(np.floor(mean - _reach(mean)), 0.0)
     counts = lowest[..., None] + backend_of(mean).put(np.arange(float(width)))

@@ -14,7 +14,7 @@ from cuda.core import Linker, LinkerOptions, ObjectCode
 from numba import cuda, types
 
 from numbadist._cached import cached_property
-from numbadist._engine import cache
+from numbadist._compiler import cache
 
 
 def _import_under_numpy_2_5() -> None:

@@ -21,8 +21,8 @@ from numba import types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
+from numbadist._compiler.pipeline import lower_for_cpu
 from numbadist._float_mode import default_mode
-from numbadist._math.pipeline import lower_for_cpu
 
 F = TypeVar("F", bound=Callable[..., Any])
 

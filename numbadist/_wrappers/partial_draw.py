@@ -14,7 +14,7 @@ from numbadist._engine.casts import cast
 from numbadist._rng.keys import BorrowedKey, RngLike
 
 
-class Excerpt(BorrowedKey):
+class PartialDraw(BorrowedKey):
     """Takes the place of a key. Whatever is drawn through it is the same few of `count` rows."""
 
     count: int
@@ -28,7 +28,7 @@ class Excerpt(BorrowedKey):
 
 
 def inner_draw(d: Distribution, shape: Shape, rng: RngLike, dtype: np.dtype, **place: Any) -> Array:
-    if isinstance(rng, Excerpt):
+    if isinstance(rng, PartialDraw):
         return rng.draw(d, shape, dtype)
     options = {"rng": rng, "dtype": dtype, **place}
     if not d._overridden & DRAWS:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
@@ -23,7 +24,6 @@ from numbadist._kl.ratios import Wide, exact_sum, product, quotient, wide, wide_
 from numbadist._kl.registry import Gradients
 from numbadist._kl.shapes import gamma_divergence, mean_divergence, shape_divergence, shape_slopes
 from numbadist._math.elementary import maximum
-from numbadist._math.jit import routine, scalar
 from numbadist._math.primitives import INF, NAN, where
 
 _GAUSS_NODES = 0.5 - 12**-0.5, 0.5 + 12**-0.5
@@ -89,7 +89,7 @@ def _lopsided_beta(p: Params, q: Params) -> Divergence:
     return maximum(lesser + _dominant_less_total(a, c, (b, e, e - b), rates), 0.0), by_p, by_q
 
 
-@fused((Beta, Beta), otherwise=_lopsided_beta)
+@fused((Beta, Beta), fallback=_lopsided_beta)
 def beta(p: Params, q: Params) -> Divergence:
     return _beta(p, q)[0]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numbadist._core.arraymath import through_cholesky
 from numbadist._core.domains import REAL, Domain
 from numbadist._core.events.law import EventLaw, Rule, constant
-from numbadist._core.law import Form, Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate.linear import (
     cholesky,
@@ -25,18 +25,20 @@ VECTOR, MATRIX = REAL._replace(row=1), REAL._replace(row=2)
 _WAYS = "covariance_matrix", "precision_matrix", "scale_tril"
 
 
-def spread_forms(law: Law, leading: dict[str, Domain]) -> tuple[Form, ...]:
-    return tuple(Form(law, leading | {name: MATRIX}) for name in _WAYS)
+def covariance_forms(law: Law, leading: dict[str, Domain]) -> tuple[Parameterization, ...]:
+    return tuple(Parameterization(law, leading | {name: MATRIX}) for name in _WAYS)
 
 
-def chosen_form(forms: tuple[Form, ...], *matrices: Any) -> tuple[Form, Any]:
+def chosen_form(
+    forms: tuple[Parameterization, ...], *matrices: Any
+) -> tuple[Parameterization, Any]:
     given = [(form, m) for form, m in zip(forms, matrices, strict=True) if m is not None]
     if len(given) != 1:
         raise ValueError(f"{forms[0].owner}: give exactly one of {', '.join(_WAYS)}")
     return given[0]
 
 
-class SpreadLaw(EventLaw):
+class CovarianceLaw(EventLaw):
     """The matrix that was given hides the constant of its name."""
 
     @property

@@ -10,7 +10,7 @@ from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Shape
-from numbadist._lazy.recipe import Recipe, refuse_gpu, unknown_sizes
+from numbadist._lazy.flattening import Flattener, refuse_gpu, unknown_sizes
 from numbadist._wrappers.base import Wrapper
 
 
@@ -23,12 +23,12 @@ def defer(d: Any, given: dict[str, Any], device: Any) -> None:
     for name, value in given.items():
         if isinstance(value, Distribution) and d._inner_axes(name) > len(value.batch_shape):
             raise ValueError(f"{d._owner}: {name} has too few batch axes, {value.batch_shape}")
-    recipe = Recipe(d._owner)
+    flattener = Flattener(d._owner)
     d._precision = np.dtype(float)  # any precision says that arrays are not weak
-    plan = recipe.add_distribution(d, given)
-    if np.isnan(shape := recipe.shape).any():
+    plan = flattener.add_distribution(d, given)
+    if np.isnan(shape := flattener.shape).any():
         raise unknown_sizes(f"{d._owner}: a parameter")
-    model = recipe.stand_in(plan, len(shape))
+    model = flattener.stand_in(plan, len(shape))
     d._batch_shape, d._precision = model.batch_shape[1:], model._precision
     d._event_shape = model._event_shape
     if not isinstance(d, Wrapper):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 
-from numbadist._engine.cpu.lanes.flow import LOCAL, Block, Phi, Unsupported, parse
+from numbadist._compiler.lanes.flow import LOCAL, Block, Phi, Unsupported, parse
 
 _SUFFIXES = {"double": "f64", "float": "f32", "ptr": "p0"}
 _TYPE, _VALUE = r"(double|float|ptr|i\d+)", r"(@\"[^\"]*\"|[%@]?[-+\w.$]+)"

@@ -52,7 +52,7 @@ def _image(part: Transform, low: Array, high: Array) -> Range:
     return np.minimum(a, b), np.maximum(a, b)
 
 
-class Image(UnivariateWrapper):
+class Pushforward(UnivariateWrapper):
     """What `TransformedDistribution` knows by tracing a value back through its transforms."""
 
     _LAWS = ("base_distribution",)

@@ -15,10 +15,10 @@ from numba.core.registry import cpu_target
 from numba.core.target_extension import target_override
 from numba.extending import intrinsic
 
-from numbadist._engine import cache
-from numbadist._engine.cpu.interrupts import shielded
+from numbadist._compiler import cache
+from numbadist._compiler.pipeline import compile_kernel
+from numbadist._compiler.shield import shielded
 from numbadist._float_mode import default_mode
-from numbadist._math.pipeline import compile_kernel
 
 _loaded: dict[str, tuple[Any, int]] = {}
 

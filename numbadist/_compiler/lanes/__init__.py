@@ -10,8 +10,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from numbadist._engine.cpu.lanes.flow import Unsupported
-from numbadist._engine.cpu.lanes.widen import widened
+from numbadist._compiler.lanes.flow import Unsupported
+from numbadist._compiler.lanes.widen import widened
 
 WIDTH = 16
 

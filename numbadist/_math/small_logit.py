@@ -4,10 +4,10 @@ Such a logit has more digits than its two chances have, and a huge count shows t
 moves a probability, so one as small as 2⁻¹⁰⁰⁰ is well conditioned, and deserves all its digits.
 """
 
+from numbadist._compiler.jit import routine, scalar
 from numbadist._math.beta import imbalance
 from numbadist._math.double_double import Wide, exact_sum, wide_product
 from numbadist._math.elementary import EPSILON, exp, log, log1p, minimum, times_exp, times_or_zero
-from numbadist._math.jit import routine, scalar
 from numbadist._math.masses import FAR, VANISHED, less_deviance, shape_parts
 from numbadist._math.odds import half_tanh
 from numbadist._math.primitives import fma, where

@@ -21,8 +21,8 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._rng.layout import BLOCK, Call
 from numbadist._wrappers.base import Wrapper
-from numbadist._wrappers.excerpt import Excerpt
 from numbadist._wrappers.mixture import MixtureSameFamily
+from numbadist._wrappers.partial_draw import PartialDraw
 from numbadist._wrappers.truncated import Truncated
 
 _POOL = 2**20
@@ -70,7 +70,7 @@ def least_rows(d: Distribution) -> int:
 
 
 @dataclasses.dataclass
-class Window(Excerpt):
+class RowRange(PartialDraw):
     calls: list[Call]
     lead: Shape
     """The sample shape of the draw, or of the piece of it that a wrapper makes at once."""
@@ -125,22 +125,22 @@ class Window(Excerpt):
 
     def _of_wrapper(self, d: Wrapper, dtype: np.dtype) -> Array:
         d._require_drawable()
-        windows = [dataclasses.replace(self)]
+        row_ranges = [dataclasses.replace(self)]
         if not self.continues and (starts := d._piece_starts(self.count)):
             first, last = (
                 min(n // starts.step, len(starts) - 1) for n in (self.start, self.stop - 1)
             )
-            windows = [
+            row_ranges = [
                 self._piece(begin, self.count if begin == starts[-1] else begin + starts.step)
                 for begin in starts[first : last + 1]
             ]
-        parts = [window._composed(d, dtype) for window in windows]
-        self.used = windows[0].used
+        parts = [row_range._composed(d, dtype) for row_range in row_ranges]
+        self.used = row_ranges[0].used
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
-    def _piece(self, begin: int, end: int) -> Window:
+    def _piece(self, begin: int, end: int) -> RowRange:
         start, stop = max(self.start, begin) - begin, min(self.stop, end) - begin
-        return Window(self.calls, (end - begin,), start, stop, begin, True, self.tally, self.used)
+        return RowRange(self.calls, (end - begin,), start, stop, begin, True, self.tally, self.used)
 
     def _composed(self, d: Wrapper, dtype: np.dtype) -> Array:
         start, stop, inner = self.start, self.stop, ()
@@ -166,8 +166,8 @@ class Window(Excerpt):
         for group in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
             wanted = ranks[group]
             first, last = int(wanted.min()), int(wanted.max()) + 1
-            window = Window(self.calls, (most,), first, last, used=self.used)
-            pool = window.draw(source, (last - first,), dtype).reshape(last - first, -1, *event)
+            row_range = RowRange(self.calls, (most,), first, last, used=self.used)
+            pool = row_range.draw(source, (last - first,), dtype).reshape(last - first, -1, *event)
             out[group] = pool[wanted - first, cells[group]]
-        self.used = window.used
+        self.used = row_range.used
         return out

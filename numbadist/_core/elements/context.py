@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import dtype_of
 from numbadist._core.elements.tuples import spread, within
-from numbadist._core.law import Form, Formula, Function
-from numbadist._math.jit import scalar, scalar_named
+from numbadist._core.law import Formula, Function, Parameterization
 from numbadist._rng.noise import Source
 
 # The formulas from which each quantity can come, in order of preference.
@@ -43,7 +43,7 @@ class Element(NamedTuple):
     rejects: bool = False
 
 
-def origin(form: Form, quantity: str) -> tuple[str, Formula]:
+def origin(form: Parameterization, quantity: str) -> tuple[str, Formula]:
     """The formula that a quantity comes from, and its name."""
     quantity = quantity.removeprefix("narrowed_")
     for name in _ORIGINS.get(quantity, (quantity.removeprefix("draw_by_"),)):
@@ -52,7 +52,7 @@ def origin(form: Form, quantity: str) -> tuple[str, Formula]:
     raise NotImplementedError(f"{form.law.name} has no {quantity}")
 
 
-def shares_constants(form: Form, quantity: str) -> bool:
+def shares_constants(form: Parameterization, quantity: str) -> bool:
     """Whether its constants are `log_prob`'s and take a pass over a row, so are worth keeping."""
     own = origin(form, quantity)[1].prepare
     return form.has_rows and own is form.law.formulas["log_prob"].prepare
@@ -67,10 +67,10 @@ def return_type(function: Any) -> Any:
     return typing.get_type_hints(function.__wrapped__)["return"]
 
 
-class Recipe:
+class Context:
     """One quantity of one form, in one precision, and the formula that it comes from."""
 
-    def __init__(self, form: Form, quantity: str, precision: np.dtype) -> None:
+    def __init__(self, form: Parameterization, quantity: str, precision: np.dtype) -> None:
         self.form, self.quantity, self.precision = form, quantity, precision
         self.law = form.law
         self.origin, self.formula = origin(form, quantity)
@@ -95,7 +95,7 @@ class Recipe:
 
 
 @functools.cache
-def validity(form: Form, precision: np.dtype) -> Function:
+def validity(form: Parameterization, precision: np.dtype) -> Function:
     """(params, constants) → whether the parameters are valid.
 
     A row is too long to check for each element, so its `prepare` gives NaN for a bad one.

@@ -15,7 +15,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Shape
 from numbadist._wrappers.base import Wrapper
-from numbadist._wrappers.image import Image
+from numbadist._wrappers.pushforward import Pushforward
 from numbadist.transforms import Transform
 from numbadist.transforms._base import _InverseTransform
 
@@ -60,7 +60,7 @@ def refuse_gpu(owner: str) -> ValueError:
     return ValueError(f"{owner}: Dask arrays are computed on the CPU, so nothing may be on a GPU")
 
 
-class Recipe:
+class Flattener:
     """Collects the leaves of a call's arguments. Each `add` gives the plan of one argument."""
 
     def __init__(self, owner: str) -> None:
@@ -192,7 +192,7 @@ def _inverse(arguments: dict[str, Any]) -> Any:
 def require_rows_apart(d: Distribution) -> None:
     """Refuse a transform that acts along the axes of the draws, where chunks would change it."""
     while isinstance(d, Wrapper):
-        if isinstance(d, Image):
+        if isinstance(d, Pushforward):
             axes = len(d.batch_shape + d.event_shape)
             for _, part in (s for t in d.transforms for s in t._stages("")):
                 if hasattr(part, "dim") and not -axes <= part.dim < 0:

@@ -1,0 +1,1 @@
+"""All that touches Numba's private interfaces or LLVM's text. Look here after an upgrade."""
