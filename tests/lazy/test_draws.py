@@ -6,7 +6,7 @@ import pytest
 
 import numbadist as nd
 from numbadist import transforms as T
-from numbadist._lazy import window
+from numbadist._lazy import row_range
 from tests import cases, wrapper_cases
 from tests.lazy.checks import assert_same_draws, deferred, nothing_computed
 from tests.multivariate import cases as vector_cases
@@ -116,7 +116,7 @@ def test_a_wrapper_that_draws_in_pieces_in_memory(monkeypatch):
 
 
 def test_a_mixture_of_many_components(monkeypatch):
-    monkeypatch.setattr(window, "_POOL", 5000)
+    monkeypatch.setattr(row_range, "_POOL", 5000)
     weights = np.random.default_rng(0).uniform(size=(2, 6)) ** 3
     assert_same_draws(mixture(nd.Normal(np.arange(6.0)), weights), (3, 3001), 1000)
     inner = mixture(nd.Normal(np.arange(12.0).reshape(2, 6)), weights)
@@ -150,7 +150,7 @@ def test_thin_columns_cost_little_more_than_the_draw(monkeypatch):
         sizes.append(first % 4096 + size)
         return draw(d, whole, call, first, size, dtype)
 
-    monkeypatch.setattr(window, "flat_draws", counted)
+    monkeypatch.setattr(row_range, "flat_draws", counted)
     assert_same_draws(nd.Normal(), (100_001, 30), (-1, 1))
     assert len(sizes) > 1
     assert sum(sizes) < 1.01 * 3_000_030
