@@ -144,7 +144,7 @@ def test_every_kind_of_generator_advances_as_it_would():
 
 def test_thin_columns_cost_little_more_than_the_draw(monkeypatch):
     monkeypatch.undo()
-    sizes, draw = [], window.flat_draws
+    sizes, draw = [], row_range.flat_draws
 
     def counted(d, whole, call, first, size, dtype):
         sizes.append(first % 4096 + size)
