@@ -12,6 +12,7 @@ from numbadist._core import nested
 from numbadist._core.arrays import broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
+from numbadist._core.parametric import Parametric
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Shape
 from numbadist._wrappers.base import Wrapper
@@ -100,7 +101,7 @@ class Flattener:
                 value,
                 _joined(path, name),
                 own + d._inner_axes(name),
-                0 if isinstance(d, Wrapper) else d._inner_axes(name),
+                Parametric._inner_axes(d, name) if isinstance(d, Parametric) else 0,
             )
             for name, value in given.items()
         }

@@ -74,7 +74,16 @@ class Multivariate(Parametric):
         return (size,) * self._event_axes(name)
 
     def _event_axes(self, name: str) -> int:
-        return len(self._event_shape) if name == "value" else self._inner_axes(name)
+        return len(self._event_shape) if name == "value" else super()._inner_axes(name)
+
+    def _inner_axes(self, name: str) -> int:
+        return self._event_axes(name)
+
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        given, axes = self._law.given, self._law.axes
+        return {
+            k: np.broadcast_to(p, shape + given[k].shape[axes:]) for k, p in self.params.items()
+        }
 
     def _set_shapes(self) -> None:
         shapes = map(np.shape, self._params)
