@@ -80,7 +80,7 @@ def load(key: str) -> Any:
     return pickle.loads(payload) if checksum == _checksum(key, payload) else None
 
 
-def save(key: str, value: Any) -> None:
+def save(key: str, value: object) -> None:
     key, payload = _with_settings(key), dumps(value)
     with contextlib.suppress(OSError):
         path = _path(key)

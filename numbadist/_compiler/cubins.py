@@ -7,7 +7,6 @@ import importlib.metadata
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from cuda.core import Linker, LinkerOptions, ObjectCode
@@ -46,7 +45,7 @@ class Compiled:
         return _link(self.source, self.architecture, "ptx")[0].rstrip(b"\0").decode()
 
 
-def signature(arguments: int) -> tuple[Any]:
+def signature(arguments: int) -> tuple[types.UniTuple]:
     """A kernel takes one tuple, which Numba passes as that many separate int64 arguments."""
     return (types.UniTuple(types.int64, arguments),)
 
@@ -63,7 +62,9 @@ def _link(source: ObjectCode, architecture: str, target: str) -> tuple[bytes, st
     return bytes(linker.link(target).code), linker.get_info_log()
 
 
-def compile_cubin(function: Any, arguments: int, capability: tuple[int, int]) -> Compiled:
+def compile_cubin(
+    function: Callable[..., None], arguments: int, capability: tuple[int, int]
+) -> Compiled:
     """A cubin, unlike PTX, loads under any driver of the toolkit's major version.
 
     Only link-time optimisation treats a kernel as a whole program. From PTX the linker makes
@@ -85,7 +86,7 @@ def compile_cubin(function: Any, arguments: int, capability: tuple[int, int]) ->
 
 
 def cached_cubin(
-    name: str, build: Callable[[], Any], arguments: int, capability: tuple[int, int]
+    name: str, build: Callable[[], Callable[..., None]], arguments: int, capability: tuple[int, int]
 ) -> tuple[str, bytes]:
     """A kernel's entry name and its machine code."""
     toolchain = [importlib.metadata.version(package) for package in ("numba-cuda", "cuda-bindings")]

@@ -12,19 +12,26 @@ They differ from Numba's `register_jitable` in three ways.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import types
+from numba.core.codegen import CodeLibrary
+from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
+from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate
 
+from numbadist._compiler.intrinsics import TypingContext
 from numbadist._compiler.pipeline import lower_for_cpu
 from numbadist._float_mode import default_mode
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+State = TypeVar("State")
+Known = tuple[object, ...]
+"""Arguments that a generic algorithm hands on, unread, to the function that it was given."""
 
 
 class ByPrecision(float):
@@ -63,17 +70,17 @@ def routine_named(name: str) -> Callable[[F], F]:
     return scalar_named(name, inline=False)
 
 
-def unrolled(step: F, doublings: int) -> F:
+def unrolled(step: Callable[[State], State], doublings: int) -> Callable[[State], State]:
     """`step` applied to its own result 2^doublings times, with no loop to stop vectorising."""
     if doublings == 0:
         return step
     half = unrolled(step, doublings - 1)
 
     @scalar_named(f"{step}.{doublings}")
-    def twice(state: Any) -> Any:
+    def twice(state: State) -> State:
         return half(half(state))
 
-    return cast(F, twice)
+    return twice
 
 
 def calls_a_routine(function: Any) -> bool:
@@ -88,35 +95,37 @@ def calls_a_routine(function: Any) -> bool:
     return not all(caller.inline for caller in reached)
 
 
-def is_cpu(typing_context: Any) -> bool:
+def is_cpu(typing_context: TypingContext) -> bool:
     return typing_context is cpu_target.typing_context
 
 
 class _Compilable:
-    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+    def __init__(self, function: Callable[..., object], inline: bool) -> None:
         self.__wrapped__ = function
         self.inline = inline
-        self._compiled: dict[Any, Any] = {}
+        self._compiled: dict[tuple[bool, Sequence[types.Type]], CompileResult] = {}
 
     def __repr__(self) -> str:
         return self.__wrapped__.__qualname__
 
     @functools.cached_property
-    def _numba_type_(self) -> Any:
+    def _numba_type_(self) -> types.Function:
         compilable = self
 
         class Template(AbstractTemplate):
             key = compilable
 
-            def generic(self, args: Any, kwargs: Any) -> Any:
+            def generic(
+                self, args: Sequence[types.Type], kwargs: dict[str, types.Type]
+            ) -> Signature | None:
                 return None if kwargs else compilable.compile(self.context, args).signature
 
-            def get_impl_key(self, signature: Any) -> Any:
+            def get_impl_key(self, signature: Signature) -> Hashable:
                 return compilable, tuple(signature.args)
 
         return types.Function(Template)
 
-    def compile(self, typing_context: Any, args: Sequence[Any]) -> Any:
+    def compile(self, typing_context: TypingContext, args: Sequence[types.Type]) -> CompileResult:
         args = tuple(map(types.unliteral, args))
         on_cpu = is_cpu(typing_context)
         if (on_cpu, args) not in self._compiled:
@@ -130,12 +139,12 @@ class _Compilable:
         return self._compiled[on_cpu, args]
 
 
-def libraries_of(compiled: Any) -> list[Any]:
+def libraries_of(compiled: CompileResult) -> list[CodeLibrary]:
     """All that a caller must link. Only on the CPU are callees left out of a function's library."""
     return [compiled.library, *getattr(compiled.library, "callees", ())]
 
 
-def _leaves(numba_types: Sequence[Any]) -> Iterator[Any]:
+def _leaves(numba_types: Sequence[types.Type]) -> Iterator[types.Type]:
     for numba_type in numba_types:
         if isinstance(numba_type, types.BaseTuple):
             yield from _leaves(numba_type.types)
@@ -143,15 +152,15 @@ def _leaves(numba_types: Sequence[Any]) -> Iterator[Any]:
             yield getattr(numba_type, "underlying_float", numba_type)
 
 
-def _is_single(args: Sequence[Any]) -> bool:
+def _is_single(args: Sequence[types.Type]) -> bool:
     leaves = set(_leaves(args))
     return types.float32 in leaves and types.float64 not in leaves
 
 
-def _with_precision(function: Any, single: bool) -> Any:
+def _with_precision(function: Callable[..., object], single: bool) -> Callable[..., object]:
     """Copy a function, with its float literals and globals in the given precision."""
 
-    def convert(constant: Any) -> Any:
+    def convert(constant: object) -> Any:
         if type(constant) is tuple:
             return tuple(map(convert, constant))
         if isinstance(constant, ByPrecision):
@@ -166,7 +175,9 @@ def _with_precision(function: Any, single: bool) -> Any:
     return copy
 
 
-def _lower_for_cuda(function: Any, args: Any, inline: bool) -> Any:
+def _lower_for_cuda(
+    function: Callable[..., object], args: Sequence[types.Type], inline: bool
+) -> CompileResult:
     from numba import cuda
 
     return cuda.jit(device=True, forceinline=inline)(function).compile_device(args)

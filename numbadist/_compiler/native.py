@@ -8,19 +8,23 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import compiler, entrypoints
+from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.target_extension import target_override
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from numbadist._compiler import cache
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.pipeline import compile_kernel
 from numbadist._compiler.shield import shielded
 from numbadist._float_mode import default_mode
 
-_loaded: dict[str, tuple[Any, int]] = {}
+_loaded: dict[str, tuple[compiler.CompileResult, int]] = {}
 
 if hasattr(os, "register_at_fork"):
     # A fork waits for a compile on another thread, or the child would find the lock held for ever.
@@ -43,7 +47,9 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def compile_function(name: str, function: Any, from_python: bool = False) -> Any:
+def compile_function(
+    name: str, function: Callable[..., object], from_python: bool = False
+) -> compiler.CompileResult:
     """Compile a function whose arguments are all int64."""
     function.__qualname__ = name  # the symbol, which must be unique in the process
     args = (types.int64,) * function.__code__.co_argcount
@@ -51,7 +57,7 @@ def compile_function(name: str, function: Any, from_python: bool = False) -> Any
         return compile_kernel(function, args, from_python)
 
 
-def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:
+def _load(name: str, build: Callable[[], Callable[..., object]], from_python: bool) -> None:
     with global_compiler_lock:
         context = cpu_target.target_context
     key = f"{name} for {context.codegen().magic_tuple()}"
@@ -69,7 +75,9 @@ def _load(name: str, build: Callable[[], Any], from_python: bool) -> None:
         _loaded[name] = result, result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
-def _function(name: str, build: Callable[[], Any], from_python: bool) -> tuple[Any, int]:
+def _function(
+    name: str, build: Callable[[], Callable[..., object]], from_python: bool
+) -> tuple[compiler.CompileResult, int]:
     """The compiled form of `build()`, which is called only if neither memory nor disk has it."""
     if name not in _loaded:
 
@@ -85,22 +93,26 @@ def _function(name: str, build: Callable[[], Any], from_python: bool) -> tuple[A
     return _loaded[name]
 
 
-def address_of(name: str, build: Callable[[], Any]) -> int:
+def address_of(name: str, build: Callable[[], Callable[..., object]]) -> int:
     """For `call_address`."""
     return _function(name, build, False)[1]
 
 
-def entry_of(name: str, build: Callable[[], Any]) -> Callable[..., Any]:
+def entry_of(name: str, build: Callable[[], Callable[..., object]]) -> Callable[..., Any]:
     """For Python to call."""
     return _function(name, build, True)[0].entry_point
 
 
 @intrinsic
-def call_address(typing_context: Any, address: Any, arguments: Any) -> Any:
+def call_address(
+    typing_context: TypingContext, address: types.Type, arguments: types.Type
+) -> Typed:
     """Call what `address_of` gave, on a tuple of integers. Return whether it raised."""
     kinds = types.UniTuple(types.int64, len(arguments))
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         convention = context.call_conv
         pointer = convention.get_function_type(types.none, kinds.types).as_pointer()
         values = [builder.extract_value(args[1], i) for i in range(len(kinds))]

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING
 
+from llvmlite import ir
 from numba import types
 from numba.core import compiler, lowering, typed_passes, untyped_passes
-from numba.core.codegen import JITCodeLibrary
+from numba.core.codegen import Codegen, CodeLibrary, JITCodeLibrary
 from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.ir import Expr
 from numba.core.registry import cpu_target
+from numba.core.typing import Signature
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
 
 _SCALARS = types.Number, types.Boolean
 
@@ -18,40 +25,44 @@ _SCALARS = types.Number, types.Boolean
 class _RememberingContext:
     """Numba's typing context, which would try all its templates anew for each `+` of two floats."""
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(cpu_target.typing_context, name)
 
-    def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
+    def resolve_function_type(
+        self, function: types.Function, args: Sequence[types.Type], keywords: dict[str, types.Type]
+    ) -> Signature:
         plain = isinstance(function, types.Function) and not keywords
         if plain and all(isinstance(arg, _SCALARS) for arg in args):
             return _signature(function, *args)
         return cpu_target.typing_context.resolve_function_type(function, args, keywords)
 
-    def resolve_value_type(self, value: Any) -> Any:
+    def resolve_value_type(self, value: object) -> types.Type:
         if getattr(value, "__module__", None) == "_operator":
             return _operator_type(value)
         return cpu_target.typing_context.resolve_value_type(value)
 
 
 @functools.cache
-def _resolved(function: Any, *args: Any) -> tuple[Any, Any]:
+def _resolved(function: types.Function, *args: types.Type) -> tuple[Signature, Hashable]:
     signature = cpu_target.typing_context.resolve_function_type(function, args, {})
     return signature, function.get_impl_key(signature)
 
 
-def _signature(function: Any, *args: Any) -> Any:
+def _signature(function: types.Function, *args: types.Type) -> Signature:
     signature, implementation = _resolved(function, *args)
     function._impl_keys[signature.args] = implementation  # CUDA may have put its own there since
     return signature
 
 
 @functools.cache
-def _operator_type(function: Any) -> Any:
+def _operator_type(function: Callable[..., object]) -> types.Type:
     return cpu_target.typing_context.resolve_value_type(function)
 
 
 class _Lowerer(lowering.Lower):
-    def lower_binop(self, result_type: Any, expression: Any, function: Any) -> Any:
+    def lower_binop(
+        self, result_type: types.Type, expression: Expr, function: Callable[..., object]
+    ) -> ir.Value:
         """Numba would type each operator again, once for each way that it might be constant."""
         kinds = self.fndesc.calltypes[expression].args
         if function is operator.pow or not all(isinstance(kind, _SCALARS) for kind in kinds):
@@ -72,21 +83,21 @@ class _Lowering(typed_passes.NativeLowering):
 class _UnoptimisedLibrary(JITCodeLibrary):
     """Holds one function's IR. A kernel links it, and after it all of its `callees`."""
 
-    def __init__(self, codegen: Any, name: str) -> None:
+    def __init__(self, codegen: Codegen, name: str) -> None:
         super().__init__(codegen, name)
-        self.callees: dict[Any, None] = {}
+        self.callees: dict[CodeLibrary, None] = {}
 
-    def add_linking_library(self, library: Any) -> None:
+    def add_linking_library(self, library: CodeLibrary) -> None:
         self.callees[library] = None
 
-    def linked(self) -> Any:
+    def linked(self) -> ModuleRef:
         """A module of this function and all that it calls."""
         module = self._final_module.clone()
         for callee in self.callees:
             module.link_in(callee._get_module_for_linking(), preserve=True)
         return module
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
@@ -106,7 +117,7 @@ class _KernelLibrary(JITCodeLibrary):
 class _LeanCompiler(compiler.CompilerBase):
     """Numba's pipeline, less the passes for features that our functions do not use."""
 
-    def define_pipelines(self) -> list[Any]:
+    def define_pipelines(self) -> list[PassManager]:
         pipeline = PassManager("numbadist")
         for step in (
             untyped_passes.TranslateByteCode,
@@ -125,7 +136,12 @@ class _LeanCompiler(compiler.CompilerBase):
         return [pipeline]
 
 
-def _compile(function: Any, args: Any, library: Any, **options: bool) -> Any:
+def _compile(
+    function: Callable[..., object],
+    args: Sequence[types.Type],
+    library: CodeLibrary,
+    **options: bool,
+) -> compiler.CompileResult:
     flags = compiler.Flags()
     flags.error_model = "numpy"
     flags.fastmath = False  # a caller's fastmath must not reach our NaN checks and rounding tricks
@@ -138,13 +154,17 @@ def _compile(function: Any, args: Any, library: Any, **options: bool) -> Any:
     )
 
 
-def compile_kernel(function: Any, args: Any, from_python: bool) -> Any:
+def compile_kernel(
+    function: Callable[..., object], args: Sequence[types.Type], from_python: bool
+) -> compiler.CompileResult:
     library = _KernelLibrary(cpu_target.target_context.codegen(), function.__qualname__)
     library.enable_object_caching()
     return _compile(function, args, library, no_cpython_wrapper=not from_python)
 
 
-def lower_for_cpu(function: Any, args: Any, inline: bool) -> Any:
+def lower_for_cpu(
+    function: Callable[..., object], args: Sequence[types.Type], inline: bool
+) -> compiler.CompileResult:
     library = _UnoptimisedLibrary(cpu_target.target_context.codegen(), function.__qualname__)
     result = _compile(
         function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=inline

@@ -7,12 +7,15 @@ Long polynomial chains need that: one vector at a time leaves the core waiting o
 from __future__ import annotations
 
 import functools
-from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
+
+from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 
 
 class _Distinct(ir.MDValue):
@@ -20,7 +23,7 @@ class _Distinct(ir.MDValue):
 
     __hash__, __eq__ = object.__hash__, object.__eq__
 
-    def __init__(self, module: Any) -> None:
+    def __init__(self, module: ir.Module) -> None:
         super().__init__(module, [], name=str(len(module.metadata)))
 
     def descr(self, buffer: list[str]) -> None:
@@ -28,7 +31,9 @@ class _Distinct(ir.MDValue):
         super().descr(buffer)
 
 
-def _declare_independent(loop_blocks: list[Any], latch: Any, hints: dict[str, int]) -> None:
+def _declare_independent(
+    loop_blocks: list[ir.Block], latch: ir.Block, hints: dict[str, int]
+) -> None:
     module = latch.module
     accesses, loop = _Distinct(module), _Distinct(module)
     nodes = [[f"llvm.loop.{name}", ir.IntType(32)(value)] for name, value in hints.items()]
@@ -42,7 +47,7 @@ def _declare_independent(loop_blocks: list[Any], latch: Any, hints: dict[str, in
 
 
 @functools.cache
-def simd_loop(*, vectors: int, width: int = 0) -> Any:
+def simd_loop(*, vectors: int, width: int = 0) -> Intrinsic:
     """A loop with `vectors` vectors in flight, each of `width` elements or of the CPU's choice.
 
     `loop(count, body, state)` calls `body(i, state)` for each i below `count`, and returns whether
@@ -52,10 +57,14 @@ def simd_loop(*, vectors: int, width: int = 0) -> Any:
     hints = {"interleave.count": vectors} | ({"vectorize.width": width} if width else {})
 
     @intrinsic
-    def loop(typing_context: Any, count: Any, body: Any, state: Any) -> Any:
+    def loop(
+        typing_context: TypingContext, count: types.Type, body: types.Type, state: types.Type
+    ) -> Typed:
         call = body.get_call_type(typing_context, (types.int64, state), {})
 
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> ir.Value:
             found = cgutils.alloca_once_value(builder, cgutils.false_bit)
             before = len(builder.function.blocks)
             with cgutils.for_range(builder, args[0]) as counter:
@@ -72,10 +81,12 @@ def simd_loop(*, vectors: int, width: int = 0) -> Any:
 
 
 @intrinsic
-def prefetch(typing_context: Any, address: Any) -> Any:
+def prefetch(typing_context: TypingContext, address: types.Type) -> Typed:
     """Ask for a cache line that will be written soon. Any address is harmless."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> None:
         pointer, i32 = cgutils.voidptr_t, ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, i32, i32, i32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

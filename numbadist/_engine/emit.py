@@ -4,37 +4,48 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable
-from typing import Any
 
+from llvmlite import ir
 from numba import from_dtype, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._engine.operation import NO_DRAW, Operation, Slot
 from numbadist._math.memory import emit_pointer
 
 
-def slot_type(slot: Slot) -> Any:
+def slot_type(slot: Slot) -> types.Type:
     kind = from_dtype(slot.dtype)
     return types.Array(kind, 1, "C") if slot.row else kind
 
 
-def groups_type(groups: Iterable[Iterable[Slot]]) -> Any:
+def groups_type(groups: Iterable[Iterable[Slot]]) -> types.BaseTuple:
     return types.Tuple([types.Tuple([slot_type(slot) for slot in group]) for group in groups])
 
 
-def outputs_type(operation: Operation) -> Any:
+def outputs_type(operation: Operation) -> types.BaseTuple:
     return types.Tuple([from_dtype(dtype) for dtype in operation.outputs])
 
 
-def emit_groups(context: Any, builder: Any, kind: Any, values: Iterable[Any]) -> Any:
+def emit_groups(
+    context: BaseContext, builder: ir.IRBuilder, kind: types.BaseTuple, values: Iterable[ir.Value]
+) -> ir.Value:
     """Pack a flat run of values into the nested tuple type `kind`."""
     flat = iter(values)
     groups = [context.make_tuple(builder, group, [next(flat) for _ in group]) for group in kind]
     return context.make_tuple(builder, kind, groups)
 
 
-def emit_row(context: Any, builder: Any, kind: Any, address: Any, length: Any) -> Any:
+def emit_row(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    address: ir.Value,
+    length: ir.Value,
+) -> ir.Value:
     """A 1-D array over memory that it does not own."""
     itemsize = length.type(kind.dtype.bitwidth // 8)
     row = context.make_array(kind)(context, builder)
@@ -44,22 +55,24 @@ def emit_row(context: Any, builder: Any, kind: Any, address: Any, length: Any) -
 
 
 @functools.cache
-def converter(kind: Any) -> Any:
+def converter(kind: types.Type) -> Intrinsic:
     """The function that casts its argument, which may be a tuple, to the Numba type `kind`."""
 
     @intrinsic
-    def convert(typing_context: Any, value: Any) -> Any:
+    def convert(typing_context: TypingContext, value: types.Type) -> Typed:
         return kind(kind), lambda context, builder, signature, args: args[0]
 
     return convert
 
 
 @intrinsic
-def is_unsettled(typing_context: Any, outputs: Any) -> Any:
+def is_unsettled(typing_context: TypingContext, outputs: types.Type) -> Typed:
     """Whether the first of a tuple of outputs asks for the second pass."""
     kind = outputs[0]
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         value = builder.extract_value(args[0], 0)
         if isinstance(kind, types.Integer):
             return builder.icmp_signed("==", value, value.type(NO_DRAW))

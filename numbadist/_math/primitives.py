@@ -12,11 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
+
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 
 
 class _Format(NamedTuple):
-    integer: Any
+    integer: ir.IntType
     mantissa_bits: int
     bias: int
     sqrt_half: int
@@ -32,7 +36,7 @@ _FORMATS = {
 }
 
 
-def _call_llvm(builder: Any, name: str, args: Any) -> Any:
+def _call_llvm(builder: ir.IRBuilder, name: str, args: Values) -> ir.Value:
     kind = args[0].type
     function = builder.module.declare_intrinsic(
         f"llvm.{name}", [kind], ir.FunctionType(kind, [kind] * len(args))
@@ -40,41 +44,43 @@ def _call_llvm(builder: Any, name: str, args: Any) -> Any:
     return builder.call(function, args)
 
 
-def _llvm(name: str, *operands: Any) -> Any:
+def _llvm(name: str, *operands: types.Float) -> Typed:
     widest = max(operands, key=lambda operand: operand.bitwidth)
     signature = widest(*[widest] * len(operands))
     return signature, lambda context, builder, signature, args: _call_llvm(builder, name, args)
 
 
 @intrinsic
-def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+def fma(typing_context: TypingContext, a: types.Type, b: types.Type, c: types.Type) -> Typed:
     """a·b + c with one rounding, even on a CPU that has to emulate it."""
     return _llvm("fma", a, b, c)
 
 
 @intrinsic
-def muladd(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+def muladd(typing_context: TypingContext, a: types.Type, b: types.Type, c: types.Type) -> Typed:
     """a·b + c, fused only where the hardware makes that faster."""
     return _llvm("fmuladd", a, b, c)
 
 
 @intrinsic
-def sqrt(typing_context: Any, x: Any) -> Any:
+def sqrt(typing_context: TypingContext, x: types.Type) -> Typed:
     return _llvm("sqrt", x)
 
 
 @intrinsic
-def floor(typing_context: Any, x: Any) -> Any:
+def floor(typing_context: TypingContext, x: types.Type) -> Typed:
     """The floor as a float. `math.floor` gives an integer on the CPU and a float on CUDA."""
     return _llvm("floor", x)
 
 
 @intrinsic
-def copysign(typing_context: Any, magnitude: Any, sign: Any) -> Any:
+def copysign(typing_context: TypingContext, magnitude: types.Type, sign: types.Type) -> Typed:
     """By masks, as NVVM has no such intrinsic."""
     integer = _FORMATS[magnitude].integer
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         size, side = (builder.bitcast(arg, integer) for arg in args)
         top = integer(1 << integer.width - 1)
         bits = builder.or_(builder.and_(size, builder.not_(top)), builder.and_(side, top))
@@ -83,7 +89,7 @@ def copysign(typing_context: Any, magnitude: Any, sign: Any) -> Any:
     return magnitude(magnitude, magnitude), emit
 
 
-def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+def _select(builder: ir.IRBuilder, condition: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
     """A tuple is chosen a member at a time, as there are no vectors of tuples."""
     if not isinstance(a.type, ir.Aggregate):
         return builder.select(condition, a, b)
@@ -94,7 +100,9 @@ def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def where(typing_context: Any, condition: Any, a: Any, b: Any) -> Any:
+def where(
+    typing_context: TypingContext, condition: types.Type, a: types.Type, b: types.Type
+) -> Typed:
     """Choose with no branch. LLVM hoists this out of a loop, which it cannot do for an `if`."""
     kind = typing_context.unify_types(types.unliteral(a), types.unliteral(b))
     return kind(types.boolean, kind, kind), lambda context, builder, _, args: _select(
@@ -103,16 +111,18 @@ def where(typing_context: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def like(typing_context: Any, value: Any, model: Any) -> Any:
+def like(typing_context: TypingContext, value: types.Type, model: types.Type) -> Typed:
     """Convert `value` to the type of `model`."""
     return model(model, model), lambda context, builder, signature, args: args[0]
 
 
 @intrinsic
-def join_complex(typing_context: Any, real: Any, imag: Any) -> Any:
+def join_complex(typing_context: TypingContext, real: types.Type, imag: types.Type) -> Typed:
     """`complex(real, imag)` in the precision of its parts."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         number = context.make_complex(builder, signature.return_type)
         number.real, number.imag = args
         return number._getvalue()
@@ -121,27 +131,33 @@ def join_complex(typing_context: Any, real: Any, imag: Any) -> Any:
 
 
 @intrinsic
-def float_from_bits(typing_context: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def float_from_bits(typing_context: TypingContext, bits: types.Type) -> Typed:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         return builder.bitcast(args[0], ir.DoubleType())
 
     return types.float64(types.uint64), emit
 
 
 @intrinsic
-def bits_of_float(typing_context: Any, x: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def bits_of_float(typing_context: TypingContext, x: types.Type) -> Typed:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         return builder.bitcast(args[0], ir.IntType(64))
 
     return types.uint64(types.float64), emit
 
 
 @intrinsic
-def split_exponent(typing_context: Any, x: Any) -> Any:
+def split_exponent(typing_context: TypingContext, x: types.Type) -> Typed:
     """Write a positive normal x as 2ᵉ·m with m in [√½, √2), and return the floats (e, m)."""
     integer, mantissa_bits, bias, sqrt_half = layout = _FORMATS[x]
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         real = args[0].type
         bits = builder.add(builder.bitcast(args[0], integer), integer(layout.one - sqrt_half))
         fraction = builder.and_(bits, integer(2**mantissa_bits - 1))
@@ -156,11 +172,13 @@ def split_exponent(typing_context: Any, x: Any) -> Any:
 
 
 @intrinsic
-def power_of_two(typing_context: Any, n: Any) -> Any:
+def power_of_two(typing_context: TypingContext, n: types.Type) -> Typed:
     """2ⁿ, for a whole float n within the range of normal exponents."""
     integer, mantissa_bits, bias, _ = _FORMATS[n]
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         real = args[0].type
         biased = builder.bitcast(builder.fadd(args[0], real(2.0**mantissa_bits + bias)), integer)
         return builder.bitcast(builder.shl(biased, integer(mantissa_bits)), real)
@@ -176,10 +194,10 @@ class Table(NamedTuple):
     single: tuple[float, ...] = ()
 
 
-def _emit_polynomial(builder: Any, x: Any, coefficients: list[Any]) -> Any:
+def _emit_polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: list[ir.Value]) -> ir.Value:
     """Horner's rule, on the even and odd powers apart when that shortens a long chain."""
 
-    def horner(variable: Any, terms: list[Any]) -> Any:
+    def horner(variable: ir.Value, terms: list[ir.Value]) -> ir.Value:
         total = terms[-1]
         for term in reversed(terms[:-1]):
             total = _call_llvm(builder, "fmuladd", [total, variable, term])
@@ -192,7 +210,7 @@ def _emit_polynomial(builder: Any, x: Any, coefficients: list[Any]) -> Any:
     return horner(x, [coefficients[0], odd, even])
 
 
-def _emit_table(builder: Any, x: Any, table: Table) -> Any:
+def _emit_table(builder: ir.IRBuilder, x: ir.Value, table: Table) -> ir.Value:
     terms = (table.single if isinstance(x.type, ir.FloatType) else table.double) or table.double
     shifted = builder.fsub(x, x.type(table.centre))
     return _emit_polynomial(builder, shifted, [x.type(term) for term in terms])
@@ -200,7 +218,7 @@ def _emit_table(builder: Any, x: Any, table: Table) -> Any:
 
 def polynomial(table: Table) -> Callable[[float], float]:
     @intrinsic
-    def evaluate(typing_context: Any, x: Any) -> Any:
+    def evaluate(typing_context: TypingContext, x: types.Type) -> Typed:
         return x(x), lambda context, builder, _, args: _emit_table(builder, args[0], table)
 
     return evaluate
@@ -209,7 +227,9 @@ def polynomial(table: Table) -> Callable[[float], float]:
 def divided_difference(table: Table) -> Callable[[float, float], float]:
     """The function (x, y) → (P(x) - P(y))/(x - y), which does not cancel and is P' at x = y."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         x, y = (builder.fsub(arg, arg.type(table.centre)) for arg in args)
         value = slope = x.type(table.double[-1])
         for term in reversed(table.double[1:-1]):
@@ -218,7 +238,7 @@ def divided_difference(table: Table) -> Callable[[float, float], float]:
         return slope
 
     @intrinsic
-    def evaluate(typing_context: Any, x: Any, y: Any) -> Any:
+    def evaluate(typing_context: TypingContext, x: types.Type, y: types.Type) -> Typed:
         return x(x, x), emit
 
     return evaluate
@@ -227,12 +247,14 @@ def divided_difference(table: Table) -> Callable[[float, float], float]:
 def double_polynomial(tables: tuple[Table, ...]) -> Callable[[float, float], float]:
     """The function (x, y) → Σₖ tables[k](x)·yᵏ."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         x, y = args
         return _emit_polynomial(builder, y, [_emit_table(builder, x, table) for table in tables])
 
     @intrinsic
-    def evaluate(typing_context: Any, x: Any, y: Any) -> Any:
+    def evaluate(typing_context: TypingContext, x: types.Type, y: types.Type) -> Typed:
         return x(x, x), emit
 
     return evaluate

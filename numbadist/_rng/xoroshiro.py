@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import scalar
 
 U64 = np.uint64
@@ -66,11 +69,13 @@ def threefry(k0: Word, k1: Word, x: Word, y: Word) -> tuple[Word, Word]:
 
 
 @intrinsic
-def local_stream(typing_context: Any, state: Any) -> Any:
+def local_stream(typing_context: TypingContext, state: types.Type) -> Typed:
     """A stream with the state (s0, s1), which lasts until the caller returns."""
     record = from_dtype(STATE)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         with builder.goto_entry_block():
             space = builder.alloca(ir.ArrayType(ir.IntType(64), 2))
         builder.store(args[0], space)

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.compiler import CompileResult
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.lanes.flow import Unsupported
 from numbadist._compiler.lanes.widen import widened
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
 
 WIDTH = 16
 
 
-def _flattened(compiled: Any) -> Any:
+def _flattened(compiled: CompileResult) -> ModuleRef:
     """A compiled function's module, with each call inlined and each variable in a register."""
     module, name = compiled.library.linked(), compiled.fndesc.llvm_func_name
     for value in (*module.functions, *module.global_variables):
@@ -39,7 +46,7 @@ def _flattened(compiled: Any) -> Any:
     return module
 
 
-def _in_lanes(compiled: Any, name: str) -> Any:
+def _in_lanes(compiled: CompileResult, name: str) -> ModuleRef:
     module = _flattened(compiled)
     scalar = module.get_function(compiled.fndesc.llvm_func_name)
     scalar.linkage = "internal"  # nothing calls it, so it is dropped
@@ -49,7 +56,9 @@ def _in_lanes(compiled: Any, name: str) -> Any:
 
 
 @intrinsic
-def lockstep_loop(typing_context: Any, count: Any, body: Any, state: Any) -> Any:
+def lockstep_loop(
+    typing_context: TypingContext, count: types.Type, body: types.Type, state: types.Type
+) -> Typed:
     """Call `body(i, state)` for each i below `count`, and return True.
 
     The calls must be independent, and return nothing. A body that has no form in lanes, as when
@@ -59,7 +68,9 @@ def lockstep_loop(typing_context: Any, count: Any, body: Any, state: Any) -> Any
     compiled = body.typing_key.compile(typing_context, call.args)
     name = f"{compiled.fndesc.llvm_func_name}.lanes"
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         count, _, state = args
         try:
             context.active_code_library._final_module.link_in(_in_lanes(compiled, name))

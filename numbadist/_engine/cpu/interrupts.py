@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import sys
 import threading
-from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import routine
 from numbadist._math.memory import array_at, stack_space
 
@@ -57,10 +60,12 @@ else:
 
 
 @intrinsic
-def propagate_if(typing_context: Any, failed: Any) -> Any:
+def propagate_if(typing_context: TypingContext, failed: types.Type) -> Typed:
     """Return to Python with the exception that a call into it has left set."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> None:
         with builder.if_then(args[0], likely=False):
             context.call_conv.return_exc(builder)
 

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import functools
 import itertools
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._engine.cuda.layout import HEADER_WORDS, WORDS_PER_DIVISION, Access, Layout
 from numbadist._engine.emit import emit_groups, emit_row, groups_type, slot_type
 from numbadist._engine.operation import Slot
@@ -23,12 +27,14 @@ class _Place(NamedTuple):
     """One operand of one element."""
 
     access: Access
-    word: Any
+    word: ir.Value
     """The element's address, or a number's bits."""
-    row_length: Any
+    row_length: ir.Value | None
 
 
-def _emit_positions(builder: Any, layout: Layout, words: Any, index: Any) -> list[Any]:
+def _emit_positions(
+    builder: ir.IRBuilder, layout: Layout, words: Iterator[ir.Value], index: ir.Value
+) -> list[ir.Value]:
     """Split a flat index by multiplying, as a GPU has no instruction that divides integers."""
     narrow, double = ir.IntType(layout.bits), ir.IntType(2 * layout.bits)
     positions, index = [], builder.trunc(index, narrow)
@@ -44,7 +50,9 @@ def _emit_positions(builder: Any, layout: Layout, words: Any, index: Any) -> lis
     return [*positions, index]
 
 
-def _emit_places(builder: Any, layout: Layout, frame: Any, index: Any) -> list[_Place]:
+def _emit_places(
+    builder: ir.IRBuilder, layout: Layout, frame: ir.Value, index: ir.Value
+) -> list[_Place]:
     words = (builder.extract_value(frame, i) for i in itertools.count(HEADER_WORDS))
     starts = list(itertools.islice(words, len(layout.accesses)))
     positions, found = _emit_positions(builder, layout, words, index), []
@@ -63,12 +71,12 @@ def _emit_places(builder: Any, layout: Layout, frame: Any, index: Any) -> list[_
     return [_Place(access, word, next(words) if access.row else None) for access, word in found]
 
 
-def _emit_pointer(context: Any, builder: Any, place: _Place) -> Any:
+def _emit_pointer(context: BaseContext, builder: ir.IRBuilder, place: _Place) -> ir.Value:
     stored = context.get_data_type(from_dtype(np.dtype(place.access.dtype)))
     return builder.inttoptr(place.word, stored.as_pointer(_GLOBAL_MEMORY))
 
 
-def _emit_input(context: Any, builder: Any, slot: Slot, place: _Place) -> Any:
+def _emit_input(context: BaseContext, builder: ir.IRBuilder, slot: Slot, place: _Place) -> ir.Value:
     kind = slot_type(slot)
     if place.access.dtype is None:
         bits = builder.trunc(place.word, ir.IntType(kind.bitwidth))
@@ -79,26 +87,30 @@ def _emit_input(context: Any, builder: Any, slot: Slot, place: _Place) -> Any:
     return context.cast(builder, value, from_dtype(np.dtype(place.access.dtype)), kind)
 
 
-def loader(groups: tuple[tuple[Slot, ...], ...], layout: Layout) -> Any:
+def loader(groups: tuple[tuple[Slot, ...], ...], layout: Layout) -> Intrinsic:
     """(frame, index) → the groups of inputs, which are the first operands."""
     kind, slots = groups_type(groups), sum(groups, ())
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         inputs = zip(slots, _emit_places(builder, layout, *args), strict=False)
         values = [_emit_input(context, builder, slot, place) for slot, place in inputs]
         return emit_groups(context, builder, kind, values)
 
     @intrinsic
-    def load(typing_context: Any, frame: Any, index: Any) -> Any:
+    def load(typing_context: TypingContext, frame: types.Type, index: types.Type) -> Typed:
         return kind(frame, types.int64), emit
 
     return load
 
 
-def storer(inputs: int, layout: Layout) -> Any:
+def storer(inputs: int, layout: Layout) -> Intrinsic:
     """(frame, index, outputs) → None, for the operands that follow this many inputs."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> None:
         frame, index, outputs = args
         for j, place in enumerate(_emit_places(builder, layout, frame, index)[inputs:]):
             stored = from_dtype(np.dtype(place.access.dtype))
@@ -107,7 +119,9 @@ def storer(inputs: int, layout: Layout) -> Any:
             builder.store(value, _emit_pointer(context, builder, place))
 
     @intrinsic
-    def store(typing_context: Any, frame: Any, index: Any, outputs: Any) -> Any:
+    def store(
+        typing_context: TypingContext, frame: types.Type, index: types.Type, outputs: types.Type
+    ) -> Typed:
         return types.none(frame, types.int64, outputs), emit
 
     return store
