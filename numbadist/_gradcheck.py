@@ -90,13 +90,13 @@ def _loosened(part: Any) -> Any:
     return _widened(part) if hasattr(part, "dtype") else nested.moved(part, CPU, F64)
 
 
-def _widened(value: Any) -> np.ndarray:
+def _widened(value: ArrayLike) -> np.ndarray:
     array = np.asarray(to_host(value))
     kind = {"f": float, "c": complex}.get(array.dtype.kind)
     return array.astype(dtype_of(kind, F64)) if kind else array
 
 
-def _direction(at: np.ndarray, entry: tuple[int, ...], space: Any) -> np.ndarray:
+def _direction(at: np.ndarray, entry: tuple[int, ...], space: object) -> np.ndarray:
     """A move of one entry of a vector or matrix, with any other that keeps it within `space`."""
     direction: Any = np.zeros(at.shape)
     direction[(..., *entry)] = 1.0
@@ -114,11 +114,11 @@ def _direction(at: np.ndarray, entry: tuple[int, ...], space: Any) -> np.ndarray
 
 
 def _event_partials(
-    function: Callable[[Any], np.ndarray],
+    function: Callable[[np.ndarray], np.ndarray],
     at: np.ndarray,
     gradient: np.ndarray,
     axes: int,
-    space: Any,
+    space: constraints.Constraint | None,
 ) -> tuple[np.ndarray, ...]:
     ending, event = gradient.shape[-axes:], tuple(range(-axes, 0))
     at = np.broadcast_to(at, np.broadcast_shapes(at.shape, ending))
@@ -133,11 +133,11 @@ def _event_partials(
 
 
 def _partials(
-    function: Callable[[Any], np.ndarray],
+    function: Callable[[np.ndarray], np.ndarray],
     at: np.ndarray,
     gradient: np.ndarray,
     axes: int,
-    space: Any,
+    space: constraints.Constraint | None,
 ) -> tuple[np.ndarray, ...]:
     """The analytic derivatives, the differences, and the error of those.
 
@@ -153,7 +153,7 @@ def _partials(
 
 
 def _derivative(
-    function: Callable[[Any], np.ndarray],
+    function: Callable[[np.ndarray], np.ndarray],
     at: np.ndarray,
     direction: np.ndarray,
     size: np.ndarray,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ _NESTS = list, tuple, deque
 _MOST_AXES = 64  # NumPy refuses deeper nests, such as a list that holds itself
 
 
-def holds_a_mask(value: Any, depth: int = 0) -> bool:
+def holds_a_mask(value: object, depth: int = 0) -> bool:
     if not isinstance(value, _NESTS):
         return isinstance(value, np.ma.MaskedArray)
     if depth == _MOST_AXES:
@@ -21,7 +20,7 @@ def holds_a_mask(value: Any, depth: int = 0) -> bool:
     return any(holds_a_mask(item, depth + 1) for item in value)
 
 
-def refuse_masks(value: Any, what: str) -> None:
+def refuse_masks(value: object, what: str) -> None:
     if holds_a_mask(value):
         verb = "holds" if isinstance(value, _NESTS) else "is"
         raise TypeError(f"{what} {verb} a masked array: fill it or compress it first")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from operator import ge, gt, le, lt
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from numbadist._engine.backend import Backend
+from numbadist._engine.backend import Array, Backend, CudaArray
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
@@ -53,6 +53,11 @@ __all__ = [
 ]
 
 
+Bound: TypeAlias = float | np.number | Sequence[float] | np.ndarray | CudaArray
+Booleans: TypeAlias = NDArray[np.bool_]
+"""An answer for each event. It is a NumPy scalar if there is only one."""
+
+
 class Constraint:
     """A set of values. `check` says which values lie in it.
 
@@ -62,7 +67,7 @@ class Constraint:
     is_discrete = False
     event_dim = 0
 
-    def check(self, value: ArrayLike) -> Any:
+    def check(self, value: ArrayLike) -> Booleans:
         raise NotImplementedError(f"{type(self).__name__} has no check")
 
 
@@ -79,7 +84,7 @@ def _gpu_of(part: object) -> Backend | None:
 class _Set(Constraint):
     """A subclass writes `_holds`, which is given an array on the same device as its bounds."""
 
-    def check(self, value: ArrayLike) -> Any:
+    def check(self, value: ArrayLike) -> Booleans:
         if gpu := _gpu_of(value) or _gpu_of(self):
             on_gpu = hasattr(value, "__cuda_array_interface__")
             x = gpu.put(value if on_gpu else np.asarray(value))
@@ -92,15 +97,15 @@ class _Set(Constraint):
         with (gpu or CPU).selected(), np.errstate(all="ignore"):
             return self._holds(x)
 
-    def _host_array(self, value: Any) -> Any:
+    def _host_array(self, value: Any) -> Array:
         """A labelled or a lazy array gets an answer of its own kind."""
         return value if hasattr(value, "__array_ufunc__") else np.asarray(value)
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         raise NotImplementedError
 
 
-def _compare(order: Callable[[Any, Any], Any], x: Any, bound: Any) -> Any:
+def _compare(order: Callable[..., Booleans], x: Array, bound: Any) -> Booleans:
     if hasattr(x, "__cuda_array_interface__"):
         # A number is rounded to the precision of x, as NumPy would round it.
         dtype = np.result_type(x.dtype, bound) if type(bound) is float else None
@@ -111,15 +116,15 @@ def _compare(order: Callable[[Any, Any], Any], x: Any, bound: Any) -> Any:
     return order(x, bound)
 
 
-def _is_whole(x: Any) -> Any:
+def _is_whole(x: Array) -> Booleans:
     return np.isfinite(x) & (x == np.floor(x))
 
 
-def _epsilon(x: Any) -> float:
+def _epsilon(x: Array) -> float:
     return float(np.finfo(x.dtype if x.dtype.kind == "f" else float).eps)
 
 
-def _is_small(error: Any, allowed: float, terms: Any) -> Any:
+def _is_small(error: Array, allowed: float, terms: Array) -> Booleans:
     """Whether the error of a sum along the last axis is allowed, or can come from rounding."""
     small = abs(error) < allowed
     if small.all() or not terms.size:
@@ -133,10 +138,10 @@ def _is_small(error: Any, allowed: float, terms: Any) -> Any:
 class interval(_Set):
     """The real numbers from `lower_bound` to `upper_bound`, both included."""
 
-    def __init__(self, lower_bound: Any, upper_bound: Any) -> None:
+    def __init__(self, lower_bound: Bound, upper_bound: Bound) -> None:
         self.lower_bound, self.upper_bound = lower_bound, upper_bound
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return _compare(ge, x, self.lower_bound) & _compare(le, x, self.upper_bound)
 
     def __repr__(self) -> str:
@@ -146,7 +151,7 @@ class interval(_Set):
 class half_open_interval(interval):
     """The real numbers from `lower_bound`, which is included, to `upper_bound`, which is not."""
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return _compare(ge, x, self.lower_bound) & _compare(lt, x, self.upper_bound)
 
 
@@ -155,17 +160,17 @@ class integer_interval(interval):
 
     is_discrete = True
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return super()._holds(x) & _is_whole(x)
 
 
 class greater_than(_Set):
     """The real numbers above `lower_bound`, which is not included."""
 
-    def __init__(self, lower_bound: Any) -> None:
+    def __init__(self, lower_bound: Bound) -> None:
         self.lower_bound = lower_bound
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return _compare(gt, x, self.lower_bound)
 
     def __repr__(self) -> str:
@@ -175,7 +180,7 @@ class greater_than(_Set):
 class greater_than_eq(interval):
     """The real numbers from `lower_bound` up."""
 
-    def __init__(self, lower_bound: Any) -> None:
+    def __init__(self, lower_bound: Bound) -> None:
         super().__init__(lower_bound, np.inf)
 
     def __repr__(self) -> str:
@@ -185,10 +190,10 @@ class greater_than_eq(interval):
 class less_than(_Set):
     """The real numbers below `upper_bound`, which is not included."""
 
-    def __init__(self, upper_bound: Any) -> None:
+    def __init__(self, upper_bound: Bound) -> None:
         self.upper_bound = upper_bound
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return _compare(lt, x, self.upper_bound)
 
     def __repr__(self) -> str:
@@ -196,7 +201,7 @@ class less_than(_Set):
 
 
 class _Complex(_Set):
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return ~np.isnan(x)
 
     def __repr__(self) -> str:
@@ -211,7 +216,7 @@ class _Events(_Set):
 
     _name: str
 
-    def _host_array(self, value: Any) -> Any:
+    def _host_array(self, value: Any) -> Array:
         return np.asarray(value)
 
     def __repr__(self) -> str:
@@ -223,7 +228,7 @@ class _Simplex(_Events):
 
     _name, event_dim = "simplex", 1
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return (widened(x) >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
 
 
@@ -232,7 +237,7 @@ class _OneHot(_Events):
 
     _name, event_dim, is_discrete = "one_hot", 1, True
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return ((x == 0) | (x == 1)).all(-1) & (x.sum(-1) == 1)
 
 
@@ -241,10 +246,10 @@ class multinomial(_Events):
 
     event_dim, is_discrete = 1, True
 
-    def __init__(self, upper_bound: Any) -> None:
+    def __init__(self, upper_bound: Bound) -> None:
         self.upper_bound = upper_bound
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return ((x >= 0) & _is_whole(x)).all(-1) & _compare(
             le, x.sum(-1, dtype=float), self.upper_bound
         )
@@ -253,14 +258,14 @@ class multinomial(_Events):
         return f"multinomial({self.upper_bound})"
 
 
-def _diagonal(x: Any) -> Any:
+def _diagonal(x: Array) -> Array:
     return x.diagonal(0, -2, -1)
 
 
 class _LowerTriangular(_Events):
     _name, event_dim = "lower_triangular", 2
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return (np.tril(x) == x).all((-2, -1))
 
 
@@ -269,7 +274,7 @@ class _LowerCholesky(_LowerTriangular):
 
     _name = "lower_cholesky"
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         return super()._holds(x) & (widened(_diagonal(x)) > 0).all(-1)
 
 
@@ -278,7 +283,7 @@ class _CorrCholesky(_LowerCholesky):
 
     _name = "corr_cholesky"
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         error = np.sqrt(np.square(x.astype(float)).sum(-1)) - 1
         return super()._holds(x) & _is_small(error, 10 * x.shape[-1] * _epsilon(x), x).all(-1)
 
@@ -286,13 +291,13 @@ class _CorrCholesky(_LowerCholesky):
 class _Square(_Events):
     _name, event_dim = "square", 2
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         is_square = x.shape[-2] == x.shape[-1]
         if is_square and x.shape[-1]:
             return self._square_holds(x)
         return np.full_like(x.sum((-2, -1)), is_square, dtype=bool)[()]
 
-    def _square_holds(self, x: Any) -> Any:
+    def _square_holds(self, x: Array) -> Booleans:
         return np.ones_like(x[..., 0, 0], dtype=bool)[()]
 
 
@@ -301,7 +306,7 @@ class _Symmetric(_Square):
 
     _name = "symmetric"
 
-    def _square_holds(self, x: Any) -> Any:
+    def _square_holds(self, x: Array) -> Booleans:
         x, root = x * 1.0, np.sqrt(abs(_diagonal(x) * 1.0))
         scale = np.maximum(abs(x), root[..., None] * root[..., None, :])
         allowed = (ASYMMETRY + rounding_of_entries(x)) * scale
@@ -315,7 +320,7 @@ class _PositiveSemidefinite(_Symmetric):
 
     _name = "positive_semidefinite"
 
-    def _square_holds(self, x: Any) -> Any:
+    def _square_holds(self, x: Array) -> Booleans:
         good = super()._square_holds(x) & np.isfinite(x).all((-2, -1))
         values = np.linalg.eigvalsh(cast(np.where(np.isfinite(x), x, 0), float))
         return good & (values[..., 0] >= -4 * x.shape[-1] * _epsilon(x) * values[..., -1])
@@ -326,7 +331,7 @@ class _PositiveDefinite(_Symmetric):
 
     _name = "positive_definite"
 
-    def _square_holds(self, x: Any) -> Any:
+    def _square_holds(self, x: Array) -> Booleans:
         # LAPACK's batched routine raises at the first failure, where each matrix needs an answer.
         factor = cast(x, float, copy=True)
         for j in range(x.shape[-1]):
@@ -339,7 +344,7 @@ class _PositiveDefinite(_Symmetric):
 # Sets made from others
 
 
-def _require_constraints(owner: str, *given: Any) -> None:
+def _require_constraints(owner: str, *given: object) -> None:
     for constraint in given:
         if not isinstance(constraint, Constraint):
             raise TypeError(f"{owner} takes constraints, got {type(constraint).__name__}")
@@ -362,8 +367,8 @@ class independent(_Events):
     def event_dim(self) -> int:  # type: ignore[override]
         return self.base_constraint.event_dim + self.reinterpreted_batch_ndims
 
-    def _holds(self, x: Any) -> Any:
-        return self.base_constraint.check(x).all(tuple(range(-self.reinterpreted_batch_ndims, 0)))
+    def _holds(self, x: Array) -> Booleans:
+        return self.base_constraint.check(x).all(tuple(range(-self.reinterpreted_batch_ndims, 0)))  # type: ignore[return-value]
 
     def __repr__(self) -> str:
         return f"independent({self.base_constraint!r}, {self.reinterpreted_batch_ndims})"
@@ -384,8 +389,8 @@ class MixtureSameFamilyConstraint(_Events):
     def event_dim(self) -> int:  # type: ignore[override]
         return self.base_constraint.event_dim
 
-    def _holds(self, x: Any) -> Any:
-        return self.base_constraint.check(np.expand_dims(x, -1 - self.event_dim)).any(-1)
+    def _holds(self, x: Array) -> Booleans:
+        return self.base_constraint.check(np.expand_dims(x, -1 - self.event_dim)).any(-1)  # type: ignore[return-value]
 
     def __repr__(self) -> str:
         return f"MixtureSameFamilyConstraint({self.base_constraint!r})"
@@ -406,11 +411,11 @@ class _Pieces(_Events):
     def is_discrete(self) -> bool:  # type: ignore[override]
         return any(c.is_discrete for c in self.cseq)
 
-    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+    def _check_piece(self, constraint: Constraint, piece: Array, axis: int) -> Booleans:
         """The constraint's answers, with `axis` kept unless it lies within its events."""
         raise NotImplementedError
 
-    def _holds(self, x: Any) -> Any:
+    def _holds(self, x: Array) -> Booleans:
         if not -x.ndim <= self.dim < x.ndim or x.shape[self.dim] != sum(self.lengths):
             raise ValueError(
                 f"{self!r}: axis {self.dim} must have length {sum(self.lengths)}, got {x.shape}"
@@ -418,8 +423,8 @@ class _Pieces(_Events):
         axis, batch_ndim = self.dim % x.ndim, x.ndim - self.event_dim
         pieces = np.split(x, list(itertools.accumulate(self.lengths[:-1])), axis)
         answers = [self._check_piece(c, p, axis) for c, p in zip(self.cseq, pieces, strict=True)]
-        answers = [good.all(tuple(range(batch_ndim, good.ndim))) for good in answers]
-        return np.concatenate(answers, axis) if axis < batch_ndim else np.stack(answers).all(0)
+        answers = [good.all(tuple(range(batch_ndim, good.ndim))) for good in answers]  # type: ignore[misc]
+        return np.concatenate(answers, axis) if axis < batch_ndim else np.stack(answers).all(0)  # type: ignore[return-value]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.cseq}, dim={self.dim})"
@@ -437,7 +442,7 @@ class cat(_Pieces):
     def event_dim(self) -> int:  # type: ignore[override]
         return max(c.event_dim for c in self.cseq)
 
-    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+    def _check_piece(self, constraint: Constraint, piece: Array, axis: int) -> Booleans:
         return constraint.check(piece)
 
 
@@ -452,7 +457,7 @@ class stack(_Pieces):
         inner = max(c.event_dim for c in self.cseq)
         return inner + (-inner <= self.dim < 0)
 
-    def _check_piece(self, constraint: Constraint, piece: Any, axis: int) -> Any:
+    def _check_piece(self, constraint: Constraint, piece: Array, axis: int) -> Booleans:
         good = constraint.check(piece.squeeze(axis))
         return np.expand_dims(good, min(axis, good.ndim))
 
@@ -460,10 +465,10 @@ class stack(_Pieces):
 class _Dependent(Constraint):
     """Stands for a set that depends on other values, and so cannot be checked."""
 
-    def __init__(self, *, is_discrete: Any = NotImplemented, event_dim: Any = NotImplemented):
-        self._known = {"is_discrete": is_discrete, "event_dim": event_dim}
+    def __init__(self, *, is_discrete: bool = NotImplemented, event_dim: int = NotImplemented):
+        self._known: dict[str, Any] = {"is_discrete": is_discrete, "event_dim": event_dim}
 
-    def _read(self, name: str) -> Any:
+    def _read(self, name: str) -> bool | int:
         if self._known[name] is NotImplemented:
             raise NotImplementedError(f"{name} of a dependent constraint is not known in advance")
         return self._known[name]
@@ -475,7 +480,7 @@ class _Dependent(Constraint):
         """A copy with `is_discrete` or `event_dim` stated."""
         return _Dependent(**self._known | known)
 
-    def check(self, value: ArrayLike) -> Any:
+    def check(self, value: ArrayLike) -> Booleans:
         raise ValueError("a dependent constraint cannot be checked")
 
     def __repr__(self) -> str:
@@ -489,11 +494,11 @@ class dependent_property(property, _Dependent):
         property.__init__(self, fn)
         _Dependent.__init__(self, **known)
 
-    def __call__(self, fn: Callable[..., Any]) -> dependent_property:  # type: ignore[override]
+    def __call__(self, fn: Callable[..., Constraint]) -> dependent_property:  # type: ignore[override]
         return dependent_property(fn, **self._known)
 
 
-def is_dependent(constraint: Any) -> bool:
+def is_dependent(constraint: object) -> bool:
     """Whether a constraint is a placeholder made by `dependent` or `dependent_property`."""
     return isinstance(constraint, _Dependent)
 

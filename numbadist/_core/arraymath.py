@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F32, F64
@@ -16,7 +17,7 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.operation import Noise, Numbers, Operation, Slot
 
 
 def home(value: Any) -> Backend:
@@ -31,13 +32,13 @@ def working_on(backend: Backend) -> Iterator[None]:
         yield
 
 
-def beside(model: Array, value: Any, dtype: Any = None) -> Array:
+def beside(model: Array, value: Any, dtype: DTypeLike | None = None) -> Array:
     """A number or an array, on the device of `model` and by default in its dtype."""
     array = value if hasattr(value, "__cuda_array_interface__") else np.asarray(value)
     return cast(home(model).put(array), dtype or model.dtype)
 
 
-def elementwise(function: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
+def elementwise(function: Callable[..., Numbers]) -> Callable[..., Any]:
     """Compile a scalar function, which returns a tuple of floats, into a function of arrays.
 
     The first array sets the device and the precision. A single result is returned bare.
@@ -50,7 +51,7 @@ def elementwise(function: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
     @functools.cache
     def operation(precision: np.dtype) -> Operation:
         @scalar_named(f"{name}.{precision}")
-        def first(noise: Any, values: Any) -> Any:
+        def first(noise: Noise, values: Numbers) -> Numbers:
             return compiled(*values)
 
         slots = (Slot(precision),) * inputs

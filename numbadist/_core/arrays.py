@@ -27,7 +27,7 @@ _READABLE = PRECISIONS.keys() - {np.dtype(bool)}
 _WEAK = float, int, bool, complex
 
 
-def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype | None]:
+def as_array(value: object, what: str, kind: type = float) -> tuple[Array, np.dtype | None]:
     """An array that kernels can read, and its precision: None for Python numbers and integers."""
     if type(value) is np.ndarray:
         array = value
@@ -45,7 +45,7 @@ def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype
     return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
 
 
-def _unmasked(value: Any, what: str) -> Array:
+def _unmasked(value: object, what: str) -> Array:
     refuse_masks(value, what)
     try:
         array = np.asanyarray(value)
@@ -145,7 +145,7 @@ def writable(array: Any, what: str) -> Array:
     return array
 
 
-def checked_out(out: Any, what: str) -> Array:
+def checked_out(out: object, what: str) -> Array:
     """The caller's `out`, as an array that kernels can write."""
     if isinstance(out, np.ma.MaskedArray):
         raise TypeError(f"{what}: out must be an array, got {type(out).__name__}")
@@ -171,7 +171,7 @@ def require_room(out: Array, shape: Shape, what: str) -> None:
         raise ValueError(f"{what}: out has shape {out.shape}, but the result has {shape}")
 
 
-def overlaps(out: Array, inputs: Sequence[Any]) -> bool:
+def overlaps(out: Array, inputs: Sequence[object]) -> bool:
     """Whether the span of `out` in memory meets that of an input."""
     if isinstance(out, np.ndarray):
         return any(isinstance(x, np.ndarray) and np.may_share_memory(out, x) for x in inputs)
@@ -181,7 +181,7 @@ def overlaps(out: Array, inputs: Sequence[Any]) -> bool:
     return any(max(start, first) < min(stop, last) for first, last in spans)
 
 
-def _span(array: Array) -> tuple[int, int]:
+def _span(array: Any) -> tuple[int, int]:
     """The addresses of a device array's first byte, and of the one after its last."""
     address = array.__cuda_array_interface__["data"][0]
     if not array.size:

@@ -6,12 +6,11 @@ import dis
 import functools
 import inspect
 import math
-from typing import Any
 
 from numbadist._core.arrays import broadcast
 from numbadist._core.elements import origin
 from numbadist._core.law import Function, Parameterization
-from numbadist._engine.backend import Shape
+from numbadist._engine.backend import Operand, Shape
 
 _REUSE, _MOST_PREPARED = 4, 2**16
 WORTH_A_LAUNCH = 2**20
@@ -42,8 +41,8 @@ def _reads(form: Parameterization, quantity: str) -> tuple[bool, ...]:
 
 
 def needed(
-    form: Parameterization, quantity: str, params: tuple[Any, ...]
-) -> tuple[tuple[Any, ...], Shape]:
+    form: Parameterization, quantity: str, params: tuple[Operand, ...]
+) -> tuple[tuple[Operand, ...], Shape]:
     """The parameters with 0 for each that the constants ignore, and the shape of the others.
 
     A Normal's constant depends on its scale alone, which often has far fewer entries than its loc.

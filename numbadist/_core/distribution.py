@@ -19,7 +19,7 @@ from numbadist._core.foreign_names import ForeignNames
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Backend, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import Device, backend_named
+from numbadist._engine.devices import Device, Out, backend_named
 from numbadist._float_mode import default_mode
 from numbadist._registry import is_ours
 from numbadist._rng.keys import RngLike, key_of
@@ -35,8 +35,6 @@ Floats: TypeAlias = NDArray[np.floating]
 Draws: TypeAlias = NDArray[Any]
 Value: TypeAlias = ArrayLike | None
 """The argument `x` of a density or a tail, or `value`, which is torch's name for it."""
-Out: TypeAlias = object
-"""A NumPy array or any array on a GPU, to hold the result."""
 Chunks: TypeAlias = int | str | Sequence[object] | Mapping[int, object] | None
 PlotKind: TypeAlias = Literal["pdf", "cdf", "sf", "qq"]
 
@@ -438,7 +436,7 @@ class Distribution(Calls, ForeignNames):
         """The function in `_stored` that rebuilds it, and the record which that takes."""
         raise NotImplementedError
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         if not self._HAS_FORMULAS:
             return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
         if self._lazy:  # this lasts no longer than a pickled Dask array does

@@ -15,7 +15,7 @@ class _ForeignName:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, instance: Any, owner: type) -> Any:
+    def __get__(self, instance: object, owner: type) -> Any:
         # A user's mixin may come after us in the MRO, and define the name.
         later = owner.__mro__[owner.__mro__.index(ForeignNames) + 1 :]
         if any(self._name in vars(base) for base in later):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F32, F64, I64
+from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.operation import Noise, Operation, Slot
 from numbadist._math.primitives import int64
 
 _BINS = 4096
@@ -17,7 +16,7 @@ _FEWEST, _MOST_AT_ONCE = 4 * _BINS, 2**22  # to repay the table, and to answer C
 
 
 @scalar
-def _tally(noise: Any, inputs: Any) -> tuple[float]:
+def _tally(noise: Noise, inputs: tuple[Array, int, Array]) -> tuple[float]:
     """1 if every value has a bin, and otherwise 0."""
     values, lowest, table = inputs
     for i in range(values.size):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, as_array, wider
@@ -28,14 +29,14 @@ class Node:
 
     _axis_labels: Labels = ()
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {}
 
-    def _copy(self, arguments: dict[str, Any]) -> Any:
+    def _copy(self, arguments: dict[str, Any]) -> Node:
         raise NotImplementedError
 
 
-def _is_array(value: Any) -> bool:
+def _is_array(value: object) -> bool:
     return hasattr(value, "dtype") and not isinstance(value, Distribution)
 
 
@@ -54,7 +55,7 @@ def real_argument(value: Any, what: str, copy: bool = True) -> Any:
     return array
 
 
-def holds_lazy(value: Any) -> bool:
+def holds_lazy(value: object) -> bool:
     """Whether there is a Dask array anywhere within an argument."""
     if isinstance(value, Distribution):
         return value._lazy
@@ -63,7 +64,7 @@ def holds_lazy(value: Any) -> bool:
     return is_lazy(value)
 
 
-def labels_within(value: Any, path: str) -> Labels:
+def labels_within(value: object, path: str) -> Labels:
     """The named axes of an array, or of the arrays that a distribution or a transform was given."""
     if isinstance(value, Distribution | Node):
         own = tuple(a._replace(argument=f"{path}.{a.argument}") for a in value._axis_labels)
@@ -75,7 +76,7 @@ def labels_within(value: Any, path: str) -> Labels:
     return sum((labels_within(child, f"{path}.{name}") for name, child in children.items()), own)
 
 
-def fault(rule: str, good: Any, **values: Any) -> str | None:
+def fault(rule: str, good: ArrayLike, **values: ArrayLike) -> str | None:
     """None if all is `good`. Otherwise the rule, with the values at its first breach."""
     if np.all(good):
         return None
@@ -128,7 +129,7 @@ def on_host(arguments: dict[str, Any]) -> dict[str, Any]:
     return {k: to_host(v) if _is_array(v) and not is_lazy(v) else v for k, v in arguments.items()}
 
 
-def _children(value: Any) -> dict[str, Any]:
+def _children(value: Distribution | Node | list) -> dict[str, object]:
     if isinstance(value, list):
         return {str(i): item for i, item in enumerate(value)}
     return value.params if isinstance(value, Distribution) else value._given()
@@ -165,6 +166,6 @@ def prefixed(prefix: str, gradient: Gradient) -> Gradient:
     return {key if key == "value" else f"{prefix}.{key}": g for key, g in gradient.items()}
 
 
-def described(owner: str, arguments: dict[str, Any]) -> str:
+def described(owner: str, arguments: dict[str, object]) -> str:
     parts = [f"{k}={brief(v) if _is_array(v) else repr(v)}" for k, v in arguments.items()]
     return f"{owner}({', '.join(parts)})"

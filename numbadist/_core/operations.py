@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from numbadist._compiler.jit import scalar_named
 from numbadist._core.domains import I64, dtype_of
 from numbadist._core.elements import element
 from numbadist._core.law import Parameterization
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.operation import Noise, Numbers, Operation, Slot
+from numbadist._rng.xoroshiro import Stream
 
 
 def _param_slots(
@@ -51,11 +51,11 @@ def operation(
 
     # Where the parameters are numbers, the compiler hoists `prepare` out of the loop.
     @scalar_named(f"{name}.inline")
-    def first(noise: Any, values: Any, params: Any) -> Any:
+    def first(noise: Noise, values: Numbers, params: Numbers) -> Numbers:
         return quick(noise, values, params, prepare(params))
 
     @scalar_named(f"{name}.inline")
-    def second(stream: Any, noise: Any, values: Any, params: Any) -> Any:
+    def second(stream: Stream, noise: Noise, values: Numbers, params: Numbers) -> Numbers:
         return careful(stream, noise, values, params, prepare(params))  # type: ignore[misc]
 
     return Operation(name, groups, outputs, first, careful and second, inner.noise, inner.rejects)
@@ -71,7 +71,7 @@ def preparation(
     prepare = inner.prepare
 
     @scalar_named(name)
-    def first(noise: Any, params: Any) -> Any:
+    def first(noise: Noise, params: Numbers) -> Numbers:
         return prepare(params)
 
     inputs = _param_slots(form, precision, rows)

@@ -14,6 +14,7 @@ from numbadist._core.deferral import is_lazy
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import assign, cast
 from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import Out
 from numbadist._registry import is_ours
 
 Method = Callable[..., object]
@@ -38,7 +39,7 @@ def _pointwise(
     after: Callable[[Array], Array], before: Callable[[Array], Array] = lambda x: x
 ) -> Callable[[str, str], Method]:
     def make(member: str, source: str) -> Method:
-        def method(d: Any, x: Any = None, *, out: Any = None, value: Any = None) -> object:
+        def method(d: Any, x: Any = None, *, out: Out = None, value: Any = None) -> object:
             what, x = f"{type(d).__name__}.{member}", x if value is None else value
             target = None if out is None else checked_out(out, what)
             x = x if is_lazy(x) or type(x) is float else as_array(x, f"{what}: x", complex)[0]
@@ -68,10 +69,10 @@ def _complement_of_log(log_p: Array) -> Array:
     return -np.expm1(log_p)
 
 
-def _total(terms: Array, weights: ArrayLike | None, shape: tuple[int, ...], own: int = 0) -> Array:
+def _total(terms: Any, weights: ArrayLike | None, shape: tuple[int, ...], own: int = 0) -> Array:
     """The weighted sum, down to a shape whose last `own` axes the weights lack."""
     if weights is not None:
-        counts: Array = weights if is_lazy(weights) else as_array(weights, "weights")[0]
+        counts: Any = weights if is_lazy(weights) else as_array(weights, "weights")[0]
         counts = counts if is_lazy(terms) or is_lazy(counts) else beside(terms, counts)
         terms = weighted(aligned(counts, counts.ndim + own), terms)
     return terms.sum() if is_lazy(terms) else cast(sum_to(terms, shape), terms.dtype)[()]

@@ -12,7 +12,7 @@ import numpy as np
 from numbadist._core.arrays import as_array, broadcast, compact, wider
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
 from numbadist._core.law import Parameterization
-from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.backend import Array, Backend, Operand, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
@@ -43,7 +43,7 @@ def plain_numbers(form: Parameterization, given: tuple[Any, ...]) -> tuple[Any, 
 
 def convert(
     form: Parameterization,
-    given: tuple[Any, ...],
+    given: tuple[object, ...],
     precision: np.dtype | None,
     backend: Backend | None,
     copy: bool,
@@ -73,7 +73,7 @@ def convert(
     return Parameters(tuple(values), batch_shape, precision, backend)
 
 
-def as_integers(value: Any, what: str) -> Any:
+def as_integers(value: object, what: str) -> Array | int:
     """A Python int, or an array of integers. One that no integer dtype holds has dtype object."""
     if type(value) is int:
         return value
@@ -84,7 +84,7 @@ def as_integers(value: Any, what: str) -> Any:
         return array if array.ndim else int(array.item())
 
 
-def _from_floats(array: Array, given: Any, what: str) -> Array:
+def _from_floats(array: Array, given: object, what: str) -> Array:
     whole = np.isfinite(array) & (array == np.floor(array))
     if not whole.all():
         raise ValueError(_fault(what, "an integer", array, whole))
@@ -95,7 +95,7 @@ def _from_floats(array: Array, given: Any, what: str) -> Array:
     return np.vectorize(int, [object])(np.asarray(exact, object))
 
 
-def _as_int64(value: Any, what: str, domain: Domain) -> Array:
+def _as_int64(value: object, what: str, domain: Domain) -> Array:
     """A value that does not fit could not be stored, so this holds with validation off too."""
     whole = as_integers(value, what)
     array = np.array(whole, object) if isinstance(whole, int) else whole
@@ -122,7 +122,9 @@ def compact_batch(array: Array, event_axes: int) -> Array:
     return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
 
 
-def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool) -> Any:
+def _kept(
+    array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool
+) -> Operand:
     dtype = dtype_of(domain.kind, precision)
     if array.ndim == 0 and domain.kind is not complex:
         number = to_host(array).item()
@@ -142,7 +144,7 @@ def _kept(array: Array, domain: Domain, precision: np.dtype, backend: Backend, c
     return own[...] if own.shape == array.shape else np.broadcast_to(own, array.shape)
 
 
-def _inside(value: Any, low: float, high: float) -> bool:
+def _inside(value: Array | float, low: float, high: float) -> bool:
     if isinstance(value, float | int):
         return low <= value <= high
     if value.dtype.kind == "c":
@@ -155,7 +157,7 @@ def _inside(value: Any, low: float, high: float) -> bool:
     return low <= least and python_number(value.max()) <= high
 
 
-def _fault(what: str, rule: str, value: Any, good: Any) -> str:
+def _fault(what: str, rule: str, value: Any, good: Array) -> str:
     if np.ndim(value) == 0:
         return f"{what} must be {rule}, got {python_number(value)!r}"
     index = _first_false(good)
@@ -173,7 +175,7 @@ def event_fault(what: str, rule: str, value: Array, good: Array) -> str:
     return f"{what} must be {rule}, got {' '.join(text.split())}{place}"
 
 
-def _first_false(good: Any) -> tuple[int, ...]:
+def _first_false(good: Array) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(int(good.argmin()), good.shape)))
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from numbadist._compiler.jit import calls_a_routine
 from numbadist._core.domains import F64
@@ -47,7 +48,7 @@ def route_of(form: Parameterization, quantity: str) -> Route:
 
 @functools.cache
 def plain_program(
-    form: Parameterization, quantity: str, *values: Any
+    form: Parameterization, quantity: str, *values: Hashable
 ) -> tuple[Program, tuple[int, ...]]:
     """The CPU program for valid Python numbers and values of these dtypes, and its `choices`."""
     route = route_of(form, quantity)

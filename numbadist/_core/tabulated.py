@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.backend import Array, Operand
+from numbadist._engine.operation import Noise, Operation, Slot
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.primitives import NAN, floor, int64, where
 
 Results = Callable[[str, range], np.ndarray]
 """A quantity at each of some whole numbers."""
-Plan = tuple[Operation, tuple[Any, ...]]
+Plan = tuple[Operation, tuple[Operand, ...]]
 
 QUANTILES = frozenset({"icdf", "isf"})
 EVERY_FUNCTION = QUANTILES | {"log_prob", "prob", "cdf", "sf", "log_cdf", "log_sf"}
@@ -30,7 +30,7 @@ _OFF_THE_INTEGERS = {"log_prob": -math.inf, "prob": 0.0}
 
 
 @scalar
-def _value(noise: Any, inputs: Any) -> tuple[float]:
+def _value(noise: Noise, inputs: tuple[float, float, float, Array]) -> tuple[float]:
     """A tail is level between integers, which a NaN for `between` says."""
     x, lowest, between, table = inputs
     place = minimum(maximum(0.0, floor(x) - lowest), table.size - 1.0)
@@ -39,7 +39,7 @@ def _value(noise: Any, inputs: Any) -> tuple[float]:
 
 
 @scalar
-def _quantile(noise: Any, inputs: Any) -> tuple[float]:
+def _quantile(noise: Noise, inputs: tuple[float, float, float, Array]) -> tuple[float]:
     """Bisect a rising table, whose first entry is short of the level and whose last is not."""
     level, lowest, sign, table = inputs
     short, length = 0, table.size - 1

@@ -20,7 +20,7 @@ from numbadist._core.operands import Operands
 from numbadist._core.operations import operation, preparation
 from numbadist._core.parametric import Parametric
 from numbadist._core.routes import Route, plain_program, route_of
-from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
+from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU, REPEATED, Program
 from numbadist._engine.devices import Device, backend_of
@@ -32,7 +32,7 @@ SMALL = 1024
 _DOUBLES = float, np.float64
 _USUAL = {F32, F64, I64}
 T = TypeVar("T")
-Plan = tuple[Operation, tuple[Any, ...]]
+Plan = tuple[Operation, tuple[Operand, ...]]
 """An operation, and its inputs."""
 
 
@@ -40,7 +40,7 @@ class Univariate(Parametric):
     _plain_sampler: Program | None = None
 
     @cached_property
-    def _kept(self) -> dict[Hashable, tuple[Hashable, Any]]:
+    def _kept(self) -> dict[Hashable, tuple[object, Any]]:
         return {}
 
     def _keep(self, name: Hashable, key: Hashable, backend: Backend, compute: Callable[[], T]) -> T:
@@ -98,7 +98,7 @@ class Univariate(Parametric):
     def _constants(
         self,
         route: Route,
-        params: tuple[Any, ...],
+        params: tuple[Operand, ...],
         shape: Shape,
         precision: np.dtype,
         rows: np.dtype | None,
@@ -131,7 +131,7 @@ class Univariate(Parametric):
     def _evaluate_on_gpu(self, quantity: str, x: Array, backend: Backend) -> Array:
         """The short way for a CuPy array that a kernel can take as it is."""
 
-        def plan() -> tuple[Operation, tuple[Any, ...], Shape, np.dtype]:
+        def plan() -> tuple[Operation, tuple[Operand, ...], Shape, np.dtype]:
             shape = broadcast(self._batch_shape, x.shape, f"{self._form.owner}.{quantity}: x")
             precision = wider(self._precision, PRECISIONS[x.dtype]) or F64
             step, inputs = self._plan(quantity, (x,), shape, precision, backend)
@@ -142,7 +142,7 @@ class Univariate(Parametric):
         backend.map(step, (x, *others, result), shape)
         return result
 
-    def _evaluate(self, quantity: str, x: Any, out: Any = None) -> Any:
+    def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
         """Small calls, and those on a GPU, have short ways to their kernels."""
         if self._plain and out is None:
             if (kind := type(x)) in _DOUBLES or (kind is int and -(2**53) <= x <= 2**53):
@@ -171,7 +171,7 @@ class Univariate(Parametric):
         partials = self._evaluate_all(quantity, *operands) if names else []
         return dict(zip(names, partials, strict=True))
 
-    def _evaluate_all(self, quantity: str, *context: Any) -> list[Any]:
+    def _evaluate_all(self, quantity: str, *context: Any) -> list[Array]:
         return [r if r.ndim else r[()] for r in self._as_arrays(quantity, *context)]
 
     def _as_arrays(
@@ -181,13 +181,13 @@ class Univariate(Parametric):
         shape: Shape,
         precision: np.dtype,
         backend: Backend,
-    ) -> list[Any]:
+    ) -> list[Array]:
         step, inputs = self._plan(quantity, values, shape, precision, backend)
         results = [backend.empty(shape, _rounded(dtype, precision)) for dtype in step.outputs]
         backend.map(step, inputs + tuple(results), shape)
         return results
 
-    def _summaries(self, quantity: str) -> list[Any]:
+    def _summaries(self, quantity: str) -> list[Array]:
         precision = self._precision or F64
         return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)
 
@@ -222,7 +222,7 @@ class Univariate(Parametric):
         backend: Backend,
         targets: list[Shape],
         call: Call = NO_CALL,
-    ) -> list[Any]:
+    ) -> list[Array]:
         """Each output of a quantity, summed to its target shape."""
         step, inputs = self._plan(quantity, values, shape, precision, backend)
         totals = backend.sum(step, inputs, shape, targets, call)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,10 +12,19 @@ from numbadist._engine.operation import Operation
 from numbadist._rng.layout import Call
 
 Shape = tuple[int, ...]
-Array = Any
+Array: TypeAlias = Any
 """A NumPy array on the CPU, a CuPy array on a GPU."""
+Operand: TypeAlias = Array | complex | np.number
+"""An array, or one number that stands for every element."""
 
 NO_CALL: Call = (0, 0, 0, 0)
+
+
+class CudaArray(Protocol):
+    """An array on a GPU, from CuPy, Numba, torch or any other library."""
+
+    @property
+    def __cuda_array_interface__(self) -> Mapping[str, object]: ...
 
 
 class Backend(Protocol):
@@ -22,27 +32,31 @@ class Backend(Protocol):
 
     def empty(self, shape: Shape, dtype: np.dtype) -> Array: ...
 
-    def put(self, array: Array) -> Array:
+    def put(self, array: Array | CudaArray) -> Array:
         """Bring an array to this device. One that is here already is not copied."""
 
-    def records(self, words: Array, dtype: np.dtype) -> Any:
+    def records(self, words: Array, dtype: np.dtype) -> Array:
         """View a flat array as one of a structured dtype, for users' own kernels."""
 
-    def selected(self) -> AbstractContextManager[Any]:
+    def selected(self) -> AbstractContextManager[int | None]:
         """While this lasts, array arithmetic runs on this device. Selections may nest.
 
         It gives the handle of the stream on which that work is queued, if the device has streams.
         """
 
     def map(
-        self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
+        self,
+        operation: Operation,
+        operands: tuple[Operand, ...],
+        shape: Shape,
+        call: Call = NO_CALL,
     ) -> None:
         """Apply an operation. The operands are its inputs, then outputs of the given shape."""
 
     def sum(
         self,
         operation: Operation,
-        inputs: tuple[Any, ...],
+        inputs: tuple[Operand, ...],
         shape: Shape,
         targets: list[Shape],
         call: Call = NO_CALL,
@@ -52,7 +66,7 @@ class Backend(Protocol):
         Sums are kept in double precision, and their order never depends on timing or threads.
         """
 
-    def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
+    def tally(self, labels: Array, weights: Array, target: Shape) -> Array:
         """Total the weights by label, along the last axis of `target`, skipping other labels.
 
         Labels and weights are broadcast, and are summed down to the other axes of `target`.

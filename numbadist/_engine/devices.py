@@ -4,19 +4,35 @@ from __future__ import annotations
 
 import functools
 import re
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from numbadist._engine.backend import Array, Backend
+from numbadist._engine.backend import Array, Backend, CudaArray
 from numbadist._engine.cpu.backend import CPU
 
-Device: TypeAlias = object
+if TYPE_CHECKING:
+    from numbadist._engine.cuda.runtime import Runtime
+
+
+class DeviceObject(Protocol):
+    """A `torch.device`, or its like."""
+
+    @property
+    def type(self) -> str: ...
+
+    @property
+    def index(self) -> int | None: ...
+
+
+Device: TypeAlias = str | DeviceObject | None
 """None for the default, "cpu", "cuda", "cuda:1", or an object that prints as one of those."""
+Out: TypeAlias = np.ndarray | CudaArray | None
+"""A NumPy array or any array on a GPU, to hold the result."""
 
 
 @functools.cache
-def runtime() -> Any:
+def runtime() -> Runtime:
     """The gateway to CuPy and the driver. It raises a RuntimeError if there is no usable GPU."""
     from numbadist._engine.cuda.runtime import Runtime
 
@@ -24,7 +40,7 @@ def runtime() -> Any:
 
 
 @functools.cache
-def _gpu(gateway: Any, index: int) -> Backend:
+def _gpu(gateway: Runtime, index: int) -> Backend:
     from numbadist._engine.cuda.backend import CudaBackend
 
     if index >= (count := gateway.device_count):
@@ -32,7 +48,7 @@ def _gpu(gateway: Any, index: int) -> Backend:
     return CudaBackend(gateway, index)
 
 
-def backend_named(device: Any) -> Backend:
+def backend_named(device: Device) -> Backend:
     """Resolve "cpu", "cuda", "cuda:1", or an object that prints as one, such as a torch.device."""
     name = str(device)
     if name == "cpu":
@@ -45,7 +61,7 @@ def backend_named(device: Any) -> Backend:
     return _gpu(runtime(), int(match[1]))
 
 
-def backend_of(array: Array) -> Backend:
+def backend_of(array: Array | CudaArray) -> Backend:
     """Where a NumPy array, or any object with `__cuda_array_interface__`, lives."""
     return CPU if isinstance(array, np.ndarray) else _gpu(runtime(), runtime().device_of(array))
 

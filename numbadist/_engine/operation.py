@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from numbadist._rng.noise import Source
+
+Numbers = tuple[float, ...]
+"""What a scalar function takes or gives for one element."""
+Noise = tuple[float, ...]
+"""One variate from each of an operation's sources."""
 
 NO_DRAW = -(2**63)
 """NaN for integers."""
@@ -39,8 +44,8 @@ class Operation:
     """Names the kernel in the disk cache, so it must tell apart all operations that differ."""
     groups: tuple[tuple[Slot, ...], ...]
     outputs: tuple[np.dtype, ...]
-    first: Callable[..., tuple[Any, ...]]
-    second: Callable[..., tuple[Any, ...]] | None = None
+    first: Callable[..., tuple[complex, ...]]
+    second: Callable[..., tuple[complex, ...]] | None = None
     noise: tuple[Source, ...] = ()
     rejects: bool = False
     """`second` ignores the noise that it is given, and starts afresh from its stream."""

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
+import dask.array as da
 import numpy as np
 
 from numbadist._core.arrays import PRECISIONS
@@ -19,7 +21,7 @@ from numbadist._core.domains import F32
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
 from numbadist._lazy import slabs
-from numbadist._lazy.flattening import Flattener, build
+from numbadist._lazy.flattening import Flattener, Plan, build
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, each_block, merged, starts_of
 from numbadist._lazy.grid import Grid
 from numbadist._lazy.row_range import flat_draws
@@ -39,7 +41,7 @@ def is_large(d: Univariate) -> bool:
 
 
 class _Survey(NamedTuple):
-    witnesses: list[Any]
+    witnesses: list[np.ndarray]
     """The leaves at just those batch elements where some parameter has an extreme."""
     fits_float32: bool
     draw_range: tuple[int, int] | None
@@ -63,12 +65,12 @@ class _Choice(NamedTuple):
 def drawn(
     d: Univariate,
     flattener: Flattener,
-    plan: Any,
+    plan: Plan,
     lead: Shape,
     wanted: Chunks,
     call: Call,
     dtype: np.dtype,
-) -> Any:
+) -> da.Array:
     batch, of_batch = d.batch_shape, wanted[len(lead) :]
     most = max(math.prod(map(max, of_batch)), slabs.USUAL) // _row(d)
     grid = Grid(flattener.leaves, slabs.slab_chunks(batch, of_batch, _least(d), most))
@@ -91,7 +93,12 @@ def drawn(
     return array_of("sample", chunks, dtype, task, [*grid.arrays, choice])
 
 
-def _survey(rebuild: Any, varies: list[bool], dtype: np.dtype, blocks: list[Any]) -> _Survey:
+def _survey(
+    rebuild: Callable[[list[np.ndarray]], Univariate],
+    varies: list[bool],
+    dtype: np.dtype,
+    blocks: list[np.ndarray],
+) -> _Survey:
     d = rebuild(blocks)
     if isinstance(d, Discrete) and not d._validated:
         d._validate()
@@ -111,7 +118,7 @@ def _merge(varies: list[bool], surveys: list[_Survey]) -> _Survey:
     return _Survey([np.concatenate(c) if v else c[0] for c, v in columns], all(fits), span)
 
 
-def _choose(plan: Any, batch: Shape, draws_each: int, survey: _Survey) -> _Choice:
+def _choose(plan: Plan, batch: Shape, draws_each: int, survey: _Survey) -> _Choice:
     d = build(plan, survey.witnesses)
     quantity, by_table = d._draw_quantity(), False
     if isinstance(d, Discrete):  # which may also ask how large its batch and its rows are
@@ -123,8 +130,14 @@ def _choose(plan: Any, batch: Shape, draws_each: int, survey: _Survey) -> _Choic
 
 
 def _slab(
-    rebuild: Any, call: Call, first: int, shape: Shape, dtype: Any, blocks: Any, choice: _Choice
-) -> Any:
+    rebuild: Callable[[list[np.ndarray]], Univariate],
+    call: Call,
+    first: int,
+    shape: Shape,
+    dtype: np.dtype,
+    blocks: list[np.ndarray],
+    choice: _Choice,
+) -> np.ndarray:
     choice.impose_on(d := rebuild(blocks))
     size = math.prod(shape)
     return flat_draws(d, size, call, first, size, dtype).reshape(shape)

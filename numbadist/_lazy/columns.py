@@ -34,7 +34,7 @@ class Survey(NamedTuple):
     tally: Sample | None
 
 
-def survey(blocks: Any, tallies: bool) -> Survey:
+def survey(blocks: da.Array, tallies: bool) -> Survey:
     return reduce_now("survey", blocks, functools.partial(_survey, tallies), _merge_surveys)
 
 
@@ -92,12 +92,12 @@ def _joined(parts: list[Sample]) -> Sample:
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LazySample(Sample):
     x: Any = dataclasses.field(kw_only=False)
-    blocks: Any
+    blocks: da.Array
     """Each is a sample in memory, and none is empty."""
     found: Survey
 
     @classmethod
-    def of(cls, blocks: Any, found: Survey) -> LazySample:
+    def of(cls, blocks: da.Array, found: Survey) -> LazySample:
         kept = np.flatnonzero(found.sizes.any(axis=1)).tolist()
         found, model = found._replace(sizes=found.sizes[kept]), found.model
         blocks = blocks if len(kept) == len(blocks) else blocks.blocks[kept]
@@ -188,7 +188,7 @@ class LazySample(Sample):
         return 0.5 * lower + 0.5 * upper
 
 
-def _column(name: str, sample: Sample) -> Any:
+def _column(name: str, sample: Sample) -> np.ndarray:
     if name == "censoring":
         return _codes(sample)
     return sample.per_row[name] if name in sample.per_row else getattr(sample, name)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.array.core import normalize_chunks
+from numpy.typing import DTypeLike
 
 from numbadist._core.distribution import Distribution
 from numbadist._core.overrides import ADVICE, DRAWS
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Shape
+from numbadist._engine.devices import Device, Out
 from numbadist._lazy import batches, slabs
-from numbadist._lazy.flattening import Flattener, refuse_gpu, require_rows_apart
+from numbadist._lazy.flattening import Flattener, Plan, Rebuild, refuse_gpu, require_rows_apart
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, merged, singles, starts_of
 from numbadist._lazy.grid import Grid, common_chunks
 from numbadist._lazy.row_range import RowRange, least_rows, sources_of
@@ -27,8 +29,14 @@ from numbadist._wrappers.truncated import Truncated
 
 
 def sample(
-    d: Distribution, lead: Shape, key: AnyKey, chunks: Any, dtype: Any, device: Any, out: Any
-) -> Any:
+    d: Distribution,
+    lead: Shape,
+    key: AnyKey,
+    chunks: Any,
+    dtype: DTypeLike | None,
+    device: Device,
+    out: Out,
+) -> da.Array:
     owner = f"{d._owner}.sample"
     if out is not None:
         raise TypeError(f"{owner}: a lazy draw cannot be written to out")
@@ -111,7 +119,7 @@ class _Rows:
         d: Distribution,
         model: Distribution,
         flattener: Flattener,
-        plan: Any,
+        plan: Plan,
         lead: Shape,
         wanted: Chunks,
         calls: list[Call],
@@ -125,7 +133,7 @@ class _Rows:
         self._block = (0,) * len(d.batch_shape)
         self._rebuild = self._grid.rebuilder(plan, self._block)
 
-    def _task(self, function: Callable[..., Any], index: Index, *keys: Any) -> tuple:
+    def _task(self, function: Callable[..., object], index: Index, *keys: Hashable) -> tuple:
         index = index[: len(self._lead)]
         start = slabs.flat_index(at(self._starts, index), self._lead)
         shape = at(self._chunks, index)
@@ -136,7 +144,7 @@ class _Rows:
         work = functools.partial(function, self._rebuild, row_range, shape)
         return self._grid.task(work, self._block, *keys)
 
-    def drawn(self, dtype: np.dtype) -> Any:
+    def drawn(self, dtype: np.dtype) -> da.Array:
         tallies = [self._tallies()] if self._is_ranked else []
 
         def task(index: Index) -> tuple:
@@ -146,7 +154,7 @@ class _Rows:
         chunks = (*self._chunks, *((length,) for length in self._ending))
         return array_of("sample", chunks, dtype, task, [*self._grid.arrays, *tallies])
 
-    def _tallies(self) -> Any:
+    def _tallies(self) -> da.Array:
         """A first pass counts the choices of each slab."""
         blocks, task = singles(self._chunks), functools.partial(self._task, _count_choices)
         counts = array_of("choices", blocks, object, task, self._grid.arrays)
@@ -159,21 +167,28 @@ class _Rows:
 
 
 def _slab(
-    dtype: np.dtype, rebuild: Any, row_range: Any, shape: Shape, blocks: Any, tally: Any = None
-) -> Any:
+    dtype: np.dtype,
+    rebuild: Rebuild,
+    row_range: Callable[..., RowRange],
+    shape: Shape,
+    blocks: list[np.ndarray],
+    tally: tuple[np.ndarray, int] | None = None,
+) -> np.ndarray:
     _ranked_mixture(d := rebuild(blocks))
     return row_range(tally=tally).draw(d, shape, dtype)
 
 
-def _count_choices(rebuild: Any, row_range: Any, shape: Shape, blocks: Any) -> Any:
+def _count_choices(
+    rebuild: Rebuild, row_range: Callable[..., RowRange], shape: Shape, blocks: list[np.ndarray]
+) -> np.ndarray:
     mixture, call = _ranked_mixture(rebuild(blocks))  # type: ignore[misc]
     labels = mixture._labels(shape, row_range(used=call))
     return np.bincount(labels.ravel(), minlength=labels.shape[1] * mixture._count)
 
 
-def _running_totals(counts: list[Any]) -> Any:
+def _running_totals(counts: list[np.ndarray]) -> np.ndarray:
     return np.cumsum([np.zeros_like(counts[0]), *counts], axis=0)
 
 
-def _tally_at(slab: int, running: Any) -> tuple[Any, int]:
+def _tally_at(slab: int, running: np.ndarray) -> tuple[np.ndarray, int]:
     return running[slab].copy(), int(running[-1].max())

@@ -44,11 +44,17 @@ class _Slot(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    make: Callable[[dict[str, Any]], Any]
-    arguments: dict[str, Any]
+    make: Callable[[dict[str, Any]], object]
+    arguments: dict[str, Plan]
 
 
-def build(plan: Any, arrays: Sequence[Any]) -> Any:
+Plan = object
+"""A `_Slot`, a `_Plan`, a list of plans, or a value that holds no array and stands for itself."""
+Rebuild = Callable[[Sequence[np.ndarray]], Distribution]
+"""It makes a distribution from a block of each leaf."""
+
+
+def build(plan: Plan, arrays: Sequence[np.ndarray]) -> Any:
     """What a plan stands for, with these arrays in the places of the leaves."""
     if isinstance(plan, _Slot):
         return arrays[plan.leaf]
@@ -71,7 +77,7 @@ class Flattener:
         """How many last batch axes cannot be cut, as a transform may know their lengths."""
         self._opaque = False
 
-    def add(self, value: Any, path: str = "", own: int = 0, needs: int = 0) -> Any:
+    def add(self, value: object, path: str = "", own: int = 0, needs: int = 0) -> Plan:
         if isinstance(value, Distribution) and not value._HAS_FORMULAS:
             self._opaque = True
             return value
@@ -92,8 +98,8 @@ class Flattener:
         return _Slot(len(self.leaves) - 1)
 
     def add_distribution(
-        self, d: Distribution, given: dict[str, Any], path: str = "", own: int = 0
-    ) -> Any:
+        self, d: Distribution, given: dict[str, object], path: str = "", own: int = 0
+    ) -> _Plan:
         if d.device != "cpu":
             raise refuse_gpu(self.owner)
         arguments = {
@@ -107,14 +113,14 @@ class Flattener:
         }
         return _Plan(assembler(d, rng=None), arguments)
 
-    def _add_chain(self, transforms: list[Any], path: str, own: int) -> list[Any]:
+    def _add_chain(self, transforms: list[Transform], path: str, own: int) -> list[Plan]:
         plans = []
         for i, part in enumerate(transforms):
             plans.append(self.add(part, _joined(path, str(i)), own))
             own += part.codomain.event_dim - part.domain.event_dim
         return plans
 
-    def _add_transform(self, transform: Transform, path: str, own: int) -> Any:
+    def _add_transform(self, transform: Transform, path: str, own: int) -> Plan:
         if hasattr(transform, "dim") or not type(transform).__module__.startswith("numbadist."):
             if nested.holds_lazy(transform):
                 raise TypeError(f"{self.owner}: {transform._name} cannot hold Dask arrays")
@@ -141,7 +147,7 @@ class Flattener:
             shape = broadcast(shape, leaf.batch, what)
         return shape
 
-    def stand_in(self, plan: Any, ndim: int) -> Any:
+    def stand_in(self, plan: Plan, ndim: int) -> Any:
         """What the plan builds, with a new batch axis of length 0 before `ndim` others.
 
         So its methods say what shapes and dtypes results have, or raise, and compute nothing.
@@ -157,7 +163,7 @@ def unknown_sizes(what: str) -> ValueError:
     return ValueError(f"{what} needs chunks of known sizes: call compute_chunk_sizes() first")
 
 
-def _emptied(leaf: Leaf, ndim: int) -> Any:
+def _emptied(leaf: Leaf, ndim: int) -> np.ndarray:
     array = leaf.array
     if not (leaf.batch or is_lazy(array)):
         return array
@@ -172,21 +178,23 @@ def _joined(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def assembler(d: Distribution, **changes: Any) -> Callable[[dict[str, Any]], Distribution]:
+def assembler(d: Distribution, **changes: object) -> Callable[[dict[str, Any]], Distribution]:
     """What makes a distribution like this one from its arguments, in any process."""
     return functools.partial(_assembled, type(d), d._options() | changes, extra_attributes(d))
 
 
-def _assembled(family: Any, options: Any, extra: Any, given: dict[str, Any]) -> Distribution:
+def _assembled(
+    family: type[Distribution], options: Any, extra: dict[str, object], given: dict[str, object]
+) -> Distribution:
     vars(d := family._assemble(given, **options)).update(extra)
     return d
 
 
-def _called(kind: type, arguments: dict[str, Any]) -> Any:
+def _called(kind: type, arguments: dict[str, object]) -> object:
     return kind(**arguments)
 
 
-def _inverse(arguments: dict[str, Any]) -> Any:
+def _inverse(arguments: dict[str, Transform]) -> Transform:
     return arguments["inv"].inv
 
 

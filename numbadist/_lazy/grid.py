@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import dask.array as da
@@ -14,7 +14,7 @@ from numbadist._core.arrays import compact
 from numbadist._core.deferral import is_lazy
 from numbadist._core.parameters import _index_text
 from numbadist._engine.backend import Shape
-from numbadist._lazy.flattening import Flattener, Leaf, build
+from numbadist._lazy.flattening import Flattener, Leaf, Plan, build
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, singles, starts_of
 
 
@@ -49,7 +49,7 @@ class Grid:
         batch = [(1,) if n == 1 else axis for n, axis in zip(leaf.batch, shared, strict=True)]
         return (*batch, *((length,) for length in leaf.ending))
 
-    def task(self, function: Callable[..., Any], index: Index, *keys: Any) -> tuple:
+    def task(self, function: Callable[..., object], index: Index, *keys: Hashable) -> tuple:
         """Call `function(blocks, *more)`, where the blocks are the leaves' and `keys` name more."""
         own_keys, shapes = [], []
         for leaf, array, chunks in zip(self.leaves, self.arrays, self._chunks_of, strict=True):
@@ -58,10 +58,10 @@ class Grid:
             shapes.append(None if is_lazy(leaf.array) else at(chunks, _clamped(place, chunks)))
         return functools.partial(_with_blocks, function, shapes), *own_keys, *keys
 
-    def rebuilder(self, plan: Any, index: Index) -> Callable[[Sequence[Any]], Any]:
+    def rebuilder(self, plan: Plan, index: Index) -> Callable[[Sequence[np.ndarray]], Any]:
         return functools.partial(_rebuilt, plan, at(self.starts, index))
 
-    def objects(self, label: str, function: Callable[[Index], Callable[..., Any]]) -> Any:
+    def objects(self, label: str, function: Callable[[Index], Callable[..., object]]) -> da.Array:
         """An array with one object for each block: what `function(index)` makes of its leaves."""
         return array_of(
             label, singles(self.chunks), object, lambda i: self.task(function(i), i), self.arrays
@@ -72,7 +72,7 @@ def _clamped(index: Index, chunks: Chunks) -> Index:
     return tuple(min(i, len(axis) - 1) for i, axis in zip(index, chunks, strict=True))
 
 
-def _cut(leaf: Leaf, chunks: Chunks) -> Any:
+def _cut(leaf: Leaf, chunks: Chunks) -> da.Array:
     if is_lazy(leaf.array):
         pairs = enumerate(zip(chunks, leaf.array.chunks, strict=True))
         changes = {axis: new for axis, (new, old) in pairs if new != old}
@@ -85,7 +85,9 @@ def _cut(leaf: Leaf, chunks: Chunks) -> Any:
     )
 
 
-def _with_blocks(function: Callable[..., Any], shapes: list[Any], *given: Any) -> Any:
+def _with_blocks(
+    function: Callable[..., object], shapes: list[Shape | None], *given: Any
+) -> object:
     blocks = [
         np.require(block, requirements="C") if shape is None else np.broadcast_to(block, shape)
         for block, shape in zip(given, shapes, strict=False)
@@ -93,7 +95,7 @@ def _with_blocks(function: Callable[..., Any], shapes: list[Any], *given: Any) -
     return function(blocks, *given[len(shapes) :])
 
 
-def _rebuilt(plan: Any, start: Index, blocks: Sequence[Any]) -> Any:
+def _rebuilt(plan: Plan, start: Index, blocks: Sequence[np.ndarray]) -> Any:
     try:
         return build(plan, blocks)
     except ValueError as error:

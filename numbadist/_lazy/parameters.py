@@ -9,12 +9,14 @@ import numpy as np
 from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
+from numbadist._core.domains import Domain
 from numbadist._engine.backend import Shape
+from numbadist._engine.devices import Device
 from numbadist._lazy.flattening import Flattener, refuse_gpu, unknown_sizes
 from numbadist._wrappers.base import Wrapper
 
 
-def defer(d: Any, given: dict[str, Any], device: Any) -> None:
+def defer(d: Any, given: dict[str, Any], device: Device) -> None:
     """Finish a constructor, which has set the options. The stand-in checks all but the values."""
     if device is not None and str(device) != "cpu":
         raise refuse_gpu(d._owner)
@@ -45,7 +47,7 @@ def _parameter(d: Distribution, name: str, value: Any) -> Any:
     return array.copy() if d._validated else array
 
 
-def _converted(value: Any, model: Any, domain: Any) -> Any:
+def _converted(value: Any, model: Any, domain: Domain) -> Any:
     """As the stand-in keeps it. Integers stay as given, as a cast would hide their faults."""
     if not (is_lazy(value) or np.size(model) == 0):
         return model
@@ -54,7 +56,7 @@ def _converted(value: Any, model: Any, domain: Any) -> Any:
     return value if is_lazy(value) else np.broadcast_to(value, value.shape)  # which is read-only
 
 
-def expanded(d: Distribution, shape: Shape) -> dict[str, Any]:
+def expanded(d: Distribution, shape: Shape) -> dict[str, object]:
     """The arguments that change when the batch is broadcast to a shape."""
     given, changes = d.params, {}
     for name in d._LAWS if isinstance(d, Wrapper) else given.keys() - {"dim"}:

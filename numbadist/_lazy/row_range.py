@@ -29,7 +29,9 @@ _POOL = 2**20
 """A mixture draws its components about this many numbers at a time."""
 
 
-def flat_draws(d: Univariate, whole: int, call: Call, first: int, size: int, dtype: Any) -> Array:
+def flat_draws(
+    d: Univariate, whole: int, call: Call, first: int, size: int, dtype: np.dtype
+) -> Array:
     """`size` of a univariate family's `whole` draws, from the start of a row at index `first`."""
     batch = math.prod(d.batch_shape)
     step, inputs = d._sampler((whole // batch, *d.batch_shape), dtype, CPU)

@@ -6,7 +6,6 @@ r travels with its log, so that it keeps all its digits in range and may also le
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import EPSILON, exp, expm1, log, maximum, minimum
@@ -38,7 +37,7 @@ def log_newton(name: str, probe: Callable[..., tuple[Tail, float, float]]) -> Ca
     """
 
     @scalar_named(name)
-    def search(p: float, upper: bool, root: Root, low: float, high: float, known: Any) -> Root:
+    def search(p: float, upper: bool, root: Root, low: float, high: float, known: object) -> Root:
         log_p, sign, last, stride = log(p), -1.0 if upper else 1.0, INF, 0.0
         # The bracket is kept as offsets, which can be finer than the floats near log r.
         below, above = low - root[1], high - root[1]

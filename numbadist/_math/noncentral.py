@@ -8,9 +8,9 @@ steps or 60 direct terms.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numbadist._compiler.jit import routine_named, scalar, scalar_named
+from numbadist._compiler.jit import Known, routine_named, scalar, scalar_named
 from numbadist._math.elementary import EPSILON, exp, hypotenuse, log, log1p, maximum, minimum
 from numbadist._math.gamma import any_poisson_kernel, count_norm
 from numbadist._math.log_newton import REACH, Root, log_newton, moved
@@ -86,7 +86,7 @@ def _strided(name: str, term: Function) -> Function:
     """The sum of `term(j, known)` = (a log, values): its log, and the values' weighted means."""
 
     @routine_named(name)
-    def strided(peak: float, known: Any) -> tuple[float, Values]:
+    def strided(peak: float, known: Known) -> tuple[float, Values]:
         stride = floor(0.4 * sqrt(peak)) if peak >= 64.0 else 1.0
         j, step = peak, stride
         top, total, means = 0.0, 0.0, NO_VALUES

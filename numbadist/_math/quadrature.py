@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.jit import Known, scalar_named
 from numbadist._math import tables
 
 NODES, WEIGHTS = np.array(tables.LEGENDRE_NODES), np.array(tables.LEGENDRE_WEIGHTS)
@@ -15,14 +15,14 @@ NODES, WEIGHTS = np.array(tables.LEGENDRE_NODES), np.array(tables.LEGENDRE_WEIGH
 _POINTS = NODES.size
 
 
-def gauss_legendre(integrand: Callable[..., float]) -> Callable[[float, float, Any], float]:
+def gauss_legendre(integrand: Callable[..., float]) -> Callable[[float, float, Known], float]:
     """The function (start, width, known) → the integral from start to start + width.
 
     It is right to rounding for exp(-40t) or exp(-40t²) on [0, 1], and for anything as smooth.
     """
 
     @scalar_named(f"gauss_legendre.{_name(integrand)}")
-    def integral(start: float, width: float, known: Any) -> float:
+    def integral(start: float, width: float, known: Known) -> float:
         total = 0.0
         for i in range(_POINTS):
             total += WEIGHTS[i] * integrand(*((start + width * NODES[i],) + known))
@@ -31,7 +31,7 @@ def gauss_legendre(integrand: Callable[..., float]) -> Callable[[float, float, A
     return integral
 
 
-def trapezoid(integrand: Callable[..., float]) -> Callable[[float, float, float, Any], float]:
+def trapezoid(integrand: Callable[..., float]) -> Callable[[float, float, float, Known], float]:
     """The function (low, high, step, known) → the integral over the real line.
 
     The integrand must be negligible outside [low, high]. If it is analytic within d of the line,
@@ -39,7 +39,7 @@ def trapezoid(integrand: Callable[..., float]) -> Callable[[float, float, float,
     """
 
     @scalar_named(f"trapezoid.{_name(integrand)}")
-    def integral(low: float, high: float, step: float, known: Any) -> float:
+    def integral(low: float, high: float, step: float, known: Known) -> float:
         total = lost = count = 0.0
         while low + count * step < high:
             term = integrand(*((low + count * step,) + known)) + lost

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from numbadist._compiler.jit import routine, scalar
+from numbadist._compiler.jit import Known, routine, scalar
 from numbadist._math.elementary import (
     HUGE,
     SMALLEST,
@@ -60,7 +59,7 @@ def _advanced(x: float, sign: float, log_size: float, end: float) -> float:
 
 def continuous_quantile(
     name: str, tail: Callable[..., Tail], log_density: Callable[..., float]
-) -> Callable[[float, bool, float, tuple[float, float], Any], float]:
+) -> Callable[[float, bool, float, tuple[float, float], Known], float]:
     """The routine (p, upper, guess, support, known) → the x whose cdf, or sf if `upper`, is p.
 
     `tail` and `log_density` take (x, *known) in float64, and see only points strictly inside the
@@ -68,7 +67,7 @@ def continuous_quantile(
     """
 
     def solve(
-        p: float, upper: bool, guess: float, support: tuple[float, float], known: Any
+        p: float, upper: bool, guess: float, support: tuple[float, float], known: Known
     ) -> float:
         if p > 0.5:
             p, upper = 1.0 - p, not upper

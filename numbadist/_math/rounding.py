@@ -12,7 +12,7 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 
-Array = Any
+Array = np.ndarray
 
 SLACK = 1e-6
 """How far from 1 a sum may be in any precision, as in torch."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from numbadist._compiler.jit import scalar_named
 from numbadist._math.elementary import EPSILON, HUGE, maximum, minimum
@@ -17,7 +16,7 @@ def discrete_quantile(name: str, rising: Callable[..., float]) -> Callable[..., 
     """
 
     @scalar_named(name)
-    def search(p: float, guess: float, support: tuple[float, float], known: Any) -> float:
+    def search(p: float, guess: float, support: tuple[float, float], known: object) -> float:
         low, high = support
         short, enough = -INF, INF
         last = minimum(high, HUGE)

@@ -39,17 +39,17 @@ _FADED = 1e-8  # above this mass, a small term may be only a score that passes t
 
 
 class Sums(NamedTuple):
-    tail: Callable[[float, float, Any], Tail]
+    tail: Callable[[float, float, object], Tail]
     """(k, mean, law): the smaller, roughly, of the tails up to and beyond a k in the support."""
-    entropy: Callable[[Any], float]
-    tail_gradient: Callable[[float, float, Any], tuple[Tail, float, float]]
+    entropy: Callable[[object], float]
+    tail_gradient: Callable[[float, float, object], tuple[Tail, float, float]]
     """(k, mean, law): that tail, and the derivatives of its log, which are its mean scores."""
-    entropy_slope: Callable[[int, Any], float]
+    entropy_slope: Callable[[int, object], float]
     """(i, law): the derivative in parameter i, which is the mean of -score·log mass."""
 
 
 @scalar
-def _one(k: float, t: float, i: int, law: Any) -> float:
+def _one(k: float, t: float, i: int, law: object) -> float:
     return 1.0
 
 
@@ -70,7 +70,7 @@ def sums_of(
     scored, entropy_slope = _weighted_sums(f"{name}.scored", log_mass, ratio_of, profile_of, score)
 
     @routine_named(name)
-    def smaller_side(k: float, mean: float, law: Any) -> Tail:
+    def smaller_side(k: float, mean: float, law: object) -> Tail:
         factor, exponent, upper = 1.0, -INF, k + 0.5 > mean
         if k >= profile_of(law)[1]:
             return factor, exponent, True
@@ -82,18 +82,18 @@ def sums_of(
         return factor, exponent, upper
 
     @scalar_named(name)
-    def tail(k: float, mean: float, law: Any) -> Tail:
+    def tail(k: float, mean: float, law: object) -> Tail:
         factor, exponent, upper = smaller_side(k, mean, law)
         if exponent < -600.0:  # the first mass may be subnormal where the whole tail is not
             return 1.0, exponent + log(factor), upper
         return factor, exponent, upper
 
     @scalar_named(name)
-    def entropy(law: Any) -> float:
+    def entropy(law: object) -> float:
         return information(0, law)
 
     @scalar_named(name)
-    def tail_gradient(k: float, mean: float, law: Any) -> tuple[Tail, float, float]:
+    def tail_gradient(k: float, mean: float, law: object) -> tuple[Tail, float, float]:
         factor, exponent, upper = smaller = smaller_side(k, mean, law)
         first = second = 0.0
         for i in range(parameters if exponent > -INF else 0):
@@ -111,14 +111,16 @@ def _weighted_sums(
     named, named_routine = scalar_named(name), routine_named(name)
 
     @named
-    def weighed(mass: float, logarithm: float, k: float, t: float, kind: Kind, law: Any) -> float:
+    def weighed(
+        mass: float, logarithm: float, k: float, t: float, kind: Kind, law: object
+    ) -> float:
         logs, i = kind
         return times_or_zero(
             times_or_zero(mass, weight(k, t, i, law)), where(logs, -logarithm, 1.0)
         )
 
     @named_routine
-    def term_at(t: float, k: float, way: float, top: float, kind: Kind, law: Any) -> float:
+    def term_at(t: float, k: float, way: float, top: float, kind: Kind, law: object) -> float:
         """The weighed mass t steps on from k, over exp(top)."""
         logarithm = log_mass(k, way * t, law)
         return weighed(exp(logarithm - top), logarithm, k, way * t, kind, law)
@@ -126,7 +128,7 @@ def _weighted_sums(
     integral = gauss_legendre(term_at)
 
     @named_routine
-    def correction(t: float, known: Any) -> float:
+    def correction(t: float, known: tuple[float, float, float, Kind, object]) -> float:
         """What turns the integral from t + ½ onwards into the sum from t + 1."""
         total = 0.0
         for i in range(_CORRECTIONS.size):
@@ -135,7 +137,7 @@ def _weighted_sums(
         return total
 
     @named
-    def panel_width(k: float, way: float, remaining: float, profile: Profile, law: Any) -> float:
+    def panel_width(k: float, way: float, remaining: float, profile: Profile, law: object) -> float:
         low, high = profile[:2]
         behind, ahead = where(way > 0.0, k - low, high - k), where(way > 0.0, high - k, k - low)
         width = _CLEARANCE * minimum(behind, ahead / (_CLEARANCE + 1.0))
@@ -145,7 +147,9 @@ def _weighted_sums(
         return floor(width)
 
     @named_routine
-    def sweep(k: float, stop: float, kind: Kind, profile: Profile, law: Any) -> tuple[float, float]:
+    def sweep(
+        k: float, stop: float, kind: Kind, profile: Profile, law: object
+    ) -> tuple[float, float]:
         """Σ `term_at` from k to `stop`, which fall that way, and the `top` that it is over."""
         way, top = where(stop >= k, 1.0, -1.0), log_mass(k, 0.0, law)
         negligible = 0.125 * EPSILON / profile[4]
@@ -181,7 +185,7 @@ def _weighted_sums(
         return total, top
 
     @named
-    def between(k: float, upper: bool, i: int, law: Any) -> tuple[float, float]:
+    def between(k: float, upper: bool, i: int, law: object) -> tuple[float, float]:
         """The sum beyond k if `upper`, and otherwise up to k, as a factor and an exponent."""
         low, high, turn, peaked, _ = profile = profile_of(law)
         low, high = where(upper, k + 1.0, low), where(upper, high, k)
@@ -197,7 +201,7 @@ def _weighted_sums(
         return factor, exponent
 
     @named_routine
-    def information(i: int, law: Any) -> float:
+    def information(i: int, law: object) -> float:
         low, high, turn, peaked, _ = profile = profile_of(law)
         nats = 0.0
         for inner, outer in ((turn, low), (turn + 1.0, high)):

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array
-from numbadist._core.distribution import PlotKind
+from numbadist._core.distribution import Distribution, PlotKind
 from numbadist._plot.curves import draw_curves, draw_quantiles
 from numbadist._plot.laws import Laws, on_host
 from numbadist._plot.ranges import chosen_view, landmarks_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_LAWS = 1000
 
 
-def plot(d: Any, kind: PlotKind, data: ArrayLike | None, ax: Any) -> Any:
+def plot(d: Distribution, kind: PlotKind, data: ArrayLike | None, ax: Axes | None) -> Axes:
     what = f"{type(d).__name__}.plot"
     if not isinstance(kind, str) or kind not in get_args(PlotKind):
         raise ValueError(f"{what}: kind must be 'pdf', 'cdf', 'sf' or 'qq', got {kind!r}")
@@ -45,7 +48,7 @@ def plot(d: Any, kind: PlotKind, data: ArrayLike | None, ax: Any) -> Any:
     return ax
 
 
-def _check_axes(ax: Any, what: str) -> None:
+def _check_axes(ax: object, what: str) -> None:
     try:
         from matplotlib.axes import Axes
     except ImportError as error:
@@ -54,7 +57,7 @@ def _check_axes(ax: Any, what: str) -> None:
         raise TypeError(f"{what}: ax must be one Matplotlib Axes, got {type(ax).__name__}")
 
 
-def _sorted_columns(d: Any, data: ArrayLike, what: str) -> np.ndarray:
+def _sorted_columns(d: Distribution, data: ArrayLike, what: str) -> np.ndarray:
     """One column that the batch shares, or one for each law."""
     x = on_host(as_array(data, what)[0])
     if not (x.ndim and x.size and x.shape[1:] in ((), d.batch_shape)):

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from numbadist._plot.laws import Laws
 from numbadist._plot.ranges import View
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.typing import ColorType
+
+Curve = tuple[np.ndarray, np.ndarray]
 
 _MOST_NAMED = 10  # the colours of Matplotlib's default cycle
 _MOST_STEMS = 150
@@ -15,7 +21,7 @@ _MOST_RANKS = 2000
 _POLE_GAP = 0.005  # of the range
 
 
-def draw_curves(ax: Any, laws: Laws, kind: str, view: View, samples: np.ndarray | None) -> None:
+def draw_curves(ax: Axes, laws: Laws, kind: str, view: View, samples: np.ndarray | None) -> None:
     heights = laws.evaluate("prob" if kind == "pdf" else kind, view.points)
     if kind != "pdf":
         colours = _tails(ax, laws, view, heights)
@@ -35,7 +41,7 @@ def draw_curves(ax: Any, laws: Laws, kind: str, view: View, samples: np.ndarray 
     _annotate(ax, laws, "x", names[kind])
 
 
-def draw_quantiles(ax: Any, laws: Laws, samples: np.ndarray) -> None:
+def draw_quantiles(ax: Axes, laws: Laws, samples: np.ndarray) -> None:
     ranks = _ranks(len(samples))
     expected = laws.evaluate("icdf", (ranks + 0.5) / len(samples))
     observed = np.broadcast_to(samples[ranks], expected.shape)
@@ -45,7 +51,7 @@ def draw_quantiles(ax: Any, laws: Laws, samples: np.ndarray) -> None:
     _annotate(ax, laws, "quantile of the law", "quantile of the data")
 
 
-def _annotate(ax: Any, laws: Laws, x_name: str, y_name: str) -> None:
+def _annotate(ax: Axes, laws: Laws, x_name: str, y_name: str) -> None:
     ax.set(xlabel=ax.get_xlabel() or x_name, ylabel=ax.get_ylabel() or y_name)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(title=laws.name if 1 < laws.count <= _MOST_NAMED else None, fontsize="small")
@@ -54,7 +60,7 @@ def _annotate(ax: Any, laws: Laws, x_name: str, y_name: str) -> None:
 # The laws
 
 
-def _lines(ax: Any, laws: Laws, curves: list[tuple[Any, Any]], **style: Any) -> list[Any]:
+def _lines(ax: Axes, laws: Laws, curves: list[Curve], **style: Any) -> list[ColorType]:
     """One line for each law. Returns their colours, which a large batch shares."""
     if laws.count <= _MOST_NAMED:
         named = zip(curves, laws.labels(), strict=True)
@@ -66,17 +72,17 @@ def _lines(ax: Any, laws: Laws, curves: list[tuple[Any, Any]], **style: Any) -> 
     return [colour] * laws.count
 
 
-def _distinct(x: np.ndarray, y: np.ndarray, kept: Any = slice(None)) -> tuple[Any, Any]:
+def _distinct(x: np.ndarray, y: np.ndarray, kept: np.ndarray | slice = slice(None)) -> Curve:
     x, first = np.unique(x[kept], return_index=True)
     return x, y[kept][first]
 
 
-def _tails(ax: Any, laws: Laws, view: View, heights: np.ndarray) -> list[Any]:
+def _tails(ax: Axes, laws: Laws, view: View, heights: np.ndarray) -> list[ColorType]:
     curves = [_distinct(x, y) for x, y in zip(view.points.T, heights.T, strict=True)]
     return _lines(ax, laws, curves, drawstyle="steps-post" if laws.discrete else "default")
 
 
-def _densities(ax: Any, laws: Laws, view: View, heights: np.ndarray) -> list[Any]:
+def _densities(ax: Axes, laws: Laws, view: View, heights: np.ndarray) -> list[ColorType]:
     """A curve stops short of a pole, which would flatten the rest of it."""
     linear = ax.get_xscale() == ax.get_yscale() == "linear"
     columns = list(zip(view.points.T, heights.T, laws.on_atom(view.points).T, strict=True))
@@ -95,7 +101,7 @@ def _densities(ax: Any, laws: Laws, view: View, heights: np.ndarray) -> list[Any
     return colours
 
 
-def _masses(ax: Any, laws: Laws, view: View, heights: np.ndarray) -> list[Any]:
+def _masses(ax: Axes, laws: Laws, view: View, heights: np.ndarray) -> list[ColorType]:
     """Stems, set side by side for a batch; or their outline, if they would be too many to see."""
     curves = [_distinct(x, y, y > 0) for x, y in zip(view.points.T, heights.T, strict=True)]
     _frame(ax, view, curves)
@@ -110,7 +116,7 @@ def _masses(ax: Any, laws: Laws, view: View, heights: np.ndarray) -> list[Any]:
     return colours
 
 
-def _frame(ax: Any, view: View, curves: list[tuple[Any, Any]]) -> None:
+def _frame(ax: Axes, view: View, curves: list[Curve]) -> None:
     """Keep a height of 0 in view, and room above the curves for a legend."""
     if ax.get_yscale() == "linear":
         top = max(np.nanmax(y, initial=0.0) for _, y in curves)
@@ -134,7 +140,9 @@ def _ranks(rows: int) -> np.ndarray:
     return np.unique(np.concatenate([outer, even, rows - 1 - outer]))
 
 
-def _empirical_tail(ax: Any, view: View, x: np.ndarray, upper: bool, style: dict[str, Any]) -> None:
+def _empirical_tail(
+    ax: Axes, view: View, x: np.ndarray, upper: bool, style: dict[str, Any]
+) -> None:
     points = np.append(x[_ranks(len(x))], [view.low, view.high])
     points = np.unique(np.clip(points, view.low, view.high))
     below = np.searchsorted(x, points, side="right")
@@ -143,7 +151,7 @@ def _empirical_tail(ax: Any, view: View, x: np.ndarray, upper: bool, style: dict
 
 
 def _frequencies(
-    ax: Any, laws: Laws, view: View, x: np.ndarray, atoms: np.ndarray, style: dict[str, Any]
+    ax: Axes, laws: Laws, view: View, x: np.ndarray, atoms: np.ndarray, style: dict[str, Any]
 ) -> None:
     """Heights are shares of all the rows, in view or not, so that they match the law's."""
     rows, x = len(x), x[(x >= view.low) & (x <= view.high)]

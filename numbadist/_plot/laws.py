@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.distribution import Distribution
 from numbadist._engine.devices import to_host
@@ -15,7 +15,7 @@ from numbadist._wrappers.base import Wrapper, atoms_of
 _LONGEST_LABEL = 50
 
 
-def on_host(value: Any) -> np.ndarray:
+def on_host(value: ArrayLike) -> np.ndarray:
     """NumPy itself computes a Dask array, but refuses one on a GPU."""
     on_gpu = hasattr(value, "__cuda_array_interface__")
     return np.asarray(to_host(value) if on_gpu else value, np.float64)
@@ -30,7 +30,7 @@ class Laws:
         """Where laws with a density also have point masses. NaN stands for none."""
         self.name = _name(d)
 
-    def row(self, value: Any) -> np.ndarray:
+    def row(self, value: ArrayLike) -> np.ndarray:
         return np.broadcast_to(on_host(value), self._d.batch_shape).ravel()
 
     def evaluate(self, method: str, x: np.ndarray) -> np.ndarray:

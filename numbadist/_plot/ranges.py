@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from numbadist._plot.laws import Laws
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LEVELS = np.arange(1001) / 1000
 _FENCE = 4.0  # interquartile ranges past a quartile, where a heavy tail is cut
@@ -40,7 +43,7 @@ def landmarks_of(laws: Laws, what: str) -> Landmarks:
     return Landmarks(np.clip(quantiles, -_LARGEST, _LARGEST), laws.evaluate("prob", quantiles))
 
 
-def chosen_view(ax: Any, laws: Laws, landmarks: Landmarks, samples: np.ndarray | None) -> View:
+def chosen_view(ax: Axes, laws: Laws, landmarks: Landmarks, samples: np.ndarray | None) -> View:
     quantiles, logarithmic = landmarks.quantiles, ax.get_xscale() == "log"
     if not ax.get_autoscalex_on():
         low, high = sorted(ax.get_xlim())

@@ -8,6 +8,7 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Mapping, Sequence
+from types import TracebackType
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -122,7 +123,7 @@ class Key:
         key.state = state
         return key
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object]]:
         # A copy must follow the default generator of its own process, not freeze this one's.
         return _stored.load_key, (None if self is DEFAULT_KEY else self.state,)
 
@@ -132,7 +133,7 @@ def _peek(counter: itertools.count[int]) -> int:
     return int(repr(counter).removeprefix("count(").removesuffix(")"))
 
 
-def _checked_count(count: Any) -> int:
+def _checked_count(count: object) -> int:
     if type(count) is not int or not 0 <= count < 2**63:
         raise ValueError(f"a state's calls and children must be integers ≥ 0, got {count!r}")
     return count
@@ -164,7 +165,7 @@ class BorrowedKey:
 
         return undo
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object]]:
         return _stored.load_key, (self.generator,)
 
 
@@ -199,7 +200,12 @@ class KeyTransaction(BorrowedKey):
         self._undo = self.key.mark()
         return self
 
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
         if isinstance(error, Exception) and self.calls:
             self._undo(self.calls)
 
@@ -230,7 +236,7 @@ class Continued(BorrowedKey):
         return lambda calls: None  # the draw as a whole gives them back
 
 
-def key_of(rng: Any) -> AnyKey:
+def key_of(rng: object) -> AnyKey:
     """Resolve any `RngLike` but None."""
     key = getattr(rng, "_key", rng)
     if isinstance(key, Key | BorrowedKey):

@@ -25,7 +25,7 @@ class Source(NamedTuple):
     dtype: np.dtype
     words: int
     """How many words a pair of variates takes: 1 or 2."""
-    pair: Callable[[Word, Word], tuple[Any, Any]]
+    pair: Callable[[Word, Word], tuple[float, float]]
     """The variates of two words. A source that takes one word ignores the second."""
     coupled: bool = False
     """Whether the first variate needs both words."""

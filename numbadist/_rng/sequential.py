@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._rng.noise import Source
@@ -20,14 +19,14 @@ def _no_noise(stream: Stream) -> tuple[()]:
 
 
 @functools.cache
-def noise_reader(sources: tuple[Source, ...]) -> Callable[[Stream], Any]:
+def noise_reader(sources: tuple[Source, ...]) -> Callable[[Stream], tuple[float, ...]]:
     """The function from a stream to a tuple with one variate of each source."""
     if not sources:
         return _no_noise
     earlier, pair, coupled = noise_reader(sources[:-1]), sources[-1].pair, sources[-1].coupled
 
     @scalar_named(".".join(source.name for source in sources))
-    def read(stream: Stream) -> Any:
+    def read(stream: Stream) -> tuple[float, ...]:
         before, word = earlier(stream), next_word(stream)
         return before + (pair(word, next_word(stream) if coupled else word)[0],)
 

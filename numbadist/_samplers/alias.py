@@ -5,7 +5,7 @@ share in its high bits, and the outcome that gets the rest in its low b bits. So
 drawn with its probability rounded to a multiple of 2⁻⁶³, and one of mass 0 never is.
 """
 
-from typing import Any
+import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
 from numbadist._math.primitives import int64, where
@@ -15,14 +15,16 @@ _TOTAL = U64(2**63)
 
 
 @scalar
-def _mass(weights: Any, scale: float, heaviest: int, leftover: Word, i: int) -> Word:
+def _mass(weights: np.ndarray, scale: float, heaviest: int, leftover: Word, i: int) -> Word:
     if i >= weights.size:
         return U64(0)
     return U64(weights[i] * scale + 0.5) + where(i == heaviest, leftover, U64(0))
 
 
 @scalar
-def _next(masses: Any, start: int, columns: int, heavy: bool) -> int:
+def _next(
+    masses: tuple[np.ndarray, float, int, Word], start: int, columns: int, heavy: bool
+) -> int:
     """The first column from `start` that is heavy, or that is light; else `columns`."""
     i = start
     while i < columns and (_mass(*(masses + (i,))) >= _TOTAL // U64(columns)) != heavy:
@@ -31,7 +33,7 @@ def _next(masses: Any, start: int, columns: int, heavy: bool) -> int:
 
 
 @routine
-def build_alias_table(weights: Any, table: Any) -> float:
+def build_alias_table(weights: np.ndarray, table: np.ndarray) -> float:
     """Fill a table by one sweep (Hübschle-Schneider and Sanders, 2019); return the total weight."""
     total, lost, heaviest = 0.0, 0.0, 0
     for i in range(weights.size):
@@ -61,7 +63,7 @@ def build_alias_table(weights: Any, table: Any) -> float:
 
 
 @scalar
-def alias_draw(word: Word, table: Any) -> int:
+def alias_draw(word: Word, table: np.ndarray) -> int:
     low_bits = U64(table.size - 1)
     column = word & low_bits
     entry = table[column]

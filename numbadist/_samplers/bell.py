@@ -8,7 +8,7 @@ that hat and squeeze are true bounds for both laws.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import SQRT_2PI, exp, maximum, minus_log
@@ -24,6 +24,10 @@ Outline = tuple[float, float, float, float]
 Attempt = tuple[int, bool]
 
 _SHORT_STEPS, _MOST_STEPS = 18, 100
+
+
+Law = TypeVar("Law")
+"""The constants of one law, in whatever form its family keeps them."""
 
 
 class BellSampler(NamedTuple):
@@ -75,16 +79,16 @@ def _is_under(height: float, k: float, mass: Mass, outline: Outline) -> bool:
 
 def bell_sampler(
     name: str,
-    outline_of: Callable[[Any], Outline],
-    mass_of: Callable[[float, Any], Mass],
-    mass_at_zero: Callable[[Any], float],
-    ratio_of: Callable[[float, Any], float],
+    outline_of: Callable[[Law], Outline],
+    mass_of: Callable[[float, Law], Mass],
+    mass_at_zero: Callable[[Law], float],
+    ratio_of: Callable[[float, Law], float],
 ) -> BellSampler:
     """For a law that starts at 0 and leans right. `ratio_of(k, law)` is mass(k + 1)/mass(k)."""
     named = scalar_named(name)
 
     @named
-    def first_steps(u: float, mass: float, law: Any) -> tuple[float, bool]:
+    def first_steps(u: float, mass: float, law: Law) -> tuple[float, bool]:
         count = 0.0
         for k in range(_SHORT_STEPS):
             u -= mass
@@ -93,12 +97,12 @@ def bell_sampler(
         return count, u < 0.0
 
     @named
-    def short_inversion(u: float, law: Any) -> Attempt:
+    def short_inversion(u: float, law: Law) -> Attempt:
         count, enough = first_steps(u, mass_at_zero(law), law)
         return int64(count), enough
 
     @named
-    def rejection(u: float, v: float, law: Any) -> Attempt:
+    def rejection(u: float, v: float, law: Law) -> Attempt:
         outline = outline_of(law)
         k, _, height = bell_proposal(u, outline)
         accepted = _is_under(v * height, k, mass_of(k, law), outline)
@@ -106,7 +110,7 @@ def bell_sampler(
         return int64(where(accepted, k, 0.0)), accepted
 
     @named
-    def attempt(u: float, v: float, law: Any) -> Attempt:
+    def attempt(u: float, v: float, law: Law) -> Attempt:
         outline = outline_of(law)
         small = outline[0] < REJECTION_FROM
         k, _, height = bell_proposal(u, outline)
@@ -116,7 +120,7 @@ def bell_sampler(
         return int64(where(small | (not accepted), count, k)), accepted
 
     @named
-    def scalar_attempt(u: float, v: float, law: Any) -> Attempt:
+    def scalar_attempt(u: float, v: float, law: Law) -> Attempt:
         outline = outline_of(law)
         if outline[0] < REJECTION_FROM:
             mass = mass_at_zero(law)
@@ -133,14 +137,14 @@ def bell_sampler(
         return int64(where(accepted, k, 0.0)), accepted
 
     @named
-    def finish(stream: Stream, u: float, law: Any) -> Attempt:
+    def finish(stream: Stream, u: float, law: Law) -> Attempt:
         v = 0.0
         if outline_of(law)[0] >= REJECTION_FROM:
             u, v = uniform(next_word(stream)), uniform(next_word(stream))
         return scalar_attempt(u, v, law)
 
     @named
-    def draw(stream: Stream, law: Any) -> int:
+    def draw(stream: Stream, law: Law) -> int:
         for _ in range(MOST_ATTEMPTS):
             k, accepted = finish(stream, uniform(next_word(stream)), law)
             if accepted:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
@@ -23,7 +24,7 @@ from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named
+from numbadist._engine.devices import Device, backend_named
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, KeyTransaction, RngLike, key_of
 from numbadist._rng.layout import BLOCK
 from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
@@ -54,7 +55,12 @@ class Wrapper(Distribution):
     """With validation off: the batch elements that broke a rule, and the first such complaint."""
 
     def _wrap(
-        self, arguments: dict[str, Any], dtype: Any, device: Any, rng: Any, validate_args: Any
+        self,
+        arguments: dict[str, Any],
+        dtype: DTypeLike | None,
+        device: Device,
+        rng: RngLike,
+        validate_args: bool | None,
     ) -> None:
         self._validated = bool(validate_args) or validate_args is None
         self._own_key = None if rng is None else key_of(rng)
@@ -109,7 +115,7 @@ class Wrapper(Distribution):
         """Check the arguments, and set the shapes."""
         raise NotImplementedError
 
-    def _require(self, rule: str, good: Array, **values: Any) -> None:
+    def _require(self, rule: str, good: Array, **values: ArrayLike) -> None:
         if (message := nested.fault(f"{self._owner}: {rule}", good, **values)) is None:
             return
         if self._validated:
@@ -127,7 +133,7 @@ class Wrapper(Distribution):
         precision = F64 if self._kind is int and name != "gate" else self._precision or F64
         return cast(self._array(default if value is None else value, precision), F64, copy=True)
 
-    def _finished(self, result: Array, dtype: np.dtype, shape: Shape | None = None) -> Any:
+    def _finished(self, result: Array, dtype: np.dtype, shape: Shape | None = None) -> Array:
         """A result of its own, with NaN for invalid elements. `shape` is that of its batch."""
         if self._invalid and dtype.kind == "f":
             invalid = spread_to(self._invalid[0], result.shape if shape is None else shape)
@@ -184,7 +190,7 @@ class Wrapper(Distribution):
     def has_rsample(self) -> bool:  # type: ignore[override]
         return self._inner.has_rsample
 
-    def _compute_summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Array:
         if not hasattr(self, f"_{quantity}"):
             self._lacks(quantity)
         with working_on(self._backend):
@@ -268,7 +274,7 @@ class Wrapper(Distribution):
         """Whether a call gives the same answer when it is made in pieces."""
         return not isinstance(self._inner, Wrapper) or self._inner._divisible
 
-    def _pieces(self, shape: Shape) -> Iterator[Any]:
+    def _pieces(self, shape: Shape) -> Iterator[slice | None]:
         """Indices that cut an array along its first axis, if that is no axis of the batch."""
         inner = math.prod(self._inner.batch_shape) // max(math.prod(self._batch_shape), 1)
         rows = max(_PIECE // max(math.prod(shape[1:] + self._event_shape) * max(inner, 1), 1), 1)
@@ -278,7 +284,12 @@ class Wrapper(Distribution):
         return iter([None])
 
     def _mapped(
-        self, function: Callable[[Array], Array], x: Array, shape: Shape, dtype: np.dtype, out: Any
+        self,
+        function: Callable[[Array], Array],
+        x: Array,
+        shape: Shape,
+        dtype: np.dtype,
+        out: Array | None,
     ) -> Array:
         """`function(x)`, piece by piece. The result is `out` if that is an array."""
         for piece in self._pieces(shape):
@@ -314,7 +325,7 @@ class Wrapper(Distribution):
         self._wrap(params, **options)
         return self
 
-    def replace(self, **params: Any) -> Self:
+    def replace(self, **params: object) -> Self:
         return self._copy(nested.changed(self._owner, self._arguments, params), params)
 
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:

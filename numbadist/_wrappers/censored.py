@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -172,5 +173,5 @@ class Censored(Bounded):
         else:
             inner = self._inner.grad_log_sf(self._before(self._high) + self._zeros)
         slopes = nested.prefixed("d", inner)
-        by_bound = slopes.pop("value", None)
+        by_bound: Any = slopes.pop("value", None)
         return slopes | ({name: by_bound} if name in self._bound_names() else {})

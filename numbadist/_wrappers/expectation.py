@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.distribution import Distribution
@@ -88,7 +88,7 @@ def _integral(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
     worst panel in each round. A depth is negative in the lower tail.
     """
 
-    def column(values: Any, more_axes: int = 0) -> Array:
+    def column(values: ArrayLike, more_axes: int = 0) -> Array:
         return aligned(beside(zeros, values), zeros.ndim + 1 + more_axes)
 
     nodes, fine, coarse = (column(part, 1) for part in _RULE)

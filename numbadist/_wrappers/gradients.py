@@ -27,7 +27,7 @@ class Break(NamedTuple):
     after: Array
 
     @classmethod
-    def at(cls, place: Array, least: Any, roundings: int = 8) -> Break:
+    def at(cls, place: Array, least: Array | float, roundings: int = 8) -> Break:
         margin = np.maximum(roundings * 2.0**-52 * abs(place), least)
         return cls(place - margin, place, place + margin)
 
@@ -66,6 +66,7 @@ class Differentiable(Wrapper):
         totals: Gradient = {}
         with working_on(d._backend):
             for piece in d._pieces(shape):
+                part: Any
                 part, share = (a if piece is None or a is None else a[piece] for a in (x, weights))
                 if not with_gradient:
                     terms, partials = d._log_prob(part), Gradient()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +15,7 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.nested import prefixed
 from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of
@@ -42,7 +42,7 @@ class Independent(Differentiable):
         reinterpreted_batch_ndims: int,
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:
@@ -82,7 +82,7 @@ class Independent(Differentiable):
     def has_enumerate_support(self) -> bool:  # type: ignore[override]
         return not (self._axes or self._lazy) and self._inner.has_enumerate_support
 
-    def enumerate_support(self, expand: bool = True) -> Any:
+    def enumerate_support(self, expand: bool = True) -> Array:
         self._require_values("enumerate_support")
         if self._axes:
             self._lacks("enumerate_support")
@@ -95,7 +95,7 @@ class Independent(Differentiable):
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
         return super()._expanded(shape + self._event_shape[: self._axes])
 
-    def _compute_summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Array:
         if quantity == "fisher_information":
             self._fisher_information()
         if quantity != "entropy":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,13 @@ from numbadist._math.roots import middle_float
 _MOST_STEPS, _FREE_NEWTON_STEPS, _GALLOPS = 145, 8, 30
 
 
-def either(upper: Array, of_lower: Any, of_upper: Any, x: Array, unused: float) -> Array:
+def either(
+    upper: Array,
+    of_lower: Callable[[Array], Array],
+    of_upper: Callable[[Array], Array],
+    x: Array,
+    unused: float,
+) -> Array:
     """`of_upper(x)` where `upper`, and `of_lower(x)` elsewhere. `unused` is an x that is quick."""
     if not upper.any():
         return of_lower(x)
@@ -79,7 +84,9 @@ def _search_step(
     return where(room, probe, high), low, high, where(room, 1.0, 0.0)
 
 
-def _iterated(d: Distribution, step: Callable[..., Any], wanted: Array, *state: Array) -> Array:
+def _iterated(
+    d: Distribution, step: Callable[..., tuple[Array, ...]], wanted: Array, *state: Array
+) -> Array:
     """Apply `step(count, x, low, high, level, upper)` where `wanted`, until it says to stop.
 
     A batch cannot be indexed through the public interface, so it is whole rows that drop out.
@@ -120,12 +127,16 @@ def inverted(
     start = np.where(np.isnan(guess), np.zeros_like(guess), np.floor(guess) if whole else guess)
     guess = np.where(wanted, np.minimum(np.maximum(start, low), high), guess)
 
-    def newton(count: int, x: Array, low: Array, high: Array, level: Array, upper: Array) -> Any:
+    def newton(
+        count: int, x: Array, low: Array, high: Array, level: Array, upper: Array
+    ) -> tuple[Array, ...]:
         tail = either(upper, d.log_cdf, d.log_sf, x, np.inf)
         halve = count >= _FREE_NEWTON_STEPS and count % 2
         return _newton_step(x, low, high, level, upper, tail, d.log_prob(x), halve)
 
-    def search(count: int, x: Array, low: Array, high: Array, level: Array, upper: Array) -> Any:
+    def search(
+        count: int, x: Array, low: Array, high: Array, level: Array, upper: Array
+    ) -> tuple[Array, ...]:
         tail = either(upper, *((d.log_cdf, d.log_sf) if in_logs else (d.cdf, d.sf)), x, np.inf)
         enough = np.where(upper, tail <= level, tail >= level)
         stride = 2.0**count if whole and count < _GALLOPS else np.inf

@@ -9,7 +9,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,10 @@ _QUANTILE_NOISE = 1e-11
 
 
 def mean_partials(
-    d: Distribution, zeros: Array, terms: Callable[[Array], tuple[Array, Gradient]], rounding: Any
+    d: Distribution,
+    zeros: Array,
+    terms: Callable[[Array], tuple[Array, Gradient]],
+    rounding: Array | float,
 ) -> Gradient:
     """The mean of weights·partials, where `terms(x)` gives both. `rounding` is the weights'."""
     endings: dict[str, Shape] = {}
@@ -64,7 +66,11 @@ def _is_stray(d: Distribution, x: Array, span: Array) -> Array:
 
 
 def grad_mean(
-    d: Distribution, zeros: Array, h: Function, h_across: Callable[[Break], Array], rounding: Any
+    d: Distribution,
+    zeros: Array,
+    h: Function,
+    h_across: Callable[[Break], Array],
+    rounding: Array | float,
 ) -> Gradient:
     """The gradient of E[h(X)] for a fixed h. Mass that crosses a break is worth `h_across`."""
     centre = h(d.icdf(zeros + 0.5))  # any constant would do, and this one keeps the terms small
@@ -92,7 +98,7 @@ def grad_mean(
     return {name: gradient[name] + term.sum(0) for name, term in scaled(fluxes, worth).items()}
 
 
-def grad_entropy(d: Distribution, zeros: Array, rounding: Any) -> Gradient:
+def grad_entropy(d: Distribution, zeros: Array, rounding: Array | float) -> Gradient:
     def across(breaks: Break) -> Array:
         """1 less the divided difference of p·log p, between the densities on the two sides."""
         sides = d.log_prob(breaks.before), d.log_prob(breaks.after)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,6 +19,7 @@ from numbadist._core.nested import prefixed
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
+from numbadist._engine.devices import Device
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._math.elementary import HUGE, exp, log
 from numbadist._math.primitives import where
@@ -75,7 +75,7 @@ class MixtureSameFamily(UnivariateWrapper):
         component_distribution: Distribution,
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:
@@ -206,7 +206,7 @@ class MixtureSameFamily(UnivariateWrapper):
         each = quantile_at(self._inner, below[..., None], above[..., None])
         return self._extremes(each, each)
 
-    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Array | bool]:
         """Far out, one component makes a tail, so start where the first would make it alone."""
         level, upper = np.minimum(below, above)[..., None], (above < below)[..., None]
         share = np.minimum(level * np.exp(-self._log_weights), 1 - 2.0**-20)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +15,7 @@ from numbadist._core.domains import F64, I64
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
+from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, is_atom
@@ -52,7 +52,7 @@ class TransformedDistribution(Pushforward):
         transforms: Transform | Sequence[Transform],
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:
@@ -125,7 +125,7 @@ class TransformedDistribution(Pushforward):
 
     def _base_expect(self, function: Function, noise: Function) -> Array:
         if isinstance(self._inner, TransformedDistribution):
-            return self._source._expect(function, noise)
+            return self._source._expect(function, noise)  # type: ignore[attr-defined]
         return expectation(self._inner, function, self._zeros, noise)
 
     def _landmark(self, level: float, upper: bool = False) -> Array:
@@ -174,7 +174,8 @@ class TransformedDistribution(Pushforward):
         else:
             each = self._marginals
             gained = each._guarded(
-                "entropy", lambda: each._base_expect(each._stretch, lambda _: _ROUNDING)
+                "entropy",
+                lambda: each._base_expect(each._stretch, lambda _: _ROUNDING),
             )
         return inner + sum_rightmost(gained, gained.ndim - len(self._batch_shape))
 

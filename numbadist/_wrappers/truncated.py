@@ -111,7 +111,7 @@ class Truncated(Bounded):
         x = inverted(self._inner, level, upper < lower, x, self._bounds, lost, in_logs=True)
         return self._clipped(x), level
 
-    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Array]:
         x, inner_level = self._through_inner(below, above)
         own_level = np.log(np.minimum(below, above)) + self._log_mass
         # The inner level has rounded away digits of ours. That matters if x could have held them.

@@ -20,6 +20,7 @@ from numbadist._core.domains import F64, I64
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
+from numbadist._engine.devices import Device
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
 from numbadist._rng.keys import RngLike
@@ -121,7 +122,7 @@ class UnivariateWrapper(Differentiable):
         factor = np.where((above < below) == upper, log_odds > -np.inf, -np.exp(log_odds))
         return scaled(gradient, np.where(np.isnan(log_odds), np.nan, factor))
 
-    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Array | bool]:
         """The quantile with these tails, and where a continuous law's still needs refining."""
         raise NotImplementedError
 
@@ -282,7 +283,7 @@ class Bounded(UnivariateWrapper):
         high: ArrayLike | None = None,
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:

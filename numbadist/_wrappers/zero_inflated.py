@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -15,6 +13,7 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
+from numbadist._engine.devices import Device
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
@@ -61,7 +60,7 @@ class ZeroInflated(UnivariateWrapper):
         gate: ArrayLike,
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:
@@ -122,7 +121,7 @@ class ZeroInflated(UnivariateWrapper):
             np.logaddexp(passed + above, np.where(x < 0, shut, -np.inf)),
         )
 
-    def _estimate(self, below: Array, above: Array) -> tuple[Array, Any]:
+    def _estimate(self, below: Array, above: Array) -> tuple[Array, Array | bool]:
         gate, passed = self._gate, 1 - self._gate
         negative = below <= passed * self._inner.cdf(self._before(self._zeros))
         positive = np.where(

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, checked_out
+from numbadist._core.distribution import Draws, Floats
 from numbadist._core.univariate import Univariate
+from numbadist._engine.devices import Device, Out
 from numbadist._families.continuous.beta import Beta
 from numbadist._families.continuous.chi2 import Chi2
 from numbadist._families.continuous.fisher_snedecor import FisherSnedecor
@@ -24,8 +24,8 @@ class ContinuousMethods(Source):
     __slots__ = ()
 
     def random(
-        self, size: Size = None, dtype: DType = None, out: Any = None, *, device: Any = None
-    ) -> Any:
+        self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
+    ) -> Floats:
         """Uniform draws in [0, 1)."""
         return self.uniform(0.0, 1.0, size, dtype=dtype, out=out, device=device)
 
@@ -36,16 +36,16 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Uniform draws in [low, high). If the two are equal, that is the draw."""
         law = Univariate._transient(_forms.UNIFORM, (low, high), device)
         return self._draw(law, size, dtype, out, device)
 
     def standard_normal(
-        self, size: Size = None, dtype: DType = None, out: Any = None, *, device: Any = None
-    ) -> Any:
+        self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
+    ) -> Draws:
         """Normal draws with mean 0 and deviation 1."""
         return self.normal(0.0, 1.0, size, dtype=dtype, out=out, device=device)
 
@@ -56,9 +56,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Normal draws. `scale` may be 0. A complex `loc` or dtype gives circular complex draws."""
         form = _forms.COMPLEX_NORMAL if _asks_for_complex(loc, dtype, out) else _forms.NORMAL
         law = Univariate._transient(form, (loc, scale), device)
@@ -71,9 +71,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Laplace draws. `scale` may be 0."""
         law = Univariate._transient(_forms.LAPLACE, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
@@ -83,10 +83,10 @@ class ContinuousMethods(Source):
         size: Size = None,
         dtype: DType = None,
         method: str = "zig",
-        out: Any = None,
+        out: Out = None,
         *,
-        device: Any = None,
-    ) -> Any:
+        device: Device = None,
+    ) -> Floats:
         """Exponential draws with mean 1. Both of NumPy's methods give the same draws here."""
         if method not in ("zig", "inv"):
             raise ValueError(f"method must be 'zig' or 'inv', got {method!r}")
@@ -98,9 +98,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Exponential draws with mean `scale`, which may be 0."""
         law = Univariate._transient(_forms.EXPONENTIAL, (scale,), device)
         return self._draw(law, size, dtype, out, device)
@@ -110,10 +110,10 @@ class ContinuousMethods(Source):
         shape: ArrayLike,
         size: Size = None,
         dtype: DType = None,
-        out: Any = None,
+        out: Out = None,
         *,
-        device: Any = None,
-    ) -> Any:
+        device: Device = None,
+    ) -> Floats:
         """Gamma draws with scale 1."""
         return self.gamma(shape, 1.0, size, dtype=dtype, out=out, device=device)
 
@@ -124,16 +124,16 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
         law = Gamma._transient(_forms.GAMMA, (shape, scale), device)
         return self._draw(law, size, dtype, out, device)
 
     def standard_cauchy(
-        self, size: Size = None, *, dtype: DType = None, out: Any = None, device: Any = None
-    ) -> Any:
+        self, size: Size = None, *, dtype: DType = None, out: Out = None, device: Device = None
+    ) -> Floats:
         """Cauchy draws with median 0 and scale 1."""
         law = Univariate._transient(_forms.CAUCHY, (0.0, 1.0), device)
         return self._draw(law, size, dtype, out, device)
@@ -145,9 +145,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Gumbel draws. `scale` may be 0."""
         law = Univariate._transient(_forms.GUMBEL, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
@@ -159,9 +159,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Logistic draws. `scale` may be 0."""
         law = Univariate._transient(_forms.LOGISTIC, (loc, scale), device)
         return self._draw(law, size, dtype, out, device)
@@ -173,9 +173,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Draws whose logs are normal, with the given mean and deviation."""
         law = Univariate._transient(_forms.LOGNORMAL, (mean, sigma), device)
         return self._draw(law, size, dtype, out, device)
@@ -186,9 +186,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Rayleigh draws. `scale` may be 0."""
         law = Univariate._transient(_forms.RAYLEIGH, (scale,), device)
         return self._draw(law, size, dtype, out, device)
@@ -199,9 +199,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
         law = Univariate._transient(_forms.WEIBULL, (1.0, a), device)
         return self._draw(law, size, dtype, out, device)
@@ -212,9 +212,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Lomax draws: `Pareto(1, a)`, less 1."""
         law = Univariate._transient(_forms.PARETO, (1.0, a), device)
         return self._draw(law, size, dtype, out, device)
@@ -226,9 +226,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Beta draws, strictly between 0 and 1."""
         law = Beta._transient(_forms.BETA, (a, b), device)
         return self._draw(law, size, dtype, out, device)
@@ -239,9 +239,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Chi-squared draws."""
         law = Chi2._transient(_forms.CHISQUARE, (df,), device)
         return self._draw(law, size, dtype, out, device)
@@ -253,9 +253,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Draws of `FisherSnedecor`."""
         law = FisherSnedecor._transient(_forms.F, (dfnum, dfden), device)
         return self._draw(law, size, dtype, out, device)
@@ -267,9 +267,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Noncentral chi-squared draws."""
         law = NoncentralChi2._transient(_forms.NONCENTRAL_CHISQUARE, (df, nonc), device)
         return self._draw(law, size, dtype, out, device)
@@ -282,9 +282,9 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Noncentral F draws."""
         law = NoncentralF._transient(_forms.NONCENTRAL_F, (dfnum, dfden, nonc), device)
         return self._draw(law, size, dtype, out, device)
@@ -295,15 +295,15 @@ class ContinuousMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Draws of Student's t with location 0 and scale 1."""
         law = StudentT._transient(_forms.STANDARD_T, (df, 0.0, 1.0), device)
         return self._draw(law, size, dtype, out, device)
 
 
-def _asks_for_complex(loc: Any, dtype: DType, out: Any) -> bool:
+def _asks_for_complex(loc: ArrayLike, dtype: DType, out: Out) -> bool:
     if (
         type(loc) is not float
         and as_array(loc, "Generator.normal: loc", complex)[0].dtype.kind == "c"

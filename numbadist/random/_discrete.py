@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from numbadist._core.arrays import ShapeLike, as_shape, checked_out
+from numbadist._core.distribution import Draws
 from numbadist._core.domains import I64
 from numbadist._core.univariate import Univariate
+from numbadist._engine.devices import Device, Out
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.binomial import Binomial
 from numbadist._families.discrete.categorical import Categorical
@@ -33,9 +33,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """The trials up to and including the first success: `Geometric(p)`, plus 1."""
         law = Geometric._transient(_forms.GEOMETRIC, (p,), device)
         return self._draw(law, size, dtype, out, device)
@@ -46,9 +46,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Poisson counts with mean `lam`."""
         law = Poisson._transient(_forms.POISSON, (lam,), device)
         return self._draw(law, size, dtype, out, device)
@@ -60,9 +60,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """The successes in `n` trials, each with chance `p`. `n` is at most 2⁵³."""
         law = Binomial._transient(_count_forms.BINOMIAL, (n, p), device)
         return self._draw(law, size, dtype, out, device)
@@ -74,9 +74,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """The failures before `n` successes of chance `p`: `NegativeBinomial(n, probs=1 - p)`."""
         law = NegativeBinomial._transient(_count_forms.NEGATIVE_BINOMIAL, (n, p), device)
         return self._draw(law, size, dtype, out, device)
@@ -89,9 +89,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """How many are good, of `nsample` taken without replacement from up to 2⁵³."""
         law = Hypergeometric._transient(_count_forms.HYPERGEOMETRIC, (ngood, nbad, nsample), device)
         return self._draw(law, size, dtype, out, device)
@@ -102,9 +102,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """`Zipf(a)`, conditioned as in NumPy to fit int64."""
         law = Zipf._transient(_count_forms.ZIPF, (a,), device)
         return self._draw(law, size, dtype, out, device)
@@ -115,9 +115,9 @@ class DiscreteMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Counts from 1, with masses in proportion to pᵏ/k."""
         law = LogSeries._transient(_count_forms.LOGSERIES, (p,), device)
         return self._draw(law, size, dtype, out, device)
@@ -130,9 +130,9 @@ class DiscreteMethods(Source):
         dtype: DType = None,
         endpoint: bool = False,
         *,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Uniform integers in [low, high), or in [0, low) if there is no `high`.
 
         With `endpoint`, the upper bound is included. The dtype may be any integer type, or bool.
@@ -151,9 +151,9 @@ class DiscreteMethods(Source):
         num_samples: int,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Indices along the last axis of `logits`, with replacement: `(*batch, num_samples)`."""
         law = Categorical._transient(_forms.CATEGORICAL, (logits,), device)
         size = (*law._batch_shape, as_count(num_samples, "num_samples"))
@@ -166,9 +166,9 @@ class DiscreteMethods(Source):
         keep_prob: ArrayLike,
         *,
         packed: bool = False,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """A bool array whose entries are true with probability `keep_prob`.
 
         With `packed`, the result is `np.packbits` of that same mask: flat, and an eighth the size.
@@ -180,8 +180,8 @@ class DiscreteMethods(Source):
         return _masks.packed_mask(law, shape, self._key, out)
 
     def choice_with_mask(
-        self, mask: ArrayLike, count: int, *, device: Any = None
-    ) -> tuple[Any, Any]:
+        self, mask: ArrayLike, count: int, *, device: Device = None
+    ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Choose `count` true entries of `mask`, without replacement and in random order.
 
         Returns `(index, valid)`. `index` is `(count, mask.ndim)`. If the true entries run out,

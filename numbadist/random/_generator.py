@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 import numbadist._stored as _stored
-from numbadist._engine.devices import backend_named
+from numbadist._engine.devices import Device, backend_named
 from numbadist._registry import built_in
 from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random._continuous import ContinuousMethods
@@ -58,7 +59,7 @@ class Generator(
         np.empty((count, _BYTES_OF_A_GENERATOR), np.uint8)  # refuses an impossible number at once
         return [self._with_key(self._key.spawn()) for _ in range(count)]
 
-    def states(self, n: int, *, device: Any = None) -> Any:
+    def states(self, n: int, *, device: Device = None) -> NDArray[np.void]:
         """Independent streams for compiled code, as in `nd.Normal(0, 1).sample(states[i])`.
 
         The result is an array of n xoroshiro records (`s0`, `s1`): a NumPy array, or a Numba
@@ -66,7 +67,7 @@ class Generator(
         """
         return make_states(as_count(n, "n"), self._key, backend_named(device or "cpu"))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[Key]]:
         return _stored.load_generator, (self._key,)
 
     def __repr__(self) -> str:

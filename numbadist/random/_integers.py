@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arraymath import home
 from numbadist._core.discrete import extreme, whole_numbers
 from numbadist._core.domains import I64
 from numbadist._core.labels import labels_of, require_aligned
 from numbadist._core.parameters import as_integers
-from numbadist._engine.backend import wrap_to_int64
+from numbadist._engine.backend import Array, wrap_to_int64
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 
@@ -19,8 +18,8 @@ _OWNER = "Generator.integers"
 
 
 def integer_range(
-    low: Any, high: Any, dtype: np.dtype, endpoint: bool, draws: bool
-) -> tuple[Any, Any]:
+    low: ArrayLike, high: ArrayLike, dtype: np.dtype, endpoint: bool, draws: bool
+) -> tuple[Array | int, Array | int]:
     """Return the half-open range as int64 values, modulo 2⁶⁴. Without `draws` it may be empty."""
     if dtype.kind not in "biu":
         raise TypeError(f"{_OWNER}: dtype must be an integer type or bool, got {dtype}")
@@ -33,7 +32,7 @@ def integer_range(
         return _wrapped(low, 0), _wrapped(high, int(endpoint))
 
 
-def _check(low: Any, high: Any, dtype: np.dtype, endpoint: bool) -> None:
+def _check(low: Array | int, high: Array | int, dtype: np.dtype, endpoint: bool) -> None:
     least, most = whole_numbers(dtype)
     first, last = extreme(low, "min"), extreme(high, "max") - (not endpoint)
     if first < least or last > most:
@@ -46,7 +45,7 @@ def _check(low: Any, high: Any, dtype: np.dtype, endpoint: bool) -> None:
         raise ValueError(f"{_OWNER}: low {rule} high, got low={low}, high={high}")
 
 
-def _wrapped(bound: Any, shift: int) -> Any:
+def _wrapped(bound: Array | int, shift: int) -> Array | int:
     if isinstance(bound, int):
         return wrap_to_int64(bound + shift)
     if bound.dtype.kind == "O":

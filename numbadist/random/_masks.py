@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, broadcast, checked_out
 from numbadist._core.domains import I64
@@ -13,7 +13,7 @@ from numbadist._core.operands import require_on
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named, backend_of
+from numbadist._engine.devices import Device, Out, backend_named, backend_of
 from numbadist._rng.keys import Key
 from numbadist._rng.layout import BLOCK
 from numbadist.random._orders import shuffle_rows
@@ -22,7 +22,7 @@ _BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
 _PIECE = 1024 * BLOCK
 
 
-def packed_mask(law: Univariate, shape: Shape, key: Key, out: Any) -> Array:
+def packed_mask(law: Univariate, shape: Shape, key: Key, out: Out) -> Array:
     """With one probability the mask is drawn in pieces, so it is never whole and unpacked."""
     owner, size, backend = law._form.owner, math.prod(shape), law._backend
     if broadcast(law._batch_shape, shape, f"{owner}: shape") != shape:
@@ -45,7 +45,7 @@ def packed_mask(law: Univariate, shape: Shape, key: Key, out: Any) -> Array:
     return packed if out is None else out
 
 
-def choose(mask: Any, count: int, key: Key, device: Any) -> tuple[Array, Array]:
+def choose(mask: ArrayLike, count: int, key: Key, device: Device) -> tuple[Array, Array]:
     """The first `count` steps of a Fisher-Yates shuffle of the true entries."""
     array, _ = as_array(mask, "Generator.choice_with_mask: mask")
     if array.dtype.kind != "b":

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import checked_out, require_exact
+from numbadist._core.distribution import Draws, Floats
 from numbadist._core.domains import F32, NONNEGATIVE, PROBABILITY
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, Streams, constant
 from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
+from numbadist._engine.devices import Device, Out
 from numbadist._families.discrete.counts import COUNT
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
@@ -176,12 +178,12 @@ class _Normal(Multivariate):
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
-def _require_choice(what: str, value: Any, *choices: str) -> None:
+def _require_choice(what: str, value: object, *choices: str) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Generator.{what} must be one of {choices}, got {value!r}")
 
 
-def _has_no_entries(vector: Any) -> bool:
+def _has_no_entries(vector: object) -> bool:
     return not vector if isinstance(vector, list | tuple) else getattr(vector, "shape", ()) == (0,)
 
 
@@ -191,15 +193,15 @@ class MultivariateMethods(Source):
     __slots__ = ()
 
     def _draw_vectors(
-        self, law: Multivariate, size: Size, dtype: DType, out: Any, device: Any
-    ) -> Any:
+        self, law: Multivariate, size: Size, dtype: DType, out: Out, device: Device
+    ) -> Draws:
         if size is None and out is not None:
             size = checked_out(out, law._form.owner).shape[:-1]
         return self._draw(law, size, dtype, out, device)
 
     def _draw_nothing(
-        self, stand_in: Multivariate, size: Size, dtype: DType, out: Any, device: Any
-    ) -> Any:
+        self, stand_in: Multivariate, size: Size, dtype: DType, out: Out, device: Device
+    ) -> Draws:
         """Vectors of no categories, as NumPy allows. A law with one checks the other arguments."""
         if out is None:
             return self._draw(stand_in, size, dtype, None, device)[..., :0].copy()
@@ -208,7 +210,7 @@ class MultivariateMethods(Source):
         dtype = target.dtype if dtype is None else dtype
         drawn = self._draw_nothing(stand_in, size, dtype, None, device)
         require_exact(target, drawn.shape, drawn.dtype, stand_in._form.owner)
-        return out
+        return out  # type: ignore[return-value]
 
     def dirichlet(
         self,
@@ -216,9 +218,9 @@ class MultivariateMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Shares that sum to 1, with the concentrations `alpha` along the last axis."""
         if _has_no_entries(alpha):
             law = _Dirichlet._transient(_DIRICHLET, ([1.0],), device)
@@ -233,9 +235,9 @@ class MultivariateMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """The counts of n trials. The last category takes the probability that the others leave."""
         law = _Multinomial._transient(_MULTINOMIAL, (n, pvals), device)
         return self._draw_vectors(law, size, dtype, out, device)
@@ -250,9 +252,9 @@ class MultivariateMethods(Source):
         *,
         method: str = "svd",
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Normal vectors. `cov` may be singular, unless `method` is "cholesky".
 
         `check_valid` says whether to "warn", "raise" or "ignore" if `cov` is further than `tol`
@@ -274,9 +276,9 @@ class MultivariateMethods(Source):
         method: str = "marginals",
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """The counts by color of `nsample` items taken without replacement.
 
         NumPy's two methods, "marginals" and "count", have one law; here they give the same draws.

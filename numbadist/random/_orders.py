@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from numbadist._compiler.jit import scalar
+from numbadist._compiler.jit import Known, scalar
 from numbadist._core.domains import I64
-from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._engine.operation import NO_DRAW, Operation, Slot
+from numbadist._engine.backend import Array, Backend, Operand, Shape
+from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
 from numbadist._rng.xoroshiro import U64, Stream, next_word
@@ -32,24 +31,26 @@ def _below(stream: Stream, count: int) -> int:
 
 
 @scalar
-def _defer(noise: Any, inputs: Any) -> tuple[int]:
+def _defer(noise: Noise, inputs: Known) -> tuple[int]:
     return (int64(NO_DRAW),)
 
 
 @scalar
-def _resume(stream: Stream, saved: Any, start: int) -> None:
+def _resume(stream: Stream, saved: Array, start: int) -> None:
     if start:
         stream.s0, stream.s1 = U64(saved[0]), U64(saved[1])
 
 
 @scalar
-def _suspend(stream: Stream, saved: Any) -> None:
+def _suspend(stream: Stream, saved: Array) -> None:
     if saved.size == 2:
         saved[0], saved[1] = int64(stream.s0), int64(stream.s1)
 
 
 @scalar
-def _fisher_yates(stream: Stream, noise: Any, inputs: Any) -> tuple[int]:
+def _fisher_yates(
+    stream: Stream, noise: Noise, inputs: tuple[Array, Array, int, int]
+) -> tuple[int]:
     items, saved, start, stop = inputs
     _resume(stream, saved, start)
     for i in range(start, stop):
@@ -60,7 +61,9 @@ def _fisher_yates(stream: Stream, noise: Any, inputs: Any) -> tuple[int]:
 
 
 @scalar
-def _redraw_repeats(stream: Stream, noise: Any, inputs: Any) -> tuple[int]:
+def _redraw_repeats(
+    stream: Stream, noise: Noise, inputs: tuple[Array, Array, int, Array, int, int]
+) -> tuple[int]:
     """`seen` is a hash set with open addressing. Its size is a power of 2, and it never fills."""
     picks, seen, population, saved, start, stop = inputs
     _resume(stream, saved, start)
@@ -91,7 +94,14 @@ def stints(length: int, width: int = 1) -> Iterator[slice]:
     return (slice(i, min(i + step, length)) for i in range(0, length, step))
 
 
-def _run(job: Operation, inputs: Any, shape: Shape, steps: int, key: Key, backend: Backend) -> None:
+def _run(
+    job: Operation,
+    inputs: tuple[Operand, ...],
+    shape: Shape,
+    steps: int,
+    key: Key,
+    backend: Backend,
+) -> None:
     """Each row's stream is saved from one stint to the next, so the cuts change no draw."""
     saved = backend.empty((*shape, 2) if steps > _STINT else (1,), I64)
     done, call = backend.empty(shape, I64), key.claim()

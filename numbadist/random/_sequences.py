@@ -6,7 +6,7 @@ import builtins
 import math
 import operator
 from collections.abc import MutableSequence, Sized
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -14,14 +14,15 @@ from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array, as_shape, require_exact, writable
 from numbadist._core.discrete import whole_numbers
+from numbadist._core.distribution import Draws
 from numbadist._core.domains import F32, F64, I64, NONNEGATIVE
 from numbadist._core.law import Parameterization
 from numbadist._core.operands import require_on
 from numbadist._core.univariate import Univariate
-from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.backend import Array, Backend, CudaArray, Shape
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named, backend_of
+from numbadist._engine.devices import Device, Out, backend_named, backend_of
 from numbadist._families.discrete import categorical
 from numbadist._masked import refuse_masks
 from numbadist._math.rounding import rounding_of_shares
@@ -54,9 +55,9 @@ class SequenceMethods(Source):
         shuffle: bool = True,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Draws:
         """Items of `a` along `axis`, or of `arange(a)` if it is an int, with probabilities `p`.
 
         Without replacement, each pick is in proportion to `p` among the items that are left. The
@@ -89,10 +90,10 @@ class SequenceMethods(Source):
             if target is None:
                 return picks[()] if size is None and backend is CPU else picks
             target[...] = picks
-        return out
+        return out  # type: ignore[return-value]
 
     def _indices(
-        self, population: int, shape: Shape, replace: bool, p: Any, backend: Backend
+        self, population: int, shape: Shape, replace: bool, p: ArrayLike | None, backend: Backend
     ) -> Array:
         count, index = math.prod(shape), backend.empty(shape, I64)
         if count and population < 0:
@@ -124,7 +125,7 @@ class SequenceMethods(Source):
             first = np.argpartition(times, max(count - 1, 0))[:count]
             return first[np.argsort(times[first])]
 
-    def permutation(self, x: ArrayLike, axis: int = 0, *, device: Any = None) -> Any:
+    def permutation(self, x: ArrayLike, axis: int = 0, *, device: Device = None) -> Draws:
         """A copy of `x` shuffled along `axis`, or a shuffled `arange(x)` if it is an int."""
         backend = _backend_for(device, x)
         if isinstance(x, int | np.integer):
@@ -140,7 +141,7 @@ class SequenceMethods(Source):
         _orders.shuffle_rows(result.view(I64), self._key, backend)
         return result
 
-    def shuffle(self, x: Any, axis: int = 0) -> None:
+    def shuffle(self, x: np.ndarray | CudaArray | MutableSequence, axis: int = 0) -> None:
         """Shuffle an array along `axis`, or a mutable sequence, in place."""
         if isinstance(x, MutableSequence):
             if axis != 0:
@@ -159,8 +160,8 @@ class SequenceMethods(Source):
             array[...] = self.permutation(array, axis)
 
     def permuted(
-        self, x: ArrayLike, *, axis: int | None = None, out: Any = None, device: Any = None
-    ) -> Any:
+        self, x: ArrayLike, *, axis: int | None = None, out: Out = None, device: Device = None
+    ) -> Draws:
         """`x` with each slice along `axis` shuffled on its own, or with all its items shuffled."""
         backend, owner = _backend_for(device, x, out), "Generator.permuted"
         items = _items(x, backend)
@@ -180,7 +181,7 @@ class SequenceMethods(Source):
             if out is None:
                 return result
             target[...] = result
-        return out
+        return out  # type: ignore[return-value]
 
     def _each_row(self, rows: Array, backend: Backend) -> Array:
         if not _is_words(copy := rows.copy()):
@@ -189,23 +190,23 @@ class SequenceMethods(Source):
         return copy
 
 
-def _require_flag(flag: Any, name: str) -> None:
+def _require_flag(flag: object, name: str) -> None:
     """A list of weights in a flag's place would read as true."""
     if isinstance(flag, Sized) and getattr(flag, "shape", None) != ():
         raise TypeError(f"{_CHOICE}: {name} must be True or False, got {type(flag).__name__}")
 
 
-def _on_device(value: Any) -> bool:
+def _on_device(value: object) -> TypeGuard[CudaArray]:
     return hasattr(value, "__cuda_array_interface__")
 
 
-def _backend_for(device: Any, *values: Any) -> Backend:
+def _backend_for(device: Device, *values: object) -> Backend:
     if device is not None:
         return backend_named(device)
     return next((backend_of(value) for value in values if _on_device(value)), CPU)
 
 
-def _items(x: Any, backend: Backend) -> Array:
+def _items(x: ArrayLike, backend: Backend) -> Array:
     """Items may be of any dtype, and a masked array keeps its mask."""
     if not isinstance(x, np.ndarray):
         refuse_masks(x, "a sequence of items")
@@ -215,7 +216,7 @@ def _items(x: Any, backend: Backend) -> Array:
     return backend.put(array)
 
 
-def _exact_array(x: Any) -> np.ndarray:
+def _exact_array(x: ArrayLike) -> np.ndarray:
     """`np.asanyarray`, but with objects for a list whose integers would be rounded to floats."""
     array = np.asanyarray(x)
     if array.dtype.kind not in "fc" or hasattr(x, "dtype") or not (abs(array) >= 2**53).any():
@@ -240,7 +241,7 @@ def _take(items: Array, index: Array, axis: int) -> Array:
     if type(items) is not np.ndarray or not items.size:
         return np.take(items, index, axis)
     result = np.empty((*items.shape[:axis], index.size, *items.shape[axis + 1 :]), items.dtype)
-    before = (slice(None),) * axis
+    before: Any = (slice(None),) * axis
     for stint in _orders.stints(index.size, items.size // items.shape[axis]):
         if items.flags.c_contiguous and items.flags.aligned:
             items.take(index[stint], axis, result[(*before, stint)], "clip")
@@ -262,7 +263,7 @@ def _is_words(array: Array) -> bool:
     return plain and array.strides[-1] == 8 and (_on_device(array) or array.flags.aligned)
 
 
-def _writable(out: Any, owner: str, backend: Backend, name: str = "out") -> Array:
+def _writable(out: Out, owner: str, backend: Backend, name: str = "out") -> Array:
     out = writable(out, f"{owner}: {name}")
     if getattr(out, "hardmask", False):
         raise ValueError(f"{owner}: {name} has a hard mask, so its items cannot be moved")
@@ -280,7 +281,7 @@ def _check_dtype(dtype: np.dtype, of_items: np.dtype | None, population: int) ->
         raise ValueError(f"{_CHOICE}: {dtype} is too small for draws up to {population - 1}")
 
 
-def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]:
+def _population(a: ArrayLike, axis: int, backend: Backend) -> tuple[Array | None, int]:
     """The items, or None for a range, and how many there are."""
     items = _items(a, backend if isinstance(a, list | tuple) or np.ndim(a) else CPU)
     if items.ndim:
@@ -295,7 +296,7 @@ def _population(a: Any, axis: int, backend: Backend) -> tuple[Array | None, int]
     return None, population
 
 
-def _weighted(p: Any, population: int, backend: Backend) -> Univariate:
+def _weighted(p: ArrayLike, population: int, backend: Backend) -> Univariate:
     weights, precision = as_array(p, f"{_CHOICE}: p")
     if weights.shape != (population,):
         raise ValueError(f"{_CHOICE}: p must have shape ({population},), got {weights.shape}")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
+from numbadist._core.distribution import Floats
 from numbadist._core.domains import MODERATE, NONNEGATIVE, POSITIVE
 from numbadist._core.law import Law, Parameterization
 from numbadist._core.univariate import Univariate
+from numbadist._engine.devices import Device, Out
 from numbadist._families.continuous import inverse_gaussian, triangular, von_mises
 from numbadist._math.elementary import exp
 from numbadist._rng.noise import EXPONENTIAL
@@ -52,9 +52,9 @@ class ShapedMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Triangular draws in [left, right]."""
         law = Univariate._transient(_TRIANGULAR, (left, mode, right), device)
         return self._draw(law, size, dtype, out, device)
@@ -66,9 +66,9 @@ class ShapedMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Von Mises draws in [-π, π]. A `kappa` of 0 gives the uniform law."""
         law = Univariate._transient(_VON_MISES, (mu, kappa), device)
         return self._draw(law, size, dtype, out, device)
@@ -80,9 +80,9 @@ class ShapedMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Inverse Gaussian draws. `scale` is the concentration of `InverseGaussian`."""
         law = Univariate._transient(_WALD, (mean, scale), device)
         return self._draw(law, size, dtype, out, device)
@@ -93,9 +93,9 @@ class ShapedMethods(Source):
         size: Size = None,
         *,
         dtype: DType = None,
-        out: Any = None,
-        device: Any = None,
-    ) -> Any:
+        out: Out = None,
+        device: Device = None,
+    ) -> Floats:
         """Draws in [0, 1] whose cdf is xᵃ."""
         law = Univariate._transient(_POWER, (a,), device)
         return self._draw(law, size, dtype, out, device)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from numbadist._core import nested
 from numbadist._core.arraymath import aligned, beside, home, weighted, working_on
 from numbadist._core.arrays import as_array, wider
 from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Floats
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array, Backend, Shape
@@ -73,7 +74,7 @@ class Transform(nested.Node):
         return _InverseTransform(self)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         """+1 where the transform increases and -1 where it decreases, if it is monotone."""
         raise NotImplementedError(f"{self._name} is not monotone, so it has no sign")
 
@@ -102,13 +103,13 @@ class Transform(nested.Node):
 
     # Values
 
-    def __call__(self, x: ArrayLike) -> Any:
+    def __call__(self, x: ArrayLike) -> Floats:
         return self._remembered(0, self._call, self.forward_shape, x)
 
-    def _inv_call(self, y: ArrayLike) -> Any:
+    def _inv_call(self, y: ArrayLike) -> Floats:
         return self._remembered(1, self._inverse, self.inverse_shape, y)
 
-    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
+    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """log |det dy/dx| for each event, given x and y = t(x)."""
         return self._applied(self._log_jacobian, self.forward_shape, x, y)
 
@@ -125,7 +126,9 @@ class Transform(nested.Node):
     def _context(self) -> tuple[np.dtype | None, Backend]:
         return nested.context([self])
 
-    def _applied(self, function: Callable[..., Array], check: Any, *values: Any) -> Any:
+    def _applied(
+        self, function: Callable[..., Array], check: Callable[[Shape], Shape], *values: ArrayLike
+    ) -> Floats:
         """Call a method on float arrays of one precision and one device."""
         (precision, backend), arrays = self._context, []
         for value in values:
@@ -141,7 +144,13 @@ class Transform(nested.Node):
                 result = cast(result, F32)
         return result[()] if isinstance(result, np.ndarray) and not result.ndim else result
 
-    def _remembered(self, side: int, function: Any, check: Any, value: Any) -> Any:
+    def _remembered(
+        self,
+        side: int,
+        function: Callable[[Array], Array],
+        check: Callable[[Shape], Shape],
+        value: Any,
+    ) -> Floats:
         if (cached := self._cached) is not None and value is cached[0][side]:
             with working_on(home(cached[0][1 - side])):
                 if all(np.all(now == then) for now, then in zip(*cached, strict=True)):
@@ -238,7 +247,7 @@ class Transform(nested.Node):
     def _is_ours(self) -> bool:
         return is_built_in(type(self))
 
-    def _rebuilt(self, arguments: dict[str, Any], cache_size: int) -> Self:
+    def _rebuilt(self, arguments: dict[str, object], cache_size: int) -> Self:
         if self._is_ours:
             return type(self)(**arguments, cache_size=cache_size)
         twin = copy.copy(self)  # a subclass's constructor is unknown
@@ -251,10 +260,10 @@ class Transform(nested.Node):
     def _on(self, device: str) -> Transform:
         return nested.moved(self, backend_named(device))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {k: v for k, v in vars(self).items() if k not in ("inv", "_cached", "_context")}
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         if not self._is_ours:
             return super().__reduce_ex__(protocol)
         record = {
@@ -277,7 +286,7 @@ class Transform(nested.Node):
         return nested.described(self._name, self._given())
 
 
-def _same(a: Any, b: Any) -> bool:
+def _same(a: object, b: object) -> bool:
     a, b = nested.on_host({"a": a, "b": b}).values()
     return np.array_equal(a, b) if np.ndarray in (type(a), type(b)) else bool(a == b)
 
@@ -295,7 +304,7 @@ class _InverseTransform(Transform):
     bijective = property(lambda self: self.inv.bijective)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         return self.inv.sign
 
     @property
@@ -314,10 +323,10 @@ class _InverseTransform(Transform):
     def inverse_shape(self, shape: Sequence[int]) -> Shape:
         return self.inv.forward_shape(shape)
 
-    def __call__(self, x: ArrayLike) -> Any:
+    def __call__(self, x: ArrayLike) -> Floats:
         return self.inv._inv_call(x)
 
-    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Any:
+    def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Floats:
         forward = self.inv.log_abs_det_jacobian(y, x)
         with working_on(home(forward)):
             return -forward
@@ -330,13 +339,13 @@ class _InverseTransform(Transform):
         by_y, rest = self.inv._pull(y, x, upstream, _negated(weights))
         return by_y, nested.prefixed("inv", rest)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"inv": self.inv}
 
     def _copy(self, arguments: dict[str, Any]) -> Any:
         return arguments["inv"].inv
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return getattr, (self.inv, "inv")
 
     def __eq__(self, other: object) -> bool:

@@ -7,7 +7,6 @@ import itertools
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -60,7 +59,7 @@ class ComposeTransform(_Combination):
     def __init__(self, parts: Iterable[Transform], cache_size: int = 0) -> None:
         self.parts = self._adopt(parts, cache_size)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"parts": self.parts}
 
     def _event_dims(self) -> tuple[int, int]:
@@ -82,7 +81,7 @@ class ComposeTransform(_Combination):
         return reinterpreted(last, self._event_dims()[1] - last.event_dim)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         return math.prod(part.sign for part in self.parts)
 
     def _inverted(self) -> Transform:
@@ -148,12 +147,12 @@ class IndependentTransform(_Combination):
         self.domain = constraints.independent(base_transform.domain, axes)
         self.codomain = constraints.independent(base_transform.codomain, axes)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         axes = self.reinterpreted_batch_ndims
         return {"base_transform": self.base_transform, "reinterpreted_batch_ndims": axes}
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         return self.base_transform.sign
 
     def _inverted(self) -> Transform:
@@ -287,7 +286,7 @@ class CatTransform(_Piecewise):
     def length(self) -> int:
         return sum(self.lengths)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"tseq": self.transforms, "dim": self.dim, "lengths": self.lengths}
 
 
@@ -307,7 +306,7 @@ class StackTransform(_Piecewise):
         self.domain = constraints.stack([t.domain for t in self.transforms], dim)
         self.codomain = constraints.stack([t.codomain for t in self.transforms], dim)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"tseq": self.transforms, "dim": self.dim}
 
     def _split(self, array: Array, side: int) -> list[Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -203,11 +203,13 @@ class _Parametrised(_Elementwise):
     _shape: Shape = ()
     _has_parameters = True
 
-    def _parameter(self, name: str, given: Any, rule: str, holds: Any) -> Any:
+    def _parameter(
+        self, name: str, given: ArrayLike, rule: str, holds: Callable[[Array], Array]
+    ) -> Any:
         what = f"{self._name}: {name}"
         value = nested.real_argument(given, what)
 
-        def checked(array: Any) -> Any:
+        def checked(array: Array) -> Array:
             with working_on(home(array)):
                 good = holds(widened(array))
                 if message := nested.fault(f"{what} must be {rule}", good, **{name: array}):
@@ -221,10 +223,10 @@ class _Parametrised(_Elementwise):
             require_aligned(self._name, self._axis_labels)
         return value
 
-    def _finite(self, name: str, given: Any) -> Any:
+    def _finite(self, name: str, given: ArrayLike) -> Any:
         return self._parameter(name, given, "finite", lambda value: abs(value) < np.inf)
 
-    def _nonzero(self, name: str, given: Any) -> Any:
+    def _nonzero(self, name: str, given: ArrayLike) -> Any:
         rule = "finite and not 0"
         return self._parameter(name, given, rule, lambda v: (abs(v) < np.inf) & (v != 0))
 
@@ -235,7 +237,7 @@ class _Parametrised(_Elementwise):
     inverse_shape = forward_shape
 
 
-def _sign(value: Any) -> Any:
+def _sign(value: Any) -> Array | int:
     if not hasattr(value, "dtype"):
         return 1 if value > 0 else -1
     if is_lazy(value):
@@ -244,7 +246,7 @@ def _sign(value: Any) -> Any:
         return cast(np.sign(widened(value)), value.dtype)
 
 
-def _operand(x: Array, parameter: Any) -> Array:
+def _operand(x: Array, parameter: Array | float) -> Array:
     return widened(beside(x, parameter))
 
 
@@ -263,11 +265,11 @@ class AffineTransform(_Parametrised):
         self.loc, self.scale = self._finite("loc", loc), self._nonzero("scale", scale)
         self.domain = self.codomain = reinterpreted(constraints.real, operator.index(event_dim))
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"loc": self.loc, "scale": self.scale, "event_dim": self.event_dim}
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         return _sign(self.scale)
 
     def _call(self, x: Array) -> Array:
@@ -300,11 +302,11 @@ class PowerTransform(_Parametrised):
         super().__init__(cache_size)
         self.exponent = self._nonzero("exponent", exponent)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"exponent": self.exponent}
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Array | int:
         return _sign(self.exponent)
 
     def _call(self, x: Array) -> Array:
@@ -346,7 +348,7 @@ class CumulativeDistributionTransform(_Parametrised):
     def domain(self) -> constraints.Constraint:  # type: ignore[override]
         return self.distribution.support
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"distribution": self.distribution}
 
     def _call(self, x: Array) -> Array:
@@ -382,13 +384,15 @@ class _IntervalTransform(_Parametrised):
         self.high = self._parameter("high", high, "above -inf", lambda value: value > -np.inf)
         self.codomain = constraints.interval(self.low, self.high)
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"low": self.low, "high": self.high}
 
     def _ends(self, model: Array) -> tuple[Array, Array]:
         return beside(model, self.low), beside(model, self.high)
 
-    def _by_case(self, both: Array, above: Any, below: Any, neither: Any) -> Array:
+    def _by_case(
+        self, both: Array, above: Array | float, below: Array | float, neither: Array | float
+    ) -> Array:
         has_low, has_high = (spread_to(np.isfinite(end), self._shape) for end in self._ends(both))
         return np.where(
             has_low, np.where(has_high, both, above), np.where(has_high, below, neither)

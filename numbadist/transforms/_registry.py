@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import numbadist.constraints as c
 from numbadist.transforms._base import Transform
@@ -33,6 +34,7 @@ from numbadist.transforms._structured import (
 )
 
 Factory = Callable[[Any], Transform]
+Kind = c.Constraint | type[c.Constraint]
 
 
 class ConstraintRegistry:
@@ -41,7 +43,13 @@ class ConstraintRegistry:
     def __init__(self, name: str = "ConstraintRegistry") -> None:
         self._name, self._factories = name, dict[Any, Factory]()
 
-    def register(self, constraint: Any, factory: Factory | None = None) -> Any:
+    @overload
+    def register(self, constraint: Kind) -> Callable[[Factory], Factory]: ...
+
+    @overload
+    def register(self, constraint: Kind, factory: Factory) -> Factory: ...
+
+    def register(self, constraint: Kind, factory: Factory | None = None) -> Callable[..., object]:
         """Use `factory(constraint)` for a class of constraints. It works as a decorator too.
 
         An instance stands for its class, but `real` and `nonnegative` stand for themselves alone.
@@ -70,7 +78,7 @@ transform_to = ConstraintRegistry("transform_to")
 """Gives maps that may be over-parametrised but are cheaper, as for optimisation."""
 
 
-def _shifted(first: Transform, loc: Any, scale: Any) -> Transform:
+def _shifted(first: Transform, loc: ArrayLike, scale: ArrayLike) -> Transform:
     if np.isscalar(loc) and np.isscalar(scale) and loc == 0 and scale == 1:
         return first
     return ComposeTransform([first, AffineTransform(loc, scale)])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -61,7 +60,7 @@ class ReshapeTransform(Transform):
         self.domain = constraints.independent(constraints.real, len(self.in_shape))
         self.codomain = constraints.independent(constraints.real, len(self.out_shape))
 
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> dict[str, object]:
         return {"in_shape": self.in_shape, "out_shape": self.out_shape}
 
     def _batch(self, shape: Sequence[int], event: Shape) -> Shape:
@@ -259,7 +258,7 @@ class LowerCholeskyTransform(Transform):
     inverse_shape = forward_shape
 
     @staticmethod
-    def _with_diagonal(matrix: Array, function: Any) -> Array:
+    def _with_diagonal(matrix: Array, function: Callable[[Array], Array]) -> Array:
         on_diagonal = beside(matrix, np.eye(matrix.shape[-1]), bool)
         diagonal = function(matrix.diagonal(0, -2, -1))
         return np.where(on_diagonal, diagonal[..., None], np.tril(matrix))

@@ -135,7 +135,7 @@ class Multivariate(Parametric):
             valid = valid & (rule.holds.all(axis=event) if event else rule.holds)
         return np.where(valid, 1.0, np.nan)
 
-    def _compute_summary(self, quantity: str) -> Any:
+    def _compute_summary(self, quantity: str) -> Array:
         law, backend = self._law, self._backend
         with backend.selected(), np.errstate(all="ignore"):
             if quantity == "stddev" and not hasattr(law, "stddev") and hasattr(law, "variance"):
@@ -144,7 +144,7 @@ class Multivariate(Parametric):
                 raise NotImplementedError(f"{type(self).__name__} has no {quantity}")
             return self._for_batch(value() if callable(value) else value)
 
-    def _for_batch(self, value: Array) -> Any:
+    def _for_batch(self, value: Array) -> Array:
         """A law's result in the batch's shape and precision, with NaN for invalid elements."""
         ending = value.shape[self._law.axes :]
         if self._validity is not None:
@@ -261,7 +261,7 @@ class Multivariate(Parametric):
         result = values.backend.empty(values.shape, values.precision) if out is None else out
         results = _padded(result, 1)
 
-        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
             if quantity == "prob":
                 settled_exp(law.log_prob(point), inside, out=results[piece])
             else:
@@ -279,7 +279,7 @@ class Multivariate(Parametric):
             for name, ending in endings.items()
         }
 
-        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
             partials = law.partials(point) | ({"value": law.grad_x(point)} if continuous else {})
             for name, ending in endings.items():
                 out = _padded(results[name], 1 + len(ending))[piece]
@@ -298,8 +298,8 @@ class Multivariate(Parametric):
         pieces = pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend)
         totals = Totals(shapes, axes, len(pieces), backend)
 
-        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
-            own = values.weights
+        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
+            own: Any = values.weights
             own = 1.0 if own is None else cut(_padded(own, len(piece)), len(piece), piece)
             # An event counts once for each element of the result, even if nothing else varies.
             inside = np.broadcast_to(inside, shape_of(piece))

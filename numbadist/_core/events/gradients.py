@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def weighted(value: float, inside: float, fallback: float, weight: float) -> flo
     return where(weight == 0.0, 0.0, weight * settled(value, inside, fallback))
 
 
-def trailing(array: Array, axes: int) -> Array:
+def trailing(array: Any, axes: int) -> Any:
     """One number for each event, ready to broadcast over `axes` event axes."""
     return array if np.isscalar(array) else array[(..., *[None] * axes)]
 
@@ -50,7 +51,7 @@ def expanded(partial: Array | Outer) -> Array:
 
 
 def summed(
-    partial: Array | Outer, inside: Array, weights: Array, target: Shape, axes: int
+    partial: Array | Outer, inside: Array | float, weights: Any, target: Shape, axes: int
 ) -> Array:
     """The weighted sum over events, down to a shape that ends in `axes` event axes."""
     if not isinstance(partial, Outer):

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
+from numba import types
 
 from numbadist._cached import cached_property
-from numbadist._compiler.jit import scalar, scalar_named
+from numbadist._compiler.jit import Known, scalar, scalar_named
 from numbadist._core.arrays import broadcast
 from numbadist._core.domains import F64, I64
-from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
+from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.devices import backend_of
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.operation import Noise, Numbers, Operation, Slot
 from numbadist._math.primitives import NAN
 from numbadist._rng.layout import Call
+from numbadist._rng.xoroshiro import Stream
 
 Row = Annotated[Any, Slot(F64, True)]
 Counts = Annotated[Any, Slot(I64, True)]
@@ -40,7 +42,7 @@ class Kernel:
         self._scalar: Any = scalar(function)
 
     @property
-    def _numba_type_(self) -> Any:
+    def _numba_type_(self) -> types.Function:
         return self._scalar._numba_type_
 
     @cached_property
@@ -52,23 +54,23 @@ class Kernel:
         function, fallback, named = self._scalar, self._otherwise, scalar_named(name)
 
         @named
-        def several(noise: Any, inputs: Any) -> Any:
+        def several(noise: Noise, inputs: Known) -> Numbers:
             return function(*inputs)
 
         @named
-        def one(noise: Any, inputs: Any) -> Any:
+        def one(noise: Noise, inputs: Known) -> Numbers:
             return (function(*inputs),)
 
         @named
-        def careful(stream: Any, noise: Any, inputs: Any) -> Any:
+        def careful(stream: Stream, noise: Noise, inputs: Known) -> Numbers:
             return (fallback(*inputs),)
 
         @named
-        def unsettled(noise: Any, inputs: Any) -> Any:
+        def unsettled(noise: Noise, inputs: Known) -> Numbers:
             return (NAN,)
 
         @named
-        def drawn(stream: Any, noise: Any, inputs: Any) -> Any:
+        def drawn(stream: Stream, noise: Noise, inputs: Known) -> Numbers:
             return (function(*((stream,) + inputs)),)
 
         if draws:  # only the second pass has a stream
@@ -89,7 +91,7 @@ class Kernel:
             inputs.append(operand)
         return tuple(inputs), shape, backend_of(array)
 
-    def __call__(self, *operands: Any, out: Array = None, call: Call = NO_CALL) -> Any:
+    def __call__(self, *operands: Operand, out: Array | None = None, call: Call = NO_CALL) -> Any:
         inputs, shape, backend = self._read(operands)
         if out is not None:
             backend.map(self.operation, (*inputs, out), out.shape, call)
@@ -98,14 +100,14 @@ class Kernel:
         backend.map(self.operation, inputs + results, shape, call)
         return results if len(results) > 1 else results[0]
 
-    def rows(self, length: int, *operands: Any) -> Array:
+    def rows(self, length: int, *operands: Operand) -> Array:
         """Call with new rows of the given length as the last argument, and return those."""
         _, shape, backend = self._read(operands)
         rows = backend.empty((*shape, length), self.operation.inputs[-1].dtype)
         self(*operands, rows)
         return rows
 
-    def total(self, target: Shape, *operands: Any) -> Array:
+    def total(self, target: Shape, *operands: Operand) -> Array:
         """The results, summed down to the shape `target` without being stored."""
         inputs, shape, backend = self._read(operands)
         shape = broadcast(shape, target, self.operation.name)

@@ -15,7 +15,7 @@ from numbadist._cached import cached_property
 from numbadist._compiler import lanes
 from numbadist._compiler.jit import calls_a_routine
 from numbadist._compiler.native import address_of, entry_of
-from numbadist._engine.backend import NO_CALL, Array, Backend, Shape, total_dtype
+from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape, total_dtype
 from numbadist._engine.cpu import driver, interrupts, stages, threads
 from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
@@ -145,7 +145,7 @@ class Program:
         self._elements += size * max(entries // _ENTRIES_PER_ELEMENT, 1)
         return self._in_lockstep if self._elements >= _LOCKSTEP_FROM else self._plainly
 
-    def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
+    def run_whole(self, shape: Shape, operands: tuple[Operand, ...], call: Call, size: int) -> None:
         """For work too small to share among threads."""
         plan = self.plan_for(size, operands) if self._has_lockstep else self._plainly
         self.run(plan, shape, operands, call, 0, size)
@@ -189,17 +189,21 @@ class CpuBackend:
     def empty(self, shape: Shape, dtype: np.dtype) -> Array:
         return np.empty(shape, dtype)
 
-    def selected(self) -> contextlib.AbstractContextManager[Any]:
+    def selected(self) -> contextlib.AbstractContextManager[None]:
         return default_mode()
 
-    def put(self, array: Array) -> Array:
+    def put(self, array: Any) -> Array:
         return array if isinstance(array, np.ndarray) else array.get()
 
-    def records(self, words: Array, dtype: np.dtype) -> Any:
+    def records(self, words: Array, dtype: np.dtype) -> Array:
         return words.view(dtype)
 
     def map(
-        self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
+        self,
+        operation: Operation,
+        operands: tuple[Any, ...],
+        shape: Shape,
+        call: Call = NO_CALL,
     ) -> None:
         operands, dtypes = _readable(operands)
         program, size = program_for(operation, dtypes), operands[-1].size
@@ -215,7 +219,7 @@ class CpuBackend:
     def sum(
         self,
         operation: Operation,
-        inputs: tuple[Any, ...],
+        inputs: tuple[Operand, ...],
         shape: Shape,
         targets: list[Shape],
         call: Call = NO_CALL,
@@ -247,7 +251,7 @@ class CpuBackend:
         with default_mode(), np.errstate(all="ignore"):
             return [np.asarray(out.sum(axis=0)) if adds else out for out, adds in results]
 
-    def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
+    def tally(self, labels: Array, weights: Array, target: Shape) -> Array:
         totals, bins = np.zeros(target), target[-1]
         offsets = np.arange(0, totals.size, bins).reshape(target[:-1])
         flags: Any = ["external_loop", "buffered", "zerosize_ok"]

@@ -12,6 +12,7 @@ import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
 from numbadist._compiler.native import call_address
+from numbadist._engine.backend import Array
 from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
 from numbadist._engine.cpu.objects import (
     acquire_gil,
@@ -28,7 +29,7 @@ from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.memory import array_at, record_at, stack_space
 from numbadist._math.primitives import bits_of_float, int64
-from numbadist._rng.layout import BLOCK, LANES, lane_state
+from numbadist._rng.layout import BLOCK, LANES, Call, lane_state
 
 NOISE, FLOAT, INTEGER, INPUT, ROWS, OUTPUT = range(6)
 DONE, OUT_OF_BOUNDS, MISSHAPEN = range(3)
@@ -157,13 +158,13 @@ def _bits(number: int, role: int) -> int:
 
 
 @scalar
-def _seed_lane(lane: int, state: Any) -> None:
+def _seed_lane(lane: int, state: tuple[Array, Call, int, int]) -> None:
     lanes, call, source, block = state
     lanes[lane], lanes[LANES + lane] = lane_state(call, source, block, lane)
 
 
 @scalar
-def _advance(frame: Any, program: int, steps: int, count: int) -> None:
+def _advance(frame: Array, program: int, steps: int, count: int) -> None:
     """Move each tile's address on by `count` elements. A number has an item size of 0."""
     for j in range(steps):
         frame[2 * j] += count * record_at(program, STEP, j).itemsize

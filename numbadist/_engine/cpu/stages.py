@@ -6,15 +6,19 @@ Each is compiled alone and reached by address, so a new operation compiles only 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._compiler.jit import scalar_named
 from numbadist._compiler.lanes import lockstep_loop
 from numbadist._compiler.simd import prefetch, simd_loop
+from numbadist._engine.backend import Array
 from numbadist._engine.emit import (
     emit_groups,
     emit_row,
@@ -26,13 +30,14 @@ from numbadist._engine.emit import (
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.elementary import minimum
 from numbadist._math.memory import array_at, emit_pointer, stack_space
-from numbadist._rng.layout import LANES, side_state
+from numbadist._rng.layout import LANES, Call, side_state
 from numbadist._rng.noise import Source
 from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import local_stream, step
 
 TILE = 512
 WIDTH = 16  # four AVX2 vectors of doubles or two of singles, which measures best
+Frame = tuple[int, ...]
 Stage = Callable[..., None]
 
 over_lanes = simd_loop(vectors=1, width=WIDTH)
@@ -44,7 +49,7 @@ def noise_stage(name: str, source: Source) -> Stage:
     two_words, row_bytes = source.words == 2, 2 * LANES * source.dtype.itemsize
 
     @scalar_named(name)
-    def advance_lane(lane: int, state: Any) -> None:
+    def advance_lane(lane: int, state: tuple[Array, Array, Array, int]) -> None:
         lanes, words, out, row = state
         first, s0, s1 = step(lanes[lane], lanes[LANES + lane])
         second = first
@@ -57,7 +62,7 @@ def noise_stage(name: str, source: Source) -> Stage:
             words[i], words[LANES + i] = first, second
 
     @scalar_named(name)
-    def convert_lane(lane: int, state: Any) -> None:
+    def convert_lane(lane: int, state: tuple[Array, Array, Array, int]) -> None:
         _, words, out, row = state
         i = row + lane
         out[i], out[LANES + i] = pair(words[i], words[LANES + i])
@@ -78,7 +83,9 @@ def noise_stage(name: str, source: Source) -> Stage:
     return fill
 
 
-def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, Any, Any]:
+def _access(
+    operation: Operation, numbers: tuple[bool, ...]
+) -> tuple[Intrinsic, Intrinsic, Intrinsic, Intrinsic]:
     """Intrinsics that read a frame, and with it load, store and reload one element.
 
     A frame has two words for each noise source, input and output: the tile's address (or a
@@ -90,11 +97,15 @@ def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, 
     results = outputs_type(operation)
     words = types.UniTuple(types.int64, 2 * (len(slots) + len(results)))
 
-    def element(context: Any, builder: Any, args: Any, position: int, kind: Any) -> Any:
+    def element(
+        context: BaseContext, builder: ir.IRBuilder, args: Values, position: int, kind: types.Type
+    ) -> ir.Value:
         tile = emit_pointer(context, builder, builder.extract_value(args[0], 2 * position), kind)
         return builder.gep(tile, [args[1]], inbounds=True)
 
-    def emit_input(context: Any, builder: Any, args: Any, position: int) -> Any:
+    def emit_input(
+        context: BaseContext, builder: ir.IRBuilder, args: Values, position: int
+    ) -> ir.Value:
         kind = slot_type(slots[position])
         if slots[position].row:
             address = builder.load(element(context, builder, args, position, types.int64))
@@ -109,23 +120,31 @@ def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, 
         return context.cast(builder, number, types.float64, kind)
 
     @intrinsic
-    def read(typing_context: Any, address: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def read(typing_context: TypingContext, address: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> ir.Value:
             return builder.load(emit_pointer(context, builder, args[0], words))
 
         return words(types.int64), emit
 
     @intrinsic
-    def load(typing_context: Any, frame: Any, i: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def load(typing_context: TypingContext, frame: types.Type, i: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> ir.Value:
             values = [emit_input(context, builder, args, j) for j in range(len(slots))]
             return emit_groups(context, builder, groups, values)
 
         return groups(words, types.int64), emit
 
     @intrinsic
-    def store(typing_context: Any, frame: Any, i: Any, values: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def store(
+        typing_context: TypingContext, frame: types.Type, i: types.Type, values: types.Type
+    ) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> None:
             for j, kind in enumerate(results):
                 target = element(context, builder, args, len(slots) + j, kind)
                 builder.store(builder.extract_value(args[2], j), target)
@@ -133,8 +152,10 @@ def _access(operation: Operation, numbers: tuple[bool, ...]) -> tuple[Any, Any, 
         return types.none(words, types.int64, results), emit
 
     @intrinsic
-    def reload(typing_context: Any, frame: Any, i: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def reload(typing_context: TypingContext, frame: types.Type, i: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> ir.Value:
             value = builder.load(element(context, builder, args, len(slots), results[0]))
             return context.make_tuple(builder, signature.return_type, [value])
 
@@ -156,13 +177,13 @@ def operation_stage(
     loop = simd_loop(vectors=1 if has_rows else 2 if operation.outputs[0] == np.float32 else 4)
 
     @scalar_named(name)
-    def apply_first(i: int, frame: Any) -> bool:
+    def apply_first(i: int, frame: Frame) -> bool:
         outputs = first(*load(frame, i))
         store(frame, i, outputs)
         return is_unsettled(outputs)
 
     @scalar_named(name)
-    def store_first(i: int, frame: Any) -> None:
+    def store_first(i: int, frame: Frame) -> None:
         store(frame, i, first(*load(frame, i)))
 
     first_loop, body = (lockstep_loop, store_first) if lockstep else (loop, apply_first)
@@ -176,14 +197,14 @@ def operation_stage(
     fresh_noise, retries = noise_reader(operation.noise), operation.rejects and not has_rows
 
     @scalar_named(name)
-    def retry_first(j: int, state: Any) -> None:
+    def retry_first(j: int, state: tuple[Frame, Array, Call, int]) -> None:
         frame, pending, call, start = state
         i = pending[j]
         noise = fresh_noise(local_stream(side_state(call, start + i)))
         store(frame, i, first(*((noise,) + load(frame, i)[1:])))
 
     @scalar_named(name)
-    def skip_retry(j: int, state: Any) -> None:
+    def skip_retry(j: int, state: tuple[Frame, Array, Call, int]) -> None:
         pass
 
     retry = retry_first if retries else skip_retry

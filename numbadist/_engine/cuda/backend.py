@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from operator import call as _apply
+from types import TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from numbadist._compiler import cubins  # noqa: F401 (it mends numba-cuda)
 from numbadist._compiler.jit import scalar
-from numbadist._engine.backend import NO_CALL, Array, Shape, total_dtype
+from numbadist._engine.backend import NO_CALL, Array, CudaArray, Operand, Shape, total_dtype
 from numbadist._engine.cuda import kernels
 from numbadist._engine.cuda.kernels import THREADS_PER_BLOCK
 from numbadist._engine.cuda.layout import (
@@ -25,7 +26,7 @@ from numbadist._engine.cuda.layout import (
     word_maker,
 )
 from numbadist._engine.cuda.runtime import Launch, Runtime
-from numbadist._engine.operation import Operation, Slot
+from numbadist._engine.operation import Noise, Numbers, Operation, Slot
 from numbadist._float_mode import default_mode
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.layout import BLOCK, LANES, Call
@@ -38,7 +39,7 @@ _F64 = np.dtype(np.float64)
 
 
 @scalar
-def _same(noise: Any, inputs: Any) -> Any:
+def _same(noise: Noise, inputs: Numbers) -> Numbers:
     return inputs
 
 
@@ -48,7 +49,7 @@ def _identity(dtype: np.dtype) -> Operation:
 
 
 @scalar
-def _share(noise: Any, inputs: tuple[float, float, float]) -> tuple[float]:
+def _share(noise: Noise, inputs: tuple[float, float, float]) -> tuple[float]:
     label, weight, bin_label = inputs
     known = (label == label) | (weight == 0.0)
     return (where(label == bin_label, weight, where(known, 0.0, NAN)),)
@@ -66,7 +67,7 @@ class _Plan(NamedTuple):
     word_makers: tuple[Callable[[Any], int], ...]
     last_words: tuple[int, ...]
 
-    def run(self, operands: Sequence[Any], call: Call) -> None:
+    def run(self, operands: Sequence[Operand], call: Call) -> None:
         launch, size, threads, word_makers, last_words = self
         words = [size, threads, *call, *map(_apply, word_makers, operands), *last_words]
         launch(-(-threads // THREADS_PER_BLOCK), THREADS_PER_BLOCK, words)
@@ -85,7 +86,12 @@ class _Selection:
     def __enter__(self) -> int:
         return self._inner.__enter__()
 
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
         self._inner.__exit__(kind, error, traceback)
         if kind and isinstance(error, MemoryError) and self._name not in str(error):
             raise MemoryError(f"{self._name} is out of memory: {error}") from error
@@ -94,7 +100,7 @@ class _Selection:
 class CudaBackend:
     def __init__(self, runtime: Runtime, index: int) -> None:
         self.name, self._runtime, self._index = f"cuda:{index}", runtime, index
-        self._launches: dict[Any, Launch] = {}
+        self._launches: dict[Hashable, Launch] = {}
         self._map_plan = functools.lru_cache(_MOST_PLANS)(self._plan_map)
         self._sum_plan = functools.lru_cache(_MOST_PLANS)(self._plan_sum)
 
@@ -107,11 +113,11 @@ class CudaBackend:
         with self.selected():
             return self._runtime.empty(shape, dtype)
 
-    def put(self, array: Array) -> Array:
+    def put(self, array: Array | CudaArray) -> Array:
         with self.selected():
             return self._runtime.asarray(array)
 
-    def records(self, words: Array, dtype: np.dtype) -> Any:
+    def records(self, words: Array, dtype: np.dtype) -> Array:
         with self.selected():
             return self._runtime.records(words, dtype)
 
@@ -138,7 +144,11 @@ class CudaBackend:
         return self._launches[key]
 
     def map(
-        self, operation: Operation, operands: tuple[Any, ...], shape: Shape, call: Call = NO_CALL
+        self,
+        operation: Operation,
+        operands: tuple[Operand, ...],
+        shape: Shape,
+        call: Call = NO_CALL,
     ) -> None:
         if 0 not in shape:
             with self._runtime.selected(self._index):
@@ -160,7 +170,7 @@ class CudaBackend:
     def sum(
         self,
         operation: Operation,
-        inputs: tuple[Any, ...],
+        inputs: tuple[Operand, ...],
         shape: Shape,
         targets: list[Shape],
         call: Call = NO_CALL,
@@ -188,7 +198,7 @@ class CudaBackend:
     def _sum_to(
         self,
         operation: Operation,
-        inputs: tuple[Any, ...],
+        inputs: tuple[Operand, ...],
         shape: Shape,
         target: Shape,
         chosen: tuple[int, ...],
@@ -228,14 +238,14 @@ class CudaBackend:
         word_makers = tuple(map(word_maker, geometries, (*operation.inputs, *map(Slot, dtypes))))
         return _Plan(launch, math.prod(shape), copies * math.prod(target), word_makers, last_words)
 
-    def tally(self, labels: Array, weights: Any, target: Shape) -> Array:
+    def tally(self, labels: Array, weights: Array, target: Shape) -> Array:
         """Each bin looks at every label. Atomic adds would be faster, but would not repeat."""
         inputs = labels[..., None], weights[..., None], self.put(np.arange(target[-1], dtype=_F64))
         shape = np.broadcast_shapes(inputs[0].shape, inputs[1].shape, target)
         return self.sum(_TALLY, inputs, shape, [target])[0]
 
 
-def _named(build: Callable[..., kernels.Kernel], name: str, *arguments: Any) -> kernels.Kernel:
+def _named(build: Callable[..., kernels.Kernel], name: str, *arguments: object) -> kernels.Kernel:
     kernel = build(name, *arguments)
     kernel.__qualname__ = name
     return kernel

@@ -12,14 +12,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import cuda, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._engine.cuda.access import loader, storer
 from numbadist._engine.cuda.layout import Access, Layout
 from numbadist._engine.emit import converter, is_unsettled, outputs_type
-from numbadist._engine.operation import Operation
+from numbadist._engine.operation import Noise, Numbers, Operation
 from numbadist._math.elementary import minimum
 from numbadist._math.primitives import int64
 from numbadist._rng.layout import BLOCK, LANES, Call, lane_state, side_state
@@ -27,7 +31,9 @@ from numbadist._rng.noise import Source
 from numbadist._rng.xoroshiro import local_stream, step
 
 THREADS_PER_BLOCK = 128
-Kernel = Callable[[Any], None]
+Frame = tuple[int, ...]
+"""The words that a launch passes: a header, and then where each operand is."""
+Kernel = Callable[[Frame], None]
 
 
 @scalar
@@ -36,21 +42,23 @@ def _thread() -> int:
 
 
 @scalar
-def _call(frame: Any) -> Call:
+def _call(frame: Frame) -> Call:
     return frame[2], frame[3], frame[4], frame[5]
 
 
-def _parts(name: str, operation: Operation, layout: Layout) -> tuple[Any, Any]:
+def _parts(
+    name: str, operation: Operation, layout: Layout
+) -> tuple[Callable[..., Numbers], Intrinsic]:
     """The functions that compute one element's outputs, and that store some."""
     load, store = loader(operation.groups, layout), storer(len(operation.inputs), layout)
     first, second, conform = operation.first, operation.second, converter(outputs_type(operation))
 
     @scalar_named(name)
-    def one_pass(frame: Any, i: int, noise: Any) -> Any:
+    def one_pass(frame: Frame, i: int, noise: Noise) -> Numbers:
         return conform(first(*((noise,) + load(frame, i))))
 
     @scalar_named(name)
-    def two_passes(frame: Any, i: int, noise: Any) -> Any:
+    def two_passes(frame: Frame, i: int, noise: Noise) -> Numbers:
         results = one_pass(frame, i, noise)
         if not is_unsettled(results):
             return results
@@ -64,7 +72,7 @@ def map_kernel(name: str, operation: Operation, layout: Layout) -> Kernel:
     compute, store = _parts(name, operation, layout)
     index = np.int32 if layout.bits == 32 else int64
 
-    def kernel(frame: Any) -> None:
+    def kernel(frame: Frame) -> None:
         i = index(_thread())
         while i < index(frame[0]):
             store(frame, i, compute(frame, i, ()))
@@ -79,7 +87,7 @@ def _no_lanes(call: Call, block: int, lane: int) -> tuple[()]:
 
 
 @scalar
-def _no_pairs(states: tuple[()]) -> Any:
+def _no_pairs(states: tuple[()]) -> tuple[Noise, Noise, tuple[()]]:
     return (), (), ()
 
 
@@ -115,7 +123,7 @@ def draw_kernel(name: str, operation: Operation, layout: Layout) -> Kernel:
     compute, store = _parts(name, operation, layout)
     seed, advance = _lanes(operation.noise)
 
-    def kernel(frame: Any) -> None:
+    def kernel(frame: Frame) -> None:
         block, lane = _thread() // LANES, _thread() % LANES
         i = block * BLOCK + lane
         # A GPU counts in 32 bits with half the instructions.
@@ -136,7 +144,7 @@ def sum_kernel(name: str, operation: Operation, layout: Layout, chosen: Sequence
     compute, store = _parts(name, operation, layout)
     zeros, add = _totals(layout.accesses[len(operation.inputs) :], chosen)
 
-    def kernel(frame: Any) -> None:
+    def kernel(frame: Frame) -> None:
         i = thread = _thread()
         if thread < frame[1]:
             totals = zeros()
@@ -148,11 +156,13 @@ def sum_kernel(name: str, operation: Operation, layout: Layout, chosen: Sequence
     return kernel
 
 
-def _totals(outputs: Sequence[Access], chosen: Sequence[int]) -> tuple[Any, Any]:
+def _totals(outputs: Sequence[Access], chosen: Sequence[int]) -> tuple[Intrinsic, Intrinsic]:
     """Intrinsics for a tuple of totals in the outputs' dtypes: its zero, and adding to it."""
     kind = types.Tuple([getattr(types, str(access.dtype)) for access in outputs])
 
-    def emit_add(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit_add(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         sums = []
         for j, (position, wide) in enumerate(zip(chosen, kind, strict=True)):
             term = builder.extract_value(args[1], position)
@@ -162,11 +172,11 @@ def _totals(outputs: Sequence[Access], chosen: Sequence[int]) -> tuple[Any, Any]
         return context.make_tuple(builder, kind, sums)
 
     @intrinsic
-    def zeros(typing_context: Any) -> Any:
+    def zeros(typing_context: TypingContext) -> Typed:
         return kind(), lambda context, builder, signature, args: context.get_constant_null(kind)
 
     @intrinsic
-    def add(typing_context: Any, totals: Any, results: Any) -> Any:
+    def add(typing_context: TypingContext, totals: types.Type, results: types.Type) -> Typed:
         return kind(kind, results), emit_add
 
     return zeros, add

@@ -17,11 +17,11 @@ import functools
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Shape
 from numbadist._engine.operation import Slot
 
 HEADER_WORDS, WORDS_PER_DIVISION = 6, 3
@@ -137,14 +137,14 @@ def _bits(kind: type[ctypes.c_float | ctypes.c_double], number: float) -> int:
     return int.from_bytes(kind(number), sys.byteorder)
 
 
-def _address(array: Array) -> int:
+def _address(array: Any) -> int:
     try:
         return array.data.ptr  # CuPy's own, which is many times quicker than the protocol
     except AttributeError:
         return array.__cuda_array_interface__["data"][0]
 
 
-def word_maker(geometry: Geometry, slot: Slot) -> Callable[[Array], int]:
+def word_maker(geometry: Geometry, slot: Slot) -> Callable[[Any], int]:
     """The function from an operand to its own word of the frame."""
     if geometry is not None:
         return _address

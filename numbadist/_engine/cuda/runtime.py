@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array, CudaArray, Shape
 from numbadist._engine.cuda.streams import Selector
 
 Launch = Callable[[int, int, list[int]], None]
@@ -82,18 +82,18 @@ class Runtime:
     def empty(self, shape: Shape, dtype: np.dtype) -> Array:
         return self._cupy.ndarray(shape, dtype)
 
-    def asarray(self, array: Any) -> Array:
+    def asarray(self, array: Array | CudaArray) -> Array:
         """Upload a host array, or view one that is on this device."""
         return self._cupy.asarray(array)
 
-    def records(self, words: Array, dtype: np.dtype) -> Any:
+    def records(self, words: Array, dtype: np.dtype) -> Array:
         """View a flat array as records, which CuPy cannot hold, once it has been written."""
         from numba import cuda
 
         self._cupy.cuda.get_current_stream().synchronize()
         return cuda.as_cuda_array(words).view(dtype)
 
-    def load(self, name: str, build: Callable[[], Any], arguments: int) -> Launch:
+    def load(self, name: str, build: Callable[[], Callable[..., None]], arguments: int) -> Launch:
         from numbadist._compiler.cubins import cached_cubin
 
         capability = divmod(int(self._cupy.cuda.Device().compute_capability), 10)
