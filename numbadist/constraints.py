@@ -87,7 +87,7 @@ class _Set(Constraint):
     def check(self, value: ArrayLike) -> Booleans:
         if gpu := _gpu_of(value) or _gpu_of(self):
             on_gpu = hasattr(value, "__cuda_array_interface__")
-            x = gpu.put(value if on_gpu else np.asarray(value))
+            x = gpu.put(value if on_gpu else np.asarray(value))  # type: ignore[arg-type]
         else:
             x = self._host_array(value)
         if self.event_dim and x.ndim < self.event_dim:

@@ -186,7 +186,7 @@ class Calls:
         room = backend.empty(target.shape, target.dtype) if apart else target
         operands = Operands(values, target.shape, precision, backend)
         _delivered(self._compute_values(quantity, operands, room), target, backend)
-        return out
+        return out  # type: ignore[return-value]
 
     def _differentiate(self, quantity: str, x: object) -> Gradient:
         """The partial derivatives of a log density or a log tail."""

@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numbadist._engine.operation import Operation
 from numbadist._rng.layout import Call
 
 Shape = tuple[int, ...]
-Array: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
 """A NumPy array on the CPU, a CuPy array on a GPU."""
 Operand: TypeAlias = Array | complex | np.number
 """An array, or one number that stands for every element."""

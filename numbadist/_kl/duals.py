@@ -31,7 +31,7 @@ class Dual:
 
     __array_ufunc__ = None
 
-    def __init__(self, value: Array, partials: dict[Hashable, Any] | None = None) -> None:
+    def __init__(self, value: Any, partials: dict[Hashable, Any] | None = None) -> None:
         self.value, self.partials = value, partials or {}
 
     def __add__(self, other: Number) -> Dual:

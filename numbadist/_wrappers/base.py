@@ -298,7 +298,7 @@ class Wrapper(Distribution):
                 return part
             out = self._backend.empty(shape, dtype) if out is None else out
             assign(out if piece is None else out[piece], part)
-        return out
+        return out  # type: ignore[return-value]
 
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
         d, x, _ = self._received(operands)

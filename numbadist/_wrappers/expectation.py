@@ -60,7 +60,7 @@ def expectations(d: Distribution, integrands: Integrands, zeros: Array) -> Array
     """
     if d._kind is int:
         runs = likely_points(d, zeros[None])
-        return sum(weighted(d.prob(k), integrands(k)[0]).sum(0) for k in runs)
+        return sum(weighted(d.prob(k), integrands(k)[0]).sum(0) for k in runs)  # type: ignore[return-value]
     if d.support.is_discrete:
         raise NoConvergence("the points of its support are not known")
     return _integral(d, integrands, zeros[None])

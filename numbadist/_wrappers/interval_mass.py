@@ -124,7 +124,7 @@ def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Arra
 def _rows_with(d: Distribution, wanted: Array, *columns: Array) -> tuple[Array, list[Array]]:
     """A batch cannot be indexed through the public interface, so whole rows are redone."""
     rows = wanted[None].any(tuple(range(-len(d.batch_shape), 0)))
-    return rows, [np.broadcast_to(column, wanted.shape)[None][rows] for column in columns]
+    return rows, [np.broadcast_to(column, wanted.shape)[None][rows] for column in columns]  # type: ignore[return-value]
 
 
 def log_mass(d: Distribution, start: Edge, stop: Edge) -> Array:

@@ -221,7 +221,7 @@ class MixtureSameFamily(UnivariateWrapper):
     # Draws
 
     def _for_each_element(self, d: Distribution, flags: Array) -> Array:
-        return flags if d is self.mixture_distribution else flags.any(-1)
+        return flags if d is self.mixture_distribution else flags.any(-1)  # type: ignore[return-value]
 
     @property
     def _pools_by_rank(self) -> bool:

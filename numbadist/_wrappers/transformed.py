@@ -175,7 +175,7 @@ class TransformedDistribution(Pushforward):
             each = self._marginals
             gained = each._guarded(
                 "entropy",
-                lambda: each._base_expect(each._stretch, lambda _: _ROUNDING),
+                lambda: each._base_expect(each._stretch, lambda _: _ROUNDING),  # type: ignore[arg-type, return-value]
             )
         return inner + sum_rightmost(gained, gained.ndim - len(self._batch_shape))
 

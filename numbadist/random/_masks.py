@@ -42,7 +42,7 @@ def packed_mask(law: Univariate, shape: Shape, key: Key, out: Out) -> Array:
         backend.map(step, (*inputs, part), part.shape, (k0, k1, number, start))
         with backend.selected():
             packed[start // 8 : (start + piece + 7) // 8] = np.packbits(part)
-    return packed if out is None else out
+    return packed if out is None else out  # type: ignore[return-value]
 
 
 def choose(mask: ArrayLike, count: int, key: Key, device: Device) -> tuple[Array, Array]:

@@ -231,7 +231,7 @@ class _Piecewise(_Combination):
         terms = [t.log_abs_det_jacobian(a, b) for t, a, b in triples]
         axis, batch_ndim = self.dim % x.ndim, x.ndim - self.domain.event_dim
         if axis >= batch_ndim:
-            return sum(sum_rightmost(term, term.ndim - batch_ndim) for term in terms)
+            return sum(sum_rightmost(term, term.ndim - batch_ndim) for term in terms)  # type: ignore[return-value]
         kept = batch_ndim - isinstance(self, StackTransform)
         return self._join([sum_rightmost(term, term.ndim - kept) for term in terms], axis)
 

@@ -200,7 +200,7 @@ class Multivariate(Parametric):
         return drawn * trailing(self._valid_in(piece, streams.backend), len(self._event_shape))
 
     def _valid_in(self, piece: Piece, backend: Backend) -> Array:
-        return backend.put(cut(self._validity, self._law.axes, piece))
+        return backend.put(cut(self._validity, self._law.axes, piece))  # type: ignore[arg-type]
 
     def _differentiable_draws(
         self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None

@@ -70,7 +70,7 @@ def shape_of(piece: Piece) -> Shape:
 def cut(array: Array, axes: int, piece: Piece) -> Array:
     """The piece of an array whose first `axes` axes broadcast to the array of events."""
     parts = zip(piece[len(piece) - axes :], array.shape, strict=False)
-    return array[(*[slice(None) if length == 1 else part for part, length in parts], ...)]
+    return array[(*[slice(None) if length == 1 else part for part, length in parts], ...)]  # type: ignore[arg-type]
 
 
 def work_through(

@@ -59,7 +59,7 @@ class CovarianceLaw(EventLaw):
         else:
             yield Rule(name, "symmetric", symmetric_entries(matrix))
             factor = self.whitener if name == "precision_matrix" else self.scale_tril
-            yield Rule(name, "positive definite", (diagonal(factor) > 0).all(axis=-1))
+            yield Rule(name, "positive definite", (diagonal(factor) > 0).all(axis=-1))  # type: ignore[arg-type]
 
     @constant
     def scale_tril(self) -> Array:

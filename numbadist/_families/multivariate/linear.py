@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -113,14 +114,14 @@ def is_definite(symmetric: Array) -> Array:
     """Whether each of a stack of matrices, known to be symmetric, has a Cholesky factor."""
     by_lapack = symmetric.shape[-1] > _SMALL_FACTOR and isinstance(symmetric, np.ndarray)
     factor = _factor_each(symmetric) if by_lapack else symmetric_cholesky(symmetric)
-    return (diagonal(factor) > 0).all(axis=-1)
+    return (diagonal(factor) > 0).all(axis=-1)  # type: ignore[return-value]
 
 
 def lower_inverse(lower: Array) -> Array:
     """LU finds no pivot to swap in an upper triangle, so this is plain back substitution."""
     if not lower.size:
         return lower.copy()
-    usable = np.isfinite(lower).all(axis=(-2, -1)) & (diagonal(lower) > 0).all(axis=-1)
+    usable: Any = np.isfinite(lower).all(axis=(-2, -1)) & (diagonal(lower) > 0).all(axis=-1)
     usable = usable[..., None, None]
     upper = transposed(np.where(usable, np.tril(lower), _identity_like(lower)))
     return np.where(usable, transposed(np.linalg.inv(upper)), np.nan).copy(order="C")

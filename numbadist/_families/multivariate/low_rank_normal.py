@@ -172,7 +172,7 @@ class LowRankLaw(EventLaw):
         batch = np.broadcast_shapes(self.cov_factor.shape[:-2], self.root.shape[:-1])
         halves = transposed(self.cov_factor), self.identity * self.root[..., None]
         stacked = [np.broadcast_to(half, batch + half.shape[-2:]) for half in halves]
-        lower = transposed(np.linalg.qr(np.concatenate(stacked, axis=-2), mode="r"))
+        lower = transposed(np.linalg.qr(np.concatenate(stacked, axis=-2), mode="r"))  # type: ignore[arg-type]
         return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
 
 

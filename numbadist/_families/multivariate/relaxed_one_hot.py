@@ -39,7 +39,7 @@ class _Scored(NamedTuple):
     """The log softmax of logits - temperature·log x, likewise."""
     kept: Array
     """0 for a masked category with no share, which is left out, and otherwise 1."""
-    count: Array
+    count: Array  # type: ignore[assignment]
 
 
 @Kernel
