@@ -72,7 +72,9 @@ class Calls:
 
     def _require_univariate(self, quantity: str) -> None:
         if self._event_shape:
-            raise NotImplementedError(f"{self._owner} is multivariate: it has no {quantity}")
+            raise NotImplementedError(
+                f"{self._owner} is multivariate: it has no {quantity}, as univariate laws do"
+            )
 
     def _inner_axes(self, name: str) -> int:
         """How many of an argument's last axes, or last batch axes, one batch element takes in."""

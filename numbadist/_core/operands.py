@@ -47,7 +47,9 @@ def read_operands(
     array, own = as_array(x, f"{what}: x", kind)
     batch = array.shape[: max(array.ndim - len(event), 0)]
     if batch + event != array.shape:
-        raise ValueError(f"{what}: x has shape {array.shape}, but must end in {event}")
+        raise ValueError(
+            f"{what}: x must end in {event}, but its shape {array.shape} does not end in that"
+        )
     shape = broadcast(shape, batch, f"{what}: {'the batch of x' if event else 'x'}")
     values, precision = [array], wider(precision, own)
     if weights is not None:
