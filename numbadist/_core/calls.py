@@ -20,11 +20,12 @@ from numbadist._core.arrays import (
     overlaps,
     require_exact,
     require_room,
+    wider,
 )
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F64, dtype_of
 from numbadist._core.labels import Labels, labels_of, require_aligned
-from numbadist._core.operands import Layout, Operands, read_operands, require_on
+from numbadist._core.operands import Operands, require_on
 from numbadist._core.overrides import ADVICE
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign
@@ -163,11 +164,32 @@ class Calls:
     def _operands(
         self, method: str, x: object, weights: object = None, out: Array | None = None
     ) -> Operands:
-        event = self._event_shape
-        if labels := labels_of(x, "x") + labels_of(weights, "weights", -len(event)):
+        what, event, backend = f"{self._owner}.{method}: ", self._event_shape, self._backend
+        array, own = as_array(x, what + "x", self._kind)
+        batch = array.shape[: -len(event)] if event else array.shape
+        if batch + event != array.shape:
+            raise ValueError(
+                f"{what}x must end in {event}, but its shape {array.shape} does not end in that"
+            )
+        shape = broadcast(self._batch_shape, batch, what + ("the batch of x" if event else "x"))
+        values: tuple[Array, ...] = (array,)
+        precision, labels = wider(self._precision, own), labels_of(x, "x")
+        if weights is not None:
+            array, own = as_array(weights, what + "weights")
+            shape, precision = (
+                broadcast(shape, array.shape, what + "weights"),
+                wider(precision, own),
+            )
+            values += (array,)
+            labels += labels_of(weights, "weights", -len(event))
+        if labels:
             require_aligned(self._owner, self._axis_labels + labels)
-        layout = Layout(self._batch_shape, event, self._kind, self._precision, self._backend)
-        return read_operands(f"{self._owner}.{method}", layout, x, weights, out)
+        for array in values if out is None else (*values, out):
+            if backend is CPU and type(array) is not np.ndarray:
+                backend = backend_of(array)
+        if backend is not CPU:
+            values = tuple(map(backend.put, values))
+        return Operands(values, shape, precision or F64, backend)
 
     def _evaluate(self, quantity: str, x: object, out: object = None) -> Array:
         """A density, a tail or a quantile."""

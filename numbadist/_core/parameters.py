@@ -17,6 +17,8 @@ from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 
+_FEW = 32
+
 
 class Parameters(NamedTuple):
     values: tuple[Any, ...]
@@ -149,6 +151,8 @@ def _inside(value: Array | float, low: float, high: float) -> bool:
         return low <= value <= high
     if value.dtype.kind == "c":
         return _inside(value.real, low, high) and _inside(value.imag, low, high)
+    if value.size <= _FEW and isinstance(value, np.ndarray):  # a reduction takes microseconds
+        return all([low <= number <= high for number in value.ravel().tolist()])  # noqa: C419
     if not (value := compact(value)).size:
         return True
     least = python_number(value.min())

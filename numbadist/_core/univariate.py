@@ -160,8 +160,8 @@ class Univariate(Parametric):
         return super()._evaluate(quantity, x, out)
 
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
-        _, shape, precision, backend = operands
-        step, inputs = self._plan(quantity, *operands)
+        values, shape, precision, backend = operands
+        step, inputs = self._plan(quantity, values, shape, precision, backend)
         result = backend.empty(shape, precision) if out is None else out
         backend.map(step, (*inputs, result), shape)
         return result
