@@ -227,7 +227,7 @@ def fit_float32(form: Parameterization, values: tuple[Any, ...]) -> bool:
 
 
 def one_of(
-    forms: tuple[Parameterization, Parameterization], first: Any, second: Any
+    forms: tuple[Parameterization, ...], first: Any, second: Any
 ) -> tuple[Parameterization, Any]:
     """Of two forms that differ in their last parameter, the one that was given, and its value."""
     if (first is None) == (second is None):
@@ -235,3 +235,13 @@ def one_of(
         fault = "; neither was given" if first is None else ", but not both"
         raise ValueError(f"{forms[0].owner}: give either {names}{fault}")
     return (forms[0], first) if second is None else (forms[1], second)
+
+
+def one_of_several(
+    forms: tuple[Parameterization, ...], *values: object
+) -> tuple[Parameterization, object]:
+    given = [(form, value) for form, value in zip(forms, values, strict=True) if value is not None]
+    if len(given) != 1:
+        names = ", ".join(form.names[-1] for form in forms)
+        raise ValueError(f"{forms[0].owner}: give exactly one of {names}")
+    return given[0]

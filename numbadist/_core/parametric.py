@@ -5,34 +5,39 @@ from __future__ import annotations
 import math
 import typing
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from dataclasses import InitVar, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
+import numbadist.constraints as constraints
 from numbadist._core import parameters
-from numbadist._core.arg_constraints import ArgConstraints
 from numbadist._core.arrays import PRECISIONS, as_array
+from numbadist._core.declaration import parameters_of
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels, labels_of
 from numbadist._core.law import Parameterization
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_named, to_host
+from numbadist._engine.devices import Device, backend_named, to_host
 from numbadist._float_mode import default_mode
-from numbadist._rng.keys import key_of
+from numbadist._rng.keys import RngLike, key_of
 from numbadist._stored import DISTRIBUTION_VERSION, Record, load_distribution, stored_class
 
 
-def alternative(name: str) -> Any:
-    """A parameter that is computed, by the formula of its name, when the other one was given."""
+def implied(name: str) -> property:
+    """The attribute for a parameter of a kindred family, which is the summary of its name."""
+    return property(
+        lambda self: self._summary(name), doc=f"The `{name}` that the parameters imply."
+    )
 
-    def read(self: Parametric) -> Array:
-        return self.params[name] if name in self._form.names else self._summary(name)
 
-    return property(read, doc=f"The parameter `{name}`, as given or as implied.")
+class _ArgConstraints:
+    def __get__(self, instance: object, owner: type) -> dict[str, constraints.Constraint]:
+        return {name: p.constraint for name, p in parameters_of(owner).items()}
 
 
 class _UnlessLazy:
@@ -44,7 +49,21 @@ ENUMERABLE = typing.cast(bool, _UnlessLazy())
 """`has_enumerate_support` for a finite support, which with Dask may differ from chunk to chunk."""
 
 
-class Parametric(Distribution):
+if TYPE_CHECKING:
+
+    @dataclass(kw_only=True, eq=False)
+    class _Options:
+        """Tells a type checker of the keywords that end each constructor that `family` writes."""
+
+        dtype: InitVar[DTypeLike | None] = None
+        device: InitVar[Device] = None
+        rng: InitVar[RngLike] = None
+        validate_args: InitVar[bool] = True
+else:
+    _Options = object
+
+
+class Parametric(Distribution, _Options):
     """What the univariate and the multivariate families share."""
 
     _HAS_FORMULAS, has_rsample = True, True
@@ -53,15 +72,15 @@ class Parametric(Distribution):
     _params: tuple[Any, ...]
     _plain = False
     """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
-    arg_constraints = ArgConstraints()
+    arg_constraints = _ArgConstraints()
 
     def _setup(
         self,
         form: Parameterization,
         given: tuple[Any, ...],
-        dtype: Any,
-        device: Any,
-        rng: Any,
+        dtype: DTypeLike | None,
+        device: Device,
+        rng: RngLike,
         validate_args: bool,
         copy: bool = True,
     ) -> None:
@@ -105,7 +124,7 @@ class Parametric(Distribution):
         return int(self._form.domains[self._form.names.index(name)].row)
 
     @classmethod
-    def _transient(cls, form: Parameterization, given: tuple[Any, ...], device: Any) -> Self:
+    def _transient(cls, form: Parameterization, given: tuple[Any, ...], device: Device) -> Self:
         """A distribution for one draw, which checks its parameters but need not copy them."""
         self = cls.__new__(cls)
         self._setup(form, given, None, device, None, True, copy=False)

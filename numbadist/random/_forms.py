@@ -74,7 +74,7 @@ POISSON = Parameterization(poisson.LAW, {"lam": MEAN_COUNT}, owner="Generator.po
 INTEGERS = Parameterization(
     discrete_uniform.LAW, {"low": INTEGER, "high": INTEGER}, owner="Generator.integers"
 )
-CATEGORICAL = categorical.FORMS[1]
+CATEGORICAL = categorical.Categorical._FORMS[1]
 DROPOUT = Parameterization(
     bernoulli.LAW, {"keep_prob": PROBABILITY}, flags=(False,), owner="Generator.dropout_mask"
 )
@@ -96,7 +96,7 @@ NONCENTRAL_F = Parameterization(
 STANDARD_T = Parameterization(
     student_t.LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE}, owner="Generator.standard_t"
 )
-CAUCHY = cauchy.FORM
+CAUCHY = cauchy.Cauchy._FORMS[0]
 GUMBEL = Parameterization(gumbel.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.gumbel")
 LOGISTIC = Parameterization(
     logistic.LAW, {"loc": REAL, "scale": NONNEGATIVE}, owner="Generator.logistic"

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
@@ -31,16 +29,13 @@ from numbadist._math.primitives import NAN, like, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.beta import beta_shares
 from numbadist._samplers.gamma import gamma_constants
 
 LAW: Law = Law("Beta")
-FORM = Parameterization(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class Beta(GammaBased):
     """The law on [0, 1] with density xᵃ⁻¹(1 - x)ᵇ⁻¹/B(a, b): a is `concentration1`.
 
@@ -52,29 +47,10 @@ class Beta(GammaBased):
     9.709019e-123
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (1.0, 1.0)
-    concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
-
-    def __init__(
-        self,
-        concentration1: ArrayLike,
-        concentration0: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (concentration1, concentration0), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.unit_interval
-
-
-@LAW.formula
-def support(a: float, b: float) -> tuple[float, float]:
-    return 0.0, 1.0
+    concentration1: Parameter = Parameter(POSITIVE, typical=2.5)
+    concentration0: Parameter = Parameter(POSITIVE, typical=4.0)
+    support = constraints.unit_interval
+    _UNBOOSTED_FROM = (1.0, 1.0)
 
 
 @scalar

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.law import Law, Parameterization
-from numbadist._families.continuous.location_scale import (
-    LocationScale,
-    location_scale_form,
-    through_standard,
-)
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._math.elementary import (
     PI,
     half_distance,
@@ -23,15 +24,14 @@ from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("Cauchy")
-FORM: Parameterization = location_scale_form(LAW)
+declare_location_scale(LAW)
 
 
-@built_in
-class Cauchy(LocationScale):
+@family(LAW)
+class Cauchy(Univariate):
     """The law with density 1/(π·scale·(1 + z²)), where z = (x - loc)/scale.
 
     A draw is the tangent of a uniform angle. As in torch, the mean is NaN and the variance inf.
@@ -40,7 +40,9 @@ class Cauchy(LocationScale):
     0.75
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
 
 
 @LAW.formula_with(noise=(CAUCHY,))

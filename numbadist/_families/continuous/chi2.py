@@ -4,26 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._math.primitives import INF
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("Chi2")
-FORM = Parameterization(LAW, {"df": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class Chi2(GammaBased):
     """The sum of `df` squared standard normals, for any real df: `Gamma(df/2, rate=0.5)`.
 
@@ -31,23 +26,9 @@ class Chi2(GammaBased):
     -1500.0
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
-    df = parameter("df")
-
-    def __init__(
-        self,
-        df: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
+    df: Parameter = Parameter(POSITIVE, typical=5.0)
+    support = constraints.nonnegative
+    _UNBOOSTED_FROM = (2.0,)
 
     @property
     def concentration(self) -> Any:
@@ -68,11 +49,6 @@ def concentration(df: float) -> float:
 @LAW.formula
 def rate(df: float) -> float:
     return 0.5
-
-
-@LAW.formula
-def support(df: float) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @scalar

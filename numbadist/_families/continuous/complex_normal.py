@@ -6,21 +6,21 @@ import math
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import COMPLEX, POSITIVE
-from numbadist._core.law import Law, Parameterization
-from numbadist._families.continuous.location_scale import LocationScale
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import PI, log, standardize, times_exp
-from numbadist._math.primitives import INF, join_complex, like, muladd
-from numbadist._registry import built_in
+from numbadist._math.primitives import join_complex, like, muladd
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("ComplexNormal", complex, float32_safe=True)
-FORM = Parameterization(LAW, {"loc": COMPLEX, "scale": POSITIVE})
 _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 
 
-@built_in
-class ComplexNormal(LocationScale):
+@family(LAW)
+class ComplexNormal(Univariate):
     """The circular normal law on the complex plane: each part has variance scale²/2.
 
     Its density is exp(-|z|²)/(π·scale²), with z = (x - loc)/scale. It has no tail functions. As in
@@ -30,16 +30,9 @@ class ComplexNormal(LocationScale):
     dtype('complex128')
     """
 
-    _FORMS = (FORM,)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints._complex
-
-
-@LAW.formula
-def support(loc: complex, scale: float) -> tuple[float, float]:
-    return -INF, INF
+    loc: Parameter = Parameter(COMPLEX, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints._complex
 
 
 @LAW.formula_with(noise=(NORMAL, NORMAL))

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Alternative
 from numbadist._core.domains import MODERATE, Domain
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
-from numbadist._core.parametric import alternative
 from numbadist._core.univariate import Univariate
-from numbadist._families.discrete.trials import odds_forms
+from numbadist._engine.devices import Device
+from numbadist._families.discrete.trials import declare_odds
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
@@ -27,17 +27,15 @@ from numbadist._math.tilted import (
     tilted_quantile,
     tilted_variance,
 )
-from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 LAW: Law = Law("ContinuousBernoulli")
-FORMS: tuple[Parameterization, Parameterization] = odds_forms(
-    LAW, Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53), MODERATE
-)
+_INSIDE = Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53)
+declare_odds(LAW)
 
 
-@built_in
+@family(LAW)
 class ContinuousBernoulli(Univariate):
     """The law on [0, 1] whose density is in proportion to pˣ·(1 - p)¹⁻ˣ.
 
@@ -49,8 +47,9 @@ class ContinuousBernoulli(Univariate):
     0.0
     """
 
-    _FORMS = FORMS
-    probs, logits = alternative("probs"), alternative("logits")
+    probs: Alternative = Alternative(_INSIDE, default=None)
+    logits: Alternative = Alternative(MODERATE, default=None, typical=-2.0)
+    support = constraints.unit_interval
 
     def __init__(
         self,
@@ -59,21 +58,12 @@ class ContinuousBernoulli(Univariate):
         lims: tuple[float, float] = (0.499, 0.501),
         *,
         dtype: DTypeLike | None = None,
-        device: Any = None,
+        device: Device = None,
         rng: RngLike = None,
         validate_args: bool = True,
     ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
+        form, odds = one_of(self._FORMS, probs, logits)
         self._setup(form, (odds,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.unit_interval
-
-
-@LAW.formula
-def support(odds: float, is_logit: bool) -> tuple[float, float]:
-    return 0.0, 1.0
 
 
 @LAW.formula

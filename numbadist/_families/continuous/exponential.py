@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Alternative
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
-from numbadist._core.parameters import one_of
-from numbadist._core.parametric import alternative
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
-from numbadist._math.primitives import INF, where
+from numbadist._math.primitives import where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Exponential", float32_safe=True)
-FORMS: tuple[Parameterization, Parameterization] = (
-    Parameterization(LAW, {"rate": POSITIVE}, flags=(False,)),
-    Parameterization(LAW, {"scale": POSITIVE}, flags=(True,)),
-)
 
 
-@built_in
+@family(LAW)
 class Exponential(Univariate):
     """The law with density rate·exp(-rate·x) for x ≥ 0. Give `rate`, or `scale` = 1/rate.
 
@@ -38,25 +28,9 @@ class Exponential(Univariate):
     -1500.0
     """
 
-    _FORMS = FORMS
-    rate, scale = alternative("rate"), alternative("scale")
-
-    def __init__(
-        self,
-        rate: ArrayLike | None = None,
-        *,
-        scale: ArrayLike | None = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, unit = one_of(FORMS, rate, scale)
-        self._setup(form, (unit,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
+    rate: Alternative = Alternative(POSITIVE, default=None, typical=0.5)
+    scale: Alternative = Alternative(POSITIVE, default=None, kw_only=True)
+    support = constraints.nonnegative
 
 
 @LAW.formula
@@ -67,11 +41,6 @@ def rate(unit: float, is_scale: bool) -> float:
 @LAW.formula
 def scale(unit: float, is_scale: bool) -> float:
     return from_standard(1.0, unit, is_scale)
-
-
-@LAW.formula
-def support(unit: float, is_scale: bool) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))

@@ -6,15 +6,9 @@ level is a standard exponential for the first, and a standard Gumbel variate for
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
-from numbadist._core.domains import MODERATE, POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.elementary import (
@@ -37,29 +31,11 @@ from numbadist._math.elementary import (
 from numbadist._math.primitives import INF, NAN, fma, muladd, polynomial, split_exponent, where
 from numbadist._math.removable import exprel_secant
 from numbadist._math.tail import hazard_elasticity
-from numbadist._rng.keys import RngLike
 
 _log1pmx = polynomial(tables.LOG1PMX)
 
 
 class ExtremeValue(Univariate):
-    loc, scale, concentration = parameter("loc"), parameter("scale"), parameter("concentration")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        concentration: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        if concentration is None:
-            raise TypeError(f"{type(self).__name__} needs a concentration")
-        self._setup(self._FORMS[0], (loc, scale, concentration), dtype, device, rng, validate_args)
-
     @property
     def support(self) -> constraints.Constraint:
         return constraints.interval(self._summary("lower_end"), self._summary("upper_end"))
@@ -169,7 +145,7 @@ def partials(
     return times_or_zero(pull, 1.0 / base) / scale, by_scale / scale, by_xi
 
 
-def extreme_value_form(law: Law) -> Parameterization:
+def declare_extreme_value(law: Law) -> None:
     """Give a law, whose variate is the level, the formulas that the two have in common."""
 
     @law.formula
@@ -201,5 +177,3 @@ def extreme_value_form(law: Law) -> Parameterization:
         near = muladd(t - 1.0, exprel_secant(t), 1.0) * level * level
         by_xi = where(abs(t) < 1.0, near, muladd(exp(t), t - 1.0, 1.0) / xi / xi)
         return upstream, upstream * _growth(level, 1.0, xi), upstream * scale * by_xi
-
-    return Parameterization(law, {"loc": MODERATE, "scale": POSITIVE, "concentration": MODERATE})

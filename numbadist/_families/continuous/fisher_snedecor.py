@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
@@ -46,14 +43,11 @@ from numbadist._math.trigamma import (
     trigamma_excess_gap,
 )
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
 LAW: Law = Law("FisherSnedecor")
-FORM = Parameterization(LAW, {"df1": POSITIVE, "df2": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class FisherSnedecor(GammaBased):
     """The law of (`Chi2(df1)`/df1)/(`Chi2(df2)`/df2), which is how it is drawn.
 
@@ -64,29 +58,10 @@ class FisherSnedecor(GammaBased):
     2.0
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0, 2.0)
-    df1, df2 = parameter("df1"), parameter("df2")
-
-    def __init__(
-        self,
-        df1: ArrayLike,
-        df2: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df1, df2), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
-
-
-@LAW.formula
-def support(df1: float, df2: float) -> tuple[float, float]:
-    return 0.0, INF
+    df1: Parameter = Parameter(POSITIVE, typical=5.0)
+    df2: Parameter = Parameter(POSITIVE, typical=9.0)
+    support = constraints.nonnegative
+    _UNBOOSTED_FROM = (2.0, 2.0)
 
 
 @scalar

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar, scalar_named
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Function, Law, Parameterization
-from numbadist._core.parameters import one_of
-from numbadist._core.parametric import alternative
+from numbadist._core.family import family
+from numbadist._core.law import Function, Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
@@ -36,18 +32,12 @@ from numbadist._math.primitives import INF, like, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("Gamma")
-FORMS: tuple[Parameterization, Parameterization] = (
-    Parameterization(LAW, {"concentration": POSITIVE, "rate": POSITIVE}, flags=(False,)),
-    Parameterization(LAW, {"concentration": POSITIVE, "scale": POSITIVE}, flags=(True,)),
-)
 
 
-@built_in
+@family(LAW)
 class Gamma(GammaBased):
     """The law with density rateᵃ·xᵃ⁻¹·exp(-rate·x)/Γ(a) for x ≥ 0, where a is the concentration.
 
@@ -59,27 +49,11 @@ class Gamma(GammaBased):
     163.54162
     """
 
-    _FORMS, _UNBOOSTED_FROM = FORMS, (1.0,)
-    concentration = parameter("concentration")
-    rate, scale = alternative("rate"), alternative("scale")
-
-    def __init__(
-        self,
-        concentration: ArrayLike,
-        rate: ArrayLike | None = None,
-        *,
-        scale: ArrayLike | None = None,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, unit = one_of(FORMS, rate, scale)
-        self._setup(form, (concentration, unit), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
+    concentration: Parameter = Parameter(POSITIVE, typical=2.5)
+    rate: Alternative = Alternative(POSITIVE, default=None, typical=0.5)
+    scale: Alternative = Alternative(POSITIVE, default=None, kw_only=True)
+    support = constraints.nonnegative
+    _UNBOOSTED_FROM = (1.0,)
 
 
 @LAW.formula
@@ -90,11 +64,6 @@ def rate(a: float, unit: float, is_scale: bool) -> float:
 @LAW.formula
 def scale(a: float, unit: float, is_scale: bool) -> float:
     return from_standard(1.0, unit, is_scale)
-
-
-@LAW.formula
-def support(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @scalar

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import MODERATE, POSITIVE
+from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
-    extreme_value_form,
+    declare_extreme_value,
     far_density,
     level_of,
     log_of_scale,
@@ -32,7 +35,6 @@ from numbadist._math.gamma import digamma, log_gamma
 from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
 from numbadist._math.removable import exprel
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
-from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("GeneralizedExtremeValue")
@@ -46,10 +48,10 @@ def lower_end(loc: float, scale: float, xi: float) -> float:
     return where(xi > 0.0, loc - scale / xi, -INF)
 
 
-FORM = extreme_value_form(LAW)
+declare_extreme_value(LAW)
 
 
-@built_in
+@family(LAW)
 class GeneralizedExtremeValue(ExtremeValue):
     """The law whose cdf is exp(-(1 + ξz)^(-1/ξ)), for z = (x - loc)/scale and ξ = concentration.
 
@@ -61,7 +63,9 @@ class GeneralizedExtremeValue(ExtremeValue):
     -0.25
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(MODERATE, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    concentration: Parameter = Parameter(MODERATE, default=None, typical=0.2)
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))

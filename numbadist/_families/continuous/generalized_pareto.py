@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import MODERATE, POSITIVE
+from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
-    extreme_value_form,
+    declare_extreme_value,
     far_density,
     level_of,
     log_of_scale,
@@ -17,7 +20,6 @@ from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("GeneralizedPareto")
@@ -33,10 +35,10 @@ def closed_ends() -> tuple[bool, bool]:
     return True, False
 
 
-FORM = extreme_value_form(LAW)
+declare_extreme_value(LAW)
 
 
-@built_in
+@family(LAW)
 class GeneralizedPareto(ExtremeValue):
     """The law whose sf is (1 + ξz)^(-1/ξ), for z = (x - loc)/scale ≥ 0 and ξ = concentration.
 
@@ -48,7 +50,9 @@ class GeneralizedPareto(ExtremeValue):
     0.25
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(MODERATE, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    concentration: Parameter = Parameter(MODERATE, default=None, typical=0.2)
     log_survival_function = ExtremeValue.log_sf  # torch's name
 
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
-    LocationScale,
-    location_scale_form,
+    declare_location_scale,
     log_of_scale,
     through_standard,
 )
@@ -23,16 +27,15 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.primitives import muladd, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
-from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Gumbel")
-FORM = location_scale_form(LAW)
+declare_location_scale(LAW)
 CROSS_INFORMATION, SCALE_INFORMATION = EULER - 1, PI**2 / 6 + (1 - EULER) ** 2
 
 
-@built_in
-class Gumbel(LocationScale):
+@family(LAW)
+class Gumbel(Univariate):
     """The law of maxima whose cdf is exp(-exp(-z)), where z = (x - loc)/scale.
 
     A standard draw is minus the log of an exponential.
@@ -41,7 +44,9 @@ class Gumbel(LocationScale):
     -900.0
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import cauchy
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
+from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._math.elementary import PI, log, maximum, minimum
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
-from numbadist._registry import built_in
 from numbadist._rng.noise import CAUCHY
 
 LAW: Law = Law("HalfCauchy")
-FORM = half_line_form(LAW)
+declare_half_line(LAW)
 
 
-@built_in
-class HalfCauchy(HalfLine):
+@family(LAW)
+class HalfCauchy(Univariate):
     """The absolute value of `Cauchy(0, scale)`. Its mean and variance are infinite.
 
     >>> float(HalfCauchy(3.0).icdf(0.5).round(12))
     3.0
     """
 
-    _FORMS = (FORM,)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.nonnegative
 
 
 @LAW.formula_with(noise=(CAUCHY,))

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
+from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, exp, log, maximum
 from numbadist._math.normal import (
     normal_half_width,
@@ -16,22 +21,22 @@ from numbadist._math.normal import (
 from numbadist._math.primitives import sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("HalfNormal")
-FORM = half_line_form(LAW)
+declare_half_line(LAW)
 
 
-@built_in
-class HalfNormal(HalfLine):
+@family(LAW)
+class HalfNormal(Univariate):
     """The absolute value of `Normal(0, scale)`.
 
     >>> float(HalfNormal(1.0).cdf(1.0).round(4))
     0.6827
     """
 
-    _FORMS = (FORM,)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.nonnegative
 
 
 @LAW.formula_with(noise=(NORMAL,))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import HUGE, exp, exp_over, finite_positive, log
@@ -27,15 +24,12 @@ from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
 LAW: Law = Law("InverseGamma")
-FORM = Parameterization(LAW, {"concentration": POSITIVE, "rate": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class InverseGamma(GammaBased):
     """The reciprocal of `Gamma(concentration, rate)`, so the rate is this law's scale.
 
@@ -46,29 +40,10 @@ class InverseGamma(GammaBased):
     2.0
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (1.0,)
-    concentration, rate = parameter("concentration"), parameter("rate")
-
-    def __init__(
-        self,
-        concentration: ArrayLike,
-        rate: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (concentration, rate), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive
-
-
-@LAW.formula
-def support(a: float, rate: float) -> tuple[float, float]:
-    return 0.0, INF
+    concentration: Parameter = Parameter(POSITIVE, typical=3.5)
+    rate: Parameter = Parameter(POSITIVE, typical=2.0)
+    support = constraints.positive
+    _UNBOOSTED_FROM = (1.0,)
 
 
 @scalar

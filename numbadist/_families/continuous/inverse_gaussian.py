@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     HUGE,
@@ -39,15 +36,12 @@ from numbadist._math.removable import logrel
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM
 
 LAW: Law = Law("InverseGaussian")
-FORM = Parameterization(LAW, {"loc": POSITIVE, "concentration": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class InverseGaussian(Univariate):
     """The law on x > 0 with density √(λ/2πx³)·exp(-λ(x - μ)²/2μ²x).
 
@@ -58,29 +52,9 @@ class InverseGaussian(Univariate):
     2.0
     """
 
-    _FORMS = (FORM,)
-    loc, concentration = parameter("loc"), parameter("concentration")
-
-    def __init__(
-        self,
-        loc: ArrayLike,
-        concentration: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, concentration), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive
-
-
-@LAW.formula
-def support(mu: float, lam: float) -> tuple[float, float]:
-    return 0.0, INF
+    loc: Parameter = Parameter(POSITIVE, typical=1.5)
+    concentration: Parameter = Parameter(POSITIVE, typical=2.0)
+    support = constraints.positive
 
 
 @scalar

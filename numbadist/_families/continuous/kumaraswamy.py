@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math import tables
 from numbadist._math.beta import digamma_gap, log_beta
@@ -39,16 +36,13 @@ from numbadist._math.removable import exprel, exprel_secant
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Kumaraswamy")
-FORM = Parameterization(LAW, {"concentration1": POSITIVE, "concentration0": POSITIVE})
 _harmonic = polynomial(tables.HARMONIC)
 
 
-@built_in
+@family(LAW)
 class Kumaraswamy(Univariate):
     """The law on [0, 1] whose sf is (1 - xᵃ)ᵇ, for a = `concentration1` and b = `concentration0`.
 
@@ -60,29 +54,9 @@ class Kumaraswamy(Univariate):
     0.421875
     """
 
-    _FORMS = (FORM,)
-    concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
-
-    def __init__(
-        self,
-        concentration1: ArrayLike,
-        concentration0: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (concentration1, concentration0), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.unit_interval
-
-
-@LAW.formula
-def support(a: float, b: float) -> tuple[float, float]:
-    return 0.0, 1.0
+    concentration1: Parameter = Parameter(POSITIVE, typical=2.5)
+    concentration0: Parameter = Parameter(POSITIVE, typical=3.5)
+    support = constraints.unit_interval
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,), float32_safe=True)

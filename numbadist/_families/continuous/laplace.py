@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import (
-    LocationScale,
-    location_scale_form,
-    through_standard,
-)
+from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._math.elementary import log, minimum, standardize, standardize_quickly, times_exp
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Laplace", float32_safe=True)
-FORM = location_scale_form(LAW)
+declare_location_scale(LAW)
 _SQRT_2 = math.sqrt(2)
 
 
-@built_in
-class Laplace(LocationScale):
+@family(LAW)
+class Laplace(Univariate):
     """The double exponential law, with density exp(-|x - loc|/scale)/(2·scale).
 
     A draw is an exponential with a random sign. At x = loc, the gradients for `loc` and x are 0.
@@ -32,7 +32,9 @@ class Laplace(LocationScale):
     0.5
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
 
 
 @LAW.formula_with(noise=(LAPLACE,))

@@ -4,37 +4,30 @@ from __future__ import annotations
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
-from numbadist._families.continuous.location_scale import LocationScale
 from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, log, times_exp
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
-from numbadist._registry import built_in
 
 LAW: Law = Law("LogNormal")
-FORM = Parameterization(LAW, {"loc": REAL, "scale": POSITIVE})
 
 
-@built_in
-class LogNormal(LocationScale):
+@family(LAW)
+class LogNormal(Univariate):
     """The exponential of `Normal(loc, scale)`.
 
     >>> float(LogNormal(0.0, 2.0).cdf(1.0))
     0.5
     """
 
-    _FORMS = (FORM,)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive
-
-
-@LAW.formula
-def support(loc: float, scale: float) -> tuple[float, float]:
-    return 0.0, INF
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=0.7)
+    support = constraints.positive
 
 
 LAW.formulas["variate"] = normal.LAW.formulas["variate"]._replace(float32_safe=False)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
-    LocationScale,
-    location_scale_form,
+    declare_location_scale,
     log_of_scale,
     through_standard,
 )
@@ -13,16 +17,15 @@ from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardiz
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("Logistic")
-FORM = location_scale_form(LAW)
+declare_location_scale(LAW)
 LOC_INFORMATION, SCALE_INFORMATION = 1 / 3, (3 + PI**2) / 9
 
 
-@built_in
-class Logistic(LocationScale):
+@family(LAW)
+class Logistic(Univariate):
     """The law whose cdf is 1/(1 + exp(-z)), where z = (x - loc)/scale.
 
     Draws invert the tail from an exponential with a random sign, so both tails reach as far.
@@ -31,7 +34,9 @@ class Logistic(LocationScale):
     0.5
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
 
 
 @LAW.formula_with(noise=(LAPLACE,))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.elementary import LOG_2, TINY, exp_over, log
@@ -22,16 +19,13 @@ from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.gamma import gamma_constants
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
 LAW: Law = Law("NoncentralChi2")
-FORM = Parameterization(LAW, {"df": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
-@built_in
+@family(LAW)
 class NoncentralChi2(GammaBased):
     """The sum of `df` squared unit normals whose squared means add up to `noncentrality`.
 
@@ -43,24 +37,10 @@ class NoncentralChi2(GammaBased):
     7.0
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
-    df, noncentrality = parameter("df"), parameter("noncentrality")
-
-    def __init__(
-        self,
-        df: ArrayLike,
-        noncentrality: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df, noncentrality), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
+    df: Parameter = Parameter(POSITIVE, typical=3.0)
+    noncentrality: Parameter = Parameter(MEAN_COUNT, typical=4.0)
+    support = constraints.nonnegative
+    _UNBOOSTED_FROM = (2.0,)
 
 
 @scalar
@@ -110,11 +90,6 @@ def _known(x: float, df: float, noncentrality: float) -> tuple[Root, Shapes]:
 @scalar
 def _shapes(df: float, noncentrality: float) -> Shapes:
     return 0.5 * df, INF, 0.5 * noncentrality
-
-
-@LAW.formula
-def support(df: float, noncentrality: float) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @scalar

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
@@ -23,15 +22,12 @@ from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.noncentral import NONCENTRAL_NOISE, noncentral_gamma
 
 LAW: Law = Law("NoncentralF")
-FORM = Parameterization(LAW, {"df1": POSITIVE, "df2": POSITIVE, "noncentrality": MEAN_COUNT})
 
 
-@built_in
+@family(LAW)
 class NoncentralF(GammaBased):
     """The law of (`NoncentralChi2(df1, noncentrality)`/df1)/(`Chi2(df2)`/df2), drawn as that.
 
@@ -42,25 +38,11 @@ class NoncentralF(GammaBased):
     5.0
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0, 2.0)
-    df1, df2, noncentrality = parameter("df1"), parameter("df2"), parameter("noncentrality")
-
-    def __init__(
-        self,
-        df1: ArrayLike,
-        df2: ArrayLike,
-        noncentrality: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df1, df2, noncentrality), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
+    df1: Parameter = Parameter(POSITIVE, typical=3.0)
+    df2: Parameter = Parameter(POSITIVE, typical=9.0)
+    noncentrality: Parameter = Parameter(MEAN_COUNT, typical=4.0)
+    support = constraints.nonnegative
+    _UNBOOSTED_FROM = (2.0, 2.0)
 
 
 @scalar
@@ -116,11 +98,6 @@ def _shapes(df1: float, df2: float, noncentrality: float) -> Shapes:
 @scalar
 def _known(x: float, df1: float, df2: float, noncentrality: float) -> tuple[Root, Shapes]:
     return times_ratio((x, log(x)), df1, df2), _shapes(df1, df2, noncentrality)
-
-
-@LAW.formula
-def support(df1: float, df2: float, noncentrality: float) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @scalar

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
+from numbadist._core.domains import POSITIVE, REAL
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import (
-    LocationScale,
-    location_scale_form,
-    through_standard,
-)
+from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
     SQRT_2PI,
@@ -27,15 +28,14 @@ from numbadist._math.normal import (
 )
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
-from numbadist._registry import built_in
 from numbadist._rng.noise import NORMAL
 
 LAW: Law = Law("Normal", float32_safe=True)
-FORM = location_scale_form(LAW)
+declare_location_scale(LAW)
 
 
-@built_in
-class Normal(LocationScale):
+@family(LAW)
+class Normal(Univariate):
     """The normal law with mean `loc` and standard deviation `scale`.
 
     Its density is exp(-z²/2)/(scale·√2π), with z = (x - loc)/scale. Draws are by the transform of
@@ -45,7 +45,9 @@ class Normal(LocationScale):
     -2817.736604
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
 
     probs = Distribution.prob  # Paddle's name
 

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Pareto")
-FORM = Parameterization(LAW, {"scale": POSITIVE, "alpha": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class Pareto(Univariate):
     """The law on x ≥ scale whose sf is (scale/x)^alpha. Draws invert that.
 
@@ -35,20 +29,8 @@ class Pareto(Univariate):
     1.5
     """
 
-    _FORMS = (FORM,)
-    scale, alpha = parameter("scale"), parameter("alpha")
-
-    def __init__(
-        self,
-        scale: ArrayLike,
-        alpha: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (scale, alpha), dtype, device, rng, validate_args)
+    scale: Parameter = Parameter(POSITIVE, typical=2.0)
+    alpha: Parameter = Parameter(POSITIVE, typical=3.5)
 
     @property
     def support(self) -> constraints.Constraint:

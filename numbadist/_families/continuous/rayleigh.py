@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._families.continuous.location_scale import HalfLine, half_line_form, through_ratio
+from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Rayleigh")
-FORM = half_line_form(LAW)
+declare_half_line(LAW)
 
 
-@built_in
-class Rayleigh(HalfLine):
+@family(LAW)
+class Rayleigh(Univariate):
     """The length of a pair of normals: its sf is exp(-z²/2), where z = x/scale. Draws invert that.
 
     >>> float(Rayleigh(2.0).log_sf(200.0))
     -5000.0
     """
 
-    _FORMS = (FORM,)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.nonnegative
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))

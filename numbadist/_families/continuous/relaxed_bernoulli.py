@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import EXTENDED_REAL, POSITIVE, PROBABILITY
-from numbadist._core.law import Law, Parameterization
-from numbadist._core.parameters import one_of
-from numbadist._core.parametric import alternative
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.logistic import LOC_INFORMATION, SCALE_INFORMATION
 from numbadist._math.elementary import (
@@ -46,22 +41,16 @@ from numbadist._math.quadrature import trapezoid
 from numbadist._math.removable import exprel
 from numbadist._math.rounding import SMALLEST_SINGLE
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import LAPLACE
 
 LAW: Law = Law("RelaxedBernoulli")
-FORMS: tuple[Parameterization, Parameterization] = (
-    Parameterization(LAW, {"temperature": POSITIVE, "probs": PROBABILITY}, flags=(False,)),
-    Parameterization(LAW, {"temperature": POSITIVE, "logits": EXTENDED_REAL}, flags=(True,)),
-)
 # The logistic density is below rounding error past the first, and below every float's square
 # past the second.
 _BULK, _REACH = 45.0, 1600.0
 _STEP = 0.375
 
 
-@built_in
+@family(LAW)
 class RelaxedBernoulli(Univariate):
     """The law of σ((logits + L)/temperature), for a standard logistic L and its cdf σ.
 
@@ -74,27 +63,10 @@ class RelaxedBernoulli(Univariate):
     0.25
     """
 
-    _FORMS = FORMS
-    temperature = parameter("temperature")
-    probs, logits = alternative("probs"), alternative("logits")
-
-    def __init__(
-        self,
-        temperature: ArrayLike,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
-        self._setup(form, (temperature, odds), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.unit_interval
+    temperature: Parameter = Parameter(POSITIVE, typical=0.7)
+    probs: Alternative = Alternative(PROBABILITY, default=None)
+    logits: Alternative = Alternative(EXTENDED_REAL, default=None, typical=1.0)
+    support = constraints.unit_interval
 
 
 @LAW.formula
@@ -105,11 +77,6 @@ def probs(temperature: float, odds: float, is_logit: bool) -> float:
 @LAW.formula
 def logits(temperature: float, odds: float, is_logit: bool) -> float:
     return logit(odds)
-
-
-@LAW.formula
-def support(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
-    return 0.0, 1.0
 
 
 @scalar

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._math.beta import (
     Shares,
@@ -48,16 +46,13 @@ from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, w
 from numbadist._math.tail import Tail, TailGradient, tail_probability
 from numbadist._math.tail_slopes import carried_to
 from numbadist._math.trigamma import trigamma_bend_gap
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL
 from numbadist._samplers.gamma import gamma_constants
 
 LAW: Law = Law("StudentT")
-FORM = Parameterization(LAW, {"df": POSITIVE, "loc": REAL, "scale": POSITIVE})
 
 
-@built_in
+@family(LAW)
 class StudentT(GammaBased):
     """The law with density proportional to (1 + z²/df)^(-(df + 1)/2), where z = (x - loc)/scale.
 
@@ -68,30 +63,11 @@ class StudentT(GammaBased):
     -1014.135166
     """
 
-    _FORMS, _UNBOOSTED_FROM = (FORM,), (2.0,)
-    df, loc, scale = parameter("df"), parameter("loc"), parameter("scale")
-
-    def __init__(
-        self,
-        df: ArrayLike,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df, loc, scale), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real
-
-
-@LAW.formula
-def support(df: float, loc: float, scale: float) -> tuple[float, float]:
-    return -INF, INF
+    df: Parameter = Parameter(POSITIVE, typical=5.0)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    support = constraints.real
+    _UNBOOSTED_FROM = (2.0,)
 
 
 @scalar

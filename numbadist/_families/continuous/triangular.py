@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import (
     EPSILON,
@@ -25,8 +24,6 @@ from numbadist._math.elementary import (
 from numbadist._math.primitives import NAN, muladd, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 
@@ -38,10 +35,9 @@ LAW: Law = Law("Triangular")
 ORDER = Relation(
     "the parameters must have low ≤ peak ≤ high and low < high", _ordered, scalar(_ordered)
 )
-FORM = Parameterization(LAW, {"low": MODERATE, "peak": MODERATE, "high": MODERATE}, relation=ORDER)
 
 
-@built_in
+@family(LAW, relation=ORDER)
 class Triangular(Univariate):
     """The law whose density rises in a line from `low` to `peak`, and falls in a line to `high`.
 
@@ -52,21 +48,9 @@ class Triangular(Univariate):
     0.25
     """
 
-    _FORMS = (FORM,)
-    low, peak, high = parameter("low"), parameter("peak"), parameter("high")
-
-    def __init__(
-        self,
-        low: ArrayLike,
-        peak: ArrayLike,
-        high: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (low, peak, high), dtype, device, rng, validate_args)
+    low: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=-1.0)
+    peak: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=0.3)
+    high: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=2.0)
 
     @property
     def support(self) -> constraints.Constraint:

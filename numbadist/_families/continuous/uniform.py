@@ -5,19 +5,17 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import Distribution, parameter
+from numbadist._core.declaration import Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import MODERATE, Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 
@@ -26,15 +24,10 @@ def _ordered(low: Any, high: Any) -> Any:
 
 
 LAW: Law = Law("Uniform", float32_safe=True)
-FORM = Parameterization(
-    LAW,
-    {"low": MODERATE, "high": MODERATE},
-    relation=Relation("low must be less than high", _ordered, scalar(_ordered)),
-)
 _SQRT_12 = math.sqrt(12)
 
 
-@built_in
+@family(LAW, relation=Relation("low must be less than high", _ordered, scalar(_ordered)))
 class Uniform(Univariate):
     """The uniform law. Draws lie in [low, high); the density 1/(high - low) holds at both ends.
 
@@ -44,20 +37,8 @@ class Uniform(Univariate):
     0.25
     """
 
-    _FORMS = (FORM,)
-    low, high = parameter("low"), parameter("high")
-
-    def __init__(
-        self,
-        low: ArrayLike,
-        high: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (low, high), dtype, device, rng, validate_args)
+    low: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=-1.0)
+    high: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=2.0)
 
     @property
     def support(self) -> constraints.Constraint:

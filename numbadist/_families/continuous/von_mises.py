@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, NONNEGATIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.normal import normal_quantile
-from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
+from numbadist._math.primitives import NAN, muladd, sqrt, where
 from numbadist._math.quadrature import gauss_legendre
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.tail import Tail, TailGradient
@@ -29,20 +26,17 @@ from numbadist._math.trigonometry import (
     sin_cos_pi,
     to_half_turn,
 )
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import CAUCHY, UNIFORM
 from numbadist._rng.xoroshiro import Stream
 
 LAW: Law = Law("VonMises")
-FORM = Parameterization(LAW, {"loc": MODERATE, "concentration": NONNEGATIVE})
 # A tail's integral stops where the log density has fallen this far.
 _DEPTH = 38.0
 Angles = tuple[float, float]
 """A draw, and its angle from `loc`, whose digits the draw loses if the law is narrow."""
 
 
-@built_in
+@family(LAW)
 class VonMises(Univariate):
     """The law of an angle with density exp(κ·cos(x - loc))/(2π·I₀(κ)), where κ = concentration.
 
@@ -55,32 +49,10 @@ class VonMises(Univariate):
     0.932999156141
     """
 
-    _FORMS = (FORM,)
+    loc: Parameter = Parameter(MODERATE, default=0.0, typical=0.1)
+    concentration: Parameter = Parameter(NONNEGATIVE, default=None, typical=4.0)
+    support = constraints.real
     _PERIODIC = True
-    loc, concentration = parameter("loc"), parameter("concentration")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        concentration: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        if concentration is None:
-            raise TypeError(f"{type(self).__name__} needs a concentration")
-        self._setup(FORM, (loc, concentration), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real
-
-
-@LAW.formula
-def support(loc: float, kappa: float) -> tuple[float, float]:
-    return -INF, INF
 
 
 @LAW.formula

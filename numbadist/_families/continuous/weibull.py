@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION
 from numbadist._families.continuous.location_scale import through_ratio
@@ -28,19 +25,16 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import log_factorial
-from numbadist._math.primitives import INF, muladd, polynomial, sqrt, where
+from numbadist._math.primitives import muladd, polynomial, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL
 
 LAW: Law = Law("Weibull")
-FORM = Parameterization(LAW, {"scale": POSITIVE, "concentration": POSITIVE})
 _log_gamma_gap = polynomial(tables.LOG_GAMMA_GAP)
 
 
-@built_in
+@family(LAW)
 class Weibull(Univariate):
     """The law on x ≥ 0 whose sf is exp(-(x/scale)ᵏ), with k the concentration. Draws invert that.
 
@@ -48,29 +42,9 @@ class Weibull(Univariate):
     -921.034037
     """
 
-    _FORMS = (FORM,)
-    scale, concentration = parameter("scale"), parameter("concentration")
-
-    def __init__(
-        self,
-        scale: ArrayLike,
-        concentration: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (scale, concentration), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative
-
-
-@LAW.formula
-def support(scale: float, k: float) -> tuple[float, float]:
-    return 0.0, INF
+    scale: Parameter = Parameter(POSITIVE, typical=2.0)
+    concentration: Parameter = Parameter(POSITIVE, typical=1.7)
+    support = constraints.nonnegative
 
 
 @LAW.formula_with(noise=(EXPONENTIAL,))

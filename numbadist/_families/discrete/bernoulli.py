@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Alternative
+from numbadist._core.discrete import Discrete
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
-from numbadist._families.discrete.trials import Trials, odds_forms
+from numbadist._families.discrete.trials import declare_odds
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
 from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import TailGradient
-from numbadist._registry import built_in
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bernoulli import falls_below, is_decided
 
 LAW: Law = Law("Bernoulli", int, float32_safe=True)
-FORMS: tuple[Parameterization, Parameterization] = odds_forms(LAW, PROBABILITY, EXTENDED_REAL)
+declare_odds(LAW)
 
 
-@built_in
-class Bernoulli(Trials):
+@family(LAW)
+class Bernoulli(Discrete):
     """1 with probability `probs`, and otherwise 0. Give `probs`, or `logits` = log(p/(1 - p)).
 
     Probabilities are never clamped, and draws are exact however small either one is. As in torch,
@@ -32,20 +34,13 @@ class Bernoulli(Trials):
     -1000.0
     """
 
-    _FORMS = FORMS
+    probs: Alternative = Alternative(PROBABILITY, default=None, typical=0.3)
+    logits: Alternative = Alternative(EXTENDED_REAL, default=None)
+    support = constraints.boolean
     has_enumerate_support = ENUMERABLE
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.boolean
 
     def _draw_range(self) -> tuple[int, int]:
         return 0, 1
-
-
-@LAW.formula
-def support(odds: float, is_logit: bool) -> tuple[float, float]:
-    return 0.0, 1.0
 
 
 @LAW.formula

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.binomial import binomial_mode
 from numbadist._families.discrete.counts import (
@@ -45,8 +43,6 @@ from numbadist._math.masses import (
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
 from numbadist._samplers.beta import beta_shares
@@ -69,14 +65,9 @@ def _has_count(a: float, b: float, n: int) -> bool:
 
 
 LAW: Law = Law("BetaBinomial", int)
-FORM = Parameterization(
-    LAW,
-    {"concentration1": POSITIVE, "concentration0": POSITIVE, "total_count": COUNT},
-    relation=count_rule(_has_count),
-)
 
 
-@built_in
+@family(LAW, relation=count_rule(_has_count))
 class BetaBinomial(Counts):
     """The successes in n = `total_count` trials that share one chance, drawn from Beta(a, b).
 
@@ -88,24 +79,10 @@ class BetaBinomial(Counts):
     2.0
     """
 
-    _FORMS = (FORM,)
+    concentration1: Parameter = Parameter(POSITIVE, typical=2.5)
+    concentration0: Parameter = Parameter(POSITIVE, typical=3.5)
+    total_count: Parameter = Parameter(COUNT, default=1, typical=50)
     has_enumerate_support = ENUMERABLE
-    concentration1, concentration0 = parameter("concentration1"), parameter("concentration0")
-    total_count = parameter("total_count")
-
-    def __init__(
-        self,
-        concentration1: ArrayLike,
-        concentration0: ArrayLike,
-        total_count: ArrayLike = 1,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        given = concentration1, concentration0, total_count
-        self._setup(FORM, given, dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

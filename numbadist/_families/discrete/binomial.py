@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
-from numbadist._core.law import Law, Parameterization
-from numbadist._core.parameters import one_of
-from numbadist._core.parametric import ENUMERABLE, alternative
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete import bernoulli
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -45,8 +43,6 @@ from numbadist._math.small_logit import even_excess, even_mass, even_tail, is_ne
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.binomial import (
@@ -73,17 +69,9 @@ def _has_count(n: int, odds: float, is_logit: bool) -> bool:
 
 LAW: Law = Law("Binomial", int)
 _RULE = count_rule(_has_count)
-FORMS: tuple[Parameterization, Parameterization] = (
-    Parameterization(
-        LAW, {"total_count": COUNT, "probs": PROBABILITY}, flags=(False,), relation=_RULE
-    ),
-    Parameterization(
-        LAW, {"total_count": COUNT, "logits": EXTENDED_REAL}, flags=(True,), relation=_RULE
-    ),
-)
 
 
-@built_in
+@family(LAW, relation=_RULE)
 class Binomial(Counts):
     """The successes in n = `total_count` trials: the mass at k is C(n, k)·pᵏ(1 - p)ⁿ⁻ᵏ.
 
@@ -95,24 +83,10 @@ class Binomial(Counts):
     5.0
     """
 
-    _FORMS = FORMS
+    total_count: Parameter = Parameter(COUNT, default=1, typical=100)
+    probs: Alternative = Alternative(PROBABILITY, default=None, typical=0.3)
+    logits: Alternative = Alternative(EXTENDED_REAL, default=None)
     has_enumerate_support = ENUMERABLE
-    total_count = parameter("total_count")
-    probs, logits = alternative("probs"), alternative("logits")
-
-    def __init__(
-        self,
-        total_count: ArrayLike = 1,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
-        self._setup(form, (total_count, odds), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

@@ -7,21 +7,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
+from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete
 from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.operands import Operands
-from numbadist._core.parameters import one_of
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.operation import Operation
+from numbadist._families import typical
 from numbadist._families.discrete import categorical_tables
 from numbadist._families.discrete.row_weights import (
     NOTHING,
@@ -37,8 +38,6 @@ from numbadist._families.discrete.row_weights import (
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 # A table of a row's tails pays for rows this long, with this many values for each.
@@ -57,23 +56,11 @@ def _some_above(least: float, rows: Any) -> Any:
 
 
 LAW: Law = Law("Categorical", int, prepare=norm)
-FORMS: tuple[Parameterization, Parameterization] = (
-    Parameterization(
-        LAW,
-        {"probs": NONNEGATIVE._replace(row=True)},
-        flags=(False,),
-        relation=Relation("probs must not all be 0", partial(_some_above, 0.0)),
-    ),
-    Parameterization(
-        LAW,
-        {"logits": Domain("finite or -inf", -INF, LARGEST, row=True)},
-        flags=(True,),
-        relation=Relation("logits must not all be -inf", partial(_some_above, -INF)),
-    ),
-)
+PROBS: Domain = NONNEGATIVE._replace(row=True)
+LOGITS: Domain = Domain("finite or -inf", -INF, LARGEST, row=True)
 
 
-@built_in
+@family(LAW)
 class Categorical(Discrete):
     """The integers 0 to K - 1, with the K weights along the last axis of `probs` or `logits`.
 
@@ -86,35 +73,26 @@ class Categorical(Discrete):
     array([0.25, 0.75])
     """
 
-    _FORMS, _TABULATED = FORMS, EVERY_FUNCTION
+    probs: Alternative = Alternative(
+        PROBS,
+        default=None,
+        constraint=constraints.simplex,
+        typical=typical.SHARES,
+        relation=Relation("probs must not all be 0", partial(_some_above, 0.0)),
+        summary="probs",
+    )
+    logits: Alternative = Alternative(
+        LOGITS,
+        default=None,
+        relation=Relation("logits must not all be -inf", partial(_some_above, -INF)),
+        summary="logits",
+    )
+    _TABULATED = EVERY_FUNCTION
     has_enumerate_support = ENUMERABLE
-
-    def __init__(
-        self,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, weights = one_of(FORMS, probs, logits)
-        self._setup(form, (weights,), dtype, device, rng, validate_args)
 
     @property
     def _categories(self) -> int:
         return self._params[0].shape[-1]
-
-    @property
-    def probs(self) -> Any:
-        """The probabilities, which sum to 1 along the last axis."""
-        return self._summary("probs")
-
-    @property
-    def logits(self) -> Any:
-        """The logs of `probs`."""
-        return self._summary("logits")
 
     @property
     def support(self) -> constraints.Constraint:

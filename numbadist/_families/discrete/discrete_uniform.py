@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import Discrete, extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import INTEGER, Domain, Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._math.elementary import log
 from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import WORD
 from numbadist._rng.xoroshiro import U64, Stream, Word
 from numbadist._samplers.integers import offset_attempt, offset_squeeze
@@ -36,14 +32,12 @@ def _ordered(low: int, high: int) -> bool:
 
 
 LAW: Law = Law("DiscreteUniform", int, exact_values=True)
-FORM = Parameterization(
-    LAW,
-    {"low": INTEGER, "high": Domain("an integer from -2**63 + 1 to 2**63", 1 - 2**63, 2**63, int)},
-    relation=Relation("low must be less than high", lambda low, high: low < high, _ordered),
+_PAST_END = Domain("an integer from -2**63 + 1 to 2**63", 1 - 2**63, 2**63, int)
+
+
+@family(
+    LAW, relation=Relation("low must be less than high", lambda low, high: low < high, _ordered)
 )
-
-
-@built_in
 class DiscreteUniform(Discrete):
     """Each integer in [low, high) is equally likely. The range may be the whole of int64.
 
@@ -54,21 +48,9 @@ class DiscreteUniform(Discrete):
     0.25
     """
 
-    _FORMS = (FORM,)
+    low: Parameter = Parameter(INTEGER, constraint=constraints.dependent, typical=0)
+    high: Parameter = Parameter(_PAST_END, constraint=constraints.dependent, typical=1000)
     has_enumerate_support = ENUMERABLE
-    low, high = parameter("low"), parameter("high")
-
-    def __init__(
-        self,
-        low: ArrayLike,
-        high: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (low, high), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

@@ -6,31 +6,31 @@ import math
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.discrete import extreme
+from numbadist._core.declaration import Alternative
+from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import Domain
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.tabulated import QUANTILES
-from numbadist._families.discrete.trials import Trials, odds_forms
+from numbadist._families.discrete.trials import declare_odds
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
 from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, fma, where
 from numbadist._math.small_logit import even_excess, even_log_mass, even_mass, is_nearly_even
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
-from numbadist._registry import built_in
 from numbadist._rng.noise import EXPONENTIAL
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.geometric import geometric_draw, short_geometric
 
 LAW: Law = Law("Geometric", int)
 PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
-FORMS: tuple[Parameterization, Parameterization] = odds_forms(
-    LAW, PROBS, Domain("at least log(2**-53)", -53 * LOG_2, INF)
-)
+_LOGITS = Domain("at least log(2**-53)", -53 * LOG_2, INF)
+declare_odds(LAW)
 
 
-@built_in
-class Geometric(Trials):
+@family(LAW)
+class Geometric(Discrete):
     """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
 
     Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion. `Generator.geometric` follows
@@ -40,21 +40,15 @@ class Geometric(Trials):
     3.0
     """
 
-    _FORMS, _TABULATED = FORMS, QUANTILES
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative_integer
+    probs: Alternative = Alternative(PROBS, default=None, typical=0.2)
+    logits: Alternative = Alternative(_LOGITS, default=None)
+    support = constraints.nonnegative_integer
+    _TABULATED = QUANTILES
 
     def _draw_range(self) -> tuple[int, int]:
         least = extreme(self._params[0], "min")
         p = 1 / (1 + math.exp(-least)) if self._form.flags[0] else least
         return 0, 1 + (0 if p == 1 else int(-64 * LOG_2 / math.log1p(-p)))  # room for the success
-
-
-@LAW.formula
-def support(odds: float, is_logit: bool) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @LAW.formula

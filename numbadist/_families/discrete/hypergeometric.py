@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -37,8 +37,6 @@ from numbadist._math.masses import (
 from numbadist._math.primitives import NAN, floor, int64, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.hypergeometric import (
@@ -71,17 +69,14 @@ def _is_urn(good: int, bad: int, count: int) -> bool:
     return is_count(good) & is_count(bad) & is_count(count) & _compiled_fits(good, bad, count)
 
 
-def urn_form(names: tuple[str, str, str], owner: str | None = None) -> Parameterization:
-    good, bad, count = names
-    relation = Relation(f"{good} + {bad} must be from {count} to 2**53", _fits, _is_urn)
-    return Parameterization(LAW, dict.fromkeys(names, COUNT), relation=relation, owner=owner)
+def urn_rule(good: str, bad: str, count: str) -> Relation:
+    return Relation(f"{good} + {bad} must be from {count} to 2**53", _fits, _is_urn)
 
 
 LAW: Law = Law("Hypergeometric", int)
-FORM = urn_form(("good", "bad", "total_count"))
 
 
-@built_in
+@family(LAW, relation=urn_rule("good", "bad", "total_count"))
 class Hypergeometric(Counts):
     """How many are good, of n = `total_count` taken without replacement from `good` + `bad`.
 
@@ -93,22 +88,10 @@ class Hypergeometric(Counts):
     2.0
     """
 
-    _FORMS = (FORM,)
+    good: Parameter = Parameter(COUNT, typical=300)
+    bad: Parameter = Parameter(COUNT, typical=500)
+    total_count: Parameter = Parameter(COUNT, typical=100)
     has_enumerate_support = ENUMERABLE
-    good, bad, total_count = parameter("good"), parameter("bad"), parameter("total_count")
-
-    def __init__(
-        self,
-        good: ArrayLike,
-        bad: ArrayLike,
-        total_count: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (good, bad, total_count), dtype, device, rng, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

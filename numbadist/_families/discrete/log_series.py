@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
 from numbadist._math.elementary import EPSILON, exp, log, log1p, log_of_normal, maximum, xlogy
 from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient, hazard_at
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import EXPONENTIAL, UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.geometric import geometric_draw, short_geometric
@@ -31,10 +27,9 @@ Series = tuple[float, float, float]
 _GEOMETRIC_FROM = 1e9
 
 LAW: Law = Law("LogSeries", int)
-FORM = Parameterization(LAW, {"probs": BELOW_ONE})
 
 
-@built_in
+@family(LAW)
 class LogSeries(Counts):
     """Fisher's law, with mass -pᵏ/(k·log(1 - p)) at k = 1, 2, …, for p = `probs` in [0, 1).
 
@@ -45,32 +40,12 @@ class LogSeries(Counts):
     2.0
     """
 
-    _FORMS = (FORM,)
-    probs = parameter("probs")
-
-    def __init__(
-        self,
-        probs: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (probs,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive_integer
+    probs: Parameter = Parameter(BELOW_ONE, typical=0.8)
+    support = constraints.positive_integer
 
     def _draw_range(self) -> tuple[int, int]:
         most = extreme(self._params[0], "max")
         return 1, 1 + (int(-RARE / math.log(most)) if most else 0)
-
-
-@LAW.formula
-def support(p: float) -> tuple[float, float]:
-    return 1.0, INF
 
 
 @LAW.formula

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import NONNEGATIVE, Domain, Relation
-from numbadist._core.law import Law, Parameterization
-from numbadist._core.parameters import one_of
-from numbadist._core.parametric import alternative
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.discrete.counts import (
     BELOW_ONE,
     MOST,
@@ -49,8 +47,6 @@ from numbadist._math.removable import exprel
 from numbadist._math.small_logit import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import NORMAL, UNIFORM, WORD
 from numbadist._rng.xoroshiro import Stream, Word
 from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constants, gamma_squeeze
@@ -91,29 +87,23 @@ def _is_in_range(first: float, second: float, way: int) -> bool:
     return ((r == 0.0) | (r >= 1e-300)) & (mean <= 1.001 * MOST)
 
 
-def form_by(way: Any, domains: dict[str, Domain], owner: str | None = None) -> Parameterization:
+def mean_rule(way: int, count: str) -> Relation:
     def holds(r: Any, odds: Any) -> Any:
         with np.errstate(over="ignore"):
             return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
 
-    rule = f"the mean must be at most 2**53, and a positive {next(iter(domains))} at least 1e-300"
-    relation = Relation(rule, holds, _is_in_range)
-    return Parameterization(LAW, domains, flags=(way,), relation=relation, owner=owner)
+    rule = f"the mean must be at most 2**53, and a positive {count} at least 1e-300"
+    return Relation(rule, holds, _is_in_range)
 
 
 LAW: Law = Law("NegativeBinomial", int)
-FORMS: tuple[Parameterization, Parameterization] = (
-    form_by(BY_PROBS, {"total_count": NONNEGATIVE, "probs": BELOW_ONE}),
-    form_by(BY_LOGITS, {"total_count": NONNEGATIVE, "logits": Domain("at most 700", -INF, 700.0)}),
-)
+_LOGITS = Domain("at most 700", -INF, 700.0)
 
 
 class GammaPoisson(UnboundedCounts):
     """What every form of the law shares."""
 
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative_integer
+    support = constraints.nonnegative_integer
 
     def _draw_range(self) -> tuple[int, int]:
         first, second = self._wide_params()
@@ -123,7 +113,7 @@ class GammaPoisson(UnboundedCounts):
         return bernstein_range(mean, mean * dispersion, dispersion, 2.0**63)
 
 
-@built_in
+@family(LAW)
 class NegativeBinomial(GammaPoisson):
     """The successes before r = `total_count` failures: Γ(k + r)/(k!·Γ(r))·pᵏ(1 - p)ʳ at k.
 
@@ -136,23 +126,17 @@ class NegativeBinomial(GammaPoisson):
     15.0
     """
 
-    _FORMS = FORMS
-    total_count = parameter("total_count")
-    probs, logits = alternative("probs"), alternative("logits")
-
-    def __init__(
-        self,
-        total_count: ArrayLike,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, odds = one_of(FORMS, probs, logits)
-        self._setup(form, (total_count, odds), dtype, device, rng, validate_args)
+    total_count: Parameter = Parameter(NONNEGATIVE, typical=3.5)
+    probs: Alternative = Alternative(
+        BELOW_ONE,
+        default=None,
+        typical=0.7,
+        flag=BY_PROBS,
+        relation=mean_rule(BY_PROBS, "total_count"),
+    )
+    logits: Alternative = Alternative(
+        _LOGITS, default=None, flag=BY_LOGITS, relation=mean_rule(BY_LOGITS, "total_count")
+    )
 
 
 @scalar
@@ -197,11 +181,6 @@ def probs(first: float, second: float, way: int) -> float:
 @LAW.formula
 def logits(first: float, second: float, way: int) -> float:
     return logit(second)
-
-
-@LAW.formula
-def support(first: float, second: float, way: int) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @scalar

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import MEAN_COUNT
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.discrete.counts import (
     NEARLY_NORMAL,
     Counts,
@@ -28,8 +26,6 @@ from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.poisson import (
@@ -42,12 +38,11 @@ from numbadist._samplers.poisson import (
 )
 
 LAW: Law = Law("Poisson", int)
-FORM = Parameterization(LAW, {"rate": MEAN_COUNT})
 # Less than 2⁻⁶⁴ of the mass lies beyond this many deviations plus this many counts from the mean.
 _DEVIATIONS, _COUNTS = 10.0, 20.0
 
 
-@built_in
+@family(LAW)
 class Poisson(Counts):
     """The law with mass rateᵏ·exp(-rate)/k! for k = 0, 1, …, and a rate from 0 to 2⁵³.
 
@@ -58,23 +53,8 @@ class Poisson(Counts):
     3.0
     """
 
-    _FORMS = (FORM,)
-    rate = parameter("rate")
-
-    def __init__(
-        self,
-        rate: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (rate,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.nonnegative_integer
+    rate: Parameter = Parameter(MEAN_COUNT, typical=12.0)
+    support = constraints.nonnegative_integer
 
     def _draw_quantity(self) -> str:
         with self._backend.selected():
@@ -85,11 +65,6 @@ class Poisson(Counts):
         least, most = (extreme(self._params[0], which) for which in ("min", "max"))
         low = max(least - _DEVIATIONS * math.sqrt(least), 0)
         return int(low), int(most + _DEVIATIONS * math.sqrt(most) + _COUNTS)
-
-
-@LAW.formula
-def support(rate: float) -> tuple[float, float]:
-    return 0.0, INF
 
 
 @LAW.formula

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
-from numbadist._core.distribution import parameter
 from numbadist._core.domains import Domain
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._families.discrete.counts import RARE, UnboundedCounts
 from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
 from numbadist._math.primitives import INF, floor, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at
 from numbadist._math.zeta import harmonic_sums, hurwitz_moments, zeta_excess
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.poisson import LARGEST_DRAW
@@ -27,10 +23,9 @@ from numbadist._samplers.zipf import zipf_attempt, zipf_constants, zipf_squeeze
 
 LAW: Law = Law("Zipf", int)
 POWER = Domain("greater than 1 (at most 1e300)", 1 + 2.0**-52, 1e300)
-FORM = Parameterization(LAW, {"power": POWER}, flags=(False,))
 
 
-@built_in
+@family(LAW, flags=(False,))
 class Zipf(UnboundedCounts):
     """The law with mass k⁻ˢ/ζ(s) at k = 1, 2, …, for s = `power` above 1.
 
@@ -42,23 +37,8 @@ class Zipf(UnboundedCounts):
     6.0
     """
 
-    _FORMS = (FORM,)
-    power = parameter("power")
-
-    def __init__(
-        self,
-        power: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (power,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive_integer
+    power: Parameter = Parameter(POWER, typical=2.5)
+    support = constraints.positive_integer
 
     def _draw_range(self) -> tuple[int, int]:
         """The mass beyond k is less than k¹⁻ˢ/(s - 1)."""
@@ -67,11 +47,6 @@ class Zipf(UnboundedCounts):
 
 
 # With `bounded`, draws are conditioned to fit int64.
-
-
-@LAW.formula
-def support(s: float, bounded: bool) -> tuple[float, float]:
-    return 1.0, INF
 
 
 @scalar

@@ -24,7 +24,7 @@ from numbadist._math.primitives import floor, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
-BINOMIAL: Parameterization = binomial.FORMS[1]
+BINOMIAL: Parameterization = binomial.Binomial._FORMS[1]
 # Trials are drawn one by one up to this many for each category, where splits would cost more.
 _SEARCHES_EACH = 2
 _HEAD_START_FROM = 4

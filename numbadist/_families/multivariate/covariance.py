@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from numbadist._core.arraymath import through_cholesky
-from numbadist._core.domains import REAL, Domain
+from numbadist._core.domains import REAL
 from numbadist._core.events.law import EventLaw, Rule, constant
-from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate.linear import (
     cholesky,
@@ -22,20 +20,6 @@ from numbadist._families.multivariate.linear import (
 )
 
 VECTOR, MATRIX = REAL._replace(row=1), REAL._replace(row=2)
-_WAYS = "covariance_matrix", "precision_matrix", "scale_tril"
-
-
-def covariance_forms(law: Law, leading: dict[str, Domain]) -> tuple[Parameterization, ...]:
-    return tuple(Parameterization(law, leading | {name: MATRIX}) for name in _WAYS)
-
-
-def chosen_form(
-    forms: tuple[Parameterization, ...], *matrices: Any
-) -> tuple[Parameterization, Any]:
-    given = [(form, m) for form, m in zip(forms, matrices, strict=True) if m is not None]
-    if len(given) != 1:
-        raise ValueError(f"{forms[0].owner}: give exactly one of {', '.join(_WAYS)}")
-    return given[0]
 
 
 class CovarianceLaw(EventLaw):

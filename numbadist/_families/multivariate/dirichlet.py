@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row, kernel_with
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._engine.backend import Array
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
@@ -37,11 +36,8 @@ from numbadist._math.gamma import (
 )
 from numbadist._math.primitives import INF, fma, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
 CONCENTRATIONS = POSITIVE._replace(row=1)
-FORM = Parameterization(Law("Dirichlet"), {"concentration": CONCENTRATIONS})
 IN_LOGS_BELOW = 0.1
 """No gamma variate of this concentration or more is near underflow."""
 
@@ -204,7 +200,7 @@ class DirichletLaw(EventLaw):
         return {"concentration": entropy_slope(self.concentration, total, float(self.size))}
 
 
-@built_in
+@family(Law("Dirichlet"))
 class Dirichlet(Multivariate):
     """The law on the simplex with density Γ(Σ a)·Π xᵢ^(aᵢ - 1)/Γ(aᵢ), where a is the concentration.
 
@@ -217,20 +213,6 @@ class Dirichlet(Multivariate):
     array([0.25, 0.75])
     """
 
-    _FORMS, _LAW = (FORM,), DirichletLaw
-    concentration = parameter("concentration")
-
-    def __init__(
-        self,
-        concentration: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (concentration,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.simplex
+    concentration: Parameter = Parameter(CONCENTRATIONS, typical=typical.WEIGHTS)
+    support = constraints.simplex
+    _LAW = DirichletLaw

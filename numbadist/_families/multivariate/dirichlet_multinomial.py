@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import LARGEST, POSITIVE
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.family import family
 from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
+from numbadist._families import typical
 from numbadist._families.discrete import beta_binomial
 from numbadist._families.discrete.counts import COUNT, count_rule, is_count
 from numbadist._families.multivariate import rows, variates
@@ -30,12 +29,6 @@ from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, Dirichlet
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.primitives import floor, where
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
-
-FORM = Parameterization(
-    Law("DirichletMultinomial", int), {"concentration": CONCENTRATIONS, "total_count": COUNT}
-)
 
 
 @scalar
@@ -178,7 +171,7 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
         return {"concentration": by_own + rows.totals_without.rows(self.size, by_other)}
 
 
-@built_in
+@family(Law("DirichletMultinomial", int))
 class DirichletMultinomial(Counted):
     """Multinomial counts of n = `total_count` trials, whose probabilities are Dirichlet.
 
@@ -189,17 +182,6 @@ class DirichletMultinomial(Counted):
     0.25
     """
 
-    _FORMS, _LAW = (FORM,), DirichletMultinomialLaw
-    concentration, total_count = parameter("concentration"), parameter("total_count")
-
-    def __init__(
-        self,
-        concentration: ArrayLike,
-        total_count: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (concentration, total_count), dtype, device, rng, validate_args)
+    concentration: Parameter = Parameter(CONCENTRATIONS, typical=typical.WEIGHTS)
+    total_count: Parameter = Parameter(COUNT, typical=50)
+    _LAW = DirichletMultinomialLaw

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Rule, Streams, constant
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._engine.backend import Array
+from numbadist._families import typical
 from numbadist._families.discrete import binomial, hypergeometric
 from numbadist._families.discrete.counts import COUNT
 from numbadist._families.multivariate import poissonization, rows, variates
@@ -28,14 +28,9 @@ from numbadist._families.multivariate.counts import (
 from numbadist._math.beta import log_beta
 from numbadist._math.elementary import log, maximum, minimum
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 from numbadist._samplers.hypergeometric import urn_moments
 
 COLORS = COUNT._replace(row=1)
-FORM = Parameterization(
-    Law("MultivariateHypergeometric", int), {"colors": COLORS, "total_count": COUNT}
-)
 # Picks beat splits up to this many for each color.
 _PICKS_EACH = 8
 
@@ -148,7 +143,7 @@ class UrnLaw(CountLaw):
 
     @constant
     def head(self) -> tuple[Array, Array]:
-        law = binomial.FORMS[0], self.colors, self.head_chance
+        law = binomial.Binomial._FORMS[0], self.colors, self.head_chance
         return poissonization.head_tables(self.head_means, self.head_width, *law)
 
     def draw(self, streams: Streams) -> Array:
@@ -157,7 +152,7 @@ class UrnLaw(CountLaw):
             head = self.head if ahead else poissonization.no_head_start(self.colors)
             urn = self.fewer, self.colors, self.table
             return self.trials(streams, poissonization.without_replacement, *urn, *head)
-        return self.by_halves(streams, hypergeometric.FORM, self.rounds)
+        return self.by_halves(streams, hypergeometric.Hypergeometric._FORMS[0], self.rounds)
 
     def read(self, x: Array) -> tuple[Array, Array]:
         return super().read(x)[0] * _fits(x, self.colors), x
@@ -166,7 +161,9 @@ class UrnLaw(CountLaw):
         """Each count is hypergeometric, given those before it."""
         left = x + rows.totals_after.rows(self.size, x)
         return rows.total(
-            variates.log_masses(hypergeometric.FORM, x, self.colors, self.after, left)
+            variates.log_masses(
+                hypergeometric.Hypergeometric._FORMS[0], x, self.colors, self.after, left
+            )
         )
 
     @property
@@ -198,7 +195,7 @@ class UrnLaw(CountLaw):
         return with_small_entropies(entropy, self.colors, of_top, ways)
 
 
-@built_in
+@family(Law("MultivariateHypergeometric", int))
 class MultivariateHypergeometric(Counted):
     """The counts by color among n = `total_count` items, taken from an urn without replacement.
 
@@ -210,20 +207,9 @@ class MultivariateHypergeometric(Counted):
     0.3333
     """
 
-    _FORMS, _LAW = (FORM,), UrnLaw
-    colors, total_count = parameter("colors"), parameter("total_count")
-
-    def __init__(
-        self,
-        colors: ArrayLike,
-        total_count: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (colors, total_count), dtype, device, rng, validate_args)
+    colors: Parameter = Parameter(COLORS, typical=(40 * typical.WEIGHTS).astype(int))
+    total_count: Parameter = Parameter(COUNT, typical=50)
+    _LAW = UrnLaw
 
     def _highest(self) -> int:
         return min(super()._highest(), int(self._params[0].max()))

@@ -6,17 +6,18 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Dimension, Parameter
 from numbadist._core.domains import POSITIVE, Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.dirichlet import entropy_slope
 from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
@@ -25,11 +26,8 @@ from numbadist._math.beta import log_gamma_gap
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
 from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
 _DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
-FORM = Parameterization(Law("LKJCholesky"), {"dim": _DIM, "concentration": POSITIVE})
 
 # The rows are independent. The i entries left of the diagonal of row i have a density in proportion
 # to (1 - r²)^(b - 1) on the unit ball, where b = concentration + (dim - 1 - i)/2. So the square of
@@ -152,7 +150,7 @@ class LKJLaw(EventLaw):
         return {"concentration": rows.total(entropy_slope(self.b, self.b + half, 1.0 + half))}
 
 
-@built_in
+@family(Law("LKJCholesky"))
 class LKJCholesky(Multivariate):
     """The law of the lower Cholesky factor of a `dim` by `dim` correlation matrix C.
 
@@ -165,21 +163,11 @@ class LKJCholesky(Multivariate):
     array([0.25, 0.25])
     """
 
-    _FORMS, _LAW = (FORM,), LKJLaw
+    dim: Dimension = Dimension(_DIM, typical=typical.SIZE)
+    concentration: Parameter = Parameter(POSITIVE, default=1.0, typical=1.5)
+    support = constraints.corr_cholesky
+    _LAW = LKJLaw
     has_rsample = False  # as in torch
-    concentration = parameter("concentration")
-
-    def __init__(
-        self,
-        dim: int,
-        concentration: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (dim, concentration), dtype, device, rng, validate_args)
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         if shapes["dim"]:
@@ -190,12 +178,3 @@ class LKJCholesky(Multivariate):
 
     def _expanded(self, shape: Shape) -> dict[str, Any]:
         return super()._expanded(shape) | {"dim": self.dim}
-
-    @property
-    def dim(self) -> int:
-        """The number of rows."""
-        return self._params[0]
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.corr_cholesky

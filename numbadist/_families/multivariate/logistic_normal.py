@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
-FORM = Parameterization(Law("LogisticNormal"), {"loc": REAL, "scale": POSITIVE})
 _LIFT = 2.0**500
 
 
@@ -98,7 +96,7 @@ class LogisticNormalLaw(EventLaw):
         return _LIFT * (earlier - (np.concatenate([pull, nothing], axis=-1) + 1.0) / x)
 
 
-@built_in
+@family(Law("LogisticNormal"))
 class LogisticNormal(Multivariate):
     """The law on the simplex of K + 1 shares, broken from a stick by K independent normal variates.
 
@@ -110,20 +108,10 @@ class LogisticNormal(Multivariate):
     array([0.333, 0.333, 0.333])
     """
 
-    _FORMS, _LAW = (FORM,), LogisticNormalLaw
-    loc, scale = parameter("loc"), parameter("scale")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, scale), dtype, device, rng, validate_args)
+    loc: Parameter = Parameter(REAL, default=0.0, typical=typical.SHARES)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=typical.WEIGHTS)
+    support = constraints.simplex
+    _LAW = LogisticNormalLaw
 
     def _event_axes(self, name: str) -> int:
         return 1
@@ -137,7 +125,3 @@ class LogisticNormal(Multivariate):
 
     def _gradient_ending(self, name: str) -> Shape:
         return (self._event_shape[0] - 1,)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.simplex

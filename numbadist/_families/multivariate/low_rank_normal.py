@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
-from numbadist._core.law import Law, Parameterization
-from numbadist._core.parametric import alternative
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._core.parametric import implied
 from numbadist._engine.backend import Array, Shape
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import scaled_sum
@@ -24,13 +25,7 @@ from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, t
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
-FORM = Parameterization(
-    Law("LowRankMultivariateNormal"),
-    {"loc": VECTOR, "cov_factor": MATRIX, "cov_diag": POSITIVE._replace(row=1)},
-)
 _STIFF = 100.0
 
 
@@ -176,7 +171,7 @@ class LowRankLaw(EventLaw):
         return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
 
 
-@built_in
+@family(Law("LowRankMultivariateNormal"))
 class LowRankMultivariateNormal(Multivariate):
     """The multivariate normal law with covariance F·Fᵀ + diag(D).
 
@@ -187,27 +182,13 @@ class LowRankMultivariateNormal(Multivariate):
     array([2., 5.])
     """
 
-    _FORMS, _LAW = (FORM,), LowRankLaw
-    loc, cov_factor, cov_diag = parameter("loc"), parameter("cov_factor"), parameter("cov_diag")
-    covariance_matrix, scale_tril = alternative("covariance_matrix"), alternative("scale_tril")
-    precision_matrix = alternative("precision_matrix")
-
-    def __init__(
-        self,
-        loc: ArrayLike,
-        cov_factor: ArrayLike,
-        cov_diag: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, cov_factor, cov_diag), dtype, device, rng, validate_args)
+    loc: Parameter = Parameter(VECTOR, typical=typical.SHARES)
+    cov_factor: Parameter = Parameter(MATRIX, typical=typical.COVARIANCE[:, :2])
+    cov_diag: Parameter = Parameter(POSITIVE._replace(row=1), typical=typical.WEIGHTS)
+    support = constraints.real_vector
+    _LAW = LowRankLaw
+    covariance_matrix, scale_tril = implied("covariance_matrix"), implied("scale_tril")
+    precision_matrix = implied("precision_matrix")
 
     def _ending(self, name: str, size: int) -> Shape:
         return (size, self._params[1].shape[-1]) if name == "cov_factor" else (size,)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real_vector

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
-from numbadist._families.discrete import poisson
+from numbadist._families import typical
+from numbadist._families.discrete import categorical, poisson
 from numbadist._families.discrete.counts import COUNT
 from numbadist._families.multivariate import poissonization, rows
 from numbadist._families.multivariate.counts import (
@@ -26,7 +24,7 @@ from numbadist._families.multivariate.counts import (
     log_odds_of_halves,
 )
 from numbadist._families.multivariate.elementwise import product
-from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
+from numbadist._families.multivariate.weights import WeightedLaw
 from numbadist._math.elementary import TINY, log, log_of_normal, maximum, xlogy
 from numbadist._math.masses import (
     binomial_excess,
@@ -39,10 +37,7 @@ from numbadist._math.masses import (
 )
 from numbadist._math.primitives import INF, fma, where
 from numbadist._math.small_logit import logit_lost
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
-FORMS = weight_forms(Law("Multinomial", int), {"total_count": COUNT})
 # An alias table repays its making after this many trials for each category, and beats splits up to
 # this many in one draw.
 _TABLE_FROM, _LOOK_UPS_EACH = 4, 16
@@ -148,7 +143,7 @@ class MultinomialLaw(CountLaw, WeightedLaw):
     @constant
     def head(self) -> tuple[Array, Array]:
         return poissonization.head_tables(
-            self.head_means, self.head_width, poisson.FORM, self.head_means
+            self.head_means, self.head_width, poisson.Poisson._FORMS[0], self.head_means
         )
 
     @constant
@@ -214,8 +209,8 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         return centred / rows.total(self.weights)[..., None]
 
 
-@built_in
-class Multinomial(Counted, Weighted):
+@family(Law("Multinomial", int))
+class Multinomial(Counted):
     """The counts in K categories of n = `total_count` independent trials: n!·Π pᵢ^xᵢ/xᵢ!.
 
     The weights, `probs` or `logits`, need not be normalised, and n may be an array. Counts that do
@@ -227,19 +222,13 @@ class Multinomial(Counted, Weighted):
     0.25
     """
 
-    _FORMS, _LAW = FORMS, MultinomialLaw
-    total_count = parameter("total_count")
-
-    def __init__(
-        self,
-        total_count: ArrayLike = 1,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, weights = one_of(FORMS, probs, logits)
-        self._setup(form, (total_count, weights), dtype, device, rng, validate_args)
+    total_count: Parameter = Parameter(COUNT, default=1, typical=50)
+    probs: Alternative = Alternative(
+        categorical.PROBS,
+        default=None,
+        constraint=constraints.simplex,
+        typical=typical.SHARES,
+        summary="p",
+    )
+    logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
+    _LAW = MultinomialLaw

@@ -2,33 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.covariance import (
-    VECTOR,
-    CovarianceLaw,
-    chosen_form,
-    covariance_forms,
-)
+from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, times, transposed
 from numbadist._math.elementary import LOG_SQRT_2PI
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
-
-FORMS = covariance_forms(Law("MultivariateNormal"), {"loc": VECTOR})
 
 
 class Residual(NamedTuple):
@@ -122,7 +113,7 @@ class NormalLaw(EllipticalLaw):
         return {"loc": np.zeros_like(self.loc), self.way: self.grad_log_scale}
 
 
-@built_in
+@family(Law("MultivariateNormal"))
 class MultivariateNormal(Multivariate):
     """The law with density exp(-½·(x - loc)ᵀΣ⁻¹(x - loc))/√det(2πΣ).
 
@@ -134,26 +125,15 @@ class MultivariateNormal(Multivariate):
     array([2., 3.])
     """
 
-    _FORMS, _LAW = FORMS, NormalLaw
-    loc, scale_tril = parameter("loc"), alternative("scale_tril")
-    covariance_matrix = alternative("covariance_matrix")
-    precision_matrix = alternative("precision_matrix")
-
-    def __init__(
-        self,
-        loc: ArrayLike,
-        covariance_matrix: ArrayLike | None = None,
-        precision_matrix: ArrayLike | None = None,
-        scale_tril: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, matrix = chosen_form(FORMS, covariance_matrix, precision_matrix, scale_tril)
-        self._setup(form, (loc, matrix), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real_vector
+    loc: Parameter = Parameter(VECTOR, typical=typical.SHARES)
+    covariance_matrix: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.positive_definite, typical=typical.COVARIANCE
+    )
+    precision_matrix: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.positive_definite
+    )
+    scale_tril: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.lower_cholesky
+    )
+    support = constraints.real_vector
+    _LAW = NormalLaw

@@ -5,25 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
+from numbadist._core.declaration import Alternative
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._core.parameters import one_of
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._engine.backend import Array
+from numbadist._families import typical
+from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
 from numbadist._families.multivariate.multinomial import MultinomialLaw
-from numbadist._families.multivariate.weights import Weighted, weight_forms
 from numbadist._math.primitives import where
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
-
-FORMS = weight_forms(Law("OneHotCategorical", int), {})
-_THROUGH_FORMS = weight_forms(Law("OneHotCategoricalStraightThrough", int), {})
 
 
 @Kernel
@@ -53,33 +49,25 @@ class OneHotLaw(MultinomialLaw):
         return {self.way: self.through_weights(rows.centred.rows(self.size, self.p, upstream))}
 
 
-@built_in
-class OneHotCategorical(Counted, Weighted):
+@family(Law("OneHotCategorical", int))
+class OneHotCategorical(Counted):
     """One multinomial trial: K - 1 zeros and a 1, whose position is `Categorical(probs)`.
 
     >>> OneHotCategorical([0.0, 1.0, 0.0]).sample()
     array([0, 1, 0])
     """
 
-    _FORMS, _LAW = FORMS, OneHotLaw
+    probs: Alternative = Alternative(
+        categorical.PROBS,
+        default=None,
+        constraint=constraints.simplex,
+        typical=typical.SHARES,
+        summary="p",
+    )
+    logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
+    support = constraints.one_hot
+    _LAW = OneHotLaw
     has_enumerate_support = ENUMERABLE
-
-    def __init__(
-        self,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, weights = one_of(self._FORMS, probs, logits)
-        self._setup(form, (weights,), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.one_hot
 
     def enumerate_support(self, expand: bool = True) -> Any:
         """The K vectors along a new first axis. Without `expand`, batch axes have length 1."""
@@ -90,7 +78,7 @@ class OneHotCategorical(Counted, Weighted):
         return np.broadcast_to(vectors, (size, *batch, size)) if expand else vectors
 
 
-@built_in
+@family(Law("OneHotCategoricalStraightThrough", int))
 class OneHotCategoricalStraightThrough(OneHotCategorical):
     """`OneHotCategorical` with an `rsample`, whose gradient is taken to be that of `probs`.
 
@@ -100,5 +88,4 @@ class OneHotCategoricalStraightThrough(OneHotCategorical):
     array([0, 1])
     """
 
-    _FORMS = _THROUGH_FORMS
     has_rsample = True  # though the gradient is a biased stand-in

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._core.parameters import one_of
 from numbadist._engine.backend import Array
+from numbadist._families import typical
+from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import product, scaled_sum
-from numbadist._families.multivariate.weights import Weighted, WeightedLaw, weight_forms
+from numbadist._families.multivariate.weights import WeightedLaw
 from numbadist._math.elementary import exp, log, maximum, minimum
 from numbadist._math.gamma import log_gamma
 from numbadist._math.primitives import INF, where
 from numbadist._math.rounding import SMALLEST_SINGLE
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
-
-FORMS = weight_forms(Law("RelaxedOneHotCategorical"), {"temperature": POSITIVE})
 
 # A weight whose log is this many temperatures below 0 is a mask, as is the least float32 logit.
 _MASK = 1e30
@@ -122,8 +120,8 @@ class RelaxedLaw(WeightedLaw):
         return product(point.kept, pull / point.x)
 
 
-@built_in
-class RelaxedOneHotCategorical(Weighted):
+@family(Law("RelaxedOneHotCategorical"))
+class RelaxedOneHotCategorical(Multivariate):
     """The law of softmax((logits + g)/temperature) for standard Gumbel variates g.
 
     Its density on the simplex is (K - 1)!·tᴷ⁻¹·Π pᵢ·xᵢ⁻ᵗ⁻¹/(Σ pᵢ·xᵢ⁻ᵗ)ᴷ (Maddison, Mnih and Teh,
@@ -136,23 +134,14 @@ class RelaxedOneHotCategorical(Weighted):
     1.0
     """
 
-    _FORMS, _LAW = FORMS, RelaxedLaw
-    temperature = parameter("temperature")
-
-    def __init__(
-        self,
-        temperature: ArrayLike,
-        probs: ArrayLike | None = None,
-        logits: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, weights = one_of(FORMS, probs, logits)
-        self._setup(form, (temperature, weights), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.simplex
+    temperature: Parameter = Parameter(POSITIVE, typical=0.7)
+    probs: Alternative = Alternative(
+        categorical.PROBS,
+        default=None,
+        constraint=constraints.simplex,
+        typical=typical.SHARES,
+        summary="p",
+    )
+    logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
+    support = constraints.simplex
+    _LAW = RelaxedLaw

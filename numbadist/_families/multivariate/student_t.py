@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, kernel_with
 from numbadist._core.events.law import Outer, Streams, constant
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.family import family
+from numbadist._core.law import Law
 from numbadist._engine.backend import Array
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import (
@@ -31,12 +30,7 @@ from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, 
 from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.trigamma import trigamma_bend
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
 
-FORM = Parameterization(
-    Law("MultivariateStudentT"), {"df": POSITIVE, "loc": VECTOR, "scale_tril": MATRIX}
-)
 _OVERFLOWS_BELOW = 1.0
 
 
@@ -129,7 +123,7 @@ class StudentLaw(EllipticalLaw):
         return {"df": by_df, "loc": np.zeros_like(self.loc), "scale_tril": self.grad_log_scale}
 
 
-@built_in
+@family(Law("MultivariateStudentT"))
 class MultivariateStudentT(Multivariate):
     """The law of loc + L·z/√(χ²/df), where L is `scale_tril` and z is standard normal.
 
@@ -141,22 +135,10 @@ class MultivariateStudentT(Multivariate):
     array([ 2., 18.])
     """
 
-    _FORMS, _LAW = (FORM,), StudentLaw
-    df, loc, scale_tril = parameter("df"), parameter("loc"), parameter("scale_tril")
-
-    def __init__(
-        self,
-        df: ArrayLike,
-        loc: ArrayLike,
-        scale_tril: ArrayLike,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (df, loc, scale_tril), dtype, device, rng, validate_args)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.real_vector
+    df: Parameter = Parameter(POSITIVE, typical=5.0)
+    loc: Parameter = Parameter(VECTOR, typical=typical.SHARES)
+    scale_tril: Parameter = Parameter(
+        MATRIX, constraint=constraints.lower_cholesky, typical=np.tril(typical.COVARIANCE)
+    )
+    support = constraints.real_vector
+    _LAW = StudentLaw

@@ -24,7 +24,7 @@ def log_gamma_draw(standard: GammaVariate, a: float, unit: float, is_scale: bool
     return log(standard[0] / unit) + standard[1]
 
 
-GAMMA: Parameterization = gamma.FORMS[1]
+GAMMA: Parameterization = gamma.Gamma._FORMS[1]
 LOG_GAMMA: Parameterization = Parameterization(
     gamma.LAW.drawing("LogGamma", log_gamma_draw),
     {"concentration": NONNEGATIVE, "unit": NONNEGATIVE._replace(high=LARGEST)},
@@ -67,11 +67,11 @@ def _space(streams: Streams, *ending: int) -> Array:
 
 
 def normals(streams: Streams, *ending: int, loc: Any = 0.0, scale: Any = 1.0) -> Array:
-    return fill(streams, _space(streams, *ending), normal.FORM, loc, scale)
+    return fill(streams, _space(streams, *ending), normal.Normal._FORMS[0], loc, scale)
 
 
 def gumbels(streams: Streams, length: int) -> Array:
-    return fill(streams, _space(streams, length), gumbel.FORM, 0.0, 1.0)
+    return fill(streams, _space(streams, length), gumbel.Gumbel._FORMS[0], 0.0, 1.0)
 
 
 def gammas(streams: Streams, concentration: Array, boosted: bool) -> Array:

@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from numbadist._core.domains import Domain
-from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.law import EventLaw, Rule, constant
-from numbadist._core.law import Law, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
 from numbadist._math.primitives import INF
-
-
-def weight_forms(law: Law, leading: dict[str, Domain]) -> tuple[Parameterization, Parameterization]:
-    probs, logits = (
-        Parameterization(law, leading | {form.names[0]: form.domains[0]})
-        for form in categorical.FORMS
-    )
-    return probs, logits
 
 
 class WeightedLaw(EventLaw):
@@ -53,17 +41,3 @@ class WeightedLaw(EventLaw):
     def q(self) -> Array:
         """1 - p, with all its digits."""
         return rows.totals_without.rows(self.size, self.p)
-
-
-class Weighted(Multivariate):
-    """Weights need not be normalised. `params` and gradients refer to them as given."""
-
-    @property
-    def probs(self) -> Any:
-        """The probabilities, which sum to 1 along the last axis."""
-        return self._summary("p")
-
-    @property
-    def logits(self) -> Any:
-        """The logs of `probs`."""
-        return self._summary("log_p")

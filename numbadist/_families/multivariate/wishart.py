@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import F32, F64, POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Rule, Streams, constant
+from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._core.parametric import alternative
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
+from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.covariance import CovarianceLaw, chosen_form, covariance_forms
+from numbadist._families.multivariate.covariance import MATRIX, CovarianceLaw
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
     gamma_norm,
@@ -43,10 +43,6 @@ from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
 from numbadist._math.rounding import SMALLEST_SINGLE
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
-
-FORMS = covariance_forms(Law("Wishart"), {"df": POSITIVE})
 
 # Bartlett (1933): X = (L·A)(L·A)ᵀ for a lower triangular A with independent entries. Those below
 # the diagonal are standard normal, and ½·Aᵢᵢ² is gamma with concentration (df - i)/2. Densities
@@ -238,7 +234,7 @@ class WishartLaw(CovarianceLaw):
         return {"df": by_df, self.way: (self.size + 1) * self.grad_log_scale}
 
 
-@built_in
+@family(Law("Wishart"))
 class Wishart(Multivariate):
     """The law on p by p positive definite matrices of Σ zzᵀ over `df` normal vectors z.
 
@@ -251,30 +247,19 @@ class Wishart(Multivariate):
            [3., 6.]])
     """
 
-    _FORMS, _LAW = FORMS, WishartLaw
-    df, scale_tril = parameter("df"), alternative("scale_tril")
-    covariance_matrix = alternative("covariance_matrix")
-    precision_matrix = alternative("precision_matrix")
-
-    def __init__(
-        self,
-        df: ArrayLike,
-        covariance_matrix: ArrayLike | None = None,
-        precision_matrix: ArrayLike | None = None,
-        scale_tril: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        form, matrix = chosen_form(FORMS, covariance_matrix, precision_matrix, scale_tril)
-        self._setup(form, (df, matrix), dtype, device, rng, validate_args)
+    df: Parameter = Parameter(POSITIVE, typical=typical.SIZE + 2.0)
+    covariance_matrix: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.positive_definite, typical=typical.COVARIANCE
+    )
+    precision_matrix: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.positive_definite
+    )
+    scale_tril: Alternative = Alternative(
+        MATRIX, default=None, constraint=constraints.lower_cholesky
+    )
+    support = constraints.positive_definite
+    _LAW = WishartLaw
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         batch, (size,) = super()._shapes(shapes)
         return batch, (size, size)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.positive_definite

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from numpy.typing import ArrayLike, DTypeLike
-
 import numbadist.constraints as constraints
-from numbadist._core.distribution import parameter
+from numbadist._core.declaration import Parameter
+from numbadist._core.domains import MODERATE, POSITIVE, Domain
+from numbadist._core.family import family
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
-from numbadist._families.continuous.truncated_normal.frame import FORM
+from numbadist._families.continuous.truncated_normal.frame import LAW, ORDER
 from numbadist._math.primitives import INF
-from numbadist._registry import built_in
-from numbadist._rng.keys import RngLike
+
+_LOW = Domain("a number up to 1e300, or -inf", -INF, 1e300)
+_HIGH = Domain("a number from -1e300, or inf", -1e300, INF)
 
 
-@built_in
+@family(LAW, relation=ORDER)
 class TruncatedNormal(Univariate):
     """The law of `Normal(loc, scale)`, given that it lies in [low, high].
 
@@ -29,23 +28,10 @@ class TruncatedNormal(Univariate):
     46.509022789
     """
 
-    _FORMS = (FORM,)
-    loc, scale = parameter("loc"), parameter("scale")
-    low, high = parameter("low"), parameter("high")
-
-    def __init__(
-        self,
-        loc: ArrayLike = 0.0,
-        scale: ArrayLike = 1.0,
-        low: ArrayLike = -INF,
-        high: ArrayLike = INF,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Any = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._setup(FORM, (loc, scale, low, high), dtype, device, rng, validate_args)
+    loc: Parameter = Parameter(MODERATE, default=0.0, typical=1.0)
+    scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
+    low: Parameter = Parameter(_LOW, default=-INF, constraint=constraints.dependent, typical=-1.0)
+    high: Parameter = Parameter(_HIGH, default=INF, constraint=constraints.dependent, typical=5.0)
 
     @property
     def support(self) -> constraints.Constraint:

@@ -10,11 +10,11 @@ from __future__ import annotations
 from typing import Any
 
 from numbadist._compiler.jit import scalar
-from numbadist._core.domains import MODERATE, POSITIVE, Domain, Relation
-from numbadist._core.law import Law, Parameterization
+from numbadist._core.domains import Relation
+from numbadist._core.law import Law
 from numbadist._math.elementary import exp, maximum, minimum
 from numbadist._math.normal_slice import REACH, fall, slice_moments
-from numbadist._math.primitives import INF, floor, muladd, power_of_two, split_exponent, where
+from numbadist._math.primitives import floor, muladd, power_of_two, split_exponent, where
 from numbadist._math.removable import exprel
 
 
@@ -23,16 +23,7 @@ def _ordered(loc: Any, scale: Any, low: Any, high: Any) -> Any:
 
 
 LAW: Law = Law("TruncatedNormal")
-FORM = Parameterization(
-    LAW,
-    {
-        "loc": MODERATE,
-        "scale": POSITIVE,
-        "low": Domain("a number up to 1e300, or -inf", -INF, 1e300),
-        "high": Domain("a number from -1e300, or inf", -1e300, INF),
-    },
-    relation=Relation("low must be less than high", _ordered, scalar(_ordered)),
-)
+ORDER = Relation("low must be less than high", _ordered, scalar(_ordered))
 
 
 @LAW.formula
