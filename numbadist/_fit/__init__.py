@@ -1,15 +1,6 @@
-"""Maximum-likelihood fitting. docs/fitting.md says what each family does."""
+"""Maximum-likelihood fitting. Each family registers its method, as docs/fitting.md describes."""
 
-from __future__ import annotations
-
-from typing import Any
-
+from numbadist._fit.fitting import fit
 from numbadist._fit.result import FitResult
 
 __all__ = ["FitResult", "fit"]
-
-
-def fit(cls: Any, x: Any, weights: Any, censoring: Any, fixed: dict[str, Any]) -> FitResult:
-    from numbadist._fit import fitting  # `import numbadist` needs only the result's class
-
-    return fitting.fit(cls, x, weights, censoring, fixed)

@@ -4,46 +4,40 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core import parameters
-from numbadist._core.deferral import is_lazy
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.law import Parameterization
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._fit import bounded, continuous, discrete, vectors, weibull
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import Params, build
-from numbadist._fit.method import Estimate, Method, Problem
+from numbadist._fit.method import Estimate, Method, Problem, has_method, method_of
 from numbadist._fit.result import FitResult, result_of
 from numbadist._fit.sample import Sample, read_sample, require_rows, require_weight, usable
 from numbadist._fit.solve import evaluated, maximize
-from numbadist._registry import is_built_in
-
-METHODS = {
-    name: method
-    for module in (bounded, continuous, discrete, vectors, weibull)
-    for name, method in module.METHODS.items()
-}
 
 
 def fit(
-    cls: type[Parametric], x: Any, weights: Any, censoring: Any, fixed: dict[str, Any]
+    cls: type[Parametric],
+    x: ArrayLike,
+    weights: ArrayLike | None,
+    censoring: ArrayLike | None,
+    fixed: Params,
 ) -> FitResult:
     family, owner = _family_of(cls), f"{cls.__name__}.fit"
-    method = METHODS[family.__name__]
+    method = method_of(family)
     form = form_with(family, owner, fixed)
     # Trial parameters overflow as a matter of course. What is returned has been checked.
     with np.errstate(all="ignore"):
         if any(map(is_lazy, (x, weights, censoring, *fixed.values()))):
-            from numbadist._lazy.fitting import read_lazily
-
-            sample, fixed = read_lazily(family, owner, x, weights, censoring, fixed)
+            sample, fixed = lazily().read_lazily(family, owner, x, weights, censoring, fixed)
         else:
             sample, fixed, weight = read_rows(family, owner, x, weights, censoring, fixed)
             require_weight(owner, weight)
@@ -57,7 +51,7 @@ def fit(
     device = None if sample.backend is CPU else sample.backend.name
     distribution = build(cls, estimate.params | fixed, device)
     if not estimate.converged:
-        warnings.warn(f"{owner} did not converge: {estimate.message}", RuntimeWarning, stacklevel=4)
+        warnings.warn(f"{owner} did not converge: {estimate.message}", RuntimeWarning, stacklevel=3)
     stderr, covariance = _errors(problem.free, estimate)
     return result_of(
         distribution,
@@ -72,14 +66,14 @@ def fit(
 def read_rows(
     family: type[Parametric],
     owner: str,
-    x: Any,
-    weights: Any,
-    censoring: Any,
+    x: ArrayLike,
+    weights: ArrayLike | None,
+    censoring: ArrayLike | None,
     fixed: Params,
     places: np.ndarray | None = None,
 ) -> tuple[Sample, Params, float]:
     """The usable rows, which may be none; the fixed parameters; and the weight of all the rows."""
-    method, form = METHODS[family.__name__], form_with(family, owner, fixed)
+    method, form = method_of(family), form_with(family, owner, fixed)
     given = read_sample(
         owner, form, x, weights, censoring, issubclass(family, Multivariate), places
     )
@@ -94,7 +88,7 @@ def read_rows(
 def _family_of(cls: type[Parametric]) -> type[Parametric]:
     """A user's subclass is fitted as the family that it extends."""
     for base in cls.__mro__:
-        if base.__name__ in METHODS and is_built_in(base):
+        if has_method(base):
             return base
     raise NotImplementedError(
         f"{cls.__name__} has no fit; maximise its log_likelihood_and_grad with scipy.optimize"

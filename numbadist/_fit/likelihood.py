@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._core.deferral import is_lazy
+from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array
@@ -126,9 +126,7 @@ class Likelihood:
 def likelihood_of(family: type[Parametric], sample: Sample) -> Likelihood:
     if not is_lazy(sample.x):
         return Likelihood(family, sample)
-    from numbadist._lazy.likelihood import LazyLikelihood
-
-    return LazyLikelihood(family, sample)
+    return lazily().LazyLikelihood(family, sample)
 
 
 def _total(terms: list[float]) -> float:

@@ -8,13 +8,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from numbadist._core.domains import Domain
+from numbadist._core.family import fixed_ends
 from numbadist._core.law import Parameterization
 from numbadist._core.parametric import Parametric
+from numbadist._core.univariate import Univariate
 from numbadist._fit.coordinates import Axis
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import Likelihood, Params, likelihood_of
-from numbadist._fit.sample import REALS, Sample, Values
+from numbadist._fit.sample import REALS, Sample, Values, values_between
 
 CLOSED_FORM, FOUND = "the maximum has a closed form", "the search reached a maximum"
 _FEW = 500
@@ -37,7 +41,9 @@ class Estimate(NamedTuple):
     def without_errors(self, reason: str) -> Estimate:
         return self._replace(stderr={}, covariance=np.empty((0, 0))).noting(reason)
 
-    def with_errors(self, stderr: dict[str, float], correlation: Any = None) -> Estimate:
+    def with_errors(
+        self, stderr: dict[str, float], correlation: ArrayLike | None = None
+    ) -> Estimate:
         """A standard error may be a float though its square is not."""
         errors = np.array(list(stderr.values()))
         correlation = np.eye(len(errors)) if correlation is None else correlation
@@ -56,6 +62,7 @@ def _by_scale(params: Params) -> float:
 
 class Method(NamedTuple):
     values: Values = REALS
+    """All that a moving support can hold. `register_fit` reads a fixed one from the family."""
     start: Callable[[Sample, Params], Params] = _no_start
     """Estimates of the parameters, given the known ones, that take each row as observed."""
     closed: bool = False
@@ -71,6 +78,26 @@ class Method(NamedTuple):
     censors: bool = True
     by_row: bool = True
     """A fixed parameter may have a value for each row."""
+    interior: bool = False
+    """The density can be 0 or infinite at an end of a fixed support, so no value may lie there."""
+
+
+_METHODS: dict[type, Method] = {}
+
+
+def register_fit(family: type[Parametric], method: Method) -> None:
+    if issubclass(family, Univariate) and (ends := fixed_ends(family)):
+        discrete = family._FORMS[0].law.kind is int
+        method = method._replace(values=values_between(*ends, discrete, method.interior))
+    _METHODS[family] = method
+
+
+def has_method(family: type) -> bool:
+    return family in _METHODS
+
+
+def method_of(family: type[Parametric]) -> Method:
+    return _METHODS[family]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,7 +135,7 @@ class Problem:
     def holding(self, params: Params, **axes: Axis) -> Problem:
         return dataclasses.replace(self, known=self.known | params, axes=self.axes | axes)
 
-    def domain(self, name: str) -> Any:
+    def domain(self, name: str) -> Domain:
         return self.form.domains[self.form.names.index(name)]
 
     def axis(self, name: str, params: Params) -> Axis:

@@ -31,10 +31,23 @@ class Values(NamedTuple):
 
 
 REALS = Values("finite")
-POSITIVE = Values("positive", 0.0, open=True)
-NONNEGATIVE = Values("non-negative", 0.0)
-INSIDE_UNIT = Values("strictly between 0 and 1", 0.0, 1.0, open=True)
+POSITIVE_VALUES = Values("positive", 0.0, open=True)
 COUNTS = Values("a non-negative integer", 0.0)
+
+
+def values_between(low: float, high: float, discrete: bool, interior: bool) -> Values:
+    """Those of a fixed support, or of its interior."""
+    if (low, high, discrete) == (-math.inf, math.inf, False):
+        return REALS
+    if discrete:
+        named = {(0, 1): "0 or 1", (0, math.inf): COUNTS.rule, (1, math.inf): "a positive integer"}
+        rule = named.get((int(low), high)) if math.isfinite(low) else None
+        return Values(rule or f"an integer from {low:g} to {high:g}", low, high)
+    if (low, high) == (0, math.inf):
+        rule = "positive" if interior else "non-negative"
+    else:
+        rule = f"strictly between {low:g} and {high:g}" if interior else f"from {low:g} to {high:g}"
+    return Values(rule, low, high, interior)
 
 
 def now(statistic: Any) -> Any:

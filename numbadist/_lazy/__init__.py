@@ -2,16 +2,20 @@
 
 from numbadist._lazy.chunkwise import evaluate, over_batches, partials, totals
 from numbadist._lazy.draws import sample
+from numbadist._lazy.fitting import read_lazily
 from numbadist._lazy.flattening import assembler
+from numbadist._lazy.likelihood import LazyLikelihood
 from numbadist._lazy.parameters import defer, expanded
 
 __all__ = [
+    "LazyLikelihood",
     "assembler",
     "defer",
     "evaluate",
     "expanded",
     "over_batches",
     "partials",
+    "read_lazily",
     "sample",
     "totals",
 ]

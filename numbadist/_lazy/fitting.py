@@ -11,8 +11,9 @@ from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.parametric import Parametric
-from numbadist._fit.fitting import METHODS, checked_fixed, form_with, read_rows
+from numbadist._fit.fitting import checked_fixed, form_with, read_rows
 from numbadist._fit.likelihood import Params
+from numbadist._fit.method import method_of
 from numbadist._fit.sample import (
     Sample,
     require_column,
@@ -30,7 +31,7 @@ def read_lazily(
     family: type[Parametric], owner: str, x: Any, weights: Any, censoring: Any, fixed: Params
 ) -> tuple[Sample, Params]:
     """The sample, and the fixed parameters. Counts that repeat come back as a tally, in memory."""
-    method, form = METHODS[family.__name__], form_with(family, owner, fixed)
+    method, form = method_of(family), form_with(family, owner, fixed)
     x = _sized(x, f"{owner}: x")
     require_table(owner, x.shape, issubclass(family, Multivariate))
     by_row = [

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import numbadist as nd
-from numbadist._fit.fitting import METHODS
+from numbadist._fit.method import has_method
+from numbadist._registry import built_ins
 from tests.cases import CASES, over_cases
 from tests.fitting.checks import assert_is_a_maximum, censor, differenced_covariance, log_likelihood
 
@@ -28,7 +29,8 @@ def fixed_for(d, *names):
 
 
 def test_every_family_has_a_method():
-    assert set(METHODS) == {c.family.__name__ for c in CASES} | {"Dirichlet", "MultivariateNormal"}
+    fitted = {name for name, cls in built_ins(nd.Distribution).items() if has_method(cls)}
+    assert fitted == {c.family.__name__ for c in CASES} | {"Dirichlet", "MultivariateNormal"}
 
 
 def check(d, x, censoring, fixed):

@@ -11,6 +11,10 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.beta import (
     Shares,
     beta_entropy,
@@ -175,3 +179,20 @@ def grad_entropy(a: float, b: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, b: float) -> tuple[float, float, float]:
     return trigamma_gap(a, b), -trigamma(a + b), trigamma_gap(b, a)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    mean, deviation = moments(sample, sample.x)
+    rest = sample.mean(1 - sample.x)
+    if "concentration1" in known:
+        return {"concentration0": known["concentration1"] * rest / mean}
+    if "concentration0" in known:
+        return {"concentration1": known["concentration0"] * mean / rest}
+    total = max(mean / deviation * rest / deviation - 1, 1e-2)
+    return {"concentration1": mean * total, "concentration0": rest * total}
+
+
+register_fit(Beta, Method(start=_fit_start, interior=True))

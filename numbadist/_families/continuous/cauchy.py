@@ -10,6 +10,8 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
+from numbadist._fit.method import register_fit
+from numbadist._fit.starts import by_quartiles
 from numbadist._math.elementary import (
     PI,
     half_distance,
@@ -128,3 +130,9 @@ def entropy(loc: float, scale: float) -> float:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 0.5 / scale / scale, 0.0, 0.5 / scale / scale
+
+
+# Fitting
+
+
+register_fit(Cauchy, by_quartiles(1.0))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
@@ -11,7 +14,11 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous import gamma
+from numbadist._families.continuous.gamma import inverse_digamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -153,3 +160,13 @@ def grad_entropy(df: float) -> tuple[float]:
 @LAW.formula
 def fisher_information(df: float) -> tuple[float]:
     return (0.25 * gamma.fisher_information(0.5 * df, 0.5, False)[0],)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"df": 2 * inverse_digamma(sample.mean(np.log(sample.x)) - math.log(2))}
+
+
+register_fit(Chi2, Method(start=_fit_start, interior=True))

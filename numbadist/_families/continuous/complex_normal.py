@@ -11,6 +11,9 @@ from numbadist._core.domains import COMPLEX, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.solve import evaluated, require_variety, start_of
+from numbadist._fit.starts import by_moments
 from numbadist._math.elementary import PI, log, standardize, times_exp
 from numbadist._math.primitives import join_complex, like, muladd
 from numbadist._rng.noise import NORMAL
@@ -107,3 +110,18 @@ def entropy(loc: complex, scale: float) -> float:
 @LAW.formula
 def grad_entropy(loc: complex, scale: float) -> tuple[complex, float]:
     return join_complex(like(0.0, scale), like(0.0, scale)), 2.0 / scale
+
+
+# Fitting
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    """The error of a complex estimate is the root of its mean squared modulus."""
+    require_variety(problem)
+    params = start_of(problem, problem.sample)
+    error = params["scale"] / math.sqrt(problem.sample.total)
+    errors = {"loc": error, "scale": error / 2}
+    return evaluated(problem, params).with_errors({name: errors[name] for name in problem.free})
+
+
+register_fit(ComplexNormal, Method(solve=_fit_solve, start=by_moments, censors=False, by_row=False))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
@@ -14,6 +15,9 @@ from numbadist._core.parameters import one_of
 from numbadist._core.univariate import Univariate
 from numbadist._engine.devices import Device
 from numbadist._families.discrete.trials import declare_odds
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
@@ -191,3 +195,16 @@ def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
 def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
     spread = by_odds(stddev(odds, is_logit), odds, is_logit)
     return (spread * spread,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The mean is the Langevin function of half the logit, which Cohen (1991) inverts."""
+    y = 2 * sample.mean(sample.x) - 1
+    logit = 2 * y * (3 - y * y) / (1 - y * y)
+    return {"probs": 1 / (1 + np.exp(-np.clip(logit, -700, 30))) if abs(y) < 1 else np.nan}
+
+
+register_fit(ContinuousBernoulli, Method(start=_fit_start))

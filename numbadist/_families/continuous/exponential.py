@@ -9,6 +9,9 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.primitives import where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -145,3 +148,13 @@ def grad_entropy(unit: float, is_scale: bool) -> tuple[float]:
 @LAW.formula
 def fisher_information(unit: float, is_scale: bool) -> tuple[float]:
     return (1.0 / unit / unit,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"rate": 1 / sample.mean(sample.x)}
+
+
+register_fit(Exponential, Method(start=_fit_start, closed=True))

@@ -10,6 +10,9 @@ import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.coordinates import Axis
+from numbadist._fit.method import Estimate, Problem
+from numbadist._fit.solve import maximize
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EPSILON,
@@ -177,3 +180,16 @@ def declare_extreme_value(law: Law) -> None:
         near = muladd(t - 1.0, exprel_secant(t), 1.0) * level * level
         by_xi = where(abs(t) < 1.0, near, muladd(exp(t), t - 1.0, 1.0) / xi / xi)
         return upstream, upstream * _growth(level, 1.0, xi), upstream * scale * by_xi
+
+
+# Fitting
+
+
+def solve_extreme(problem: Problem) -> Estimate:
+    """Below a concentration of -1 the likelihood is unbounded, and below -1/2 it is irregular."""
+    estimate = maximize(problem.holding({}, concentration=Axis(low=-1.0)))
+    if estimate.converged and estimate.params["concentration"] <= -0.5:
+        return estimate.without_errors(
+            "standard errors do not hold at a concentration of -1/2 or less"
+        )
+    return estimate

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -10,6 +12,9 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.beta import (
     Shares,
     beta_log_step,
@@ -244,3 +249,16 @@ def fisher_information(df1: float, df2: float) -> tuple[float, float, float]:
     a, b = 0.5 * df1, 0.5 * df2
     shared = (0.5 * (a + b - 1.0) / (a + b + 1.0) - trigamma_bend(a + b)) / (a + b) / (a + b)
     return 0.25 * _information(a, b), 0.25 * shared, 0.25 * _information(b, a)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """With both equal to df, the variance of log x is about 4/df + 4/df²."""
+    variance = sample.root_mean_square(np.log(sample.x)) ** 2
+    df = (2 + 2 * np.sqrt(1 + variance)) / variance
+    return {"df1": df, "df2": df}
+
+
+register_fit(FisherSnedecor, Method(start=_fit_start, interior=True))

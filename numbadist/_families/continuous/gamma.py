@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -11,6 +13,11 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Function, Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.solve import evaluated, maximize, start_of
+from numbadist._fit.starts import log_ratios
 from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
@@ -212,3 +219,55 @@ def grad_entropy(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
     return trigamma(a), by_unit(-1.0, unit, is_scale), a / unit / unit
+
+
+# Fitting
+
+
+def _gamma_shape(sample: Sample, sign: int) -> tuple[float, float]:
+    """Thom's (1958) estimate of the concentration of x**sign, and the mean of that power."""
+    mean = sample.mean(sample.x if sign > 0 else 1 / sample.x)
+    logs = sign * log_ratios(sample, mean**sign)
+    # log(mean) - mean(log), as a mean of terms that are never negative
+    series = logs**2 * (1 / 2 + logs * (1 / 6 + logs * (1 / 24 + logs / 120)))
+    gap = sample.mean(np.where(abs(logs) < 1e-3, series, np.expm1(logs) - logs))
+    return (3 + np.sqrt(9 + 12 * gap)) / (12 * gap), mean
+
+
+def inverse_digamma(y: float) -> float:
+    """Minka's (2000) approximation."""
+    return np.exp(y) + 0.5 if y >= -2.22 else -1 / (y + np.euler_gamma)
+
+
+def fit_of_power(sign: int) -> Method:
+    """For a law under which x**sign has a gamma law."""
+
+    def start(sample: Sample, known: Params) -> Params:
+        if "rate" in known or "scale" in known:
+            log_rate = np.log(known["rate"]) if "rate" in known else -np.log(known["scale"])
+            mean_log = sign * sample.mean(np.log(sample.x)) + log_rate
+            return {"concentration": inverse_digamma(mean_log)}
+        shape, mean = _gamma_shape(sample, sign)
+        shape = known.get("concentration", shape)
+        return {"concentration": shape, "rate": shape / mean}
+
+    def solve(problem: Problem) -> Estimate:
+        """From 1e4 up Thom's estimate is exact, and the likelihood is too narrow to search."""
+        sample = problem.sample
+        if problem.known or sample.censoring is not None or sample.is_constant:
+            return maximize(problem)
+        if not _gamma_shape(problem.rough.sample, sign)[0] > 1e4:
+            return maximize(problem)
+        params = start_of(problem, sample)
+        if (a := params["concentration"]) < 1e4:
+            return maximize(problem)
+        of_shape = 1 / (1 / 2 + 1 / (6 * a) - 1 / (30 * a) / a / a)  # the variance of log a
+        variances = {"concentration": of_shape, "rate": of_shape + 1 / a}
+        errors = {n: params[n] * math.sqrt(v / sample.total) for n, v in variances.items()}
+        correlation = math.sqrt(of_shape / variances["rate"])
+        return evaluated(problem, params).with_errors(errors, [[1, correlation], [correlation, 1]])
+
+    return Method(start=start, solve=solve, interior=True)
+
+
+register_fit(Gamma, fit_of_power(1))

@@ -14,9 +14,14 @@ from numbadist._families.continuous.extreme_value import (
     level_of,
     log_of_scale,
     partials,
+    solve_extreme,
     tail_partials,
     value_at,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import half_range
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
@@ -177,3 +182,29 @@ def fisher_information(loc: float, scale: float, xi: float) -> Information:
         times_exp(relative[4], once),
         times_exp(relative[5], log_p),
     )
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """Gumbel's law by its quartiles, bent and widened until no row is far out or outside."""
+    x, middle = sample.x, sample.median(sample.x)
+    scale = known.get("scale", half_range(sample, x - known.get("loc", middle)) / 0.77)
+    loc = known.get("loc", middle - 0.37 * scale)
+    below, above = loc - x.min(), x.max() - loc
+    if "concentration" in known:
+        shape = known["concentration"]
+    elif above > 2 * below:
+        shape = min(0.3, scale / (2 * below)) if below > 0 else 0.3
+    else:
+        shape = -min(0.1, scale / (2 * above)) if above > 0 else -0.1
+    least_scale = max(2 * shape * below, -2 * shape * above, below / 20)
+    if "scale" not in known:
+        scale = max(scale, least_scale)
+    elif scale < least_scale:
+        loc = x.min() if shape >= 0 else x.max()
+    return {"loc": loc, "scale": scale, "concentration": shape}
+
+
+register_fit(GeneralizedExtremeValue, Method(start=_fit_start, solve=solve_extreme, by_row=False))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.family import family
@@ -13,9 +15,14 @@ from numbadist._families.continuous.extreme_value import (
     level_of,
     log_of_scale,
     partials,
+    solve_extreme,
     tail_partials,
     value_at,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import half_range
 from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
@@ -119,3 +126,20 @@ def entropy(loc: float, scale: float, xi: float) -> float:
 @LAW.formula
 def grad_entropy(loc: float, scale: float, xi: float) -> tuple[float, float, float]:
     return 0.0, 1.0 / scale, 1.0
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    x, shape = sample.x, known.get("concentration", 0.1)
+    loc = known["loc"] if "loc" in known else x.min() - 0.1 * half_range(sample, x - x.min())
+    scale = max(half_range(sample, x - loc) / math.log(2), -2 * shape * (x.max() - loc))
+    if "scale" in known and shape < 0:
+        loc = (x.min() + x.max() + known["scale"] / shape) / 2
+    return {"loc": loc, "scale": scale, "concentration": shape}
+
+
+register_fit(
+    GeneralizedPareto, Method(start=_fit_start, lower="loc", solve=solve_extreme, by_row=False)
+)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
@@ -13,6 +17,10 @@ from numbadist._families.continuous.location_scale import (
     log_of_scale,
     through_standard,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.elementary import (
     EULER,
     HUGE,
@@ -113,3 +121,27 @@ def entropy(loc: float, scale: float) -> float:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 1.0 / scale / scale, CROSS_INFORMATION / scale / scale, SCALE_INFORMATION / scale / scale
+
+
+# Fitting
+
+
+_GUMBEL_DEVIATION = math.pi / math.sqrt(6)
+
+
+def _gumbel_loc(sample: Sample, y: np.ndarray, scale: float) -> float:
+    """The best location of y for a scale."""
+    least = y.min()
+    return least - scale * np.log(sample.mean(np.exp((least - y) / scale)))
+
+
+def gumbel_start(sample: Sample, known: Params, y: np.ndarray | None = None) -> Params:
+    y = sample.x if y is None else y
+    loc = known.get("loc")
+    scale = known.get("scale", moments(sample, y, loc)[1] / _GUMBEL_DEVIATION)
+    if loc is None:
+        return {"loc": _gumbel_loc(sample, y, scale), "scale": scale}
+    return {"scale": max(scale, (loc - y.min()) / 10)}  # no row's term may overflow
+
+
+register_fit(Gumbel, Method(start=gumbel_start))

@@ -11,6 +11,10 @@ from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import cauchy
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import half_range
 from numbadist._math.elementary import PI, log, maximum, minimum
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import Tail, TailGradient
@@ -108,3 +112,13 @@ def entropy(scale: float) -> float:
 @LAW.formula
 def fisher_information(scale: float) -> tuple[float]:
     return (0.5 / scale / scale,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"scale": half_range(sample, sample.x)}
+
+
+register_fit(HalfCauchy, Method(start=_fit_start))

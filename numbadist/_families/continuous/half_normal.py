@@ -11,6 +11,9 @@ from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, exp, log, maximum
 from numbadist._math.normal import (
     normal_half_width,
@@ -119,3 +122,13 @@ def entropy(scale: float) -> float:
 @LAW.formula
 def fisher_information(scale: float) -> tuple[float]:
     return (2.0 / scale / scale,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"scale": sample.root_mean_square(sample.x)}
+
+
+register_fit(HalfNormal, Method(start=_fit_start, closed=True))

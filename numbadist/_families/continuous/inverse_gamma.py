@@ -9,7 +9,9 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous import gamma
+from numbadist._families.continuous.gamma import fit_of_power
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.method import register_fit
 from numbadist._math.elementary import HUGE, exp, exp_over, finite_positive, log
 from numbadist._math.gamma import (
     digamma,
@@ -156,3 +158,9 @@ def grad_entropy(a: float, rate: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, rate: float) -> tuple[float, float, float]:
     return gamma.fisher_information(a, rate, False)
+
+
+# Fitting
+
+
+register_fit(InverseGamma, fit_of_power(-1))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -9,6 +11,9 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import (
     HUGE,
     LOG_SQRT_2PI,
@@ -259,3 +264,15 @@ def grad_entropy(mu: float, lam: float) -> tuple[float, float]:
 def fisher_information(mu: float, lam: float) -> tuple[float, float, float]:
     spread = stddev(mu, lam)
     return 1.0 / spread / spread, 0.0, 0.5 / lam / lam
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    loc = known["loc"] if "loc" in known else sample.mean(sample.x)
+    spread = sample.mean(np.square((sample.x - loc) / loc) / sample.x)
+    return {"loc": loc, "concentration": 1 / spread}
+
+
+register_fit(InverseGaussian, Method(start=_fit_start, closed=True, interior=True))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -9,6 +11,9 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math import tables
 from numbadist._math.beta import digamma_gap, log_beta
 from numbadist._math.elementary import (
@@ -232,3 +237,29 @@ def fisher_information(a: float, b: float) -> tuple[float, float, float]:
     moment = (b - 1.0) * ((b - 1.0) * next_rise * next_rise + next_fall)
     stepped = b * (2.0 * _harmonic(b) - 1.0 - moment) / (2.0 - b)
     return where(b < 1.0, stepped, plain) / a / a, -next_rise / a, 1.0 / b / b
+
+
+# Fitting
+
+
+_OCTAVES = 2.0 ** np.arange(-12, 10)
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The best b has a closed form for each a, so a grid of a is compared by its likelihood."""
+    log_x = np.log(sample.x)
+    mean_log = sample.mean(log_x)
+
+    def profile(a: float) -> tuple[float, float, float]:
+        power = a * log_x
+        rests = np.where(power < -1, np.log1p(-np.exp(power)), np.log(-np.expm1(power)))
+        mean_rest = sample.mean(rests)
+        b = known.get("concentration0", min(-1 / mean_rest, 1e299) if mean_rest else 1e299)
+        return np.log(a) + np.log(b) + a * mean_log + (b - 1) * mean_rest, a, b
+
+    grid = [known["concentration1"]] if "concentration1" in known else _OCTAVES / -mean_log
+    _, a, b = max(map(profile, grid))
+    return {"concentration1": a, "concentration0": b}
+
+
+register_fit(Kumaraswamy, Method(start=_fit_start, interior=True))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -12,6 +14,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.solve import among_corners, evaluated, maximize, require_variety, start_of
 from numbadist._math.elementary import log, minimum, standardize, standardize_quickly, times_exp
 from numbadist._math.primitives import copysign, muladd, where
 from numbadist._math.tail import Tail, TailGradient
@@ -108,3 +114,27 @@ def entropy(loc: float, scale: float) -> float:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 1.0 / scale / scale, 0.0, 1.0 / scale / scale
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    loc = known["loc"] if "loc" in known else sample.median(sample.x)
+    return {"loc": loc, "scale": sample.mean(np.abs(sample.x - loc))}
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    sample = problem.sample
+    if "loc" not in problem.free:
+        return maximize(problem)
+    require_variety(problem)
+    start = start_of(problem, sample)
+    if sample.censoring is not None or sample.per_row:
+        return among_corners(problem, start, ["loc"])
+    errors = dict.fromkeys(problem.free, start["scale"] / math.sqrt(sample.total))
+    estimate = evaluated(problem, start).with_errors(errors)
+    return estimate.noting("loc is at a kink, so the errors are from the expected information")
+
+
+register_fit(Laplace, Method(start=_fit_start, solve=_fit_solve, closed=True))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -10,6 +12,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import log_ratios, moments
 from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, log, times_exp
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
@@ -130,3 +136,17 @@ def grad_entropy(loc: float, scale: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return normal.fisher_information(loc, scale)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    if "loc" in known:
+        return {"scale": sample.root_mean_square(np.log(sample.x) - known["loc"])}
+    unit = float(sample.x[0])
+    centre, scale = moments(sample, log_ratios(sample, unit))
+    return {"loc": np.log(unit) + centre, "scale": scale}
+
+
+register_fit(LogNormal, Method(start=_fit_start, closed=True, interior=True))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
@@ -13,6 +15,8 @@ from numbadist._families.continuous.location_scale import (
     log_of_scale,
     through_standard,
 )
+from numbadist._fit.method import register_fit
+from numbadist._fit.starts import by_quartiles
 from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
@@ -103,3 +107,9 @@ def entropy(loc: float, scale: float) -> float:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return LOC_INFORMATION / scale / scale, 0.0, SCALE_INFORMATION / scale / scale
+
+
+# Fitting
+
+
+register_fit(Logistic, by_quartiles(math.log(3)))

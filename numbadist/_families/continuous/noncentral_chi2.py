@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -10,6 +12,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.elementary import LOG_2, TINY, exp_over, log
 from numbadist._math.gamma import digamma, gamma_log_step
 from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
@@ -172,3 +178,17 @@ def entropy(df: float, noncentrality: float) -> float:
 def grad_entropy(df: float, noncentrality: float) -> tuple[float, float]:
     by_a, _, by_m = _entropy_gradient(_shapes(df, noncentrality))
     return 0.5 * by_a, 0.5 * by_m
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The mean is df + λ, and half the variance is df + 2λ."""
+    mean, deviation = moments(sample, sample.x)
+    noncentrality = mean - known["df"] if "df" in known else deviation**2 / 2 - mean
+    noncentrality = np.clip(noncentrality, 0.1 * mean, 0.9 * mean)
+    return {"df": mean - noncentrality, "noncentrality": noncentrality}
+
+
+register_fit(NoncentralChi2, Method(start=_fit_start, interior=True))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -13,6 +15,10 @@ from numbadist._core.law import Law
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.beta import beta_log_step, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import TINY, exp_over, log, times_exp
@@ -187,3 +193,18 @@ def entropy(df1: float, df2: float, noncentrality: float) -> float:
 def grad_entropy(df1: float, df2: float, noncentrality: float) -> tuple[float, float, float]:
     by_a, by_b, by_m = _entropy_gradient(_shapes(df1, df2, noncentrality))
     return 0.5 * by_a, 0.5 * by_b, 0.5 * by_m
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The bulk lies near 1 + λ/df1."""
+    excess = max(sample.median(sample.x) - 1, 0.2)
+    deviation = moments(sample, np.log(sample.x))[1]
+    df = 2 + 4 / max(deviation, 1e-3) ** 2
+    df1 = known.get("df1", known.get("noncentrality", 0) / excess or df / (1 + excess))
+    return {"df1": df1, "df2": df, "noncentrality": min(df1 * excess, 2.0**52)}
+
+
+register_fit(NoncentralF, Method(start=_fit_start, interior=True))

@@ -11,6 +11,8 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.starts import by_moments
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
     SQRT_2PI,
@@ -141,3 +143,9 @@ def entropy(loc: float, scale: float) -> float:
 @LAW.formula
 def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 1.0 / scale / scale, 0.0, 2.0 / scale / scale
+
+
+# Fitting
+
+
+register_fit(Normal, Method(start=by_moments, closed=True))

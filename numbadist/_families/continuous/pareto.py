@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -10,6 +12,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import POSITIVE_VALUES, Sample
+from numbadist._fit.starts import log_ratios
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -137,3 +143,16 @@ def entropy(scale: float, alpha: float) -> float:
 @LAW.formula
 def grad_entropy(scale: float, alpha: float) -> tuple[float, float]:
     return 1.0 / scale, -(1.0 + 1.0 / alpha) / alpha
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    scale = known.get("scale", sample.x.min() / 2)
+    return {"scale": scale, "alpha": 1 / sample.mean(np.maximum(log_ratios(sample, scale), 0))}
+
+
+register_fit(
+    Pareto, Method(POSITIVE_VALUES, closed=True, lower="scale", by_row=False, start=_fit_start)
+)

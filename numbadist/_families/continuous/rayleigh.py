@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -10,6 +12,9 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -105,3 +110,13 @@ def entropy(scale: float) -> float:
 @LAW.formula
 def fisher_information(scale: float) -> tuple[float]:
     return (4.0 / scale / scale,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"scale": sample.root_mean_square(sample.x) / math.sqrt(2)}
+
+
+register_fit(Rayleigh, Method(start=_fit_start, closed=True, interior=True))

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
 from numbadist._core.declaration import Alternative, Parameter
@@ -10,6 +14,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.logistic import LOC_INFORMATION, SCALE_INFORMATION
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.elementary import (
     EPSILON,
     HUGE,
@@ -347,3 +355,17 @@ def fisher_information(
         -LOC_INFORMATION * loc * unit,
         LOC_INFORMATION * unit * unit,
     )
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """logit(x) has a logistic law, with loc = logits/temperature and scale = 1/temperature."""
+    centre, deviation = moments(sample, np.log(sample.x) - np.log1p(-sample.x))
+    temperature = known.get("temperature", math.pi / math.sqrt(3) / (deviation or 1.0))
+    logit = np.clip(centre * temperature, -700, 30)
+    return {"temperature": temperature, "probs": 1 / (1 + np.exp(-logit))}
+
+
+register_fit(RelaxedBernoulli, Method(start=_fit_start, interior=True))

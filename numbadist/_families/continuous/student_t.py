@@ -11,6 +11,8 @@ from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._fit.method import register_fit
+from numbadist._fit.starts import by_quartiles
 from numbadist._math.beta import (
     Shares,
     digamma_gap,
@@ -268,3 +270,9 @@ def fisher_information(
     of_df = 0.25 * trigamma_bend_gap(0.5 * df, 0.5) + (2.5 * df + 1.5) * third * pair * pair
     of_loc, of_scale = (df + 1.0) * third / scale / scale, 2.0 * df * third / scale / scale
     return of_df, 0.0, -2.0 * third / scale / (df + 1.0), of_loc, 0.0, of_scale
+
+
+# Fitting
+
+
+register_fit(StudentT, by_quartiles(0.74, df=4.0))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
@@ -11,6 +14,13 @@ from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.coordinates import Axis
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.search import search
+from numbadist._fit.solve import among_corners, best_of, evaluated, require_variety, start_of
+from numbadist._fit.starts import ends_with_room, width_of
 from numbadist._math.elementary import (
     EPSILON,
     LOG_2,
@@ -210,3 +220,61 @@ def entropy(low: float, peak: float, high: float) -> float:
 @LAW.formula
 def grad_entropy(low: float, peak: float, high: float) -> tuple[float, float, float]:
     return -1.0 / (high - low), 0.0, 1.0 / (high - low)
+
+
+# Fitting
+
+
+_SHORTLIST = 12
+
+
+def _with_peak(problem: Problem, start: Params, peak: float) -> Estimate:
+    """The best ends for a peak. A side that holds no data is upright."""
+    least, most = float(problem.sample.x.min()), float(problem.sample.x.max())
+    upright = {"low": peak <= least, "high": peak >= most}
+    pins = {"peak": peak} | {name: peak for name in problem.free if upright.get(name)}
+    return search(problem.holding(pins, low=Axis(high=least), high=Axis(low=most)), start | pins)
+
+
+def _likely_peaks(values: np.ndarray, weights: np.ndarray, params: Params) -> list[float]:
+    """The values of x that make the best peaks between these ends."""
+    rising, falling = np.log(values - params["low"]), np.log(params["high"] - values)
+    gains = np.zeros(len(values))
+    for logs, order in ((rising, slice(None)), (falling, slice(None, None, -1))):
+        logs, shares = logs[order], weights[order]
+        gains[order][1:] += np.cumsum(shares * logs)[:-1] - np.cumsum(shares)[:-1] * logs[1:]
+    return values[np.argsort(-gains)[:_SHORTLIST]].tolist()
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    ends = ends_with_room(sample, known)
+    peak = 3 * sample.mean(sample.x) - ends["low"] - ends["high"]
+    margin = 0.05 * width_of(ends)
+    return ends | {"peak": np.clip(peak, ends["low"] + margin, ends["high"] - margin)}
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    """The best peak is a value of x or an end (Oliver, 1972), and many are local maxima."""
+    sample, known = problem.sample, problem.known
+    require_variety(problem)
+    start = start_of(problem, sample)
+    if sample.censoring is not None:
+        best = among_corners(problem, start, problem.free)
+    elif "peak" in known:
+        best = _with_peak(problem, start, known["peak"])
+    else:
+        values, weights = sample.tallied()
+        tried: dict[float, Estimate] = {}
+        peaks = [known.get("low", float(values[0])), known.get("high", float(values[-1]))]
+        peaks += _likely_peaks(values, weights, start)
+        peaks += values[:: max(len(values) // _SHORTLIST, 1)].tolist()
+        while peaks:
+            tried |= {peak: _with_peak(problem, start, peak) for peak in dict.fromkeys(peaks)}
+            best = best_of(tried.values())
+            peaks = [p for p in _likely_peaks(values, weights, best.params) if p not in tried]
+    if best.log_likelihood == -math.inf:
+        evaluated(problem, start)
+    return best.without_errors("the likelihood has kinks, so there are no standard errors")
+
+
+register_fit(Triangular, Method(start=_fit_start, solve=_fit_solve, unit=width_of, by_row=False))

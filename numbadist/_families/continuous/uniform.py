@@ -13,6 +13,8 @@ from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.starts import ends_with_room, width_of
 from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
 from numbadist._math.primitives import muladd, where
 from numbadist._math.tail import TailGradient
@@ -169,3 +171,14 @@ def entropy(low: float, high: float) -> float:
 @LAW.formula
 def grad_entropy(low: float, high: float) -> tuple[float, float]:
     return -1.0 / (high - low), 1.0 / (high - low)
+
+
+# Fitting
+
+
+register_fit(
+    Uniform,
+    Method(
+        start=ends_with_room, closed=True, lower="low", upper="high", unit=width_of, by_row=False
+    ),
+)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
 from numbadist._core.declaration import Parameter
@@ -9,6 +13,10 @@ from numbadist._core.domains import MODERATE, NONNEGATIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.solve import maximize
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.normal import normal_quantile
@@ -296,3 +304,35 @@ def grad_entropy(loc: float, kappa: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(loc: float, kappa: float) -> tuple[float, float, float]:
     return kappa * bessel_ratio(kappa), 0.0, ratio_slope(kappa, 1.0)
+
+
+# Fitting
+
+
+def _angular_unit(params: Params) -> float:
+    return 1 / math.sqrt(1 + params["concentration"])
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    x, censored = sample.x, sample.censoring is not None
+    if "loc" in known:
+        loc = known["loc"]
+    elif censored:  # the tails span loc ± π, which must hold every censoring point
+        loc = (x.min() + x.max()) / 2
+    else:
+        loc = np.arctan2(sample.mean(np.sin(x)), sample.mean(np.cos(x)))
+    shortfall = 2 * sample.mean(np.sin((x - loc) / 2) ** 2)  # of the mean cosine from 1
+    length = max(1 - shortfall, 0.05)
+    # The approximation of Banerjee, Dhillon, Ghosh and Sra (2005)
+    return {"loc": loc, "concentration": length * (2 - length**2) / (shortfall * (1 + length))}
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    estimate = maximize(problem)
+    if "loc" in problem.known or problem.sample.censoring is not None:
+        return estimate
+    wrapped = math.remainder(estimate.params["loc"], math.tau)
+    return estimate._replace(params=estimate.params | {"loc": wrapped})
+
+
+register_fit(VonMises, Method(start=_fit_start, solve=_fit_solve, unit=_angular_unit))

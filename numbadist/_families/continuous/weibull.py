@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
+from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
-from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION
+from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION, gumbel_start
 from numbadist._families.continuous.location_scale import through_ratio
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import FOUND, Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import LEFT, OBSERVED, Sample
+from numbadist._fit.solve import evaluated, maximize, require_variety, start_of
+from numbadist._fit.starts import log_ratios
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
@@ -146,3 +156,63 @@ def grad_entropy(scale: float, k: float) -> tuple[float, float]:
 def fisher_information(scale: float, k: float) -> tuple[float, float, float]:
     """From that of -log x, which is Gumbel(-log scale, 1/k)."""
     return (k / scale) * (k / scale), CROSS_INFORMATION / scale, SCALE_INFORMATION / k / k
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """-log x has a Gumbel law."""
+    unit = known.get("scale", sample.x.max())
+    given = {"loc": 0.0} if "scale" in known else {}
+    given |= {"scale": 1 / known["concentration"]} if "concentration" in known else {}
+    found = given | gumbel_start(sample, given, -log_ratios(sample, unit))
+    return {"scale": unit * np.exp(-found["loc"]), "concentration": np.divide(1, found["scale"])}
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    """Cohen's (1965) equation for the concentration k, which allows right censoring.
+
+    With y = log x, the mean of y under the weights exp(k·y) is 1/k above its observed mean.
+    """
+    from scipy import optimize
+
+    sample = problem.sample
+    if problem.known or sample.has(LEFT) or is_lazy(sample.x):
+        return maximize(problem)
+    require_variety(problem)
+    unit, events = sample.x.max(), sample.on(OBSERVED)
+    y, tilt = log_ratios(sample, unit), np.empty(len(sample.x))
+    observed_mean = events.mean(y if events is sample else y[sample.censoring == OBSERVED])
+
+    def tilted(k: float) -> tuple[float, float, float]:
+        """The sum of the weights, and the mean and variance of y under them."""
+        np.exp(np.multiply(k, y, out=tilt), out=tilt)
+        mass = (tilt if sample.weights is None else np.multiply(tilt, sample.weights, tilt)).sum()
+        mean = np.multiply(tilt, y, out=tilt).sum() / mass
+        return mass, mean, tilt @ y / mass - mean**2
+
+    def equation(log_k: float) -> tuple[float, float]:
+        """In logs it is nearly a line, so Newton's method has no need of a bracket."""
+        _, mean, variance = tilted(k := np.exp(log_k))
+        return np.log(k * (mean - observed_mean)), 1 + k * variance / (mean - observed_mean)
+
+    guess = math.log(start_of(problem, problem.rough.sample)["concentration"])
+    root = optimize.root_scalar(equation, x0=guess, fprime=True, method="newton", xtol=1e-8)
+    mass, mean, variance = tilted(k := float(np.exp(root.root)))
+    shift = np.log(mass / events.total) / k
+    params = {"scale": float(unit * np.exp(shift)), "concentration": k}
+    if not (root.converged and all(1e-300 <= value <= 1e300 for value in params.values())):
+        return maximize(problem)
+    # The errors of log k, and of log scale: its own at a known k, and what it takes from k.
+    of_k = 1 / math.sqrt(events.total * (1 + k * k * variance))
+    shared = (mean - shift) * of_k
+    of_scale = math.hypot(1 / (k * math.sqrt(events.total)), shared)
+    errors = {"scale": params["scale"] * of_scale, "concentration": k * of_k}
+    correlation = shared / of_scale
+    return evaluated(problem, params, FOUND).with_errors(
+        errors, [[1, correlation], [correlation, 1]]
+    )
+
+
+register_fit(Weibull, Method(start=_fit_start, solve=_fit_solve, interior=True))

@@ -10,7 +10,8 @@ from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
-from numbadist._families.discrete.trials import declare_odds
+from numbadist._families.discrete.trials import declare_odds, trials_start
+from numbadist._fit.method import Method, register_fit
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
 from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
@@ -153,3 +154,9 @@ def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
 @LAW.formula
 def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
     return (where(is_logit, variance(odds, is_logit), 1.0 / variance(odds, is_logit)),)
+
+
+# Fitting
+
+
+register_fit(Bernoulli, Method(start=trials_start, closed=True))

@@ -21,6 +21,11 @@ from numbadist._families.discrete.counts import (
     is_count,
     skewed_guess,
 )
+from numbadist._families.discrete.trials import success_share
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import COUNTS, Sample
+from numbadist._fit.starts import moments
 from numbadist._math.beta import digamma_gap_excess, imbalance
 from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import (
@@ -290,3 +295,23 @@ def entropy(a: float, b: float, n: int) -> float:
 @LAW.formula
 def grad_entropy(a: float, b: float, n: int) -> tuple[float, float]:
     return _entropy_slope(0, (a, b, np.float64(n))), _entropy_slope(1, (a, b, np.float64(n)))
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The variance is the binomial's times 1 + (n - 1)/(a + b + 1)."""
+    if "total_count" not in known:
+        return {"total_count": sample.x.max()}
+    n, p = known["total_count"], np.clip(success_share(sample, known), 1e-12, 1 - 1e-12)
+    if "concentration1" in known:
+        return {"concentration0": known["concentration1"] * (1 - p) / p}
+    if "concentration0" in known:
+        return {"concentration1": known["concentration0"] * p / (1 - p)}
+    inflation = moments(sample, sample.x)[1] ** 2 / (n * p * (1 - p))
+    total = max((n - 1) / max(inflation - 1, 0.05) - 1, 0.1)
+    return {"concentration1": p * total, "concentration0": (1 - p) * total}
+
+
+register_fit(BetaBinomial, Method(COUNTS, start=_fit_start))

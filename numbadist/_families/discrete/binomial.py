@@ -25,6 +25,9 @@ from numbadist._families.discrete.counts import (
     is_count,
     skewed_guess,
 )
+from numbadist._families.discrete.trials import trials_start
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import COUNTS
 from numbadist._math.elementary import (
     EPSILON,
     TINY,
@@ -360,3 +363,9 @@ def grad_entropy(n: int, odds: float, is_logit: bool) -> tuple[float]:
 @LAW.formula
 def fisher_information(n: int, odds: float, is_logit: bool) -> tuple[float]:
     return (times_or_zero(np.float64(n), bernoulli.fisher_information(odds, is_logit)[0]),)
+
+
+# Fitting
+
+
+register_fit(Binomial, Method(COUNTS, start=trials_start, closed=True))

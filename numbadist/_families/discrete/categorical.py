@@ -35,6 +35,10 @@ from numbadist._families.discrete.row_weights import (
     survey,
     weight_at,
 )
+from numbadist._fit.covariances import StructuredCovariance
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import COUNTS, now
+from numbadist._fit.solve import evaluated
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
@@ -325,3 +329,28 @@ def information(
     if is_logit:
         return prob(*((i,) + known)) * deviation
     return where(i == k, deviation / row[int(k)], -1.0 / total) / total
+
+
+# Fitting
+
+
+_MOST_CATEGORIES = 2**28
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    sample = problem.sample
+    sample.require(sample.x < _MOST_CATEGORIES, "must be a category's index, below 2**28")
+    probs = now(np.bincount(sample.x.astype(np.intp), sample.weights)) / sample.total
+    inside = np.where((probs > 0) & (probs < 1), probs, np.nan)
+    estimate = evaluated(problem, {"probs": probs})._replace(
+        stderr={"probs": np.sqrt(inside * (1 - inside) / sample.total)},
+        covariance=StructuredCovariance(
+            "diagonal plus outer", (inside / sample.total, -1 / sample.total, inside)
+        ),
+    )
+    if np.isnan(inside).any():
+        return estimate.noting("a probability on the boundary, 0 or 1, has no standard error")
+    return estimate
+
+
+register_fit(Categorical, Method(COUNTS, censors=False, solve=_fit_solve))

@@ -12,6 +12,10 @@ from numbadist._core.domains import INTEGER, Domain, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import Sample, Values
+from numbadist._fit.solve import evaluated, maximize, start_of
 from numbadist._math.elementary import log
 from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
@@ -162,3 +166,22 @@ def variance(low: int, high: int) -> float:
 @LAW.formula
 def entropy(low: int, high: int) -> float:
     return log(_count(low, high))
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"low": int(sample.x.min()), "high": int(sample.x.max()) + 1}
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    if problem.sample.censoring is not None:
+        return maximize(problem)
+    estimate = evaluated(problem, start_of(problem, problem.sample))
+    return estimate.noting("the ends bound the support, so they have no standard errors")
+
+
+register_fit(
+    DiscreteUniform, Method(Values("an integer"), by_row=False, start=_fit_start, solve=_fit_solve)
+)

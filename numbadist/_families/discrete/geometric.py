@@ -13,6 +13,9 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import declare_odds
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
 from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
@@ -172,3 +175,13 @@ def grad_entropy(odds: float, is_logit: bool) -> tuple[float]:
 def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
     p, q = chances(odds, is_logit)
     return (where(is_logit, q, 1.0 / (p * p * q)),)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"probs": 1 / (1 + sample.mean(sample.x))}
+
+
+register_fit(Geometric, Method(start=_fit_start, closed=True))

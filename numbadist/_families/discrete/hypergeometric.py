@@ -23,6 +23,9 @@ from numbadist._families.discrete.counts import (
     is_count,
     skewed_guess,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import COUNTS, Sample
 from numbadist._math.beta import imbalance
 from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import exp, maximum, minimum, times_exp
@@ -261,3 +264,16 @@ def variance(good: int, bad: int, count: int) -> float:
 @LAW.formula
 def entropy(good: int, bad: int, count: int) -> float:
     return _entropy((_urn(good, bad, count), 0.0))
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The least urn, or the fewest draws, that could give the data."""
+    draws = sample.per_row.get("total_count", known.get("total_count", 0))
+    most = sample.x.max()
+    return {"good": most, "bad": max((draws - sample.x).max(), 0), "total_count": most}
+
+
+register_fit(Hypergeometric, Method(COUNTS, start=_fit_start))

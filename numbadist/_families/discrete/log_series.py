@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -11,6 +13,9 @@ from numbadist._core.discrete import extreme
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import EPSILON, exp, log, log1p, log_of_normal, maximum, xlogy
 from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
@@ -184,3 +189,18 @@ def grad_entropy(p: float) -> tuple[float]:
 @LAW.formula
 def fisher_information(p: float) -> tuple[float]:
     return (_curve(p) * mean(p) * mean(p) / p,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """With t = -log(1 - p), the mean is (eᵗ - 1)/t."""
+    mean = sample.mean(sample.x)
+    t = 2 * np.log(mean)
+    for _ in range(5):
+        t = np.log1p(mean * t)
+    return {"probs": -np.expm1(-min(t, 36.0))}
+
+
+register_fit(LogSeries, Method(start=_fit_start))

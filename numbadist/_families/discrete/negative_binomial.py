@@ -21,6 +21,10 @@ from numbadist._families.discrete.counts import (
     entropy_elasticities,
     skewed_guess,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import moments
 from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient
 from numbadist._math.elementary import (
@@ -432,3 +436,25 @@ def grad_entropy(first: float, second: float, way: int) -> tuple[float, float]:
         by_r = (by_count + where(by_mean, -p, 1.0) * by_variance) / r
         return _as_given(by_r, (1.0 + p) * by_variance, given)
     return _as_given(_entropy_slope(0, given), _entropy_slope(1, given), given)
+
+
+# Fitting
+
+
+def dispersion(sample: Sample) -> tuple[float, float]:
+    """The mean μ, and the r that gives the variance as μ + μ²/r, if it is well above μ."""
+    mean, deviation = moments(sample, sample.x)
+    return mean, mean / max(deviation**2 / mean - 1, 0.05) if mean else 1.0
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    mean, count = dispersion(sample)
+    if "logits" in known:
+        return {"total_count": mean * np.exp(-known["logits"])}
+    if "probs" in known:
+        return {"total_count": mean * (1 - known["probs"]) / known["probs"]}
+    count = known.get("total_count", count)
+    return {"total_count": count, "probs": mean / (mean + count)}
+
+
+register_fit(NegativeBinomial, Method(start=_fit_start))

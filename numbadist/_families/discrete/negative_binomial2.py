@@ -7,7 +7,10 @@ from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.discrete import negative_binomial
-from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson
+from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson, dispersion
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 
 # Compiled code finds a class by the name of its law, so the same formulas go under a second name.
 LAW: Law = Law("NegativeBinomial2", int)
@@ -27,3 +30,13 @@ class NegativeBinomial2(GammaPoisson):
 
     loc: Parameter = Parameter(MEAN_COUNT, typical=12.0)
     concentration: Parameter = Parameter(POSITIVE, typical=3.5)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return dict(zip(("loc", "concentration"), dispersion(sample), strict=True))
+
+
+register_fit(NegativeBinomial2, Method(start=_fit_start))

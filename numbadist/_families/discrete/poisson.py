@@ -17,6 +17,9 @@ from numbadist._families.discrete.counts import (
     entropy_elasticities,
     skewed_guess,
 )
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import log
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
@@ -201,3 +204,13 @@ def grad_entropy(rate: float) -> tuple[float]:
 @LAW.formula
 def fisher_information(rate: float) -> tuple[float]:
     return (1.0 / rate,)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return {"rate": sample.mean(sample.x)}
+
+
+register_fit(Poisson, Method(start=_fit_start, closed=True))

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 from numbadist._core.law import Law
+from numbadist._fit.likelihood import Params
+from numbadist._fit.sample import Sample
 from numbadist._math.odds import chances, logit
 
 
@@ -16,3 +22,16 @@ def declare_odds(law: Law) -> None:
     @law.formula
     def logits(odds: float, is_logit: bool) -> float:
         return logit(odds)
+
+
+# Fitting
+
+
+def success_share(sample: Sample, known: Params) -> float:
+    """The share of the trials that succeeded."""
+    typical: Any = known.get("total_count", 1)
+    return sample.mean(np.minimum(sample.x, sample.per_row.get("total_count", typical))) / typical
+
+
+def trials_start(sample: Sample, known: Params) -> Params:
+    return {"total_count": sample.x.max(), "probs": success_share(sample, known)}

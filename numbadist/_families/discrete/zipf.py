@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -12,6 +14,9 @@ from numbadist._core.domains import Domain
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.discrete.counts import RARE, UnboundedCounts
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
 from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
 from numbadist._math.primitives import INF, floor, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at
@@ -176,3 +181,15 @@ def fisher_information(s: float, bounded: bool) -> tuple[float]:
 @LAW.formula
 def grad_entropy(s: float, bounded: bool) -> tuple[float]:
     return (-s * fisher_information(s, bounded)[0],)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """After Clauset, Shalizi and Newman (2009). If x is all 1 there is no maximum."""
+    mean_log = sample.mean(np.log(sample.x))
+    return {"power": 1 + 1 / (mean_log + np.log(2)) if mean_log else np.inf}
+
+
+register_fit(Zipf, Method(start=_fit_start))

@@ -25,6 +25,10 @@ from numbadist._families.multivariate.elementwise import (
     product,
     trigamma_term,
 )
+from numbadist._fit.covariances import StructuredCovariance
+from numbadist._fit.method import FOUND, Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import POSITIVE_VALUES
+from numbadist._fit.solve import evaluated
 from numbadist._math.elementary import log, maximum
 from numbadist._math.gamma import (
     digamma,
@@ -216,3 +220,47 @@ class Dirichlet(Multivariate):
     concentration: Parameter = Parameter(CONCENTRATIONS, typical=typical.WEIGHTS)
     support = constraints.simplex
     _LAW = DirichletLaw
+
+
+# Fitting
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    """Newton's method on the sufficient statistics, in time linear in K (Minka, 2000)."""
+    from scipy.special import digamma, polygamma
+
+    sample, x = problem.sample, problem.sample.x
+    sums = x.sum(axis=1, keepdims=True)
+    summing = np.broadcast_to(abs(sums - 1) <= 1e-6, x.shape)
+    sample.require(summing, "is outside the support: each row must sum to 1")
+    if sample.is_constant or x.shape[1] == 1:
+        sample.refuse_constant()
+    mean, mean_log = sample.mean(x), sample.mean(np.log(x))
+    a = mean * (x.shape[1] - 1) / (2 * abs(mean @ (np.log(mean) - mean_log)))
+    last_change = np.inf
+    for _ in range(1000):
+        # The information is diag(1/spread) - trigamma(Σ a), which Sherman and Morrison invert.
+        spread = 1 / polygamma(1, a)
+        coupling = 1 / (1 / polygamma(1, a.sum()) - spread.sum())
+        pull = spread * (digamma(a.sum()) - digamma(a) + mean_log)
+        step = pull + coupling * spread * pull.sum()
+        change = np.abs(step / a).max()
+        if not change > 1e-14 or last_change <= change < 1e-6:
+            break
+        a, last_change = np.maximum(a + step, a / 4), change
+    if not ((a >= 1e-300) & (a <= 1e300)).all():
+        raise ValueError(f"{sample.owner}: x is too nearly constant for the concentration")
+    estimate = evaluated(problem, {"concentration": a}, FOUND)
+    if not (change < 1e-6 and coupling > 0):
+        message = "no maximum was found: x varies too little for the concentration to be resolved"
+        return estimate._replace(message=message, converged=False)
+    total = sample.total
+    return estimate._replace(
+        stderr={"concentration": np.sqrt((spread + coupling * spread**2) / total)},
+        covariance=StructuredCovariance(
+            "diagonal plus outer", (spread / total, coupling / total, spread)
+        ),
+    )
+
+
+register_fit(Dirichlet, Method(POSITIVE_VALUES, censors=False, solve=_fit_solve))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array
+from numbadist._engine.devices import to_host
 from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, times, transposed
+from numbadist._fit.covariances import StructuredCovariance
+from numbadist._fit.likelihood import build
+from numbadist._fit.method import Estimate, Method, Problem, register_fit
+from numbadist._fit.sample import now
+from numbadist._fit.solve import evaluated
 from numbadist._math.elementary import LOG_SQRT_2PI
 
 
@@ -137,3 +143,53 @@ class MultivariateNormal(Multivariate):
     )
     support = constraints.real_vector
     _LAW = NormalLaw
+
+
+# Fitting
+
+
+def _scatter(problem: Problem, loc: np.ndarray) -> np.ndarray:
+    """The mean outer product about `loc`, which must have full rank."""
+    sample = problem.sample
+    residuals = (sample.x - loc) * np.sqrt(sample.shares)[:, None]
+    if not (varies := now(residuals.any(axis=0))).all():
+        raise ValueError(
+            f"{sample.owner}: column {varies.argmin()} of x is constant, so the covariance is "
+            "singular"
+        )
+    scatter = now(residuals.T @ residuals)
+    deviations = np.sqrt(np.diag(scatter))
+    if not ((deviations > 1e-150) & (deviations < 1e150)).all():
+        raise ValueError(f"{sample.owner}: the variances of x are beyond the range of a float")
+    if np.linalg.matrix_rank(scatter / np.outer(deviations, deviations), hermitian=True) < len(loc):
+        raise ValueError(
+            f"{sample.owner}: the covariance is singular: x has too few distinct rows, or columns "
+            "that depend linearly on one another"
+        )
+    return scatter
+
+
+def _fit_solve(problem: Problem) -> Estimate:
+    sample, params = problem.sample, dict(problem.known)
+    total, stderr = sample.total, {}
+    if "loc" in problem.free:
+        params["loc"] = sample.mean(sample.x)
+    if fits_spread := "covariance_matrix" in problem.free:
+        params["covariance_matrix"] = _scatter(problem, params["loc"])
+    law: Any = build(problem.family, params)
+    spread = to_host(law.covariance_matrix)
+    deviations = np.sqrt(np.diag(spread))
+    if "loc" in problem.free:
+        stderr["loc"] = deviations / np.sqrt(total)
+    if fits_spread:
+        products = np.outer(deviations, deviations)
+        stderr["covariance_matrix"] = np.hypot(products, spread) / np.sqrt(total)
+    covariance: np.ndarray | StructuredCovariance = (
+        StructuredCovariance("normal", (spread, total, "loc" in stderr))
+        if fits_spread
+        else spread / total
+    )
+    return evaluated(problem, params)._replace(stderr=stderr, covariance=covariance)
+
+
+register_fit(MultivariateNormal, Method(solve=_fit_solve, censors=False))

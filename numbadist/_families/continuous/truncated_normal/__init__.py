@@ -9,6 +9,10 @@ from numbadist._core.family import family
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
 from numbadist._families.continuous.truncated_normal.frame import LAW, ORDER
+from numbadist._fit.likelihood import Params
+from numbadist._fit.method import Method, register_fit
+from numbadist._fit.sample import Sample
+from numbadist._fit.starts import by_moments, ends_with_room
 from numbadist._math.primitives import INF
 
 _LOW = Domain("a number up to 1e300, or -inf", -INF, 1e300)
@@ -36,3 +40,13 @@ class TruncatedNormal(Univariate):
     @property
     def support(self) -> constraints.Constraint:
         return constraints.interval(self.low, self.high)
+
+
+# Fitting
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return by_moments(sample, known) | ends_with_room(sample, known)
+
+
+register_fit(TruncatedNormal, Method(start=_fit_start, lower="low", upper="high"))
