@@ -6,6 +6,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist import constraints, random, transforms
     from numbadist._core.distribution import Distribution
     from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
+    from numbadist._families import divergences as _divergences  # noqa: F401
     from numbadist._families.continuous.beta import Beta
     from numbadist._families.continuous.cauchy import Cauchy
     from numbadist._families.continuous.chi2 import Chi2
@@ -69,6 +70,8 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._gradcheck import gradcheck
     from numbadist._in_kernel import teach_numba as _teach_numba
     from numbadist._kl import grad_kl_divergence, kl_divergence, register_kl
+    from numbadist._kl import register_mixed as _register_mixed
+    from numbadist._wrappers import divergences as _wrapper_divergences  # noqa: F401
     from numbadist._wrappers.censored import Censored
     from numbadist._wrappers.independent import Independent
     from numbadist._wrappers.mixture import MixtureSameFamily
@@ -203,4 +206,5 @@ __all__ = [
     "transforms",
 ]
 
+_register_mixed()
 _teach_numba()

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import numbadist as nd
-from numbadist._from_scipy import _FAMILIES
+from numbadist._core.scipy_names import BY_NAME
 
 # SciPy's name: its shapes, and our family.
 SHARED = {
@@ -70,7 +70,7 @@ def assert_same_density(frozen):
 
 
 def test_each_shared_family_becomes_ours():
-    found = {n: type(nd.from_scipy(getattr(stats, n)(*SHARED[n][0]))) for n in _FAMILIES}
+    found = {n: type(nd.from_scipy(getattr(stats, n)(*SHARED[n][0]))) for n in BY_NAME}
     assert found == {name: family for name, (_, family) in SHARED.items()}
 
 

@@ -9,10 +9,12 @@ from numba.core.typing.templates import infer_global
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel import methods  # noqa: F401 (registers the attributes)
 from numbadist._in_kernel.constructor import ConstructorType
+from numbadist._in_kernel.events import teach_array_attributes
 from numbadist._registry import built_ins
 
 
 def teach_numba() -> None:
     """Make the constructor of every built-in family callable from compiled code."""
+    teach_array_attributes()
     for family in built_ins(Parametric).values():
         infer_global(family, ConstructorType(family))

@@ -21,18 +21,18 @@ from numba.extending import (
 
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
+from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
 from numbadist._in_kernel.methods import require_stream
 from numbadist._in_kernel.value import precision_of, require_compilable, unbox_through
-from numbadist._in_kernel.vectors import FAMILIES, Compiled
 from numbadist._math.elementary import exp
 
 
 def compiled_family(name: str) -> Compiled:
-    if name not in FAMILIES:
-        offered = " and ".join(FAMILIES)
+    if name not in COMPILED:
+        offered = " and ".join(sorted(COMPILED))
         raise TypingError(f"compiled code has no {name}: its multivariate families are {offered}")
-    return FAMILIES[name]
+    return COMPILED[name]
 
 
 class EventType(types.Type):
@@ -58,7 +58,7 @@ def _fields(typing_context: Any, d: Any) -> Any:
 def emit_event(context: Any, builder: Any, kind: EventType, name: str, given: Any) -> Any:
     """`given` pairs each parameter with its type, and `name` is that of the last."""
     values, kinds = zip(*given, strict=True)
-    build = FAMILIES[kind.family].builders[name]
+    build = COMPILED[kind.family].builders[name]
     function = context.typing_context.resolve_value_type(build)
     call = function.get_call_type(context.typing_context, kinds, {})
     cast = [context.cast(builder, *pair) for pair in zip(values, kinds, call.args, strict=True)]
@@ -82,7 +82,7 @@ def _type_of(d: Multivariate, context: Any) -> EventType:
 
 def _python_fields(d: Multivariate) -> tuple[Any, ...]:
     validity = 1.0 if d._validity is None else d._validity[0]
-    names = FAMILIES[d._form.law.name].names
+    names = COMPILED[d._form.law.name].names
     return tuple([getattr(d._law, name)[0] * validity for name in names])
 
 
@@ -99,7 +99,7 @@ def _freeze(context: Any, builder: Any, kind: EventType, d: Multivariate) -> Any
 @overload_method(EventType, "sample")
 def _sample(d, state):  # type: ignore[no-untyped-def]
     require_stream(f"{d.family}.sample in compiled code", (state,))
-    draw, dtype = FAMILIES[d.family].sample, d.precision or F64
+    draw, dtype = COMPILED[d.family].sample, d.precision or F64
     least, real = float(np.finfo(dtype).smallest_subnormal), dtype.type
     if dtype == F64:
         return lambda d, state: draw(state, least, *_fields(d))
@@ -113,7 +113,7 @@ def _density(d: EventType, x: Any, method: str) -> tuple[Any, Any]:
         and x.dtype in types.real_domain | types.integer_domain
     ):
         raise TypingError(f"{d.family}.{method} in compiled code takes a 1-D real array, got {x}")
-    return FAMILIES[d.family].log_prob, (wider(d.precision, precision_of([x])) or F64).type
+    return COMPILED[d.family].log_prob, (wider(d.precision, precision_of([x])) or F64).type
 
 
 @overload_method(EventType, "log_prob")
@@ -130,16 +130,17 @@ def _prob(d, x):  # type: ignore[no-untyped-def]
 
 @overload_method(EventType, "entropy")
 def _entropy(d):  # type: ignore[no-untyped-def]
-    entropy, real = FAMILIES[d.family].entropy, (d.precision or F64).type
+    entropy, real = COMPILED[d.family].entropy, (d.precision or F64).type
     return lambda d: real(entropy(*_fields(d)))
 
 
 def _array_attribute(name: str) -> None:
     @overload_attribute(EventType, name)
     def attribute(d):  # type: ignore[no-untyped-def]
-        read, real = FAMILIES[d.family].arrays.get(name), (d.precision or F64).type
+        read, real = COMPILED[d.family].arrays.get(name), (d.precision or F64).type
         return read and (lambda d: read(*_fields(d)).astype(real))
 
 
-for _name in {name for family in FAMILIES.values() for name in family.arrays}:
-    _array_attribute(_name)
+def teach_array_attributes() -> None:
+    for name in {name for family in COMPILED.values() for name in family.arrays}:
+        _array_attribute(name)

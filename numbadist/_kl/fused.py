@@ -25,8 +25,8 @@ from numbadist._math.elementary import HUGE
 from numbadist._math.primitives import INF, NAN, where
 
 F = TypeVar("F", bound=Function)
-Params = tuple[Any, ...]
-Divergence = tuple[float, Params, Params]
+Arguments = tuple[Any, ...]
+Divergence = tuple[float, Arguments, Arguments]
 
 
 class View(NamedTuple):
@@ -39,7 +39,7 @@ class View(NamedTuple):
 
 
 @scalar
-def unchanged(values: Params) -> Params:
+def unchanged(values: Arguments) -> Arguments:
     return values
 
 
@@ -78,7 +78,7 @@ def register_fused(
         step = _operation(function, fallback, views, p._form, q._form, working, differentiated)
         params = p._params + q._params
         if backend is CPU:  # numbers go as arrays, so that one kernel serves every mix of the two
-            inputs: Params = tuple(map(np.asarray, params))
+            inputs: Arguments = tuple(map(np.asarray, params))
         else:
             inputs = tuple(x if np.isscalar(x) else backend.put(x) for x in params)
         results = [

@@ -98,8 +98,11 @@ def mixed(p: Any, q: Any) -> Worked:
     return np.where(valid & (low >= floor) & (high <= ceiling), value, outside), differentiate
 
 
-def register() -> None:
-    """Take every pair that this rule can serve, and that has no kernel of its own."""
+def register_mixed() -> None:
+    """Take every pair that this rule can serve, and that has no kernel of its own.
+
+    It is called once, when all the families have been defined.
+    """
     pairs = [
         (p, q)
         for (p, inner), (q, outer) in itertools.permutations(LAWS.items(), 2)

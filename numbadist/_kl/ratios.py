@@ -118,3 +118,10 @@ def narrow(x: Wide) -> float:
 def wide_ratio(r: Wide) -> Ratio:
     tail = _times_power_of_two(r[2], minimum(r[0], 64.0))
     return _scaled_ratio(r[0], r[1], (narrow(r) - 1.0) + tail)
+
+
+@scalar
+def normal_scales(p: float, q: float) -> tuple[float, float]:
+    """The divergence between centred normal laws, and its derivative in log(p/q)."""
+    change, _, bend = ratio(p, q)
+    return 0.5 * change * change + bend, change * (2.0 + change)

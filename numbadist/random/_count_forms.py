@@ -2,14 +2,9 @@
 
 from numbadist._core.domains import POSITIVE, PROBABILITY, Domain
 from numbadist._core.law import Parameterization
-from numbadist._families.discrete import (
-    binomial,
-    hypergeometric,
-    log_series,
-    negative_binomial,
-    zipf,
-)
+from numbadist._families.discrete import binomial, hypergeometric, log_series, zipf
 from numbadist._families.discrete.counts import BELOW_ONE, COUNT
+from numbadist._families.discrete.negative_binomial import formulas as negative_binomial
 
 BINOMIAL = Parameterization(
     binomial.LAW, {"n": COUNT, "p": PROBABILITY}, flags=(False,), owner="Generator.binomial"

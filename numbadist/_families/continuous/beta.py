@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -10,11 +12,15 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.starts import moments
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
 from numbadist._math.beta import (
     Shares,
     beta_entropy,
@@ -196,3 +202,33 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Beta, Method(start=_fit_start, interior=True))
+
+
+# Divergences
+
+
+class _Expectations(Expectations, family=Beta):
+    needs = "mean_log", "mean_log_rest"
+    concentration1: Dual
+    concentration0: Dual
+
+    def mean(self) -> Dual:
+        return 1.0 / (1.0 + self.concentration0 / self.concentration1)
+
+    def stddev(self) -> Dual:
+        a, b = self.concentration1, self.concentration0
+        return duals.root(a) * duals.root(b) / (a + b) / duals.root(a + b + 1.0)
+
+    def mean_log(self) -> Dual:
+        return -duals.digamma_gap(self.concentration1, self.concentration0)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        a, b = self.concentration1, self.concentration0
+        return duals.log_beta(a, b) + (1.0 - a) * p.mean_log() + (1.0 - b) * p.mean_log_rest()
+
+
+# SciPy
+
+scipy_names(
+    arcsine=lambda: Beta(0.5, 0.5), beta=lambda a, b: Beta(a, b), powerlaw=lambda a: Beta(a, 1.0)
+)

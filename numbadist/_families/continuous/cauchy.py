@@ -8,10 +8,12 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._fit.method import register_fit
 from numbadist._fit.starts import by_quartiles
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import (
     PI,
     half_distance,
@@ -136,3 +138,25 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
 
 
 register_fit(Cauchy, by_quartiles(1.0))
+
+
+# Divergences
+
+
+@fused((Cauchy, Cauchy))
+def cauchy_divergence(p: Arguments, q: Arguments) -> Divergence:
+    """log(1 + d²/(4·the product of the scales)), where d is the distance in (loc, scale)."""
+    shift, stretch, mean = half_distance(p[0], q[0]), half_distance(p[1], q[1]), 0.5 * (p[1] + q[1])
+    unit = maximum(abs(shift), mean)
+    x, y, m = shift / unit, stretch / unit, mean / unit
+    square, units = x * x + m * m, (unit / p[1]) * (unit / q[1])
+    logs = log(square) + (2.0 * log(unit) - log(p[1]) - log(q[1]))
+    value = where(units < 1e300, log1p(units * (x * x + y * y)), logs)
+    by_loc = x / square / unit
+    by_p, by_q = (y * m - x * x) / square / p[1], (-y * m - x * x) / square / q[1]
+    return value, (by_loc, by_p), (-by_loc, by_q)
+
+
+# SciPy
+
+scipy_names(cauchy=lambda loc, scale: Cauchy(loc, scale))

@@ -10,15 +10,18 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
-from numbadist._families.continuous.gamma import inverse_digamma
+from numbadist._families.continuous.gamma import Gamma, GammaExpectations, inverse_digamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl.duals import Dual
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -170,3 +173,22 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Chi2, Method(start=_fit_start, interior=True))
+
+
+# Divergences
+
+
+class _Expectations(GammaExpectations, family=Chi2):
+    def __init__(self, params: dict[str, Dual]) -> None:
+        self.concentration = 0.5 * params["df"]
+        self.rate = Dual(np.full_like(self.concentration.value, 0.5))
+
+
+# SciPy
+
+
+def _from_scipy(df: Any, scale: Any) -> Distribution:
+    return Chi2(df) if np.all(scale == 1) else Gamma(df / 2, scale=2 * scale)
+
+
+scipy_names(chi2=_from_scipy)

@@ -11,9 +11,11 @@ from numbadist._core.domains import COMPLEX, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.rayleigh import rayleigh_divergence
 from numbadist._fit.method import Estimate, Method, Problem, register_fit
 from numbadist._fit.solve import evaluated, require_variety, start_of
 from numbadist._fit.starts import by_moments
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, standardize, times_exp
 from numbadist._math.primitives import join_complex, like, muladd
 from numbadist._rng.noise import NORMAL
@@ -125,3 +127,14 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(ComplexNormal, Method(solve=_fit_solve, start=by_moments, censors=False, by_row=False))
+
+
+# Divergences
+
+
+@fused((ComplexNormal, ComplexNormal))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    x, y = standardize(p[0].real, q[0].real, q[1]), standardize(p[0].imag, q[0].imag, q[1])
+    value, by_p, by_q = rayleigh_divergence(p[1:], q[1:])
+    by_loc, square = join_complex(2.0 * x / q[1], 2.0 * y / q[1]), x * x + y * y
+    return value + square, (by_loc, by_p[0]), (-by_loc, by_q[0] - 2.0 * square / q[1])

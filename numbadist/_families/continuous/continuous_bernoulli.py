@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -18,6 +20,9 @@ from numbadist._families.discrete.trials import declare_odds
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
@@ -208,3 +213,20 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(ContinuousBernoulli, Method(start=_fit_start))
+
+
+# Divergences
+
+
+class _Expectations(Expectations, family=ContinuousBernoulli):
+    needs = ("mean",)
+    logits: Dual
+
+    def mean(self) -> Dual:
+        return duals.tilted_mean(self.logits)
+
+    def stddev(self) -> Dual:
+        return duals.tilted_stddev(self.logits)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return duals.tilted_log_norm(self.logits) - self.logits * p.mean()

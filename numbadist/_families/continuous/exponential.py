@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.gamma import GammaExpectations
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.primitives import where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -158,3 +166,22 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Exponential, Method(start=_fit_start, closed=True))
+
+
+# Divergences
+
+
+class _Expectations(GammaExpectations, family=Exponential):
+    needs = ("mean",)
+
+    def __init__(self, params: dict[str, Dual]) -> None:
+        super().__init__(params)
+        self.concentration = Dual(np.ones_like(self.rate.value))
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return self.rate * p.mean() - duals.log(self.rate)
+
+
+# SciPy
+
+scipy_names(expon=lambda scale: Exponential(scale=scale))

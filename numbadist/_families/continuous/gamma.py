@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,12 +13,16 @@ from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Function, Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Estimate, Method, Problem, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.solve import evaluated, maximize, start_of
 from numbadist._fit.starts import log_ratios
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
 from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
@@ -271,3 +276,41 @@ def fit_of_power(sign: int) -> Method:
 
 
 register_fit(Gamma, fit_of_power(1))
+
+
+# Divergences
+
+
+class GammaExpectations(Expectations, family=Gamma):
+    needs: ClassVar[tuple[str, ...]] = "mean", "mean_log"
+    concentration: Dual
+    rate: Dual
+
+    def __init__(self, params: dict[str, Dual]) -> None:
+        super().__init__(params)
+        if "scale" in params:
+            self.rate = 1.0 / params["scale"]
+
+    def mean(self) -> Dual:
+        return self.concentration / self.rate
+
+    def stddev(self) -> Dual:
+        return duals.root(self.concentration) / self.rate
+
+    def mean_log(self) -> Dual:
+        return duals.digamma(self.concentration) - duals.log(self.rate)
+
+    def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
+        return c / s - self.concentration * duals.log1p(1.0 / (self.rate * s))
+
+    def cross_entropy(self, p: Any) -> Dual:
+        a, linear = self.concentration, self.rate * p.mean()
+        rest = duals.log_gamma(a) - a * duals.log(self.rate) + (1.0 - a) * p.mean_log()
+        return duals.choose(linear.value == INF, INF, rest + linear)
+
+
+# SciPy
+
+scipy_names(
+    erlang=lambda a, scale: Gamma(a, scale=scale), gamma=lambda a, scale: Gamma(a, scale=scale)
+)

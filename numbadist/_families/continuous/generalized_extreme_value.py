@@ -7,6 +7,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     declare_extreme_value,
@@ -208,3 +209,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(GeneralizedExtremeValue, Method(start=_fit_start, solve=solve_extreme, by_row=False))
+
+
+# SciPy
+
+scipy_names(genextreme=lambda c, loc, scale: GeneralizedExtremeValue(loc, scale, -c))

@@ -8,6 +8,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     declare_extreme_value,
@@ -142,4 +143,12 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(
     GeneralizedPareto, Method(start=_fit_start, lower="loc", solve=solve_extreme, by_row=False)
+)
+
+
+# SciPy
+
+scipy_names(
+    genpareto=lambda c, loc, scale: GeneralizedPareto(loc, scale, c),
+    lomax=lambda c, loc, scale: GeneralizedPareto(loc, scale / c, 1 / c),
 )

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import Moved, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
     declare_location_scale,
@@ -21,6 +24,13 @@ from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.starts import moments
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Located
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import Ratio, known_ratio, ratio
+from numbadist._kl.shapes import shape_divergence
+from numbadist._math.beta import digamma_gap
 from numbadist._math.elementary import (
     EULER,
     HUGE,
@@ -30,10 +40,12 @@ from numbadist._math.elementary import (
     expm1,
     log,
     maximum,
+    minimum,
     minus_log,
     standardize,
 )
-from numbadist._math.primitives import muladd, sqrt
+from numbadist._math.primitives import INF, copysign, muladd, sqrt, where
+from numbadist._math.removable import exprel_secant
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -145,3 +157,51 @@ def gumbel_start(sample: Sample, known: Params, y: np.ndarray | None = None) -> 
 
 
 register_fit(Gumbel, Method(start=gumbel_start))
+
+
+# Divergences
+
+
+@scalar
+def standard_divergence(z: float, r: float, scales: Ratio) -> tuple[float, float, float]:
+    """KL(Gumbel(z, r) ‖ Gumbel(0, 1)), and its derivatives in z and in log r."""
+    change, r = minimum(scales[0], 1e304), minimum(r, 1e304)
+    # How far log Γ(1 + r) is above its tangent at r = 1.
+    height = (1.0 + r) * known_ratio(2.0 / (1.0 + r), -change / (1.0 + r))[2]
+    height += shape_divergence(2.0, 1.0 + r, change)
+    u = height + (1.0 - EULER) * change - z
+    value = where(abs(u) < 1.0, u * u * exprel_secant(u), expm1(u) - minimum(u, HUGE))
+    rise = copysign(digamma_gap(1.0 + minimum(r, 1.0), abs(change)), change)
+    by_log_r = change + r * (rise + (rise + (1.0 - EULER)) * expm1(u))
+    return value + height + scales[2], -expm1(u), by_log_r
+
+
+@fused((Gumbel, Gumbel))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    z = standardize(p[0], q[0], q[1])
+    value, by_z, by_log_r = standard_divergence(z, p[1] / q[1], ratio(p[1], q[1]))
+    by_q = -by_z / q[1], -(by_log_r + by_z * z) / q[1]
+    return value, (by_z / q[1], by_log_r / p[1]), by_q
+
+
+class _Expectations(Located, family=Gumbel):
+    needs = "mean", "log_mean_decay"
+
+    def mean(self) -> Dual:
+        return self.loc + EULER * self.scale
+
+    def stddev(self) -> Dual:
+        return PI / math.sqrt(6.0) * self.scale
+
+    def cross_entropy(self, p: Any) -> Dual:
+        decay = duals.exp(p.log_mean_decay(self.loc, self.scale))
+        rest = duals.log(self.scale) + (p.mean() - self.loc) / self.scale
+        return duals.choose(decay.value < INF, rest + decay, INF)
+
+
+# SciPy
+
+scipy_names(
+    gumbel_l=lambda loc, scale: Moved(Gumbel(), loc, -scale),
+    gumbel_r=lambda loc, scale: Gumbel(loc, scale),
+)

@@ -8,13 +8,16 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import cauchy
+from numbadist._families.continuous.cauchy import cauchy_divergence
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.starts import half_range
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, maximum, minimum
 from numbadist._math.primitives import INF, where
 from numbadist._math.tail import Tail, TailGradient
@@ -122,3 +125,17 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(HalfCauchy, Method(start=_fit_start))
+
+
+# Divergences
+
+
+@fused((HalfCauchy, HalfCauchy))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    value, by_p, by_q = cauchy_divergence((0.0, p[0]), (0.0, q[0]))
+    return value, (by_p[1],), (by_q[1],)
+
+
+# SciPy
+
+scipy_names(halfcauchy=lambda scale: HalfCauchy(scale))

@@ -2,19 +2,38 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
-from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, PI, SMALLEST, TINY, exp, log, maximum
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations, half_square
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import normal_scales
+from numbadist._math.elementary import (
+    EULER,
+    LOG_2,
+    LOG_SQRT_2PI,
+    PI,
+    SMALLEST,
+    TINY,
+    exp,
+    log,
+    maximum,
+)
 from numbadist._math.normal import (
     normal_half_width,
     normal_middle,
@@ -132,3 +151,34 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(HalfNormal, Method(start=_fit_start, closed=True))
+
+
+# Divergences
+
+
+@fused((HalfNormal, HalfNormal))
+def half_normal_divergence(p: Arguments, q: Arguments) -> Divergence:
+    value, by_log = normal_scales(p[0], q[0])
+    return value, (by_log / p[0],), (-by_log / q[0],)
+
+
+class _Expectations(Expectations, family=HalfNormal):
+    needs = "mean", "stddev"
+    scale: Dual
+
+    def mean(self) -> Dual:
+        return math.sqrt(2.0 / PI) * self.scale
+
+    def stddev(self) -> Dual:
+        return math.sqrt(1.0 - 2.0 / PI) * self.scale
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.scale) - 0.5 * (EULER + LOG_2)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return duals.log(self.scale) + (LOG_SQRT_2PI - LOG_2) + half_square(p, 0.0, self.scale)
+
+
+# SciPy
+
+scipy_names(halfnorm=lambda scale: HalfNormal(scale))

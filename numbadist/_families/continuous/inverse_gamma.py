@@ -8,10 +8,14 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma import fit_of_power
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.method import register_fit
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
 from numbadist._math.elementary import HUGE, exp, exp_over, finite_positive, log
 from numbadist._math.gamma import (
     digamma,
@@ -164,3 +168,30 @@ def fisher_information(a: float, rate: float) -> tuple[float, float, float]:
 
 
 register_fit(InverseGamma, fit_of_power(-1))
+
+
+# Divergences
+
+
+class _Expectations(Expectations, family=InverseGamma):
+    concentration: Dual
+    rate: Dual
+
+    def mean(self) -> Dual:
+        a = self.concentration
+        return duals.choose(a.value > 1.0, self.rate / (a - 1.0), INF)
+
+    def stddev(self) -> Dual:
+        a = self.concentration
+        return duals.choose(a.value > 2.0, self.mean() / duals.root(a - 2.0), INF)
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.rate) - duals.digamma(self.concentration)
+
+
+# SciPy
+
+scipy_names(
+    invgamma=lambda a, scale: InverseGamma(a, scale),
+    levy=lambda scale: InverseGamma(0.5, scale / 2),
+)

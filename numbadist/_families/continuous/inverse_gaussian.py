@@ -10,10 +10,13 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import (
     HUGE,
     LOG_SQRT_2PI,
@@ -276,3 +279,24 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(InverseGaussian, Method(start=_fit_start, closed=True, interior=True))
+
+
+# Divergences
+
+
+@fused((InverseGaussian, InverseGaussian))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    change, _, bend = ratio(q[1], p[1])
+    shift = (p[0] - q[0]) / q[0]
+    pull = where(shift == 0.0, 0.0, (q[1] / p[0]) * shift)
+    apart = 0.5 * pull * shift
+    by_p = 0.5 * pull * (2.0 + shift) / p[0], -0.5 * change / p[1]
+    return 0.5 * bend + apart, by_p, (-pull * (p[0] / q[0]) / q[0], (0.5 * change + apart) / q[1])
+
+
+# SciPy
+
+scipy_names(
+    invgauss=lambda mu, scale: InverseGaussian(mu * scale, scale),
+    wald=lambda scale: InverseGaussian(scale, scale),
+)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,30 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Estimate, Method, Problem, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.solve import among_corners, evaluated, maximize, require_variety, start_of
-from numbadist._math.elementary import log, minimum, standardize, standardize_quickly, times_exp
-from numbadist._math.primitives import copysign, muladd, where
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Located
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import ratio
+from numbadist._math.elementary import (
+    LOG_2,
+    exp,
+    expm1,
+    log,
+    minimum,
+    standardize,
+    standardize_quickly,
+    times_exp,
+)
+from numbadist._math.primitives import INF, copysign, muladd, where
+from numbadist._math.removable import exprel, exprel_secant
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.noise import LAPLACE
 
@@ -138,3 +155,36 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(Laplace, Method(start=_fit_start, solve=_fit_solve, closed=True))
+
+
+# Divergences
+
+
+@fused((Laplace, Laplace))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    t, z = abs(standardize(p[0], q[0], p[1])), standardize(p[0], q[0], q[1])
+    change, _, bend = ratio(p[1], q[1])
+    apart = abs(z) * where(t < 1.0, t * exprel_secant(-t), 1.0 - exprel(-t))
+    by_loc, decay = copysign(expm1(-t), z) / q[1], exp(-t)
+    near = change - abs(z) * t * decay * exprel_secant(t)
+    by_log = where(t < 1.0, near, decay * (p[1] / q[1]) + decay * abs(z) - 1.0)
+    return bend + apart, (by_loc, by_log / p[1]), (-by_loc, -(change + apart) / q[1])
+
+
+class _Expectations(Located, family=Laplace):
+    needs = ("mean_distance",)
+
+    def stddev(self) -> Dual:
+        return math.sqrt(2.0) * self.scale
+
+    def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
+        r = self.scale / s
+        return duals.choose(r.value < 1.0, (c - self.loc) / s - duals.log1p(-r * r), INF)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return duals.log(self.scale) + LOG_2 + p.mean_distance(self.loc) / self.scale
+
+
+# SciPy
+
+scipy_names(laplace=lambda loc, scale: Laplace(loc, scale))

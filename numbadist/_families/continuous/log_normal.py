@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -10,13 +12,27 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import number, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
+from numbadist._families.continuous.normal import normal_divergence
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.starts import log_ratios, moments
-from numbadist._math.elementary import exp, exp_over, expm1, finite_positive, log, times_exp
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
+from numbadist._kl.fused import register_fused
+from numbadist._math.elementary import (
+    LOG_SQRT_2PI,
+    exp,
+    exp_over,
+    expm1,
+    finite_positive,
+    log,
+    times_exp,
+)
 from numbadist._math.primitives import INF, muladd, sqrt, where
 from numbadist._math.tail import TailGradient
 
@@ -150,3 +166,34 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(LogNormal, Method(start=_fit_start, closed=True, interior=True))
+
+
+# Divergences
+
+
+register_fused(LogNormal, LogNormal, normal_divergence, float32_safe=True)
+
+
+class _Expectations(Expectations, family=LogNormal):
+    needs = "mean_log", "stddev_log"
+    loc: Dual
+    scale: Dual
+
+    def mean(self) -> Dual:
+        return duals.exp(self.loc + 0.5 * self.scale * self.scale)
+
+    def mean_log(self) -> Dual:
+        return self.loc
+
+    def cross_entropy(self, p: Any) -> Dual:
+        shift, spread = (p.mean_log() - self.loc) / self.scale, p.stddev_log() / self.scale
+        square = 0.5 * shift * shift + 0.5 * spread * spread
+        return duals.log(self.scale) + LOG_SQRT_2PI + p.mean_log() + square
+
+
+# SciPy
+
+scipy_names(
+    gibrat=lambda scale: LogNormal(number(np.log(scale)), 1.0),
+    lognorm=lambda s, scale: LogNormal(number(np.log(scale)), s),
+)

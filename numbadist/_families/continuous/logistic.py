@@ -9,6 +9,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
     declare_location_scale,
@@ -17,6 +18,8 @@ from numbadist._families.continuous.location_scale import (
 )
 from numbadist._fit.method import register_fit
 from numbadist._fit.starts import by_quartiles
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Located
 from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
@@ -113,3 +116,17 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
 
 
 register_fit(Logistic, by_quartiles(math.log(3)))
+
+
+# Divergences
+
+
+class _Expectations(Located, family=Logistic):
+    def stddev(self) -> Dual:
+        return PI / math.sqrt(3.0) * self.scale
+
+
+# SciPy
+
+scipy_names(logistic=lambda loc, scale: Logistic(loc, scale))
+scipy_classes(Logistic=lambda x: Logistic())

@@ -10,6 +10,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.likelihood import Params
@@ -192,3 +193,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(NoncentralChi2, Method(start=_fit_start, interior=True))
+
+
+# SciPy
+
+scipy_names(ncx2=lambda df, nc: NoncentralChi2(df, nc))

@@ -12,6 +12,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
@@ -208,3 +209,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(NoncentralF, Method(start=_fit_start, interior=True))
+
+
+# SciPy
+
+scipy_names(ncf=lambda dfn, dfd, nc: NoncentralF(dfn, dfd, nc))

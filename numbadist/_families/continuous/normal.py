@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -9,10 +11,16 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.starts import by_moments
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Located, half_square
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import normal_scales
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
     SQRT_2PI,
@@ -149,3 +157,42 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
 
 
 register_fit(Normal, Method(start=by_moments, closed=True))
+
+
+# Divergences
+
+
+@fused((Normal, Normal), float32_safe=True)
+def normal_divergence(p: Arguments, q: Arguments) -> Divergence:
+    z, (value, by_log) = standardize(p[0], q[0], q[1]), normal_scales(p[1], q[1])
+    by_loc = z / q[1]
+    return (
+        value + 0.5 * z * z,
+        (by_loc, by_log / p[1]),
+        (0.0 - by_loc, (0.0 - by_log - z * z) / q[1]),
+    )
+
+
+class _Expectations(Located, family=Normal):
+    needs = "mean", "stddev"
+
+    def stddev(self) -> Dual:
+        return self.scale
+
+    def mean_distance(self, c: Dual) -> Dual:
+        return self.scale * duals.normal_distance((self.loc - c) / self.scale)
+
+    def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
+        spread = self.scale / s
+        return (c - self.loc) / s + 0.5 * spread * spread
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return duals.log(self.scale) + LOG_SQRT_2PI + half_square(p, self.loc, self.scale)
+
+
+# SciPy
+
+scipy_names(norm=lambda loc, scale: Normal(loc, scale))
+scipy_classes(
+    Normal=lambda x: Normal(number(x.mu), number(x.sigma)), StandardNormal=lambda x: Normal()
+)

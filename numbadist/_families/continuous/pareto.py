@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
-from numbadist._core.domains import POSITIVE
+from numbadist._core.domains import LARGEST, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import POSITIVE_VALUES, Sample
 from numbadist._fit.starts import log_ratios
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Ends, Expectations
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
 from numbadist._math.primitives import INF, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -156,3 +164,47 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 register_fit(
     Pareto, Method(POSITIVE_VALUES, closed=True, lower="scale", by_row=False, start=_fit_start)
 )
+
+
+# Divergences
+
+
+@fused((Pareto, Pareto))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    log_scales, (change, _, bend) = ratio(p[0], q[0])[1], ratio(q[1], p[1])
+    value = where(p[0] < q[0], INF, q[1] * log_scales + bend)
+    return value, (q[1] / p[0], -change / p[1]), (-q[1] / q[0], log_scales + change / q[1])
+
+
+class _Expectations(Expectations, family=Pareto):
+    needs = ("mean_log",)
+    least, most = (LARGEST, INF), (1e-300, INF)
+    scale: Dual
+    alpha: Dual
+
+    def ends(self) -> Ends:
+        return self.scale, INF
+
+    def mean(self) -> Dual:
+        return duals.choose(
+            self.alpha.value > 1.0, self.scale + self.scale / (self.alpha - 1.0), INF
+        )
+
+    def stddev(self) -> Dual:
+        a = self.alpha
+        return duals.choose(a.value > 2.0, self.scale / (a - 1.0) * duals.root(a / (a - 2.0)), INF)
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.scale) + self.stddev_log()
+
+    def stddev_log(self) -> Dual:
+        return 1.0 / self.alpha
+
+    def cross_entropy(self, p: Any) -> Dual:
+        mean_log = p.mean_log()
+        return mean_log - duals.log(self.alpha) + self.alpha * (mean_log - duals.log(self.scale))
+
+
+# SciPy
+
+scipy_names(pareto=lambda b, scale: Pareto(scale, b))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
@@ -10,11 +11,17 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
+from numbadist._families.continuous.half_normal import half_normal_divergence
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations, half_square
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.primitives import NAN, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -120,3 +127,34 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Rayleigh, Method(start=_fit_start, closed=True, interior=True))
+
+
+# Divergences
+
+
+@fused((Rayleigh, Rayleigh))
+def rayleigh_divergence(p: Arguments, q: Arguments) -> Divergence:
+    value, by_p, by_q = half_normal_divergence(p, q)
+    return 2.0 * value, (2.0 * by_p[0],), (2.0 * by_q[0],)
+
+
+class _Expectations(Expectations, family=Rayleigh):
+    needs = "mean", "stddev", "mean_log"
+    scale: Dual
+
+    def mean(self) -> Dual:
+        return math.sqrt(PI / 2.0) * self.scale
+
+    def stddev(self) -> Dual:
+        return math.sqrt(2.0 - PI / 2.0) * self.scale
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.scale) + 0.5 * (LOG_2 - EULER)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return 2.0 * duals.log(self.scale) - p.mean_log() + half_square(p, 0.0, self.scale)
+
+
+# SciPy
+
+scipy_names(rayleigh=lambda scale: Rayleigh(scale))

@@ -10,6 +10,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
 from numbadist._fit.method import register_fit
 from numbadist._fit.starts import by_quartiles
@@ -276,3 +277,8 @@ def fisher_information(
 
 
 register_fit(StudentT, by_quartiles(0.74, df=4.0))
+
+
+# SciPy
+
+scipy_names(t=lambda df, loc, scale: StudentT(df, loc, scale))

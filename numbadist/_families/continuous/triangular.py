@@ -13,6 +13,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit.coordinates import Axis
 from numbadist._fit.likelihood import Params
@@ -278,3 +279,8 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(Triangular, Method(start=_fit_start, solve=_fit_solve, unit=width_of, by_row=False))
+
+
+# SciPy
+
+scipy_names(triang=lambda c, loc, scale: Triangular(loc, loc + c * scale, loc + scale))

@@ -9,14 +9,21 @@ import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import MODERATE, Relation
+from numbadist._core.domains import LARGEST, MODERATE, Relation
+from numbadist._core.events.kernel import Kernel
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.starts import ends_with_room, width_of
-from numbadist._math.elementary import TINY, log, log1p, maximum, minimum
-from numbadist._math.primitives import muladd, where
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Ends, Expectations
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import any_ratio, known_ratio
+from numbadist._math.elementary import EPSILON, TINY, log, log1p, maximum, minimum
+from numbadist._math.primitives import INF, muladd, where
 from numbadist._math.tail import TailGradient
 from numbadist._rng.noise import UNIFORM
 
@@ -182,3 +189,70 @@ register_fit(
         start=ends_with_room, closed=True, lower="low", upper="high", unit=width_of, by_row=False
     ),
 )
+
+
+# Divergences
+
+
+@fused((Uniform, Uniform))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    inner, outer, margin = p[1] - p[0], q[1] - q[0], (q[1] - p[1]) + (p[0] - q[0])
+    value = where(margin < inner, log1p(margin / inner), any_ratio(outer, inner)[1])
+    value = where((p[0] >= q[0]) & (p[1] <= q[1]), value, INF)
+    return value, (1.0 / inner, -1.0 / inner), (-1.0 / outer, 1.0 / outer)
+
+
+@Kernel
+def _log_shrinkage(r: float, change: float) -> tuple[float, float]:
+    """E log x for x uniform from r = 1 + change to 1, and its derivative."""
+    bend = known_ratio(r, change)[2]
+    slope = where(change > -EPSILON, 0.5, bend / (change * change))
+    return change * (1.0 - r * slope), where(r == 0.0, INF, slope)
+
+
+class _Expectations(Expectations, family=Uniform):
+    needs = ()
+    least, most = (LARGEST, -LARGEST), (-LARGEST, LARGEST)
+    low: Dual
+    high: Dual
+
+    def ends(self) -> Ends:
+        return self.low, self.high
+
+    def width(self) -> Dual:
+        return self.high - self.low
+
+    def mean(self) -> Dual:
+        return 0.5 * (self.low + self.high)
+
+    def stddev(self) -> Dual:
+        return self.width() / math.sqrt(12.0)
+
+    def _shrinkage(self, near: Dual, far: Dual) -> Dual:
+        change = -self.width() / far
+        value, slope = _log_shrinkage(near.value / far.value, change.value)
+        return duals.chained(value, (near / far, slope))
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.high) + self._shrinkage(self.low, self.high)
+
+    def mean_log_rest(self) -> Dual:
+        return duals.log1p(-self.low) + self._shrinkage(1.0 - self.high, 1.0 - self.low)
+
+    def mean_distance(self, c: Dual) -> Dual:
+        shift, width = self.mean() - c, self.width()
+        outside = duals.choose(shift.value < 0.0, -shift, shift)
+        inside = shift * (shift / width) + 0.25 * width
+        return duals.choose(2.0 * outside.value < width.value, inside, outside)
+
+    def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
+        return (c - self.low) / s + duals.tilted_log_norm(-self.width() / s)
+
+    def cross_entropy(self, p: Any) -> Dual:
+        return duals.log(self.width())
+
+
+# SciPy
+
+scipy_names(uniform=lambda loc, scale: Uniform(loc, loc + scale))
+scipy_classes(Uniform=lambda x: Uniform(number(x.a), number(x.b)))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
 from numbadist._core.declaration import Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import MODERATE, NONNEGATIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import refuse, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Estimate, Method, Problem, register_fit
@@ -336,3 +339,15 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(VonMises, Method(start=_fit_start, solve=_fit_solve, unit=_angular_unit))
+
+
+# SciPy
+
+
+def _from_scipy(kappa: Any, loc: Any, scale: Any) -> Distribution:
+    if np.any(scale != 1):
+        refuse("scipy.stats.vonmises with a scale: a turn is 2π here")
+    return VonMises(loc, kappa)
+
+
+scipy_names(vonmises=_from_scipy)

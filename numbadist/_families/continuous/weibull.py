@@ -13,17 +13,29 @@ from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import Moved, scipy_names
 from numbadist._core.univariate import Univariate
-from numbadist._families.continuous.gumbel import CROSS_INFORMATION, SCALE_INFORMATION, gumbel_start
+from numbadist._families.continuous.gumbel import (
+    CROSS_INFORMATION,
+    SCALE_INFORMATION,
+    gumbel_start,
+    standard_divergence,
+)
 from numbadist._families.continuous.location_scale import through_ratio
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import FOUND, Estimate, Method, Problem, register_fit
 from numbadist._fit.sample import LEFT, OBSERVED, Sample
 from numbadist._fit.solve import evaluated, maximize, require_variety, start_of
 from numbadist._fit.starts import log_ratios
+from numbadist._kl import duals
+from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Expectations
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import ratio
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
+    PI,
     exp,
     exp_over,
     expm1,
@@ -216,3 +228,37 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(Weibull, Method(start=_fit_start, solve=_fit_solve, interior=True))
+
+
+# Divergences
+
+
+@fused((Weibull, Weibull))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    """Minus the log of a Weibull variate is Gumbel(-log scale, 1/concentration)."""
+    z = q[1] * ratio(q[0], p[0])[1]
+    value, by_z, by_log_r = standard_divergence(z, q[1] / p[1], ratio(q[1], p[1]))
+    by_q = by_z * (q[1] / q[0]), (by_log_r + by_z * z) / q[1]
+    return value, (-by_z * (q[1] / p[0]), -by_log_r / p[1]), by_q
+
+
+class _Expectations(Expectations, family=Weibull):
+    scale: Dual
+    concentration: Dual
+
+    def mean(self) -> Dual:
+        return self.scale * duals.exp(duals.log_gamma(1.0 + 1.0 / self.concentration))
+
+    def mean_log(self) -> Dual:
+        return duals.log(self.scale) - EULER / self.concentration
+
+    def stddev_log(self) -> Dual:
+        return PI / math.sqrt(6.0) / self.concentration
+
+
+# SciPy
+
+scipy_names(
+    weibull_max=lambda c, loc, scale: Moved(Weibull(scale, c), loc, -1.0),
+    weibull_min=lambda c, scale: Weibull(scale, c),
+)

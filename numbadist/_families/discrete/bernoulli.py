@@ -10,8 +10,11 @@ from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.trials import declare_odds, trials_start
 from numbadist._fit.method import Method, register_fit
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.odds import compare_trials
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
 from numbadist._math.odds import chances, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
@@ -160,3 +163,17 @@ def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
 
 
 register_fit(Bernoulli, Method(start=trials_start, closed=True))
+
+
+# Divergences
+
+
+@fused((Bernoulli, Bernoulli))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    trial = compare_trials(p[0], p[1], q[0], q[1])
+    return trial.divergence, (trial.by_p,), (trial.by_q,)
+
+
+# SciPy
+
+scipy_names(bernoulli=lambda p: Bernoulli(p))

@@ -12,6 +12,7 @@ from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.binomial import binomial_mode
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -315,3 +316,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(BetaBinomial, Method(COUNTS, start=_fit_start))
+
+
+# SciPy
+
+scipy_names(betabinom=lambda n, a, b: BetaBinomial(a, b, n))

@@ -14,6 +14,7 @@ from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._families.discrete import bernoulli
 from numbadist._families.discrete.counts import (
     COUNT,
@@ -369,3 +370,9 @@ def fisher_information(n: int, odds: float, is_logit: bool) -> tuple[float]:
 
 
 register_fit(Binomial, Method(COUNTS, start=trials_start, closed=True))
+
+
+# SciPy
+
+scipy_names(binom=lambda n, p: Binomial(n, p))
+scipy_classes(Binomial=lambda x: Binomial(number(x.n), number(x.p)))

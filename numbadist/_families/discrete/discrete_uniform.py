@@ -12,6 +12,7 @@ from numbadist._core.domains import INTEGER, Domain, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._core.scipy_names import scipy_names
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Estimate, Method, Problem, register_fit
 from numbadist._fit.sample import Sample, Values
@@ -185,3 +186,8 @@ def _fit_solve(problem: Problem) -> Estimate:
 register_fit(
     DiscreteUniform, Method(Values("an integer"), by_row=False, start=_fit_start, solve=_fit_solve)
 )
+
+
+# SciPy
+
+scipy_names(randint=lambda low, high, loc: DiscreteUniform(low + loc, high + loc))

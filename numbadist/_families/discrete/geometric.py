@@ -11,11 +11,14 @@ from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import Domain
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import Moved, scipy_names
 from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import declare_odds
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.odds import compare_trials
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
 from numbadist._math.masses import FAR, VANISHED
 from numbadist._math.odds import chances, log_chances
@@ -185,3 +188,19 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Geometric, Method(start=_fit_start, closed=True))
+
+
+# Divergences
+
+
+@fused((Geometric, Geometric))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    """By Wald's identity, that of one trial times the mean number of trials."""
+    trial, (p1, p0) = compare_trials(p[0], p[1], q[0], q[1]), chances(p[0], p[1])
+    by_p = times_or_zero(where(p[1], p0, 1.0 / p1) / p1, trial.log_failure)
+    return trial.divergence / p1, (by_p,), (trial.by_q / p1,)
+
+
+# SciPy
+
+scipy_names(geom=lambda p, loc: Moved(Geometric(p), loc + 1))

@@ -14,6 +14,7 @@ from numbadist._core.domains import Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import (
     COUNT,
     MOST,
@@ -277,3 +278,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Hypergeometric, Method(COUNTS, start=_fit_start))
+
+
+# SciPy
+
+scipy_names(hypergeom=lambda M, n, N: Hypergeometric(n, M - n, N))

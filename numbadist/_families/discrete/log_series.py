@@ -12,6 +12,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import extreme
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
@@ -204,3 +205,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(LogSeries, Method(start=_fit_start))
+
+
+# SciPy
+
+scipy_names(logser=lambda p: LogSeries(p))

@@ -6,15 +6,15 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MEAN_COUNT, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
-from numbadist._families.discrete import negative_binomial
-from numbadist._families.discrete.negative_binomial import BY_MEAN, GammaPoisson, dispersion
+from numbadist._families.discrete.negative_binomial import GammaPoisson, formulas, mean_and_count
+from numbadist._families.discrete.negative_binomial.formulas import BY_MEAN
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 
 # Compiled code finds a class by the name of its law, so the same formulas go under a second name.
 LAW: Law = Law("NegativeBinomial2", int)
-LAW.formulas = negative_binomial.LAW.formulas
+LAW.formulas = formulas.LAW.formulas
 
 
 @family(LAW, flags=(BY_MEAN,))
@@ -36,7 +36,7 @@ class NegativeBinomial2(GammaPoisson):
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
-    return dict(zip(("loc", "concentration"), dispersion(sample), strict=True))
+    return dict(zip(("loc", "concentration"), mean_and_count(sample), strict=True))
 
 
 register_fit(NegativeBinomial2, Method(start=_fit_start))

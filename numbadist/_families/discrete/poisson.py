@@ -11,6 +11,7 @@ from numbadist._core.discrete import extreme
 from numbadist._core.domains import MEAN_COUNT
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import (
     NEARLY_NORMAL,
     Counts,
@@ -20,6 +21,8 @@ from numbadist._families.discrete.counts import (
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.ratios import any_ratio, weighted_bend
 from numbadist._math.elementary import log
 from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
@@ -214,3 +217,18 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Poisson, Method(start=_fit_start, closed=True))
+
+
+# Divergences
+
+
+@fused((Poisson, Poisson))
+def _divergence(p: Arguments, q: Arguments) -> Divergence:
+    rates, excess = any_ratio(q[0], p[0]), q[0] - p[0]
+    by_q = where(p[0] == 0.0, 1.0, excess / q[0])
+    return weighted_bend(p[0], excess, rates), (0.0 - rates[1],), (by_q,)
+
+
+# SciPy
+
+scipy_names(poisson=lambda mu: Poisson(mu))

@@ -13,6 +13,7 @@ from numbadist._core.discrete import extreme
 from numbadist._core.domains import Domain
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import RARE, UnboundedCounts
 from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
@@ -193,3 +194,8 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(Zipf, Method(start=_fit_start))
+
+
+# SciPy
+
+scipy_names(zipf=lambda a: Zipf(a))

@@ -11,6 +11,7 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law, Parameterization
+from numbadist._core.scipy_names import number, scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.discrete import beta_binomial
@@ -185,3 +186,10 @@ class DirichletMultinomial(Counted):
     concentration: Parameter = Parameter(CONCENTRATIONS, typical=typical.WEIGHTS)
     total_count: Parameter = Parameter(COUNT, typical=50)
     _LAW = DirichletMultinomialLaw
+
+
+# SciPy
+
+scipy_classes(
+    dirichlet_multinomial_frozen=lambda f: DirichletMultinomial(number(f.alpha), number(f.n))
+)

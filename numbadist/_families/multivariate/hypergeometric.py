@@ -12,6 +12,7 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Rule, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import number, scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.discrete import binomial, hypergeometric
@@ -213,3 +214,8 @@ class MultivariateHypergeometric(Counted):
 
     def _highest(self) -> int:
         return min(super()._highest(), int(self._params[0].max()))
+
+
+# SciPy
+
+scipy_classes(multivariate_hypergeom_frozen=lambda f: MultivariateHypergeometric(f.m, number(f.n)))

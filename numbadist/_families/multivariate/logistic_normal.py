@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array, Shape
 from numbadist._families import typical
+from numbadist._families.continuous.normal import normal_divergence
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
+from numbadist._kl.pairs import Worked, array_rule
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 
 _LIFT = 2.0**500
@@ -125,3 +127,22 @@ class LogisticNormal(Multivariate):
 
     def _gradient_ending(self, name: str) -> Shape:
         return (self._event_shape[0] - 1,)
+
+
+# Divergences
+
+
+@Kernel
+def _of_one_entry(
+    p_loc: float, p_scale: float, q_loc: float, q_scale: float
+) -> tuple[float, float, float, float, float]:
+    value, by_p, by_q = normal_divergence((p_loc, p_scale), (q_loc, q_scale))
+    return value, by_p[0], by_p[1], by_q[0], by_q[1]
+
+
+@array_rule([(LogisticNormal, LogisticNormal)])
+def _divergence(p: Any, q: Any) -> Worked:
+    """The law is an invertible map of independent normal variates."""
+    value, *by = _of_one_entry(p._law.loc, p._law.scale, q._law.loc, q._law.scale)
+    gradients = {"loc": by[0], "scale": by[1]}, {"loc": by[2], "scale": by[3]}
+    return rows.total(value), lambda: gradients

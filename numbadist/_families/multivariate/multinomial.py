@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import number, scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.discrete import categorical, poisson
@@ -232,3 +238,15 @@ class Multinomial(Counted):
     )
     logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
     _LAW = MultinomialLaw
+
+
+# SciPy
+
+
+def _from_scipy(frozen: Any) -> Distribution:
+    if np.any(frozen.npcond):
+        raise ValueError(f"from_scipy: invalid parameters for multinomial: {frozen.n}, {frozen.p}")
+    return Multinomial(number(frozen.n), frozen.p)
+
+
+scipy_classes(multinomial_frozen=_from_scipy)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, kernel_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
@@ -26,7 +30,11 @@ from numbadist._families.multivariate.elementwise import (
     scaled_sum,
 )
 from numbadist._families.multivariate.linear import times
-from numbadist._families.multivariate.multivariate_normal import EllipticalLaw, Residual
+from numbadist._families.multivariate.multivariate_normal import (
+    EllipticalLaw,
+    MultivariateNormal,
+    Residual,
+)
 from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.trigamma import trigamma_bend
@@ -142,3 +150,14 @@ class MultivariateStudentT(Multivariate):
     )
     support = constraints.real_vector
     _LAW = StudentLaw
+
+
+# SciPy
+
+
+def _from_scipy(frozen: Any) -> Distribution:
+    factor = MultivariateNormal(frozen.loc, frozen.shape).scale_tril
+    return MultivariateStudentT(frozen.df, frozen.loc, factor)
+
+
+scipy_classes(multivariate_t_frozen=_from_scipy)

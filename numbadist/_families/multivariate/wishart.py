@@ -15,6 +15,7 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Rule, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
+from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
 from numbadist._families import typical
@@ -263,3 +264,8 @@ class Wishart(Multivariate):
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         batch, (size,) = super()._shapes(shapes)
         return batch, (size, size)
+
+
+# SciPy
+
+scipy_classes(wishart_frozen=lambda f: Wishart(f.df, f.scale))

@@ -6,6 +6,7 @@ import numbadist.constraints as constraints
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE, Domain
 from numbadist._core.family import family
+from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
 from numbadist._families.continuous.truncated_normal.frame import LAW, ORDER
@@ -50,3 +51,10 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(TruncatedNormal, Method(start=_fit_start, lower="low", upper="high"))
+
+
+# SciPy
+
+scipy_names(
+    truncnorm=lambda a, b, loc, scale: TruncatedNormal(loc, scale, loc + a * scale, loc + b * scale)
+)

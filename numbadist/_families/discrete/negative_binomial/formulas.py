@@ -1,4 +1,4 @@
-"""The negative binomial distribution, in each of the ways that its parameters may be given."""
+"""The negative binomial law, in each of the ways that its parameters may be given."""
 
 from __future__ import annotations
 
@@ -6,25 +6,15 @@ from typing import Any
 
 import numpy as np
 
-import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import NONNEGATIVE, Domain, Relation
-from numbadist._core.family import family
+from numbadist._core.domains import Relation
 from numbadist._core.law import Law
 from numbadist._families.discrete.counts import (
-    BELOW_ONE,
     MOST,
     NEARLY_NORMAL,
-    UnboundedCounts,
-    bernstein_range,
     entropy_elasticities,
     skewed_guess,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
 from numbadist._math.beta import digamma_gap, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient
 from numbadist._math.elementary import (
@@ -73,7 +63,7 @@ _SPARSE = 1e-40
 _STIELTJES_1 = -0.07281584548367673
 
 
-def _moments(first: Any, second: Any, way: int) -> tuple[Any, Any]:
+def moments_of(first: Any, second: Any, way: int) -> tuple[Any, Any]:
     """The mean, and the variance over the mean, of numbers or arrays."""
     if way == BY_MEAN:
         return first, 1 + first / second
@@ -94,53 +84,13 @@ def _is_in_range(first: float, second: float, way: int) -> bool:
 def mean_rule(way: int, count: str) -> Relation:
     def holds(r: Any, odds: Any) -> Any:
         with np.errstate(over="ignore"):
-            return ((r == 0) | (r >= 1e-300)) & (_moments(r, odds, way)[0] <= MOST)
+            return ((r == 0) | (r >= 1e-300)) & (moments_of(r, odds, way)[0] <= MOST)
 
     rule = f"the mean must be at most 2**53, and a positive {count} at least 1e-300"
     return Relation(rule, holds, _is_in_range)
 
 
 LAW: Law = Law("NegativeBinomial", int)
-_LOGITS = Domain("at most 700", -INF, 700.0)
-
-
-class GammaPoisson(UnboundedCounts):
-    """What every form of the law shares."""
-
-    support = constraints.nonnegative_integer
-
-    def _draw_range(self) -> tuple[int, int]:
-        first, second = self._wide_params()
-        with np.errstate(over="ignore"):
-            mean, dispersion = _moments(first, second, self._form.flags[0])
-            dispersion = np.minimum(dispersion, 2.0**64)
-        return bernstein_range(mean, mean * dispersion, dispersion, 2.0**63)
-
-
-@family(LAW)
-class NegativeBinomial(GammaPoisson):
-    """The successes before r = `total_count` failures: Γ(k + r)/(k!·Γ(r))·pᵏ(1 - p)ʳ at k.
-
-    As in torch, `probs` is the chance of the outcome that is counted; NumPy's p is 1 - `probs`.
-    r is any real from 0, and the mean is at most 2⁵³. A draw is Poisson at a rate drawn from a
-    gamma law, and many at one point come from an alias table. A draw past int64, which needs odds
-    above 1e17, is 2⁶³ - 1, with a RuntimeWarning.
-
-    >>> float(NegativeBinomial(5.0, 0.75).mean)
-    15.0
-    """
-
-    total_count: Parameter = Parameter(NONNEGATIVE, typical=3.5)
-    probs: Alternative = Alternative(
-        BELOW_ONE,
-        default=None,
-        typical=0.7,
-        flag=BY_PROBS,
-        relation=mean_rule(BY_PROBS, "total_count"),
-    )
-    logits: Alternative = Alternative(
-        _LOGITS, default=None, flag=BY_LOGITS, relation=mean_rule(BY_LOGITS, "total_count")
-    )
 
 
 @scalar
@@ -436,25 +386,3 @@ def grad_entropy(first: float, second: float, way: int) -> tuple[float, float]:
         by_r = (by_count + where(by_mean, -p, 1.0) * by_variance) / r
         return _as_given(by_r, (1.0 + p) * by_variance, given)
     return _as_given(_entropy_slope(0, given), _entropy_slope(1, given), given)
-
-
-# Fitting
-
-
-def dispersion(sample: Sample) -> tuple[float, float]:
-    """The mean μ, and the r that gives the variance as μ + μ²/r, if it is well above μ."""
-    mean, deviation = moments(sample, sample.x)
-    return mean, mean / max(deviation**2 / mean - 1, 0.05) if mean else 1.0
-
-
-def _fit_start(sample: Sample, known: Params) -> Params:
-    mean, count = dispersion(sample)
-    if "logits" in known:
-        return {"total_count": mean * np.exp(-known["logits"])}
-    if "probs" in known:
-        return {"total_count": mean * (1 - known["probs"]) / known["probs"]}
-    count = known.get("total_count", count)
-    return {"total_count": count, "probs": mean / (mean + count)}
-
-
-register_fit(NegativeBinomial, Method(start=_fit_start))

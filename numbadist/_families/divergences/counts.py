@@ -12,10 +12,18 @@ from numbadist._core.nested import fault
 from numbadist._engine.devices import to_host
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.binomial import Binomial
-from numbadist._families.discrete.geometric import Geometric
-from numbadist._families.discrete.negative_binomial import BY_LOGITS, NegativeBinomial
+from numbadist._families.discrete.negative_binomial import NegativeBinomial
+from numbadist._families.discrete.negative_binomial.formulas import BY_LOGITS
 from numbadist._families.discrete.poisson import Poisson
-from numbadist._kl.fused import ITSELF, Divergence, Params, View, fused, register_fused, unchanged
+from numbadist._kl.fused import (
+    ITSELF,
+    Arguments,
+    Divergence,
+    View,
+    fused,
+    register_fused,
+    unchanged,
+)
 from numbadist._kl.odds import compare_trials
 from numbadist._kl.pairs import layout_of
 from numbadist._kl.ratios import any_ratio, known_ratio, weighted_bend
@@ -26,29 +34,8 @@ from numbadist._math.odds import by_odds, chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 
 
-@fused((Poisson, Poisson))
-def poisson(p: Params, q: Params) -> Divergence:
-    rates, excess = any_ratio(q[0], p[0]), q[0] - p[0]
-    by_q = where(p[0] == 0.0, 1.0, excess / q[0])
-    return weighted_bend(p[0], excess, rates), (0.0 - rates[1],), (by_q,)
-
-
-@fused((Bernoulli, Bernoulli))
-def bernoulli(p: Params, q: Params) -> Divergence:
-    trial = compare_trials(p[0], p[1], q[0], q[1])
-    return trial.divergence, (trial.by_p,), (trial.by_q,)
-
-
-@fused((Geometric, Geometric))
-def geometric(p: Params, q: Params) -> Divergence:
-    """By Wald's identity, that of one trial times the mean number of trials."""
-    trial, (p1, p0) = compare_trials(p[0], p[1], q[0], q[1]), chances(p[0], p[1])
-    by_p = times_or_zero(where(p[1], p0, 1.0 / p1) / p1, trial.log_failure)
-    return trial.divergence / p1, (by_p,), (trial.by_q / p1,)
-
-
 @fused((NegativeBinomial, NegativeBinomial))
-def negative_binomial(p: Params, q: Params) -> Divergence:
+def negative_binomial(p: Arguments, q: Arguments) -> Divergence:
     """Likewise, for one count. As a score has mean 0, each count's derivative has a closed form."""
     count, is_logit = p[0], p[2] == BY_LOGITS
     trial, (p1, p0) = (
@@ -98,7 +85,7 @@ def _by_no_success(n: float, odds: float, is_logit: bool) -> tuple[float, float]
 
 
 @routine
-def _unequal_binomials(p: Params, q: Params) -> Divergence:
+def _unequal_binomials(p: Arguments, q: Arguments) -> Divergence:
     """A sum over the bulk of p, in strides so far below its width that they change nothing."""
     n, m = np.float64(p[0]), np.float64(q[0])
     (p1, p0), (q1, q0) = chances(p[1], p[2]), chances(q[1], q[2])
@@ -129,21 +116,21 @@ def _unequal_binomials(p: Params, q: Params) -> Divergence:
 
 
 @fused((Binomial, Binomial), fallback=_unequal_binomials)
-def binomial(p: Params, q: Params) -> Divergence:
+def binomial(p: Arguments, q: Arguments) -> Divergence:
     trial, n = compare_trials(p[1], p[2], q[1], q[2]), np.float64(p[0])
     value = where(p[0] == q[0], times_or_zero(n, trial.divergence), NAN)
     return value, (times_or_zero(n, trial.by_p),), (times_or_zero(n, trial.by_q),)
 
 
 @fused((Poisson, Binomial))
-def poisson_to_binomial(p: Params, q: Params) -> Divergence:
+def poisson_to_binomial(p: Arguments, q: Arguments) -> Divergence:
     """Only the Poisson law that is all at 0 fits a finite support."""
     value, by_q = _by_no_success(np.float64(q[0]), q[1], q[2])
     return where(p[0] == 0.0, value, INF), (0.0,), (by_q,)
 
 
 @scalar
-def _one_trial_params(own: Params) -> Params:
+def _one_trial_params(own: Arguments) -> Arguments:
     return (1,) + own
 
 
@@ -154,7 +141,7 @@ register_fused(Binomial, Bernoulli, binomial, (ITSELF, _ONE_TRIAL), _unequal_bin
 
 
 @fused((Bernoulli, Poisson))
-def bernoulli_to_poisson(p: Params, q: Params) -> Divergence:
+def bernoulli_to_poisson(p: Arguments, q: Arguments) -> Divergence:
     (p1, p0), (log_p1, log_p0), rate = chances(p[0], p[1]), log_chances(p[0], p[1]), q[0]
     rates = any_ratio(rate, p1)
     # A logit may be finite where its probability has underflowed.

@@ -23,9 +23,8 @@ from numbadist._families.multivariate.linear import (
 from numbadist._families.multivariate.low_rank_normal import LowRankLaw, LowRankMultivariateNormal
 from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
 from numbadist._families.multivariate.wishart import Wishart
-from numbadist._kl.continuous import normal_scales
 from numbadist._kl.pairs import Worked, array_rule
-from numbadist._kl.ratios import known_ratio, product, quotient, ratio, wide
+from numbadist._kl.ratios import known_ratio, normal_scales, product, quotient, ratio, wide
 from numbadist._kl.registry import Gradients
 from numbadist._kl.shapes import mean_divergence, shape_divergence, shape_slopes
 

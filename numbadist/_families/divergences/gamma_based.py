@@ -9,7 +9,15 @@ from numbadist._families.continuous.chi2 import Chi2
 from numbadist._families.continuous.exponential import Exponential
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._families.continuous.inverse_gamma import InverseGamma
-from numbadist._kl.fused import ITSELF, Divergence, Params, View, fused, register_fused, unchanged
+from numbadist._kl.fused import (
+    ITSELF,
+    Arguments,
+    Divergence,
+    View,
+    fused,
+    register_fused,
+    unchanged,
+)
 from numbadist._kl.ratios import Wide, quotient, wide, wide_ratio
 from numbadist._kl.shapes import gamma_divergence
 from numbadist._math.primitives import where
@@ -22,7 +30,7 @@ def _wide_rate(unit: float, is_scale: bool) -> Wide:
 
 
 @scalar
-def gamma(p: Params, q: Params) -> Divergence:
+def gamma(p: Arguments, q: Arguments) -> Divergence:
     rates = quotient(_wide_rate(q[1], q[2]), _wide_rate(p[1], p[2]))
     value, by_log_a, by_c, by_log_rates = gamma_divergence(p[0], q[0], rates)
     by_p = by_log_a / p[0], by_unit(-by_log_rates, p[1], p[2])
@@ -30,27 +38,27 @@ def gamma(p: Params, q: Params) -> Divergence:
 
 
 @scalar
-def _exponential_params(own: Params) -> Params:
+def _exponential_params(own: Arguments) -> Arguments:
     return 1.0, own[0], own[1]
 
 
 @scalar
-def _exponential_gradient(partials: Params) -> Params:
+def _exponential_gradient(partials: Arguments) -> Arguments:
     return (partials[1],)
 
 
 @scalar
-def _chi2_params(own: Params) -> Params:
+def _chi2_params(own: Arguments) -> Arguments:
     return 0.5 * own[0], 0.5, False
 
 
 @scalar
-def _chi2_gradient(partials: Params) -> Params:
+def _chi2_gradient(partials: Arguments) -> Arguments:
     return (0.5 * partials[0],)
 
 
 @scalar
-def _reciprocal_params(own: Params) -> Params:
+def _reciprocal_params(own: Arguments) -> Arguments:
     return own[0], own[1], False
 
 
@@ -67,6 +75,6 @@ register_fused(InverseGamma, InverseGamma, gamma, (_RECIPROCAL, _RECIPROCAL))
 
 
 @fused((Exponential, Exponential))
-def exponential(p: Params, q: Params) -> Divergence:
+def exponential(p: Arguments, q: Arguments) -> Divergence:
     change, _, value = wide_ratio(quotient(_wide_rate(q[0], q[1]), _wide_rate(p[0], p[1])))
     return value, (by_unit(-change, p[0], p[1]),), (by_unit(change, q[0], q[1]),)

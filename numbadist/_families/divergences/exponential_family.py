@@ -10,7 +10,7 @@ from numbadist._compiler.jit import routine, routine_named, scalar, scalar_named
 from numbadist._core.law import Function
 from numbadist._families.continuous.continuous_bernoulli import ContinuousBernoulli
 from numbadist._families.continuous.von_mises import VonMises
-from numbadist._kl.fused import Divergence, Params, fused
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import log, maximum
@@ -54,7 +54,7 @@ _tilted_remainder, _bessel_remainder = _remainder_of(_tilted_curvature), _remain
 
 
 @scalar
-def _tilts(p: Params, q: Params) -> tuple[float, float, float, float]:
+def _tilts(p: Arguments, q: Arguments) -> tuple[float, float, float, float]:
     """Both tilts, their difference, and the derivative of the divergence in p's parameter."""
     start, end = log_odds(p[0], p[1]), log_odds(q[0], q[1])
     trial = compare_trials(p[0], p[1], q[0], q[1])
@@ -63,14 +63,14 @@ def _tilts(p: Params, q: Params) -> tuple[float, float, float, float]:
 
 
 @routine
-def _near_tilts(p: Params, q: Params) -> Divergence:
+def _near_tilts(p: Arguments, q: Arguments) -> Divergence:
     start, _, shift, by_p = _tilts(p, q)
     value, by_tilt = _tilted_remainder(start, shift)
     return value, (by_p,), (by_odds(by_tilt, q[0], q[1]),)
 
 
 @fused((ContinuousBernoulli, ContinuousBernoulli), fallback=_near_tilts)
-def continuous_bernoulli(p: Params, q: Params) -> Divergence:
+def continuous_bernoulli(p: Arguments, q: Arguments) -> Divergence:
     start, end, shift, by_p = _tilts(p, q)
     pivots, offset = pivot_of(end) - pivot_of(start), tilted_offset(start)
     value = (tilted_log_norm(end) - tilted_log_norm(start)) + (pivots * end - shift * offset)
@@ -79,7 +79,7 @@ def continuous_bernoulli(p: Params, q: Params) -> Divergence:
 
 
 @fused((VonMises, VonMises))
-def von_mises(p: Params, q: Params) -> Divergence:
+def von_mises(p: Arguments, q: Arguments) -> Divergence:
     shift, length, shortfall = q[1] - p[1], bessel_ratio(p[1]), ratio_shortfall(p[1])
     if _is_near(p[1], shift):
         value, by_q = _bessel_remainder(p[1], shift)

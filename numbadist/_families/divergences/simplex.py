@@ -18,7 +18,7 @@ from numbadist._families.continuous.beta import Beta
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.dirichlet import Dirichlet
 from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
-from numbadist._kl.fused import Divergence, Params, fused
+from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.pairs import Worked, array_rule
 from numbadist._kl.ratios import Wide, exact_sum, product, quotient, wide, wide_sum
 from numbadist._kl.registry import Gradients
@@ -55,7 +55,7 @@ def _less_total(parts: float, total: float) -> float:
 
 
 @routine
-def _dominant_less_total(a: float, c: float, rests: Params, rates: Wide) -> float:
+def _dominant_less_total(a: float, c: float, rests: Arguments, rates: Wide) -> float:
     """That share's divergence less the total's, as an integral along the short way between them.
 
     `rests` has the sums of the other concentrations, and their difference.
@@ -69,7 +69,7 @@ def _dominant_less_total(a: float, c: float, rests: Params, rates: Wide) -> floa
 
 
 @scalar
-def _beta(p: Params, q: Params) -> tuple[Divergence, float, float, Wide]:
+def _beta(p: Arguments, q: Arguments) -> tuple[Divergence, float, float, Wide]:
     sums = exact_sum(p[0], p[1]) + exact_sum(q[0], q[1])
     total = _totals(*sums)
     first = _share_terms(p[0], q[0], sums[0], total[1], total[2], total[3:])
@@ -83,14 +83,14 @@ def _beta(p: Params, q: Params) -> tuple[Divergence, float, float, Wide]:
 
 
 @routine
-def _lopsided_beta(p: Params, q: Params) -> Divergence:
+def _lopsided_beta(p: Arguments, q: Arguments) -> Divergence:
     (_, by_p, by_q), first, second, rates = _beta(p, q)
     a, b, c, e, lesser = where(p[0] > p[1], p + q + (second,), (p[1], p[0], q[1], q[0], first))
     return maximum(lesser + _dominant_less_total(a, c, (b, e, e - b), rates), 0.0), by_p, by_q
 
 
 @fused((Beta, Beta), fallback=_lopsided_beta)
-def beta(p: Params, q: Params) -> Divergence:
+def beta(p: Arguments, q: Arguments) -> Divergence:
     return _beta(p, q)[0]
 
 
