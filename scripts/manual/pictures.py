@@ -1,14 +1,18 @@
 """The manual's pictures, as SVG."""
 
 import io
+import itertools
 
 import numpy as np
 from matplotlib import pyplot
 
 import numbadist as nd
+from numbadist._core.declaration import typical_arguments
+from numbadist._core.parametric import Parametric
 from numbadist._plot.curves import draw_curves
 from numbadist._plot.laws import Laws
 from numbadist._plot.ranges import view_between
+from numbadist._registry import built_ins
 from numbadist._wrappers.base import bounds_of
 
 pyplot.switch_backend("agg")
@@ -101,6 +105,21 @@ MULTIVARIATE = {
     "RelaxedOneHotCategorical": (nd.RelaxedOneHotCategorical(0.7, [0.1, 0.6, 0.3]), 0, 1),
     "Wishart": (nd.Wishart(4.0, scale_tril=_TRIL), (0, 0), (1, 0)),
 }
+
+
+def _add_typical(name, family):
+    """A family that has no picture chosen for it above is shown at its typical law."""
+    d = family(**typical_arguments(family))
+    if d.event_shape:
+        entries = itertools.islice(np.ndindex(d.event_shape), 2)
+        MULTIVARIATE[name] = d, *entries
+    else:
+        UNIVARIATE[name] = d, *map(float, d.icdf([0.005, 0.995]))
+
+
+for _name, _family in built_ins(Parametric).items():
+    if _name not in UNIVARIATE | MULTIVARIATE:
+        _add_typical(_name, _family)
 
 
 def caption(name):

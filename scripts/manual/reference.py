@@ -3,15 +3,13 @@
 import inspect
 import re
 
+import list_families
 import pictures
 
 import numbadist as nd
+from numbadist._registry import built_ins
 
-FAMILIES = {
-    name: value
-    for name in nd.__all__
-    if inspect.isclass(value := getattr(nd, name)) and nd.Distribution in value.__mro__[1:]
-}
+FAMILIES = built_ins(nd.Distribution)
 KEYWORDS = ("dtype", "device", "rng", "validate_args")
 MATRICES = {
     type(nd.constraints.positive_definite): "a positive definite matrix",
@@ -35,7 +33,7 @@ def pages(catalogue):
     texts = {f"reference/{name}.md": text for name, text in shared.items()}
     nav, groups = list(texts), {}
     for name, family in FAMILIES.items():
-        group, uri = family.__module__.split(".")[2].capitalize(), f"reference/{name}.md"
+        group, uri = list_families.group_of(family), f"reference/{name}.md"
         texts[uri] = _family_page(family, "" if group == "Wrappers" else remarks[name])
         groups.setdefault(group, []).append(uri)
     return texts, nav + [{group: groups[group]} for group in sorted(groups)]

@@ -1,0 +1,45 @@
+"""What follows from a family's declaration, and that nothing is left out of the registry."""
+
+import inspect
+import runpy
+import typing
+from pathlib import Path
+
+import pytest
+
+import numbadist as nd
+from numbadist._core.declaration import parameters_of, typical_arguments
+from numbadist._core.parametric import Parametric
+from numbadist._registry import built_ins
+
+FAMILIES = built_ins(Parametric)
+
+
+def test_the_registered_distributions_are_the_exported_ones():
+    exported = {name: getattr(nd, name) for name in nd.__all__}
+    classes = {name: value for name, value in exported.items() if inspect.isclass(value)}
+    laws = {name: cls for name, cls in classes.items() if issubclass(cls, nd.Distribution)}
+    bases = {"Distribution", "Family"}
+    assert {name: laws[name] for name in laws.keys() - bases} == built_ins(nd.Distribution)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_declaration_gives_a_constructor_and_a_typical_law(name):
+    family, options = FAMILIES[name], ["dtype", "device", "rng", "validate_args"]
+    arguments = [a for a in inspect.signature(family).parameters if a != "lims"]
+    assert arguments == [*parameters_of(family), *options] == [*family.arg_constraints, *options]
+    assert typing.get_type_hints(family.__init__).keys() >= set(arguments)
+    d = family(**typical_arguments(family))
+    assert d.batch_shape == ()
+    assert list(d.params) == list(typical_arguments(family))
+    for parameter in parameters_of(family):
+        with pytest.raises(AttributeError, match="use replace"):
+            setattr(d, parameter, 1.0)
+
+
+def test_the_manual_lists_each_family_as_it_is_declared():
+    script = runpy.run_path(Path(__file__).parents[1] / "scripts/manual/list_families.py")
+    page = script["PAGE"].read_text("utf-8")
+    assert script["updated"](page) == page, "run python scripts/manual/list_families.py"
+    without = "".join(line for line in page.splitlines(True) if not line.startswith("| `Zipf("))
+    assert "| `Zipf(power)` | integers from 1 to ∞ | |\n\n## Multi" in script["updated"](without)
