@@ -10,10 +10,11 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
+from numbadist._core.distribution import Draws
 from numbadist._core.domains import F64, I64
 from numbadist._core.parameters import python_number
 from numbadist._core.tabulated import FEWEST, QUANTILES, quantiles_by_table, values_by_table
-from numbadist._core.univariate import Univariate
+from numbadist._core.univariate import Plan, Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
@@ -66,7 +67,7 @@ class Discrete(Univariate):
 
     has_rsample = False
 
-    def enumerate_support(self, expand: bool = True) -> Any:
+    def enumerate_support(self, expand: bool = True) -> Draws:
         """Every value of the support, which the whole batch must share, along a new first axis.
 
         The other axes are the batch's, or have length 1 unless `expand`.
@@ -105,18 +106,14 @@ class Discrete(Univariate):
         """Whether this many draws for each batch element repay an alias table."""
         return False
 
-    def _sampler(
-        self, shape: Shape, dtype: np.dtype, backend: Backend
-    ) -> tuple[Operation, tuple[Any, ...]]:
+    def _sampler(self, shape: Shape, dtype: np.dtype, backend: Backend) -> Plan:
         plan = functools.partial(self._plan_draw, shape, dtype, backend)
         # The choice reads the parameters' extremes, for which a GPU would have to be waited for.
         if backend is not CPU and self._needs_no_upload(backend):
             return self._keep("sampler", (shape, dtype), backend, plan)
         return plan()
 
-    def _plan_draw(
-        self, shape: Shape, dtype: np.dtype, backend: Backend
-    ) -> tuple[Operation, tuple[Any, ...]]:
+    def _plan_draw(self, shape: Shape, dtype: np.dtype, backend: Backend) -> Plan:
         if not self._validated:
             self._validate()  # an integer has no NaN to give
         size = math.prod(shape)
@@ -152,7 +149,7 @@ class Discrete(Univariate):
         shape: Shape,
         precision: np.dtype,
         backend: Backend,
-    ) -> tuple[Operation, tuple[Any, ...]]:
+    ) -> Plan:
         """Many values of one law are looked up in a table of the same results."""
         one_law = backend is CPU and not self._batch_shape
         if quantity in self._TABULATED and one_law and (x := compact(values[0])).size >= FEWEST:

@@ -11,6 +11,8 @@ from numbadist._rng.noise import Noise
 
 F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
+Numbers = tuple[float, ...]
+"""A group of scalars in compiled code, such as a law's parameters or a formula's results."""
 
 
 class Formula(NamedTuple):

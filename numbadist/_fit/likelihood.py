@@ -68,14 +68,14 @@ class Likelihood:
         ]
         return sketch
 
-    def _laws(self, params: Params) -> Iterator[tuple[_Part, Any]]:
+    def _laws(self, params: Params) -> Iterator[tuple[_Part, Distribution]]:
         return ((part, build(self.family, params | part.per_row)) for part in self._parts)
 
     def _sum(self, part: _Part, terms: Array) -> float:
         with self.sample.backend.selected():
             return float(to_host((part.weights * terms).sum()))
 
-    def _valid_laws(self, params: Params) -> list[tuple[_Part, Any]]:
+    def _valid_laws(self, params: Params) -> list[tuple[_Part, Distribution]]:
         try:
             return list(self._laws(params))
         except ValueError:

@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array
 from numbadist._core.domains import F64, dtype_of
@@ -192,11 +193,11 @@ def require_rows(owner: str, usable_rows: int) -> None:
 def read_sample(
     owner: str,
     form: Parameterization,
-    x: Any,
-    weights: Any,
-    censoring: Any,
+    x: ArrayLike,
+    weights: ArrayLike | None,
+    censoring: ArrayLike | None,
     is_vector: bool,
-    places: Any,
+    places: np.ndarray | None,
 ) -> Sample:
     """Check the columns' shapes, and each weight and code. `usable` checks x."""
     x = as_array(x, f"{owner}: x", form.law.kind)[0]

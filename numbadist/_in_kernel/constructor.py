@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+from llvmlite.ir import IRBuilder, Value
 from numba import types
+from numba.core.base import BaseContext
 from numba.core.errors import TypingError
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
+from numba.core.typing import Context, Signature
 from numba.extending import models, register_model
 
 from numbadist._compiler.jit import is_cpu
@@ -29,7 +33,9 @@ class ConstructorType(types.Callable, types.Opaque):
         self.family = family
         super().__init__(f"numbadist.{family.__name__}")
 
-    def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
+    def get_call_type(
+        self, context: Context, args: Sequence[types.Type], kwargs: dict[str, types.Type]
+    ) -> Signature:
         forms, name = self.family._FORMS, self.family.__name__
         if is_event := issubclass(self.family, Multivariate):
             compiled_family(forms[0].law.name)
@@ -71,14 +77,14 @@ class ConstructorType(types.Callable, types.Opaque):
     def get_call_signatures(self) -> tuple[list[Any], bool]:
         return [], True
 
-    def get_impl_key(self, signature: Any) -> Any:
+    def get_impl_key(self, signature: Signature) -> Hashable:
         return ConstructorType
 
 
 register_model(ConstructorType)(models.OpaqueModel)
 
 
-def _check(name: str, domain: Domain, kind: Any) -> None:
+def _check(name: str, domain: Domain, kind: types.Type) -> None:
     wanted, accepted = _SCALARS[domain.kind]
     if domain.row:
         if not (
@@ -92,7 +98,9 @@ def _check(name: str, domain: Domain, kind: Any) -> None:
 
 
 @lower_builtin(ConstructorType, types.VarArg(types.Any))
-def _construct(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _construct(
+    context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+) -> Value:
     kind = signature.return_type
     given = [(arg, own) for arg, own in zip(args, signature.args, strict=True) if own != types.none]
     if isinstance(kind, EventType):

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
+from numba.core.typing import Context, Signature
 from numba.extending import (
     intrinsic,
     models,
@@ -23,6 +28,7 @@ from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
 from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
+from numbadist._core.law import Function
 from numbadist._in_kernel.methods import require_stream
 from numbadist._in_kernel.value import precision_of, require_compilable, unbox_through
 from numbadist._math.elementary import exp
@@ -42,20 +48,24 @@ class EventType(types.Type):
 
 
 @register_model(EventType)
-def _model(manager: Any, kind: EventType) -> Any:
+def _model(manager: DataModelManager, kind: EventType) -> Any:
     return models.TupleModel(manager, kind.fields)
 
 
 @intrinsic
-def _fields(typing_context: Any, d: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _fields(typing_context: Context, d: types.Type) -> tuple[Signature, Function]:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    ) -> Value:
         context.nrt.incref(builder, d, args[0])
         return args[0]
 
     return d.fields(d), emit
 
 
-def emit_event(context: Any, builder: Any, kind: EventType, name: str, given: Any) -> Any:
+def emit_event(
+    context: BaseContext, builder: IRBuilder, kind: EventType, name: str, given: Any
+) -> Value:
     """`given` pairs each parameter with its type, and `name` is that of the last."""
     values, kinds = zip(*given, strict=True)
     build = COMPILED[kind.family].builders[name]
@@ -69,7 +79,7 @@ _type_for = functools.cache(EventType)
 
 
 @typeof_impl.register(Multivariate)
-def _type_of(d: Multivariate, context: Any) -> EventType:
+def _type_of(d: Multivariate, context: object) -> EventType:
     require_compilable(d)
     kind = _type_for(d._form.law.name, d._precision)
     if d.batch_shape or d.device != "cpu":
@@ -87,12 +97,12 @@ def _python_fields(d: Multivariate) -> tuple[Any, ...]:
 
 
 @unbox(EventType)
-def _unbox(kind: EventType, obj: Any, c: Any) -> Any:
+def _unbox(kind: EventType, obj: Value, c: Any) -> Any:
     return unbox_through(_python_fields, kind.fields, kind, obj, c, lambda fields: fields)
 
 
 @lower_constant(EventType)
-def _freeze(context: Any, builder: Any, kind: EventType, d: Multivariate) -> Any:
+def _freeze(context: BaseContext, builder: IRBuilder, kind: EventType, d: Multivariate) -> Value:
     return context.get_constant_generic(builder, kind.fields, _python_fields(d))
 
 

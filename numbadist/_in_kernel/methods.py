@@ -5,12 +5,17 @@ from __future__ import annotations
 import collections
 import functools
 import inspect
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba import from_dtype, types
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic
+from numba.core.typing import Context, Signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, register_model
 
@@ -31,8 +36,10 @@ _ARGUMENTS = {"sample": ("state",), "entropy": (), **dict.fromkeys(_OF_A_VALUE, 
 
 
 @intrinsic
-def _fields(typing_context: Any, d: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _fields(typing_context: Context, d: types.Type) -> tuple[Signature, Function]:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    ) -> Value:
         fields = [builder.extract_value(args[0], i) for i in range(2)]
         return context.make_tuple(builder, signature.return_type, fields)
 
@@ -173,7 +180,7 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
     return gradient
 
 
-def require_stream(what: str, args: tuple[Any, ...]) -> None:
+def require_stream(what: str, args: tuple[types.Type, ...]) -> None:
     fields = args[0].dtype.fields if len(args) == 1 and isinstance(args[0], types.Record) else {}
     if any(fields.get(field, ())[:2] != layout for field, layout in _STATE_FIELDS.items()):
         raise TypingError(
@@ -182,7 +189,7 @@ def require_stream(what: str, args: tuple[Any, ...]) -> None:
         )
 
 
-def _method(kind: DistributionType, name: str, on_cpu: bool, args: tuple[Any, ...]) -> Any:
+def _method(kind: DistributionType, name: str, on_cpu: bool, args: tuple[types.Type, ...]) -> Any:
     what = f"{kind.family}.{name} in compiled code"
     if name == "sample":
         require_stream(what, args)
@@ -200,7 +207,9 @@ def _method(kind: DistributionType, name: str, on_cpu: bool, args: tuple[Any, ..
 class _BoundMethod(types.BoundFunction):
     """Unlike Numba's own, this lets a typing error through as it was written."""
 
-    def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
+    def get_call_type(
+        self, context: Context, args: Sequence[types.Type], kwargs: dict[str, types.Type]
+    ) -> Signature:
         name, on_cpu = self.typing_key
         if set(kwargs) - set(_ARGUMENTS[name]):
             raise TypingError(
@@ -215,14 +224,14 @@ class _BoundMethod(types.BoundFunction):
         ]
         return signature.return_type(*args).replace(recvr=self.this, pysig=inspect.Signature(order))
 
-    def get_impl_key(self, signature: Any) -> Any:
+    def get_impl_key(self, signature: Signature) -> Hashable:
         args = tuple(signature.args)
         name, on_cpu = self.typing_key
         return _method(self.this, name, on_cpu, args[1:]), args
 
 
 @register_model(_BoundMethod)
-def _model(manager: Any, method: _BoundMethod) -> Any:
+def _model(manager: DataModelManager, method: _BoundMethod) -> Any:
     return manager[method.this]
 
 
@@ -253,7 +262,9 @@ def _template(name: str, on_cpu: bool) -> type:
 
 
 @lower_getattr_generic(DistributionType)
-def _get_attribute(context: Any, builder: Any, kind: DistributionType, d: Any, name: str) -> Any:
+def _get_attribute(
+    context: BaseContext, builder: IRBuilder, kind: DistributionType, d: Any, name: str
+) -> Value:
     if name in kind.names:
         return builder.extract_value(d, [0, kind.names.index(name)])
     summary = _summary(kind, name)._numba_type_  # type: ignore[attr-defined]

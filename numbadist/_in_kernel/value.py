@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba import from_dtype, typeof, types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
@@ -29,7 +32,7 @@ class DistributionType(types.Type):
     """Numba pickles types into a user's cache, so this holds names rather than objects."""
 
     def __init__(
-        self, form: Parameterization, rows: Sequence[Any], precision: np.dtype | None
+        self, form: Parameterization, rows: Sequence[types.Type], precision: np.dtype | None
     ) -> None:
         self.family, self.names, self.precision = form.law.name, form.names, precision
         arrays = iter(rows)
@@ -57,18 +60,20 @@ class DistributionType(types.Type):
 
 @register_model(DistributionType)
 class _Model(models.StructModel):
-    def __init__(self, manager: Any, kind: DistributionType) -> None:
+    def __init__(self, manager: DataModelManager, kind: DistributionType) -> None:
         super().__init__(manager, kind, [("params", kind.params), ("constants", kind.constants)])
 
 
-def precision_of(kinds: Iterable[Any]) -> np.dtype | None:
+def precision_of(kinds: Iterable[types.Type]) -> np.dtype | None:
     """NumPy's rule for Numba's types: integers take the precision of the floats that they meet."""
     scalars = (getattr(kind, "dtype", kind) for kind in kinds)
     floats = {getattr(kind, "underlying_float", kind) for kind in scalars}
     return F64 if types.float64 in floats else F32 if types.float32 in floats else None
 
 
-def emit_distribution(context: Any, builder: Any, kind: DistributionType, params: Any) -> Any:
+def emit_distribution(
+    context: BaseContext, builder: IRBuilder, kind: DistributionType, params: Any
+) -> Value:
     struct = cgutils.create_struct_proxy(kind)(context, builder)
     struct.params = params
     if kind.constants:
@@ -109,7 +114,7 @@ def require_compilable(d: Distribution, context: object = None) -> None:
 
 
 @typeof_impl.register(Univariate)
-def _type_of(d: Univariate, context: Any) -> DistributionType:
+def _type_of(d: Univariate, context: object) -> DistributionType:
     require_compilable(d)
     name = type(d).__name__
     if d.batch_shape:
@@ -126,7 +131,12 @@ def _type_of(d: Univariate, context: Any) -> DistributionType:
 
 
 def unbox_through(
-    read: Callable[[Any], Any], parts: Any, kind: Any, obj: Any, c: Any, emit: Callable[[Any], Any]
+    read: Callable[[Any], Any],
+    parts: Any,
+    kind: Any,
+    obj: Value,
+    c: Any,
+    emit: Callable[[Any], Any],
 ) -> NativeValue:
     """`read(obj)` gives a tuple of the type `parts`, from which `emit` makes a `kind`."""
     function = c.pyapi.unserialize(c.pyapi.serialize_object(read))
@@ -142,12 +152,14 @@ def unbox_through(
 
 
 @unbox(DistributionType)
-def _unbox(kind: DistributionType, obj: Any, c: Any) -> NativeValue:
+def _unbox(kind: DistributionType, obj: Value, c: Any) -> NativeValue:
     emit = functools.partial(emit_distribution, c.context, c.builder, kind)
     return unbox_through(_python_params, kind.params, kind, obj, c, emit)
 
 
 @lower_constant(DistributionType)
-def _freeze(context: Any, builder: Any, kind: DistributionType, d: Univariate) -> Any:
+def _freeze(
+    context: BaseContext, builder: IRBuilder, kind: DistributionType, d: Univariate
+) -> Value:
     params = context.get_constant_generic(builder, kind.params, _python_params(d))
     return emit_distribution(context, builder, kind, params)

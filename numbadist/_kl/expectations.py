@@ -15,7 +15,7 @@ expectations that it has in closed form. As q, it writes its cross-entropy in th
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from numbadist._core.family import fixed_ends
 from numbadist._core.parametric import Parametric
@@ -24,6 +24,18 @@ from numbadist._math.primitives import INF
 
 Ends = tuple[Number, Number]
 LAWS: dict[type, type[Expectations]] = {}
+
+
+class Offered(Protocol):
+    """The expectations of p. A cross-entropy calls only those that its family `needs`."""
+
+    def mean(self) -> Dual: ...
+    def stddev(self) -> Dual: ...
+    def mean_log(self) -> Dual: ...
+    def stddev_log(self) -> Dual: ...
+    def mean_log_rest(self) -> Dual: ...
+    def mean_distance(self, c: Dual) -> Dual: ...
+    def log_mean_decay(self, c: Dual, s: Dual) -> Dual: ...
 
 
 class Expectations:
@@ -58,7 +70,7 @@ class Located(Expectations):
         return self.loc
 
 
-def half_square(p: Any, loc: Number, scale: Dual) -> Dual:
+def half_square(p: Offered, loc: Number, scale: Dual) -> Dual:
     """E ½((x - loc)/scale)²."""
     shift, spread = (p.mean() - loc) / scale, p.stddev() / scale
     return 0.5 * shift * shift + 0.5 * spread * spread

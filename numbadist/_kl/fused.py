@@ -16,13 +16,16 @@ from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements.context import validity
 from numbadist._core.elements.tuples import spread
-from numbadist._core.law import Function, Parameterization
+from numbadist._core.law import Function, Numbers, Parameterization
+from numbadist._core.univariate import Univariate
+from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
 from numbadist._kl.pairs import layout_of
 from numbadist._kl.registry import Gradients, register_kl
 from numbadist._math.elementary import HUGE
 from numbadist._math.primitives import INF, NAN, where
+from numbadist._rng.xoroshiro import Stream
 
 F = TypeVar("F", bound=Function)
 Arguments = tuple[Any, ...]
@@ -68,7 +71,7 @@ def register_fused(
     fallback: Function | None = None,
     float32_safe: bool = False,
 ) -> None:
-    def run(p: Any, q: Any, differentiated: bool) -> list[Any]:
+    def run(p: Univariate, q: Univariate, differentiated: bool) -> list[Array]:
         shape, precision, backend = layout_of(p, q)
         working = (
             F32
@@ -88,7 +91,7 @@ def register_fused(
         backend.map(step, (*inputs, *results), shape)
         return results if shape else [result[()] for result in results]
 
-    def gradient(p: Any, q: Any) -> Gradients:
+    def gradient(p: Univariate, q: Univariate) -> Gradients:
         partials = iter(run(p, q, True))
         by_p = {name: next(partials) for name in p._gradient_shapes()}
         return by_p, dict(zip(q._gradient_shapes(), partials, strict=True))
@@ -125,13 +128,13 @@ def _operation(
         named = scalar_named(f"{name}.{rule}")
 
         @named
-        def divergence(noise: Any, p: Any, q: Any) -> Any:
+        def divergence(noise: Numbers, p: Numbers, q: Numbers) -> Numbers:
             if not (valid_p(p, ()) & valid_q(q, ())):
                 return fill(NAN)
             return (rule(read_p(p + flags_p), read_q(q + flags_q))[0],)
 
         @named
-        def gradient(noise: Any, p: Any, q: Any) -> Any:
+        def gradient(noise: Numbers, p: Numbers, q: Numbers) -> Numbers:
             value, by_p, by_q = rule(read_p(p + flags_p), read_q(q + flags_q))
             valid = valid_p(p, ()) & valid_q(q, ())
             if not (valid & (value <= HUGE)):
@@ -143,7 +146,7 @@ def _operation(
     careful = fallback and guarded(fallback)
 
     @scalar_named(name)
-    def second(stream: Any, noise: Any, p: Any, q: Any) -> Any:
+    def second(stream: Stream, noise: Numbers, p: Numbers, q: Numbers) -> Numbers:
         return careful(noise, p, q) if valid_p(p, ()) & valid_q(q, ()) else fill(NAN)  # type: ignore[misc]
 
     return Operation(name, groups, outputs, guarded(function), fallback and second)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.nested import moved
+from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
 from numbadist._kl.duals import Dual, value_of
@@ -29,7 +30,7 @@ def _has_expectations(p: type[Expectations], q: type[Expectations]) -> bool:
     return q.needs is not None and all(hasattr(p, name) for name in q.needs)
 
 
-def _with_an_axis(d: Any, value: Any) -> Array:
+def _with_an_axis(d: Univariate, value: ArrayLike) -> Array:
     array = d._backend.put(np.asarray(value) if np.isscalar(value) else value)
     return cast(array, F64).reshape(array.shape or (1,))
 
@@ -46,7 +47,7 @@ class _Side:
     each step within the floats. `steps` has the parameters' own derivatives in those.
     """
 
-    def __init__(self, d: Any, side: str) -> None:
+    def __init__(self, d: Univariate, side: str) -> None:
         self.kind = next(LAWS[family] for family in type(d).__mro__ if family in LAWS)
         self.side, self.variables, self.steps = side, {}, {}
         values, one = [_with_an_axis(d, given) for given in d._params], _with_an_axis(d, 1.0)
@@ -74,7 +75,7 @@ class _Side:
         return {name: partials.get((self.side, name), 0.0) / s for name, s in self.steps.items()}
 
 
-def mixed(p: Any, q: Any) -> Worked:
+def mixed(p: Univariate, q: Univariate) -> Worked:
     first, second = _Side(p, "p"), _Side(q, "q")
     valid = first.valid & second.valid
     outside = np.where(valid, INF, NAN)

@@ -11,10 +11,12 @@ from numbadist._core.arraymath import working_on
 from numbadist._core.arrays import broadcast, wider
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
+from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled, trailing
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.labels import require_aligned
 from numbadist._core.nested import labels_within, moved
+from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._kl.registry import Gradients, named, register_kl
@@ -58,7 +60,7 @@ def _finite(value: float, validity: float) -> float:
     return where(value < INF, 1.0, where(value == INF, 0.0, NAN)) * validity
 
 
-def _validity(d: Distribution) -> Any:
+def _validity(d: Distribution) -> Array:
     """1 or NaN for each element of an unchecked multivariate law. Other laws give their own NaN."""
     validity = getattr(d, "_validity", None)
     return 1.0 if validity is None else validity
@@ -78,17 +80,19 @@ def array_rule(pairs: Iterable[tuple[type, ...]]) -> Callable[[F], F]:
     """
 
     def register(work: F) -> F:
-        def begin(p: Any, q: Any, layout: Layout) -> tuple[Array, Any, Callable[[], Gradients]]:
+        def begin(
+            p: Distribution, q: Distribution, layout: Layout
+        ) -> tuple[Array, Any, Callable[[], Gradients]]:
             p, q = moved(p, layout.backend), moved(q, layout.backend)
             value, differentiate = work(p, q)
             return value, _validity(p) * _validity(q), differentiate
 
-        def divergence(p: Any, q: Any) -> Any:
+        def divergence(p: Distribution, q: Distribution) -> Array:
             layout = layout_of(p, q)
             with working_on(layout.backend):
                 return _stored(layout, (), _divergence, *begin(p, q, layout)[:2])
 
-        def gradient(p: Any, q: Any) -> Gradients:
+        def gradient(p: Parametric, q: Parametric) -> Gradients:
             layout = layout_of(p, q)
             with working_on(layout.backend):
                 value, validity, differentiate = begin(p, q, layout)
@@ -107,8 +111,8 @@ def array_rule(pairs: Iterable[tuple[type, ...]]) -> Callable[[F], F]:
     return register
 
 
-def _ending(d: Any, name: str) -> Shape:
+def _ending(d: Parametric, name: str) -> Shape:
     """The axes of a parameter that belong to one distribution."""
-    if d.event_shape:
+    if isinstance(d, Multivariate):
         return d._gradient_ending(name)
     return d._params[-1].shape[-1:] if d._form.has_rows else ()

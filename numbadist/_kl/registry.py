@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from numbadist._core.calls import Gradient
 from numbadist._core.deferral import lazily
-from numbadist._core.distribution import Distribution
+from numbadist._core.distribution import Distribution, Floats
 from numbadist._core.overrides import DENSITY, cannot_honour
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,7 +24,7 @@ class Rule(NamedTuple):
 RULES: dict[Families, Rule] = {}
 
 
-def kl_divergence(p: Distribution, q: Distribution) -> Any:
+def kl_divergence(p: Distribution, q: Distribution) -> Floats:
     """KL(p ‖ q), the mean of log p(x) - log q(x) under p, for each element of the two batches.
 
     It is inf where p has mass outside the support of q. A pair of families that has no closed form

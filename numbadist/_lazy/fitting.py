@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numbadist._core.arrays import as_array
 from numbadist._core.deferral import is_lazy
@@ -28,7 +29,12 @@ from numbadist._lazy.grid import Grid, common_chunks, in_chunk
 
 
 def read_lazily(
-    family: type[Parametric], owner: str, x: Any, weights: Any, censoring: Any, fixed: Params
+    family: type[Parametric],
+    owner: str,
+    x: ArrayLike,
+    weights: ArrayLike | None,
+    censoring: ArrayLike | None,
+    fixed: Params,
 ) -> tuple[Sample, Params]:
     """The sample, and the fixed parameters. Counts that repeat come back as a tally, in memory."""
     method, form = method_of(family), form_with(family, owner, fixed)

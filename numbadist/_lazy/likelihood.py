@@ -48,7 +48,12 @@ class LazyLikelihood(Likelihood):
         self._reduced(Likelihood.require_possible, len, params)
 
 
-def _of_block(family: Any, function: Callable[..., Any], arguments: Any, block: Sample) -> Any:
+def _of_block(
+    family: type[Parametric],
+    function: Callable[..., Any],
+    arguments: tuple[object, ...],
+    block: Sample,
+) -> Any:
     with np.errstate(all="ignore"):
         return function(Likelihood(family, block), *arguments)
 

@@ -6,11 +6,10 @@ its four tail functions share one kernel, and its two quantile functions another
 
 from __future__ import annotations
 
-from typing import Any
-
 from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.edges import quantile_edge, tail_edge
 from numbadist._core.elements.values import searched
+from numbadist._core.law import Numbers
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import log_tail_probability, tail_probability
 
@@ -33,7 +32,7 @@ def any_tail(context: Context) -> Element:
     discrete = context.law.kind is int
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         x, upper, logged = values[0], values[1] != 0, values[2] != 0
         none, whole = where(logged, -INF, 0.0), where(logged, 0.0, 1.0)
         ends = where(upper, whole, none), where(upper, none, whole)
@@ -57,13 +56,13 @@ def any_quantile(context: Context) -> Element:
     formula = context.formula.function
 
     @context.scalar
-    def by_formula(p: float, upper: bool, known: Any) -> float:
+    def by_formula(p: float, upper: bool, known: Numbers) -> float:
         return formula(*((p, upper) + known))
 
     solve = by_formula if context.origin == "quantile" else searched(context)
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         p, upper = values[0], values[1] != 0
         levels = where(upper, 1.0, 0.0), where(upper, 0.0, 1.0)
         settled, answer = quantile_edge(p, ends(*(params + flags)), False, levels)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.elements.context import Context, Element
 from numbadist._core.elements.tuples import weigh
-from numbadist._core.law import Function
+from numbadist._core.law import Function, Numbers
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, where
+from numbadist._rng.xoroshiro import Stream
 
 _FAR, _BEYOND_FLOATS = 64.0, 746.0
 
@@ -22,23 +22,27 @@ def likelihood(context: Context, density: Element, partials: Element) -> Element
     named = scalar_named(f"{context.name}.joined")
 
     @named
-    def prepare(params: Any) -> Any:
+    def prepare(params: Numbers) -> Numbers:
         return prepare_density(params) + prepare_gradient(params)
 
     @named
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         value = quick(noise, values, params, constants[:n])
         return value + gradient(noise, values, params, constants[n:])
 
     @named
-    def gradient_again(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def gradient_again(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         return gradient(noise, values, params, constants)
 
     # The second pass is log_prob's, so a gradient may decline only where log_prob does.
     careful_gradient = partials.second or gradient_again
 
     @named
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         value = careful(stream, noise, values, params, constants[:n])  # type: ignore[misc]
         return value + careful_gradient(stream, noise, values, params, constants[n:])
 
@@ -51,11 +55,13 @@ def _followed_by(context: Context, inner: Element, after: Function) -> Element:
     quick, careful = inner.first, inner.second
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         return after(quick(noise, values[:1], params, constants), values)
 
     @context.scalar
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         return after(careful(stream, noise, values[:1], params, constants), values)  # type: ignore[misc]
 
     return inner._replace(first=first, second=careful and second)
@@ -63,7 +69,7 @@ def _followed_by(context: Context, inner: Element, after: Function) -> Element:
 
 def converted(context: Context, inner: Element, convert: Callable[[float], float]) -> Element:
     @context.scalar
-    def after(outputs: Any, values: Any) -> Any:
+    def after(outputs: Numbers, values: Numbers) -> Numbers:
         return (convert(outputs[0]),)
 
     return _followed_by(context, inner, after)
@@ -75,12 +81,14 @@ def exponentiated(context: Context, density: Element) -> Element:
     far_prob = context.law.formulas["far_prob"].function
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         log_prob = quick(noise, values, params, constants)[0]
         return (where(_is_far(log_prob), NAN, exp(log_prob)),)
 
     @context.scalar
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         log_prob = quick(noise, values, params, constants)[0]
         if log_prob != log_prob:
             log_prob = careful(stream, noise, values, params, constants)[0]
@@ -91,7 +99,9 @@ def exponentiated(context: Context, density: Element) -> Element:
 
 
 @scalar
-def _no_answer(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> tuple[float]:
+def _no_answer(
+    stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+) -> tuple[float]:
     return (NAN,)
 
 
@@ -102,7 +112,7 @@ def _is_far(log_prob: float) -> bool:
 
 def weighted(context: Context, inner: Element) -> Element:
     @context.scalar
-    def after(outputs: Any, values: Any) -> Any:
+    def after(outputs: Numbers, values: Numbers) -> Numbers:
         return weigh(outputs, values[1])
 
     return _followed_by(context, inner, after)._replace(values=(*inner.values, float))

@@ -11,7 +11,7 @@ import numpy as np
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import dtype_of
 from numbadist._core.elements.tuples import spread, within
-from numbadist._core.law import Formula, Function, Parameterization
+from numbadist._core.law import Formula, Function, Numbers, Parameterization
 from numbadist._rng.noise import Source
 
 # The formulas from which each quantity can come, in order of preference.
@@ -59,7 +59,7 @@ def shares_constants(form: Parameterization, quantity: str) -> bool:
 
 
 @scalar
-def _nothing(params: Any) -> tuple[()]:
+def _nothing(params: Numbers) -> tuple[()]:
     return ()
 
 
@@ -88,7 +88,7 @@ class Context:
             return _nothing, 0
 
         @self.scalar
-        def prepare(params: Any) -> Any:
+        def prepare(params: Numbers) -> Numbers:
             return function(*(params + flags))
 
         return prepare, len(typing.get_args(return_type(function)))
@@ -105,15 +105,15 @@ def validity(form: Parameterization, precision: np.dtype) -> Function:
     named = scalar_named(f"{form.name}.{precision}")
 
     @named
-    def in_domains(params: Any, constants: Any) -> bool:
+    def in_domains(params: Numbers, constants: Numbers) -> bool:
         return inside(params)
 
     @named
-    def in_relation(params: Any, constants: Any) -> bool:
+    def in_relation(params: Numbers, constants: Numbers) -> bool:
         return inside(params) & related(*(params + flags))  # type: ignore[misc]
 
     @named
-    def prepared(params: Any, constants: Any) -> bool:
+    def prepared(params: Numbers, constants: Numbers) -> bool:
         return constants[0] == constants[0]
 
     return prepared if form.has_rows else in_relation if related else in_domains

@@ -10,15 +10,16 @@ from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F64
 from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.tail_gradients import implicit_pullback
-from numbadist._core.law import Function
+from numbadist._core.law import Function, Numbers
 from numbadist._math.elementary import finite, maximum, minimum, next_above
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.noise import F32
 from numbadist._rng.sequential import MOST_ATTEMPTS, noise_reader
+from numbadist._rng.xoroshiro import Stream
 
 
 @scalar
-def _packed(noise: Any, params: Any, constants: Any) -> Any:
+def _packed(noise: Numbers, params: Numbers, constants: Numbers) -> tuple[Numbers, Numbers]:
     return noise, constants
 
 
@@ -31,11 +32,11 @@ def _finishes(context: Context) -> tuple[Function, Function]:
 
     def finishing(finish: Function) -> Function:
         @scalar_named(f"{context.name}.{finish}")
-        def drawn(variate: Any, values: Any, arguments: Any) -> Any:
+        def drawn(variate: Any, values: Numbers, arguments: Numbers) -> Numbers:
             return (finish(*((variate,) + arguments)),)
 
         @scalar_named(f"{context.name}.{finish}")
-        def pulled_back(variate: Any, values: Any, arguments: Any) -> Any:
+        def pulled_back(variate: Any, values: Numbers, arguments: Numbers) -> Numbers:
             return finish(*(values + (variate,) + arguments))
 
         return pulled_back if context.quantity == "pullback" else drawn
@@ -54,30 +55,32 @@ def sampled(context: Context) -> Element:
     fresh_noise, rejects = noise_reader(noise), context.formula.rejects
 
     @context.scalar
-    def in_a_row(noise: Any, params: Any, constants: Any) -> Any:
+    def in_a_row(noise: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         return noise + params + flags + constants
 
     inputs_of = _packed if context.formula.packed else in_a_row
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         variate, accepted = attempt(*inputs_of(noise, params, constants))
         if accepted & valid(params, constants):
             return result(variate, values, params + flags)
         return fill(NAN)
 
     @context.scalar
-    def attempt_again(stream: Any, inputs: Any) -> Any:
+    def attempt_again(stream: Stream, inputs: Any) -> Any:
         return attempt(*inputs)
 
     @context.scalar
-    def attempt_carefully(stream: Any, inputs: Any) -> Any:
+    def attempt_carefully(stream: Stream, inputs: Any) -> Any:
         return careful(*((stream,) + inputs))  # type: ignore[misc]
 
     decide = attempt_carefully if careful else attempt_again
 
     @context.scalar
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         if valid(params, constants):
             for attempts in range(MOST_ATTEMPTS):
                 if rejects or attempts > 0:
@@ -115,7 +118,7 @@ def narrowed(context: Context, inner: Element) -> Element:
     closed_ends = formulas["closed_ends"].function if "closed_ends" in formulas else _both_open
 
     @context.scalar
-    def inside(x: float, params: Any) -> tuple[float]:
+    def inside(x: float, params: Numbers) -> tuple[float]:
         (low, high), closed = support(*(params + flags)), closed_ends()
         least, most = _first_single(low, closed[0]), -_first_single(-high, closed[1])
         # A degenerate law draws its end on purpose, and a support may hold no float32 at all.
@@ -123,11 +126,13 @@ def narrowed(context: Context, inner: Element) -> Element:
         return (where(stays, x, minimum(maximum(x, np.float64(least)), np.float64(most))),)
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         return inside(quick(noise, values, params, constants)[0], params)
 
     @context.scalar
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         return inside(careful(stream, noise, values, params, constants)[0], params)  # type: ignore[misc]
 
     return inner._replace(first=first, second=careful and second)

@@ -8,7 +8,7 @@ from numbadist._core.domains import F64
 from numbadist._core.elements.context import Context, Element, validity
 from numbadist._core.elements.edges import tail_edge
 from numbadist._core.elements.tuples import doubled, rounded_like, scaled
-from numbadist._core.law import Function
+from numbadist._core.law import Function, Numbers
 from numbadist._math.elementary import exp
 from numbadist._math.primitives import NAN, floor, where
 
@@ -21,7 +21,7 @@ def any_tail_gradient(context: Context) -> Element:
     valid, fill = validity(context.form, context.precision), context.spread(outputs)
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         x, ends = values[0], support(*(params + flags))
         settled = tail_edge(x, ends, discrete, (0.0, 0.0))[0]
         usable = valid(params, constants)
@@ -44,7 +44,7 @@ def implicit_pullback(drawing: Context) -> Function:
     flags, model = context.form.flags, drawing.spread(drawing.gradient)
 
     @drawing.scalar
-    def pullback(variate: Any, upstream: Any, arguments: Any) -> Any:
+    def pullback(variate: Any, upstream: Any, arguments: Numbers) -> Numbers:
         params = doubled(arguments[:count])
         x = draw(*(doubled((variate,)) + params + flags))
         gradient = grad_tail(*((x,) + params + flags + prepare(params)))[1]

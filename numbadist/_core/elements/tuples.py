@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba import from_dtype, types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
+from numbadist._core.law import Function
 from numbadist._engine.operation import NO_DRAW
 
 
-def _float_parts(builder: Any, values: Any, kinds: Any) -> Iterator[tuple[list[int], Any]]:
+def _float_parts(builder: IRBuilder, values: Value, kinds: Any) -> Iterator[tuple[list[int], Any]]:
     """Each float in a tuple, both parts of a complex number included, with its path."""
     for i, kind in enumerate(kinds):
         if isinstance(kind, types.Float | types.Complex):
@@ -24,7 +28,9 @@ def _float_parts(builder: Any, values: Any, kinds: Any) -> Iterator[tuple[list[i
 def within(bounds: Sequence[tuple[float, float]]) -> Any:
     """The test that each float of a tuple lies in its own closed interval."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    ) -> Value:
         inside = cgutils.true_bit
         for path, part in _float_parts(builder, args[0], signature.args[0]):
             for comparison, bound in zip((">=", "<="), bounds[path[0]], strict=True):
@@ -33,7 +39,7 @@ def within(bounds: Sequence[tuple[float, float]]) -> Any:
         return inside
 
     @intrinsic
-    def test(typing_context: Any, values: Any) -> Any:
+    def test(typing_context: Context, values: types.Type) -> tuple[Signature, Function]:
         return types.boolean(values), emit
 
     return test
@@ -43,7 +49,9 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
     """The function that repeats a float once for each dtype. An integer gets NO_DRAW."""
     results = types.Tuple([from_dtype(dtype) for dtype in dtypes])
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    ) -> Value:
         values = context.make_tuple(
             builder, results, [context.get_constant_generic(builder, k, NO_DRAW) for k in results]
         )
@@ -54,27 +62,29 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
         return values
 
     @intrinsic
-    def repeat(typing_context: Any, value: Any) -> Any:
+    def repeat(typing_context: Context, value: types.Type) -> tuple[Signature, Function]:
         return results(value), emit
 
     return repeat
 
 
-def _is_zero(builder: Any, x: Any) -> Any:
+def _is_zero(builder: IRBuilder, x: Value) -> Value:
     return builder.fcmp_ordered("==", x, x.type(0))
 
 
-def _has_no_weight(builder: Any, entry: Any, weight: Any) -> Any:
+def _has_no_weight(builder: IRBuilder, entry: Value, weight: Value) -> Value:
     return _is_zero(builder, weight)
 
 
-def _has_a_zero_factor(builder: Any, entry: Any, weight: Any) -> Any:
+def _has_a_zero_factor(builder: IRBuilder, entry: Value, weight: Value) -> Value:
     either = builder.or_(_is_zero(builder, entry), _is_zero(builder, weight))
     return builder.and_(either, builder.fcmp_ordered("ord", entry, weight))
 
 
 def _product(vanishes: Callable[..., Any]) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    ) -> Value:
         (result, weight), zero = args, args[1].type(0)
         for path, part in _float_parts(builder, args[0], signature.args[0]):
             product = builder.fmul(part, weight)
@@ -83,7 +93,9 @@ def _product(vanishes: Callable[..., Any]) -> Any:
         return result
 
     @intrinsic
-    def multiply(typing_context: Any, values: Any, weight: Any) -> Any:
+    def multiply(
+        typing_context: Context, values: types.Type, weight: types.Type
+    ) -> tuple[Signature, Function]:
         return values(values, weight), emit
 
     return multiply
@@ -95,23 +107,27 @@ scaled = _product(_has_a_zero_factor)
 """Multiply each entry by a factor, where 0·inf is 0 and a NaN stays."""
 
 
-def _in_double(kind: Any) -> Any:
+def _in_double(kind: types.Type) -> types.Type:
     if isinstance(kind, types.BaseTuple):
         return types.Tuple([_in_double(part) for part in kind])
     return types.float64 if isinstance(kind, types.Float) else kind
 
 
-def _emit_cast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _emit_cast(
+    context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+) -> Value:
     return context.cast(builder, args[0], signature.args[0], signature.return_type)
 
 
 @intrinsic
-def doubled(typing_context: Any, values: Any) -> Any:
+def doubled(typing_context: Context, values: types.Type) -> tuple[Signature, Function]:
     """A tuple, perhaps of tuples, with each float in double precision."""
     return _in_double(values)(values), _emit_cast
 
 
 @intrinsic
-def rounded_like(typing_context: Any, values: Any, model: Any) -> Any:
+def rounded_like(
+    typing_context: Context, values: types.Type, model: types.Type
+) -> tuple[Signature, Function]:
     """A tuple with each entry in the type of the model's."""
     return model(values, model), _emit_cast

@@ -9,10 +9,11 @@ from numbadist._compiler.jit import scalar_named
 from numbadist._core.domains import dtype_of
 from numbadist._core.elements import edges
 from numbadist._core.elements.context import Context, Element, return_type, validity
-from numbadist._core.law import Function
+from numbadist._core.law import Function, Numbers
 from numbadist._math.primitives import INF, NAN, like, where
 from numbadist._math.search import discrete_quantile
 from numbadist._math.tail import log_tail_probability, tail_probability
+from numbadist._rng.xoroshiro import Stream
 
 EDGES = {
     "log_prob": (edges.density_edge, (-INF, -INF)),
@@ -36,17 +37,17 @@ def summary(context: Context) -> Element:
     valid, fill = validity(context.form, context.precision), context.spread(outputs)
 
     @context.scalar
-    def one(arguments: Any) -> Any:
+    def one(arguments: Numbers) -> Numbers:
         return (function(*arguments),)
 
     @context.scalar
-    def several(arguments: Any) -> Any:
+    def several(arguments: Numbers) -> Numbers:
         return function(*arguments)
 
     results = several if parts else one
 
     @context.scalar
-    def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
         if not valid(params, constants):
             return fill(NAN)
         return results(values + params + flags + constants)
@@ -71,7 +72,7 @@ def guarded(
 
     def guard(call: Function, stage: str) -> Function:
         @scalar_named(f"{context.name}.{stage}")
-        def first(noise: Any, values: Any, params: Any, constants: Any) -> Any:
+        def first(noise: Numbers, values: Numbers, params: Numbers, constants: Numbers) -> Numbers:
             x, arguments = values[0], params + flags
             settled, answer = edge(like(x, model), support(*arguments), discrete, answers)
             # One branch: LLVM discounts scalar code for each, and after two it will not vectorise.
@@ -85,7 +86,9 @@ def guarded(
     retry = guard(careful or quick, "careful")
 
     @context.scalar
-    def second(stream: Any, noise: Any, values: Any, params: Any, constants: Any) -> Any:
+    def second(
+        stream: Stream, noise: Numbers, values: Numbers, params: Numbers, constants: Numbers
+    ) -> Numbers:
         return retry(noise, values, params, constants)
 
     passes = guard(quick, "quick"), second if careful else None
@@ -97,7 +100,7 @@ def pointwise(context: Context, rule: str, quick: Function, *settings: bool) -> 
 
     def packed(function: Function) -> Function:
         @scalar_named(f"{context.name}.{function}")
-        def call(x: Any, known: Any) -> Any:
+        def call(x: float, known: Numbers) -> Numbers:
             return (function(*((x,) + settings + known)),)
 
         return call
@@ -113,11 +116,11 @@ def from_tail(context: Context) -> Element:
     convert = log_tail_probability if "log" in context.quantity else tail_probability
 
     @context.scalar
-    def probability(x: Any, known: Any) -> Any:
+    def probability(x: float, known: Numbers) -> Numbers:
         return (convert(function(*((x,) + known)), upper),)
 
     @context.scalar
-    def careful_probability(x: Any, known: Any) -> Any:
+    def careful_probability(x: float, known: Numbers) -> Numbers:
         return (convert(careful(*((x,) + known)), upper),)  # type: ignore[misc]
 
     if context.quantity not in ("icdf", "isf"):
@@ -126,7 +129,7 @@ def from_tail(context: Context) -> Element:
     search = searched(context)
 
     @context.scalar
-    def quantile(p: float, known: Any) -> Any:
+    def quantile(p: float, known: Numbers) -> Numbers:
         return (search(p, upper, known),)
 
     return guarded(context, context.quantity, quantile, None)
@@ -147,7 +150,7 @@ def searched(context: Context) -> Function:
     least_reaching = discrete_quantile(context.name, rising)
 
     @context.scalar
-    def from_guess(p: float, upper: bool, known: Any) -> float:
+    def from_guess(p: float, upper: bool, known: Numbers) -> float:
         start, ends = guess(*((p, upper) + known)), support(*known[:arguments])
         return least_reaching(where(upper, -p, p), start, ends, (upper, known))
 
@@ -161,11 +164,11 @@ def differentiated(context: Context, with_slope: bool) -> Element:
         named = scalar_named(f"{context.name}.{gradient}")
 
         @named
-        def partials(x: Any, known: Any) -> Any:
+        def partials(x: float, known: Numbers) -> Numbers:
             return gradient(*((x,) + known))
 
         @named
-        def partials_and_slope(x: Any, known: Any) -> Any:
+        def partials_and_slope(x: float, known: Numbers) -> Numbers:
             return partials(x, known) + (grad_x(*((x,) + known[:arguments])),)
 
         return partials_and_slope if with_slope else partials

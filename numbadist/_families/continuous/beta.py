@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -20,7 +18,7 @@ from numbadist._fit.sample import Sample
 from numbadist._fit.starts import moments
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations
+from numbadist._kl.expectations import Expectations, Offered
 from numbadist._math.beta import (
     Shares,
     beta_entropy,
@@ -222,7 +220,7 @@ class _Expectations(Expectations, family=Beta):
     def mean_log(self) -> Dual:
         return -duals.digamma_gap(self.concentration1, self.concentration0)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         a, b = self.concentration1, self.concentration0
         return duals.log_beta(a, b) + (1.0 - a) * p.mean_log() + (1.0 - b) * p.mean_log_rest()
 

@@ -10,7 +10,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
-from numbadist._core.distribution import Distribution
+from numbadist._core.distribution import Distribution, Floats
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -41,12 +41,12 @@ class Chi2(GammaBased):
     _UNBOOSTED_FROM = (2.0,)
 
     @property
-    def concentration(self) -> Any:
+    def concentration(self) -> Floats:
         """The gamma law's concentration, df/2."""
         return self._summary("concentration")
 
     @property
-    def rate(self) -> Any:
+    def rate(self) -> Floats:
         """The gamma law's rate, ½."""
         return self._summary("rate")
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -22,7 +20,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations
+from numbadist._kl.expectations import Expectations, Offered
 from numbadist._math.elementary import expm1, log1p, maximum, minimum
 from numbadist._math.odds import by_odds, log_odds
 from numbadist._math.primitives import muladd, sqrt, where
@@ -228,5 +226,5 @@ class _Expectations(Expectations, family=ContinuousBernoulli):
     def stddev(self) -> Dual:
         return duals.tilted_stddev(self.logits)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return duals.tilted_log_norm(self.logits) - self.logits * p.mean()

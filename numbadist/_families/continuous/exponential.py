@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -20,6 +18,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
+from numbadist._kl.expectations import Offered
 from numbadist._math.elementary import TINY, exp, expm1, log1mexp, times_exp
 from numbadist._math.primitives import where
 from numbadist._math.tail import TailGradient, hazard_at, hazard_elasticity, hazard_tail
@@ -178,7 +177,7 @@ class _Expectations(GammaExpectations, family=Exponential):
         super().__init__(params)
         self.concentration = Dual(np.ones_like(self.rate.value))
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return self.rate * p.mean() - duals.log(self.rate)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from numbadist._fit.solve import evaluated, maximize, start_of
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations
+from numbadist._kl.expectations import Expectations, Offered
 from numbadist._math.elementary import HUGE, SMALLEST, exp, exp_over, log, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
@@ -303,7 +303,7 @@ class GammaExpectations(Expectations, family=Gamma):
     def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
         return c / s - self.concentration * duals.log1p(1.0 / (self.rate * s))
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         a, linear = self.concentration, self.rate * p.mean()
         rest = duals.log_gamma(a) - a * duals.log(self.rate) + (1.0 - a) * p.mean_log()
         return duals.choose(linear.value == INF, INF, rest + linear)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from numbadist._fit.sample import Sample
 from numbadist._fit.starts import moments
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Located
+from numbadist._kl.expectations import Located, Offered
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import Ratio, known_ratio, ratio
 from numbadist._kl.shapes import shape_divergence
@@ -193,7 +192,7 @@ class _Expectations(Located, family=Gumbel):
     def stddev(self) -> Dual:
         return PI / math.sqrt(6.0) * self.scale
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         decay = duals.exp(p.log_mean_decay(self.loc, self.scale))
         rest = duals.log(self.scale) + (p.mean() - self.loc) / self.scale
         return duals.choose(decay.value < INF, rest + decay, INF)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
@@ -20,7 +19,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations, half_square
+from numbadist._kl.expectations import Expectations, Offered, half_square
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import normal_scales
 from numbadist._math.elementary import (
@@ -175,7 +174,7 @@ class _Expectations(Expectations, family=HalfNormal):
     def mean_log(self) -> Dual:
         return duals.log(self.scale) - 0.5 * (EULER + LOG_2)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + (LOG_SQRT_2PI - LOG_2) + half_square(p, 0.0, self.scale)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from numbadist._fit.sample import Sample
 from numbadist._fit.solve import among_corners, evaluated, maximize, require_variety, start_of
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Located
+from numbadist._kl.expectations import Located, Offered
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import (
@@ -181,7 +180,7 @@ class _Expectations(Located, family=Laplace):
         r = self.scale / s
         return duals.choose(r.value < 1.0, (c - self.loc) / s - duals.log1p(-r * r), INF)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + LOG_2 + p.mean_distance(self.loc) / self.scale
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -22,7 +20,7 @@ from numbadist._fit.sample import Sample
 from numbadist._fit.starts import log_ratios, moments
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations
+from numbadist._kl.expectations import Expectations, Offered
 from numbadist._kl.fused import register_fused
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
@@ -185,7 +183,7 @@ class _Expectations(Expectations, family=LogNormal):
     def mean_log(self) -> Dual:
         return self.loc
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         shift, spread = (p.mean_log() - self.loc) / self.scale, p.stddev_log() / self.scale
         square = 0.5 * shift * shift + 0.5 * spread * spread
         return duals.log(self.scale) + LOG_SQRT_2PI + p.mean_log() + square

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -18,7 +16,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.starts import by_moments
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Located, half_square
+from numbadist._kl.expectations import Located, Offered, half_square
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import normal_scales
 from numbadist._math.elementary import (
@@ -186,7 +184,7 @@ class _Expectations(Located, family=Normal):
         spread = self.scale / s
         return (c - self.loc) / s + 0.5 * spread * spread
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + LOG_SQRT_2PI + half_square(p, self.loc, self.scale)
 
 

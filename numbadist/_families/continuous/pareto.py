@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 import numbadist.constraints as constraints
@@ -21,7 +19,7 @@ from numbadist._fit.sample import POSITIVE_VALUES, Sample
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Ends, Expectations
+from numbadist._kl.expectations import Ends, Expectations, Offered
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
@@ -200,7 +198,7 @@ class _Expectations(Expectations, family=Pareto):
     def stddev_log(self) -> Dual:
         return 1.0 / self.alpha
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         mean_log = p.mean_log()
         return mean_log - duals.log(self.alpha) + self.alpha * (mean_log - duals.log(self.scale))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
@@ -20,7 +19,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Expectations, half_square
+from numbadist._kl.expectations import Expectations, Offered, half_square
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.primitives import NAN, sqrt
@@ -151,7 +150,7 @@ class _Expectations(Expectations, family=Rayleigh):
     def mean_log(self) -> Dual:
         return duals.log(self.scale) + 0.5 * (LOG_2 - EULER)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return 2.0 * duals.log(self.scale) - p.mean_log() + half_square(p, 0.0, self.scale)
 
 

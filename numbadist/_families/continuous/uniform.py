@@ -19,7 +19,7 @@ from numbadist._fit.method import Method, register_fit
 from numbadist._fit.starts import ends_with_room, width_of
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
-from numbadist._kl.expectations import Ends, Expectations
+from numbadist._kl.expectations import Ends, Expectations, Offered
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import any_ratio, known_ratio
 from numbadist._math.elementary import EPSILON, TINY, log, log1p, maximum, minimum
@@ -248,7 +248,7 @@ class _Expectations(Expectations, family=Uniform):
     def log_mean_decay(self, c: Dual, s: Dual) -> Dual:
         return (c - self.low) / s + duals.tilted_log_norm(-self.width() / s)
 
-    def cross_entropy(self, p: Any) -> Dual:
+    def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.width())
 
 

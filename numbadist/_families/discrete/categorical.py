@@ -20,8 +20,8 @@ from numbadist._core.law import Law
 from numbadist._core.operands import Operands
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.tabulated import EVERY_FUNCTION
+from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend, Shape
-from numbadist._engine.operation import Operation
 from numbadist._families import typical
 from numbadist._families.discrete import categorical_tables
 from numbadist._families.discrete.row_weights import (
@@ -115,7 +115,7 @@ class Categorical(Discrete):
         shape: Shape,
         precision: np.dtype,
         backend: Backend,
-    ) -> tuple[Operation, tuple[Any, ...]]:
+    ) -> Plan:
         if quantity in categorical_tables.QUANTITIES and self._categories >= _LONG_ROW:
             rows = compact(self._params[0], keep_last=True)
             if 0 < _VALUES_EACH * math.prod(rows.shape[:-1]) <= math.prod(shape):

@@ -6,16 +6,15 @@ A table is made by the same steps as a single tail, so a look-up gives the same 
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend
 from numbadist._engine.casts import cast
-from numbadist._engine.operation import Operation
 from numbadist._families.discrete.row_weights import NOTHING, added, as_tail, is_past_half, norm
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.primitives import INF, NAN, floor, int64, where
@@ -74,9 +73,7 @@ def _quantile(level: float, sign: float, last: float, table: Row) -> float:
 _BISECT = dataclasses.replace(_quantile.operation, loops=True)
 
 
-def look_up(
-    quantity: str, rows: Array, is_logit: bool, backend: Backend
-) -> tuple[Operation, tuple[Any, ...]]:
+def look_up(quantity: str, rows: Array, is_logit: bool, backend: Backend) -> Plan:
     """The operation for one of QUANTITIES, and its inputs after x."""
     upper = quantity.endswith("sf")
     with backend.selected():

@@ -274,19 +274,19 @@ def _normal(loc: Array, lower: Array, whitener: Array) -> tuple[Array, Array, Ar
 
 
 @allocating
-def _from_factor(loc: Array, scale_tril: Array) -> Any:
+def _from_factor(loc: Array, scale_tril: Array) -> tuple[Array, Array, Array, float]:
     lower = _square(scale_tril, loc.size, False)
     return _normal(loc, lower, _inverse(lower))
 
 
 @allocating
-def _from_covariance(loc: Array, covariance: Array) -> Any:
+def _from_covariance(loc: Array, covariance: Array) -> tuple[Array, Array, Array, float]:
     lower = _cholesky(_square(covariance, loc.size, False))
     return _normal(loc, lower, _inverse(lower))
 
 
 @allocating
-def _from_precision(loc: Array, precision: Array) -> Any:
+def _from_precision(loc: Array, precision: Array) -> tuple[Array, Array, Array, float]:
     whitener = _square(_cholesky(_square(precision, loc.size, True)), loc.size, True)
     return _normal(loc, _inverse(whitener), whitener)
 

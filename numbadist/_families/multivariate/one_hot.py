@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Alternative
+from numbadist._core.distribution import Draws
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
@@ -69,7 +68,7 @@ class OneHotCategorical(Counted):
     _LAW = OneHotLaw
     has_enumerate_support = ENUMERABLE
 
-    def enumerate_support(self, expand: bool = True) -> Any:
+    def enumerate_support(self, expand: bool = True) -> Draws:
         """The K vectors along a new first axis. Without `expand`, batch axes have length 1."""
         self._require_values("enumerate_support")
         (size,), batch = self._event_shape, self._batch_shape
