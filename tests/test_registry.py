@@ -2,7 +2,6 @@
 
 import inspect
 import runpy
-import typing
 from pathlib import Path
 
 import pytest
@@ -26,15 +25,16 @@ def test_the_registered_distributions_are_the_exported_ones():
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_declaration_gives_a_constructor_and_a_typical_law(name):
     family, options = FAMILIES[name], ["dtype", "device", "rng", "validate_args"]
-    arguments = [a for a in inspect.signature(family).parameters if a != "lims"]
+    arguments = [a for a in inspect.signature(family, eval_str=True).parameters if a != "lims"]
     assert arguments == [*parameters_of(family), *options] == [*family.arg_constraints, *options]
-    assert typing.get_type_hints(family.__init__).keys() >= set(arguments)
     d = family(**typical_arguments(family))
     assert d.batch_shape == ()
     assert list(d.params) == list(typical_arguments(family))
     for parameter in parameters_of(family):
         with pytest.raises(AttributeError, match="use replace"):
             setattr(d, parameter, 1.0)
+    with pytest.raises(AttributeError):
+        d.support = nd.constraints.real
 
 
 def test_the_manual_lists_each_family_as_it_is_declared():

@@ -53,11 +53,24 @@ def family(
         ) or (Parameterization(law, domains, flags=flags, relation=relation),)
         if "__init__" not in vars(cls):
             cls.__init__ = _constructor(cls, needed, choices)  # type: ignore[method-assign]
+        if isinstance(cls.support, constraints.Constraint):
+            cls.support = _ReadOnly(cls.support)
         if issubclass(cls, Univariate) and (ends := fixed_ends(cls)):
             law.formula(_constant_support(cls, *ends))
         return built_in(cls)
 
     return complete
+
+
+class _ReadOnly:
+    def __init__(self, support: constraints.Constraint) -> None:
+        self._support = support
+
+    def __get__(self, instance: object, owner: type | None = None) -> constraints.Constraint:
+        return self._support
+
+    def __set__(self, instance: object, value: object) -> None:
+        raise AttributeError("support cannot be set")
 
 
 def fixed_ends(cls: type[Parametric]) -> tuple[float, float] | None:
