@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.arraymath import working_on
-from numbadist._core.nested import fault
-from numbadist._engine.devices import to_host
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.binomial import Binomial
-from numbadist._families.discrete.negative_binomial import NegativeBinomial
-from numbadist._families.discrete.negative_binomial.formulas import BY_LOGITS
 from numbadist._families.discrete.poisson import Poisson
 from numbadist._kl.fused import (
     ITSELF,
@@ -25,48 +18,11 @@ from numbadist._kl.fused import (
     unchanged,
 )
 from numbadist._kl.odds import compare_trials
-from numbadist._kl.pairs import layout_of
 from numbadist._kl.ratios import any_ratio, known_ratio, weighted_bend
-from numbadist._kl.registry import RULES, register_kl
 from numbadist._math.elementary import exp, log, maximum, minimum, times_or_zero
 from numbadist._math.masses import binomial_excess, binomial_mass, log_of_mass, shortfall
 from numbadist._math.odds import by_odds, chances, log_chances
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
-
-
-@fused((NegativeBinomial, NegativeBinomial))
-def negative_binomial(p: Arguments, q: Arguments) -> Divergence:
-    """Likewise, for one count. As a score has mean 0, each count's derivative has a closed form."""
-    count, is_logit = p[0], p[2] == BY_LOGITS
-    trial, (p1, p0) = (
-        compare_trials(p[1], is_logit, q[1], q[2] == BY_LOGITS),
-        chances(p[1], is_logit),
-    )
-    trials = count / p0
-    by_p = times_or_zero(trials * where(is_logit, p1, 1.0 / p0), -trial.log_success)
-    by_count = times_or_zero(p1 / p0, -trial.log_success)
-    return (
-        times_or_zero(trials, trial.divergence),
-        (by_count, by_p),
-        (-trial.log_failure, times_or_zero(trials, trial.by_q)),
-    )
-
-
-def _with_one_count(function: Any) -> Any:
-    def checked(p: NegativeBinomial, q: NegativeBinomial) -> Any:
-        with working_on(layout_of(p, q).backend):
-            first, second = to_host(p._params[0]), to_host(q._params[0])
-            unequal = (first != second) & (first >= 0) & (second >= 0)
-        rule = "KL(NegativeBinomial || NegativeBinomial) has a closed form for one total_count only"
-        if message := fault(rule, np.logical_not(unequal), p=first, q=second):
-            raise NotImplementedError(message)
-        return function(p, q)
-
-    return checked
-
-
-_divergence, _gradient = map(_with_one_count, RULES[NegativeBinomial, NegativeBinomial])
-register_kl(NegativeBinomial, NegativeBinomial, grad=_gradient)(_divergence)
 
 
 @routine

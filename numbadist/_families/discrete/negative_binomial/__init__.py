@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._core.arraymath import working_on
 from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import NONNEGATIVE, Domain
 from numbadist._core.family import family
+from numbadist._core.nested import fault
 from numbadist._core.scipy_names import number, scipy_names
+from numbadist._engine.devices import to_host
 from numbadist._families.discrete.counts import BELOW_ONE, UnboundedCounts, bernstein_range
 from numbadist._families.discrete.negative_binomial.formulas import (
     BY_LOGITS,
@@ -21,7 +26,13 @@ from numbadist._fit.likelihood import Params
 from numbadist._fit.method import Method, register_fit
 from numbadist._fit.sample import Sample
 from numbadist._fit.starts import moments
-from numbadist._math.primitives import INF
+from numbadist._kl.fused import Arguments, Divergence, fused
+from numbadist._kl.odds import compare_trials
+from numbadist._kl.pairs import layout_of
+from numbadist._kl.registry import RULES, register_kl
+from numbadist._math.elementary import times_or_zero
+from numbadist._math.odds import chances
+from numbadist._math.primitives import INF, where
 
 _LOGITS = Domain("at most 700", -INF, 700.0)
 
@@ -85,6 +96,44 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(NegativeBinomial, Method(start=_fit_start))
+
+
+# Divergences
+
+
+@fused((NegativeBinomial, NegativeBinomial))
+def _of_one_count(p: Arguments, q: Arguments) -> Divergence:
+    """Likewise, for one count. As a score has mean 0, each count's derivative has a closed form."""
+    count, is_logit = p[0], p[2] == BY_LOGITS
+    trial, (p1, p0) = (
+        compare_trials(p[1], is_logit, q[1], q[2] == BY_LOGITS),
+        chances(p[1], is_logit),
+    )
+    trials = count / p0
+    by_p = times_or_zero(trials * where(is_logit, p1, 1.0 / p0), -trial.log_success)
+    by_count = times_or_zero(p1 / p0, -trial.log_success)
+    return (
+        times_or_zero(trials, trial.divergence),
+        (by_count, by_p),
+        (-trial.log_failure, times_or_zero(trials, trial.by_q)),
+    )
+
+
+def _with_one_count(function: Any) -> Any:
+    def checked(p: NegativeBinomial, q: NegativeBinomial) -> Any:
+        with working_on(layout_of(p, q).backend):
+            first, second = to_host(p._params[0]), to_host(q._params[0])
+            unequal = (first != second) & (first >= 0) & (second >= 0)
+        rule = "KL(NegativeBinomial || NegativeBinomial) has a closed form for one total_count only"
+        if message := fault(rule, np.logical_not(unequal), p=first, q=second):
+            raise NotImplementedError(message)
+        return function(p, q)
+
+    return checked
+
+
+_divergence, _gradient = map(_with_one_count, RULES[NegativeBinomial, NegativeBinomial])
+register_kl(NegativeBinomial, NegativeBinomial, grad=_gradient)(_divergence)
 
 
 # SciPy
