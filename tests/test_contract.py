@@ -2,7 +2,6 @@
 
 import copy
 import doctest
-import inspect
 import pickle
 
 import numpy as np
@@ -13,19 +12,15 @@ from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
+from numbadist._registry import built_ins
 from tests import wrapper_cases
 from tests.cases import CASES, TAILS, has_tails, over_cases, over_points
 from tests.multivariate import cases as multivariate
 
 SEEDS = st.integers(0, 2**32 - 1)
-EXPORTED = [
-    value
-    for value in map(vars(nd).get, nd.__all__)
-    if inspect.isclass(value) and issubclass(value, nd.Distribution)
-]
+EXPORTED = list(built_ins(nd.Distribution).values())
 # Whatever another suite has no case for is held to this contract, so no family can go untested.
 TESTED_ELSEWHERE = {
-    nd.Distribution,
     *(case.family for case in multivariate.CASES),
     *(type(make()) for make in wrapper_cases.CASES.values()),
 }

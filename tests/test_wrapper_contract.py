@@ -14,6 +14,7 @@ from scipy import stats
 import numbadist as nd
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, sum_to
+from numbadist._registry import built_ins
 from numbadist._wrappers.base import Wrapper
 from tests.wrapper_cases import CASES, DIFFERENTIABLE, TAILS
 
@@ -23,7 +24,7 @@ QUICK = {
 }
 UNIVARIATE = [name for name in CASES if name.split()[-1] not in ("vectors", "squashed", "simplex")]
 UNIVARIATE = [name for name in UNIVARIATE if not name.startswith("independent")]
-WRAPPERS = [v for v in vars(nd).values() if inspect.isclass(v) and issubclass(v, Wrapper)]
+WRAPPERS = list(built_ins(Wrapper).values())
 
 
 def over(names):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import numbadist as nd
+from numbadist._registry import built_ins
 from tests.faults import hostile
 from tests.faults.hostile import assert_agrees, assert_same, is_refusal, leaves, outcome
 from tests.faults.subjects import SUBJECTS, over_subjects
@@ -76,8 +77,7 @@ def points(subject, shape):
 
 
 def test_every_distribution_is_a_subject():
-    exported = {getattr(nd, name) for name in nd.__all__} - {nd.Distribution}
-    families = {c for c in exported if isinstance(c, type) and issubclass(c, nd.Distribution)}
+    families = set(built_ins(nd.Distribution).values())
     assert {type(s.build(**s.params((1,)))) for s in SUBJECTS} == families
 
 

@@ -12,15 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 import numbadist as nd
 from numbadist._core.events import pieces
 from numbadist._core.events.distribution import Multivariate
+from numbadist._registry import built_ins
 from tests.multivariate.cases import CASES, SUMMARIES, over_cases, summary
 
 BATCHES = (4, 1), (2,), ()
 
-EXPORTED = [
-    name
-    for name in nd.__all__
-    if isinstance(value := getattr(nd, name), type) and issubclass(value, Multivariate)
-]
+EXPORTED = list(built_ins(Multivariate))
 
 
 def sum_to(array, shape):
