@@ -20,6 +20,7 @@ FOREIGN_NAMES = set(dir(nd.Distribution)) - set(dir(nd.Normal()))
 
 def pages(catalogue):
     """Each page's text by its path, and their navigation. `catalogue` is docs/families.md."""
+    catalogue = re.sub(r"\]\((?=\w+\.md)", "](../", catalogue)  # the pages lie one folder down
     rows = re.findall(r"^\| `(\w+)\(.*?\| (.*?) \|(.*)\|$", catalogue, re.M)
     remarks = {name: f"**Support:** {support}. {notes.strip()}" for name, support, notes in rows}
     shared = {
