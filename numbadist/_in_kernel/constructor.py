@@ -11,9 +11,10 @@ from numba import types
 from numba.core.base import BaseContext
 from numba.core.errors import TypingError
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
-from numba.core.typing import Context, Signature
+from numba.core.typing import Signature
 from numba.extending import models, register_model
 
+from numbadist._compiler.intrinsics import TypingContext, Values
 from numbadist._compiler.jit import is_cpu
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
@@ -34,7 +35,7 @@ class ConstructorType(types.Callable, types.Opaque):
         super().__init__(f"numbadist.{family.__name__}")
 
     def get_call_type(
-        self, context: Context, args: Sequence[types.Type], kwargs: dict[str, types.Type]
+        self, context: TypingContext, args: Sequence[types.Type], kwargs: dict[str, types.Type]
     ) -> Signature:
         forms, name = self.family._FORMS, self.family.__name__
         if is_event := issubclass(self.family, Multivariate):
@@ -99,7 +100,7 @@ def _check(name: str, domain: Domain, kind: types.Type) -> None:
 
 @lower_builtin(ConstructorType, types.VarArg(types.Any))
 def _construct(
-    context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    context: BaseContext, builder: IRBuilder, signature: Signature, args: Values
 ) -> Value:
     kind = signature.return_type
     given = [(arg, own) for arg, own in zip(args, signature.args, strict=True) if own != types.none]

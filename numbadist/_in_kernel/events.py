@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant
-from numba.core.typing import Context, Signature
+from numba.core.typing import Signature
 from numba.extending import (
     intrinsic,
     models,
@@ -24,11 +23,11 @@ from numba.extending import (
     unbox,
 )
 
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
 from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.law import Function
 from numbadist._in_kernel.methods import require_stream
 from numbadist._in_kernel.value import precision_of, require_compilable, unbox_through
 from numbadist._math.elementary import exp
@@ -53,10 +52,8 @@ def _model(manager: DataModelManager, kind: EventType) -> Any:
 
 
 @intrinsic
-def _fields(typing_context: Context, d: types.Type) -> tuple[Signature, Function]:
-    def emit(
-        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
-    ) -> Value:
+def _fields(typing_context: TypingContext, d: types.Type) -> Typed:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         context.nrt.incref(builder, d, args[0])
         return args[0]
 

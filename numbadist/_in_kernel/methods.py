@@ -15,10 +15,11 @@ from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic
-from numba.core.typing import Context, Signature
+from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, register_model
 
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import is_cpu, scalar, scalar_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64, dtype_of
@@ -36,10 +37,8 @@ _ARGUMENTS = {"sample": ("state",), "entropy": (), **dict.fromkeys(_OF_A_VALUE, 
 
 
 @intrinsic
-def _fields(typing_context: Context, d: types.Type) -> tuple[Signature, Function]:
-    def emit(
-        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
-    ) -> Value:
+def _fields(typing_context: TypingContext, d: types.Type) -> Typed:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         fields = [builder.extract_value(args[0], i) for i in range(2)]
         return context.make_tuple(builder, signature.return_type, fields)
 
@@ -208,7 +207,7 @@ class _BoundMethod(types.BoundFunction):
     """Unlike Numba's own, this lets a typing error through as it was written."""
 
     def get_call_type(
-        self, context: Context, args: Sequence[types.Type], kwargs: dict[str, types.Type]
+        self, context: TypingContext, args: Sequence[types.Type], kwargs: dict[str, types.Type]
     ) -> Signature:
         name, on_cpu = self.typing_key
         if set(kwargs) - set(_ARGUMENTS[name]):

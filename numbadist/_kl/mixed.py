@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64, POSITIVE
@@ -30,8 +29,10 @@ def _has_expectations(p: type[Expectations], q: type[Expectations]) -> bool:
     return q.needs is not None and all(hasattr(p, name) for name in q.needs)
 
 
-def _with_an_axis(d: Univariate, value: ArrayLike) -> Array:
-    array = d._backend.put(np.asarray(value) if np.isscalar(value) else value)
+def _with_an_axis(d: Univariate, value: Array | float) -> Array:
+    array = d._backend.put(
+        np.asarray(value) if isinstance(value, int | float | np.generic) else value
+    )
     return cast(array, F64).reshape(array.shape or (1,))
 
 

@@ -60,7 +60,7 @@ def _finite(value: float, validity: float) -> float:
     return where(value < INF, 1.0, where(value == INF, 0.0, NAN)) * validity
 
 
-def _validity(d: Distribution) -> Array:
+def _validity(d: Distribution) -> Array | float:
     """1 or NaN for each element of an unchecked multivariate law. Other laws give their own NaN."""
     validity = getattr(d, "_validity", None)
     return 1.0 if validity is None else validity

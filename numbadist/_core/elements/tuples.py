@@ -10,10 +10,10 @@ from llvmlite.ir import IRBuilder, Value
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-from numbadist._core.law import Function
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._engine.operation import NO_DRAW
 
 
@@ -28,9 +28,7 @@ def _float_parts(builder: IRBuilder, values: Value, kinds: Any) -> Iterator[tupl
 def within(bounds: Sequence[tuple[float, float]]) -> Any:
     """The test that each float of a tuple lies in its own closed interval."""
 
-    def emit(
-        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
-    ) -> Value:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         inside = cgutils.true_bit
         for path, part in _float_parts(builder, args[0], signature.args[0]):
             for comparison, bound in zip((">=", "<="), bounds[path[0]], strict=True):
@@ -39,7 +37,7 @@ def within(bounds: Sequence[tuple[float, float]]) -> Any:
         return inside
 
     @intrinsic
-    def test(typing_context: Context, values: types.Type) -> tuple[Signature, Function]:
+    def test(typing_context: TypingContext, values: types.Type) -> Typed:
         return types.boolean(values), emit
 
     return test
@@ -49,9 +47,7 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
     """The function that repeats a float once for each dtype. An integer gets NO_DRAW."""
     results = types.Tuple([from_dtype(dtype) for dtype in dtypes])
 
-    def emit(
-        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
-    ) -> Value:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         values = context.make_tuple(
             builder, results, [context.get_constant_generic(builder, k, NO_DRAW) for k in results]
         )
@@ -62,7 +58,7 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
         return values
 
     @intrinsic
-    def repeat(typing_context: Context, value: types.Type) -> tuple[Signature, Function]:
+    def repeat(typing_context: TypingContext, value: types.Type) -> Typed:
         return results(value), emit
 
     return repeat
@@ -82,9 +78,7 @@ def _has_a_zero_factor(builder: IRBuilder, entry: Value, weight: Value) -> Value
 
 
 def _product(vanishes: Callable[..., Any]) -> Any:
-    def emit(
-        context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
-    ) -> Value:
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         (result, weight), zero = args, args[1].type(0)
         for path, part in _float_parts(builder, args[0], signature.args[0]):
             product = builder.fmul(part, weight)
@@ -93,9 +87,7 @@ def _product(vanishes: Callable[..., Any]) -> Any:
         return result
 
     @intrinsic
-    def multiply(
-        typing_context: Context, values: types.Type, weight: types.Type
-    ) -> tuple[Signature, Function]:
+    def multiply(typing_context: TypingContext, values: types.Type, weight: types.Type) -> Typed:
         return values(values, weight), emit
 
     return multiply
@@ -114,20 +106,18 @@ def _in_double(kind: types.Type) -> types.Type:
 
 
 def _emit_cast(
-    context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
+    context: BaseContext, builder: IRBuilder, signature: Signature, args: Values
 ) -> Value:
     return context.cast(builder, args[0], signature.args[0], signature.return_type)
 
 
 @intrinsic
-def doubled(typing_context: Context, values: types.Type) -> tuple[Signature, Function]:
+def doubled(typing_context: TypingContext, values: types.Type) -> Typed:
     """A tuple, perhaps of tuples, with each float in double precision."""
     return _in_double(values)(values), _emit_cast
 
 
 @intrinsic
-def rounded_like(
-    typing_context: Context, values: types.Type, model: types.Type
-) -> tuple[Signature, Function]:
+def rounded_like(typing_context: TypingContext, values: types.Type, model: types.Type) -> Typed:
     """A tuple with each entry in the type of the model's."""
     return model(values, model), _emit_cast

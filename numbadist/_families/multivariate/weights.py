@@ -27,7 +27,8 @@ class WeightedLaw(EventLaw):
     @property
     def index(self) -> categorical.Categorical:
         """The law of one trial's category."""
-        return categorical.Categorical(**{self.way: self.weights}, validate_args=False)
+        probs, logits = self.given.get("probs"), self.given.get("logits")
+        return categorical.Categorical(probs, logits, validate_args=False)
 
     @constant
     def p(self) -> Array:
