@@ -12,10 +12,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered
@@ -224,8 +221,6 @@ class _Expectations(Expectations, family=Beta):
         a, b = self.concentration1, self.concentration0
         return duals.log_beta(a, b) + (1.0 - a) * p.mean_log() + (1.0 - b) * p.mean_log_rest()
 
-
-# SciPy
 
 scipy_names(
     arcsine=lambda: Beta(0.5, 0.5), beta=lambda a, b: Beta(a, b), powerlaw=lambda a: Beta(a, 1.0)

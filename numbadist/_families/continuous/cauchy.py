@@ -11,7 +11,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
-from numbadist._fit.method import register_fit
+from numbadist._fit import register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import (
@@ -134,9 +134,6 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 0.5 / scale / scale, 0.0, 0.5 / scale / scale
 
 
-# Fitting
-
-
 register_fit(Cauchy, by_quartiles(1.0))
 
 
@@ -156,7 +153,5 @@ def cauchy_divergence(p: Arguments, q: Arguments) -> Divergence:
     by_p, by_q = (y * m - x * x) / square / p[1], (-y * m - x * x) / square / q[1]
     return value, (by_loc, by_p), (-by_loc, by_q)
 
-
-# SciPy
 
 scipy_names(cauchy=lambda loc, scale: Cauchy(loc, scale))

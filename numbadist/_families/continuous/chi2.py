@@ -18,9 +18,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma import Gamma, GammaExpectations, inverse_digamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.duals import Dual
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
@@ -182,9 +180,6 @@ class _Expectations(GammaExpectations, family=Chi2):
     def __init__(self, params: dict[str, Dual]) -> None:
         self.concentration = 0.5 * params["df"]
         self.rate = Dual(np.full_like(self.concentration.value, 0.5))
-
-
-# SciPy
 
 
 def _from_scipy(df: Any, scale: Any) -> Distribution:

@@ -12,8 +12,15 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.rayleigh import rayleigh_divergence
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.solve import evaluated, require_variety, start_of
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Problem,
+    evaluated,
+    register_fit,
+    require_variety,
+    start_of,
+)
 from numbadist._fit.starts import by_moments
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, standardize, times_exp

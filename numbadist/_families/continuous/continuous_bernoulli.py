@@ -15,9 +15,7 @@ from numbadist._core.parameters import one_of
 from numbadist._core.univariate import Univariate
 from numbadist._engine.devices import Device
 from numbadist._families.discrete.trials import declare_odds
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered

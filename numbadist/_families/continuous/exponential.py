@@ -13,9 +13,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.gamma import GammaExpectations
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Offered
@@ -180,7 +178,5 @@ class _Expectations(GammaExpectations, family=Exponential):
     def cross_entropy(self, p: Offered) -> Dual:
         return self.rate * p.mean() - duals.log(self.rate)
 
-
-# SciPy
 
 scipy_names(expon=lambda scale: Exponential(scale=scale))

@@ -10,9 +10,8 @@ import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._fit import Estimate, Problem, maximize
 from numbadist._fit.coordinates import Axis
-from numbadist._fit.method import Estimate, Problem
-from numbadist._fit.solve import maximize
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EPSILON,

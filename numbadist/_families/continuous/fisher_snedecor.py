@@ -13,9 +13,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.beta import odds_shares, pair_constants
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.beta import (
     Shares,
     beta_log_step,
@@ -264,7 +262,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(FisherSnedecor, Method(start=_fit_start, interior=True))
 
-
-# SciPy
 
 scipy_names(f=lambda dfn, dfd: FisherSnedecor(dfn, dfd))

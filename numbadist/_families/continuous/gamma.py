@@ -15,10 +15,17 @@ from numbadist._core.family import family
 from numbadist._core.law import Function, Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.solve import evaluated, maximize, start_of
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    evaluated,
+    maximize,
+    register_fit,
+    start_of,
+)
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -308,8 +315,6 @@ class GammaExpectations(Expectations, family=Gamma):
         rest = duals.log_gamma(a) - a * duals.log(self.rate) + (1.0 - a) * p.mean_log()
         return duals.choose(linear.value == INF, INF, rest + linear)
 
-
-# SciPy
 
 scipy_names(
     erlang=lambda a, scale: Gamma(a, scale=scale), gamma=lambda a, scale: Gamma(a, scale=scale)

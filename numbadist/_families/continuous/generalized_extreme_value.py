@@ -19,9 +19,7 @@ from numbadist._families.continuous.extreme_value import (
     tail_partials,
     value_at,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import half_range
 from numbadist._math import tables
 from numbadist._math.elementary import (
@@ -210,7 +208,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(GeneralizedExtremeValue, Method(start=_fit_start, solve=solve_extreme, by_row=False))
 
-
-# SciPy
 
 scipy_names(genextreme=lambda c, loc, scale: GeneralizedExtremeValue(loc, scale, -c))

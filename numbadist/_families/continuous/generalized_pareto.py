@@ -20,9 +20,7 @@ from numbadist._families.continuous.extreme_value import (
     tail_partials,
     value_at,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import half_range
 from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
@@ -145,8 +143,6 @@ register_fit(
     GeneralizedPareto, Method(start=_fit_start, lower="loc", solve=solve_extreme, by_row=False)
 )
 
-
-# SciPy
 
 scipy_names(
     genpareto=lambda c, loc, scale: GeneralizedPareto(loc, scale, c),

@@ -19,10 +19,7 @@ from numbadist._families.continuous.location_scale import (
     log_of_scale,
     through_standard,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located, Offered
@@ -197,8 +194,6 @@ class _Expectations(Located, family=Gumbel):
         rest = duals.log(self.scale) + (p.mean() - self.loc) / self.scale
         return duals.choose(decay.value < INF, rest + decay, INF)
 
-
-# SciPy
 
 scipy_names(
     gumbel_l=lambda loc, scale: Moved(Gumbel(), loc, -scale),

@@ -13,9 +13,7 @@ from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import cauchy
 from numbadist._families.continuous.cauchy import cauchy_divergence
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import half_range
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, maximum, minimum
@@ -135,7 +133,5 @@ def _divergence(p: Arguments, q: Arguments) -> Divergence:
     value, by_p, by_q = cauchy_divergence((0.0, p[0]), (0.0, q[0]))
     return value, (by_p[1],), (by_q[1],)
 
-
-# SciPy
 
 scipy_names(halfcauchy=lambda scale: HalfCauchy(scale))

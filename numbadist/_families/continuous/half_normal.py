@@ -14,9 +14,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered, half_square
@@ -177,7 +175,5 @@ class _Expectations(Expectations, family=HalfNormal):
     def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + (LOG_SQRT_2PI - LOG_2) + half_square(p, 0.0, self.scale)
 
-
-# SciPy
 
 scipy_names(halfnorm=lambda scale: HalfNormal(scale))

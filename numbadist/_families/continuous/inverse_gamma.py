@@ -12,7 +12,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma import fit_of_power
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.method import register_fit
+from numbadist._fit import register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations
@@ -164,9 +164,6 @@ def fisher_information(a: float, rate: float) -> tuple[float, float, float]:
     return gamma.fisher_information(a, rate, False)
 
 
-# Fitting
-
-
 register_fit(InverseGamma, fit_of_power(-1))
 
 
@@ -188,8 +185,6 @@ class _Expectations(Expectations, family=InverseGamma):
     def mean_log(self) -> Dual:
         return duals.log(self.rate) - duals.digamma(self.concentration)
 
-
-# SciPy
 
 scipy_names(
     invgamma=lambda a, scale: InverseGamma(a, scale),

@@ -12,9 +12,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import (
@@ -293,8 +291,6 @@ def _divergence(p: Arguments, q: Arguments) -> Divergence:
     by_p = 0.5 * pull * (2.0 + shift) / p[0], -0.5 * change / p[1]
     return 0.5 * bend + apart, by_p, (-pull * (p[0] / q[0]) / q[0], (0.5 * change + apart) / q[1])
 
-
-# SciPy
 
 scipy_names(
     invgauss=lambda mu, scale: InverseGaussian(mu * scale, scale),

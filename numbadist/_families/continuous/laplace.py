@@ -15,10 +15,19 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.solve import among_corners, evaluated, maximize, require_variety, start_of
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    evaluated,
+    maximize,
+    register_fit,
+    require_variety,
+    start_of,
+)
+from numbadist._fit.solve import among_corners
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located, Offered
@@ -183,7 +192,5 @@ class _Expectations(Located, family=Laplace):
     def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + LOG_2 + p.mean_distance(self.loc) / self.scale
 
-
-# SciPy
 
 scipy_names(laplace=lambda loc, scale: Laplace(loc, scale))

@@ -14,10 +14,8 @@ from numbadist._core.scipy_names import number, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import normal
 from numbadist._families.continuous.normal import normal_divergence
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import log_ratios, moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered
@@ -188,8 +186,6 @@ class _Expectations(Expectations, family=LogNormal):
         square = 0.5 * shift * shift + 0.5 * spread * spread
         return duals.log(self.scale) + LOG_SQRT_2PI + p.mean_log() + square
 
-
-# SciPy
 
 scipy_names(
     gibrat=lambda scale: LogNormal(number(np.log(scale)), 1.0),

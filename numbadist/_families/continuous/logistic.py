@@ -16,7 +16,7 @@ from numbadist._families.continuous.location_scale import (
     log_of_scale,
     through_standard,
 )
-from numbadist._fit.method import register_fit
+from numbadist._fit import register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located
@@ -112,9 +112,6 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return LOC_INFORMATION / scale / scale, 0.0, SCALE_INFORMATION / scale / scale
 
 
-# Fitting
-
-
 register_fit(Logistic, by_quartiles(math.log(3)))
 
 
@@ -125,8 +122,6 @@ class _Expectations(Located, family=Logistic):
     def stddev(self) -> Dual:
         return PI / math.sqrt(3.0) * self.scale
 
-
-# SciPy
 
 scipy_names(logistic=lambda loc, scale: Logistic(loc, scale))
 scipy_classes(Logistic=lambda x: Logistic())

@@ -13,10 +13,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import chi2
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._math.elementary import LOG_2, TINY, exp_over, log
 from numbadist._math.gamma import digamma, gamma_log_step
 from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
@@ -194,7 +191,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(NoncentralChi2, Method(start=_fit_start, interior=True))
 
-
-# SciPy
 
 scipy_names(ncx2=lambda df, nc: NoncentralChi2(df, nc))

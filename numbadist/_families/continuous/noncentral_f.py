@@ -16,10 +16,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._math.beta import beta_log_step, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import TINY, exp_over, log, times_exp
@@ -210,7 +207,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(NoncentralF, Method(start=_fit_start, interior=True))
 
-
-# SciPy
 
 scipy_names(ncf=lambda dfn, dfd, nc: NoncentralF(dfn, dfd, nc))

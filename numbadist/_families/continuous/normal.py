@@ -12,7 +12,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
-from numbadist._fit.method import Method, register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._fit.starts import by_moments
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -151,9 +151,6 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 1.0 / scale / scale, 0.0, 2.0 / scale / scale
 
 
-# Fitting
-
-
 register_fit(Normal, Method(start=by_moments, closed=True))
 
 
@@ -187,8 +184,6 @@ class _Expectations(Located, family=Normal):
     def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.scale) + LOG_SQRT_2PI + half_square(p, self.loc, self.scale)
 
-
-# SciPy
 
 scipy_names(norm=lambda loc, scale: Normal(loc, scale))
 scipy_classes(

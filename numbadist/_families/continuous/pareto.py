@@ -13,9 +13,8 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import through_ratio
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import POSITIVE_VALUES, Sample
+from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit.sample import POSITIVE_VALUES
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -202,7 +201,5 @@ class _Expectations(Expectations, family=Pareto):
         mean_log = p.mean_log()
         return mean_log - duals.log(self.alpha) + self.alpha * (mean_log - duals.log(self.scale))
 
-
-# SciPy
 
 scipy_names(pareto=lambda b, scale: Pareto(scale, b))

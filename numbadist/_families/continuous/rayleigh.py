@@ -14,9 +14,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.half_normal import half_normal_divergence
 from numbadist._families.continuous.location_scale import declare_half_line, through_ratio
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered, half_square
@@ -153,7 +151,5 @@ class _Expectations(Expectations, family=Rayleigh):
     def cross_entropy(self, p: Offered) -> Dual:
         return 2.0 * duals.log(self.scale) - p.mean_log() + half_square(p, 0.0, self.scale)
 
-
-# SciPy
 
 scipy_names(rayleigh=lambda scale: Rayleigh(scale))

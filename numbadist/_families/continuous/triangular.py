@@ -15,12 +15,20 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    evaluated,
+    register_fit,
+    require_variety,
+    start_of,
+)
 from numbadist._fit.coordinates import Axis
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import Sample
 from numbadist._fit.search import search
-from numbadist._fit.solve import among_corners, best_of, evaluated, require_variety, start_of
+from numbadist._fit.solve import among_corners, best_of
 from numbadist._fit.starts import ends_with_room, width_of
 from numbadist._math.elementary import (
     EPSILON,
@@ -280,7 +288,5 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 register_fit(Triangular, Method(start=_fit_start, solve=_fit_solve, unit=width_of, by_row=False))
 
-
-# SciPy
 
 scipy_names(triang=lambda c, loc, scale: Triangular(loc, loc + c * scale, loc + scale))

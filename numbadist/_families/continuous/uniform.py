@@ -15,7 +15,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
-from numbadist._fit.method import Method, register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._fit.starts import ends_with_room, width_of
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -180,9 +180,6 @@ def grad_entropy(low: float, high: float) -> tuple[float, float]:
     return -1.0 / (high - low), 1.0 / (high - low)
 
 
-# Fitting
-
-
 register_fit(
     Uniform,
     Method(
@@ -251,8 +248,6 @@ class _Expectations(Expectations, family=Uniform):
     def cross_entropy(self, p: Offered) -> Dual:
         return duals.log(self.width())
 
-
-# SciPy
 
 scipy_names(uniform=lambda loc, scale: Uniform(loc, loc + scale))
 scipy_classes(Uniform=lambda x: Uniform(number(x.a), number(x.b)))

@@ -16,10 +16,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import refuse, scipy_names
 from numbadist._core.univariate import Univariate
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.solve import maximize
+from numbadist._fit import Estimate, Method, Params, Problem, Sample, maximize, register_fit
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.normal import normal_quantile
@@ -339,9 +336,6 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 
 register_fit(VonMises, Method(start=_fit_start, solve=_fit_solve, unit=_angular_unit))
-
-
-# SciPy
 
 
 def _from_scipy(kappa: Any, loc: Any, scale: Any) -> Distribution:

@@ -22,10 +22,20 @@ from numbadist._families.continuous.gumbel import (
     standard_divergence,
 )
 from numbadist._families.continuous.location_scale import through_ratio
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import FOUND, Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import LEFT, OBSERVED, Sample
-from numbadist._fit.solve import evaluated, maximize, require_variety, start_of
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    evaluated,
+    maximize,
+    register_fit,
+    require_variety,
+    start_of,
+)
+from numbadist._fit.method import FOUND
+from numbadist._fit.sample import LEFT, OBSERVED
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -255,8 +265,6 @@ class _Expectations(Expectations, family=Weibull):
     def stddev_log(self) -> Dual:
         return PI / math.sqrt(6.0) / self.concentration
 
-
-# SciPy
 
 scipy_names(
     weibull_max=lambda c, loc, scale: Moved(Weibull(scale, c), loc, -1.0),

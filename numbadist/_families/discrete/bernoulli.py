@@ -12,7 +12,7 @@ from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.trials import declare_odds, trials_start
-from numbadist._fit.method import Method, register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
@@ -159,9 +159,6 @@ def fisher_information(odds: float, is_logit: bool) -> tuple[float]:
     return (where(is_logit, variance(odds, is_logit), 1.0 / variance(odds, is_logit)),)
 
 
-# Fitting
-
-
 register_fit(Bernoulli, Method(start=trials_start, closed=True))
 
 
@@ -173,7 +170,5 @@ def _divergence(p: Arguments, q: Arguments) -> Divergence:
     trial = compare_trials(p[0], p[1], q[0], q[1])
     return trial.divergence, (trial.by_p,), (trial.by_q,)
 
-
-# SciPy
 
 scipy_names(bernoulli=lambda p: Bernoulli(p))

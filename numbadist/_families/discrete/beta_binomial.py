@@ -23,10 +23,7 @@ from numbadist._families.discrete.counts import (
     skewed_guess,
 )
 from numbadist._families.discrete.trials import success_share
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import COUNTS, Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import COUNTS, Method, Params, Sample, moments, register_fit
 from numbadist._math.beta import digamma_gap_excess, imbalance
 from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import (
@@ -317,7 +314,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(BetaBinomial, Method(COUNTS, start=_fit_start))
 
-
-# SciPy
 
 scipy_names(betabinom=lambda n, a, b: BetaBinomial(a, b, n))

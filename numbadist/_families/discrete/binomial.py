@@ -27,8 +27,7 @@ from numbadist._families.discrete.counts import (
     skewed_guess,
 )
 from numbadist._families.discrete.trials import trials_start
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import COUNTS
+from numbadist._fit import COUNTS, Method, register_fit
 from numbadist._math.elementary import (
     EPSILON,
     TINY,
@@ -366,13 +365,8 @@ def fisher_information(n: int, odds: float, is_logit: bool) -> tuple[float]:
     return (times_or_zero(np.float64(n), bernoulli.fisher_information(odds, is_logit)[0]),)
 
 
-# Fitting
-
-
 register_fit(Binomial, Method(COUNTS, start=trials_start, closed=True))
 
-
-# SciPy
 
 scipy_names(binom=lambda n, p: Binomial(n, p))
 scipy_classes(Binomial=lambda x: Binomial(number(x.n), number(x.p)))

@@ -35,10 +35,9 @@ from numbadist._families.discrete.row_weights import (
     survey,
     weight_at,
 )
+from numbadist._fit import COUNTS, Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import COUNTS, now
-from numbadist._fit.solve import evaluated
+from numbadist._fit.sample import now
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail

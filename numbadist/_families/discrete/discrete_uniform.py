@@ -13,10 +13,18 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.scipy_names import scipy_names
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
-from numbadist._fit.sample import Sample, Values
-from numbadist._fit.solve import evaluated, maximize, start_of
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    evaluated,
+    maximize,
+    register_fit,
+    start_of,
+)
+from numbadist._fit.sample import Values
 from numbadist._math.elementary import log
 from numbadist._math.primitives import INF, floor, int64, like, where
 from numbadist._math.tail import Tail
@@ -187,7 +195,5 @@ register_fit(
     DiscreteUniform, Method(Values("an integer"), by_row=False, start=_fit_start, solve=_fit_solve)
 )
 
-
-# SciPy
 
 scipy_names(randint=lambda low, high, loc: DiscreteUniform(low + loc, high + loc))

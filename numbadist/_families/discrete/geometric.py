@@ -14,9 +14,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import Moved, scipy_names
 from numbadist._core.tabulated import QUANTILES
 from numbadist._families.discrete.trials import declare_odds
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._math.elementary import LOG_2, exp, expm1, log, times_or_zero, xlogy
@@ -200,7 +198,5 @@ def _divergence(p: Arguments, q: Arguments) -> Divergence:
     by_p = times_or_zero(where(p[1], p0, 1.0 / p1) / p1, trial.log_failure)
     return trial.divergence / p1, (by_p,), (trial.by_q / p1,)
 
-
-# SciPy
 
 scipy_names(geom=lambda p, loc: Moved(Geometric(p), loc + 1))

@@ -24,9 +24,7 @@ from numbadist._families.discrete.counts import (
     is_count,
     skewed_guess,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import COUNTS, Sample
+from numbadist._fit import COUNTS, Method, Params, Sample, register_fit
 from numbadist._math.beta import imbalance
 from numbadist._math.differences import log_gamma_cross
 from numbadist._math.elementary import exp, maximum, minimum, times_exp
@@ -279,7 +277,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(Hypergeometric, Method(COUNTS, start=_fit_start))
 
-
-# SciPy
 
 scipy_names(hypergeom=lambda M, n, N: Hypergeometric(n, M - n, N))

@@ -14,9 +14,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import BELOW_ONE, RARE, Counts
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.elementary import EPSILON, exp, log, log1p, log_of_normal, maximum, xlogy
 from numbadist._math.masses import deviance
 from numbadist._math.primitives import INF, floor, sqrt, where
@@ -206,7 +204,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(LogSeries, Method(start=_fit_start))
 
-
-# SciPy
 
 scipy_names(logser=lambda p: LogSeries(p))

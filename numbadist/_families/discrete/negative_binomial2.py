@@ -8,9 +8,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._families.discrete.negative_binomial import GammaPoisson, formulas, mean_and_count
 from numbadist._families.discrete.negative_binomial.formulas import BY_MEAN
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 
 # Compiled code finds a class by the name of its law, so the same formulas go under a second name.
 LAW: Law = Law("NegativeBinomial2", int)

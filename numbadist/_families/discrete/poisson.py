@@ -18,9 +18,7 @@ from numbadist._families.discrete.counts import (
     entropy_elasticities,
     skewed_guess,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import any_ratio, weighted_bend
 from numbadist._math.elementary import log
@@ -228,7 +226,5 @@ def _divergence(p: Arguments, q: Arguments) -> Divergence:
     by_q = where(p[0] == 0.0, 1.0, excess / q[0])
     return weighted_bend(p[0], excess, rates), (0.0 - rates[1],), (by_q,)
 
-
-# SciPy
 
 scipy_names(poisson=lambda mu: Poisson(mu))

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from numbadist._core.law import Law
-from numbadist._fit.likelihood import Params
-from numbadist._fit.sample import Sample
+from numbadist._fit import Params, Sample
 from numbadist._math.odds import chances, logit
 
 

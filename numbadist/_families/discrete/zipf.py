@@ -15,9 +15,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.discrete.counts import RARE, UnboundedCounts
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.elementary import LOG_2, exp, log, log1p, log_of_normal
 from numbadist._math.primitives import INF, floor, sqrt
 from numbadist._math.tail import Tail, TailGradient, hazard_at
@@ -195,7 +193,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(Zipf, Method(start=_fit_start))
 
-
-# SciPy
 
 scipy_names(zipf=lambda a: Zipf(a))

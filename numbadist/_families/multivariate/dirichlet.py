@@ -30,10 +30,10 @@ from numbadist._families.multivariate.elementwise import (
     product,
     trigamma_term,
 )
+from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
-from numbadist._fit.method import FOUND, Estimate, Method, Problem, register_fit
+from numbadist._fit.method import FOUND
 from numbadist._fit.sample import POSITIVE_VALUES
-from numbadist._fit.solve import evaluated
 from numbadist._math.elementary import log, maximum
 from numbadist._math.gamma import (
     digamma,
@@ -272,8 +272,6 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 register_fit(Dirichlet, Method(POSITIVE_VALUES, censors=False, solve=_fit_solve))
 
-
-# SciPy
 
 scipy_classes(dirichlet_frozen=lambda f: Dirichlet(number(f.alpha)))
 

@@ -188,8 +188,6 @@ class DirichletMultinomial(Counted):
     _LAW = DirichletMultinomialLaw
 
 
-# SciPy
-
 scipy_classes(
     dirichlet_multinomial_frozen=lambda f: DirichletMultinomial(number(f.alpha), number(f.n))
 )

@@ -216,6 +216,4 @@ class MultivariateHypergeometric(Counted):
         return min(super()._highest(), int(self._params[0].max()))
 
 
-# SciPy
-
 scipy_classes(multivariate_hypergeom_frozen=lambda f: MultivariateHypergeometric(f.m, number(f.n)))

@@ -240,9 +240,6 @@ class Multinomial(Counted):
     _LAW = MultinomialLaw
 
 
-# SciPy
-
-
 def _from_scipy(frozen: Any) -> Distribution:
     if np.any(frozen.npcond):
         raise ValueError(f"from_scipy: invalid parameters for multinomial: {frozen.n}, {frozen.p}")

@@ -39,11 +39,10 @@ from numbadist._families.multivariate.linear import (
     times,
     transposed,
 )
+from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import build
-from numbadist._fit.method import Estimate, Method, Problem, register_fit
 from numbadist._fit.sample import now
-from numbadist._fit.solve import evaluated
 from numbadist._math.elementary import LOG_SQRT_2PI, log
 from numbadist._math.primitives import INF, NAN
 from numbadist._rng.noise import normals
@@ -216,8 +215,6 @@ def _fit_solve(problem: Problem) -> Estimate:
 
 register_fit(MultivariateNormal, Method(solve=_fit_solve, censors=False))
 
-
-# SciPy
 
 scipy_classes(multivariate_normal_frozen=lambda f: MultivariateNormal(f.mean, f.cov))
 

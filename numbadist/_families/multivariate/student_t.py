@@ -152,9 +152,6 @@ class MultivariateStudentT(Multivariate):
     _LAW = StudentLaw
 
 
-# SciPy
-
-
 def _from_scipy(frozen: Any) -> Distribution:
     factor = MultivariateNormal(frozen.loc, frozen.shape).scale_tril
     return MultivariateStudentT(frozen.df, frozen.loc, factor)

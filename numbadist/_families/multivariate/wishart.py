@@ -266,6 +266,4 @@ class Wishart(Multivariate):
         return batch, (size, size)
 
 
-# SciPy
-
 scipy_classes(wishart_frozen=lambda f: Wishart(f.df, f.scale))

@@ -10,9 +10,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
 from numbadist._families.continuous.truncated_normal.frame import LAW, ORDER
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import by_moments, ends_with_room
 from numbadist._math.primitives import INF
 
@@ -52,8 +50,6 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 register_fit(TruncatedNormal, Method(start=_fit_start, lower="low", upper="high"))
 
-
-# SciPy
 
 scipy_names(
     truncnorm=lambda a, b, loc, scale: TruncatedNormal(loc, scale, loc + a * scale, loc + b * scale)

@@ -22,10 +22,7 @@ from numbadist._families.discrete.negative_binomial.formulas import (
     mean_rule,
     moments_of,
 )
-from numbadist._fit.likelihood import Params
-from numbadist._fit.method import Method, register_fit
-from numbadist._fit.sample import Sample
-from numbadist._fit.starts import moments
+from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._kl.pairs import layout_of
@@ -135,8 +132,6 @@ def _with_one_count(function: Any) -> Any:
 _divergence, _gradient = map(_with_one_count, RULES[NegativeBinomial, NegativeBinomial])
 register_kl(NegativeBinomial, NegativeBinomial, grad=_gradient)(_divergence)
 
-
-# SciPy
 
 scipy_names(
     # 1 - p would lose the digits of a small p.
