@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from typing import ClassVar, Self, overload
+from typing import ClassVar, NoReturn, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -102,6 +102,22 @@ class Dimension(Parameter):
 
     def __set__(self, instance: Distribution, value: int) -> None:  # type: ignore[override]
         super().__set__(instance, value)
+
+
+class Between:
+    """A support each of whose ends is a number, or the parameter of that name."""
+
+    def __init__(self, low: str | float, high: str | float) -> None:
+        self.ends = low, high
+
+    def __get__(self, d: Distribution | None, owner: type | None = None) -> constraints.Constraint:
+        if d is None:
+            return constraints.dependent
+        low, high = (getattr(d, end) if isinstance(end, str) else end for end in self.ends)
+        return (constraints.integer_interval if d._kind is int else constraints.interval)(low, high)
+
+    def __set__(self, instance: Distribution, value: NoReturn) -> None:
+        raise AttributeError("support cannot be set")
 
 
 def parameters_of(family: type) -> dict[str, Parameter]:

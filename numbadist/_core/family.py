@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import TypeVar, cast, dataclass_transform
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
-from numbadist._core.declaration import NO_DEFAULT, Alternative, Dimension, Parameter, parameters_of
+from numbadist._core.declaration import (
+    NO_DEFAULT,
+    Alternative,
+    Between,
+    Dimension,
+    Parameter,
+    parameters_of,
+)
 from numbadist._core.domains import Relation
 from numbadist._core.law import Function, Law, Parameterization
 from numbadist._core.parameters import one_of, one_of_several
@@ -34,7 +43,7 @@ def family(
     """Complete and register the class of a law. `relation` and `flags` are its parameterizations'.
 
     As a dataclass does, it gets a constructor unless it has its own. A `support` that is a
-    constraint, and not a property, becomes the law's formula of that name.
+    constraint or a `Between` becomes the law's formula of that name.
     """
 
     def complete(cls: type[P]) -> type[P]:
@@ -53,10 +62,13 @@ def family(
         ) or (Parameterization(law, domains, flags=flags, relation=relation),)
         if "__init__" not in vars(cls):
             cls.__init__ = _constructor(cls, needed, choices)  # type: ignore[method-assign]
-        if isinstance(cls.support, constraints.Constraint):
-            cls.support = _ReadOnly(cls.support)
-        if issubclass(cls, Univariate) and (ends := fixed_ends(cls)):
-            law.formula(_constant_support(cls, *ends))
+        support = inspect.getattr_static(cls, "support")
+        if isinstance(support, constraints.Constraint):
+            cls.support = _ReadOnly(support)  # type: ignore[method-assign, assignment]
+        if issubclass(cls, Univariate):
+            ends = support.ends if isinstance(support, Between) else fixed_ends(cls)
+            if ends:
+                law.formula(_support_formula(cls, ends))
         return built_in(cls)
 
     return complete
@@ -75,7 +87,8 @@ class _ReadOnly:
 
 def fixed_ends(cls: type[Parametric]) -> tuple[float, float] | None:
     """The ends of a univariate family's support, or None if they move with its parameters."""
-    if not isinstance(support := cls.support, constraints.Constraint):
+    support = cls.support
+    if support is constraints.dependent or not isinstance(support, constraints.Constraint):
         return None
     low = getattr(support, "lower_bound", -math.inf)
     return float(low), float(getattr(support, "upper_bound", math.inf))
@@ -126,9 +139,11 @@ def _constructor(
     )
 
 
-def _constant_support(cls: type[Parametric], low: float, high: float) -> Function:
-    """Its ends are literals, which take a kernel's precision as those of a closure would not."""
+def _support_formula(cls: type[Parametric], ends: tuple[str | float, str | float]) -> Function:
+    """Numbers are written as literals, which take a kernel's precision as a closure's would not."""
     form = cls._FORMS[0]
     arguments = ", ".join([*form.names, *(f"flag{i}" for i in range(len(form.flags)))])
-    lines = [f"def support({arguments}):", f"return {low!r}, {high!r}"]
-    return _defined(cls, "support", lines, inf=math.inf)
+    named = "np.float64({})" if form.law.kind is int else "{}"
+    low, high = (named.format(end) if isinstance(end, str) else float(end) for end in ends)
+    lines = [f"def support({arguments}):", f"return {low}, {high}"]
+    return _defined(cls, "support", lines, inf=math.inf, np=np)

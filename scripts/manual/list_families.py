@@ -7,6 +7,7 @@ table. The order of the rows, and their words for the support and their notes, a
 import re
 from pathlib import Path
 
+from numbadist import constraints
 from numbadist._core.declaration import NO_DEFAULT, Alternative, parameters_of
 from numbadist._core.family import fixed_ends
 from numbadist._core.parametric import Parametric
@@ -39,8 +40,8 @@ def _support(family):
     if issubclass(family, Univariate) and (ends := fixed_ends(family)):
         kind = "integers" if family.support.is_discrete else "reals"
         return f"{kind} from {ends[0]:g} to {ends[1]:g}".replace("inf", "∞")
-    fixed = not isinstance(family.support, property)
-    return f"`{family.support!r}`" if fixed else "depends on the parameters"
+    moves = isinstance(family.support, property) or family.support is constraints.dependent
+    return "depends on the parameters" if moves else f"`{family.support!r}`"
 
 
 def updated(page):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.declaration import Parameter
+from numbadist._core.declaration import Between, Parameter
 from numbadist._core.domains import LARGEST, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -42,15 +41,7 @@ class Pareto(Univariate):
 
     scale: Parameter = Parameter(POSITIVE, typical=2.0)
     alpha: Parameter = Parameter(POSITIVE, typical=3.5)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.interval(self.scale, INF)
-
-
-@LAW.formula
-def support(scale: float, alpha: float) -> tuple[float, float]:
-    return scale, INF
+    support = Between("scale", INF)
 
 
 @LAW.formula

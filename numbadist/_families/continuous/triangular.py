@@ -9,7 +9,7 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.declaration import Parameter
+from numbadist._core.declaration import Between, Parameter
 from numbadist._core.domains import MODERATE, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -70,15 +70,7 @@ class Triangular(Univariate):
     low: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=-1.0)
     peak: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=0.3)
     high: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=2.0)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.interval(self.low, self.high)
-
-
-@LAW.formula
-def support(low: float, peak: float, high: float) -> tuple[float, float]:
-    return low, high
+    support = Between("low", "high")
 
 
 @LAW.formula_with(noise=(UNIFORM,), float32_safe=True)

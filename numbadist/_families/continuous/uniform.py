@@ -7,7 +7,7 @@ from typing import Any
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
-from numbadist._core.declaration import Parameter
+from numbadist._core.declaration import Between, Parameter
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import LARGEST, MODERATE, Relation
 from numbadist._core.events.kernel import Kernel
@@ -48,17 +48,9 @@ class Uniform(Univariate):
 
     low: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=-1.0)
     high: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=2.0)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.interval(self.low, self.high)
+    support = Between("low", "high")
 
     probs = Distribution.prob  # Paddle's name
-
-
-@LAW.formula
-def support(low: float, high: float) -> tuple[float, float]:
-    return low, high
 
 
 @LAW.formula

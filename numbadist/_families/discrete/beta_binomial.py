@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.declaration import Parameter
+from numbadist._core.declaration import Between, Parameter
 from numbadist._core.discrete import extreme
 from numbadist._core.domains import POSITIVE
 from numbadist._core.family import family
@@ -85,19 +84,11 @@ class BetaBinomial(Counts):
     concentration1: Parameter = Parameter(POSITIVE, typical=2.5)
     concentration0: Parameter = Parameter(POSITIVE, typical=3.5)
     total_count: Parameter = Parameter(COUNT, default=1, typical=50)
+    support = Between(0, "total_count")
     has_enumerate_support = ENUMERABLE
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.integer_interval(0, self.total_count)
 
     def _draw_range(self) -> tuple[int, int]:
         return 0, extreme(self._params[2], "max")
-
-
-@LAW.formula
-def support(a: float, b: float, n: int) -> tuple[float, float]:
-    return 0.0, np.float64(n)
 
 
 @scalar

@@ -6,9 +6,8 @@ import math
 
 import numpy as np
 
-import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.declaration import Alternative, Parameter
+from numbadist._core.declaration import Alternative, Between, Parameter
 from numbadist._core.discrete import extreme
 from numbadist._core.domains import EXTENDED_REAL, PROBABILITY
 from numbadist._core.family import family
@@ -89,11 +88,8 @@ class Binomial(Counts):
     total_count: Parameter = Parameter(COUNT, default=1, typical=100)
     probs: Alternative = Alternative(PROBABILITY, default=None, typical=0.3)
     logits: Alternative = Alternative(EXTENDED_REAL, default=None)
+    support = Between(0, "total_count")
     has_enumerate_support = ENUMERABLE
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.integer_interval(0, self.total_count)
 
     def _draw_quantity(self) -> str:
         if 0 in self._batch_shape:
@@ -127,11 +123,6 @@ def probs(n: int, odds: float, is_logit: bool) -> float:
 @LAW.formula
 def logits(n: int, odds: float, is_logit: bool) -> float:
     return logit(odds)
-
-
-@LAW.formula
-def support(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
-    return 0.0, np.float64(n)
 
 
 @LAW.formula

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbadist.constraints as constraints
-from numbadist._core.declaration import Parameter
+from numbadist._core.declaration import Between, Parameter
 from numbadist._core.domains import MODERATE, POSITIVE, Domain
 from numbadist._core.family import family
 from numbadist._core.scipy_names import scipy_names
@@ -35,10 +35,7 @@ class TruncatedNormal(Univariate):
     scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
     low: Parameter = Parameter(_LOW, default=-INF, constraint=constraints.dependent, typical=-1.0)
     high: Parameter = Parameter(_HIGH, default=INF, constraint=constraints.dependent, typical=5.0)
-
-    @property
-    def support(self) -> constraints.Constraint:
-        return constraints.interval(self.low, self.high)
+    support = Between("low", "high")
 
 
 # Fitting

@@ -27,11 +27,6 @@ ORDER = Relation("low must be less than high", _ordered, scalar(_ordered))
 
 
 @LAW.formula
-def support(loc: float, scale: float, low: float, high: float) -> tuple[float, float]:
-    return low, high
-
-
-@LAW.formula
 def closed_ends() -> tuple[bool, bool]:
     return True, True
 
