@@ -132,3 +132,9 @@ def test_symmetry(size, dtype, skew, valid):
     unchecked = nd.MultivariateNormal(np.zeros(size), matrix, validate_args=False)
     assert np.isfinite(unchecked.entropy()) == valid
     assert np.isfinite(nd.Wishart(size + 2.0, np.eye(size)).log_prob(matrix)) == valid
+
+
+def test_a_dirichlet_is_fitted_to_float32_shares():
+    weights = np.asfortranarray(np.random.default_rng(0).gamma(2.0, size=(50, 5000)), np.float32)
+    fit = nd.Dirichlet.fit(weights / weights.sum(1, keepdims=True))
+    assert fit.params["concentration"].mean() == pytest.approx(2.0, rel=0.1)

@@ -8,6 +8,7 @@ from numba import types
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.declaration import Parameter
+from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.elements import element
 from numbadist._core.events.compiled import COMPILED, VECTOR_TYPE, Compiled, allocating, first_field
@@ -237,8 +238,9 @@ def _fit_solve(problem: Problem) -> Estimate:
     from scipy.special import digamma, polygamma
 
     sample, x = problem.sample, problem.sample.x
-    sums = x.sum(axis=1, keepdims=True)
-    summing = np.broadcast_to(abs(sums - 1) <= 1e-6, x.shape)
+    check = constraints.simplex.check
+    inside = x.map_blocks(check, drop_axis=1, dtype=bool) if is_lazy(x) else check(x)  # type: ignore[attr-defined]
+    summing = np.broadcast_to(inside[:, None], x.shape)
     sample.require(summing, "is outside the support: each row must sum to 1")
     if sample.is_constant or x.shape[1] == 1:
         sample.refuse_constant()
