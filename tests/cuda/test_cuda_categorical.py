@@ -5,7 +5,7 @@ import pytest
 import numbadist as nd
 from tests.cases import TAILS
 from tests.cuda.test_cuda_parity import assert_same
-from tests.test_categorical import LEVELS, LOGITS, VALUES
+from tests.families.test_categorical import LEVELS, LOGITS, VALUES
 
 
 def results(device):

@@ -14,9 +14,9 @@ import numbadist as nd
 from tests.cases import over_cases_on_cuda
 from tests.cuda.conftest import has_gpu
 from tests.cuda.stand_in import CAPABILITY, load_on_host
+from tests.in_kernel.test_in_kernel import constructor, define, quantities
 from tests.processes import run
 from tests.test_examples import EXAMPLES, ROOT, run_page
-from tests.test_in_kernel import constructor, define, quantities
 
 pytestmark = [
     pytest.mark.usefixtures("gpu", "compiler"),

@@ -6,8 +6,8 @@ import pytest
 import numbadist as nd
 from tests.cuda.test_cuda_compile import compile_launched
 from tests.cuda.test_cuda_parity import assert_same
+from tests.kl.test_kl import entries
 from tests.kl_cases import build, members
-from tests.test_kl import entries
 
 pytestmark = pytest.mark.usefixtures("gpu")
 exhaustive = pytest.mark.exhaustive

@@ -8,8 +8,8 @@ import pytest
 import numbadist as nd
 from tests.cuda.test_cuda_compile import compile_launched
 from tests.cuda.test_cuda_parity import assert_same
-from tests.multivariate.cases import CASES, SUMMARIES, definite, summary
-from tests.multivariate.test_generator import CALLS
+from tests.families.multivariate.cases import CASES, SUMMARIES, definite, summary
+from tests.families.multivariate.test_generator import CALLS
 
 pytestmark = pytest.mark.usefixtures("gpu")
 exhaustive = pytest.mark.exhaustive

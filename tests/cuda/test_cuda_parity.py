@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import numbadist as nd
 from tests.cases import over_cases_on_cuda
 from tests.cuda.everything import every_result
-from tests.test_generator import OWN, SHARED
+from tests.random.test_generator import OWN, SHARED
 
 TOLERANCE = {4: 2e-5, 8: 1e-12}
 pytestmark = pytest.mark.usefixtures("gpu")

@@ -1,10 +1,10 @@
-"""The multivariate laws, with the densities of tests/multivariate/exact.py and their entropies."""
+"""The multivariate laws, with the densities of tests/families/multivariate/exact.py and their entropies."""
 
 from mpmath import mp, mpf
 
 from tests.exact import Law, counts
 from tests.exact.counts import log_choose
-from tests.multivariate import exact as density
+from tests.families.multivariate import exact as density
 
 
 def _covariance(covariance_matrix=None, precision_matrix=None, scale_tril=None):

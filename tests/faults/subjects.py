@@ -8,7 +8,7 @@ import pytest
 
 import numbadist as nd
 from tests.cases import CASES
-from tests.multivariate.cases import CASES as MULTIVARIATE
+from tests.families.multivariate.cases import CASES as MULTIVARIATE
 
 
 class Subject(NamedTuple):

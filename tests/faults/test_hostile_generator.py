@@ -11,7 +11,7 @@ from numbadist.random import _orders
 from tests.faults import hostile
 from tests.faults.hostile import assert_agrees, assert_same, is_refusal, leaves, outcome
 from tests.processes import python, run
-from tests.test_generator import OWN, SHARED
+from tests.random.test_generator import OWN, SHARED
 from tests.transform_cases import TRANSFORMS, argument
 
 ITEMS = np.arange(1.0, 5.0)

@@ -8,8 +8,8 @@ import numbadist as nd
 from numbadist import transforms as T
 from numbadist._lazy import row_range
 from tests import cases, wrapper_cases
+from tests.families.multivariate import cases as vector_cases
 from tests.lazy.checks import assert_same_draws, deferred, nothing_computed
-from tests.multivariate import cases as vector_cases
 from tests.wrapper_cases import mixture, transformed
 
 pytestmark = pytest.mark.usefixtures("small_slabs")

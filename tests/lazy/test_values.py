@@ -12,8 +12,8 @@ import pytest
 import numbadist as nd
 from numbadist import transforms as T
 from tests import cases, wrapper_cases
+from tests.families.multivariate import cases as vector_cases
 from tests.lazy.checks import assert_agrees, deferred, nothing_computed
-from tests.multivariate import cases as vector_cases
 from tests.processes import run
 
 OF_VALUES = ("log_prob", "prob", "cdf", "sf", "log_cdf", "log_sf", "grad_log_prob")

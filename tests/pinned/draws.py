@@ -9,7 +9,7 @@ from numba import njit
 
 import numbadist as nd
 from tests import cases, wrapper_cases
-from tests.multivariate import cases as multivariate
+from tests.families.multivariate import cases as multivariate
 
 SEED = 2024
 FEW, MANY = 500, 20_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numbadist as nd
 from tests import cases
 from tests.exact import vectors
-from tests.multivariate import cases as multivariate
+from tests.families.multivariate import cases as multivariate
 from tests.sweep.table import DENSITIES, DIRECTORY, QUANTILES, SUMMARIES, TAILS, Table
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.multivariate.cases import SIZE, factor
+from tests.families.multivariate.cases import SIZE, factor
 
 WIDE, ORDINARY = (1e-6, 1e9), (1e-2, 1e3)
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from numbadist._core.arraymath import sum_to
-from tests.multivariate import exact
-from tests.multivariate.cases import definite, factor, over_cases
+from tests.families.multivariate import exact
+from tests.families.multivariate.cases import definite, factor, over_cases
 
 exhaustive = pytest.mark.exhaustive
 RNG = np.random.default_rng(3)

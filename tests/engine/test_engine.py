@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import numbadist as nd
 from numbadist._engine.cpu import threads
 from tests.cases import over_cases
-from tests.test_contract import sum_to
+from tests.families.test_contract import sum_to
 
 LENGTHS = st.sampled_from([1, 2, 3, 7, 31, 170, 511, 512, 513, 1100, 4099])
 SHAPES = st.lists(LENGTHS, min_size=1, max_size=4).filter(lambda shape: np.prod(shape) < 400_000)

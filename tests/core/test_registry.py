@@ -38,7 +38,7 @@ def test_a_declaration_gives_a_constructor_and_a_typical_law(name):
 
 
 def test_the_manual_lists_each_family_as_it_is_declared():
-    script = runpy.run_path(Path(__file__).parents[1] / "scripts/manual/list_families.py")
+    script = runpy.run_path(Path(__file__).parents[2] / "scripts/manual/list_families.py")
     page = script["PAGE"].read_text("utf-8")
     assert script["updated"](page) == page, "run python scripts/manual/list_families.py"
     without = "".join(line for line in page.splitlines(True) if not line.startswith("| `Zipf("))

@@ -4,7 +4,7 @@ import pytest
 
 from tests.processes import python
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("script", sorted(path.stem for path in ROOT.glob("scripts/make_*.py")))

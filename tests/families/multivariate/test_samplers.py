@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import numbadist as nd
+from tests.families.multivariate.cases import definite
+from tests.families.multivariate.exact import compositions
 from tests.fit import SIGNIFICANCE, assert_fits
-from tests.multivariate.cases import definite
-from tests.multivariate.exact import compositions
 from tests.processes import python
 
 N = 100_000

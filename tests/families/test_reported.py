@@ -12,7 +12,7 @@ import pytest
 
 import numbadist as nd
 
-REPORTS = json.loads((Path(__file__).parent / "fixtures" / "reported.json").read_text())
+REPORTS = json.loads((Path(__file__).parents[1] / "fixtures" / "reported.json").read_text())
 BY_DEFAULT = {"Normal", "Gamma", "Poisson", "DiscreteUniform", "Categorical"}
 
 

@@ -15,7 +15,7 @@ import numbadist as nd
 from numbadist._registry import built_ins
 from tests import wrapper_cases
 from tests.cases import CASES, TAILS, has_tails, over_cases, over_points
-from tests.multivariate import cases as multivariate
+from tests.families.multivariate import cases as multivariate
 
 SEEDS = st.integers(0, 2**32 - 1)
 EXPORTED = list(built_ins(nd.Distribution).values())

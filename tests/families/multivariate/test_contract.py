@@ -13,7 +13,7 @@ import numbadist as nd
 from numbadist._core.events import pieces
 from numbadist._core.events.distribution import Multivariate
 from numbadist._registry import built_ins
-from tests.multivariate.cases import CASES, SUMMARIES, over_cases, summary
+from tests.families.multivariate.cases import CASES, SUMMARIES, over_cases, summary
 
 BATCHES = (4, 1), (2,), ()
 

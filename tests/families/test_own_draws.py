@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
 from tests.cases import has_tails, over_cases
-from tests.test_extremes import assert_all, every_valid_mix
+from tests.families.test_extremes import assert_all, every_valid_mix
 
 INF, LEAST = np.inf, np.finfo(np.float32).min
 both_precisions = pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -13,8 +13,8 @@ import numbadist as nd
 from tests import exact
 from tests.cases import CASES, has_tails, over_cases, over_points
 from tests.exact.elementary import Categorical
+from tests.families.test_accuracy import build
 from tests.sweep.reference import nudged, to_mp
-from tests.test_accuracy import build
 
 TOLERANCE, ROUNDING = 1e-10, 1e-13
 LEVELS = np.array([1e-200, 1e-12, 0.02, 0.41])

@@ -9,8 +9,8 @@ import numbadist as nd
 from tests.cases import over_points
 from tests.exact import DIGITS
 from tests.exact import continuous as exact
-from tests.test_accuracy import build, to_mp
-from tests.test_gradients import assert_derivative, derivative
+from tests.families.test_accuracy import build, to_mp
+from tests.families.test_gradients import assert_derivative, derivative
 
 INF = np.inf
 IMPLICIT = (nd.InverseGaussian, nd.VonMises, nd.TruncatedNormal)

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import numbadist as nd
-from tests.multivariate import exact
-from tests.multivariate.cases import definite
+from tests.families.multivariate import exact
+from tests.families.multivariate.cases import definite
 
 INF = np.inf
 COV = [[2.0, 0.5, -0.3], [0.5, 1.0, 0.2], [-0.3, 0.2, 0.7]]

@@ -9,7 +9,7 @@ import pytest
 
 import numbadist as nd
 
-FIXTURES = Path(__file__).with_name("fixtures")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def next_word(rng):
