@@ -1,4 +1,4 @@
-"""The multivariate laws, with the densities of tests/families/multivariate/exact.py and their entropies."""
+"""The multivariate laws in mpmath: their densities, which their own tests share, and entropies."""
 
 from mpmath import mp, mpf
 

@@ -11,9 +11,9 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist._rng.layout import BLOCK
 from numbadist._wrappers import base
 from numbadist.random import _orders
-from tests import test_generator
 from tests.faults.hostile import unchanged
 from tests.faults.subjects import over_subjects
+from tests.random import test_generator
 from tests.wrapper_cases import CASES as WRAPPERS
 
 IMPOSSIBLE = [10**17, 2**63, 10**30, (2**32, 2**32), (2**62, 4), -1]
