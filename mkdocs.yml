@@ -38,6 +38,7 @@ nav:
           - wrappers.md
           - transforms.md
           - plots.md
+          - defining.md
       - Inference:
           - gradients.md
           - fitting.md

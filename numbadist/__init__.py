@@ -5,6 +5,9 @@ from numbadist._float_mode import default_mode as _default_mode
 with _default_mode():  # modules compute constants as they load
     from numbadist import constraints, random, transforms
     from numbadist._core.distribution import Distribution
+    from numbadist._defined.check import check_family
+    from numbadist._defined.family import Family
+    from numbadist._defined.parameter import Parameter
     from numbadist._engine.cpu.threads import get_num_threads, set_num_threads
     from numbadist._families import divergences as _divergences  # noqa: F401
     from numbadist._families.continuous.beta import Beta
@@ -127,6 +130,7 @@ __all__ = [
     "Distribution",
     "ExpTransform",
     "Exponential",
+    "Family",
     "FisherSnedecor",
     "FitResult",
     "Gamma",
@@ -163,6 +167,7 @@ __all__ = [
     "Normal",
     "OneHotCategorical",
     "OneHotCategoricalStraightThrough",
+    "Parameter",
     "Pareto",
     "Poisson",
     "PositiveDefiniteTransform",
@@ -190,6 +195,7 @@ __all__ = [
     "ZeroInflated",
     "Zipf",
     "biject_to",
+    "check_family",
     "constraints",
     "default_rng",
     "from_scipy",

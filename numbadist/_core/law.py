@@ -50,6 +50,10 @@ class Law:
         exact_values: bool = False,
     ) -> None:
         self.name, self.kind, self.exact_values = name, kind, exact_values
+        self.title = name
+        """What a message calls it. Its `name` is that of its kernels."""
+        self.dear_constants = False
+        """`log_prob`'s constants take an integral, so a law in compiled code keeps them."""
         self._float32_safe, self._prepare = float32_safe, prepare
         self.formulas: dict[str, Formula] = {}
 
@@ -115,3 +119,7 @@ class Parameterization:
         )
         self.has_rows = any(domain.row for domain in self.domains)
         self.name = ".".join([law.name, *([owner] if owner else []), *self.names])
+
+
+DEFINED_FORMS: dict[str, Parameterization] = {}
+"""That of each law which this process has traced, by the law's name, which holds its digest."""

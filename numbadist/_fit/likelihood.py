@@ -82,16 +82,25 @@ class Likelihood:
             return []
 
     def value(self, params: Params) -> float:
-        """-inf if the parameters are invalid."""
-        terms = [
-            float(to_host(d.log_likelihood(part.x, part.weights)))
-            if part.side == OBSERVED
-            else self._sum(part, getattr(d, _TERMS[part.side])(part.x))
-            for part, d in self._valid_laws(params)
-        ]
+        """-inf if the parameters are invalid, or if a numerical member cannot reach them."""
+        try:
+            terms = [
+                float(to_host(d.log_likelihood(part.x, part.weights)))
+                if part.side == OBSERVED
+                else self._sum(part, getattr(d, _TERMS[part.side])(part.x))
+                for part, d in self._valid_laws(params)
+            ]
+        except ArithmeticError:
+            return -math.inf
         return _total(terms)
 
     def value_and_gradient(self, params: Params, names: list[str]) -> tuple[float, np.ndarray]:
+        try:
+            return self._value_and_gradient(params, names)
+        except ArithmeticError:
+            return -math.inf, np.zeros(len(names))
+
+    def _value_and_gradient(self, params: Params, names: list[str]) -> tuple[float, np.ndarray]:
         terms, gradient = [], np.zeros(len(names))
         for part, d in self._valid_laws(params):
             if part.side == OBSERVED:

@@ -93,11 +93,12 @@ def register_fit(family: type[Parametric], method: Method) -> None:
 
 
 def has_method(family: type) -> bool:
-    return family in _METHODS
+    return family in _METHODS or hasattr(family, "_fit_method")
 
 
 def method_of(family: type[Parametric]) -> Method:
-    return _METHODS[family]
+    """A family that a user defines is not registered, but makes its own from its formulas."""
+    return _METHODS.get(family) or family._fit_method()  # type: ignore[attr-defined]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,6 +111,8 @@ class Problem:
     """The parameters that are held. One that has a value for each row is here as its mean."""
     axes: dict[str, Axis] = dataclasses.field(default_factory=dict)
     """Intervals that are narrower than a parameter's domain."""
+    units: dict[str, float] = dataclasses.field(default_factory=dict)
+    """A large change in some parameters, where the method's one `unit` will not do for all."""
     _likelihoods: dict[str, Likelihood] = dataclasses.field(default_factory=dict)
     """Shared by the problems that `holding` makes."""
 
@@ -140,4 +143,4 @@ class Problem:
 
     def axis(self, name: str, params: Params) -> Axis:
         axis = self.axes.get(name) or Axis.of(self.domain(name))
-        return axis._replace(unit=self.method.unit(params))
+        return axis._replace(unit=self.units.get(name) or self.method.unit(params))

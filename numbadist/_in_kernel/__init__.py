@@ -13,8 +13,13 @@ from numbadist._in_kernel.events import teach_array_attributes
 from numbadist._registry import built_ins
 
 
+def teach_family(family: type[Parametric]) -> None:
+    """Make one family's constructor callable from compiled code."""
+    infer_global(family, ConstructorType(family))
+
+
 def teach_numba() -> None:
     """Make the constructor of every built-in family callable from compiled code."""
     teach_array_attributes()
     for family in built_ins(Parametric).values():
-        infer_global(family, ConstructorType(family))
+        teach_family(family)

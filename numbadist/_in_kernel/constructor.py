@@ -18,6 +18,7 @@ from numbadist._compiler.intrinsics import TypingContext, Values
 from numbadist._compiler.jit import is_cpu
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
+from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.value import DistributionType, emit_distribution, precision_of
@@ -34,10 +35,19 @@ class ConstructorType(types.Callable, types.Opaque):
         self.family = family
         super().__init__(f"numbadist.{family.__name__}")
 
+    @property
+    def key(self) -> type[Parametric]:
+        """Two classes may have one name."""
+        return self.family
+
     def get_call_type(
         self, context: TypingContext, args: Sequence[types.Type], kwargs: dict[str, types.Type]
     ) -> Signature:
         forms, name = self.family._FORMS, self.family.__name__
+        if own := self.family._overridden:
+            raise TypingError(cannot_honour(self.family, "form in compiled code", own))
+        if not str(self.family.__init__.__module__).startswith("numbadist."):
+            raise TypingError(f"{name} has an __init__ of its own: build it outside compiled code")
         if is_event := issubclass(self.family, Multivariate):
             compiled_family(forms[0].law.name)
             if not is_cpu(context):

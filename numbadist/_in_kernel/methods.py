@@ -74,7 +74,8 @@ def _known(kind: DistributionType, quantity: str, name: str, working: np.dtype) 
 
     @scalar_named(name)
     def stored(d: Any) -> Any:
-        return _fields(d)
+        params, constants = _fields(d)
+        return convert(params), constants
 
     @scalar_named(name)
     def computed(d: Any) -> Any:

@@ -19,8 +19,9 @@ from numba.extending import NativeValue, models, register_model, typeof_impl, un
 from numbadist._compiler.jit import libraries_of
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._core.elements import element
-from numbadist._core.law import Parameterization
+from numbadist._core.elements import element, shares_constants
+from numbadist._core.elements.tuples import in_double
+from numbadist._core.law import DEFINED_FORMS, Parameterization
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._core.univariate import Univariate
@@ -34,7 +35,8 @@ class DistributionType(types.Type):
     def __init__(
         self, form: Parameterization, rows: Sequence[types.Type], precision: np.dtype | None
     ) -> None:
-        self.family, self.names, self.precision = form.law.name, form.names, precision
+        self.family, self.law = form.law.title, form.law.name
+        self.names, self.precision = form.names, precision
         arrays = iter(rows)
         self.params = types.Tuple(
             [
@@ -43,14 +45,17 @@ class DistributionType(types.Type):
             ]
         )
         # Other constants are recomputed in each method, where LLVM hoists them out of loops. A
-        # row's come from a loop, which it cannot hoist.
-        count = element(form, "log_prob", F64).constants if form.has_rows else 0
+        # row's, or an integral, come from a loop, which it cannot hoist.
+        kept = shares_constants(form, "log_prob")
+        count = element(form, "log_prob", F64).constants if kept else 0
         self.constants = types.Tuple([types.float64] * count)
         fields = ", ".join(f"{n}={kind}" for n, kind in zip(form.names, self.params, strict=True))
-        super().__init__(f"{self.family}({fields}{'' if precision else ', weak'})")
+        super().__init__(f"{self.law}({fields}{'' if precision else ', weak'})")
 
     @property
     def forms(self) -> tuple[Parameterization, ...]:
+        if self.law in DEFINED_FORMS:
+            return (DEFINED_FORMS[self.law],)
         return built_ins(Parametric)[self.family]._FORMS
 
     @property
@@ -78,7 +83,9 @@ def emit_distribution(
     struct.params = params
     if kind.constants:
         prepare: Any = element(kind.form, "log_prob", F64).prepare
-        compiled = prepare.compile(context.typing_context, (kind.params,))
+        doubles = in_double(kind.params)
+        params = context.cast(builder, params, kind.params, doubles)
+        compiled = prepare.compile(context.typing_context, (doubles,))
         context.add_linking_libs(libraries_of(compiled))
         # It cannot raise, and while a Python object is being unboxed there is no caller to tell.
         _, struct.constants = context.call_internal_no_propagate(

@@ -25,6 +25,7 @@ def pages(catalogue):
     remarks = {name: f"**Support:** {support}. {notes.strip()}" for name, support, notes in rows}
     shared = {
         "distribution": _class_page("Shared methods", nd.Distribution),
+        "family": _family_base_page(),
         "generator": _class_page("Generator", nd.Generator),
         "fit-result": _class_page("FitResult", nd.FitResult),
         "functions": _functions_page(),
@@ -83,6 +84,11 @@ def _members(owner, without=(), level="##"):
 
 def _class_page(title, owner):
     return _joined(f"# {title}", *_docstring(owner), _members(owner))
+
+
+def _family_base_page():
+    guide = "[Defining a family](../defining.md) is the guide."
+    return _joined("# Family", *_docstring(nd.Family), guide, _entry("Parameter", nd.Parameter))
 
 
 def _functions_page():

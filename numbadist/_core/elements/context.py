@@ -49,13 +49,14 @@ def origin(form: Parameterization, quantity: str) -> tuple[str, Formula]:
     for name in _ORIGINS.get(quantity, (quantity.removeprefix("draw_by_"),)):
         if name in form.law.formulas:
             return name, form.law.formulas[name]
-    raise NotImplementedError(f"{form.law.name} has no {quantity}")
+    raise NotImplementedError(f"{form.law.title} has no {quantity}")
 
 
 def shares_constants(form: Parameterization, quantity: str) -> bool:
-    """Whether its constants are `log_prob`'s and take a pass over a row, so are worth keeping."""
+    """Whether its constants are `log_prob`'s and take a loop, so are worth keeping."""
     own = origin(form, quantity)[1].prepare
-    return form.has_rows and own is form.law.formulas["log_prob"].prepare
+    loops = form.has_rows or form.law.dear_constants
+    return loops and own is form.law.formulas["log_prob"].prepare
 
 
 @scalar

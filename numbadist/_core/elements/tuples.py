@@ -99,9 +99,9 @@ scaled = _product(_has_a_zero_factor)
 """Multiply each entry by a factor, where 0·inf is 0 and a NaN stays."""
 
 
-def _in_double(kind: types.Type) -> types.Type:
+def in_double(kind: types.Type) -> types.Type:
     if isinstance(kind, types.BaseTuple):
-        return types.Tuple([_in_double(part) for part in kind])
+        return types.Tuple([in_double(part) for part in kind])
     return types.float64 if isinstance(kind, types.Float) else kind
 
 
@@ -114,7 +114,7 @@ def _emit_cast(
 @intrinsic
 def doubled(typing_context: TypingContext, values: types.Type) -> Typed:
     """A tuple, perhaps of tuples, with each float in double precision."""
-    return _in_double(values)(values), _emit_cast
+    return in_double(values)(values), _emit_cast
 
 
 @intrinsic

@@ -1,0 +1,234 @@
+"""Print a family's graphs as the formulas of a law, which the engines then serve like any other."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from numbadist._compiler.jit import calls_a_routine, scalar_named
+from numbadist._core.domains import F64, Relation
+from numbadist._core.elements import origin
+from numbadist._core.law import DEFINED_FORMS, Formula, Function, Parameterization
+from numbadist._core.operations import operation
+from numbadist._defined.definition import Definition, X
+from numbadist._defined.members import Members
+from numbadist._engine.backend import Array
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_of
+from numbadist._math.primitives import NAN
+from numbadist._math.search import discrete_quantile
+from numbadist._math.tail import tail_probability
+from numbadist._numerical.integrand import MASS_SLOPE, Numbers
+from numbadist._rng.noise import UNIFORM, Noise
+from numbadist._tracing.derivatives import derivative
+from numbadist._tracing.graph import Node, Primitive, as_node, flag, in_order, variable
+from numbadist._tracing.law_nodes import TracedLaw, packed
+from numbadist._tracing.laws import QUANTILES, TAILS
+from numbadist._tracing.primitives import NONE, where
+from numbadist._tracing.printing import Outputs, flattened, hoistable, may_decline, printed
+
+_AVERAGES = "mean", "variance", "entropy"
+_UPPER, _UPSTREAM = flag("upper"), variable("upstream")
+_WHOLE = Primitive("whole", "int({})", active=NONE, number=False)
+
+
+class DefinedLaw(TracedLaw):
+    """The formulas of a `Family`."""
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition.name, int if definition.discrete else float)
+        self.title = definition.owner
+        self.definition, self._members = definition, Members(definition)
+        self.ends, self.landmarks = definition.ends, self._members.integrals.landmarks.places
+        self._numerical: dict[str, int] = {}
+        """The formulas that integrate, and how many of `_shared` are their constants."""
+        integrals, whole = self._members.integrals, self._members.whole
+        indices = range(len(definition.real_params))
+        self._shared = [whole, *(integrals.mean((MASS_SLOPE, i), whole) for i in indices)]
+        self._prepares: dict[int, Function] = {}
+        self._declare_density()
+        self._declare_tools()
+        self._declare_tails()
+        self._declare_draws()
+        self._declare_summaries()
+        self.dear_constants = "log_prob" in self._numerical
+        given = set(definition.given)
+        self.tabulated = set() if given & set(QUANTILES) else {"any_quantile", "draw"}
+        """What a single law takes from its table."""
+        if given & set(TAILS) and self.kind is int:  # its quantiles must agree with those tails
+            self.tabulated -= {"any_quantile"}
+        self.tabulated |= set() if given & set(TAILS) else {"any_tail"}
+        rule = definition.rule
+        if definition.valid.equals(True):
+            relation = None
+        else:
+            compiled = printed(f"{self.name}.valid", definition.params, definition.valid)
+            relation = Relation(rule, self._holds, compiled)
+        self.form = Parameterization(
+            self, definition.domains, relation=relation, owner=definition.owner
+        )
+        DEFINED_FORMS[self.name] = self.form
+
+    @functools.cache  # noqa: B019 (a law lasts as long as its kernels do)
+    def integrates(self, quantity: str) -> bool:
+        return origin(self.form, quantity)[0] in self._numerical
+
+    @functools.cache  # noqa: B019
+    def prepares_slowly(self, quantity: str) -> bool:
+        """Whether its constants take a series, which LLVM cannot move out of a loop."""
+        prepare = origin(self.form, quantity)[1].prepare
+        return prepare is not None and calls_a_routine(prepare)
+
+    def constants_of(self, quantity: str) -> list[int]:
+        """Those of a quantity that integrates are runs of so many of `_shared`, from its start."""
+        counts = [self._numerical[origin(self.form, quantity)[0]]]
+        return [self._numerical["log_prob"], *counts] if quantity.endswith("likelihood") else counts
+
+    def _holds(self, *params: Array) -> Array | bool:
+        """The support's kernel gives NaN for parameters that break the relation."""
+        arrays = [p for p in params if np.ndim(p)]
+        backend = backend_of(arrays[0]) if arrays else CPU
+        shape = np.broadcast_shapes(*map(np.shape, arrays))
+        low, high = backend.empty(shape, F64), backend.empty(shape, F64)
+        backend.map(operation(self.form, "support", F64, False), (*params, low, high), shape)
+        return low == low if shape else bool(low == low)
+
+    def _declare(
+        self,
+        name: str,
+        leading: Sequence[Node],
+        outputs: Outputs,
+        *,
+        prepared: bool = True,
+        noise: tuple[Noise, ...] = (),
+    ) -> list[Node]:
+        """Return its constants."""
+        params, title = self.definition.params, f"{self.name}.{name}"
+        nodes = in_order(flattened(outputs), lambda node: node.operands)
+        constants: list[Node] = []
+        prepare = None
+        if any(node.op in self._members.integrals.primitives for node in nodes):
+            # The integrals of the parameters alone are dear, and one kernel computes them for all.
+            keys = {node.key for node in nodes}
+            used = [i + 1 for i, node in enumerate(self._shared) if node.key in keys]
+            count = self._numerical[name] = max(used, default=0) * prepared
+            if constants := self._shared[:count]:
+                if count not in self._prepares:
+                    self._prepares[count] = printed(f"{self.name}.{count}", params, constants)
+                prepare = self._prepares[count]
+        elif prepared and leading:
+            constants = hoistable(outputs, frozenset(p.value for p in params))
+            prepare = printed(f"{title}.constants", params, constants) if constants else None
+        inputs = [*leading, *params, *constants]
+        function, fallback = printed(title, inputs, outputs), None
+        if name in ("log_prob", "grad_log_prob") and may_decline(outputs, constants):
+            function, fallback = printed(f"{title}.quick", inputs, outputs, quick=True), function
+        self.formulas[name] = Formula(function, prepare, fallback, None, False, noise, False)
+        return constants
+
+    def _declare_density(self) -> None:
+        members, density = self._members, self._members.log_prob()
+        self._declare("support", [], self.ends, prepared=False)
+        self._declare("log_prob", [X], density)
+        with contextlib.suppress(NotImplementedError):
+            if self.kind is float:
+                self._declare("grad_x", [X], derivative(density, X.value), prepared=False)
+            self._declare("grad_log_prob", [X], members.gradient(density, False))
+            # The gradient's first pass may decline only where that of the density does.
+            if self.formulas["log_prob"].fallback is None:
+                gradient = self.formulas["grad_log_prob"]
+                careful = gradient.fallback or gradient.function
+                self.formulas["grad_log_prob"] = gradient._replace(function=careful, fallback=None)
+
+    def _declare_tools(self) -> None:
+        """What a `Solver` works with, and the ends one at a time."""
+        members, names = self._members, ("kind", "i", "negligible", "low", "high", "unit")
+        arguments = kind, i, negligible, *limits_and_unit = [variable(name) for name in names]
+        integral = members.integrals.integral((kind, i, 0, 0, 0, negligible), *limits_and_unit)
+        self._declare("integral", arguments, integral)
+        self._declare("given_log_prob", [X], self.definition.given["log_prob"], prepared=False)
+        for name, end in zip(("low_end", "high_end"), self.ends, strict=True):
+            self._declare(name, [], end)
+        self._declare("anchors", [], members.integrals.anchors, prepared=False)
+
+    def _declare_tails(self) -> None:
+        members = self._members
+        log_tail, upper = members.tail()
+        tail = as_node(1.0), log_tail, upper
+        constants = self._declare("tail", [X], tail)
+        for name in TAILS:
+            if (given := members.given_tail(name)) is not None:
+                self._declare(name, [X], given)
+        with contextlib.suppress(NotImplementedError):
+            self._declare("grad_tail", [X], (tail, members.gradient(log_tail, True)))
+        quantile = members.quantile(X, _UPPER)
+        if self.kind is int and not set(QUANTILES) <= set(self.definition.given):
+            search = _search(self.name, self.formulas["tail"].function)
+            known = packed(*self.definition.params, *constants)
+            quantile = search(X, _UPPER, quantile, packed(*self.ends), known)
+        self._declare("quantile", [X, _UPPER], quantile)
+
+    def _declare_draws(self) -> None:
+        members, drawn = self._members, self._members.inverted(X)
+        if self.kind is int:
+            fits = abs(drawn) < 2.0**63
+            self._declare("variate", [X], (_WHOLE(where(fits, drawn, 0.0)), fits), noise=(UNIFORM,))
+            self._declare("draw", [X], _WHOLE(X), prepared=False)
+            return
+        if {"icdf", "isf"} & set(self.definition.given):
+            with contextlib.suppress(NotImplementedError):
+                velocities = members.gradient(drawn, False)
+                pulled = [where(_UPSTREAM == 0, 0.0, _UPSTREAM * v) for v in velocities]
+                self._declare("pullback", [_UPSTREAM, X], pulled, prepared=False)
+                self._declare("variate", [X], (X, as_node(True)), noise=(UNIFORM,))
+                self._declare("draw", [X], members.inside(drawn), prepared=False)
+                return
+        self._declare("variate", [X], (drawn, as_node(True)), noise=(UNIFORM,))
+        self._declare("draw", [X], members.inside(X), prepared=False)
+
+    def _declare_summaries(self) -> None:
+        members = self._members
+        for name in (*_AVERAGES, "mode"):
+            self._declare(name, [], members.summary(name))
+        self.together = [name for name in _AVERAGES if name in self._numerical]
+        """These are integrated by one kernel, as each that integrates is slow to compile."""
+        self._declare("together", [], [members.summary(name) for name in self.together])
+        if self.definition.real_params and "grad_log_prob" in self.formulas:
+            self._declare("grad_entropy", [], members.grad_entropy())
+            self._declare("fisher_information", [], members.fisher_information())
+
+
+def _search(name: str, tail: Function) -> Primitive:
+    """Settle a count from a guess, by comparing the level with the tails as they are computed."""
+    named = scalar_named(f"{name}.search")
+
+    @named
+    def rising(k: float, state: tuple[bool, Numbers]) -> float:
+        upper, known = state
+        probability = tail_probability(tail(*((k,) + known)), upper)
+        return -probability if upper else probability
+
+    least_reaching = discrete_quantile(name, rising)
+
+    @named
+    def search(p: float, upper: bool, guess: float, ends: Numbers, known: Numbers) -> float:
+        if not abs(guess) < 2.0**53:  # beyond, neighbouring counts are one float
+            return guess
+        k = least_reaching(-p if upper else p, guess, ends, (upper, known))
+        either = rising(k, (upper, known)) + rising(max(k - 1.0, ends[0]), (upper, known))
+        return k if either == either else NAN
+
+    return Primitive(f"{name}.search", search, active=NONE)
+
+
+_LAWS: dict[str, DefinedLaw] = {}
+
+
+def law_for(definition: Definition) -> DefinedLaw:
+    """Classes that define the same thing share a law, and so its kernels."""
+    if (name := definition.name) not in _LAWS:
+        _LAWS.setdefault(name, DefinedLaw(definition))
+    return _LAWS[name]
