@@ -6,7 +6,6 @@ A new format gets a new version, a migration here and a fixture in tests/fixture
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from numbadist._registry import built_in_named, is_built_in
@@ -17,8 +16,6 @@ TRANSFORM_VERSION = 1
 WRAPPER_VERSION = 1
 
 Record = dict[str, Any]
-Reduced = tuple[Callable[..., object] | tuple[object, ...] | Record | None, ...]
-"""What `__reduce__` returns."""
 
 
 def require_version(what: str, version: object, newest: int) -> None:
