@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from numbadist._tracing import primitives as p
 from numbadist._tracing.graph import Node, apply, as_node, unsupported
-from numbadist._tracing.laws import Map, SymbolicLaw, curved, exponentiated
+from numbadist._tracing.laws import Curved, Map, SymbolicLaw, exponentiated
 from numbadist._tracing.primitives import real, where
 from numbadist._tracing.surroundings import STAND_INS
 from numbadist._wrappers.transformed import TransformedDistribution
@@ -92,7 +92,7 @@ def _transformed(base_distribution: object, transforms: object) -> SymbolicLaw:
 
 def _sigmoid(law: SymbolicLaw) -> SymbolicLaw:
     always = as_node(True)
-    return curved(law, Map(p.EXPIT, p.LOGIT, lambda y: -p.LOG(y) - p.LOG1P(-y), always, always))
+    return Curved(law, Map(p.EXPIT, p.LOGIT, lambda y: -p.LOG(y) - p.LOG1P(-y), always, always))
 
 
 STAND_INS.update(

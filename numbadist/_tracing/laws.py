@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,13 +13,14 @@ import numpy as np
 from numbadist._core.elements import origin
 from numbadist._core.law import Parameterization
 from numbadist._tracing import law_nodes
-from numbadist._tracing.graph import Node, as_node, unsupported
+from numbadist._tracing.graph import Node, apply, as_node, unsupported
 from numbadist._tracing.primitives import EXP, HELD, LOG, TIMES_OR_ZERO, real, where
 
 TAILS = ("cdf", "sf", "log_cdf", "log_sf")
 QUANTILES = ("icdf", "isf")
 _MIRRORED = {"cdf": "sf", "log_cdf": "log_sf", "icdf": "isf"}
 _MIRRORED |= {b: a for a, b in _MIRRORED.items()}
+_LEAST, _MOST, _NEGLIGIBLE = sys.float_info.min, sys.float_info.max, math.log(1e-110)
 
 
 class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
@@ -152,10 +154,31 @@ class Affine(Pushforward):
         return inner * self._scale**2 if quantity == "variance" else self._map.forward(inner)
 
 
-def curved(base: SymbolicLaw, function: Map) -> Pushforward:
-    if base.discrete:
-        unsupported("arithmetic on a discrete law, other than adding a whole number")
-    return Pushforward(base, function)
+class Curved(Pushforward):
+    def __init__(self, base: SymbolicLaw, function: Map) -> None:
+        if base.discrete:
+            unsupported("arithmetic on a discrete law, other than adding a whole number")
+        super().__init__(base, function)
+
+
+class _OfMagnitude(Curved):
+    """A power or the log, which may be an ordinary number where the base's is beyond the floats."""
+
+    def at(self, quantity: str, x: Node) -> Node:
+        result, (low, high) = super().at(quantity, x), self.ends
+        if quantity in QUANTILES:
+            point = self._sided(quantity, x)
+            image = abs(self._map.forward(apply("clip", point, _LEAST, _MOST)))
+            lost = ((point < _LEAST) | (point > _MOST)) & (image > _LEAST) & (image < _MOST)
+            return where(lost & (x > 0) & (x < 1), math.nan, result)
+        point = self._map.inverse(x)
+        for edge, beyond in (_LEAST, point < _LEAST), (_MOST, point > _MOST):
+            # The density of log X at the edge stands in for the mass that lies beyond it.
+            matters = self._base.at("log_prob", as_node(edge)) + math.log(edge) > _NEGLIGIBLE
+            none = {"log_prob": -math.inf, "prob": 0.0}.get(quantity, result)
+            lost = beyond & (x > low) & (x < high) & self.valid
+            result = where(lost, where(matters, math.nan, none), result)
+        return result
 
 
 def _power(base: SymbolicLaw, k: Node) -> Pushforward:
@@ -166,15 +189,15 @@ def _power(base: SymbolicLaw, k: Node) -> Pushforward:
         k > 0,
         (base.ends[0] >= 0) & (k != 0) & np.isfinite(k),
     )
-    return curved(base, function)
+    return _OfMagnitude(base, function)
 
 
 def exponentiated(base: SymbolicLaw) -> Pushforward:
-    return curved(base, Map(EXP, LOG, lambda y: -LOG(y), _TRUE, _TRUE))
+    return Curved(base, Map(EXP, LOG, lambda y: -LOG(y), _TRUE, _TRUE))
 
 
 def _log(base: SymbolicLaw) -> Pushforward:
-    return curved(base, Map(LOG, EXP, lambda y: y, _TRUE, base.ends[0] >= 0))
+    return _OfMagnitude(base, Map(LOG, EXP, lambda y: y, _TRUE, base.ends[0] >= 0))
 
 
 _ZERO, _ONE, _TRUE = as_node(0.0), as_node(1.0), as_node(True)
