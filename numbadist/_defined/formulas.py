@@ -198,7 +198,9 @@ class DefinedLaw(TracedLaw):
         self._declare("together", [], [members.summary(name) for name in self.together])
         if self.definition.real_params and "grad_log_prob" in self.formulas:
             self._declare("grad_entropy", [], members.grad_entropy())
-            self._declare("fisher_information", [], members.fisher_information())
+            with contextlib.suppress(NotImplementedError):
+                self._declare("speed_of_ends", [], members.speed_of_ends())
+                self._declare("fisher_information", [], members.fisher_information())
 
 
 def _search(name: str, tail: Function) -> Primitive:

@@ -105,6 +105,9 @@ class Integrated(Univariate):
         return partials
 
     def _summaries(self, quantity: str) -> list[Array]:
+        needs_fixed_ends = quantity == "fisher_information" and quantity in self._law.formulas
+        if needs_fixed_ends and (to_host(super()._summaries("speed_of_ends")[0]) > 0).any():
+            self._lacks(quantity, "its support moves with a parameter")
         if quantity in self._law.together:
             results = [super()._summaries("together")[self._law.together.index(quantity)]]
         else:

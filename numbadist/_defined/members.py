@@ -172,6 +172,14 @@ class Members:
             for i in range(len(self.definition.real_params))
         ]
 
+    def speed_of_ends(self) -> Node:
+        """0 unless the support moves with a real parameter."""
+        speed = as_node(0.0)
+        for end in self.definition.ends:
+            for slope in self.gradient(end, False):
+                speed = speed + where(np.isfinite(end), abs(slope), 0.0)
+        return speed
+
     def fisher_information(self) -> list[Node]:
         indices = range(len(self.definition.real_params))
         means = [self._mean_of(SCORE_PRODUCT, i, -1.0, 0.0, -1.0) for i in indices]

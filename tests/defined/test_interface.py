@@ -337,3 +337,25 @@ def test_wrappers_as_a_distribution(build):
     x, h = x[(x > 0) & (x < 9)], 1e-6
     moved = [build(2.0, 9.0 + step).log_likelihood(x) for step in (h, -h)]
     assert_allclose(d.log_likelihood_and_grad(x)[1]["b"], (moved[0] - moved[1]) / (2 * h), 1e-5)
+
+
+class LogGamma(nd.Family):
+    concentration = nd.Parameter(nd.constraints.positive)
+
+    def _as_distribution(self):
+        return np.log(nd.Gamma(self.concentration, 1.0))
+
+
+def test_an_inner_value_beyond_the_floats_gives_no_wrong_number():
+    d, law = LogGamma(1e-3), stats.loggamma(1e-3)
+    for ours, theirs in (d.log_prob, law.logpdf), (d.cdf, law.cdf):
+        assert_allclose(ours([-1000.0, -730.0, -700.0]), [np.nan, np.nan, theirs(-700.0)], 1e-12)
+    assert_allclose(d.icdf([0.0, 0.3, 0.6]), [-np.inf, np.nan, law.ppf(0.6)], 1e-11)
+    assert d.cdf(1000.0) == 1
+    assert LogGamma(0.5).prob([-1000.0, 1000.0]).tolist() == [0, 0]
+
+
+@pytest.mark.exhaustive
+def test_a_law_of_a_law_has_a_fisher_information_if_its_support_is_fixed():
+    assert_allclose(LogGamma(2.0).fisher_information(), [[np.pi**2 / 6 - 1]], 1e-9)
+    assert_allclose(Maxwell(2.0).fisher_information(), [[6 / 4]], 1e-9)

@@ -9,6 +9,8 @@ from tests.defined.twins import TWINS
 
 LEVELS = np.array([1e-100, 1e-60, 1e-20, 1e-9, 1e-3, 0.05, 0.21, 0.4999])
 TAILS = ("cdf", "sf", "log_cdf", "log_sf")
+MOVING = ("Pareto", "Triangular")
+CONTINUOUS = [name for name, twin in TWINS.items() if twin.original.has_rsample]
 
 
 def over(names):
@@ -82,7 +84,7 @@ def test_tails_and_quantiles_of_a_batch(twin):
         assert_quantiles_agree(batch, original)
 
 
-@over([name for name in TWINS if name not in ("Normal", "Gumbel", "InverseGamma")])
+@over(TWINS)
 def test_gradients_of_the_tails(twin):
     for d, original in pairs(twin):
         x = points_of(original)
@@ -100,17 +102,27 @@ def test_summaries(twin):
         assert_allclose(d.entropy(), original.entropy(), 1e-10, 1e-10)
 
 
-@over(["Triangular", "Binomial"])
+@over(TWINS)
 def test_mode_and_gradient_of_the_entropy(twin):
     for d, original in pairs(twin):
-        assert_allclose(d.mode, original.mode, 1e-10)
+        if original.support.is_discrete:  # a whole rate gives two modes
+            assert_allclose(original.prob(d.mode), original.prob(original.mode), 1e-12)
+        else:
+            assert_allclose(d.mode, original.mode, 1e-10)
         want = original.grad_entropy()
         scale = max(map(abs, want.values()))
         for name, got in d.grad_entropy().items():
             assert_allclose(got, want[name], 1e-9, 1e-12 * scale)
 
 
-@over(["Beta"])
+@over(MOVING)
+def test_a_moving_support_has_no_fisher_information(twin):
+    for d in pairs(twin)[0]:
+        with pytest.raises(NotImplementedError, match="fisher_information"):
+            d.fisher_information()
+
+
+@over([name for name in TWINS if name not in MOVING])
 def test_fisher_information(twin):
     for d, original in pairs(twin):
         want = original.fisher_information()
@@ -118,7 +130,7 @@ def test_fisher_information(twin):
         assert_allclose(d.fisher_information() / scale, want / scale, rtol=0, atol=1e-9)
 
 
-@over(["Pareto"])
+@over(CONTINUOUS)
 def test_gradient_of_a_draw(twin):
     d, original = pairs(twin)[0]
     z, pullback = d.rsample_vjp(20, rng=0)
@@ -127,19 +139,17 @@ def test_gradient_of_a_draw(twin):
         assert_allclose(got, -(upstream * slopes[name] / slopes["value"]).sum(), 1e-9)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.exhaustive] * (name != "Gamma"))
-        for name in ("Gamma", "StudentT", "Pareto")
-    ],
-)
-def test_fit(name):
-    twin = TWINS[name]
+@over(TWINS)
+def test_fit(twin):
     x = twin.original(*twin.points[0]).sample(301, rng=0)
-    got, want = twin.family.fit(x), twin.original.fit(x)
+    fixed = {"total_count": twin.points[0][0]} if twin.original is nd.Binomial else {}
+    got, want = twin.family.fit(x, **fixed), twin.original.fit(x, **fixed)
     assert got.converged
     assert got.log_likelihood == pytest.approx(want.log_likelihood, rel=1e-10)
     assert_allclose([*got.params.values()], [*want.params.values()], 1e-6)
-    if name in ("Gamma", "StudentT"):
-        assert_allclose([*got.stderr.values()], [*want.stderr.values()], 1e-4)
+    kink = {nd.Laplace: "loc", nd.Triangular: "peak"}.get(twin.original)
+    for name, stderr in want.stderr.items():
+        if name == kink:  # the likelihood has no curvature there
+            assert np.isnan(got.stderr[name])
+        elif np.isfinite(stderr):
+            assert_allclose(got.stderr[name], stderr, 1e-4)
