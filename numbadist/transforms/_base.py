@@ -151,7 +151,7 @@ class Transform(nested.Node):
         check: Callable[[Shape], Shape],
         value: Any,
     ) -> Floats:
-        if (cached := self._cached) is not None and value is cached[0][side]:
+        if (cached := self._cached) is not None and _is_cached(value, cached[0][side]):
             with working_on(home(cached[0][1 - side])):
                 if all(np.all(now == then) for now, then in zip(*cached, strict=True)):
                     return cached[0][1 - side]
@@ -284,6 +284,12 @@ class Transform(nested.Node):
 
     def __repr__(self) -> str:
         return nested.described(self._name, self._given())
+
+
+def _is_cached(value: object, cached: object) -> bool:
+    """An array is known by its identity. A single number has none that survives a call."""
+    single = all(isinstance(v, np.ndarray | np.generic) and not v.ndim for v in (value, cached))
+    return value is cached or (single and value.dtype == cached.dtype and value == cached)  # type: ignore[attr-defined]
 
 
 def _same(a: object, b: object) -> bool:
