@@ -86,7 +86,7 @@ def transformed(p: TransformedDistribution, q: TransformedDistribution) -> Shape
     what = named(type(p), type(q))
     if p._parts != q._parts:
         raise NotImplementedError(f"{what} needs equal transforms, got {p._parts} and {q._parts}")
-    if not p._chain.bijective:
+    if not (p._is_one_to_one and q._is_one_to_one):
         raise NotImplementedError(f"{what} needs bijective transforms, got {p._parts}")
     if p._axes != q._axes:
         raise NotImplementedError(f"{what} needs base distributions with one event shape")

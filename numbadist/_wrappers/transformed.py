@@ -20,11 +20,11 @@ from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import atoms_of, is_atom
 from numbadist._wrappers.expectation import Function, expectation
+from numbadist._wrappers.folding import Folding
 from numbadist._wrappers.gradients import Break, scores, tail_scores
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
 from numbadist._wrappers.partial_draw import inner_draw
-from numbadist._wrappers.pushforward import Pushforward
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, ReshapeTransform, Transform
 
@@ -32,7 +32,7 @@ _ROUNDING = 1e-13  # of a log-Jacobian
 
 
 @built_in
-class TransformedDistribution(Pushforward):
+class TransformedDistribution(Folding):
     """The law of a draw from `base_distribution` after `transforms`, which is one or a list.
 
     The density is the base's at the inverse, over the Jacobian. A point mass, or a discrete base,
@@ -60,6 +60,11 @@ class TransformedDistribution(Pushforward):
         self._wrap(arguments, dtype, device, rng, validate_args)
 
     base_distribution = parameter("base_distribution")
+
+    def _around(self, d: Distribution, parts: list[Transform]) -> TransformedDistribution:
+        return TransformedDistribution(
+            d, parts, dtype=F64, device=self.device, validate_args=self._validated
+        )
 
     # Draws
 
@@ -135,11 +140,15 @@ class TransformedDistribution(Pushforward):
         return self._forward((self._inner.isf if upper else self._inner.icdf)(self._zeros + level))
 
     def _mean(self) -> Array:
+        if branched := self._past_a_pole:
+            return branched._mean()
         if self._is_affine:
             return self._forward(self._base_summary("mean"))
         return UnivariateWrapper._mean(self._marginals)
 
     def _spread(self) -> tuple[Array, Array]:
+        if branched := self._past_a_pole:
+            return branched._spread()
         if not self._is_affine:
             return UnivariateWrapper._spread(self._marginals)
         stddev = self._base_summary("stddev")
@@ -151,6 +160,7 @@ class TransformedDistribution(Pushforward):
         return stddev, np.ones_like(stddev)
 
     def _mode(self) -> Array:
+        self._by_branches("mode")
         if not (self._is_affine or self._is_discrete):
             self._lacks("mode", "a transform that is not affine moves the peak")
         return self._forward(self._base_summary("mode"))
@@ -163,6 +173,8 @@ class TransformedDistribution(Pushforward):
         return np.where(is_atom(self._inner, x) & (x == x), 0, self._log_jacobian(x))
 
     def _entropy(self) -> Array:
+        if branched := self._by_branches("entropy"):
+            return branched._entropy()
         inner = sum_rightmost(self._array(self._source.entropy()), self._axes)
         if self._is_discrete:
             return inner
@@ -182,6 +194,9 @@ class TransformedDistribution(Pushforward):
     # Gradients
 
     def _gradient(self, y: Array, weights: Array | None, summed: bool) -> tuple[Array, Gradient]:
+        if branched := self._by_branches("density"):
+            log_prob, gradient = branched._gradient(y, weights, summed)
+            return log_prob, self._renamed(gradient)
         values, base = self._traced(y), self._inner
         x, log_prob = values[0], self._density(y, values)
         counts = self._counted(log_prob, weights)
@@ -199,6 +214,8 @@ class TransformedDistribution(Pushforward):
         return log_prob, gradient | self._pull_inverse(values, upstream, -counts)
 
     def _grad_log_tail(self, y: Array, upper: bool) -> Gradient:
+        if branched := self._by_branches("tails"):
+            return self._renamed(branched._grad_log_tail(y, upper))
         values, x, short, past = self._tail_point(y)
         inner = tail_scores(self._inner, np.where(short | past, np.inf, x), self._rises == upper)
         gradient = prefixed("base_distribution", inner)
@@ -207,6 +224,8 @@ class TransformedDistribution(Pushforward):
         return gradient | self._pull_inverse(values, gradient["value"], None)
 
     def _breaks(self, least: float) -> list[Break]:
+        if self._branched:
+            return self._branched._breaks(least)
         found = []
         for points in super()._breaks(least):
             before, place, after = map(self._forward, points)
@@ -218,6 +237,8 @@ class TransformedDistribution(Pushforward):
         return found
 
     def _grad_entropy(self) -> Gradient:
+        if branched := self._by_branches("entropy"):
+            return self._renamed(branched._grad_entropy())
         source = self._source
         gradient = prefixed("base_distribution", source.grad_entropy())
         if self._is_discrete:

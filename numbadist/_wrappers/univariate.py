@@ -263,7 +263,7 @@ class UnivariateWrapper(Differentiable):
         return mode.astype(I64)
 
 
-def _is_circular(d: Distribution) -> bool:
+def is_circular(d: Distribution) -> bool:
     while isinstance(d, Wrapper) and not isinstance(d, Bounded):
         d = d._inner
     return d._PERIODIC
@@ -306,7 +306,7 @@ class Bounded(UnivariateWrapper):
                 exact = bound if given is None else given
                 fits = ((exact >= -(2**53)) & (exact <= 2**53)) | np.isinf(bound)
                 self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
-        if _is_circular(self._inner):
+        if is_circular(self._inner):
             self._keep_to_one_turn()
 
     def _keep_to_one_turn(self) -> None:

@@ -294,7 +294,7 @@ class AffineTransform(_Parametrised):
 
 @built_in
 class PowerTransform(_Parametrised):
-    """y = x to the power `exponent`, for a positive x."""
+    """y = x to the power `exponent`, for a positive x, or for any x if `exponent` is whole."""
 
     domain = codomain = constraints.positive
 
@@ -327,7 +327,8 @@ class PowerTransform(_Parametrised):
         return weighted(beside(x, self.exponent) - 1, 1 / x)
 
     def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
-        return {"exponent": (weighted(y, np.log(x)), 1 / beside(x, self.exponent) + np.log(x))}
+        size = np.log(abs(x))
+        return {"exponent": (weighted(y, size), 1 / beside(x, self.exponent) + size)}
 
 
 @built_in

@@ -416,8 +416,7 @@ def test_a_users_transform():
         d.grad_log_prob(8)
     folded = transformed(nd.Normal(), T.AbsTransform())
     close(folded.mean, np.sqrt(2 / np.pi), 1e-12)
-    with pytest.raises(NotImplementedError, match="log_abs_det_jacobian"):
-        folded.log_prob(1)
+    close(folded.prob(1), 2 * mp.npdf(1), 1e-14)
 
 
 def test_a_copula_has_gradients():
@@ -503,3 +502,11 @@ def test_bounds_are_copied():
     low += 1
     d.low[0] = 5
     assert d.replace().low.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_cache_knows_a_single_draw(dtype):
+    base = nd.Normal(25.0, 0.5, dtype=dtype)
+    d, x = transformed(base, T.TanhTransform(cache_size=1)), base.sample(rng=0)
+    want = base.log_prob(x) + 2 * (x - np.log(2))
+    assert abs(d.log_prob(d.sample(rng=0)) / want - 1) < 10 * np.finfo(dtype).eps

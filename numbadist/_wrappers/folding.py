@@ -1,0 +1,140 @@
+"""Transforms that meet values outside their domain: taken branch by branch, or refused."""
+
+from __future__ import annotations
+
+import contextlib
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._cached import cached_property
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F64
+from numbadist._engine.backend import Array
+from numbadist._wrappers.base import bounds_of, has_masses
+from numbadist._wrappers.branches import Power
+from numbadist._wrappers.pushforward import Pushforward
+from numbadist._wrappers.univariate import is_circular
+from numbadist.transforms import AbsTransform, PowerTransform, Transform
+
+_NO_MASS = 1e-12  # outside a domain, where rounding may have put an end of the support
+_PATH = "transforms.{}"
+
+
+class Folding(Pushforward):
+    """Draws need no care. All that traces a value back goes through `_by_branches`."""
+
+    _fold: int | None = None
+    """The place of the first power or magnitude that meets negative values."""
+    _branched: Folding | None = None
+    """The same law, with that transform taken branch by branch."""
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        for i, part in enumerate(self._parts):
+            if part.domain is constraints.real and not isinstance(part, AbsTransform):
+                continue
+            if isinstance(part, AbsTransform | PowerTransform) and self._reaches_below_zero(i):
+                return self._take_branches(i, part)
+            self._require_domain(i, part)
+
+    def _reaches_below_zero(self, i: int) -> bool:
+        """Nothing is known of the entries of a simplex, say, except that they are real."""
+        known = self._parts[i - 1].codomain if i else self._inner.support
+        while isinstance(known, constraints.independent):
+            known = known.base_constraint
+        return not known.event_dim and bool((self._ranges[F64][i][0] < 0).any())
+
+    def _around(self, d: Distribution, parts: list[Transform]) -> Folding:
+        """Another law of this kind, on the same device."""
+        raise NotImplementedError
+
+    def _require_domain(self, i: int, part: Transform, exempt: Array | bool = False) -> None:
+        if self._event_shape or self._inner.event_shape or part.domain.event_dim:
+            return
+        (low, high), (least, most) = self._ranges[F64][i], map(self._array, bounds_of(part.domain))
+        if not (((low < least) | (high > most)) & ~self._array(exempt, np.dtype(bool))).any():
+            return
+        with contextlib.suppress(NotImplementedError):
+            before = self._around(self._inner, self._uncached[:i])
+            mass = before.cdf(before._before(least)) + before.sf(most)
+            rule = f"the mass outside the domain of {part!r} must be 0"
+            self._require(rule, ~(mass > _NO_MASS) | exempt, mass=mass)
+
+    def _take_branches(self, i: int, part: AbsTransform | PowerTransform) -> None:
+        self._fold, exponent = i, getattr(part, "exponent", None)
+        if exponent is not None:
+            self._require_domain(i, part, whole := self._array(exponent) % 1 == 0)
+            if not whole.any():  # the negative values have no mass to speak of
+                self._fold = None
+                return
+        base = self._inner
+        if self._event_shape or base.event_shape or has_masses(base) or is_circular(base):
+            return
+        before, after = self._around(base, self._uncached[:i]), self._uncached[i + 1 :]
+        arguments = {"d": before, "exponent": exponent}
+        power = Power._assemble(
+            arguments, dtype=F64, device=self.device, rng=None, validate_args=False
+        )
+        self._branched = self._around(power, after)
+        self._invalid = self._invalid or self._branched._invalid
+
+    @property
+    def _power(self) -> Power | None:
+        return None if self._branched is None else self._branched._inner  # type: ignore[return-value]
+
+    @property
+    def _past_a_pole(self) -> Folding | None:
+        """`_branched`, if the base's quantiles would not show a moment's divergence."""
+        return self._branched if self._power is not None and self._power.has_pole else None
+
+    @property
+    def _is_one_to_one(self) -> bool:
+        if self._branched is None or self._power is None:
+            return self._chain.bijective and self._fold is None
+        return self._chain.bijective and self._power.is_one_to_one and self._branched._is_one_to_one
+
+    def _by_branches(self, quantity: str) -> Folding | None:
+        if self._fold is not None and self._branched is None:
+            name = self._parts[self._fold]._name
+            self._lacks(quantity, f"{name} of negative values needs a continuous law on the line")
+        return self._branched
+
+    def _renamed(self, gradient: Gradient) -> Gradient:
+        """From the keys of `_branched` to this law's."""
+        i, inner = self._fold or 0, "base_distribution.d."
+        ours = ["base_distribution", *self._paths]
+        theirs = [
+            *(inner + name for name in ["base_distribution", *map(_PATH.format, range(i))]),
+            "base_distribution",
+            *map(_PATH.format, range(len(self._paths) - i - 1)),
+        ]
+        renamed = {}
+        for name, g in gradient.items():
+            pairs = zip(theirs, ours, strict=True)
+            old, new = next((pair for pair in pairs if name.startswith(pair[0] + ".")), ("", ""))
+            renamed[new + name.removeprefix(old)] = g
+        return renamed
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        return self._ranges[F64][-1] if self._branched is None else self._branched._bounds
+
+    def _support_set(self) -> constraints.Constraint:
+        return super()._support_set() if self._branched is None else self._interval(*self._bounds)
+
+    def _log_prob(self, y: Array) -> Array:
+        if branched := self._by_branches("density"):
+            return branched._log_prob(y)
+        return super()._log_prob(y)
+
+    def _tail(self, y: Array, upper: bool, prefix: str) -> Array:
+        if branched := self._by_branches("tails"):
+            return branched._tail(y, upper, prefix)
+        return super()._tail(y, upper, prefix)
+
+    def _quantile(self, level: Array, upper: bool) -> Array:
+        if branched := self._by_branches("quantiles"):
+            return branched._quantile(level, upper)
+        return super()._quantile(level, upper)
