@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 import numbadist.constraints as constraints
 from numbadist._core import overrides
+from numbadist._core.arithmetic import Arithmetic
 from numbadist._core.arrays import ShapeLike, as_shape, broadcast
 from numbadist._core.calls import Calls
 from numbadist._core.deferral import extension, lazily
@@ -39,7 +40,7 @@ Chunks: TypeAlias = int | str | Sequence[object] | Mapping[int, object] | None
 PlotKind: TypeAlias = Literal["pdf", "cdf", "sf", "qq"]
 
 
-class Distribution(Calls, ForeignNames):
+class Distribution(Calls, Arithmetic, ForeignNames):
     """The base class of every distribution. The built-in ones are immutable.
 
     Each of their constructors takes these keywords after its parameters.
@@ -53,6 +54,9 @@ class Distribution(Calls, ForeignNames):
         None, a seed, a `numbadist.Generator` or a NumPy generator. None is the default generator.
     validate_args
         If False, the parameters are neither checked nor copied, and invalid ones give NaN.
+
+    Arithmetic with numbers, such as `2 * d + 1` or `np.exp(d)`, gives the law of that function
+    of a draw.
 
     A subclass may be written as for torch: call this constructor, and define `log_prob`, `sample`
     and so on over arrays. For compiled speed, gradients and `fit`, extend `Family` instead.

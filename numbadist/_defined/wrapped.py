@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from numbadist._tracing import primitives as p
 from numbadist._tracing.graph import Node, apply, as_node, unsupported
-from numbadist._tracing.laws import Curved, Map, SymbolicLaw, exponentiated
+from numbadist._tracing.laws import Curved, Map, SymbolicLaw
 from numbadist._tracing.primitives import real, where
 from numbadist._tracing.surroundings import STAND_INS
 from numbadist._wrappers.transformed import TransformedDistribution
@@ -102,7 +102,7 @@ STAND_INS.update(
         TransformedDistribution: _transformed,
         AffineTransform: lambda loc, scale: _Transform(lambda law: law * scale + loc),
         PowerTransform: lambda exponent: _Transform(lambda law: law**exponent),
-        ExpTransform: lambda: _Transform(exponentiated),
+        ExpTransform: lambda: _Transform(SymbolicLaw._exp),
         SigmoidTransform: lambda: _Transform(_sigmoid),
     }
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbadist._core.arithmetic import RULES
 from numbadist._core.elements import origin
 from numbadist._core.law import Parameterization
 from numbadist._tracing import law_nodes
@@ -60,6 +61,29 @@ class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
             unsupported(f"the function {ufunc.__name__} on a law")
         others = [real(operand) for operand in inputs if operand is not self]
         return _ARITHMETIC[ufunc.__name__, laws.index(True)](self, *others)
+
+    def _affine(self, scale: Node | float, shift: Node | float) -> SymbolicLaw:
+        return Affine(self, real(scale), real(shift))
+
+    def _power(self, exponent: Node | float) -> SymbolicLaw:
+        k = real(exponent)
+        function = Map(
+            lambda x: x**k,
+            lambda y: y ** (1 / k),
+            lambda y: TIMES_OR_ZERO(1 / k - 1, LOG(y)) - LOG(abs(k)),
+            k > 0,
+            (self.ends[0] >= 0) & (k != 0) & np.isfinite(k),
+        )
+        return _OfMagnitude(self, function)
+
+    def _magnitude(self) -> SymbolicLaw:
+        unsupported("the function absolute on a law")
+
+    def _exp(self) -> SymbolicLaw:
+        return Curved(self, Map(EXP, LOG, lambda y: -LOG(y), _TRUE, _TRUE))
+
+    def _log(self) -> SymbolicLaw:
+        return _OfMagnitude(self, Map(LOG, EXP, lambda y: y, _TRUE, self.ends[0] >= 0))
 
 
 class KnownLaw(SymbolicLaw):
@@ -181,41 +205,5 @@ class _OfMagnitude(Curved):
         return result
 
 
-def _power(base: SymbolicLaw, k: Node) -> Pushforward:
-    function = Map(
-        lambda x: x**k,
-        lambda y: y ** (1 / k),
-        lambda y: TIMES_OR_ZERO(1 / k - 1, LOG(y)) - LOG(abs(k)),
-        k > 0,
-        (base.ends[0] >= 0) & (k != 0) & np.isfinite(k),
-    )
-    return _OfMagnitude(base, function)
-
-
-def exponentiated(base: SymbolicLaw) -> Pushforward:
-    return Curved(base, Map(EXP, LOG, lambda y: -LOG(y), _TRUE, _TRUE))
-
-
-def _log(base: SymbolicLaw) -> Pushforward:
-    return _OfMagnitude(base, Map(LOG, EXP, lambda y: y, _TRUE, base.ends[0] >= 0))
-
-
-_ZERO, _ONE, _TRUE = as_node(0.0), as_node(1.0), as_node(True)
-# By the name of a ufunc, and the place of the law among its arguments.
-_ARITHMETIC: dict[tuple[str, int], Callable[..., SymbolicLaw]] = {
-    **dict.fromkeys([("add", 0), ("add", 1)], lambda d, b: Affine(d, _ONE, b)),
-    **dict.fromkeys([("multiply", 0), ("multiply", 1)], lambda d, a: Affine(d, a, _ZERO)),
-    ("subtract", 0): lambda d, b: Affine(d, _ONE, -b),
-    ("subtract", 1): lambda d, b: Affine(d, -_ONE, b),
-    ("negative", 0): lambda d: Affine(d, -_ONE, _ZERO),
-    ("positive", 0): lambda d: d,
-    ("divide", 0): lambda d, a: Affine(d, 1 / a, _ZERO),
-    ("divide", 1): lambda d, a: Affine(_power(d, -_ONE), a, _ZERO),
-    ("reciprocal", 0): lambda d: _power(d, -_ONE),
-    ("power", 0): _power,
-    ("power", 1): lambda d, a: exponentiated(Affine(d, LOG(a), _ZERO)),
-    ("sqrt", 0): lambda d: _power(d, as_node(0.5)),
-    ("square", 0): lambda d: _power(d, as_node(2.0)),
-    ("exp", 0): exponentiated,
-    ("log", 0): _log,
-}
+_TRUE = as_node(True)
+_ARITHMETIC = RULES | {("power", 1): lambda d, a: d._affine(LOG(a), 0)._exp()}
