@@ -72,7 +72,7 @@ def test_every_family(subject):
         for name in "mean", "stddev", "probs", "logits", "covariance_matrix":
             with contextlib.suppress(AttributeError, NotImplementedError):
                 results.append(getattr(d, name))
-        return results
+        return [r for r in results if not callable(r)]  # Normal.probs is a method
 
     assert_same_in_every_mode(call)
 
