@@ -473,3 +473,8 @@ def _renamed_shape(shape: ShapeLike, sample_shape: ShapeLike) -> ShapeLike:
     if as_shape(shape):
         raise TypeError("sample_shape is another name for shape: give one of them")
     return sample_shape
+
+
+def paddles_probs(self: Distribution, x: Value = None, **options: Out | Value) -> Floats:
+    """Paddle's name for `prob`."""
+    return self.prob(x, **options)  # type: ignore[arg-type]

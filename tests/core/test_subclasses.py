@@ -216,3 +216,11 @@ def test_flags_can_be_read_from_the_class():
             assert family.has_rsample is (family._FORMS[0].law.kind is not int), name
             assert isinstance(family.has_enumerate_support, bool), name
     assert (nd.Bernoulli.has_enumerate_support, nd.Poisson.has_enumerate_support) == (True, False)
+
+
+def test_paddles_name_follows_an_override():
+    class Doubled(nd.Normal):
+        def log_prob(self, value):
+            return super().log_prob(value) + np.log(2)
+
+    assert np.isclose(Doubled().probs(0.3), 2 * nd.Normal().probs(value=0.3))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
-from numbadist._core.distribution import Distribution
+from numbadist._core.distribution import paddles_probs
 from numbadist._core.domains import POSITIVE, REAL
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -57,7 +57,7 @@ class Normal(Univariate):
     scale: Parameter = Parameter(POSITIVE, default=1.0, typical=2.0)
     support = constraints.real
 
-    probs = Distribution.prob  # Paddle's name
+    probs = paddles_probs
 
 
 @LAW.formula_with(noise=(NORMAL,))

@@ -8,7 +8,7 @@ from typing import Any
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Between, Parameter
-from numbadist._core.distribution import Distribution
+from numbadist._core.distribution import paddles_probs
 from numbadist._core.domains import LARGEST, MODERATE, Relation
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.family import family
@@ -50,7 +50,7 @@ class Uniform(Univariate):
     high: Parameter = Parameter(MODERATE, constraint=constraints.dependent, typical=2.0)
     support = Between("low", "high")
 
-    probs = Distribution.prob  # Paddle's name
+    probs = paddles_probs
 
 
 @LAW.formula
