@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import F32, F64
-from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
@@ -34,8 +34,8 @@ def working_on(backend: Backend) -> Iterator[None]:
 
 def beside(model: Array, value: Any, dtype: DTypeLike | None = None) -> Array:
     """A number or an array, on the device of `model` and by default in its dtype."""
-    array = value if hasattr(value, "__cuda_array_interface__") else np.asarray(value)
-    return cast(home(model).put(array), dtype or model.dtype)
+    elsewhere = hasattr(value, "__cuda_array_interface__") or isinstance(value, StandIn)
+    return cast(home(model).put(value if elsewhere else np.asarray(value)), dtype or model.dtype)
 
 
 def elementwise(function: Callable[..., Numbers]) -> Callable[..., Any]:

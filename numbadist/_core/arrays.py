@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from numbadist._core.domains import F32, F64, dtype_of
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.devices import backend_of
 from numbadist._masked import refuse_masks
 
@@ -33,7 +33,7 @@ def as_array(value: object, what: str, kind: type = float) -> tuple[Array, np.dt
         array = value
     elif type(value) in _WEAK:
         array = np.asarray(value)
-    elif hasattr(value, "__cuda_array_interface__"):
+    elif hasattr(value, "__cuda_array_interface__") or isinstance(value, StandIn):
         array = backend_of(value).put(value)
     else:
         array = _unmasked(value, what)

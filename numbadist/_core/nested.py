@@ -18,7 +18,7 @@ from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.labels import Labels, labels_of
 from numbadist._core.parametric import brief
-from numbadist._engine.backend import Backend
+from numbadist._engine.backend import Backend, StandIn
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
@@ -77,8 +77,8 @@ def labels_within(value: object, path: str) -> Labels:
 
 
 def fault(rule: str, good: ArrayLike, **values: ArrayLike) -> str | None:
-    """None if all is `good`. Otherwise the rule, with the values at its first breach."""
-    if np.all(good):
+    """The rule, with the values at its first breach. None if none is known."""
+    if isinstance(good, StandIn) or np.all(good):
         return None
     good = np.asarray(to_host(good))
     index = tuple(map(int, np.unravel_index(good.argmin(), good.shape)))

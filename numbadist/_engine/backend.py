@@ -28,6 +28,12 @@ class CudaArray(Protocol):
     def __cuda_array_interface__(self) -> Mapping[str, object]: ...
 
 
+class StandIn:
+    """What takes an array's place, with a device of its own but no values."""
+
+    backend: Backend
+
+
 class Backend(Protocol):
     name: str
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist._compiler.jit import scalar
-from numbadist._engine.backend import Array
+from numbadist._engine.backend import Array, StandIn
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Operation, Slot
 
@@ -29,7 +29,7 @@ def _copy_through(dtype: np.dtype) -> Operation:
 
 
 def _on_gpu(array: object) -> bool:
-    return not isinstance(array, np.ndarray | np.generic | int | float | complex)
+    return not isinstance(array, np.ndarray | np.generic | int | float | complex | StandIn)
 
 
 def _cupy_would_flush(source: np.dtype, target: np.dtype) -> bool:

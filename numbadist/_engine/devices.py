@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from numbadist._engine.backend import Array, Backend, CudaArray
+from numbadist._engine.backend import Array, Backend, CudaArray, StandIn
 from numbadist._engine.cpu.backend import CPU
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ Device: TypeAlias = str | DeviceObject | None
 """None for the default, "cpu", "cuda", "cuda:1", or an object that prints as one of those."""
 Out: TypeAlias = np.ndarray | CudaArray | None
 """A NumPy array or any array on a GPU, to hold the result."""
+STAND_IN_DEVICES: dict[str, Backend] = {}
 
 
 @functools.cache
@@ -53,6 +54,8 @@ def backend_named(device: Device) -> Backend:
     name = str(device)
     if name == "cpu":
         return CPU
+    if name in STAND_IN_DEVICES:
+        return STAND_IN_DEVICES[name]
     if name == "cuda":
         return _gpu(runtime(), runtime().current_device())
     if not (match := re.fullmatch(r"cuda:(\d+)", name)):
@@ -63,7 +66,11 @@ def backend_named(device: Device) -> Backend:
 
 def backend_of(array: Array | CudaArray) -> Backend:
     """Where a NumPy array, or any object with `__cuda_array_interface__`, lives."""
-    return CPU if isinstance(array, np.ndarray) else _gpu(runtime(), runtime().device_of(array))
+    if isinstance(array, np.ndarray):
+        return CPU
+    return (
+        array.backend if isinstance(array, StandIn) else _gpu(runtime(), runtime().device_of(array))
+    )
 
 
 def to_host(value: Any) -> Any:

@@ -73,12 +73,12 @@ def _power(base: Node, exponent: Node) -> Node:
 
 @_named("maximum")
 def _maximum(a: Node, b: Node) -> Node:
-    return where(p.CROSSES(a, b) | (b != b), b, a)
+    return a if b.equals(-math.inf) else where(p.CROSSES(a, b) | (b != b), b, a)
 
 
 @_named("minimum")
 def _minimum(a: Node, b: Node) -> Node:
-    return where(p.CROSSES(b, a) | (b != b), b, a)
+    return a if b.equals(math.inf) else where(p.CROSSES(b, a) | (b != b), b, a)
 
 
 @_named("sign")
@@ -131,9 +131,14 @@ define("full_like", lambda a, value: value)
 
 # Tests
 
-define("less", p.LESS)
+
+@_named("less")
+def _less(a: Node, b: Node) -> Node:
+    return as_node(False) if a.equals(math.inf) or b.equals(-math.inf) else p.LESS(a, b)
+
+
 define("less_equal", p.AT_MOST)
-define("greater", lambda a, b: p.LESS(b, a))
+define("greater", lambda a, b: _less(b, a))
 define("greater_equal", lambda a, b: p.AT_MOST(b, a))
 define("equal", p.EQUAL)
 define("not_equal", lambda a, b: p.NOT(p.EQUAL(a, b)))
@@ -149,12 +154,20 @@ def _condition(value: object) -> Node:
 
 
 def _both(a: Node, b: Node) -> Node:
-    return b if a.equals(True) else a if b.equals(True) else p.BOTH(a, b)
+    if a.equals(True) or b.equals(False):
+        return b
+    return a if b.equals(True) or a.equals(False) else p.BOTH(a, b)
+
+
+def _either(a: Node, b: Node) -> Node:
+    if a.equals(False) or b.equals(True):
+        return b
+    return a if b.equals(False) or a.equals(True) else p.EITHER(a, b)
 
 
 for _logical, _bitwise, _function in (
     ("logical_and", "bitwise_and", _both),
-    ("logical_or", "bitwise_or", p.EITHER),
+    ("logical_or", "bitwise_or", _either),
     ("logical_xor", "bitwise_xor", lambda a, b: p.NOT(p.EQUAL(a, b))),
     ("logical_not", "invert", p.NOT),
 ):

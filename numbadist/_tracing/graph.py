@@ -53,6 +53,8 @@ class Primitive:
 
 
 CONSTANT, VARIABLE, FLAG = Primitive("constant"), Primitive("variable"), Primitive("flag")
+HANDLE = Primitive("handle", number=False)
+"""A variable that is no number, such as a stream."""
 
 
 def unsupported(what: str) -> NoReturn:
@@ -67,7 +69,7 @@ class Node(np.lib.mixins.NDArrayOperatorsMixin):
         text = " ".join([op.name, repr(value), *(arg.key for arg in args)])
         self.key: str = hashlib.sha256(text.encode()).hexdigest()[:32]
         self.boolean: bool = op.boolean or op is FLAG or type(value) is bool
-        own = [value] if op is VARIABLE or op is FLAG else []
+        own = [value] if op in (VARIABLE, FLAG, HANDLE) else []
         self.variables: frozenset[str] = frozenset(own).union(*(arg.variables for arg in args))
 
     @property

@@ -36,6 +36,7 @@ def _whole(x: float) -> int:
 
 
 _TRUNCATED = Primitive("int64", _whole, active=NONE, number=False)
+as_float = Primitive("as_float", "float64({})", active=NONE)
 
 
 def _ones(group: Node, *entries: Node) -> list[float]:
@@ -79,7 +80,8 @@ def _passes(form: Parameterization, quantity: str) -> tuple[Function, Function |
 
 @functools.cache
 def _outputs_primitive(form: Parameterization, quantity: str) -> Primitive:
-    return Primitive(f"{form.name}.{quantity}.outputs", _passes(form, quantity)[0], number=False)
+    careful, quick = _passes(form, quantity)
+    return Primitive(f"{form.name}.{quantity}.outputs", careful, number=False, quick=quick)
 
 
 @functools.cache

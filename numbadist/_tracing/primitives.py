@@ -47,7 +47,7 @@ def real(value: object) -> Node:
 def where(condition: object, if_true: object, if_false: object) -> Node:
     test, a, b = truth(condition), as_node(if_true), as_node(if_false)
     if a.boolean and b.boolean:
-        return a if a.key == b.key else EITHER(BOTH(test, a), BOTH(NOT(test), b))
+        return a if a.key == b.key else (test & a) | (~test & b)
     if test.op is CONSTANT:
         return real(a if test.value else b)
     return a if a.key == b.key else WHERE(test, real(a), real(b))

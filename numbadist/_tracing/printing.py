@@ -10,7 +10,7 @@ import numpy as np
 from numbadist._compiler.jit import routine, scalar
 from numbadist._core.law import Function
 from numbadist._math.primitives import where
-from numbadist._tracing.graph import CONSTANT, FLAG, Node, in_order
+from numbadist._tracing.graph import CONSTANT, Node, in_order
 
 Outputs = Node | Sequence["Outputs"]
 """A node, or tuples of them to any depth."""
@@ -73,7 +73,7 @@ def printed(
     for i, given in enumerate(inputs):
         for j, node in enumerate(flattened(given)):
             source = f"a{i}" if isinstance(given, Node) else f"a{i}[{j}]"
-            assign(node, source if node.op is FLAG else f"float64({source})")
+            assign(node, f"float64({source})" if node.op.number and not node.boolean else source)
     for node in _needed(outputs, flattened(inputs)):
         if node.op is CONSTANT:
             labels[node.key] = _literal(node.value)
@@ -86,7 +86,8 @@ def printed(
             namespace[callee := f"f{len(lines)}"] = code
             assign(node, f"{callee}({', '.join(arguments)})")
         if code is node.op.quick:
-            declined.append(f"({labels[node.key]} != {labels[node.key]})")
+            result = labels[node.key] + ("" if node.op.number else "[0]")
+            declined.append(f"({result} != {result})")
     if declined:  # a comparison would otherwise swallow the NaN
         first = flattened(outputs)[0]
         assign(first, f"where({' | '.join(declined)}, NAN, {labels[first.key]})")

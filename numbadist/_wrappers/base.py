@@ -163,6 +163,10 @@ class Wrapper(Distribution):
         """Where a law that has a density also has point masses. NaN stands for none."""
         return []
 
+    def _facts(self) -> tuple[tuple[str, object], ...]:
+        """Cached attributes that follow from the parameters' values, for a trace to assume."""
+        return ()
+
     @property
     def support(self) -> constraints.Constraint:
         self._require_values("support")

@@ -1,0 +1,202 @@
+"""How a law or a transform is put together, apart from the values of its parameters.
+
+All that have one structure share one trace, and so its kernels.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from numbadist._core.arrays import PRECISIONS, compact
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32, I64
+from numbadist._core.law import Parameterization
+from numbadist._core.overrides import DRAWS
+from numbadist._core.univariate import Univariate
+from numbadist._engine.backend import Array, Operand, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.devices import backend_of
+from numbadist._tracing.arrays import TRACER, from_nodes
+from numbadist._tracing.graph import Node
+from numbadist._tracing.law_nodes import parameter
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.traced_family import TracedFamily
+from numbadist.transforms._base import Transform, _InverseTransform
+
+MOST_COMPONENTS = 16
+"""Each component of a mixture is written out in its kernel."""
+_SETTINGS = ("event_dim", "reinterpreted_batch_ndims")
+
+
+class Untraceable(TypeError):
+    """It says which part has no formulas."""
+
+
+class Number(NamedTuple):
+    """One parameter, or one for each component of a mixture."""
+
+    precision: np.dtype | None = None
+    shape: Shape = ()
+
+
+class Setting(NamedTuple):
+    value: object
+
+
+class Sequence(NamedTuple):
+    items: tuple[Structure, ...]
+
+
+class Family(NamedTuple):
+    family: type[Univariate]
+    form: Parameterization
+    precision: np.dtype | None
+    shapes: tuple[Shape, ...]
+
+
+class Made(NamedTuple):
+    """A wrapper or a transform. `facts` are attributes that spare its formulas some cases."""
+
+    kind: type
+    arguments: tuple[tuple[str, Structure], ...]
+    precision: np.dtype | None = None
+    facts: tuple[tuple[str, object], ...] = ()
+
+
+Structure: TypeAlias = Number | Setting | Sequence | Family | Made
+Values: TypeAlias = tuple[Operand, ...]
+
+
+def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:
+    """The structure, and the parameters in its order. The last `axes` are those of components."""
+    if type(value) is float:
+        return Number(), (value,)
+    if value is None:
+        return Setting(None), ()
+    if isinstance(value, Distribution):
+        return _of_a_law(value, axes)
+    if isinstance(value, Transform):
+        return _of_a_transform(value, axes)
+    if isinstance(value, list):
+        parts = [structure_of(item, axes) for item in value]
+        return Sequence(tuple([s for s, _ in parts])), sum([v for _, v in parts], ())
+    shape, values = _entries(value, axes)
+    return Number(PRECISIONS[value.dtype] if hasattr(value, "dtype") else None, shape), values
+
+
+def _entries(value: Any, axes: int) -> tuple[Shape, Values]:
+    if isinstance(value, int | float):
+        return (), (float(value),)
+    shape = value.shape[max(value.ndim - axes, 0) :]
+    if not 0 < math.prod(shape) <= MOST_COMPONENTS:
+        raise Untraceable(f"a mixture of more than {MOST_COMPONENTS} components")
+    if value.ndim <= axes and backend_of(np.asarray(value) if np.isscalar(value) else value) is CPU:
+        return shape, tuple(map(float, value.ravel().tolist()))
+    return shape, tuple(value[(..., *index)] for index in np.ndindex(shape))
+
+
+def _of_arguments(
+    owner: Wrapper | Transform, arguments: dict[str, Any], axes: int
+) -> tuple[tuple[tuple[str, Structure], ...], Values]:
+    structures: list[tuple[str, Structure]] = []
+    values: Values = ()
+    for name, value in arguments.items():
+        if name in _SETTINGS:
+            structures.append((name, Setting(value)))
+            continue
+        own = owner._inner_axes(name) if isinstance(owner, Wrapper) else 0
+        structure, found = structure_of(value, axes + own)
+        structures.append((name, structure))
+        values += found
+    return tuple(structures), values
+
+
+def _of_a_law(d: Distribution, axes: int) -> tuple[Structure, Values]:
+    name = type(d).__name__
+    if d._overridden or not d._HAS_FORMULAS:
+        own = sorted(d._overridden - DRAWS or d._overridden) or ["law"]
+        raise Untraceable(f"{name}, whose own {own[0]} is written for arrays")
+    if d._lazy or d._event_shape or d._kind is complex:
+        raise Untraceable(f"a {name} of {'Dask arrays' if d._lazy else 'more than one number'}")
+    if isinstance(d, Wrapper):
+        arguments, values = _of_arguments(d, d._arguments, axes)
+        return Made(type(d), arguments, d._precision, d._facts()), values
+    assert isinstance(d, Univariate)
+    shapes, values = [], ()
+    for p, domain in zip(d._params, d._form.domains, strict=True):
+        if domain.kind is int and not _is_exact(p):
+            raise Untraceable(f"a {name} with an integer parameter beyond 2**53")
+        shape, found = _entries(p, axes + domain.row)
+        shapes.append(shape)
+        values += found
+    return Family(type(d), d._form, d._precision, tuple(shapes)), values
+
+
+def _is_exact(whole: Array | int) -> bool:
+    if isinstance(whole, int):
+        return abs(whole) <= 2**53
+    with backend_of(whole).selected():
+        return not whole.size or max(-int(compact(whole).min()), int(compact(whole).max())) <= 2**53
+
+
+def _of_a_transform(t: Transform, axes: int) -> tuple[Structure, Values]:
+    if not (t._is_ours or type(t) is _InverseTransform):
+        raise Untraceable(f"{t._name}, which is written for arrays")
+    if t._cache_size or t.domain.event_dim or t.codomain.event_dim or hasattr(t, "dim"):
+        what = "has a cache" if t._cache_size else "takes more than one number"
+        raise Untraceable(f"this {t._name}, which {what}")
+    arguments, values = _of_arguments(t, t._given(), axes)
+    return Made(type(t), arguments), values
+
+
+class Traced(NamedTuple):
+    """An object whose parameters are symbols."""
+
+    value: Any
+    variables: list[Node]
+    """In the order of `structure_of`'s values. Each is named by its path."""
+    shapes: dict[str, Shape]
+    """For the path of each parameter, the shape of its entries."""
+    whole: set[str]
+    """The paths of the parameters that are integers."""
+
+
+def on_symbols(structure: Structure) -> Traced:
+    found = Traced(None, [], {}, set())
+
+    def numbers(path: str, shape: Shape, precision: np.dtype | None) -> Array:
+        """An integer dtype sets no precision, which is what a Python number needs."""
+        found.shapes[path] = shape
+        indices = itertools.product(*map(range, shape))
+        nodes = [parameter(".".join([path, *map(str, index)])) for index in indices]
+        found.variables.extend(nodes)
+        array = from_nodes(nodes, shape, I64 if precision is None else np.dtype(float))
+        return array.astype(F32) if precision is F32 else array
+
+    def build(part: Structure, path: str) -> Any:
+        within = f"{path}." if path else ""
+        if isinstance(part, Setting):
+            return part.value
+        if isinstance(part, Number):
+            return numbers(path, part.shape, part.precision)
+        if isinstance(part, Sequence):
+            return [build(item, f"{within}{i}") for i, item in enumerate(part.items)]
+        if isinstance(part, Family):
+            form, params = part.form, {}
+            for name, domain, shape in zip(form.names, form.domains, part.shapes, strict=True):
+                params[name] = numbers(within + name, shape, None)
+                found.whole.update([within + name] if domain.kind is int else [])
+            return TracedFamily(part.family, form, params, part.precision)
+        arguments = {name: build(item, within + name) for name, item in part.arguments}
+        if not issubclass(part.kind, Wrapper):
+            return part.kind(**arguments)
+        d = part.kind.__new__(part.kind)
+        vars(d).update(part.facts)
+        d._wrap(arguments, part.precision, TRACER.name, None, False)
+        return d
+
+    return found._replace(value=build(structure, ""))
