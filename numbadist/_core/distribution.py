@@ -17,6 +17,7 @@ from numbadist._core.arrays import ShapeLike, as_shape, broadcast
 from numbadist._core.calls import Calls
 from numbadist._core.deferral import extension, lazily
 from numbadist._core.foreign_names import ForeignNames
+from numbadist._core.indexing import Index, indexed
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Backend, Shape
 from numbadist._engine.cpu.backend import CPU
@@ -389,6 +390,14 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         given = self._given()
         changes = lazily().expanded(self, shape) if self._lazy else self._expanded(shape)
         return self._copy(given | changes)
+
+    def __getitem__(self, index: Index) -> Self:
+        """The batch, indexed as an array of shape `batch_shape` would be."""
+        return indexed(self, index)
+
+    # A law is one object, not a sequence. Python would otherwise iterate by index, and a law with
+    # no batch would pass for an empty list.
+    __iter__ = None
 
     def astype(self, dtype: DTypeLike) -> Self:
         """A copy with the given `dtype`."""
