@@ -181,7 +181,7 @@ def digamma_gap_excess(a: float, d: float) -> float:
 
 
 @scalar
-def _log_gamma_entropy(a: float) -> float:
+def log_gamma_entropy(a: float) -> float:
     """log Γ(a) + a - a·ψ(a), the entropy of the log of a gamma variate."""
     large = LOG_SQRT_2PI - 0.5 * log(a) + stirling_error(a) - a * digamma_parts(a)[1]
     return where(a < STIRLING_FROM, log_gamma(a) + a - a * digamma(a), large)
@@ -190,8 +190,8 @@ def _log_gamma_entropy(a: float) -> float:
 @scalar
 def log_odds_entropy(a: float, b: float) -> float:
     """The entropy of log(x/y), for x from the beta law."""
-    return _log_gamma_entropy(minimum(a, b)) + (
-        _log_gamma_entropy(maximum(a, b)) - _log_gamma_entropy(a + b)
+    return log_gamma_entropy(minimum(a, b)) + (
+        log_gamma_entropy(maximum(a, b)) - log_gamma_entropy(a + b)
     )
 
 

@@ -12,6 +12,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._families.continuous.logit_of_beta import beta_images
 from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -180,6 +181,9 @@ def grad_entropy(a: float, b: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, b: float) -> tuple[float, float, float]:
     return trigamma_gap(a, b), -trigamma(a + b), trigamma_gap(b, a)
+
+
+Beta._IMAGES = beta_images(Beta)
 
 
 # Fitting

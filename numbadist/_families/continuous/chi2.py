@@ -18,6 +18,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma import Gamma, GammaExpectations, inverse_digamma
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._families.continuous.log_of_gamma import GammaArguments, gamma_images
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.duals import Dual
 from numbadist._math.tail import Tail, TailGradient
@@ -161,6 +162,14 @@ def grad_entropy(df: float) -> tuple[float]:
 @LAW.formula
 def fisher_information(df: float) -> tuple[float]:
     return (0.25 * gamma.fisher_information(0.5 * df, 0.5, False)[0],)
+
+
+@scalar
+def _as_gamma(df: float) -> GammaArguments:
+    return 0.5 * df, 0.5, False, False
+
+
+Chi2._IMAGES = gamma_images(Chi2, _as_gamma, slopes=(0.5,))
 
 
 # Fitting

@@ -15,6 +15,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Function, Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._families.continuous.log_of_gamma import GammaArguments, gamma_images
 from numbadist._fit import (
     Estimate,
     Method,
@@ -231,6 +232,14 @@ def grad_entropy(a: float, unit: float, is_scale: bool) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, unit: float, is_scale: bool) -> tuple[float, float, float]:
     return trigamma(a), by_unit(-1.0, unit, is_scale), a / unit / unit
+
+
+@scalar
+def _as_gamma(a: float, unit: float, is_scale: bool) -> GammaArguments:
+    return a, unit, is_scale, False
+
+
+Gamma._IMAGES = gamma_images(Gamma, _as_gamma)
 
 
 # Fitting

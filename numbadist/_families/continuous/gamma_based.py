@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from numbadist._compiler.jit import scalar, scalar_named
@@ -16,6 +17,8 @@ from numbadist._samplers.gamma import gamma_attempt, gamma_squeeze
 class GammaBased(Univariate):
     _UNBOOSTED_FROM: ClassVar[tuple[float, ...]]
     """The values of the leading parameters from which no gamma concentration is below 1."""
+    _IMAGES: ClassVar[Mapping[str, type[GammaBased]]] = {}
+    """The private family of the "log" or the "logit" of a draw, which takes the same parameters."""
 
     def _draw_quantity(self) -> str:
         for value, least in zip(self._params, self._UNBOOSTED_FROM):  # noqa: B905

@@ -12,6 +12,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import gamma
 from numbadist._families.continuous.gamma import fit_of_power
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
+from numbadist._families.continuous.log_of_gamma import GammaArguments, gamma_images
 from numbadist._fit import register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -162,6 +163,14 @@ def grad_entropy(a: float, rate: float) -> tuple[float, float]:
 @LAW.formula
 def fisher_information(a: float, rate: float) -> tuple[float, float, float]:
     return gamma.fisher_information(a, rate, False)
+
+
+@scalar
+def _as_gamma(a: float, rate: float) -> GammaArguments:
+    return a, rate, False, True
+
+
+InverseGamma._IMAGES = gamma_images(InverseGamma, _as_gamma)
 
 
 register_fit(InverseGamma, fit_of_power(-1))
