@@ -80,6 +80,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._wrappers.mixture import MixtureSameFamily
     from numbadist._wrappers.transformed import TransformedDistribution
     from numbadist._wrappers.truncated import Truncated
+    from numbadist._wrappers.unlike_mixture import Mixture
     from numbadist._wrappers.zero_inflated import ZeroInflated
     from numbadist.random import Generator, default_rng, seed
     from numbadist.transforms import (
@@ -155,6 +156,7 @@ __all__ = [
     "LogisticNormal",
     "LowRankMultivariateNormal",
     "LowerCholeskyTransform",
+    "Mixture",
     "MixtureSameFamily",
     "Multinomial",
     "MultivariateHypergeometric",

@@ -17,7 +17,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
-from numbadist._wrappers.base import is_atom
+from numbadist._wrappers.inner import is_atom
 
 _STEPS = 4.0 ** -np.arange(1, 22)
 _EPSILON = np.finfo(float).eps

@@ -20,7 +20,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels, labels_of
 from numbadist._core.law import Parameterization
-from numbadist._engine.backend import Shape
+from numbadist._engine.backend import Shape, StandIn
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_named, to_host
 from numbadist._float_mode import default_mode
@@ -232,7 +232,7 @@ def _numpy_number(value: Any, precision: np.dtype) -> Any:
 def brief(value: Any) -> str:
     if is_lazy(value):
         return f"<Dask array of shape {value.shape}>"
-    if math.prod(value.shape) > 6:
+    if math.prod(value.shape) > 6 or isinstance(value, StandIn):
         return f"<array of shape {value.shape}>"
     array = to_host(value)
     return " ".join(

@@ -24,8 +24,8 @@ from numbadist._lazy import slabs
 from numbadist._lazy.flattening import Flattener, Plan, build
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, each_block, merged, starts_of
 from numbadist._lazy.grid import Grid
-from numbadist._lazy.row_range import flat_draws
 from numbadist._rng.layout import BLOCK, Call
+from numbadist._wrappers.row_range import flat_draws
 
 
 def _row(d: Univariate) -> int:

@@ -21,11 +21,12 @@ from numbadist._lazy import batches, slabs
 from numbadist._lazy.flattening import Flattener, Plan, Rebuild, refuse_gpu, require_rows_apart
 from numbadist._lazy.graphs import Chunks, Index, array_of, at, merged, singles, starts_of
 from numbadist._lazy.grid import Grid, common_chunks
-from numbadist._lazy.row_range import RowRange, least_rows, sources_of
 from numbadist._rng.keys import AnyKey, Key, KeyTransaction
 from numbadist._rng.layout import Call
 from numbadist._wrappers.mixture import MixtureSameFamily
+from numbadist._wrappers.row_range import RowRange, least_rows, sources_of
 from numbadist._wrappers.truncated import Truncated
+from numbadist._wrappers.unlike_mixture import Mixture
 
 
 def sample(
@@ -93,9 +94,9 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
     This refuses the laws whose rows cannot be found without drawing all that come before them.
     """
     sources = sources_of(d)
-    if isinstance(last := sources[-1], Truncated) and not last._draws_in_order:
+    if rejected := [s for s in sources if isinstance(s, Truncated) and not s._draws_in_order]:
         raise NotImplementedError(
-            f"{last} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
+            f"{rejected[0]} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
             "cannot be cut into chunks; give it a high bound"
         )
     if own := [inner for inner in sources[1:] if inner._overridden & DRAWS]:
@@ -104,9 +105,9 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
         )
     mixtures = [source for source in sources if isinstance(source, MixtureSameFamily)]
     ranked = [(mixture, i) for i, mixture in enumerate(mixtures) if mixture._pools_by_rank]
-    if len(ranked) > 1:
+    if len(ranked) > 1 or (ranked and any(isinstance(source, Mixture) for source in sources)):
         raise NotImplementedError(
-            f"{d._owner} has no lazy draws: it has one mixture of many components within another"
+            f"{d._owner} has no lazy draws: it nests mixtures, of which one has many components"
         )
     return ranked[0] if ranked else None
 

@@ -113,11 +113,12 @@ class Flattener:
         }
         return _Plan(assembler(d, rng=None), arguments)
 
-    def _add_chain(self, transforms: list[Transform], path: str, own: int) -> list[Plan]:
+    def _add_chain(self, parts: list[Transform | Distribution], path: str, own: int) -> list[Plan]:
         plans = []
-        for i, part in enumerate(transforms):
+        for i, part in enumerate(parts):
             plans.append(self.add(part, _joined(path, str(i)), own))
-            own += part.codomain.event_dim - part.domain.event_dim
+            if isinstance(part, Transform):
+                own += part.codomain.event_dim - part.domain.event_dim
         return plans
 
     def _add_transform(self, transform: Transform, path: str, own: int) -> Plan:
@@ -200,13 +201,13 @@ def _inverse(arguments: dict[str, Transform]) -> Transform:
 
 def require_rows_apart(d: Distribution) -> None:
     """Refuse a transform that acts along the axes of the draws, where chunks would change it."""
-    while isinstance(d, Wrapper):
-        if isinstance(d, Pushforward):
-            axes = len(d.batch_shape + d.event_shape)
-            for _, part in (s for t in d.transforms for s in t._stages("")):
-                if hasattr(part, "dim") and not -axes <= part.dim < 0:
-                    raise ValueError(
-                        f"{d._owner}: with Dask, the dim of {part._name} must be negative, and an "
-                        f"axis of the batch or the event, got {part.dim}"
-                    )
-        d = d.base_dist
+    if isinstance(d, Pushforward):
+        axes = len(d.batch_shape + d.event_shape)
+        for _, part in (s for t in d.transforms for s in t._stages("")):
+            if hasattr(part, "dim") and not -axes <= part.dim < 0:
+                raise ValueError(
+                    f"{d._owner}: with Dask, the dim of {part._name} must be negative, and an "
+                    f"axis of the batch or the event, got {part.dim}"
+                )
+    for inner in d._wrapped() if isinstance(d, Wrapper) else ():
+        require_rows_apart(inner)

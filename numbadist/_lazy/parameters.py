@@ -61,6 +61,9 @@ def expanded(d: Distribution, shape: Shape) -> dict[str, object]:
     given, changes = d.params, {}
     for name in d._LAWS if isinstance(d, Wrapper) else given.keys() - {"dim"}:
         value, axes = given[name], d._inner_axes(name)
+        if isinstance(value, list):
+            changes[name] = [component.expand(shape) for component in value]
+            continue
         is_law = isinstance(value, Distribution)
         own = value.batch_shape if is_law else value.shape
         whole = shape + (1,) * (axes - len(own)) + own[max(len(own) - axes, 0) :]

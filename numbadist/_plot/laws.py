@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from numbadist._core.distribution import Distribution
 from numbadist._engine.devices import to_host
-from numbadist._wrappers.base import Wrapper, atoms_of
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.inner import atoms_of
 
 _LONGEST_LABEL = 50
 
@@ -61,7 +62,7 @@ class Laws:
 
 
 def _name(d: Distribution) -> str:
-    inner = f"({_name(d.base_dist)})" if isinstance(d, Wrapper) else ""
+    inner = f"({', '.join(map(_name, d._wrapped()))})" if isinstance(d, Wrapper) else ""
     return type(d).__name__ + inner
 
 

@@ -39,6 +39,8 @@ class Primitive:
     """A slope may be infinite where the argument does not move."""
     quick: Callable[..., object] | None = None
     """A version of `code` that vectorises, and gives NaN for what it cannot do."""
+    quick_reads: slice = dataclasses.field(default_factory=lambda: slice(None))
+    """The operands that `quick` takes."""
     landmarks: Callable[..., Sequence[Node]] | None = None
     """From its other arguments, the values of its first at which it peaks or is not smooth."""
     stepwise: bool = False

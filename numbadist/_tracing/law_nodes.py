@@ -24,6 +24,10 @@ class TracedLaw(Law):
     ends: Sequence[Node]
     landmarks: Sequence[Node]
 
+    def integrates(self, quantity: str) -> bool:
+        """Whether a quantity is found by numerical integration."""
+        return False
+
 
 def parameter(name: str) -> Node:
     """The variable of a parameter, which no other variable can be mistaken for."""
@@ -90,17 +94,17 @@ def _prepare(form: Parameterization, quantity: str) -> Primitive:
     return Primitive(f"{form.name}.{quantity}.constants", prepare, number=False)
 
 
-def _constants(form: Parameterization, quantity: str, params: Sequence[Node]) -> list[Node]:
-    """They are nodes of their own, so that they leave the loop with all else that can."""
-    count = element(form, quantity, F64).constants
-    return items(_prepare(form, quantity)(_typed(form, params)), count)
+def arguments(form: Parameterization, quantity: str, params: Sequence[Node]) -> tuple[Node, Node]:
+    """The parameters and the constants, which are nodes of their own so as to leave the loop."""
+    typed, count = _typed(form, params), element(form, quantity, F64).constants
+    return typed, packed(*items(_prepare(form, quantity)(typed), count))
 
 
 def outputs(
     form: Parameterization, quantity: str, values: Sequence[Node], params: Sequence[Node]
 ) -> list[Node]:
     """All the results of a quantity, which have no derivatives."""
-    groups = packed(*values), _typed(form, params), packed(*_constants(form, quantity, params))
+    groups = packed(*values), *arguments(form, quantity, params)
     count = len(element(form, quantity, F64).outputs)
     return items(_outputs_primitive(form, quantity)(*groups), count)
 
@@ -167,7 +171,7 @@ def evaluated(form: Parameterization, quantity: str, x: Node, params: Sequence[N
     """A density, tail or quantile at x. It is NaN if the parameters are invalid."""
     if quantity == "prob":
         return EXP(evaluated(form, "log_prob", x, params))
-    groups = _typed(form, params), packed(*_constants(form, quantity, params))
+    groups = arguments(form, quantity, params)
     return where(_are_whole(form, params), _primitive(form, quantity)(x, *params, *groups), NAN)
 
 

@@ -54,10 +54,15 @@ def _loop(own: Sequence[Node], outside: Sequence[Node], results: Sequence[Node])
         return steps(state, known) if wanted else state
 
     @scalar_named(name)
-    def quick(wanted: bool, state: Numbers, known: Numbers) -> Numbers:
+    def quick(wanted: bool, state: Numbers) -> Numbers:
         return (NAN if wanted else state[0],) + state[1:]
 
-    return _LOOPS.setdefault(name, Primitive(name, careful, active=NONE, number=False, quick=quick))
+    loop = Primitive(name, careful, active=NONE, number=False, quick=quick, quick_reads=slice(2))
+    return _LOOPS.setdefault(name, loop)
+
+
+def is_loop(node: Node) -> bool:
+    return node.op.name in _LOOPS
 
 
 def repeated(step: Step, wanted: Array, *state: Array) -> list[Array]:

@@ -34,12 +34,17 @@ def hoistable(outputs: Outputs, fixed: frozenset[str]) -> list[Node]:
 
 def may_decline(outputs: Outputs, given: Sequence[Node]) -> bool:
     """Whether printing it as `quick` makes any difference."""
-    return any(node.op.quick for node in _needed(outputs, given))
+    return any(node.op.quick for node in needed(outputs, given))
 
 
-def _needed(outputs: Outputs, given: Sequence[Node]) -> list[Node]:
+def _operands(node: Node, quick: bool) -> list[Node]:
+    return node.operands[node.op.quick_reads if quick else slice(None)]
+
+
+def needed(outputs: Outputs, given: Sequence[Node], quick: bool = False) -> list[Node]:
+    """The nodes that must be computed, in order."""
     known = {node.key for node in given}
-    nodes = in_order(flattened(outputs), lambda node: () if node.key in known else node.operands)
+    nodes = in_order(flattened(outputs), lambda n: () if n.key in known else _operands(n, quick))
     return [node for node in nodes if node.key not in known]
 
 
@@ -74,12 +79,12 @@ def printed(
         for j, node in enumerate(flattened(given)):
             source = f"a{i}" if isinstance(given, Node) else f"a{i}[{j}]"
             assign(node, f"float64({source})" if node.op.number and not node.boolean else source)
-    for node in _needed(outputs, flattened(inputs)):
+    for node in needed(outputs, flattened(inputs), quick):
         if node.op is CONSTANT:
             labels[node.key] = _literal(node.value)
             continue
         code = node.op.quick if quick and node.op.quick else node.op.code
-        arguments = [labels[arg.key] for arg in node.operands]
+        arguments = [labels[arg.key] for arg in _operands(node, quick)]
         if isinstance(code, str):
             assign(node, code.format(*arguments))
         else:
@@ -88,12 +93,14 @@ def printed(
         if code is node.op.quick:
             result = labels[node.key] + ("" if node.op.number else "[0]")
             declined.append(f"({result} != {result})")
+    result = _result(outputs, labels)
     if declined:  # a comparison would otherwise swallow the NaN
         first = flattened(outputs)[0]
-        assign(first, f"where({' | '.join(declined)}, NAN, {labels[first.key]})")
+        lines.append(f"first = where({' | '.join(declined)}, NAN, {labels[first.key]})")
+        result = result.replace(labels[first.key], "first", 1)
     arguments = [f"a{i}" for i in range(len(inputs))]
     header = f"def formula({', '.join(arguments)}) -> {_annotation(outputs)}:"
-    source = "\n    ".join([header, *lines, f"return {_result(outputs, labels)}"])
+    source = "\n    ".join([header, *lines, f"return {result}"])
     exec(compile(source, f"<{name}>", "exec"), namespace)
     function: Function = namespace["formula"]  # type: ignore[assignment]
     function.__qualname__, function.__module__ = name, __name__

@@ -18,6 +18,7 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._registry import built_in
 from numbadist._rng.keys import AnyKey, RngLike
 from numbadist._wrappers.base import adapts
+from numbadist._wrappers.inner import Side, peak_of, tail
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.univariate import UnivariateWrapper
 
@@ -30,7 +31,7 @@ class _Adapter(UnivariateWrapper):
     Quantiles and summaries that the law lacks come from its tails and its density.
     """
 
-    _LAWS = ("law",)
+    _LAWS, _TAKES_BOTH_SIDES = ("law",), False
 
     def __init__(self, law: Distribution, batch_shape: Shape | None = None) -> None:
         shape = law.batch_shape if batch_shape is None else batch_shape
@@ -43,6 +44,8 @@ class _Adapter(UnivariateWrapper):
     @property
     def _inner(self) -> Distribution:
         return self._arguments["law"]
+
+    _members = property(lambda self: [self._inner])  # type: ignore[assignment]
 
     def _prepare(self) -> None:
         self._batch_shape = self._arguments["batch_shape"]
@@ -86,22 +89,19 @@ class _Adapter(UnivariateWrapper):
         unknown = np.isnan(x).any(tuple(range(-len(self._event_shape), 0)))
         return np.where(inside | unknown, self._inner.log_prob(x), -np.inf)
 
-    def _tail(self, method: str, x: Array, below: float, above: float) -> Array:
+    def _tail(self, x: Array, upper: Side, logged: bool) -> Array:
+        if not isinstance(upper, bool):
+            return tail(self, x, upper, logged)
+        none, whole = (-np.inf, 0.0) if logged else (0.0, 1.0)
+        below, above = (whole, none) if upper else (none, whole)
         x, (low, high) = np.floor(x) if self._kind is int else x, self._bounds
         reached = (x >= low) & (x > -np.inf) if self.support.is_discrete else x > low
+        method = "log_" * logged + ("sf" if upper else "cdf")
         return self._called(method, x, reached & (x < high), np.where(reached, above, below))
 
-    def _cdf(self, x: Array) -> Array:
-        return self._tail("cdf", x, 0.0, 1.0)
-
-    def _sf(self, x: Array) -> Array:
-        return self._tail("sf", x, 1.0, 0.0)
-
-    def _log_cdf(self, x: Array) -> Array:
-        return self._tail("log_cdf", x, -np.inf, 0.0)
-
-    def _log_sf(self, x: Array) -> Array:
-        return self._tail("log_sf", x, 0.0, -np.inf)
+    @property
+    def _peak(self) -> Array | None:
+        return peak_of(self._inner)
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, bool]:
         if not {"icdf", "isf"} & self._inner._overridden:
@@ -147,12 +147,12 @@ class _Adapter(UnivariateWrapper):
         return self._inner.rsample_vjp(shape[: len(shape) - len(self._batch_shape)], rng=key)
 
     def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
-        return getattr(self._inner, quantity)(self._received(operands)[1])
+        return getattr(self._inner, quantity)(self._received(operands)[0])
 
     def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
         if not with_gradient:
             return super()._compute_totals(operands, False)
-        return self._inner.log_likelihood_and_grad(*self._received(operands)[1:])
+        return self._inner.log_likelihood_and_grad(*self._received(operands))
 
     def _entropy_partials(self) -> Gradient:
         return self._inner.grad_entropy()

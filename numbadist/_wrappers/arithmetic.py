@@ -15,7 +15,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._core.labels import labels_of
 from numbadist._engine.casts import cast
-from numbadist._wrappers.base import has_masses
+from numbadist._wrappers.inner import has_masses
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist.transforms import (
     AbsTransform,

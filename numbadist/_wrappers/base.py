@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -14,43 +13,68 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, spread_to, working_on
+from numbadist._core.arraymath import aligned, home, spread_to, working_on
 from numbadist._core.arrays import PRECISIONS
 from numbadist._core.deferral import lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels
 from numbadist._core.operands import Operands
-from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_named
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, KeyTransaction, RngLike, key_of
 from numbadist._rng.layout import BLOCK
 from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
+from numbadist._wrappers.traced_family import TracedFamily
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
 _PIECE, _DRAWN_PIECE = 2**16, 2**20
 T = TypeVar("T")
+Values = tuple[Array | bool | None, ...]
+"""A formula's arguments: arrays in the full shape, and settings."""
+Results = dict[str, Array]
+"""A formula's results. One that is returned bare has the key ""."""
+
+FORMULAS: dict[str, tuple[str, tuple[bool, ...]]] = {
+    "log_prob": ("_log_prob", ()),
+    "prob": ("_prob", ()),
+    "cdf": ("_tail", (False, False)),
+    "sf": ("_tail", (True, False)),
+    "log_cdf": ("_tail", (False, True)),
+    "log_sf": ("_tail", (True, True)),
+    "icdf": ("_quantile", (False,)),
+    "isf": ("_quantile", (True,)),
+    "grad_log_prob": ("_scores", ()),
+    "grad_log_cdf": ("_grad_log_tail", (False,)),
+    "grad_log_sf": ("_grad_log_tail", (True,)),
+}
+"""The method behind each function of a value, and its settings: upper, and then logged."""
 
 
 class Wrapper(Distribution):
-    """A distribution that is computed from the methods of others, rather than by its own kernels.
+    """A distribution whose formulas call the methods of others.
 
     This class reads arguments, and settles shapes, precision, device, `out` and the generator. A
-    subclass writes `_prepare`, and `_log_prob`, `_sample` and so on for the methods that it has.
-    Those get arrays of the full shape on the wrapper's own device, and may answer in any precision.
+    subclass writes `_prepare` and `_check`, and `_log_prob`, `_sample` and so on for the methods
+    that it has. Those get arrays of the full shape on the wrapper's own device, which may be that
+    of symbols, and may answer in any precision.
     """
 
     _HAS_FORMULAS = True
+    _TAKES_BOTH_SIDES: ClassVar[bool] = False
+    """Its formulas of tails and quantiles take a side for each element."""
     _ADAPTER: ClassVar[Callable[[Distribution], Distribution]]
     _LAWS: ClassVar[tuple[str, ...]]
-    """The arguments that are distributions. The first one's values are what is wrapped."""
+    """The arguments that are distributions, or lists of them. The first is what is wrapped."""
     _NUMBERS: ClassVar[tuple[str, ...]] = ()
     """The arguments that are real numbers, or arrays of them."""
 
     _arguments: dict[str, Any]
     _own_key: AnyKey | None = None
+    _plain = False
+    """Its parameters, at any depth, are valid Python numbers."""
     _invalid: tuple[Array, str] | None = None
     """With validation off: the batch elements that broke a rule, and the first such complaint."""
 
@@ -65,9 +89,15 @@ class Wrapper(Distribution):
         self._validated = bool(validate_args) or validate_args is None
         self._own_key = None if rng is None else key_of(rng)
         self._arguments = {name: self._argument(name, value) for name, value in arguments.items()}
-        keys = (self._arguments[name]._key for name in self._LAWS)
-        self._key = self._own_key or next((k for k in keys if k is not DEFAULT_KEY), DEFAULT_KEY)
-        self._dtype = None if dtype is None else self._checked_dtype(dtype)
+        self._key = self._own_key or DEFAULT_KEY
+        for d in self._laws():
+            self._key = d._key if self._key is DEFAULT_KEY else self._key
+        if dtype is not None:
+            self._dtype = self._checked_dtype(dtype)
+        elif device is None and all(map(_is_plain, self._arguments.values())):
+            self._plain = True
+            self._prepare()
+            return self._verify()
         if any(map(nested.holds_lazy, self._arguments.values())):
             return lazily().defer(self, self._arguments, device)
         precision, backend = nested.context(self._arguments.values())
@@ -78,17 +108,26 @@ class Wrapper(Distribution):
             self._arguments[name] = nested.moved(value, self._backend, asked)
         with working_on(self._backend):
             self._prepare()
-            for name in () if self._event_shape else self._LAWS:
-                self._inherit_faults(self._arguments[name])
+            self._verify()
+            for d in () if self._event_shape else self._laws():
+                self._inherit_faults(d)
         for name, value in arguments.items():
             self._add_labels(self._labels_of(name, value))
+
+    def _laws(self) -> list[Distribution]:
+        return [self._arguments[name] for name in self._LAWS]
+
+    def _verify(self) -> None:
+        with working_on(self._backend):
+            self._check()
+        self._plain = self._plain and not self._invalid
 
     def _labels_of(self, name: str, value: object) -> Labels:
         return nested.labels_within(value, name)
 
     def _inherit_faults(self, d: Distribution) -> None:
         """A bound or a gate alone may settle an answer, which must not hide an invalid law."""
-        found = d._invalid if isinstance(d, Wrapper) else None
+        found = d._invalid if isinstance(d, Wrapper | TracedFamily) else None
         try:
             if not (isinstance(d, Wrapper) or d._validated):
                 d._validate()
@@ -104,23 +143,27 @@ class Wrapper(Distribution):
         return flags
 
     def _argument(self, name: str, value: Any) -> Any:
-        what = f"{self._owner}: {name}"
         if name in self._LAWS and not isinstance(value, Distribution):
-            raise TypeError(f"{what} must be a distribution, got {type(value).__name__}")
-        if name in self._NUMBERS and value is not None:
-            return nested.real_argument(value, what, copy=self._validated)
+            kind = type(value).__name__
+            raise TypeError(f"{self._owner}: {name} must be a distribution, got {kind}")
+        if name in self._NUMBERS and value is not None and type(value) is not float:
+            return nested.real_argument(value, f"{self._owner}: {name}", copy=self._validated)
         return value
 
     def _prepare(self) -> None:
-        """Check the arguments, and set the shapes."""
+        """Check what kinds of thing the arguments are, and set the shapes."""
         raise NotImplementedError
 
+    def _check(self) -> None:
+        """`_require` what the arguments' values must satisfy."""
+
     def _require(self, rule: str, good: Array, **values: ArrayLike) -> None:
-        if (message := nested.fault(f"{self._owner}: {rule}", good, **values)) is None:
+        message = nested.fault(f"{self._owner}: {rule}", good, **values)
+        if message is None and not isinstance(good, StandIn):
             return
         if self._validated:
             raise ValueError(message)
-        bad, first = self._invalid or (False, message)
+        bad, first = self._invalid or (False, message or rule)
         self._invalid = ~good | bad, first
 
     def _array(self, value: Any, dtype: np.dtype = F64) -> Array:
@@ -134,8 +177,11 @@ class Wrapper(Distribution):
         return cast(self._array(default if value is None else value, precision), F64, copy=True)
 
     def _finished(self, result: Array, dtype: np.dtype, shape: Shape | None = None) -> Array:
-        """A result of its own, with NaN for invalid elements. `shape` is that of its batch."""
-        if self._invalid and dtype.kind == "f":
+        """A result of its own, with NaN for invalid elements. `shape` is that of its batch.
+
+        A kernel's validity is checked apart from its formulas.
+        """
+        if self._invalid and dtype.kind == "f" and not isinstance(result, StandIn):
             invalid = spread_to(self._invalid[0], result.shape if shape is None else shape)
             result = np.where(aligned(invalid, result.ndim), np.nan, result)
         result = cast(result, dtype, copy=0 in result.strides)
@@ -148,11 +194,18 @@ class Wrapper(Distribution):
         """The distribution that is wrapped."""
         return self._arguments[self._LAWS[0]]
 
+    def _wrapped(self) -> list[Distribution]:
+        """The laws whose values become this one's."""
+        return [self.base_dist]
+
+    @cached_property
+    def _members(self) -> list[Distribution]:
+        """The same laws, each adapted if a user wrote it over arrays."""
+        return [d if d._HAS_FORMULAS else Wrapper._ADAPTER(d) for d in self._wrapped()]
+
     @cached_property
     def _inner(self) -> Distribution:
-        """`base_dist`, adapted if a user wrote it over arrays."""
-        d = self.base_dist
-        return d if d._HAS_FORMULAS else Wrapper._ADAPTER(d)
+        return self._members[0]
 
     @cached_property
     def _kind(self) -> type:
@@ -162,6 +215,14 @@ class Wrapper(Distribution):
     def _atoms(self) -> list[Array]:
         """Where a law that has a density also has point masses. NaN stands for none."""
         return []
+
+    @property
+    def _peak(self) -> Array | None:
+        return None
+
+    def _rounds_alike(self, precision: np.dtype) -> bool:
+        """Whether a kernel puts the support's ends and point masses just where arrays do."""
+        return all(d._rounds_alike(precision) for d in self._members if isinstance(d, Wrapper))
 
     def _facts(self) -> tuple[tuple[str, object], ...]:
         """Cached attributes that follow from the parameters' values, for a trace to assume."""
@@ -215,7 +276,7 @@ class Wrapper(Distribution):
     @property
     def _draws_in_order(self) -> bool:
         """Whether a draw uses its streams element by element, so that it may be made in pieces."""
-        return not isinstance(self._inner, Wrapper) or self._inner._draws_in_order
+        return all(d._draws_in_order for d in self._members if isinstance(d, Wrapper))
 
     def _require_drawable(self) -> None:
         if self._invalid and self._kind is int:
@@ -266,48 +327,69 @@ class Wrapper(Distribution):
                 return operands._replace(values=(cast(operands.x, dtype), *operands.values[1:]))
         return operands
 
-    def _received(self, operands: Operands) -> tuple[Self, Array, Array | None]:
-        """This wrapper on the device of the result, and x and the weights in its full shape."""
+    def _received(self, operands: Operands) -> tuple[Array, Array | None]:
+        """x and the weights, in the full shape of the result."""
         shape, weights = operands.shape, operands.weights
         x = spread_to(operands.x, shape + self._event_shape)
-        weights = None if weights is None else spread_to(weights, shape)
-        return self._moved(operands.backend), x, weights
+        return x, None if weights is None else spread_to(weights, shape)
 
     @property
     def _divisible(self) -> bool:
         """Whether a call gives the same answer when it is made in pieces."""
-        return not isinstance(self._inner, Wrapper) or self._inner._divisible
+        return all(d._divisible for d in self._members if isinstance(d, Wrapper))
 
-    def _pieces(self, shape: Shape) -> Iterator[slice | None]:
-        """Indices that cut an array along its first axis, if that is no axis of the batch."""
-        inner = math.prod(self._inner.batch_shape) // max(math.prod(self._batch_shape), 1)
-        rows = max(_PIECE // max(math.prod(shape[1:] + self._event_shape) * max(inner, 1), 1), 1)
-        long = len(shape) > len(self._batch_shape) and shape[0] > rows
-        if long and self._backend is CPU and self._divisible:
-            return (slice(start, start + rows) for start in range(0, shape[0], rows))
-        return iter([None])
+    @property
+    def _breadth(self) -> int:
+        """How many numbers a formula works on for each element."""
+        inner = sum(math.prod(d.batch_shape) for d in self._members)
+        return max(inner // max(math.prod(self._batch_shape), 1), 1) * math.prod(self._event_shape)
 
-    def _mapped(
+    def _pieces(self, shape: Shape) -> list[tuple[slice, ...]]:
+        """Indices that cut an array along the axes over which the batch does not vary."""
+        size = math.prod(shape) * self._breadth
+        if size <= _PIECE or self._backend is not CPU or not self._divisible:
+            return [()]
+        cuts, batch = [], (1,) * (len(shape) - len(self._batch_shape)) + self._batch_shape
+        for length, own in zip(shape, batch, strict=True):
+            step = length if own > 1 else min(max(_PIECE * length // size, 1), length)
+            cuts.append([slice(start, start + step) for start in range(0, length, step)])
+            size = size // length * step
+        return list(itertools.product(*cuts))
+
+    def _apply(
+        self, formula: str, values: Values, shape: Shape, dtype: np.dtype, out: Array | None = None
+    ) -> Results:
+        """The method of this name, on the device of the values. A bare result may go in `out`."""
+        d = self._moved(home(values[0]))
+        with working_on(d._backend):
+            return d._in_pieces(getattr(d, formula), values, shape, dtype, out)
+
+    def _in_pieces(
         self,
-        function: Callable[[Array], Array],
-        x: Array,
+        function: Callable[..., Array | Results],
+        values: Values,
         shape: Shape,
         dtype: np.dtype,
-        out: Array | None,
-    ) -> Array:
-        """`function(x)`, piece by piece. The result is `out` if that is an array."""
+        out: Array | None = None,
+    ) -> Results:
+        results = {} if out is None else {"": out}
         for piece in self._pieces(shape):
-            part = self._finished(function(x if piece is None else x[piece]), dtype)
-            if piece is None and out is None:
-                return part
-            out = self._backend.empty(shape, dtype) if out is None else out
-            assign(out if piece is None else out[piece], part)
-        return out  # type: ignore[return-value]
+            given = part_of(values, piece)
+            own = given[0].shape[: len(shape)]
+            for name, part in as_results(function(*given)).items():
+                kind = dtype_of(complex, dtype) if part.dtype.kind == "c" else dtype
+                part, ending = self._finished(part, kind, own), part.shape[len(shape) :]
+                if not piece and out is None:
+                    results[name] = part
+                    continue
+                if name not in results:
+                    results[name] = self._backend.empty(shape + ending, kind)
+                assign(results[name][(*piece, ...)], part)
+        return results
 
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
-        d, x, _ = self._received(operands)
-        with working_on(d._backend):
-            return d._mapped(getattr(d, f"_{quantity}"), x, operands.shape, operands.precision, out)
+        (formula, settings), (x, _) = FORMULAS[quantity], self._received(operands)
+        return self._apply(formula, (x, *settings), operands.shape, operands.precision, out)[""]
 
     def _log_prob(self, x: Array) -> Array:
         raise NotImplementedError
@@ -340,6 +422,10 @@ class Wrapper(Distribution):
         """The inner distribution, with an element of its own for each draw of the batch."""
         return self._expanded(self._batch_shape)[self._LAWS[0]]
 
+    @property
+    def _sources(self) -> list[Distribution]:
+        return [self._source]
+
     def _stored_form(self) -> tuple[Callable[[Record], object], Record]:
         return load_wrapper, {
             "version": WRAPPER_VERSION,
@@ -355,39 +441,22 @@ class Wrapper(Distribution):
         return f"{text[:-1]}, dtype={self.dtype})" if hidden else text
 
 
+def _is_plain(value: object) -> bool:
+    return value is None or type(value) in (float, int) or getattr(value, "_plain", False)
+
+
+def part_of(values: Values, piece: tuple[slice, ...]) -> list[Any]:
+    return [v if not piece or v is None or isinstance(v, bool) else v[piece] for v in values]
+
+
+def as_results(found: Array | Results) -> Results:
+    return found if isinstance(found, dict) else {"": found}
+
+
 def adapts(adapter: type[T]) -> type[T]:
     """The adapter is itself a wrapper, so this module cannot import it."""
     Wrapper._ADAPTER = adapter  # type: ignore[assignment]
     return adapter
-
-
-def atoms_of(d: Distribution) -> list[Array]:
-    return d._atoms if isinstance(d, Wrapper) else []
-
-
-def has_masses(d: Distribution) -> bool:
-    return d.support.is_discrete or bool(atoms_of(d))
-
-
-def is_atom(d: Distribution, x: Array) -> Any:
-    """Where `log_prob` is a mass rather than a density. It is a bool if that is so for all x."""
-    found = [widened(x) == widened(cast(atom, x.dtype)) for atom in atoms_of(d)]
-    return functools.reduce(np.logical_or, found) if found else d.support.is_discrete
-
-
-def bounds_of(support: constraints.Constraint) -> tuple[Any, Any]:
-    """The least and greatest that any entry of a value may be, as far as a constraint says."""
-    if isinstance(support, constraints.independent):
-        return bounds_of(support.base_constraint)
-    if isinstance(support, constraints.MixtureSameFamilyConstraint):
-        (low, high), axis = bounds_of(support.base_constraint), -1 - support.event_dim
-        return (
-            low.min(axis) if np.ndim(low) >= -axis else low,
-            high.max(axis) if np.ndim(high) >= -axis else high,
-        )
-    if support.event_dim:
-        return -np.inf, np.inf
-    return getattr(support, "lower_bound", -np.inf), getattr(support, "upper_bound", np.inf)
 
 
 def integers(values: Array) -> Array:

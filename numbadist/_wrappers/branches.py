@@ -12,10 +12,16 @@ from numbadist._core.arraymath import aligned, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array
-from numbadist._wrappers.base import bounds_of
-from numbadist._wrappers.gradients import Break, scaled
-from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass
-from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.gradients import Break
+from numbadist._wrappers.inner import bounds_of, peak_of, quantile_at, scaled
+from numbadist._wrappers.interval_mass import (
+    Edge,
+    edge,
+    grad_log_mass,
+    log_mass,
+    on_side,
+    slopes_at,
+)
 from numbadist._wrappers.univariate import EPSILON, Tails, UnivariateWrapper
 
 
@@ -55,6 +61,11 @@ class Power(UnivariateWrapper):
 
     def _forward(self, x: Array) -> Array:
         return np.where(self._even, 1.0, np.copysign(1.0, x)) * abs(x) ** self._k
+
+    @property
+    def _peak(self) -> Array | None:
+        peak = peak_of(self._inner)
+        return None if peak is None else self._forward(self._array(peak))
 
     def _root(self, y: Array) -> Array:
         """The x that gives y. For an even power it is the positive one, and -x is the other."""
@@ -137,11 +148,12 @@ class Power(UnivariateWrapper):
         d, y = self._inner, self._array(y)
         start, stop, _, within, beyond = window = self._window(y)
         inner, smaller = within <= beyond, np.minimum(within, beyond)
-        left = scaled(d.grad_log_cdf(start.x), np.exp(start.log_cdf - beyond))
-        right = scaled(d.grad_log_sf(stop.x), np.exp(stop.log_sf - beyond))
+        of_start, of_stop = slopes_at(d, start), slopes_at(d, stop)
+        left = scaled(on_side(False, *start[1:], of_start), np.exp(start.log_cdf - beyond))
+        right = scaled(on_side(True, *stop[1:], of_stop), np.exp(stop.log_sf - beyond))
         gradient = {
             name: np.where(aligned(inner, g.ndim), g, left[name] + right[name])
-            for name, g in grad_log_mass(d, start, stop, within).items()
+            for name, g in grad_log_mass(d, start, stop, within, of_start, of_stop).items()
         }
         # Each end of the window is fixed, or else moves in proportion to the root.
         lost, gained = (weighted(np.exp(d.log_prob(e.x) - smaller), e.x) for e in (start, stop))

@@ -11,15 +11,17 @@ from numbadist._cached import cached_property
 from numbadist._core import nested
 from numbadist._core.arraymath import aligned, clipped, outside, sum_to, weighted
 from numbadist._core.calls import Gradient, Pullback
-from numbadist._core.domains import I64
+from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, widened
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import atoms_of, integers
-from numbadist._wrappers.gradients import added, scores
+from numbadist._wrappers.base import integers
+from numbadist._wrappers.bounded import Bounded
+from numbadist._wrappers.gradients import added
+from numbadist._wrappers.inner import Side, atoms_of, log_tails, quantile, scores, tail, tail_scores
 from numbadist._wrappers.partial_draw import inner_draw
-from numbadist._wrappers.univariate import Bounded
+from numbadist._wrappers.stream_draws import Stream
 
 
 @built_in
@@ -36,8 +38,10 @@ class Censored(Bounded):
     0.5
     """
 
-    def _prepare(self) -> None:
-        super()._prepare()
+    _HAS_DEAR_SETUP = _PASSES_SIDES_ON = True
+
+    def _check(self) -> None:
+        super()._check()
         if self._kind is int:
             for name, bound in ("low", self._low), ("high", self._high):
                 rule = f"{name} must be an integer, as the values of d are"
@@ -47,8 +51,8 @@ class Censored(Bounded):
     def _log_masses(self) -> tuple[Array, Array]:
         """Of the two bounds."""
         at_low, at_high = (
-            self._inner.log_cdf(self._low),
-            self._inner.log_sf(self._before(self._high)),
+            tail(self._inner, self._low, False, True),
+            tail(self._inner, self._before(self._high), True, True),
         )
         return np.where(self._low == self._high, 0.0, at_low), at_high + self._zeros
 
@@ -77,28 +81,25 @@ class Censored(Bounded):
             result = np.where(self._at(x, place), cast(log_mass, result.dtype), result)
         return result
 
-    def _tail(self, method: str, x: Array, below: float, above: float) -> Array:
-        inner = getattr(self._inner, method)(x)
-        x, low, high = self._comparable(x)
-        return np.where(x < low, below, np.where(x >= high, above, inner))
-
     def _comparable(self, x: Array) -> Iterator[Array]:
         return map(widened, (x, *self._rounded_bounds(x)))
 
-    def _cdf(self, x: Array) -> Array:
-        return self._tail("cdf", x, 0.0, 1.0)
+    def _within(self, x: Array) -> Array:
+        """Where the tails of `d` are this law's at x."""
+        point, low, high = self._comparable(x)
+        return np.where(point < low, -np.inf, np.where(point >= high, np.inf, x))
 
-    def _sf(self, x: Array) -> Array:
-        return self._tail("sf", x, 1.0, 0.0)
+    def _tail(self, x: Array, upper: Side, logged: bool) -> Array:
+        return tail(self._inner, self._within(x), upper, logged)
 
-    def _log_cdf(self, x: Array) -> Array:
-        return self._tail("log_cdf", x, -np.inf, 0.0)
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        return log_tails(self._inner, self._within(x))
 
-    def _log_sf(self, x: Array) -> Array:
-        return self._tail("log_sf", x, 0.0, -np.inf)
+    def _quantile(self, level: Array, upper: Side) -> Array:
+        return self._clipped(quantile(self._inner, level, upper))
 
-    def _quantile(self, level: Array, upper: bool) -> Array:
-        return self._clipped(self._inner.isf(level) if upper else self._inner.icdf(level))
+    def _from_stream(self, stream: Stream) -> Array:
+        return self._clipped(self._unwound(stream.draw(self._inner), F64))
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         low, high = self._low, self._high
@@ -139,11 +140,9 @@ class Censored(Bounded):
         passed, by_bounds = self._shared_out(x, upstream)
         return super()._pull_atoms(x, passed) | by_bounds
 
-    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
+    def _grad_log_tail(self, x: Array, upper: Side) -> Gradient:
         """Between the bounds a tail is that of `d`, so they have no effect on it."""
-        point, low, high = self._comparable(x)
-        x = np.where((point < low) | (point >= high), np.inf, x)
-        inner = self._inner.grad_log_sf(x) if upper else self._inner.grad_log_cdf(x)
+        inner = tail_scores(self._inner, x := self._within(x), upper)
         by_bounds = {name: np.where(np.isnan(x), x, 0.0) for name in self._bound_names()}
         return nested.prefixed("d", inner) | by_bounds
 
@@ -168,10 +167,7 @@ class Censored(Bounded):
 
     def _slopes(self, name: str) -> Gradient:
         """The derivatives of the log mass at a bound."""
-        if name == "low":
-            inner = self._inner.grad_log_cdf(self._low + self._zeros)
-        else:
-            inner = self._inner.grad_log_sf(self._before(self._high) + self._zeros)
-        slopes = nested.prefixed("d", inner)
+        place = self._low if name == "low" else self._before(self._high)
+        slopes = nested.prefixed("d", tail_scores(self._inner, place + self._zeros, name == "high"))
         by_bound: Any = slopes.pop("value", None)
         return slopes | ({name: by_bound} if name in self._bound_names() else {})

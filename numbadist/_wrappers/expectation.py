@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._wrappers.inversion import either
+from numbadist._wrappers.inner import quantile
+from numbadist._wrappers.quadrature import clenshaw_curtis
 
 Function = Callable[[Array], Array]
 Integrands = Callable[[Array], tuple[Array, Array]]
@@ -26,22 +27,6 @@ _FIRST_CUTS, _SPLIT = np.r_[-_DEPTHS[::-1], 0, _DEPTHS], np.linspace(0, 1, 5)
 
 class NoConvergence(ArithmeticError):
     pass
-
-
-def clenshaw_curtis(order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Nodes on [0, 1], their weights, and the weights of the rule that skips every other node.
-
-    The rule includes both ends, so a jump cannot hide between one panel and the next.
-    """
-
-    def weights(n: int) -> np.ndarray:
-        angles, k = np.pi * np.arange(n + 1) / n, np.arange(1, n // 2 + 1)
-        series = np.cos(2 * np.outer(angles, k)) @ (np.where(2 * k == n, 1, 2) / (4 * k * k - 1))
-        return (1 - series) * np.r_[0.5, np.ones(n - 1), 0.5] / n
-
-    coarse = np.zeros(order + 1)
-    coarse[::2] = weights(order // 2)
-    return np.sin(0.5 * np.pi * np.arange(order + 1) / order) ** 2, weights(order), coarse
 
 
 _RULE = clenshaw_curtis(32)
@@ -95,7 +80,7 @@ def _integral(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
 
     def at(depth: Array, upper: Array) -> tuple[Array, Array]:
         level = 0.5 * np.exp(-abs(depth))
-        return either(upper, d.icdf, d.isf, level, 0.0), level
+        return quantile(d, level, upper), level
 
     def panels_at(cuts: Array) -> Array:
         """For each: its ends, its integral, the integral of the magnitude, the error, the noise."""

@@ -8,14 +8,15 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
+from numbadist._core.arraymath import working_on
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._engine.backend import Array
-from numbadist._wrappers.base import bounds_of, has_masses
+from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.branches import Power
+from numbadist._wrappers.inner import Side, bounds_of, has_masses, tail
 from numbadist._wrappers.pushforward import Pushforward
-from numbadist._wrappers.univariate import is_circular
 from numbadist.transforms import AbsTransform, PowerTransform, Transform
 
 _NO_MASS = 1e-12  # outside a domain, where rounding may have put an end of the support
@@ -25,19 +26,28 @@ _PATH = "transforms.{}"
 class Folding(Pushforward):
     """Draws need no care. All that traces a value back goes through `_by_branches`."""
 
-    _fold: int | None = None
-    """The place of the first power or magnitude that meets negative values."""
-    _branched: Folding | None = None
-    """The same law, with that transform taken branch by branch."""
-
-    def _prepare(self) -> None:
-        super()._prepare()
+    @cached_property
+    def _fold(self) -> int | None:
+        """The place of the first whole power or magnitude that meets negative values."""
         for i, part in enumerate(self._parts):
-            if part.domain is constraints.real and not isinstance(part, AbsTransform):
-                continue
-            if isinstance(part, AbsTransform | PowerTransform) and self._reaches_below_zero(i):
-                return self._take_branches(i, part)
-            self._require_domain(i, part)
+            if isinstance(part, AbsTransform | PowerTransform):
+                with working_on(self._backend):
+                    if self._reaches_below_zero(i) and self._is_whole(part).any():
+                        return i
+        return None
+
+    def _is_whole(self, part: Transform) -> Array:
+        return self._array(getattr(part, "exponent", 1.0)) % 1 == 0
+
+    def _facts(self) -> tuple[tuple[str, object], ...]:
+        return (*super()._facts(), ("_fold", self._fold))
+
+    def _check(self) -> None:
+        for i, part in enumerate(self._parts[: None if self._fold is None else self._fold + 1]):
+            if part.domain is not constraints.real:
+                self._require_domain(i, part, self._is_whole(part) if i == self._fold else False)
+        if self._branched and (found := self._branched._invalid):
+            self._invalid = found[0] | (self._invalid[0] if self._invalid else False), found[1]
 
     def _reaches_below_zero(self, i: int) -> bool:
         """Nothing is known of the entries of a simplex, say, except that they are real."""
@@ -58,27 +68,30 @@ class Folding(Pushforward):
             return
         with contextlib.suppress(NotImplementedError):
             before = self._around(self._inner, self._uncached[:i])
-            mass = before.cdf(before._before(least)) + before.sf(most)
+            mass = tail(before, before._before(least), False, False) + tail(
+                before, most, True, False
+            )
             rule = f"the mass outside the domain of {part!r} must be 0"
             self._require(rule, ~(mass > _NO_MASS) | exempt, mass=mass)
 
-    def _take_branches(self, i: int, part: AbsTransform | PowerTransform) -> None:
-        self._fold, exponent = i, getattr(part, "exponent", None)
-        if exponent is not None:
-            self._require_domain(i, part, whole := self._array(exponent) % 1 == 0)
-            if not whole.any():  # the negative values have no mass to speak of
-                self._fold = None
-                return
-        base = self._inner
-        if self._event_shape or base.event_shape or has_masses(base) or is_circular(base):
-            return
+    @cached_property
+    def _branched(self) -> Folding | None:
+        """The same law, with the transform at `_fold` taken branch by branch."""
+        i, base = self._fold, self._inner
+        if (
+            i is None
+            or self._event_shape
+            or base.event_shape
+            or has_masses(base)
+            or is_circular(base)
+        ):
+            return None
         before, after = self._around(base, self._uncached[:i]), self._uncached[i + 1 :]
-        arguments = {"d": before, "exponent": exponent}
+        arguments = {"d": before, "exponent": getattr(self._parts[i], "exponent", None)}
         power = Power._assemble(
             arguments, dtype=F64, device=self.device, rng=None, validate_args=False
         )
-        self._branched = self._around(power, after)
-        self._invalid = self._invalid or self._branched._invalid
+        return self._around(power, after)
 
     @property
     def _power(self) -> Power | None:
@@ -129,12 +142,17 @@ class Folding(Pushforward):
             return branched._log_prob(y)
         return super()._log_prob(y)
 
-    def _tail(self, y: Array, upper: bool, prefix: str) -> Array:
+    def _tail(self, y: Array, upper: Side, logged: bool) -> Array:
         if branched := self._by_branches("tails"):
-            return branched._tail(y, upper, prefix)
-        return super()._tail(y, upper, prefix)
+            return branched._tail(y, upper, logged)
+        return super()._tail(y, upper, logged)
 
-    def _quantile(self, level: Array, upper: bool) -> Array:
+    def _log_tails(self, y: Array) -> tuple[Array, Array]:
+        if branched := self._by_branches("tails"):
+            return branched._log_tails(y)
+        return super()._log_tails(y)
+
+    def _quantile(self, level: Array, upper: Side) -> Array:
         if branched := self._by_branches("quantiles"):
             return branched._quantile(level, upper)
         return super()._quantile(level, upper)

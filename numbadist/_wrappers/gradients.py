@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, spread_to, sum_to, weighted, working_on
+from numbadist._core.arraymath import spread_to, sum_to, weighted, working_on
 from numbadist._core.arrays import PRECISIONS
 from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.distribution import Distribution
@@ -16,7 +17,8 @@ from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
 from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
-from numbadist._wrappers.base import Wrapper, atoms_of
+from numbadist._wrappers.base import FORMULAS, Results, Wrapper, part_of
+from numbadist._wrappers.inner import Side, atoms_of
 
 
 class Break(NamedTuple):
@@ -45,38 +47,33 @@ class Differentiable(Wrapper):
         """
         raise NotImplementedError
 
-    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
+    def _grad_log_tail(self, x: Array, upper: Side) -> Gradient:
         raise NotImplementedError
 
-    def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
-        (d, x, _), (_, shape, precision, _) = self._received(operands), operands
-        with working_on(d._backend):
-            if quantity == "grad_log_prob":
-                partials = d._gradient(x, None, False)[1]
-            else:
-                partials = d._grad_log_tail(x, quantity == "grad_log_sf")
-            return d._all_finished(partials, precision, shape)
+    def _scores(self, x: Array) -> Gradient:
+        return self._gradient(x, None, False)[1]
 
-    def _all_finished(self, partials: Gradient, precision: np.dtype, shape: Shape) -> Gradient:
-        order = sorted(partials, key=lambda name: name == "value")
-        return {k: self._finished(partials[k], _like(partials[k], precision), shape) for k in order}
+    def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
+        (formula, settings), (x, _) = FORMULAS[quantity], self._received(operands)
+        partials = self._apply(formula, (x, *settings), operands.shape, operands.precision)
+        return {name: partials[name][()] for name in in_order(partials)}
+
+    def _terms(self, x: Array, weights: Array | None, with_gradient: bool, summed: bool) -> Results:
+        """The terms of a likelihood, and of its gradient."""
+        terms, partials = (
+            self._gradient(x, weights, summed) if with_gradient else (self._log_prob(x), {})
+        )
+        terms = self._finished(terms, terms.dtype)
+        partials.pop("value", None)
+        return {"": terms if weights is None else weighted(weights, terms), **partials}
 
     def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
-        (d, x, weights), (_, shape, precision, _) = self._received(operands), operands
+        d, values = self._moved(operands.backend), self._received(operands)
         totals: Gradient = {}
         with working_on(d._backend):
-            for piece in d._pieces(shape):
-                part: Any
-                part, share = (a if piece is None or a is None else a[piece] for a in (x, weights))
-                if not with_gradient:
-                    terms, partials = d._log_prob(part), Gradient()
-                else:
-                    terms, partials = d._gradient(part, share, True)
-                partials.pop("value", None)
-                terms = d._finished(terms, terms.dtype)
-                partials[""] = terms if share is None else weighted(share, terms)
-                d._add_up(totals, partials)
-            totals = _rounded(totals, precision)
+            for piece in d._pieces(operands.shape):
+                d._add_up(totals, d._terms(*part_of(values, piece), with_gradient, True))
+            totals = rounded(totals, operands.precision)
         return totals.pop(""), totals
 
     def _add_up(self, totals: Gradient, partials: Gradient) -> Gradient:
@@ -99,9 +96,11 @@ class Differentiable(Wrapper):
 
     def _entropy_partials(self) -> Gradient:
         with working_on(self._backend):
-            return self._all_finished(
-                self._grad_entropy(), self._precision or F64, self._batch_shape
-            )
+            precision, partials = self._precision or F64, self._grad_entropy()
+            return {
+                name: self._finished(g, _like(g, precision), self._batch_shape)
+                for name, g in partials.items()
+            }
 
     def _breaks(self, least: float) -> list[Break]:
         """Those of a univariate law, each with a margin of at least `least`."""
@@ -141,7 +140,7 @@ class Differentiable(Wrapper):
                 array = spread_to(array, shape + self._event_shape)
                 if d._invalid:
                     array = d._array(d._finished(array, array.dtype), array.dtype)
-                return _rounded(d._add_up({}, pull(array)), precision)
+                return rounded(d._add_up({}, pull(array)), precision)
 
         return z, pullback
 
@@ -150,11 +149,16 @@ class Differentiable(Wrapper):
         return nested.prefixed(self._LAWS[0], pull_atoms(self._inner, x, upstream))
 
 
+def in_order(names: Iterable[str]) -> list[str]:
+    """The keys of a gradient, with "value" last."""
+    return sorted(names, key=lambda name: name == "value")
+
+
 def _like(array: Array, precision: np.dtype) -> np.dtype:
     return dtype_of(complex if array.dtype.kind == "c" else float, precision)
 
 
-def _rounded(totals: Gradient, precision: np.dtype) -> Gradient:
+def rounded(totals: Gradient, precision: np.dtype) -> Gradient:
     return {name: cast(total, _like(total, precision))[()] for name, total in totals.items()}
 
 
@@ -167,27 +171,6 @@ def breaks_of(d: Distribution, zero: Array, least: float) -> list[Break]:
 
 def pull_atoms(d: Any, x: Array, upstream: Array) -> Gradient:
     return d._pull_atoms(x, upstream) if atoms_of(d) else {}
-
-
-def tail_scores(d: Distribution, x: Array, upper: Array) -> Gradient:
-    """`grad_log_sf` where `upper`, and `grad_log_cdf` elsewhere. Both are 0, and quick, at inf."""
-    if (every := upper.all()) or not upper.any():
-        x = spread_to(x, np.broadcast_shapes(x.shape, upper.shape))
-        return d.grad_log_sf(x) if every else d.grad_log_cdf(x)
-    above = d.grad_log_sf(np.where(upper, x, np.inf))
-    return {k: g + above[k] for k, g in d.grad_log_cdf(np.where(upper, np.inf, x)).items()}
-
-
-def scores(d: Distribution, x: Array, weights: Array, summed: bool) -> Gradient:
-    """An inner law's weighted gradient: summed by its own fused pass, or element by element."""
-    if summed:
-        return d.log_likelihood_and_grad(x, weights)[1]
-    return scaled(d.grad_log_prob(x), weights)
-
-
-def scaled(partials: Gradient, weights: Array) -> Gradient:
-    """Partial derivatives times weights. A row of parameters has axes beyond the weights'."""
-    return {name: weighted(aligned(weights, g.ndim), g) for name, g in partials.items()}
 
 
 def added(so_far: Array | None, term: Array, summed: bool) -> Array:

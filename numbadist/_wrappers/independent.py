@@ -18,8 +18,8 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import atoms_of
-from numbadist._wrappers.gradients import Differentiable, scores
+from numbadist._wrappers.gradients import Differentiable
+from numbadist._wrappers.inner import Side, atoms_of, scores, tail_scores
 from numbadist._wrappers.partial_draw import inner_draw
 
 
@@ -116,7 +116,7 @@ class Independent(Differentiable):
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
         if self._axes:
             return super()._compute_values(quantity, operands, out)
-        return getattr(self._inner, quantity)(self._received(operands)[1])
+        return getattr(self._inner, quantity)(self._received(operands)[0])
 
     def _log_prob(self, x: Array) -> Array:
         return sum_rightmost(self._inner.log_prob(x), self._axes)
@@ -126,16 +126,15 @@ class Independent(Differentiable):
         counts = aligned(self._counted(log_prob, weights), log_prob.ndim + self._axes)
         return log_prob, prefixed("base_distribution", scores(self._inner, x, counts, summed))
 
-    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
-        inner = self._inner.grad_log_sf if upper else self._inner.grad_log_cdf
-        return prefixed("base_distribution", inner(x))
+    def _grad_log_tail(self, x: Array, upper: Side) -> Gradient:
+        return prefixed("base_distribution", tail_scores(self._inner, x, upper))
 
     def _grad_entropy(self) -> Gradient:
         return prefixed("base_distribution", self._inner.grad_entropy())
 
     def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
         """The base's own fused pass does it, unless one entry puts a whole event outside."""
-        d, x, weights = self._received(operands)
+        d, (x, weights) = self._moved(operands.backend), self._received(operands)
         with working_on(d._backend):
             weights = None if weights is None else aligned(weights, weights.ndim + self._axes)
             if not with_gradient:

@@ -14,15 +14,16 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, elementwise, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import F64
+from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._math.elementary import EPSILON, expm1, log, maximum, minimum
 from numbadist._math.primitives import INF, where
-from numbadist._wrappers.expectation import clenshaw_curtis
-from numbadist._wrappers.gradients import tail_scores
+from numbadist._wrappers.control import Arrays, redone, sums_of_exponentials
+from numbadist._wrappers.inner import Side, log_tails, peak_of, scaled, tail_scores
+from numbadist._wrappers.quadrature import clenshaw_curtis
 
 _RULE = clenshaw_curtis(16)
-_MOST_TERMS = 64
+_NODES, _MOST_TERMS = len(_RULE[0]), 64
 # An inner tail may be this many roundings off, so a quadrature may disagree with it by as much.
 _LENIENCE = 2.0**12
 
@@ -34,7 +35,20 @@ class Edge(NamedTuple):
 
 
 def edge(d: Distribution, x: Array) -> Edge:
-    return Edge(x, d.log_cdf(x), d.log_sf(x))
+    return Edge(x, *log_tails(d, x))
+
+
+def slopes_at(d: Distribution, at: Edge) -> Gradient:
+    """The gradient of the log of the smaller tail, in the parameters."""
+    found = tail_scores(d, at.x, at.log_sf < at.log_cdf)
+    return {name: g for name, g in found.items() if name != "value"}
+
+
+def on_side(upper: Side, below: Array, above: Array, of_smaller: Gradient) -> Gradient:
+    """The tails sum to 1, so the gradient of the larger one's log follows from the smaller's."""
+    log_odds = -abs(below - above)
+    factor = np.where((above < below) == upper, log_odds > -np.inf, -np.exp(log_odds))
+    return scaled(of_smaller, np.where(np.isnan(log_odds), np.nan, factor))
 
 
 @elementwise
@@ -50,70 +64,64 @@ def _difference(
     return where(whole == -INF, whole, whole + log(share)), error
 
 
-class _Sum(NamedTuple):
-    log_mass: Array
-    error: Array
-    """Relative, and the difference from a coarser rule."""
-    points: Array
-    shares: Array
+def _node(j: Array, start: Array, stop: Array) -> tuple[Array, Array, Array]:
+    """Of the rule, repeated: a point from start to stop, and its fine and coarse weights."""
+    place = (j % _NODES).astype(I64)
+    node, fine, coarse = (beside(start, column).take(place) for column in _RULE)
+    return np.minimum(start + (stop - start) * node, stop), fine, coarse
 
 
-def _rule(start: Array, stop: Array) -> list[Array]:
-    """Points from start to stop along a new first axis, and two sets of weights that sum to 1."""
-    nodes, fine, coarse = (aligned(beside(start, part), start.ndim + 1) for part in _RULE)
-    return [np.minimum(start + (stop - start) * nodes, stop), fine, coarse]
+def _point_of_integral(j: Array, start: Array, cut: Array, stop: Array) -> Arrays:
+    """The rule is applied from `cut` to `stop`, and then from `start` to `cut`."""
+    low, high = np.where(j < _NODES, cut, start), np.where(j < _NODES, stop, cut)
+    (x, fine, coarse), part = _node(j, low, high), (high - low) / (stop - start)
+    return x, fine * part, coarse * part
 
 
-def _integer_rules(start: Array, stop: Array) -> list[list[Array]]:
-    count, rules = stop - start, []
-    few = count <= _MOST_TERMS
-    if few.any():
-        steps = beside(start, np.arange(1, max(int(np.where(few, count, 0).max()), 1) + 1))
-        steps = aligned(steps, start.ndim + 1)
-        weights = (few & (steps <= count)) / count
-        rules.append([start + steps, weights, weights])
-    if not few.all():
-        # A sum is the integral of the line through its terms, plus half of the first and the last.
-        points, fine, coarse = _rule(start + 1, stop)
-        left, scale = np.floor(points), ~few * (count - 1) / count
-        for whole, share in (left, 1 - (points - left)), (left + 1, points - left):
-            rules.append([whole, fine * share * scale, coarse * share * scale])
-        half = (~few / (2 * count))[None]
-        rules.append([np.stack([start + 1, stop]), half, half])
-    return rules
+def _point_of_sum(j: Array, start: Array, stop: Array) -> Arrays:
+    """A long sum is the integral of the line through its terms, plus half of the first and last."""
+    count, (x, *weights) = stop - start, _node(j, start + 1, stop)
+    left, is_end, few = np.floor(x), j >= 2 * _NODES, stop - start <= _MOST_TERMS
+    share = np.where(j < _NODES, 1 - (x - left), x - left) * (count - 1)
+    k = np.where(is_end, np.where(j == 2 * _NODES, start + 1, stop), left + (j >= _NODES))
+    weights = [np.where(few, 1.0, np.where(is_end, 0.5, w * share)) / count for w in weights]
+    return np.where(few, start + 1 + j, k), *weights
 
 
-def _summed(d: Distribution, rules: list[list[Array]], width: Array) -> _Sum:
-    columns = zip(*(np.broadcast_arrays(*rule) for rule in rules), strict=True)
-    points, fine, coarse = map(np.concatenate, columns)
-    logs = np.where(fine > 0, d.log_prob(points), -np.inf)
-    peak = logs.max(0)
-    heights = np.exp(logs - peak)
-    total = (fine * heights).sum(0)
-    error = abs((coarse * heights).sum(0) / total - 1)
-    return _Sum(peak + np.log(total) + np.log(width), error, points, fine * heights / total)
+def _direct(
+    d: Distribution,
+    wanted: Array,
+    start: Array,
+    stop: Array,
+    rough: Array,
+    log_error: Array,
+    names: list[str],
+) -> tuple[Array, Array, Arrays]:
+    """Where it beats the `rough` log mass, its own, and the mean scores of these names."""
+    width, whole = stop - start, d._kind is int
+    peak = None if whole else peak_of(d)
+    cut = start if peak is None else beside(start, peak)
+    cut = np.where((start < cut) & (cut < stop), cut, start)
+    if whole:
+        count = np.where(width <= _MOST_TERMS, width, 2.0 * _NODES + 2)
+    else:
+        count = np.where(cut > start, 2.0 * _NODES, 1.0 * _NODES)
+    count = np.where(wanted, count, 1.0)
 
+    def terms(j: Array) -> tuple[Array, Arrays]:
+        x, fine, coarse = (
+            _point_of_sum(j, start, stop) if whole else _point_of_integral(j, start, cut, stop)
+        )
+        scores = scaled(d.grad_log_prob(x), fine) if names else {}
+        height = np.where((j < count) & (fine > 0), d.log_prob(x), -np.inf)
+        return height, [fine, coarse, *(scores[name] for name in names)]
 
-def _direct(d: Distribution, start: Array, stop: Array, wanted: Array) -> _Sum:
-    width = stop - start
-    if d._kind is int:
-        return _summed(d, _integer_rules(start, np.where(wanted, stop, start + 1)), width)
-    found = _summed(d, [_rule(start, stop)], width)
-    if (wanted & (found.error > 1e-12)).any():
-        with contextlib.suppress(NotImplementedError):  # a density's kink is mostly at its mode
-            mode = beside(start, d.mode)
-            cut = np.where((start < mode) & (mode < stop), mode, start)
-            halves = [_rule(start, cut), _rule(cut, stop)]
-            for half, length in zip(halves, (cut - start, stop - cut), strict=True):
-                half[1:] = [weights * (length / width) for weights in half[1:]]
-            found = _summed(d, halves, width)
-    return found
-
-
-def _is_better(found: _Sum, log_mass: Array, log_error: Array) -> Array:
-    error = np.exp(log_error - found.log_mass)
-    agrees = abs(np.expm1(log_mass - found.log_mass)) <= _LENIENCE * error
-    return agrees & (found.error <= error)
+    height, (total, coarse, *scores) = sums_of_exponentials(count, terms)
+    found = height + np.log(total) + np.log(width)
+    error = np.exp(log_error - found)
+    agrees = abs(np.expm1(rough - found)) <= _LENIENCE * error
+    better = wanted & agrees & (abs(coarse / total - 1) <= error)
+    return better, found, [score / aligned(total, score.ndim) for score in scores]
 
 
 def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Array:
@@ -121,57 +129,46 @@ def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Arra
     return (log_error > -np.inf) & (start.x < stop.x) & can_sum
 
 
-def _rows_with(d: Distribution, wanted: Array, *columns: Array) -> tuple[Array, list[Array]]:
-    """A batch cannot be indexed through the public interface, so whole rows are redone."""
-    rows = wanted[None].any(tuple(range(-len(d.batch_shape), 0)))
-    return rows, [np.broadcast_to(column, wanted.shape)[None][rows] for column in columns]  # type: ignore[return-value]
-
-
 def log_mass(d: Distribution, start: Edge, stop: Edge) -> Array:
     """log P(start < X ≤ stop). For a law of integers, both are whole."""
-    result, log_error = _difference(*start[1:], *stop[1:])
-    if not (narrow := _cancels(d, start, stop, log_error)).any():
-        return result
-    rows, (a, b, narrow, old, log_error) = _rows_with(
-        d, narrow, start.x, stop.x, narrow, result, log_error
-    )
-    found = _direct(d, a, b, narrow)
-    result[None][rows] = np.where(narrow & _is_better(found, old, log_error), found.log_mass, old)
-    return result
+    rough, log_error = _difference(*start[1:], *stop[1:])
+
+    def summed(narrow: Array, a: Array, b: Array, log_error: Array, rough: Array) -> Arrays:
+        better, found, _ = _direct(d, narrow, a, b, rough, log_error, [])
+        return [np.where(better, found, rough)]
+
+    narrow = _cancels(d, start, stop, log_error)
+    return redone(d.batch_shape, narrow, summed, [rough], start.x, stop.x, log_error)[0]
 
 
-def grad_log_mass(d: Distribution, start: Edge, stop: Edge, total: Array) -> Gradient:
-    """The derivatives of `total`, which is `log_mass`, in the parameters of `d`.
+def grad_log_mass(
+    d: Distribution, start: Edge, stop: Edge, total: Array, of_start: Gradient, of_stop: Gradient
+) -> Gradient:
+    """The derivatives of `total`, which is `log_mass`, from `slopes_at` either edge.
 
     Both edges have the shape of `total`.
     """
     upper = start.log_sf < stop.log_cdf
-    of_whole = tail_scores(d, np.where(upper, start.x, stop.x), upper)
-    of_rest = tail_scores(d, np.where(upper, stop.x, start.x), upper)
+    of_start, of_stop = on_side(upper, *start[1:], of_start), on_side(upper, *stop[1:], of_stop)
     odds = np.exp(np.where(upper, stop.log_sf, start.log_cdf) - total)  # of the rest to the window
-    gradient = {
-        name: g + weighted(aligned(odds, g.ndim), g - of_rest[name])
-        for name, g in of_whole.items()
-        if name != "value"
-    }
+    gradient = {}
+    for name, a in of_start.items():
+        side, b = aligned(upper, a.ndim), of_stop[name]
+        whole, rest = np.where(side, a, b), np.where(side, b, a)
+        gradient[name] = whole + weighted(aligned(odds, a.ndim), whole - rest)
     rough, log_error = _difference(*start[1:], *stop[1:])
-    if not (narrow := _cancels(d, start, stop, log_error)).any():
-        return gradient
-    # The derivative is then the mean score over the window.
-    rows, (a, b, narrow, rough, log_error) = _rows_with(
-        d, narrow, start.x, stop.x, narrow, rough, log_error
-    )
-    found = _direct(d, a, b, narrow)
-    narrow = narrow & _is_better(found, rough, log_error)
-    try:
-        partials = d.grad_log_prob(found.points)
-    except NotImplementedError:  # a user's transform gives tails a gradient, but not the density
-        return gradient
-    for name, g in gradient.items():
-        mean = weighted(aligned(found.shares, partials[name].ndim), partials[name]).sum(
-            0, dtype=F64
-        )
-        g = g[None].copy()
-        g[rows] = np.where(aligned(narrow, mean.ndim), mean, g[rows])
-        gradient[name] = g[0]
+
+    def averaged(
+        narrow: Array, a: Array, b: Array, rough: Array, log_error: Array, *old: Array
+    ) -> Arrays:
+        """The derivative is the mean score over the window."""
+        better, _, means = _direct(d, narrow, a, b, rough, log_error, list(gradient))
+        return [np.where(aligned(better, g.ndim), m, g) for m, g in zip(means, old, strict=True)]
+
+    narrow = _cancels(d, start, stop, log_error) & bool(gradient)
+    # A user's transform gives tails a gradient, but not the density.
+    with contextlib.suppress(NotImplementedError):
+        columns = start.x, stop.x, rough, log_error
+        found = redone(d.batch_shape, narrow, averaged, list(gradient.values()), *columns)
+        return dict(zip(gradient, found, strict=True))
     return gradient

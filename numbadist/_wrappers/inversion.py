@@ -2,43 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 
-from numbadist._core.arraymath import beside, elementwise
+from numbadist._core.arraymath import elementwise
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._math.elementary import EPSILON, HUGE, exp, maximum, minimum
 from numbadist._math.primitives import floor, where
 from numbadist._math.roots import middle_float
+from numbadist._wrappers.control import Arrays, iterated
+from numbadist._wrappers.inner import tail
 
 # Any bracket closes in 65 halvings, and no more than 80 other steps are ever taken.
 _MOST_STEPS, _FREE_NEWTON_STEPS, _GALLOPS = 145, 8, 30
-
-
-def either(
-    upper: Array,
-    of_lower: Callable[[Array], Array],
-    of_upper: Callable[[Array], Array],
-    x: Array,
-    unused: float,
-) -> Array:
-    """`of_upper(x)` where `upper`, and `of_lower(x)` elsewhere. `unused` is an x that is quick."""
-    if not upper.any():
-        return of_lower(x)
-    if upper.all():
-        return of_upper(x)
-    return np.where(
-        upper, of_upper(np.where(upper, x, unused)), of_lower(np.where(upper, unused, x))
-    )
-
-
-def quantile_at(d: Distribution, below: Array, above: Array) -> Array:
-    """The quantile whose cdf is `below` and whose sf is `above`, from the smaller of the two."""
-    return either(above < below, d.icdf, d.isf, np.minimum(below, above), 0.0)
 
 
 @elementwise
@@ -48,14 +24,14 @@ def _newton_step(
     high: float,
     level: float,
     upper: float,
-    tail: float,
+    log_tail: float,
     density: float,
     halve: float,
 ) -> tuple[float, float, float, float]:
     """On the log of a tail. It returns the next x, the new bracket, and whether to go on."""
-    excess = where(upper > 0.0, level - tail, tail - level)
+    excess = where(upper > 0.0, level - log_tail, log_tail - level)
     low, high = where(excess >= 0.0, low, x), where(excess >= 0.0, x, high)
-    step = excess * exp(tail - density)
+    step = excess * exp(log_tail - density)
     proposal, middle = x - step, middle_float(low, high)
     inside = (low <= proposal) & (proposal <= high)
     close = (abs(excess) <= 1e-9) & (abs(step) <= 1e-9 * abs(x))  # this step squares the error
@@ -84,29 +60,6 @@ def _search_step(
     return where(room, probe, high), low, high, where(room, 1.0, 0.0)
 
 
-def _iterated(
-    d: Distribution, step: Callable[..., tuple[Array, ...]], wanted: Array, *state: Array
-) -> Array:
-    """Apply `step(count, x, low, high, level, upper)` where `wanted`, until it says to stop.
-
-    A batch cannot be indexed through the public interface, so it is whole rows that drop out.
-    """
-    shape = np.broadcast_shapes(d.batch_shape, wanted.shape, *(a.shape for a in state))
-    batch = shape[len(shape) - len(d.batch_shape) :]
-    rows = math.prod(shape[: len(shape) - len(batch)])
-    going, *columns = (np.broadcast_to(a, shape).reshape(rows, *batch) for a in (wanted, *state))
-    result, index = columns[0].copy(), beside(wanted, np.arange(rows), I64)
-    for count in range(_MOST_STEPS):
-        if not (kept := going.any(tuple(range(1, going.ndim)))).all():
-            index, going, columns = index[kept], going[kept], [a[kept] for a in columns]
-        if not going.size:
-            break
-        x, columns[1], columns[2], more = step(count, *columns)
-        result[index] = columns[0] = np.where(going, x, columns[0])
-        going = going & (more > 0)
-    return result.reshape(shape)
-
-
 def inverted(
     d: Distribution,
     level: Array,
@@ -116,34 +69,36 @@ def inverted(
     wanted: Array,
     *,
     in_logs: bool = False,
+    jumps: bool = False,
 ) -> Array:
     """The least x in the bracket whose cdf is at least `level`, or whose sf is at most it.
 
-    Elements that are not `wanted` keep their guess. A discrete law's search compares with its tails
-    as they are computed, so the quantile of a tail is the point that it came from.
+    Elements that are not `wanted` keep their guess. A law that is discrete or `jumps` is searched, by
+    comparing with its tails as they are computed, so a tail's quantile is the point it came from.
     """
     low, high = bracket
     whole = d._kind is int
-    start = np.where(np.isnan(guess), np.zeros_like(guess), np.floor(guess) if whole else guess)
-    guess = np.where(wanted, np.minimum(np.maximum(start, low), high), guess)
+    first = np.where(np.isnan(guess), np.zeros_like(guess), np.floor(guess) if whole else guess)
+    guess = np.where(wanted, np.minimum(np.maximum(first, low), high), guess)
 
     def newton(
-        count: int, x: Array, low: Array, high: Array, level: Array, upper: Array
-    ) -> tuple[Array, ...]:
-        tail = either(upper, d.log_cdf, d.log_sf, x, np.inf)
-        halve = count >= _FREE_NEWTON_STEPS and count % 2
-        return _newton_step(x, low, high, level, upper, tail, d.log_prob(x), halve)
+        count: Array, x: Array, low: Array, high: Array, level: Array, upper: Array
+    ) -> Arrays:
+        halve = (count >= _FREE_NEWTON_STEPS) & (count % 2 == 1)
+        return _newton_step(
+            x, low, high, level, upper, tail(d, x, upper, True), d.log_prob(x), halve
+        )
 
     def search(
-        count: int, x: Array, low: Array, high: Array, level: Array, upper: Array
-    ) -> tuple[Array, ...]:
-        tail = either(upper, *((d.log_cdf, d.log_sf) if in_logs else (d.cdf, d.sf)), x, np.inf)
-        enough = np.where(upper, tail <= level, tail >= level)
-        stride = 2.0**count if whole and count < _GALLOPS else np.inf
+        count: Array, x: Array, low: Array, high: Array, level: Array, upper: Array
+    ) -> Arrays:
+        reached = tail(d, x, upper, in_logs)
+        enough = np.where(upper, reached <= level, reached >= level)
+        stride = np.where((count < _GALLOPS) & whole, np.rint(np.exp2(count)), np.inf)
         return _search_step(x, low, high, enough, stride, whole)
 
-    before = low - 1 if whole else np.nextafter(low, -np.inf)
-    if d.support.is_discrete:
-        return _iterated(d, search, wanted, guess, before, high, level, upper)
+    start = wanted, guess, low - 1 if whole else np.nextafter(low, -np.inf), high
+    if jumps or d.support.is_discrete:
+        return iterated(d.batch_shape, search, _MOST_STEPS, *start, level, upper)
     level = level if in_logs else np.log(level)
-    return np.maximum(_iterated(d, newton, wanted, guess, before, high, level, upper), low)
+    return np.maximum(iterated(d.batch_shape, newton, _MOST_STEPS, *start, level, upper), low)

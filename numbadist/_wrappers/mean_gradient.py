@@ -16,9 +16,9 @@ from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array, Shape
-from numbadist._wrappers.base import atoms_of, is_atom
 from numbadist._wrappers.expectation import Function, expectations
-from numbadist._wrappers.gradients import Break, breaks_of, scaled
+from numbadist._wrappers.gradients import Break, breaks_of
+from numbadist._wrappers.inner import atoms_of, is_atom, scaled
 
 # Between distant modes, the rounding of a level moves a quantile, and so a score, by this much.
 _QUANTILE_NOISE = 1e-11

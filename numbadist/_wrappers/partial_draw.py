@@ -11,7 +11,8 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.overrides import DRAWS
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast
-from numbadist._rng.keys import BorrowedKey, RngLike
+from numbadist._rng.keys import BorrowedKey, RngLike, key_of
+from numbadist._rng.layout import BLOCK, Call
 
 
 class PartialDraw(BorrowedKey):
@@ -20,6 +21,10 @@ class PartialDraw(BorrowedKey):
     count: int
 
     def draw(self, d: Distribution, shape: Shape, dtype: np.dtype) -> Array:
+        raise NotImplementedError
+
+    def placed(self, each: int) -> Call:
+        """The next call, moved on to the first of these rows, which have `each` draws."""
         raise NotImplementedError
 
     def pooled(self, source: Distribution, cells: Array, ranks: Array, dtype: np.dtype) -> Array:
@@ -40,3 +45,24 @@ def inner_draw(d: Distribution, shape: Shape, rng: RngLike, dtype: np.dtype, **p
         options = {name: value for name, value in options.items() if name in taken}
     x = draw(shape, **options)
     return cast(x if hasattr(x, "dtype") else np.asarray(x), dtype)
+
+
+def chosen_draws(d: Any, labels: Array, rng: RngLike, dtype: np.dtype) -> Array:
+    """For rows of flat indices into a family's batch, a draw of each of those elements."""
+    backend, batch = d._backend, d.batch_shape
+    step, inputs = d._sampler((1, *batch), dtype, backend)
+    call = (
+        rng.placed(labels.shape[1])
+        if isinstance(rng, PartialDraw)
+        else key_of(rng).claim(labels.size)
+    )
+    ahead, labels = call[3] % BLOCK, labels.ravel()  # a block is computed from its start
+    labels = np.pad(labels, (ahead, 0)) if ahead else labels
+    picked = [
+        p if np.isscalar(p) else np.broadcast_to(p, batch).ravel().take(labels) for p in inputs
+    ]
+    out = backend.empty(labels.shape, dtype)
+    backend.map(step, (*picked, out), out.shape, (*call[:3], call[3] - ahead))
+    if report := getattr(d, "_report_overflow", None):
+        report(out[ahead:])
+    return out[ahead:]

@@ -18,8 +18,19 @@ from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
-from numbadist._wrappers.base import atoms_of, bounds_of, has_masses, is_atom
-from numbadist._wrappers.inversion import either
+from numbadist._tracing.arrays import nodes_of
+from numbadist._tracing.graph import CONSTANT
+from numbadist._wrappers.inner import (
+    Side,
+    atoms_of,
+    bounds_of,
+    has_masses,
+    is_atom,
+    log_tails,
+    peak_of,
+    quantile,
+    tail,
+)
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, Transform
 from numbadist.transforms._base import Pulled
@@ -43,6 +54,8 @@ def _image(part: Transform, low: Array, high: Array) -> Range:
     if not _is_monotone(part):
         return floor, ceiling
     least, most = (beside(low, end) for end in bounds_of(part.domain))
+    if ((low <= least) & (high >= most)).all() and low.ndim == high.ndim == 0:
+        return floor, ceiling
     rises, plain = beside(low, part.sign) > 0, part.with_cache(0)
     a, b = (
         plain(end.reshape((1,) * (part.event_dim - end.ndim) + end.shape)) for end in (low, high)
@@ -55,7 +68,7 @@ def _image(part: Transform, low: Array, high: Array) -> Range:
 class Pushforward(UnivariateWrapper):
     """What `TransformedDistribution` knows by tracing a value back through its transforms."""
 
-    _LAWS = ("base_distribution",)
+    _LAWS, _PASSES_SIDES_ON = ("base_distribution",), True
     _chain: ComposeTransform
     _paths: list[str]
     _parts: list[Transform]
@@ -176,12 +189,32 @@ class Pushforward(UnivariateWrapper):
         return list(map(self._forward, atoms_of(self._inner)))
 
     @cached_property
-    def _rises(self) -> Array:
+    def _rises(self) -> Side:
         if not self._monotone:
             self._lacks("tails", "its transforms are not monotone")
-        return (
-            math.prod([self._array(part.sign) for part in self._parts], start=self._zeros + 1) > 0
-        )
+        signs = [part.sign for part in self._parts]
+        if all(type(sign) is int for sign in signs):
+            return math.prod(signs) > 0
+        return math.prod(map(self._array, signs), start=self._zeros + 1) > 0
+
+    @property
+    def _peak(self) -> Array | None:
+        peak = None if self._inner.event_shape else peak_of(self._inner)
+        return None if peak is None else self._forward(self._array(peak) + self._zeros)
+
+    def _facts(self) -> tuple[tuple[str, object], ...]:
+        with working_on(self._backend):
+            known = self._monotone and isinstance(self._rises, bool)
+        return (("_rises", self._rises),) if known else ()
+
+    def _rounds_alike(self, precision: np.dtype) -> bool:
+        """Sums and products of doubles do. NumPy's exp and a kernel's may differ in the last bit."""
+        for part, before in zip(self._parts, self._ranges[F64], strict=False):
+            exact = isinstance(part, AffineTransform) and precision is F64
+            fixed = all(node.op is CONSTANT for end in before for node in nodes_of(end))
+            if not exact and (has_masses(self._inner) or not fixed):
+                return False
+        return super()._rounds_alike(precision)
 
     # Densities and tails
 
@@ -237,40 +270,29 @@ class Pushforward(UnivariateWrapper):
     def _log_prob(self, y: Array) -> Array:
         return self._density(y, self._traced(y))
 
-    def _tail_point(self, y: Array) -> tuple[list[Array], Array, Array, Array]:
-        """The traced values, the base's point with y's tails, and where the cdf is 0 and is 1."""
+    def _tail_point(self, y: Array) -> tuple[list[Array], Array]:
+        """The traced values, and the base's point whose tails are those of y."""
         rises, values = self._rises, self._traced(y)
         y, low, high = map(widened, (y, *self._ranges[values[-1].dtype][-1]))
         short = (y < low) | (y == -np.inf) if has_masses(self._inner) else y <= low
-        return values, np.where(rises, values[0], self._before(values[0])), short, y >= high
+        x = np.where(rises, values[0], self._before(values[0]))
+        end = beside(x, np.where(rises, np.inf, -np.inf))
+        return values, np.where(y >= high, end, np.where(short, -end, x))
 
-    def _tail(self, y: Array, upper: bool, prefix: str) -> Array:
-        _, x, short, past = self._tail_point(y)
-        lower_tail, upper_tail = (getattr(self._inner, prefix + name) for name in ("cdf", "sf"))
-        result = either(self._rises == upper, lower_tail, upper_tail, x, np.inf)
-        none, whole = (-np.inf, 0.0) if prefix else (0.0, 1.0)
-        result = np.where(short, whole if upper else none, result)
-        return np.where(past, none if upper else whole, result)
+    def _tail(self, y: Array, upper: Side, logged: bool) -> Array:
+        return tail(self._inner, self._tail_point(y)[1], self._rises == upper, logged)
 
-    def _cdf(self, y: Array) -> Array:
-        return self._tail(y, False, "")
+    def _log_tails(self, y: Array) -> tuple[Array, Array]:
+        below, above = log_tails(self._inner, self._tail_point(y)[1])
+        return np.where(self._rises, below, above), np.where(self._rises, above, below)
 
-    def _sf(self, y: Array) -> Array:
-        return self._tail(y, True, "")
-
-    def _log_cdf(self, y: Array) -> Array:
-        return self._tail(y, False, "log_")
-
-    def _log_sf(self, y: Array) -> Array:
-        return self._tail(y, True, "log_")
-
-    def _quantile(self, level: Array, upper: bool) -> Array:
+    def _quantile(self, level: Array, upper: Side) -> Array:
         rises, base = self._rises, self._inner
         if has_masses(base):
             # Reversal turns "the least point at which" into "the greatest", so ties must tip over.
-            tipped = np.nextafter(level, np.inf if upper else -np.inf)
-            level = np.where(rises | (level <= 0) | (level >= 1), level, tipped)
-        x = either(rises == upper, base.icdf, base.isf, level, 0.0)
+            tipped = np.nextafter(level, beside(level, np.where(upper, np.inf, -np.inf)))
+            level = np.where((level <= 0) | (level >= 1) | rises, level, tipped)
+        x = quantile(base, level, rises == upper)
         ranges = self._ranges[F64]
         (least, most), (low, high) = ranges[0], ranges[-1]
         y = np.minimum(np.maximum(self._forward(x), low), high)

@@ -29,7 +29,6 @@ from numbadist.transforms._base import Transform, _InverseTransform
 
 MOST_COMPONENTS = 16
 """Each component of a mixture is written out in its kernel."""
-_SETTINGS = ("event_dim", "reinterpreted_batch_ndims")
 
 
 class Untraceable(TypeError):
@@ -63,12 +62,17 @@ class Made(NamedTuple):
 
     kind: type
     arguments: tuple[tuple[str, Structure], ...]
-    precision: np.dtype | None = None
     facts: tuple[tuple[str, object], ...] = ()
 
 
 Structure: TypeAlias = Number | Setting | Sequence | Family | Made
 Values: TypeAlias = tuple[Operand, ...]
+
+
+def parts_of(structure: Structure) -> list[Structure]:
+    if isinstance(structure, Made):
+        return [part for _, part in structure.arguments]
+    return list(structure.items) if isinstance(structure, Sequence) else []
 
 
 def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:
@@ -105,17 +109,20 @@ def _of_arguments(
     structures: list[tuple[str, Structure]] = []
     values: Values = ()
     for name, value in arguments.items():
-        if name in _SETTINGS:
+        if name == "event_dim":
             structures.append((name, Setting(value)))
             continue
         own = owner._inner_axes(name) if isinstance(owner, Wrapper) else 0
-        structure, found = structure_of(value, axes + own)
+        if name == "mixture_distribution":
+            structure, found = _of_a_law(value, axes, as_weights=True)
+        else:
+            structure, found = structure_of(value, axes + own)
         structures.append((name, structure))
         values += found
     return tuple(structures), values
 
 
-def _of_a_law(d: Distribution, axes: int) -> tuple[Structure, Values]:
+def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Structure, Values]:
     name = type(d).__name__
     if d._overridden or not d._HAS_FORMULAS:
         own = sorted(d._overridden - DRAWS or d._overridden) or ["law"]
@@ -123,13 +130,19 @@ def _of_a_law(d: Distribution, axes: int) -> tuple[Structure, Values]:
     if d._lazy or d._event_shape or d._kind is complex:
         raise Untraceable(f"a {name} of {'Dask arrays' if d._lazy else 'more than one number'}")
     if isinstance(d, Wrapper):
+        if not d._TAKES_BOTH_SIDES:
+            raise Untraceable(d._owner)
         arguments, values = _of_arguments(d, d._arguments, axes)
-        return Made(type(d), arguments, d._precision, d._facts()), values
+        return Made(type(d), arguments, d._facts()), values
     assert isinstance(d, Univariate)
+    if d._plain and all([type(p) is float for p in d._params]):  # noqa: C419 (it is quicker)
+        return Family(type(d), d._form, None, ((),) * len(d._params)), d._params
     shapes, values = [], ()
     for p, domain in zip(d._params, d._form.domains, strict=True):
         if domain.kind is int and not _is_exact(p):
             raise Untraceable(f"a {name} with an integer parameter beyond 2**53")
+        if domain.row and not as_weights:
+            raise Untraceable(f"{name}, except as the weights of a mixture")
         shape, found = _entries(p, axes + domain.row)
         shapes.append(shape)
         values += found
@@ -196,7 +209,7 @@ def on_symbols(structure: Structure) -> Traced:
             return part.kind(**arguments)
         d = part.kind.__new__(part.kind)
         vars(d).update(part.facts)
-        d._wrap(arguments, part.precision, TRACER.name, None, False)
+        d._wrap(arguments, None, TRACER.name, None, False)
         return d
 
     return found._replace(value=build(structure, ""))

@@ -61,10 +61,14 @@ class TracedFamily(Distribution):
         return (constraints.integer_interval if self._kind is int else constraints.interval)(*ends)
 
     @property
-    def valid(self) -> Array:
-        """Which batch elements have valid parameters."""
+    def _invalid(self) -> tuple[Array, str]:
+        """As a wrapper's. A row's own formulas must be checked by the mixture that reads it."""
         form, flags = self._form, np.dtype(bool)
-        return each(lambda _, *p: law_nodes.are_valid(form, p), 0.0, *self._values(), dtype=flags)
+        if form.has_rows:
+            return TRACER.put(np.zeros((), flags)), ""
+        return ~each(
+            lambda _, *p: law_nodes.are_valid(form, p), 0.0, *self._values(), dtype=flags
+        ), ""
 
     def _values(self) -> list[Array]:
         return list(self._given_params.values())

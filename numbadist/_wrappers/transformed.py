@@ -18,13 +18,14 @@ from numbadist._engine.casts import cast
 from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import atoms_of, is_atom
 from numbadist._wrappers.expectation import Function, expectation
 from numbadist._wrappers.folding import Folding
-from numbadist._wrappers.gradients import Break, scores, tail_scores
+from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.independent import Independent
+from numbadist._wrappers.inner import Side, atoms_of, is_atom, quantile, scores, tail_scores
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
 from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, ReshapeTransform, Transform
 
@@ -71,6 +72,9 @@ class TransformedDistribution(Folding):
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         x = inner_draw(self._source, shape, rng, self._source_dtype(shape, dtype))
         return self._chain(cast(x, dtype))
+
+    def _from_stream(self, stream: Stream) -> Array:
+        return self._forward(stream.draw(self._inner))
 
     def _source_dtype(self, shape: Shape, dtype: np.dtype) -> np.dtype:
         """It also checks, before anything is drawn, that the transforms take such a draw."""
@@ -137,7 +141,7 @@ class TransformedDistribution(Folding):
         """The image of the base's serves as well, and needs no monotone transforms."""
         if self._event_shape:
             return self._zeros
-        return self._forward((self._inner.isf if upper else self._inner.icdf)(self._zeros + level))
+        return self._forward(quantile(self._inner, self._zeros + level, upper))
 
     def _mean(self) -> Array:
         if branched := self._past_a_pole:
@@ -213,11 +217,11 @@ class TransformedDistribution(Folding):
             counts = np.where(is_atom(base, x), 0, aligned(counts, x.ndim))
         return log_prob, gradient | self._pull_inverse(values, upstream, -counts)
 
-    def _grad_log_tail(self, y: Array, upper: bool) -> Gradient:
+    def _grad_log_tail(self, y: Array, upper: Side) -> Gradient:
         if branched := self._by_branches("tails"):
             return self._renamed(branched._grad_log_tail(y, upper))
-        values, x, short, past = self._tail_point(y)
-        inner = tail_scores(self._inner, np.where(short | past, np.inf, x), self._rises == upper)
+        values, x = self._tail_point(y)
+        inner = tail_scores(self._inner, x, self._rises == upper)
         gradient = prefixed("base_distribution", inner)
         if self._is_discrete:
             return gradient

@@ -18,12 +18,15 @@ from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import atoms_of, integers, is_atom
-from numbadist._wrappers.gradients import added, scaled, scores
-from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass
-from numbadist._wrappers.inversion import either, inverted, quantile_at
+from numbadist._wrappers.base import integers, part_of
+from numbadist._wrappers.bounded import Bounded
+from numbadist._wrappers.gradients import added
+from numbadist._wrappers.inner import atoms_of, is_atom, quantile, scaled, scores
+from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at
+from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
-from numbadist._wrappers.univariate import EPSILON, Bounded, Tails
+from numbadist._wrappers.stream_draws import Stream
+from numbadist._wrappers.univariate import EPSILON, Tails
 
 _UNIFORM = Uniform(0.0, 1.0)
 _LEAST_LEVEL = 1e-300
@@ -48,18 +51,29 @@ class Truncated(Bounded):
     40.017314
     """
 
-    _start: Edge
-    _stop: Edge
-    _log_mass: Array
+    _HAS_DEAR_SETUP = True
 
-    def _prepare(self) -> None:
-        super()._prepare()
-        given = {"low": self._low, "high": self._high}
-        if self._kind is int:
-            self._low, self._high = np.ceil(self._low), np.floor(self._high)
+    @cached_property
+    def _window(self) -> tuple[Array, Array]:
+        low, high = Bounded._window.func(self)
+        return (np.ceil(low), np.floor(high)) if self._kind is int else (low, high)
+
+    @cached_property
+    def _start(self) -> Edge:
         before = self._low - 1 if self._kind is int else self._before(self._low)
-        self._start, self._stop = (edge(self._inner, x + self._zeros) for x in (before, self._high))
-        self._log_mass = total = log_mass(self._inner, self._start, self._stop)
+        return edge(self._inner, before + self._zeros)
+
+    @cached_property
+    def _stop(self) -> Edge:
+        return edge(self._inner, self._high + self._zeros)
+
+    @cached_property
+    def _log_mass(self) -> Array:
+        return log_mass(self._inner, self._start, self._stop)
+
+    def _check(self) -> None:
+        super()._check()
+        total, given = self._log_mass, dict(zip(self._NUMBERS, self._given_bounds(), strict=True))
         self._require("d must have some mass from low to high", total != -np.inf, **given)
         rule = "the mass from low to high must be at least exp(-2**32), or too few digits are left"
         self._require(rule, ~(total < -_DEEPEST), **given)
@@ -102,9 +116,10 @@ class Truncated(Bounded):
         start, stop, mass = self._start, self._stop, np.exp(self._log_mass)
         lower, upper = np.exp(start.log_cdf) + below * mass, np.exp(stop.log_sf) + above * mass
         level = np.minimum(lower, upper)
-        if not (lost := (level < _LEAST_LEVEL) & (below > 0) & (above > 0)).any():
-            return self._clipped(quantile_at(self._inner, lower, upper)), np.log(level)
-        x = quantile_at(self._inner, *(np.maximum(tail, _LEAST_LEVEL) for tail in (lower, upper)))
+        lost = (level < _LEAST_LEVEL) & (below > 0) & (above > 0)
+        x = quantile(self._inner, np.where(lost, _LEAST_LEVEL, level), upper < lower)
+        if not lost.any():
+            return self._clipped(x), np.log(level)
         lower = np.logaddexp(start.log_cdf, np.log(below) + self._log_mass)
         upper = np.logaddexp(stop.log_sf, np.log(above) + self._log_mass)
         level = np.minimum(lower, upper)
@@ -148,7 +163,7 @@ class Truncated(Bounded):
         if self._one_tail is not None:
             upper, start, span = self._one_tail
             levels = start + span * (abs(upper - u) + np.where(upper, -(2.0**-54), 2.0**-54))
-            return self._clipped(either(upper, self._inner.icdf, self._inner.isf, levels, 0.0))
+            return self._clipped(quantile(self._inner, levels, upper))
         below, above = u + 2.0**-54, (1 - u) - 2.0**-54  # the middle of u's cell, exactly if small
         if not self._is_narrow:
             return self._through_inner(below, above)[0]
@@ -193,7 +208,11 @@ class Truncated(Bounded):
 
     def _by_inversion(self, full: Shape, rng: RngLike) -> Array:
         u = inner_draw(_UNIFORM, full, rng, F64, device=self.device)
-        return self._mapped(self._from_uniform, u, full, F64, None)
+        return self._in_pieces(self._from_uniform, (u,), full, F64)[""]
+
+    def _from_stream(self, stream: Stream) -> Array:
+        u = stream.uniform() + self._zeros
+        return self._quantile(np.where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5)
 
     def _narrowed(self, x: Array, dtype: np.dtype) -> Array:
         if dtype != F32 or self._kind is int:
@@ -225,9 +244,14 @@ class Truncated(Bounded):
         return rates
 
     @cached_property
+    def _edge_slopes(self) -> tuple[Gradient, Gradient]:
+        return slopes_at(self._inner, self._start), slopes_at(self._inner, self._stop)
+
+    @cached_property
     def _grad_log_mass(self) -> Gradient:
+        edges = self._start, self._stop
         gradient = prefixed(
-            "d", grad_log_mass(self._inner, self._start, self._stop, self._log_mass)
+            "d", grad_log_mass(self._inner, *edges, self._log_mass, *self._edge_slopes)
         )
         return gradient | {k: _OUTWARD[k] * np.exp(rate) for k, rate in self._log_rates.items()}
 
@@ -253,7 +277,10 @@ class Truncated(Bounded):
             Edge(*(np.where(upper, *pair) for pair in zip(*ends, strict=True)))
             for ends in ((cut, self._start), (self._stop, cut))
         )
-        of_side = prefixed("d", grad_log_mass(self._inner, start, stop, own))
+        of_cut, (first, last) = slopes_at(self._inner, cut), self._edge_slopes
+        of_start = {k: np.where(aligned(upper, g.ndim), g, first[k]) for k, g in of_cut.items()}
+        of_stop = {k: np.where(aligned(upper, g.ndim), last[k], g) for k, g in of_cut.items()}
+        of_side = prefixed("d", grad_log_mass(self._inner, start, stop, own, of_start, of_stop))
         gradient = {name: g - self._grad_log_mass[name] for name, g in of_side.items()}
         for name, rate in self._log_rates.items():
             near = upper == (name == "high")
@@ -270,8 +297,7 @@ class Truncated(Bounded):
         def pullback(upstream: Array) -> Gradient:
             totals: Gradient = {}
             for piece in self._pieces(full):
-                part = (x, upstream) if piece is None else (x[piece], upstream[piece])
-                self._add_up(totals, self._at_fixed_quantile(*part))
+                self._add_up(totals, self._at_fixed_quantile(*part_of((x, upstream), piece)))
             return totals
 
         return self._narrowed(x.copy(), dtype), pullback

@@ -7,31 +7,27 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import clipped, elementwise, spread_to
+from numbadist._core.arraymath import beside, elementwise, spread_to
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64, I64
-from numbadist._core.univariate import Univariate
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, next_float, widened
-from numbadist._engine.devices import Device
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
-from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import Wrapper, bounds_of, has_masses, integers
+from numbadist._wrappers.base import Results
 from numbadist._wrappers.expectation import Function, NoConvergence, expectation, likely_points
-from numbadist._wrappers.gradients import Break, Differentiable, scaled
+from numbadist._wrappers.fused import Fused
+from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, quantile, tail
+from numbadist._wrappers.interval_mass import on_side
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.mean_gradient import grad_entropy
 
 EPSILON = np.finfo(F64).eps
-_HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
 
 _Result = TypeVar("_Result")
 
@@ -56,8 +52,10 @@ class _Points(constraints.interval):
     is_discrete = True
 
 
-class UnivariateWrapper(Differentiable):
-    """A subclass writes `_log_tails` and `_estimate`, or the six tail functions themselves."""
+class UnivariateWrapper(Fused):
+    """A subclass writes `_log_tails`, and `_estimate` or `_quantile`. It may write `_tail` too."""
+
+    _TAKES_BOTH_SIDES = True
 
     @cached_property
     def _zeros(self) -> Array:
@@ -75,14 +73,19 @@ class UnivariateWrapper(Differentiable):
             raise ValueError(f"{self._owner}: d must be univariate and real, got {d}")
         self._batch_shape = d.batch_shape
         for name in self._NUMBERS:
-            own = np.shape(self._arguments[name])
-            self._batch_shape = broadcast(self._batch_shape, own, f"{self._owner}: {name}")
+            if own := getattr(self._arguments[name], "shape", ()):
+                self._batch_shape = broadcast(self._batch_shape, own, f"{self._owner}: {name}")
+
+    @property
+    def _peak(self) -> Array | None:
+        return peak_of(self._inner)
 
     def _interval(self, low: Array, high: Array) -> constraints.interval:
         """A support. Bounds that began as Python numbers are such again, to stay weak."""
         with self._backend.selected():
             precision = F64 if self._kind is int else self._precision or F64
-            ends = [cast(end, precision) if end.ndim else float(end) for end in (low, high)]
+            stay = isinstance(low, StandIn)
+            ends = [cast(end, precision) if stay or end.ndim else float(end) for end in (low, high)]
         if self._kind is int:
             whole = (int(e) if type(e) is float and math.isfinite(e) else e for e in ends)
             return constraints.integer_interval(*whole)
@@ -98,29 +101,20 @@ class UnivariateWrapper(Differentiable):
         """`log_cdf` and `log_sf`, of which only the smaller need keep its digits."""
         raise NotImplementedError
 
-    def _log_cdf(self, x: Array) -> Array:
+    def _both_tails(self, x: Array) -> Results:
         below, above = self._log_tails(x)
-        return _from_smaller(below, above)
+        return {"below": _from_smaller(below, above), "above": _from_smaller(above, below)}
 
-    def _log_sf(self, x: Array) -> Array:
+    def _tail(self, x: Array, upper: Side, logged: Array | bool) -> Array:
         below, above = self._log_tails(x)
-        return _from_smaller(above, below)
-
-    def _cdf(self, x: Array) -> Array:
-        return np.exp(widened(self._log_cdf(x)))
-
-    def _sf(self, x: Array) -> Array:
-        return np.exp(widened(self._log_sf(x)))
+        result = _from_smaller(np.where(upper, above, below), np.where(upper, below, above))
+        return result if logged is True else np.where(logged, result, np.exp(widened(result)))
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         raise NotImplementedError
 
-    def _grad_log_tail(self, x: Array, upper: bool) -> Gradient:
-        """The tails sum to 1, so the larger one's follows from the smaller's."""
-        below, above, gradient = self._grad_smaller_tail(x)
-        log_odds = -abs(below - above)
-        factor = np.where((above < below) == upper, log_odds > -np.inf, -np.exp(log_odds))
-        return scaled(gradient, np.where(np.isnan(log_odds), np.nan, factor))
+    def _grad_log_tail(self, x: Array, upper: Side) -> Gradient:
+        return on_side(upper, *self._grad_smaller_tail(x))
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Array | bool]:
         """The quantile with these tails, and where a continuous law's still needs refining."""
@@ -133,41 +127,45 @@ class UnivariateWrapper(Differentiable):
     def _bracket(self, below: Array, above: Array) -> tuple[Array, Array]:
         return self._bounds
 
-    def _quantile(self, level: Array, upper: bool) -> Array:
-        below, above = (1 - level, level) if upper else (level, 1 - level)
+    @property
+    def _is_searched(self) -> bool:
+        """Whether its tails have too many jumps for Newton's method."""
+        return self.support.is_discrete
+
+    def _quantile(self, level: Array, upper: Side) -> Array:
+        upper = beside(level, upper, bool)
+        below, above = np.where(upper, 1 - level, level), np.where(upper, level, 1 - level)
         x, rough = self._estimate(below, above)
         inside = (level > 0) & (level < 1) & ~np.isnan(x)
-        if self.support.is_discrete:
-            x = inverted(self, level, self._array(upper, np.dtype(bool)), x, self._bounds, inside)
+        if self._is_searched:
+            x = inverted(self, level, upper, x, self._bounds, inside, jumps=True)
         elif (rough := inside & rough).any():
             for atom in self._atoms:  # Newton's method would only creep up on a jump
-                tail, sign = (self._sf, -1) if upper else (self._cdf, 1)
-                short, enough = sign * tail(np.nextafter(atom, -np.inf)), sign * tail(atom)
+                sign, places = np.where(upper, -1, 1), (np.nextafter(atom, -np.inf), atom)
+                short, enough = (sign * self._fixed_tail(place, upper) for place in places)
                 on_it = inside & (short < sign * level) & (sign * level <= enough)
                 x, rough = np.where(on_it, atom, x), rough & ~on_it
             x = self._refined(below, above, x, rough)
         if inside.all():
             return x
         low, high = self._ends()
-        ends = np.where(level == upper, low, np.where(level == (not upper), high, np.nan))
+        ends = np.where(level == upper, low, np.where(level == ~upper, high, np.nan))
         return np.where(inside, x, ends)
+
+    def _fixed_tail(self, x: Array, upper: Array) -> Array:
+        """The tail at one point for each batch element, on the side that each value wants."""
+        return np.where(upper, tail(self, x, True, False), tail(self, x, False, False))
 
     def _refined(self, below: Array, above: Array, x: Array, rough: Array) -> Array:
         bracket = self._bracket(below, above)
         return inverted(self, np.minimum(below, above), above < below, x, bracket, rough)
-
-    def _icdf(self, level: Array) -> Array:
-        return self._quantile(level, False)
-
-    def _isf(self, level: Array) -> Array:
-        return self._quantile(level, True)
 
     # Draws of integers
 
     @cached_property
     def _reach(self) -> tuple[Array, Array]:
         """Bounds that a draw passes with probability below 2⁻⁶⁴."""
-        return self._icdf(self._zeros + 2.0**-64), self._isf(self._zeros + 2.0**-64)
+        return self._landmark(2.0**-64), self._landmark(2.0**-64, True)
 
     def _require_room(self, shape: Shape, dtype: np.dtype) -> None:
         if self._kind is not int or not math.prod(shape + self._batch_shape):
@@ -205,7 +203,7 @@ class UnivariateWrapper(Differentiable):
 
     def _landmark(self, level: float, upper: bool = False) -> Array:
         """A quantile, which sets the origin or the unit of a moment."""
-        return self._quantile(self._zeros + level, upper)
+        return quantile(self, self._zeros + level, upper)
 
     def _spread(self) -> tuple[Array, Array]:
         """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
@@ -261,110 +259,3 @@ class UnivariateWrapper(Differentiable):
         except NoConvergence:
             self._lacks("mode that can be computed", "its support is too long to search")
         return mode.astype(I64)
-
-
-def is_circular(d: Distribution) -> bool:
-    while isinstance(d, Wrapper) and not isinstance(d, Bounded):
-        d = d._inner
-    return d._PERIODIC
-
-
-class Bounded(UnivariateWrapper):
-    """What Truncated and Censored share: one law, and inclusive bounds on it."""
-
-    _LAWS, _NUMBERS = ("d",), ("low", "high")
-    _low: Array
-    _high: Array
-
-    def __init__(
-        self,
-        d: Distribution,
-        low: ArrayLike | None = None,
-        high: ArrayLike | None = None,
-        *,
-        dtype: DTypeLike | None = None,
-        device: Device = None,
-        rng: RngLike = None,
-        validate_args: bool = True,
-    ) -> None:
-        self._wrap({"d": d, "low": low, "high": high}, dtype, device, rng, validate_args)
-
-    d, low, high = parameter("d"), parameter("low"), parameter("high")
-
-    def _prepare(self) -> None:
-        self._set_shape()
-        low, high = self._low, self._high = (
-            self._number("low", -np.inf),
-            self._number("high", np.inf),
-        )
-        self._require("low must be a number below inf", low < np.inf, low=low)
-        self._require("high must be a number above -inf", high > -np.inf, high=high)
-        self._require("low must be at most high", low <= high, low=low, high=high)
-        if self._kind is int:
-            for name, bound in ("low", low), ("high", high):
-                given = self._arguments[name]  # as a float, 2⁵³ + 1 would have rounded into range
-                exact = bound if given is None else given
-                fits = ((exact >= -(2**53)) & (exact <= 2**53)) | np.isinf(bound)
-                self._require(f"{name} must be at most 2**53 in magnitude", fits, **{name: bound})
-        if is_circular(self._inner):
-            self._keep_to_one_turn()
-
-    def _keep_to_one_turn(self) -> None:
-        """An angle's density is periodic, so the window must lie where its tails are defined."""
-        if not self._inner._PERIODIC:
-            raise ValueError(
-                f"{self._owner}: bound a VonMises before wrapping it, got {self._inner}"
-            )
-        start, stop = self._inner.icdf(self._zeros), self._inner.isf(self._zeros)
-        for name, bound in ("low", self._low), ("high", self._high):
-            within = np.isinf(bound) | (
-                abs(bound - self._array(self._inner.params["loc"])) <= _HALF_TURN
-            )
-            self._require(f"{name} must be within π of loc", within, **{name: bound})
-        self._low, self._high = np.maximum(self._low, start), np.minimum(self._high, stop)
-
-    def _support_set(self) -> constraints.Constraint:
-        return self._interval(*self._bounds)
-
-    @cached_property
-    def _bounds(self) -> tuple[Array, Array]:
-        with self._backend.selected():
-            least, most = map(self._array, bounds_of(self._inner.support))
-            return self._clipped(least), self._clipped(most)
-
-    def _clipped(self, x: Array) -> Array:
-        return clipped(x, self._low, self._high)
-
-    def _rounded_bounds(self, x: Array) -> tuple[Array, Array]:
-        """The bounds as a draw of x's dtype would meet them."""
-        dtype = F64 if self._kind is int else x.dtype
-        return cast(self._low, dtype), cast(self._high, dtype)
-
-    def _ends(self) -> tuple[Array, Array]:
-        return self._clipped(self._inner.icdf(self._zeros)), self._clipped(
-            self._inner.isf(self._zeros)
-        )
-
-    def _breaks(self, least: float) -> list[Break]:
-        own = [Break.at(bound, least, roundings=1) for bound in (self._low, self._high)]
-        return own + super()._breaks(least)
-
-    def _bound_names(self) -> list[str]:
-        """The bounds that have a gradient."""
-        given = [name for name in self._NUMBERS if self._arguments[name] is not None]
-        return [] if self._inner.support.is_discrete else given
-
-    def _mode(self) -> Array:
-        """A family's density has one peak, or else falls from both ends, so there are 3 to try."""
-        inner = self._inner
-        one_peak = isinstance(inner, Univariate) and not inner._form.has_rows
-        if self._kind is int and not one_peak:
-            return super()._mode()
-        if self._atoms or (self._kind is not int and inner.support.is_discrete):
-            self._lacks("mode")
-        try:
-            peak = self._array(inner.params["loc"] if inner._PERIODIC else inner.mode)
-        except NotImplementedError:
-            return super()._mode()
-        mode = self._likeliest(self._clipped(peak), *self._bounds)
-        return integers(mode) if self._kind is int else mode

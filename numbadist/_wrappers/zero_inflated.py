@@ -17,10 +17,21 @@ from numbadist._engine.devices import Device
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import atoms_of, bounds_of, is_atom
-from numbadist._wrappers.gradients import Break, scaled, scores, tail_scores
-from numbadist._wrappers.inversion import quantile_at
+from numbadist._wrappers.gradients import Break
+from numbadist._wrappers.inner import (
+    atoms_of,
+    bounds_of,
+    is_atom,
+    log_tails,
+    quantile,
+    quantile_at,
+    scaled,
+    scores,
+    tail,
+    tail_scores,
+)
 from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 
@@ -51,7 +62,6 @@ class ZeroInflated(UnivariateWrapper):
     """
 
     _LAWS, _NUMBERS = ("d",), ("gate",)
-    _gate: Array
     has_rsample = False
 
     def __init__(
@@ -72,9 +82,15 @@ class ZeroInflated(UnivariateWrapper):
 
     def _prepare(self) -> None:
         self._set_shape()
+
+    def _check(self) -> None:
         gate = self._number("gate")
-        self._require("gate must be in [0, 1]", valid := (gate >= 0) & (gate <= 1), gate=gate)
-        self._gate = np.where(valid, gate, 0.5)
+        self._require("gate must be in [0, 1]", (gate >= 0) & (gate <= 1), gate=gate)
+
+    @cached_property
+    def _gate(self) -> Array:
+        gate = self._number("gate")
+        return np.where((gate >= 0) & (gate <= 1), gate, 0.5) if self._invalid else gate
 
     def _support_set(self) -> constraints.Constraint:
         inner = self._inner.support
@@ -112,7 +128,7 @@ class ZeroInflated(UnivariateWrapper):
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         x = self._array(x)
-        return self._inflated(x, self._inner.log_cdf(x), self._inner.log_sf(x))
+        return self._inflated(x, *log_tails(self._inner, x))
 
     def _inflated(self, x: Array, below: Array, above: Array) -> tuple[Array, Array]:
         shut, passed = np.log(self._gate), np.log1p(-self._gate)
@@ -123,11 +139,11 @@ class ZeroInflated(UnivariateWrapper):
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, Array | bool]:
         gate, passed = self._gate, 1 - self._gate
-        negative = below <= passed * self._inner.cdf(self._before(self._zeros))
+        negative = below <= passed * tail(self._inner, self._before(self._zeros), False, False)
         positive = np.where(
             below < above,
-            below > gate + passed * self._inner.cdf(self._zeros),
-            above < passed * self._inner.sf(self._zeros),
+            below > gate + passed * tail(self._inner, self._zeros, False, False),
+            above < passed * tail(self._inner, self._zeros, True, False),
         )
         lower = np.where(negative, below, below - gate) / passed
         upper = np.where(negative, above - gate, above) / passed
@@ -135,7 +151,7 @@ class ZeroInflated(UnivariateWrapper):
         return np.where(negative, np.minimum(x, 0), np.where(positive, np.maximum(x, 0), 0)), False
 
     def _ends(self) -> tuple[Array, Array]:
-        low, high = self._inner.icdf(self._zeros), self._inner.isf(self._zeros)
+        low, high = (quantile(self._inner, self._zeros, upper) for upper in (False, True))
         low, high = (np.where(self._gate < 1, end, 0) for end in (low, high))
         zero = np.where(self._gate > 0, 0, np.nan)
         return np.fmin(low, zero), np.fmax(high, zero)
@@ -147,6 +163,10 @@ class ZeroInflated(UnivariateWrapper):
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         coin, x = self._coin, inner_draw(self._source, shape, rng, dtype)
         return np.where(inner_draw(coin, shape, rng, coin.dtype), dtype.type(0), x)
+
+    def _from_stream(self, stream: Stream) -> Array:
+        x = stream.draw(self._inner)
+        return np.where(stream.uniform() < self._gate, 0.0, x)
 
     def _mean(self) -> Array:
         return weighted(1 - self._gate, self._array(self._inner.mean))
@@ -176,7 +196,7 @@ class ZeroInflated(UnivariateWrapper):
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         x = self._array(x)
-        inner_below, inner_above = self._inner.log_cdf(x), self._inner.log_sf(x)
+        inner_below, inner_above = log_tails(self._inner, x)
         below, above = self._inflated(x, inner_below, inner_above)
         upper, own = above < below, np.minimum(below, above)
         same = np.where(upper, inner_above, inner_below)

@@ -13,7 +13,7 @@ from numbadist._plot.curves import draw_curves
 from numbadist._plot.laws import Laws
 from numbadist._plot.ranges import view_between
 from numbadist._registry import built_ins
-from numbadist._wrappers.base import bounds_of
+from numbadist._wrappers.inner import bounds_of
 
 pyplot.switch_backend("agg")
 pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "numbadist"})

@@ -6,7 +6,7 @@ import pytest
 
 import numbadist as nd
 from numbadist import transforms as T
-from numbadist._lazy import row_range
+from numbadist._wrappers import row_range
 from tests import cases, wrapper_cases
 from tests.families.multivariate import cases as vector_cases
 from tests.lazy.checks import assert_same_draws, deferred, nothing_computed

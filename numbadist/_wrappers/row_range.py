@@ -19,9 +19,9 @@ from numbadist._core.events.pieces import pieces_to_draw
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
+from numbadist._rng.keys import AnyKey, Key, KeyTransaction
 from numbadist._rng.layout import BLOCK, Call
 from numbadist._wrappers.base import Wrapper
-from numbadist._wrappers.mixture import MixtureSameFamily
 from numbadist._wrappers.partial_draw import PartialDraw
 from numbadist._wrappers.truncated import Truncated
 
@@ -58,17 +58,32 @@ def flat_draws(
 
 
 def sources_of(d: Distribution) -> list[Distribution]:
-    """A distribution, the one whose draws it is made from, and so on."""
+    """A distribution, those whose draws it is made from, and so on."""
     if not isinstance(d, Wrapper) or isinstance(d, Truncated):
         return [d]
-    return [d, *sources_of(d._source)]
+    return [d, *(inner for source in d._sources for inner in sources_of(source))]
 
 
 def least_rows(d: Distribution) -> int:
     """Vectors are drawn in whole pieces, which have at least this many rows."""
-    family = sources_of(d)[-1]
-    batch = math.prod(filter(None, family.batch_shape))  # a stand-in has an empty axis besides
-    return BLOCK // math.gcd(BLOCK, batch) if isinstance(family, Multivariate) else 1
+    vectors = [inner for inner in sources_of(d) if isinstance(inner, Multivariate)]
+    # A stand-in has an empty axis besides.
+    batches = [math.prod(filter(None, family.batch_shape)) for family in vectors]
+    return max([BLOCK // math.gcd(BLOCK, batch) for batch in batches], default=1)
+
+
+def pooled_in_parts(
+    source: Distribution, cells: Array, ranks: Array, key: AnyKey, dtype: np.dtype
+) -> Array | None:
+    """`RowRange.pooled` for a whole draw, or None if the source's rows cannot be found apart."""
+    within = sources_of(source)
+    apart = [d._draws_in_order and d._divisible for d in within if isinstance(d, Wrapper)]
+    if not all(apart) or any(d._overridden for d in within):
+        return None
+    source._draw((1, *source.batch_shape), rehearsal := KeyTransaction(Key(0)), dtype, None)
+    calls, most = [key.claim() for _ in rehearsal.calls], int(ranks.max()) + 1
+    tally = np.zeros(math.prod(source.batch_shape), int), most
+    return RowRange(calls, (most,), 0, most, tally=tally).pooled(source, cells, ranks, dtype)
 
 
 @dataclasses.dataclass
@@ -145,19 +160,12 @@ class RowRange(PartialDraw):
         return RowRange(self.calls, (end - begin,), start, stop, begin, True, self.tally, self.used)
 
     def _composed(self, d: Wrapper, dtype: np.dtype) -> Array:
-        start, stop, inner = self.start, self.stop, ()
-        if isinstance(d, MixtureSameFamily):
-            self.lead = (self.count,)
-        elif isinstance(d, Truncated) and (d._is_narrow or isinstance(d._inner, Wrapper)):
-            # The quadrature of a narrow window adapts to all the quantiles that are found with it.
-            inner, piece = self.lead[1:], next(d._pieces(self.lead + d.batch_shape))  # type: ignore[assignment]
-            step = self.count if piece is None else piece.stop * math.prod(inner)
-            self.start, self.stop = start - start % step, min(stop + -stop % step, self.count)
-        rows = self.stop - self.start
         with working_on(CPU):
-            result = d._finished(d._sample((rows // math.prod(inner), *inner), self, dtype), dtype)
-        result = result.reshape(rows, *d.batch_shape, *d.event_shape)
-        return result[start - self.start : stop - self.start]
+            return d._finished(d._sample((self.stop - self.start,), self, dtype), dtype)
+
+    def placed(self, each: int) -> Call:
+        k0, k1, number, offset = self.claim()
+        return k0, k1, number, offset + (self.origin + self.start) * each
 
     def pooled(self, source: Distribution, cells: Array, ranks: Array, dtype: np.dtype) -> Array:
         assert self.tally is not None

@@ -1,0 +1,164 @@
+"""A wrapper's formulas as graphs, and those graphs as kernels."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from numbadist._cached import cached_property
+from numbadist._compiler.jit import calls_a_routine
+from numbadist._core.arraymath import sum_to, working_on
+from numbadist._core.domains import F64
+from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.operation import Operation, Slot
+from numbadist._tracing.arrays import nodes_of, symbols
+from numbadist._tracing.graph import Node, as_node, digest, variable
+from numbadist._tracing.loops import is_loop
+from numbadist._tracing.primitives import real
+from numbadist._tracing.printing import hoistable, may_decline, needed, printed
+from numbadist._wrappers.base import Wrapper, as_results
+from numbadist._wrappers.stream_draws import STREAM
+from numbadist._wrappers.structure import Family, Made, Structure, on_symbols, parts_of
+
+Kinds = tuple[np.dtype | bool | None, ...]
+"""For each argument of a formula, the dtype of an array, or else a setting itself."""
+BOOL = np.dtype(bool)
+_OPERATIONS: dict[str, Operation] = {}
+
+
+class Graph(NamedTuple):
+    values: list[Node]
+    """The variables for a formula's arrays."""
+    results: dict[str, Array]
+
+    @property
+    def outputs(self) -> list[Node]:
+        return [real(node) for result in self.results.values() for node in nodes_of(result)]
+
+
+class Composition:
+    """All the laws of one structure."""
+
+    def __init__(self, structure: Structure) -> None:
+        with working_on(CPU):
+            self.structure, self.traced = structure, on_symbols(structure)
+            self.law: Wrapper = self.traced.value
+            self.params = self.traced.variables
+            self.valid = _holds(self.law)
+
+    @cached_property
+    def keeps_own_rules(self) -> Node:
+        """`valid`, taking the laws within for valid."""
+        faults, self.law._invalid = self.law._invalid, None
+        with working_on(CPU):
+            self.law._check()
+        holds, self.law._invalid = _holds(self.law), faults
+        return holds
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return [part for part in _within(self.structure) if isinstance(part, Family)]
+
+    @cached_property
+    def has_dear_setup(self) -> bool:
+        made = [part.kind for part in _within(self.structure) if isinstance(part, Made)]
+        return any(getattr(kind, "_HAS_DEAR_SETUP", False) for kind in made)
+
+    @functools.cache  # noqa: B019 (a composition lasts as long as its kernels do)
+    def graph(self, formula: str, kinds: Kinds) -> Graph:
+        """It assumes valid parameters."""
+        values: list[Node] = []
+
+        def argument(kind: np.dtype | bool | None) -> Array | bool | None:
+            if not isinstance(kind, np.dtype):
+                return kind
+            values.append(node := variable(f"value{len(values)}"))
+            return symbols(node != 0) if kind == BOOL else symbols(node, kind)
+
+        with working_on(CPU):
+            results = as_results(getattr(self.law, formula)(*map(argument, kinds)))
+            if formula == "_terms":  # a parameter that components share has one total
+                shapes = {"": (), **self.traced.shapes}
+                results = {name: sum_to(terms, shapes[name]) for name, terms in results.items()}
+        return Graph(values, results)
+
+
+composition_of = functools.cache(Composition)
+
+
+def _holds(law: Wrapper) -> Node:
+    return ~nodes_of(law._invalid[0])[0] if law._invalid else as_node(True)
+
+
+def _within(structure: Structure) -> Iterator[Structure]:
+    yield structure
+    for part in parts_of(structure):
+        yield from _within(part)
+
+
+def operation_of(
+    inputs: Sequence[Sequence[Node]], outputs: Sequence[Node], passes: str = "both"
+) -> Operation:
+    """`passes` is "quick" for the first alone, which may decline, or "careful" for the second."""
+    name = (
+        f"fused_{digest(passes, *(part for group in inputs for part in (*group, ';')), *outputs)}"
+    )
+    if name not in _OPERATIONS:
+        known = [node for group in inputs for node in group]
+        first = printed(name, [(), *inputs], outputs, quick=passes != "careful")
+        second = None
+        if passes == "both" and may_decline(outputs, known):
+            second = printed(f"{name}.careful", [STREAM, (), *inputs], outputs)
+        groups = tuple((Slot(F64),) * len(group) for group in inputs)
+        _OPERATIONS[name] = Operation(name, groups, (F64,) * len(outputs), first, second)
+    return _OPERATIONS[name]
+
+
+class Setup:
+    """From the parameters to some constants. The rare paths are compiled only if one is taken."""
+
+    def __init__(self, params: list[Node], constants: list[Node]) -> None:
+        self._params, self.constants = params, constants
+        self._outputs = [as_node(0.0), *constants]  # the first says whether it has declined
+
+    @cached_property
+    def quick(self) -> Operation:
+        return operation_of([self._params], self._outputs, "quick")
+
+    @cached_property
+    def careful(self) -> Operation:
+        return operation_of([self._params], self._outputs, "careful")
+
+
+class Kernel:
+    """One formula of one composition."""
+
+    def __init__(self, composition: Composition, graph: Graph) -> None:
+        self._graph, self._params = graph, composition.params
+        self.endings: dict[str, Shape] = {k: result.shape for k, result in graph.results.items()}
+        constants = hoistable(graph.outputs, frozenset(p.value for p in self._params))
+        self.setup = Setup(self._params, constants)
+        read = {node.key for node in needed(graph.outputs, constants)}
+        self.read = [i for i, p in enumerate(self._params) if p.key in read]
+        """The parameters that it needs beside the constants."""
+        nodes = needed(graph.outputs, [])
+        self.size, self.has_loops = len(nodes), any(map(is_loop, nodes))
+
+    @cached_property
+    def prepared(self) -> Operation:
+        known = [*(self._params[i] for i in self.read), *self.setup.constants]
+        return operation_of([self._graph.values, known], self._graph.outputs)
+
+    @cached_property
+    def whole(self) -> Operation:
+        """For a batch so large that its constants are better computed in passing."""
+        return operation_of([self._graph.values, self._params], self._graph.outputs)
+
+    @cached_property
+    def is_slow(self) -> bool:
+        """It runs a series or a search, and so gains nothing from a kernel for numbers."""
+        return calls_a_routine(self.prepared.first)

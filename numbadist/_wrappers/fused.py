@@ -1,0 +1,302 @@
+"""A composition of univariate families as one kernel, whose set-up runs once for each law."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from numbadist._cached import cached_property
+from numbadist._core.arraymath import home
+from numbadist._core.arrays import compact
+from numbadist._core.calls import Gradient
+from numbadist._core.constants import repays
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F32, F64
+from numbadist._core.histogram import histogram
+from numbadist._core.operands import Operands
+from numbadist._core.tabulated import FEWEST, values_by_table
+from numbadist._core.univariate import SMALL, Plan
+from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
+from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
+from numbadist._engine.operation import Operation
+from numbadist._tracing.arrays import TRACER
+from numbadist._tracing.law_nodes import TracedLaw
+from numbadist._tracing.primitives import real
+from numbadist._wrappers import structure
+from numbadist._wrappers.base import FORMULAS, Results, Values, Wrapper
+from numbadist._wrappers.composition import BOOL, Composition, Kernel, Kinds, Setup, composition_of
+from numbadist._wrappers.gradients import Differentiable, rounded
+from numbadist._wrappers.inner import bounds_of
+
+# Beyond these, a kernel would take longer to compile than it could be expected to save.
+_MOST_NODES, _DEEPEST = 4000, 3
+_OF_THE_DENSITY = "_log_prob", "_prob", "_scores", "_terms"
+_ONE = np.ones(())
+_SIDED = "_tail", "_quantile", "_grad_log_tail"
+
+
+@functools.cache
+def _kernel(composition: Composition, formula: str, kinds: Kinds) -> Kernel | None:
+    """None if the formula had better run on arrays, or must do so to say what is lacking."""
+    law = composition.law
+    precision = F32 if kinds[0] == F32 or law._precision is F32 else F64
+    if formula == "_both_tails":
+        return None
+    try:
+        for form in [] if formula in _OF_THE_DENSITY else [f.form for f in composition.families]:
+            if isinstance(form.law, TracedLaw) and any(map(form.law.integrates, ("sf", "isf"))):
+                return None  # the family's own tables are far quicker than an integral for each x
+        if not law._rounds_alike(precision):
+            return None
+        kernel = Kernel(composition, composition.graph(formula, kinds))
+    except NotImplementedError:
+        return None
+    # A search takes seconds to compile, and on arrays each of its steps is the kernel of a tail.
+    searches = formula == "_quantile" and kernel.has_loops
+    return None if searches or kernel.size > _MOST_NODES else kernel
+
+
+@functools.cache
+def _validation(composition: Composition) -> Setup | None:
+    """The density's set-up and whether the wrapper's rules hold, as both need the same tails."""
+    if (kernel := _kernel(composition, "_log_prob", (F64,))) is None:
+        return None
+    return Setup(composition.params, [*kernel.setup.constants, real(composition.keeps_own_rules)])
+
+
+@functools.cache
+def _on_numbers(operation: Operation) -> Program:
+    return program_for(operation, (REPEATED,) * len(operation.inputs) + operation.outputs)
+
+
+@functools.cache
+def _for_small_calls(kernel: Kernel, x: object, sides: int) -> Program:
+    step = kernel.prepared
+    known = (REPEATED if kernel.is_slow else None,) * (len(step.inputs) - 1 - sides)
+    return program_for(step, (x, *(REPEATED,) * sides, *known, F64))
+
+
+def _depth(d: Distribution) -> int:
+    """The set-up of each truncation or censoring takes the tails of all those within it."""
+    if not isinstance(d, Fused):
+        return 0
+    return d._HAS_DEAR_SETUP + max(map(_depth, d._members))
+
+
+def _is_frozen(d: Distribution) -> bool:
+    """Unvalidated arrays are the caller's, who may change them."""
+    within = d._laws() if isinstance(d, Wrapper) else []
+    return getattr(d, "_plain", False) or (d._validated and all(map(_is_frozen, within)))
+
+
+class Fused(Differentiable):
+    """Where every part has formulas, a wrapper's own are traced. Otherwise they run on arrays."""
+
+    _HAS_DEAR_SETUP: ClassVar[bool] = False
+    _PASSES_SIDES_ON: ClassVar[bool] = False
+    """A tail is one of the inner law's, so the side is better known to the compiler."""
+
+    @cached_property
+    def _composed(self) -> tuple[Composition, structure.Values] | None:
+        if self._backend is TRACER or 0 in self._batch_shape or _depth(self) > _DEEPEST:
+            return None
+        try:
+            found, values = structure.structure_of(self)
+        except structure.Untraceable:
+            return None
+        return composition_of(found), values
+
+    @cached_property
+    def _kept(self) -> dict[object, Any]:
+        return {}
+
+    def _parameters(self) -> structure.Values:
+        assert self._composed is not None
+        return self._composed[1] if _is_frozen(self) else structure.structure_of(self)[1]
+
+    def _verify(self) -> None:
+        """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
+        if self._HAS_DEAR_SETUP and self._composed and (setup := _validation(self._composed[0])):
+            *constants, valid = self._constants(setup, self._parameters())
+            with self._backend.selected():
+                if valid == 1 if type(valid) is float else valid.all():
+                    self._kept[_kernel(self._composed[0], "_log_prob", (F64,))] = constants
+                    return
+        super()._verify()
+
+    def _constants(self, setup: Setup, params: structure.Values) -> list[Any]:
+        """Those of Python numbers are Python numbers, whatever the device."""
+        if not setup.constants:
+            return []
+        if all([type(p) is float for p in params]):  # noqa: C419 (it is quicker)
+            found = np.empty((len(setup.constants) + 1, 1))
+            operands = (*params, *found)
+            _on_numbers(setup.quick).run_whole((1,), operands, NO_CALL, 1)
+            if found[0, 0]:
+                _on_numbers(setup.careful).run_whole((1,), operands, NO_CALL, 1)
+            return found.ravel().tolist()[1:]
+        backend = self._backend
+        params = tuple(map(np.asarray, params)) if backend is CPU else params
+        shape = np.broadcast_shapes(*map(np.shape, params))
+        results = tuple(backend.empty(shape, F64) for _ in range(len(setup.constants) + 1))
+        backend.map(setup.quick, params + results, shape)
+        with backend.selected():
+            if results[0].any():
+                backend.map(setup.careful, params + results, shape)
+        return list(results[1:])
+
+    def _known(self, kernel: Kernel, params: structure.Values) -> tuple[Operand, ...]:
+        if kernel not in self._kept or not _is_frozen(self):
+            self._kept[kernel] = self._constants(kernel.setup, params)
+        return (*[params[i] for i in kernel.read], *self._kept[kernel])
+
+    def _kernel_for(self, formula: str, values: Values) -> tuple[Kernel | None, list[Operand]]:
+        """A side is an operand, so that all four tails share one kernel."""
+        if self._invalid or self._composed is None:
+            return None, []
+        fixed = formula not in _SIDED or (formula == "_tail" and self._PASSES_SIDES_ON)
+        kinds: list[np.dtype | bool | None] = []
+        operands: list[Operand] = []
+        for i, value in enumerate(values):
+            if value is None or (isinstance(value, bool) and fixed):
+                kinds.append(value)
+            elif isinstance(value, bool):
+                kinds.append(BOOL)
+                operands.append(float(value))
+            else:
+                kinds.append(
+                    F32
+                    if value.dtype == F32 and not i
+                    else BOOL
+                    if i and formula in _SIDED
+                    else F64
+                )
+                operands.append(value)
+        return _kernel(self._composed[0], formula, tuple(kinds)), operands
+
+    def _plan(self, kernel: Kernel, values: list[Operand], shape: Shape, backend: Backend) -> Plan:
+        assert self._composed is not None
+        params, batch = self._parameters(), self._batch_shape
+        if not batch or self._composed[0].has_dear_setup or repays(batch, shape):
+            step, known = kernel.prepared, self._known(kernel, params)
+        else:
+            step, known = kernel.whole, params
+        if backend is CPU:
+            values = [np.asarray(value) for value in values]
+            known = tuple(map(np.asarray, known)) if kernel.is_slow else known
+        return step, (*values, *(p if np.isscalar(p) else backend.put(p) for p in known))
+
+    def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
+        """Small calls of one law have a short way to their kernel."""
+        is_number = (kind := type(x)) is float or kind is np.float64
+        small = is_number or (kind is np.ndarray and x.dtype is F64 and x.size <= SMALL)
+        if not (small and out is None and (found := self._small_call(quantity))):
+            return super()._evaluate(quantity, x, out)
+        kernel, sides, known = found
+        if is_number:
+            numbers = (x, *known)
+            return np.float64(_for_small_calls(kernel, REPEATED, sides).on_numbers(id(numbers)))
+        result = np.empty(x.shape)
+        _for_small_calls(kernel, F64, sides).run_whole(
+            x.shape, (x, *known, result), NO_CALL, x.size
+        )
+        return result if x.shape else result[()]
+
+    def _small_call(self, quantity: str) -> tuple[Kernel, int, tuple[Operand, ...]] | None:
+        if (found := self._kept.get(quantity)) is not None:
+            return found
+        if self._lazy or self._batch_shape or self._backend is not CPU or self._precision is F32:
+            return None
+        formula, settings = FORMULAS[quantity]
+        kernel, operands = self._kernel_for(formula, (_ONE, *settings))
+        if kernel is None or not _is_frozen(self):
+            return None
+        known = (*operands[1:], *self._known(kernel, self._parameters()))
+        return self._kept.setdefault(quantity, (kernel, len(operands) - 1, known))
+
+    def _apply(
+        self, formula: str, values: Values, shape: Shape, dtype: np.dtype, out: Array | None = None
+    ) -> Results:
+        if formula == "_both_tails" and self._kernel_for("_tail", (*values, True, True))[0]:
+            below, above = (
+                self._apply("_tail", (*values, upper, True), shape, dtype)[""]
+                for upper in (False, True)
+            )
+            return {"below": below, "above": above}
+        kernel, operands = self._kernel_for(formula, values)
+        if kernel is None or not kernel.endings:
+            return super()._apply(formula, values, shape, dtype, out)
+        backend = home(values[0])
+        step, inputs = self._by_table(formula, values) or self._plan(
+            kernel, operands, shape, backend
+        )
+        results = (
+            {"": out}
+            if out is not None
+            else {k: backend.empty(shape + ending, dtype) for k, ending in kernel.endings.items()}
+        )
+        outputs = [
+            results[name][(..., *index)]
+            for name, ending in kernel.endings.items()
+            for index in np.ndindex(ending)
+        ]
+        backend.map(step, (*inputs, *outputs), shape)
+        return results
+
+    def _is_one_law_of_counts(self, x: Any) -> bool:
+        return self._kind is int and not self._batch_shape and type(x) is np.ndarray
+
+    def _by_table(self, formula: str, values: Values) -> Plan | None:
+        """Many counts are looked up in a table of the same results."""
+        x, *settings = values
+        if formula not in ("_log_prob", "_prob", "_tail") or not self._is_one_law_of_counts(x):
+            return None
+        assert isinstance(x, np.ndarray)
+        if compact(x).size < FEWEST or not all(isinstance(setting, bool) for setting in settings):
+            return None
+
+        def results(quantity: str, points: range) -> Array:
+            kernel, operands = self._kernel_for(
+                formula, (table := np.array(points, F64), *settings)
+            )
+            assert kernel is not None
+            step, inputs = self._plan(kernel, operands, table.shape, CPU)
+            CPU.map(step, (*inputs, found := np.empty_like(table)), table.shape)
+            return found
+
+        low, high = bounds_of(self.support)
+        found = values_by_table(formula[1:], compact(x), (float(low), float(high)), results)
+        return found and (found[0], (x, *found[1]))
+
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        (x, weights), shape, backend = self._received(operands), operands.shape, operands.backend
+        if weights is None and self._is_one_law_of_counts(x) and self._composed:
+            x, weights = histogram(x) or (x, None)
+            shape = x.shape
+        if with_gradient or weights is not None:
+            counts = _ONE if weights is None else weights
+            kernel, values = self._kernel_for("_terms", (x, counts, with_gradient, False))
+            values = [1.0 if value is _ONE else value for value in values]
+        else:
+            kernel, values = self._kernel_for("_log_prob", (x,))
+        if kernel is None or self._composed is None:
+            return super()._compute_totals(operands, with_gradient)
+        names = (p.value.removeprefix("self.") for p in self._composed[0].params)
+        own = {"": (), **dict(zip(names, map(np.shape, self._parameters()), strict=True))}
+        first = {k: own[".".join([k, *"0" * len(ending)])] for k, ending in kernel.endings.items()}
+        targets = [
+            first[k] for k, ending in kernel.endings.items() for _ in range(math.prod(ending))
+        ]
+        sums = iter(backend.sum(*self._plan(kernel, values, shape, backend), shape, targets))
+        totals = {}
+        with backend.selected(), np.errstate(over="ignore"):
+            for name, ending in kernel.endings.items():
+                entries = [next(sums) for _ in range(math.prod(ending))]
+                totals[name] = (
+                    np.stack(entries, -1).reshape(first[name] + ending) if ending else entries[0]
+                )
+            totals = rounded(totals, operands.precision)
+        return totals.pop(""), totals

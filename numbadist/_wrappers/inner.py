@@ -1,0 +1,146 @@
+"""What a wrapper asks of a law inside it.
+
+Each element may want a tail of its own. An inner wrapper takes both sides in one call, as a call
+for each would double the cost at every level of nesting.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeGuard
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._core.arraymath import aligned, beside, spread_to, weighted
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution
+from numbadist._core.domains import F64
+from numbadist._engine.backend import Array
+from numbadist._engine.casts import cast, widened
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.traced_family import TracedFamily
+
+Side = Array | bool
+"""Whether the upper tail is meant, for all elements or for each."""
+
+
+def _takes_both_sides(d: Distribution) -> TypeGuard[Wrapper]:
+    return isinstance(d, Wrapper) and d._TAKES_BOTH_SIDES and not d._overridden
+
+
+def _applied(d: Wrapper, formula: str, x: Array, *sides: Side) -> dict[str, Array]:
+    shape = np.broadcast_shapes(d.batch_shape, x.shape, *map(np.shape, sides))
+    x = x if x.dtype.kind == "f" else cast(x, F64)
+    values = [
+        v if isinstance(v, bool) else spread_to(beside(x, v, v.dtype), shape) for v in (x, *sides)
+    ]
+    return d._apply(formula, tuple(values), shape, F64)
+
+
+def _either(
+    upper: Side,
+    of_lower: Callable[[Array], Array],
+    of_upper: Callable[[Array], Array],
+    x: Array,
+    unused: float,
+) -> Array:
+    """`of_upper(x)` where `upper`, and `of_lower(x)` elsewhere. `unused` is an x that is quick."""
+    if isinstance(upper, bool):
+        return of_upper(x) if upper else of_lower(x)
+    if (every := upper.all()) or not upper.any():
+        return of_upper(x) if every else of_lower(x)
+    return np.where(
+        upper, of_upper(np.where(upper, x, unused)), of_lower(np.where(upper, unused, x))
+    )
+
+
+def tail(d: Distribution, x: Array, upper: Side, logged: bool) -> Array:
+    if _takes_both_sides(d):
+        return _applied(d, "_tail", x, upper, logged)[""]
+    return _either(upper, *((d.log_cdf, d.log_sf) if logged else (d.cdf, d.sf)), x, np.inf)
+
+
+def log_tails(d: Distribution, x: Array) -> tuple[Array, Array]:
+    """`log_cdf` and `log_sf`."""
+    if _takes_both_sides(d):
+        found = _applied(d, "_both_tails", x)
+        return found["below"], found["above"]
+    return d.log_cdf(x), d.log_sf(x)
+
+
+def quantile(d: Distribution, level: Array, upper: Side) -> Array:
+    if _takes_both_sides(d):
+        return _applied(d, "_quantile", level, upper)[""]
+    return _either(upper, d.icdf, d.isf, level, 0.0)
+
+
+def quantile_at(d: Distribution, below: Array, above: Array) -> Array:
+    """The quantile whose cdf is `below` and whose sf is `above`, from the smaller of the two."""
+    return quantile(d, np.minimum(below, above), above < below)
+
+
+def tail_scores(d: Distribution, x: Array, upper: Side) -> Gradient:
+    """`grad_log_sf` where `upper`, and `grad_log_cdf` elsewhere. Both are 0, and quick, at inf."""
+    if _takes_both_sides(d):
+        return _applied(d, "_grad_log_tail", x, upper)
+    if isinstance(d, TracedFamily):
+        return d.tail_scores(x, upper)
+    upper = beside(x, upper, bool)
+    if (every := upper.all()) or not upper.any():
+        x = spread_to(x, np.broadcast_shapes(x.shape, upper.shape))
+        return d.grad_log_sf(x) if every else d.grad_log_cdf(x)
+    above = d.grad_log_sf(np.where(upper, x, np.inf))
+    return {k: g + above[k] for k, g in d.grad_log_cdf(np.where(upper, np.inf, x)).items()}
+
+
+def scores(d: Distribution, x: Array, weights: Array, summed: bool) -> Gradient:
+    """An inner law's weighted gradient: summed by its own fused pass, or element by element."""
+    if summed:
+        return d.log_likelihood_and_grad(x, weights)[1]
+    return scaled(d.grad_log_prob(x), weights)
+
+
+def scaled(partials: Gradient, weights: Array) -> Gradient:
+    """Partial derivatives times weights. A row of parameters has axes beyond the weights'."""
+    return {name: weighted(aligned(weights, g.ndim), g) for name, g in partials.items()}
+
+
+def atoms_of(d: Distribution) -> list[Array]:
+    return d._atoms if isinstance(d, Wrapper) else []
+
+
+def has_masses(d: Distribution) -> bool:
+    return d.support.is_discrete or bool(atoms_of(d))
+
+
+def is_atom(d: Distribution, x: Array) -> Any:
+    """Where `log_prob` is a mass rather than a density. It is a bool if that is so for all x."""
+    found = [widened(x) == widened(cast(atom, x.dtype)) for atom in atoms_of(d)]
+    return functools.reduce(np.logical_or, found) if found else d.support.is_discrete
+
+
+def peak_of(d: Distribution) -> Array | None:
+    """The mode of the family within, as a value of `d`. A density's kink is mostly there."""
+    if isinstance(d, Wrapper):
+        return d._peak
+    try:
+        return d.mode
+    except NotImplementedError:
+        return None
+
+
+def bounds_of(support: constraints.Constraint) -> tuple[Any, Any]:
+    """The least and greatest that any entry of a value may be, as far as a constraint says."""
+    if isinstance(support, constraints.independent):
+        return bounds_of(support.base_constraint)
+    if isinstance(support, constraints.MixtureSameFamilyConstraint):
+        (low, high), axis = bounds_of(support.base_constraint), -1 - support.event_dim
+        return (
+            low.min(axis) if np.ndim(low) >= -axis else low,
+            high.max(axis) if np.ndim(high) >= -axis else high,
+        )
+    if support.event_dim:
+        return -np.inf, np.inf
+    return getattr(support, "lower_bound", -np.inf), getattr(support, "upper_bound", np.inf)

@@ -1,0 +1,275 @@
+"""A finite mixture of laws of any families."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+import numbadist.constraints as constraints
+from numbadist._cached import cached_property
+from numbadist._core import nested
+from numbadist._core.arraymath import spread_to, sum_rightmost
+from numbadist._core.arrays import broadcast
+from numbadist._core.calls import Gradient
+from numbadist._core.distribution import Distribution, Floats
+from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._core.labels import Labels, shifted
+from numbadist._engine.backend import Array, Shape
+from numbadist._engine.casts import cast
+from numbadist._engine.devices import Device
+from numbadist._families.discrete.categorical import Categorical
+from numbadist._registry import built_in
+from numbadist._rng.keys import RngLike
+from numbadist._wrappers.gradients import Break, breaks_of
+from numbadist._wrappers.inner import (
+    atoms_of,
+    bounds_of,
+    has_masses,
+    is_atom,
+    quantile,
+    scaled,
+    scores,
+    tail_scores,
+)
+from numbadist._wrappers.mixing import Mixing, OfOne
+from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.stream_draws import Stream
+
+
+class _Union(constraints._Set):
+    def __init__(self, parts: list[constraints.Constraint], zero: Array) -> None:
+        self.parts, self.event_dim = parts, parts[0].event_dim
+        self.is_discrete = all(part.is_discrete for part in parts)
+        lows, highs = zip(*map(bounds_of, parts), strict=True)
+        self.lower_bound = functools.reduce(np.minimum, lows, zero + np.inf)
+        self.upper_bound = functools.reduce(np.maximum, highs, zero - np.inf)
+
+    def _holds(self, x: Array) -> Array:
+        return functools.reduce(operator.or_, (part.check(x) for part in self.parts))
+
+    def __repr__(self) -> str:
+        return " or ".join(map(repr, self.parts))
+
+
+@built_in
+class Mixture(Mixing):
+    """A draw from one of a list of `components`, which may be of any families.
+
+    Give `weights` or `logits`, with the components along their last axis, or neither for equal
+    weights. They need not be normalised. The components' batches broadcast, and their events must
+    have one shape. Where one has a point mass, `log_prob` is the mass and other densities are idle.
+
+    >>> from numbadist import Exponential, Normal
+    >>> float(Mixture([Normal(5.0), Exponential(1.0)], [1, 3]).mean.round(6))
+    2.0
+    """
+
+    _LAWS, _NUMBERS = ("components",), ("weights", "logits")
+
+    def __init__(
+        self,
+        components: Sequence[Distribution],
+        weights: ArrayLike | None = None,
+        *,
+        logits: ArrayLike | None = None,
+        dtype: DTypeLike | None = None,
+        device: Device = None,
+        rng: RngLike = None,
+        validate_args: bool = True,
+    ) -> None:
+        arguments = {"components": components, "weights": weights, "logits": logits}
+        if weights is None and logits is None and isinstance(components, list | tuple):
+            arguments["weights"] = np.ones(len(components), int)  # which sets no precision
+        self._wrap(arguments, dtype, device, rng, validate_args)
+
+    @property
+    def components(self) -> list[Distribution]:
+        """The laws that are mixed."""
+        return list(self._arguments["components"])
+
+    @property
+    def weights(self) -> Floats:
+        """Each component's probability. `params` has the weights as they were given."""
+        with self._backend.selected():
+            return np.exp(self.logits)
+
+    @property
+    def logits(self) -> Floats:
+        """The log of each component's probability."""
+        self._require_values("normalised weights")
+        with np.errstate(all="ignore"), self._backend.selected():
+            return cast(self._log_weights, self._precision or F64, copy=True)
+
+    @property
+    def base_dist(self) -> Distribution:
+        raise AttributeError("a Mixture has components, and no one base_dist")
+
+    def _argument(self, name: str, value: Any) -> Any:
+        if name != "components":
+            return super()._argument(name, value)
+        if not (
+            isinstance(value, list | tuple) and all(isinstance(d, Distribution) for d in value)
+        ):
+            raise TypeError(f"Mixture: components must be a list of distributions, got {value!r}")
+        if not value:
+            raise ValueError("Mixture: there must be at least one component")
+        return list(value)
+
+    def _laws(self) -> list[Distribution]:
+        return self._arguments["components"]
+
+    _wrapped = _laws
+
+    @property
+    def _weights(self) -> tuple[str, Array]:
+        name = "weights" if self._arguments["logits"] is None else "logits"
+        return name, self._arguments[name]
+
+    def _inner_axes(self, name: str) -> int:
+        return int(name != "components")
+
+    def _labels_of(self, name: str, value: object) -> Labels:
+        labels = super()._labels_of(name, value)
+        if name == "components":
+            return labels
+        return shifted(tuple(label for label in labels if label.axis < -1), self._axis + 2)
+
+    def _prepare(self) -> None:
+        if (self._arguments["weights"] is None) == (self._arguments["logits"] is None):
+            raise ValueError("Mixture: give either weights or logits, but not both")
+        (name, given), first = self._weights, self._inner
+        if (shape := np.shape(given))[-1:] != (count := len(self._members),):
+            raise ValueError(f"Mixture: {name} must end in an axis of {count}, got shape {shape}")
+        self._batch_shape, self._event_shape = shape[:-1], first.event_shape
+        for i, d in enumerate(self._members):
+            if d.event_shape != first.event_shape or (d._kind is complex) != (
+                first._kind is complex
+            ):
+                raise ValueError(
+                    f"Mixture: components must have values of one shape and field, got {first} and {d}"
+                )
+            self._batch_shape = broadcast(
+                self._batch_shape, d.batch_shape, f"Mixture: components.{i}"
+            )
+
+    _check = Mixing._check_weights
+
+    @cached_property
+    def _kind(self) -> type:
+        kinds = {d._kind for d in self._laws()}
+        return kinds.pop() if len(kinds) == 1 else float
+
+    def _default_dtype(self) -> np.dtype:
+        if self._kind is int:
+            return np.result_type(*(d.dtype for d in self._members))
+        return dtype_of(self._kind, self._precision or F64)
+
+    def _support_set(self) -> constraints.Constraint:
+        parts = [d.support for d in self._members]
+        with self._backend.selected():
+            return (
+                parts[0]
+                if all(part is parts[0] for part in parts)
+                else _Union(parts, self._array(0.0))
+            )
+
+    @cached_property
+    def _is_searched(self) -> bool:  # type: ignore[override]
+        return any(d.support.is_discrete for d in self._members)
+
+    @cached_property
+    def _atoms(self) -> list[Array]:
+        if self._is_searched and not self.support.is_discrete:
+            self._lacks("list of its point masses", "it mixes a discrete law with a density")
+        live = self._per_event(self._log_weights > -np.inf)
+        return [
+            np.where(np.moveaxis(live, self._axis, 0)[k], place, np.nan)
+            for k, d in enumerate(self._members)
+            for place in atoms_of(d)
+        ]
+
+    def replace(self, **params: Any) -> Mixture:
+        """`logits` may replace `weights`, and the other way about."""
+        unused = dict.fromkeys(self._NUMBERS) if params.keys() & set(self._NUMBERS) else {}
+        return super().replace(**unused | params)
+
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        return {"components": [d.expand(shape) for d in self._members]}
+
+    def _each(self, function: OfOne, *values: Array) -> list[Array]:
+        found = [function(d, *values) for d in self._members]
+        return [np.stack(column) for column in zip(*found, strict=True)]
+
+    def _summaries(self, name: str) -> Array:
+        shape, kind = (
+            self._batch_shape + self._event_shape,
+            complex if self._kind is complex and name == "mean" else float,
+        )
+        found = [self._array(getattr(d, name), dtype_of(kind, F64)) for d in self._members]
+        return np.stack([spread_to(summary, shape) for summary in found], self._axis)
+
+    def _masses(self, x: Array) -> Array | None:
+        if self.support.is_discrete or not any(map(has_masses, self._members)):
+            return None
+        entries = [np.where(is_atom(d, x) & (x == x), 1.0, 0.0) for d in self._members]
+        return np.stack([sum_rightmost(on_mass, len(self._event_shape)) for on_mass in entries])
+
+    def _quantiles_apart(self, levels: Array, upper: Array) -> Array:
+        return np.stack([quantile(d, levels[..., k], upper) for k, d in enumerate(self._members)])
+
+    def _breaks(self, least: float) -> list[Break]:
+        return [found for d in self._members for found in breaks_of(d, self._array(0.0), least)]
+
+    # Draws
+
+    @cached_property
+    def _sources(self) -> list[Distribution]:  # type: ignore[override]
+        return self._expanded(self._batch_shape)["components"]
+
+    @cached_property
+    def _chooser(self) -> Categorical:
+        logs = np.where(np.isnan(self._log_weights), 0.0, self._log_weights)  # the draw is NaN
+        return Categorical(logits=logs).expand(self._batch_shape)
+
+    def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
+        labels = self._per_event(inner_draw(self._chooser, shape, rng, I64))
+        result = self._array(0, dtype)
+        for k, d in enumerate(self._sources):
+            x = inner_draw(d, shape, rng, dtype if d._kind is self._kind else I64)
+            result = np.where(labels == k, cast(x, dtype), result)
+        return result
+
+    def _from_stream(self, stream: Stream) -> Array:
+        return self._chosen(
+            stream.uniform(), np.stack([stream.draw(d) + self._zeros for d in self._members], -1)
+        )
+
+    # Gradients
+
+    def _ordered(self, by_weights: Gradient, by_components: Gradient) -> Gradient:
+        return by_components | by_weights
+
+    def _joined(self, gradients: list[Gradient]) -> Gradient:
+        """The components share their value, so its derivative is the sum of theirs."""
+        slopes = [g.pop("value") for g in gradients if "value" in g]
+        found = {
+            k: g
+            for i, own in enumerate(gradients)
+            for k, g in nested.prefixed(f"components.{i}", own).items()
+        }
+        return found | ({"value": functools.reduce(operator.add, slopes)} if slopes else {})
+
+    def _component_scores(self, x: Array, shares: Array, summed: bool) -> Gradient:
+        return self._joined(
+            [scores(d, x, shares[k, ...], summed) for k, d in enumerate(self._members)]
+        )
+
+    def _component_tail_scores(self, x: Array, upper: Array, shares: Array) -> Gradient:
+        return self._joined(
+            [scaled(tail_scores(d, x, upper), shares[k, ...]) for k, d in enumerate(self._members)]
+        )
