@@ -83,6 +83,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._wrappers.unlike_mixture import Mixture
     from numbadist._wrappers.zero_inflated import ZeroInflated
     from numbadist.random import Generator, default_rng, seed
+    from numbadist.random._states import stream
     from numbadist.transforms import (
         AbsTransform,
         AffineTransform,
@@ -210,6 +211,7 @@ __all__ = [
     "register_kl",
     "seed",
     "set_num_threads",
+    "stream",
     "transform_to",
     "transforms",
 ]

@@ -20,29 +20,20 @@ def simulate(length, rng):
     return y
 
 
-@numba.njit
-def resample(particles, weights, state):
-    """Systematic resampling. Returns the survivors, and the mean weight."""
-    cumulative = np.cumsum(weights)
-    mean_weight = cumulative[-1] / weights.size
-    points = (nd.Uniform(0, 1).sample(state) + np.arange(weights.size)) * mean_weight
-    return particles[np.minimum(np.searchsorted(cumulative, points), weights.size - 1)], mean_weight
-
-
 @numba.njit(parallel=True)
-def propagate(particles, weights, observation, states):
+def propagate(particles, weights, observation, key):
     for i in numba.prange(particles.size):
-        particles[i] = nd.Normal(PERSISTENCE * particles[i], STEP).sample(states[i])
+        particles[i] = nd.Normal(PERSISTENCE * particles[i], STEP).sample(nd.stream(key, i))
         weights[i] = nd.Normal(particles[i], NOISE).prob(observation)
 
 
 def particle_log_likelihood(y, count, seed):
-    states = nd.default_rng(seed).states(count + 1)  # the last is for resampling
+    rng = nd.default_rng(seed)
     particles, weights, total = np.zeros(count), np.empty(count), 0.0
     for observation in y:
-        propagate(particles, weights, observation, states)
-        particles, mean_weight = resample(particles, weights, states[-1])
-        total += np.log(mean_weight)
+        propagate(particles, weights, observation, rng.stream_key())  # fresh streams for each step
+        particles = particles[rng.resample(weights)]
+        total += np.log(weights.mean())
     return total
 
 

@@ -1,8 +1,11 @@
 """Uniform integers with no modulo bias, by Lemire's multiplication (2019)."""
 
+import numpy as np
+
 from numbadist._compiler.jit import scalar
 from numbadist._math.primitives import where
-from numbadist._rng.xoroshiro import U64, Word
+from numbadist._rng.sequential import MOST_ATTEMPTS
+from numbadist._rng.xoroshiro import U64, Stream, Word, next_word
 
 _HALF, _LOW_HALF = U64(32), U64(2**32 - 1)
 
@@ -26,3 +29,23 @@ def offset_squeeze(word: Word, count: Word) -> tuple[Word, bool]:
 def offset_attempt(word: Word, count: Word) -> tuple[Word, bool]:
     offset, sure = offset_squeeze(word, count)
     return offset, sure or word * count >= (U64(0) - count) % count
+
+
+@scalar
+def offset_below(stream: Stream, count: Word) -> tuple[Word, bool]:
+    """An integer below `count`, and whether it was accepted, as it is unless the stream is stuck."""
+    offset, accepted = offset_attempt(next_word(stream), count)
+    attempts = 1
+    while not accepted and attempts < MOST_ATTEMPTS:
+        offset, accepted = offset_attempt(next_word(stream), count)
+        attempts += 1
+    return offset, accepted
+
+
+@scalar
+def shuffle_steps(stream: Stream, items: np.ndarray, start: int, stop: int) -> None:
+    """Settle the items from `start` to `stop`, as Fisher and Yates do (Durstenfeld, 1964)."""
+    for i in range(start, stop):
+        here = U64(i)
+        there = here + offset_below(stream, U64(items.size - i))[0]
+        items[here], items[there] = items[there], items[here]

@@ -41,6 +41,7 @@ __all__ = [
     "power",
     "random",
     "rayleigh",
+    "resample",
     "seed",
     "shuffle",
     "standard_cauchy",
@@ -49,6 +50,7 @@ __all__ = [
     "standard_normal",
     "standard_t",
     "states",
+    "stream_key",
     "triangular",
     "uniform",
     "vonmises",
@@ -99,6 +101,7 @@ poisson = _default.poisson
 power = _default.power
 random = _default.random
 rayleigh = _default.rayleigh
+resample = _default.resample
 shuffle = _default.shuffle
 standard_cauchy = _default.standard_cauchy
 standard_exponential = _default.standard_exponential
@@ -106,6 +109,7 @@ standard_gamma = _default.standard_gamma
 standard_normal = _default.standard_normal
 standard_t = _default.standard_t
 states = _default.states
+stream_key = _default.stream_key
 triangular = _default.triangular
 uniform = _default.uniform
 vonmises = _default.vonmises

@@ -15,17 +15,18 @@ from numbadist._rng.keys import BorrowedKey, Key, RngLike, Seed, key_of
 from numbadist.random._continuous import ContinuousMethods
 from numbadist.random._discrete import DiscreteMethods
 from numbadist.random._multivariate import MultivariateMethods
+from numbadist.random._resampling import ResamplingMethods
 from numbadist.random._sequences import SequenceMethods
 from numbadist.random._shaped import ShapedMethods
 from numbadist.random._source import as_count
-from numbadist.random._states import make_states
+from numbadist.random._states import StreamKey, make_states
 
 _BYTES_OF_A_GENERATOR = 400
 
 
 @built_in
 class Generator(
-    ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods
+    ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods, ResamplingMethods
 ):
     """A source of random arrays, with the methods and conventions of NumPy's Generator.
 
@@ -66,6 +67,13 @@ class Generator(
         device array on a GPU. Stream i does not depend on n or on the device.
         """
         return make_states(as_count(n, "n"), self._key, backend_named(device or "cpu"))
+
+    def stream_key(self) -> StreamKey:
+        """A key for `nd.stream(key, i)`, which gives the streams of `states` with no array.
+
+        It takes one call of this generator, as `states` does, so each key has streams of its own.
+        """
+        return StreamKey(*map(np.uint64, self._key.claim()[:3]))
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[Key]]:
         return _stored.load_generator, (self._key,)

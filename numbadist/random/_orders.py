@@ -13,21 +13,13 @@ from numbadist._engine.backend import Array, Backend, Operand, Shape
 from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
-from numbadist._rng.xoroshiro import U64, Stream, next_word
-from numbadist._samplers.integers import offset_attempt
+from numbadist._rng.xoroshiro import U64, Stream
+from numbadist._samplers.integers import offset_below, shuffle_steps
 
 _EMPTY = -1
 _STINT = 2**19
 _GOLDEN = U64(0x9E3779B97F4A7C15)
 _SPARSE_FROM = 16  # with this many candidates for each pick, a set is cheaper than listing them
-
-
-@scalar
-def _below(stream: Stream, count: int) -> int:
-    offset, accepted = offset_attempt(next_word(stream), U64(count))
-    while not accepted:
-        offset, accepted = offset_attempt(next_word(stream), U64(count))
-    return int64(offset)
 
 
 @scalar
@@ -53,9 +45,7 @@ def _fisher_yates(
 ) -> tuple[int]:
     items, saved, start, stop = inputs
     _resume(stream, saved, start)
-    for i in range(start, stop):
-        here, there = U64(i), U64(i + _below(stream, items.size - i))
-        items[here], items[there] = items[there], items[here]
+    shuffle_steps(stream, items, start, stop)
     _suspend(stream, saved)
     return (stop,)
 
@@ -69,7 +59,7 @@ def _redraw_repeats(
     _resume(stream, saved, start)
     mask, found = U64(seen.size - 1), start
     while found < stop:
-        pick = _below(stream, population)
+        pick = int64(offset_below(stream, U64(population))[0])
         slot = (U64(pick) * _GOLDEN >> U64(24)) & mask
         while seen[slot] != _EMPTY and seen[slot] != pick:
             slot = (slot + U64(1)) & mask

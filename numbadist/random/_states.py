@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import operator
+from typing import NamedTuple
+
+import numpy as np
+
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import I64
-from numbadist._engine.backend import Array, Backend
-from numbadist._engine.operation import NO_DRAW, Noise, Operation
+from numbadist._engine.backend import Array, Backend, wrap_to_int64
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
-from numbadist._rng.xoroshiro import STATE, Stream
+from numbadist._rng.layout import side_state
+from numbadist._rng.xoroshiro import STATE, Stream, Word
 
 
 @scalar
@@ -29,3 +36,40 @@ def make_states(n: int, key: Key, backend: Backend) -> Array:
     words = backend.empty((2 * n,), I64)
     backend.map(_STATES, (words[::2], words[1::2]), (n,), key.claim())
     return backend.records(words, STATE)
+
+
+class StreamKey(NamedTuple):
+    """One call of a generator, from which `stream` makes any of that call's streams."""
+
+    k0: np.uint64
+    k1: np.uint64
+    call: np.uint64
+
+
+@scalar
+def state_at(key: tuple[Word, Word, Word], i: int) -> tuple[Word, Word]:
+    return side_state((key[0], key[1], key[2], 0), i)
+
+
+@scalar
+def _one_state(noise: Noise, key: tuple[int, int, int], index: tuple[int]) -> tuple[int, int]:
+    s0, s1 = state_at(key, index[0])
+    return int64(s0), int64(s1)
+
+
+_ONE_STATE = Operation("one_state", ((Slot(I64),) * 3, (Slot(I64),)), (I64, I64), _one_state)
+
+
+def stream(key: StreamKey, i: int) -> np.void:
+    """Stream i of a key from `Generator.stream_key`, for `@njit` and `@cuda.jit` code.
+
+    It is `states[i]` of what `Generator.states` would have given in place of that key, and needs
+    no array. Each call starts the stream afresh, so keep the result to draw from it again. Only
+    the low 56 bits of i count.
+    """
+    if not isinstance(key, StreamKey):
+        raise TypeError(f"stream: key must come from Generator.stream_key(), got {key!r}")
+    inputs = [wrap_to_int64(operator.index(number)) for number in (*key, i)]
+    words = np.empty(2, I64)
+    CPU.map(_ONE_STATE, (*inputs, words[:1], words[1:]), (1,))
+    return words.view(STATE)[0]

@@ -200,6 +200,12 @@ OWN_METHODS = {
     "permuted bytes": lambda rng: rng.permuted(np.arange(60, dtype="u1").reshape(20, 3), axis=0),
     "shuffle": lambda rng: _shuffled(rng, np.arange(FEW)),
     "shuffle of a list": lambda rng: _shuffled(rng, list(range(FEW))),
+    **{
+        f"resample {method}": lambda rng, method=method: rng.resample(
+            np.arange(FEW) % 7, method=method
+        )
+        for method in ("systematic", "stratified", "residual", "multinomial")
+    },
     "categorical": lambda rng: rng.categorical([[0.0, 1.0, -1.0], [2.0, 0.0, 0.5]], FEW),
     "dropout_mask": lambda rng: rng.dropout_mask(FEW, 0.7),
     "dropout_mask, packed": lambda rng: rng.dropout_mask(FEW, 0.7, packed=True),

@@ -60,7 +60,7 @@ OWN = {
 }
 TESTED_ELSEWHERE = (
     *("choice", "shuffle", "permutation", "permuted", "bytes"),
-    "states",
+    *("states", "stream_key", "resample"),
 )
 INTEGER_TYPES = [
     np.bool_,
