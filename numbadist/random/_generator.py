@@ -26,7 +26,12 @@ _BYTES_OF_A_GENERATOR = 400
 
 @built_in
 class Generator(
-    ContinuousMethods, DiscreteMethods, MultivariateMethods, ShapedMethods, SequenceMethods, ResamplingMethods
+    ContinuousMethods,
+    DiscreteMethods,
+    MultivariateMethods,
+    ShapedMethods,
+    SequenceMethods,
+    ResamplingMethods,
 ):
     """A source of random arrays, with the methods and conventions of NumPy's Generator.
 

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numbadist._compiler.jit import Known, scalar
+from numbadist._compiler.jit import Known, scalar, scalar_named
 from numbadist._core.arraymath import home, working_on
 from numbadist._core.arrays import as_array
 from numbadist._core.domains import F64, I64
 from numbadist._core.nested import fault
-from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
-from numbadist._families.discrete.categorical import Categorical
 from numbadist._math.primitives import int64
-from numbadist._rng.keys import Key
 from numbadist._rng.xoroshiro import Stream
-from numbadist._samplers.resampling import pick_by_strata, pick_systematically
-from numbadist.random import _forms
+from numbadist._samplers.resampling import (
+    pick_by_residuals,
+    pick_independently,
+    pick_stratified,
+    pick_systematically,
+)
 from numbadist.random._source import Source, as_count
 
 Method: TypeAlias = Literal["systematic", "stratified", "residual", "multinomial"]
 _OWNER = "Generator.resample"
-_ROUNDING = 2.0**-47
-"""An expected count within this fraction below a whole number is that number, as n·(1/n) is 1."""
 
 
 class ResamplingMethods(Source):
@@ -57,17 +57,21 @@ class ResamplingMethods(Source):
         if not isinstance(log, bool | np.bool_):
             raise TypeError(f"{_OWNER}: log must be True or False, got {log!r}")
         given = as_array(weights, f"{_OWNER}: weights")[0]
+        count = given.size if size is None else as_count(size, "size")
+        on_host = to_host(given)
         with working_on(CPU):
-            plain = _checked(to_host(given), bool(log))
-            out = np.empty(plain.size if size is None else as_count(size, "size"), I64)
-            _METHODS[method](plain, self._key, out)
+            (plain, greatest), out = _checked(on_host, bool(log)), np.empty(count, I64)
+            job, inputs = _METHODS[method](plain, greatest, count)
+            CPU.map(job, (*inputs, out, np.empty((), I64)), (), self._key.claim())
         return home(given).put(out)
 
 
-def _checked(given: Array, log: bool) -> Array:
-    """Valid weights, as contiguous doubles."""
+def _checked(given: Array, log: bool) -> tuple[Array, float]:
+    """Valid weights, as contiguous doubles, and the greatest of them."""
     if given.ndim != 1 or not given.size:
-        raise ValueError(f"{_OWNER}: weights must be a vector with entries, got shape {given.shape}")
+        raise ValueError(
+            f"{_OWNER}: weights must be a vector with entries, got shape {given.shape}"
+        )
     weights, zero = np.require(given, F64, "CA"), -np.inf if log else 0.0
     greatest = weights.max()
     if not (greatest < np.inf and (log or weights.min() >= 0)):
@@ -77,9 +81,9 @@ def _checked(given: Array, log: bool) -> Array:
     if greatest == zero:
         raise ValueError(f"{_OWNER}: some weight must be positive")
     if not log:
-        return weights
+        return weights, greatest
     relative = weights - greatest
-    return np.exp(relative, out=relative)
+    return np.exp(relative, out=relative), 1.0
 
 
 @scalar
@@ -87,46 +91,48 @@ def _defer(noise: Noise, inputs: Known) -> tuple[int]:
     return (int64(NO_DRAW),)
 
 
-@scalar
-def _with_one_offset(stream: Stream, noise: Noise, inputs: tuple[Array, Array]) -> tuple[int]:
-    return (int64(pick_systematically(stream, inputs[0], inputs[1])),)
+def _job(name: str, function: Callable[..., object], *dtypes: np.dtype) -> Operation:
+    """One serial job on whole vectors, which only a second pass may be."""
+
+    @scalar_named(f"resample.{name}")
+    def run(stream: Stream, noise: Noise, inputs: Known) -> tuple[int]:
+        function(*((stream,) + inputs))
+        return (int64(0),)
+
+    slots = tuple(Slot(dtype, True) for dtype in dtypes)
+    return Operation(f"resample.{name}", (slots,), (I64,), _defer, run)
 
 
 @scalar
-def _with_offsets(stream: Stream, noise: Noise, inputs: tuple[Array, Array, Array]) -> tuple[int]:
-    return (int64(pick_by_strata(inputs[0], inputs[1], inputs[2])),)
+def _fill_independently(stream: Stream, weights: Array, guide: Array, out: Array) -> None:
+    pick_independently(stream, weights, guide, out, out.size)
 
 
-# Each is one serial job, which only a second pass may be.
-_REALS, _INDICES = Slot(F64, True), Slot(I64, True)
-_SYSTEMATIC = Operation("systematic", ((_REALS, _INDICES),), (I64,), _defer, _with_one_offset)
-_STRATIFIED = Operation("stratified", ((_REALS, _REALS, _INDICES),), (I64,), _defer, _with_offsets)
+_SYSTEMATIC = _job("systematic", pick_systematically, F64, I64)
+_STRATIFIED = _job("stratified", pick_stratified, F64, F64, I64)
+_RESIDUAL = _job("residual", pick_by_residuals, F64, F64, I64, I64)
+_MULTINOMIAL = _job("multinomial", _fill_independently, F64, I64, I64)
+
+Plan: TypeAlias = tuple[Operation, tuple[Array, ...]]
+"""A job, with its weights and its work space."""
 
 
-def _systematic(weights: Array, key: Key, out: Array) -> None:
-    CPU.map(_SYSTEMATIC, (weights, out, np.empty((), I64)), (), key.claim())
+def _systematic(weights: Array, greatest: float, count: int) -> Plan:
+    return _SYSTEMATIC, (weights,)
 
 
-def _stratified(weights: Array, key: Key, out: Array) -> None:
-    uniform = Univariate._transient(_forms.UNIFORM, (0.0, 1.0), None)
-    offsets = uniform._draw((max(out.size, 1),), key, None, None)
-    CPU.map(_STRATIFIED, (weights, offsets, out, np.empty((), I64)), ())
+def _stratified(weights: Array, greatest: float, count: int) -> Plan:
+    return _STRATIFIED, (weights, np.empty(max(count, 1)))
 
 
-def _multinomial(weights: Array, key: Key, out: Array) -> None:
-    Categorical(weights / weights.max())._draw(out.shape, key, None, None, out)
+def _residual(weights: Array, greatest: float, count: int) -> Plan:
+    expected = weights / greatest
+    expected *= count / expected.sum()  # NumPy's pairwise sum is accurate enough to take floors
+    return _RESIDUAL, (expected, np.empty(weights.size), np.empty(weights.size + 2, I64))
 
 
-def _residual(weights: Array, key: Key, out: Array) -> None:
-    """Each item gets the whole part of its expected count, and the rest are drawn (Liu and Chen)."""
-    expected = weights / weights.max()
-    expected *= out.size / expected.sum()
-    counts = np.floor(expected * (1.0 + _ROUNDING))
-    if rest := out.size - int(counts.sum()):
-        _multinomial(np.maximum(expected - counts, 0.0), key, out[:rest])
-        counts += np.bincount(out[:rest], minlength=counts.size)
-    # Whole counts end where strata do, so each item gets its own count of midpoints.
-    CPU.map(_STRATIFIED, (counts, np.full(1, 0.5), out, np.empty((), I64)), ())
+def _multinomial(weights: Array, greatest: float, count: int) -> Plan:
+    return _MULTINOMIAL, (weights / greatest, np.empty(weights.size + 2, I64))
 
 
 _METHODS = {

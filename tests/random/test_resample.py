@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
-from numbadist._engine.cpu.backend import CPU
-from numbadist.random import _resampling
+from numbadist._samplers.resampling import pick_by_strata
 from tests.faults import hostile
 
 METHODS = "systematic", "stratified", "residual", "multinomial"
@@ -41,21 +41,32 @@ def test_counts_have_the_mean_and_the_variance_of_the_method(method):
     assert (np.diff(drawn) >= 0).all() == (method != "multinomial")
 
 
+@njit
+def uniforms(state, count):
+    return np.array([state.random() for _ in range(count)])
+
+
+@njit
+def by_strata(weights, offset, out):
+    pick_by_strata(weights, (offset,), out)
+
+
 @pytest.mark.parametrize("size", [1, 300, 5000])
-def test_stratified_points_are_those_of_a_search(size):
+@pytest.mark.parametrize("method", ["systematic", "stratified", "multinomial"])
+def test_indices_are_those_of_a_search(method, size):
     weights = np.random.default_rng(0).exponential(size=1000) ** 3
-    points = (np.arange(size) + nd.default_rng(0).random(size)) * weights.sum() / size
-    expected = np.searchsorted(weights.cumsum(), points, side="right")
-    assert_array_equal(picks(weights, size, method="stratified"), expected)
+    u = uniforms(nd.default_rng(0).states(1)[0], 1 if method == "systematic" else size)
+    levels = u if method == "multinomial" else (np.arange(size) + u) / size
+    expected = np.searchsorted(weights.cumsum(), levels * weights.sum(), side="right")
+    assert_array_equal(picks(weights, size, method=method), expected)
 
 
 @pytest.mark.parametrize("offset", [0.0, 1 - 2.0**-53])
 def test_no_offset_and_no_rounding_picks_a_weight_of_zero(offset):
     rng = np.random.default_rng(0)
     for size in range(1, 200):
-        weights = np.r_[0, rng.integers(0, 2, 20) * 0.1, 0.1, 0, 0]
-        out = np.full(size, -1)
-        CPU.map(_resampling._STRATIFIED, (weights, np.full(1, offset), out, np.empty((), int)), ())
+        weights, out = np.r_[0, rng.integers(0, 2, 20) * 0.1, 0.1, 0, 0], np.full(size, -1)
+        by_strata(weights, offset, out)
         assert weights[out].all()
 
 
