@@ -38,6 +38,7 @@ FORMS = {
     "Weibull": [_SCALE | _SHAPE],
     "Pareto": [{"scale": (0.3, 0.1), "alpha": (4.5, 1.5)}],
     "Uniform": [{"low": (0.2, -0.5), "high": (0.9, 1.5)}],
+    "TruncatedNormal": [_LOCATED[0] | {"low": (0.2, -0.5), "high": (0.9, 1.5)}],
     "Beta": [{"concentration1": (2.5, 0.6), "concentration0": (1.75, 3.0)}],
     "Poisson": [{"rate": (2.5, 0.7)}],
     "Binomial": [{"total_count": (7, 7)} | odds for odds in _ODDS],
@@ -54,7 +55,7 @@ FORMS = {
         | {"cov_diag": ([0.5, 1.0, 2.0], [1.5, 0.7, 1.0])}
     ],
 }
-PAIRS = [(p.__name__, q.__name__) for p, q in RULES if p.__name__ in FORMS]
+PAIRS = [(p.__name__, q.__name__) for p, q in RULES if {p.__name__, q.__name__} <= set(FORMS)]
 
 
 def members(family, side):

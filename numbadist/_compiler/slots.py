@@ -47,7 +47,9 @@ def _lowering_with(builder: ir.IRBuilder) -> Any:
         candidate = frame.f_locals.get("self")
         if hasattr(type(candidate), "lower_block") and candidate.builder is builder:  # type: ignore[union-attr]
             return candidate
-    raise TypingError("this release of Numba lowers functions in a way that numbadist cannot follow")
+    raise TypingError(
+        "this release of Numba lowers functions in a way that numbadist cannot follow"
+    )
 
 
 def _holds(lowering: Any, kind: types.Type, record: types.Record) -> bool:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from numbadist._core.calls import Gradient
-from numbadist._core.deferral import lazily
+from numbadist._core.deferral import extension, lazily
 from numbadist._core.distribution import Distribution, Floats
 from numbadist._core.overrides import DENSITY, cannot_honour
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 Gradients = tuple[Gradient, Gradient]
 Families = tuple[type, type]
 
@@ -22,43 +24,63 @@ class Rule(NamedTuple):
 
 
 RULES: dict[Families, Rule] = {}
+OR_NUMERICAL = "pass numerical=True if both laws are univariate"
 
 
-def kl_divergence(p: Distribution, q: Distribution) -> Floats:
+def kl_divergence(p: Distribution, q: Distribution, *, numerical: bool = False) -> Floats:
     """KL(p ‖ q), the mean of log p(x) - log q(x) under p, for each element of the two batches.
 
     It is inf where p has mass outside the support of q. A pair of families that has no closed form
-    raises NotImplementedError; `register_kl` adds one.
+    raises NotImplementedError; `register_kl` adds one. With `numerical`, two univariate laws that
+    have none are integrated or summed instead.
 
     >>> from numbadist import Normal
     >>> kl_divergence(Normal([0.0, 1.0, 2.0]), Normal())
     array([0. , 0.5, 2. ])
     """
+    if numerical:
+        return _by_rule_or_numerically(kl_divergence, p, q)
     divergence = _rule(type(p), type(q)).divergence
     if p._lazy or q._lazy:
         return lazily().over_batches("kl_divergence", kl_divergence, p, q)
     return divergence(p, q)
 
 
-def grad_kl_divergence(p: Distribution, q: Distribution) -> Gradients:
+def grad_kl_divergence(p: Distribution, q: Distribution, *, numerical: bool = False) -> Gradients:
     """The partial derivatives of each element of `kl_divergence`: a dict for p, and one for q.
 
-    The keys are those of `grad_log_prob`. An infinite divergence has a gradient of 0.
+    The keys are those of `grad_log_prob`. An infinite divergence has a gradient of 0. With
+    `numerical`, two univariate laws whose rule is missing, or has no gradient, are integrated.
 
     >>> from numbadist import Normal
     >>> by_p, by_q = grad_kl_divergence(Normal([0.0, 1.0, 2.0]), Normal())
     >>> by_p["loc"]
     array([0., 1., 2.])
     """
+    if numerical:
+        return _by_rule_or_numerically(grad_kl_divergence, p, q)
     gradient = _rule(type(p), type(q)).gradient
     if gradient is None:
         raise NotImplementedError(
             f"the rule for {named(type(p), type(q))} has no gradient: "
-            "give one as register_kl(..., grad=function)"
+            f"give one as register_kl(..., grad=function), or {OR_NUMERICAL}"
         )
     if p._lazy or q._lazy:
         return lazily().over_batches("grad_kl_divergence", grad_kl_divergence, p, q)
     return gradient(p, q)
+
+
+def _by_rule_or_numerically(function: Callable[..., T], p: Distribution, q: Distribution) -> T:
+    """A rule may also decline a pair once it has seen it, as when two transforms differ."""
+    if getattr(p, "_lazy", False) or getattr(q, "_lazy", False):
+        each = functools.partial(function, numerical=True)
+        return lazily().over_batches(function.__name__, each, p, q)
+    try:
+        return function(p, q)
+    except NotImplementedError:
+        if p.event_shape or q.event_shape:
+            raise
+    return getattr(extension("_wrappers.numerical_kl"), function.__name__)(p, q)
 
 
 def register_kl(
@@ -99,7 +121,8 @@ def _inherited_rule(type_p: type, type_q: type) -> Rule:
     by_p = [(a, b) for a in type_p.__mro__ for b in type_q.__mro__ if (a, b) in RULES]
     if not by_p:
         raise NotImplementedError(
-            f"there is no rule for {named(type_p, type_q)}: add one with register_kl"
+            f"there is no rule for {named(type_p, type_q)}: add one with register_kl, "
+            f"or {OR_NUMERICAL}"
         )
     for family, ruled in zip((type_p, type_q), by_p[0], strict=True):
         # A rule for the parent knows nothing of a density that a subclass has changed.

@@ -33,7 +33,7 @@ def offset_attempt(word: Word, count: Word) -> tuple[Word, bool]:
 
 @scalar
 def offset_below(stream: Stream, count: Word) -> tuple[Word, bool]:
-    """An integer below `count`, and whether it was accepted, as it is unless the stream is stuck."""
+    """An integer below `count`, and whether it was accepted. Only a stuck stream says no."""
     offset, accepted = offset_attempt(next_word(stream), count)
     attempts = 1
     while not accepted and attempts < MOST_ATTEMPTS:

@@ -16,6 +16,7 @@ WITHIN = "Beta Binomial ContinuousBernoulli Gumbel Categorical Dirichlet LKJChol
 PAIRS = [
     *[(name, name) for name in WITHIN.split()],
     ("MultivariateNormal", "LowRankMultivariateNormal"),
+    ("TruncatedNormal", "TruncatedNormal"),
     ("Uniform", "Gamma"),
     ("Normal", "Beta"),
 ]
@@ -38,6 +39,18 @@ def test_one_law_on_the_device_brings_the_work_there():
 def test_each_kind_of_rule(first, second, stand_in, compiler):
     assert_agree(build(members(first, 0)[0]).expand(2), build(members(second, 1)[-1]))
     assert list(compile_launched(stand_in, compiler))
+
+
+@exhaustive
+def test_a_diagonal_normal_and_a_numerical_pair():
+    diagonal = nd.Independent(nd.Normal([0.0, 1.0, 2.0], 0.5), 1)
+    assert_agree(diagonal, build(members("MultivariateNormal", 0)[0]))
+    p, q = nd.Uniform([0.2, 0.4], 0.9), nd.Normal() + 1
+    for function in (
+        nd.kl_divergence,
+        lambda *laws, **on: nd.grad_kl_divergence(*laws, **on)[0]["low"],
+    ):
+        assert_same(function(p.to("cuda"), q, numerical=True), function(p, q, numerical=True))
 
 
 @exhaustive

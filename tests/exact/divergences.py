@@ -23,7 +23,7 @@ def _law(family, params):
 
 def _breaks(family, params):
     """The ends of a support, and between them the points where the density peaks."""
-    if family == "Uniform":
+    if family in ("Uniform", "TruncatedNormal"):
         return [params["low"], params["high"]]
     if family == "Pareto":
         return [params["scale"], mp.inf]
@@ -122,6 +122,16 @@ def _uniform(p, q):
     return log((q["high"] - q["low"]) / (p["high"] - p["low"])) if fits else mp.inf
 
 
+def _truncated_normal(p, q):
+    """The log density of q is quadratic, so its mean needs only two moments."""
+    if p["low"] < q["low"] or p["high"] > q["high"]:
+        return mp.inf
+    first, second = continuous.TruncatedNormal(**p), continuous.TruncatedNormal(**q)
+    with mp.extradps(first.lost + second.lost):
+        crossed = first.variance() / (2 * q["scale"] ** 2) - second.log_prob(first.mean())
+        return crossed - first.entropy() if p != q else mpf(0)
+
+
 def _inverse_gaussian(p, q):
     r, shift = q["concentration"] / p["concentration"], p["loc"] / q["loc"] - 1
     return (r - 1 - log(r) + q["concentration"] * shift**2 / p["loc"]) / 2
@@ -206,6 +216,7 @@ _FORMULAS = {
     "Weibull": _weibull,
     "Pareto": _pareto,
     "Uniform": _uniform,
+    "TruncatedNormal": _truncated_normal,
     "InverseGaussian": _inverse_gaussian,
     "VonMises": _von_mises,
     "ContinuousBernoulli": _continuous_bernoulli,

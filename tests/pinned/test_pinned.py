@@ -37,7 +37,11 @@ def test_every_call_has_a_pin_and_every_pin_a_call():
 def test_every_method_of_the_generator_is_pinned():
     pinned = {*REAL_METHODS, *COUNT_METHODS, *(name.split()[0] for name in OWN_METHODS)}
     methods = {name for name in dir(nd.Generator) if callable(getattr(nd.Generator, name))}
-    assert {name for name in methods - pinned if name[0] != "_"} == {"spawn", "states", "stream_key"}
+    assert {name for name in methods - pinned if name[0] != "_"} == {
+        "spawn",
+        "states",
+        "stream_key",
+    }
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])

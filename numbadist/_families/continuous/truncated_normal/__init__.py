@@ -9,9 +9,11 @@ from numbadist._core.family import family
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.truncated_normal import density, draws, summaries, tails  # noqa: F401
+from numbadist._families.continuous.truncated_normal.divergence import divergence
 from numbadist._families.continuous.truncated_normal.frame import LAW, ORDER
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import by_moments, ends_with_room
+from numbadist._kl.fused import register_fused
 from numbadist._math.primitives import INF
 
 _LOW = Domain("a number up to 1e300, or -inf", -INF, 1e300)
@@ -46,6 +48,12 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 register_fit(TruncatedNormal, Method(start=_fit_start, lower="low", upper="high"))
+
+
+# Divergences
+
+
+register_fused(TruncatedNormal, TruncatedNormal, divergence)
 
 
 scipy_names(

@@ -53,11 +53,17 @@ def _fall_product(
 _integral = gauss_legendre(_fall_product)
 
 
+@scalar
+def reach_of(slope: float, steepness: float) -> float:
+    """How far from the mode an integral need go."""
+    return 2.0 * _DEPTH / (slope + sqrt(slope * slope + 2.0 * _DEPTH * steepness * steepness))
+
+
 @routine
 def _side_integral(
     width: float, slope: float, steepness: float, mean_fall: float, centre: float, squared: bool
 ) -> float:
-    reach = 2.0 * _DEPTH / (slope + sqrt(slope * slope + 2.0 * _DEPTH * steepness * steepness))
+    reach = reach_of(slope, steepness)
     return _integral(0.0, minimum(width, reach), (slope, steepness, mean_fall, centre, squared))
 
 
