@@ -120,7 +120,9 @@ class _Selection:
         with working_on(backend):
             if all(length == 1 for length in array.shape[: array.ndim - own]):
                 return array.reshape(ending)
-            items = tuple(backend.put(i) if np.ndim(i) else i for i in items)
+            items = tuple(
+                backend.put(i) if isinstance(i, np.ndarray) and i.ndim else i for i in items
+            )
             picked = np.broadcast_to(array, whole)[items]
             # An axis that was only broadcast goes back to length 1, so that it is never copied.
             strides = picked.strides[: len(self.shape)]

@@ -7,7 +7,7 @@ fills the places between, with no branch that depends on a weight.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from numbadist._math.primitives import INF, floor, int64, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import U64, Stream, next_word
 
-_F64 = np.float64
+_F64: Any = np.float64
 _RESCALE = 2.0**600
 _ROUNDING = 2.0**-47
 """An expected count within this fraction below a whole number is that number, as n·(1/n) is 1."""
@@ -49,7 +49,9 @@ def _fill_between(marks: np.ndarray) -> None:
 
 
 @routine
-def pick_by_strata(weights: np.ndarray, offsets: Sequence[float], out: np.ndarray) -> bool:
+def pick_by_strata(
+    weights: np.ndarray, offsets: np.ndarray | tuple[float], out: np.ndarray
+) -> bool:
     """Fill `out` with rising indices, or return False if the weights are invalid.
 
     Point i lies `offsets[i]` into its stratum. A single offset serves them all (Kitagawa, 1996).
@@ -71,7 +73,8 @@ def pick_by_strata(weights: np.ndarray, offsets: Sequence[float], out: np.ndarra
         running += _F64(weights[U64(j)]) * factor
         reached = running * scale
         whole = int64(reached)
-        first = whole + int64(offsets[U64(minimum(whole, final_offset))] < reached - whole)
+        offset = offsets[U64(minimum(whole, final_offset))]
+        first = whole + int64(offset < reached - whole)
         if first >= count:
             break
         out[U64(first)] = j + 1  # if this item has no point, the next one writes over it

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from types import EllipsisType
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -115,10 +116,10 @@ class _Entry(NamedTuple):
     """One number among a law's parameters."""
 
     name: str
-    place: tuple[int, ...]
+    place: tuple[EllipsisType | int, ...]
 
     def of(self, gradient: Gradient) -> Array:
-        return gradient[self.name][(..., *self.place)]
+        return gradient[self.name][self.place]
 
 
 class _Pair:
@@ -197,8 +198,9 @@ class _Pair:
             for name, g in found.items():
                 result = beside(self.zeros, np.zeros(g.shape))
                 for place in itertools.product(*map(range, g.shape[self.zeros.ndim :])):
-                    each = partial(_Entry(name, place), finite) if finite.any() else 0.0
-                    result[(..., *place)] = np.where(finite, each, edge)
+                    entry = _Entry(name, (..., *place))
+                    each = partial(entry, finite) if finite.any() else 0.0
+                    result[entry.place] = np.where(finite, each, edge)
                 found[name] = result
             yield found
 

@@ -72,7 +72,7 @@ def _checked(given: Array, log: bool) -> tuple[Array, float]:
         raise ValueError(
             f"{_OWNER}: weights must be a vector with entries, got shape {given.shape}"
         )
-    weights, zero = np.require(given, F64, "CA"), -np.inf if log else 0.0
+    weights, zero = np.require(given, F64, ("C", "A")), -np.inf if log else 0.0
     greatest = weights.max()
     if not (greatest < np.inf and (log or weights.min() >= 0)):
         rule = "log weights must be below inf" if log else "weights must be finite and at least 0"
