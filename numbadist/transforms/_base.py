@@ -25,6 +25,7 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
 from numbadist._registry import is_built_in
 from numbadist.constraints import Constraint
+from numbadist.transforms._pullback import Pullback, vjp
 
 Pulled = tuple[Array, Gradient]
 """A gradient in a transform's argument, and those in its parameters, element by element."""
@@ -113,6 +114,19 @@ class Transform(nested.Node):
         """log |det dy/dx| for each event, given x and y = t(x)."""
         return self._applied(self._log_jacobian, self.forward_shape, x, y)
 
+    def vjp(self, x: ArrayLike) -> tuple[Floats, Floats, Pullback]:
+        """Return y = t(x), its log-Jacobian, and a function `pullback(dy, dlog_det)`.
+
+        That gives the gradient of `sum(dy * y) + sum(dlog_det * log_det)`: in x under the key
+        "value", and in each parameter under its name. With no log-Jacobian, `log_det` is NaN.
+
+        >>> from numbadist.transforms import ExpTransform
+        >>> y, log_det, pullback = ExpTransform().vjp(0.0)
+        >>> float(pullback(3.0, 1.0)["value"])
+        4.0
+        """
+        return vjp(self, x)
+
     def _call(self, x: Array) -> Array:
         raise NotImplementedError(f"{self._name} has no _call")
 
@@ -198,7 +212,7 @@ class Transform(nested.Node):
 
     def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
         """The gradient in x of the log-Jacobian."""
-        raise NotImplementedError(f"{self._name} has no gradient")
+        raise NotImplementedError(f"{self._name} has no gradient: it needs _grad_log_jacobian")
 
     def _partials(self, x: Array, y: Array) -> dict[str, tuple[Array, Array]]:
         """For each parameter, the derivatives of y and of the log-Jacobian at a fixed x."""
