@@ -70,6 +70,21 @@ def routine_named(name: str) -> Callable[[F], F]:
     return scalar_named(name, inline=False)
 
 
+def allocating(function: F) -> F:
+    """Mark a routine that makes or returns arrays, on the CPU. Its literals are doubles."""
+    return cast(F, _Compilable(function, inline=False, allocates=True))
+
+
+def allocating_named(name: str) -> Callable[[F], F]:
+    """`allocating` for a closure."""
+
+    def decorate(function: F) -> F:
+        function.__qualname__ = f"{name}.{function.__name__}"
+        return allocating(function)
+
+    return decorate
+
+
 def unrolled(step: Callable[[State], State], doublings: int) -> Callable[[State], State]:
     """`step` applied to its own result 2^doublings times, with no loop to stop vectorising."""
     if doublings == 0:
@@ -100,9 +115,11 @@ def is_cpu(typing_context: TypingContext) -> bool:
 
 
 class _Compilable:
-    def __init__(self, function: Callable[..., object], inline: bool) -> None:
+    def __init__(
+        self, function: Callable[..., object], inline: bool, allocates: bool = False
+    ) -> None:
         self.__wrapped__ = function
-        self.inline = inline
+        self.inline, self.allocates = inline, allocates
         self._compiled: dict[tuple[bool, Sequence[types.Type]], CompileResult] = {}
 
     def __repr__(self) -> str:
@@ -129,9 +146,10 @@ class _Compilable:
         args = tuple(map(types.unliteral, args))
         on_cpu = is_cpu(typing_context)
         if (on_cpu, args) not in self._compiled:
-            lower = lower_for_cpu if on_cpu else _lower_for_cuda
+            for_cpu = functools.partial(lower_for_cpu, allocates=self.allocates)
+            lower, single = for_cpu if on_cpu else _lower_for_cuda, _is_single(args)
             with default_mode():  # a user's compile may come first, and our kernels share its work
-                function = _with_precision(self.__wrapped__, _is_single(args))
+                function = _with_precision(self.__wrapped__, single and not self.allocates)
                 result = lower(function, args, self.inline)
             libraries = libraries_of(result)
             result.target_context.insert_user_function((self, args), result.fndesc, libraries)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from llvmlite import ir
@@ -107,6 +107,23 @@ class _UnoptimisedLibrary(JITCodeLibrary):
         self._finalized = True
 
 
+class _CallersFirst(list[CodeLibrary]):
+    def __iter__(self) -> Iterator[CodeLibrary]:
+        """A function has more `callees` than any one of them has."""
+        return iter(sorted(super().__iter__(), key=lambda own: -len(getattr(own, "callees", ()))))
+
+
+def link_callers_first(library: CodeLibrary) -> None:
+    """Make a user's function link each of ours after all that call it.
+
+    LLVM skips a function that nothing has named yet, and Numba offers each only once. If the first
+    call to need it was dead code, which Numba removes before it links, a later call would find
+    nothing there.
+    """
+    if isinstance(library, JITCodeLibrary):
+        library._linking_libraries = _CallersFirst(library._linking_libraries)
+
+
 class _KernelLibrary(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         """Numba optimises twice, the first time to prune reference counts, which kernels lack."""
@@ -163,11 +180,20 @@ def compile_kernel(
 
 
 def lower_for_cpu(
-    function: Callable[..., object], args: Sequence[types.Type], inline: bool
+    function: Callable[..., object],
+    args: Sequence[types.Type],
+    inline: bool,
+    allocates: bool = False,
 ) -> compiler.CompileResult:
     library = _UnoptimisedLibrary(cpu_target.target_context.codegen(), function.__qualname__)
     result = _compile(
-        function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=inline
+        function,
+        args,
+        library,
+        no_compile=True,
+        no_cpython_wrapper=True,
+        forceinline=inline,
+        nrt=allocates,
     )
     library._ensure_finalized()
     return result
