@@ -7,7 +7,7 @@ CUDA, and the order of imports does not matter.
 from numba.core.typing.templates import infer_global
 
 from numbadist._core.parametric import Parametric
-from numbadist._in_kernel import methods, streams  # noqa: F401 (these register attributes)
+from numbadist._in_kernel import methods, streams, transforms  # noqa: F401 (they register themselves)
 from numbadist._in_kernel.constructor import ConstructorType
 from numbadist._in_kernel.events import teach_array_attributes
 from numbadist._registry import built_ins

@@ -25,7 +25,7 @@ from numbadist._core.arrays import broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.labels import labels_of, require_aligned
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, widened
 from numbadist._math.elementary import (
     EPSILON,
@@ -39,7 +39,7 @@ from numbadist._math.elementary import (
     maximum,
     minimum,
 )
-from numbadist._math.odds import chances, logit
+from numbadist._math.odds import chances, half_tanh, logit
 from numbadist._math.primitives import copysign, where
 from numbadist._registry import built_in
 from numbadist.transforms._base import Transform
@@ -50,6 +50,23 @@ def sigmoid(x: float) -> tuple[float]:
     """Strictly between 0 and 1 for a finite x."""
     p = chances(x, True)[0]
     return (where(abs(x) <= HUGE, minimum(maximum(p, SMALLEST), 1.0 - EPSILON), p),)
+
+
+@elementwise
+def _sigmoid_slope(x: float) -> tuple[float]:
+    p, q = chances(x, True)
+    return (p * q,)
+
+
+@elementwise
+def _log_sigmoid_slope(x: float) -> tuple[float]:
+    return (-abs(x) - 2.0 * log1p(exp(-abs(x))),)
+
+
+@elementwise
+def _half_tanh(x: float) -> tuple[float]:
+    """In one kernel with the sigmoid, this shares its exponential."""
+    return (half_tanh(x),)
 
 
 @elementwise
@@ -127,10 +144,13 @@ class SigmoidTransform(_Elementwise):
         return _logit(y)
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
-        return log_sech_squared(0.5 * x) - 2 * LOG_2
+        return _log_sigmoid_slope(x)
+
+    def _slope(self, x: Array, y: Array) -> Array:
+        return _sigmoid_slope(x)
 
     def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
-        return -np.tanh(0.5 * x)
+        return -_half_tanh(x)
 
 
 @built_in
@@ -202,6 +222,8 @@ class _Parametrised(_Elementwise):
 
     _shape: Shape = ()
     _has_parameters = True
+    _meets_rules: Array | bool = True
+    """Where the parameters are symbols, which cannot raise: whether they are valid."""
 
     def _parameter(
         self, name: str, given: ArrayLike, rule: str, holds: Callable[[Array], Array]
@@ -214,6 +236,8 @@ class _Parametrised(_Elementwise):
                 good = holds(widened(array))
                 if message := nested.fault(f"{what} must be {rule}", good, **{name: array}):
                     raise ValueError(message)
+                if isinstance(good, StandIn):
+                    self._meets_rules = self._meets_rules & good
             return array
 
         value = value.map_blocks(checked, meta=value._meta) if is_lazy(value) else checked(value)
@@ -410,10 +434,10 @@ class _IntervalTransform(_Parametrised):
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         low, high = self._ends(x)
-        return self._by_case(np.log(0.25 * (high - low)) + log_sech_squared(0.5 * x), x, -x, 0)
+        return self._by_case(np.log(high - low) + _log_sigmoid_slope(x), x, -x, 0)
 
     def _grad_log_jacobian(self, x: Array, y: Array) -> Array:
-        return self._by_case(-np.tanh(0.5 * x), 1, -np.ones_like(x), np.zeros_like(x))
+        return self._by_case(-_half_tanh(x), 1, -np.ones_like(x), np.zeros_like(x))
 
 
 def reinterpreted(constraint: constraints.Constraint, axes: int) -> constraints.Constraint:
