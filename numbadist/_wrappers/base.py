@@ -65,6 +65,8 @@ class Wrapper(Distribution):
     _HAS_FORMULAS = True
     _TAKES_BOTH_SIDES: ClassVar[bool] = False
     """Its formulas of tails and quantiles take a side for each element."""
+    _COMMUTES_WITH_TRANSFORMS: ClassVar[bool] = False
+    """To transform each number of its draws is to transform those of the law that it wraps."""
     _ADAPTER: ClassVar[Callable[[Distribution], Distribution]]
     _LAWS: ClassVar[tuple[str, ...]]
     """The arguments that are distributions, or lists of them. The first is what is wrapped."""

@@ -98,14 +98,13 @@ def independent(p: Independent, q: Independent) -> Shape:
 def transformed(p: TransformedDistribution, q: TransformedDistribution) -> Shape:
     """A divergence does not change when both laws go through one invertible map."""
     what = named(type(p), type(q))
-    if p._parts != q._parts:
+    own, other = ([*d._absorbed, *d._parts] for d in (p, q))
+    if own != other:
         raise NotImplementedError(
-            f"{what} needs equal transforms, got {p._parts} and {q._parts}: {OR_NUMERICAL}"
+            f"{what} needs equal transforms, got {own} and {other}: {OR_NUMERICAL}"
         )
     if not (p._is_one_to_one and q._is_one_to_one):
-        raise NotImplementedError(
-            f"{what} needs bijective transforms, got {p._parts}: {OR_NUMERICAL}"
-        )
+        raise NotImplementedError(f"{what} needs bijective transforms, got {own}: {OR_NUMERICAL}")
     if p._axes != q._axes:
         raise NotImplementedError(f"{what} needs base distributions with one event shape")
     whole = p._chain.inverse_shape(p.batch_shape + p.event_shape)

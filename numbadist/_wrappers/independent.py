@@ -34,7 +34,7 @@ class Independent(Differentiable):
     (3,)
     """
 
-    _LAWS = ("base_distribution",)
+    _LAWS, _COMMUTES_WITH_TRANSFORMS = ("base_distribution",), True
 
     def __init__(
         self,

@@ -49,6 +49,7 @@ class MixtureSameFamily(Mixing):
     """
 
     _LAWS = ("component_distribution", "mixture_distribution")
+    _COMMUTES_WITH_TRANSFORMS = True
 
     def __init__(
         self,

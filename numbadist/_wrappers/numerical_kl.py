@@ -22,10 +22,11 @@ from numbadist._engine.backend import Array
 from numbadist._kl.pairs import Layout, layout_of
 from numbadist._kl.registry import Gradients, named
 from numbadist._registry import is_built_in
-from numbadist._wrappers.base import Wrapper, atoms_of
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.divergences import finished
 from numbadist._wrappers.expectation import Function, NoConvergence, expectation
-from numbadist._wrappers.univariate import is_circular
+from numbadist._wrappers.inner import atoms_of
 
 _ROUNDING = 2.0**-50
 _TOLERANCE = 1e-9
@@ -268,11 +269,12 @@ def _conserves_mass(measure: _Measure, entry: _Entry, wanted: Array) -> tuple[Ar
 def _edges(d: Distribution) -> list[Array]:
     """Where a law's support may begin or end: at its own ends, or at those of a law inside it."""
     found = [d.icdf(level) for level in (0.0, 1.0)]
-    for name, value in d._given().items() if isinstance(d, Wrapper) else ():
-        for inner in value if isinstance(value, list) else [value]:
-            if isinstance(inner, Distribution) and inner._HAS_FORMULAS and inner._kind is float:
-                edges = _edges(inner)
-                if d._inner_axes(name):
-                    edges = [one for edge in edges for one in np.moveaxis(edge, -1, 0)]
-                found += map(d._forward, edges) if hasattr(d, "_forward") else edges
+    if not isinstance(d, Wrapper):
+        return found
+    for inner in d._members:
+        if inner._HAS_FORMULAS and inner._kind is float:
+            edges = _edges(inner)
+            if d._inner_axes(d._LAWS[0]):
+                edges = [one for edge in edges for one in np.moveaxis(edge, -1, 0)]
+            found += map(d._forward, edges) if hasattr(d, "_forward") else edges
     return found

@@ -18,6 +18,7 @@ from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
+from numbadist._math.elementary import TINY
 from numbadist._tracing.arrays import nodes_of
 from numbadist._tracing.graph import CONSTANT
 from numbadist._wrappers.inner import (
@@ -31,12 +32,14 @@ from numbadist._wrappers.inner import (
     quantile,
     tail,
 )
+from numbadist._wrappers.log_space import image_under
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, Transform
 from numbadist.transforms._base import Pulled
 from numbadist.transforms._elementwise import reinterpreted
 
 Range = tuple[Array, Array]
+_NEGLIGIBLE = math.log(1e-110)
 
 
 def _is_monotone(part: Transform) -> bool:
@@ -72,6 +75,9 @@ class Pushforward(UnivariateWrapper):
     _chain: ComposeTransform
     _paths: list[str]
     _parts: list[Transform]
+    """The simplest transforms that take `_inner` to this law."""
+    _absorbed: tuple[Transform, ...] = ()
+    """Any that come before those, and that `_inner` has taken in."""
     _axes: int
     """How many of the base's batch axes belong to the event."""
 
@@ -92,6 +98,14 @@ class Pushforward(UnivariateWrapper):
         base, self._chain = self._inner, ComposeTransform(self.transforms)
         stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
         self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
+        if stages and (image := image_under(self._parts[0], base)):
+            self._absorbed, self._paths, self._parts = (
+                (self._parts[0],),
+                self._paths[1:],
+                self._parts[1:],
+            )
+            base = self._inner = image
+            self._members, self._chain = [image], ComposeTransform(self._parts)
         if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
         if has_masses(base) and not all(_is_monotone(p) and not p.event_dim for p in self._parts):
@@ -134,8 +148,16 @@ class Pushforward(UnivariateWrapper):
         return all(map(_is_monotone, self._parts))
 
     def _expanded(self, shape: Shape) -> dict[str, Distribution]:
+        base = self.base_dist if self._absorbed else self._inner
+        return {"base_distribution": base.expand(self._base_shape(shape))}
+
+    def _base_shape(self, shape: Shape) -> Shape:
         whole = self._chain.inverse_shape(shape + self._event_shape)
-        return super()._expanded(whole[: len(whole) - len(self._inner.event_shape)])
+        return whole[: len(whole) - len(self._inner.event_shape)]
+
+    @cached_property
+    def _source(self) -> Distribution:
+        return self._inner.expand(self._base_shape(self._batch_shape))
 
     def _forward(self, x: Array) -> Array:
         """The transforms, with their caches left alone."""
@@ -216,6 +238,26 @@ class Pushforward(UnivariateWrapper):
                 return False
         return super()._rounds_alike(precision)
 
+    @cached_property
+    def _outruns_floats(self) -> Array | None:
+        """Where the base has mass below the least float, which the transforms spread out."""
+        base, affine = self._inner, all(isinstance(part, AffineTransform) for part in self._parts)
+        if affine or self._event_shape or not self._monotone or has_masses(base):
+            return None
+        if not (self._ranges[F64][0][0] == 0).any():
+            return None
+        edge, end = (self._forward(self._zeros + x) for x in (TINY, 0.0))
+        # The density of log X at the edge stands in for the mass that lies beyond it.
+        matters = base.log_prob(self._zeros + TINY) + math.log(TINY) > _NEGLIGIBLE
+        lost = matters & (abs(edge - end) > 1e-290) & (abs(edge) < 1e300)
+        return lost if lost.any() else None
+
+    def _resolved(self, x: Array, inside: Array | bool = True) -> Array:
+        """The base's value, or NaN where it has underflowed and its image would not have."""
+        if self._outruns_floats is None:
+            return x
+        return np.where(self._outruns_floats & (abs(widened(x)) < TINY) & inside, np.nan, x)
+
     # Densities and tails
 
     def _traced(self, y: Array) -> list[Array]:
@@ -232,6 +274,9 @@ class Pushforward(UnivariateWrapper):
             y = y if part is None else part.inv(y)
         if has_masses(self._inner):
             values[-1] = self._snapped(y, given)
+        if self._outruns_floats is not None:
+            (low, high), y = ranges[-1], widened(given)
+            values[-1] = self._resolved(values[-1], (widened(low) < y) & (y < widened(high)))
         return values[::-1]
 
     def _snapped(self, x: Array, y: Array) -> Array:
@@ -292,7 +337,7 @@ class Pushforward(UnivariateWrapper):
             # Reversal turns "the least point at which" into "the greatest", so ties must tip over.
             tipped = np.nextafter(level, beside(level, np.where(upper, np.inf, -np.inf)))
             level = np.where((level <= 0) | (level >= 1) | rises, level, tipped)
-        x = quantile(base, level, rises == upper)
+        x = self._resolved(quantile(base, level, rises == upper), (level > 0) & (level < 1))
         ranges = self._ranges[F64]
         (least, most), (low, high) = ranges[0], ranges[-1]
         y = np.minimum(np.maximum(self._forward(x), low), high)

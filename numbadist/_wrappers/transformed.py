@@ -71,10 +71,10 @@ class TransformedDistribution(Folding):
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
         x = inner_draw(self._source, shape, rng, self._source_dtype(shape, dtype))
-        return self._chain(cast(x, dtype))
+        return self._chain(self._resolved(cast(x, dtype)))
 
     def _from_stream(self, stream: Stream) -> Array:
-        return self._forward(stream.draw(self._inner))
+        return self._forward(self._resolved(stream.draw(self._inner)))
 
     def _source_dtype(self, shape: Shape, dtype: np.dtype) -> np.dtype:
         """It also checks, before anything is drawn, that the transforms take such a draw."""
@@ -97,7 +97,7 @@ class TransformedDistribution(Folding):
             by_x, own = self._pull(self._stations(self._array(x)), self._array(upstream), None)
             return prefixed("base_distribution", inner(by_x)) | own
 
-        return self._chain(cast(x, dtype, copy=True)), pullback
+        return self._chain(self._resolved(cast(x, dtype, copy=True))), pullback
 
     def _pull_atoms(self, y: Array, upstream: Array) -> Gradient:
         values = self._traced(y)
