@@ -78,7 +78,7 @@ def labels_within(value: object, path: str) -> Labels:
 
 def fault(rule: str, good: ArrayLike, **values: ArrayLike) -> str | None:
     """The rule, with the values at its first breach. None if none is known."""
-    if isinstance(good, StandIn) or np.all(good):
+    if good is np.True_ or isinstance(good, StandIn) or np.all(good):
         return None
     good = np.asarray(to_host(good))
     index = tuple(map(int, np.unravel_index(good.argmin(), good.shape)))

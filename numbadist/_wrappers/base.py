@@ -24,6 +24,7 @@ from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_named
+from numbadist._registry import is_ours
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, KeyTransaction, RngLike, key_of
 from numbadist._rng.layout import BLOCK
 from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
@@ -222,6 +223,10 @@ class Wrapper(Distribution):
     def _peak(self) -> Array | None:
         return None
 
+    @property
+    def _on_integers(self) -> bool:
+        return self._kind is int
+
     def _rounds_alike(self, precision: np.dtype) -> bool:
         """Whether a kernel puts the support's ends and point masses just where arrays do."""
         return all(d._rounds_alike(precision) for d in self._members if isinstance(d, Wrapper))
@@ -323,6 +328,7 @@ class Wrapper(Distribution):
         """Inner laws must see a Python number or an integer in the precision of the result."""
         operands = super()._operands(method, x, weights, out)
         is_weak = type(x) in (float, complex) or operands.x.dtype.kind in "biu"
+        is_weak = is_weak and not (self._on_integers and operands.precision is F64)
         if (is_level := method in ("icdf", "isf")) or (is_weak and self._kind is not int):
             dtype = F64 if is_level else dtype_of(self._kind, operands.precision)
             with working_on(operands.backend):
@@ -444,7 +450,12 @@ class Wrapper(Distribution):
 
 
 def _is_plain(value: object) -> bool:
-    return value is None or type(value) in (float, int) or getattr(value, "_plain", False)
+    """A user's subclass may keep arrays anywhere."""
+    if (kind := type(value)) is float or value is None or kind is int:
+        return True
+    if isinstance(value, list):
+        return all(map(_is_plain, value))
+    return getattr(value, "_plain", False) and is_ours(kind)
 
 
 def part_of(values: Values, piece: tuple[slice, ...]) -> list[Any]:

@@ -42,6 +42,11 @@ class Folding(Pushforward):
     def _facts(self) -> tuple[tuple[str, object], ...]:
         return (*super()._facts(), ("_fold", self._fold))
 
+    def _verify(self) -> None:
+        for part in self._parts:
+            if part.domain is not constraints.real or isinstance(part, AbsTransform):
+                return super()._verify()
+
     def _check(self) -> None:
         for i, part in enumerate(self._parts[: None if self._fold is None else self._fold + 1]):
             if part.domain is not constraints.real:

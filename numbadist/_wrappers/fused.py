@@ -88,8 +88,9 @@ def _depth(d: Distribution) -> int:
 
 def _is_frozen(d: Distribution) -> bool:
     """Unvalidated arrays are the caller's, who may change them."""
-    within = d._laws() if isinstance(d, Wrapper) else []
-    return getattr(d, "_plain", False) or (d._validated and all(map(_is_frozen, within)))
+    if getattr(d, "_plain", False):
+        return True
+    return d._validated and all(map(_is_frozen, d._laws() if isinstance(d, Wrapper) else []))
 
 
 class Fused(Differentiable):
@@ -121,11 +122,14 @@ class Fused(Differentiable):
         """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
         if self._HAS_DEAR_SETUP and self._composed and (setup := _validation(self._composed[0])):
             *constants, valid = self._constants(setup, self._parameters())
-            with self._backend.selected():
-                if valid == 1 if type(valid) is float else valid.all():
-                    self._kept[_kernel(self._composed[0], "_log_prob", (F64,))] = constants
-                    return
+            if valid if type(valid) is float else self._all(valid):
+                self._kept[_kernel(self._composed[0], "_log_prob", (F64,))] = constants
+                return
         super()._verify()
+
+    def _all(self, flags: Array) -> bool:
+        with self._backend.selected():
+            return bool(flags.all())
 
     def _constants(self, setup: Setup, params: structure.Values) -> list[Any]:
         """Those of Python numbers are Python numbers, whatever the device."""
@@ -247,7 +251,7 @@ class Fused(Differentiable):
         return results
 
     def _is_one_law_of_counts(self, x: Any) -> bool:
-        return self._kind is int and not self._batch_shape and type(x) is np.ndarray
+        return type(x) is np.ndarray and not self._batch_shape and self._on_integers
 
     def _by_table(self, formula: str, values: Values) -> Plan | None:
         """Many counts are looked up in a table of the same results."""

@@ -13,7 +13,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 import numbadist.constraints as constraints
-from numbadist._core.arraymath import aligned, beside, spread_to, weighted
+from numbadist._core.arraymath import aligned, beside, clipped, spread_to, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
@@ -54,6 +54,21 @@ def _either(
     return np.where(
         upper, of_upper(np.where(upper, x, unused)), of_lower(np.where(upper, unused, x))
     )
+
+
+def log_prob_within(
+    d: Distribution, x: Array, low: Array | float, high: Array | float, probe: Array | None = None
+) -> Array:
+    """`log_prob` where x is from low to high, and -inf elsewhere.
+
+    A `probe` is tested in the place of x, which is then in the support but for its rounding.
+    """
+    if isinstance(d, TracedFamily):
+        return d.log_prob_within(x, low, high, probe)
+    tested = widened(x if probe is None else probe)
+    if probe is not None:
+        x = clipped(x, *(beside(x, end) for end in bounds_of(d.support)))
+    return np.where((tested < low) | (tested > high), -np.inf, d.log_prob(x))
 
 
 def tail(d: Distribution, x: Array, upper: Side, logged: bool) -> Array:
@@ -109,6 +124,11 @@ def scaled(partials: Gradient, weights: Array) -> Gradient:
 
 def atoms_of(d: Distribution) -> list[Array]:
     return d._atoms if isinstance(d, Wrapper) else []
+
+
+def on_integers(d: Distribution) -> bool:
+    """Whether its values are sure to be whole, even if they are held as floats."""
+    return d._on_integers if isinstance(d, Wrapper) else d._kind is int
 
 
 def has_masses(d: Distribution) -> bool:

@@ -27,7 +27,9 @@ from numbadist._wrappers.inner import (
     bounds_of,
     has_masses,
     is_atom,
+    log_prob_within,
     log_tails,
+    on_integers,
     peak_of,
     quantile,
     tail,
@@ -72,12 +74,13 @@ class Pushforward(UnivariateWrapper):
     """What `TransformedDistribution` knows by tracing a value back through its transforms."""
 
     _LAWS, _PASSES_SIDES_ON = ("base_distribution",), True
-    _chain: ComposeTransform
     _paths: list[str]
     _parts: list[Transform]
     """The simplest transforms that take `_inner` to this law."""
     _absorbed: tuple[Transform, ...] = ()
     """Any that come before those, and that `_inner` has taken in."""
+    _only_shifts = False
+    """It spares a kernel a division."""
     _axes: int
     """How many of the base's batch axes belong to the event."""
 
@@ -95,7 +98,7 @@ class Pushforward(UnivariateWrapper):
         return parts
 
     def _prepare(self) -> None:
-        base, self._chain = self._inner, ComposeTransform(self.transforms)
+        base = self._inner
         stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
         self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
         if stages and (image := image_under(self._parts[0], base)):
@@ -105,13 +108,20 @@ class Pushforward(UnivariateWrapper):
                 self._parts[1:],
             )
             base = self._inner = image
-            self._members, self._chain = [image], ComposeTransform(self._parts)
+            self._members = [image]
         if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
-        if has_masses(base) and not all(_is_monotone(p) and not p.event_dim for p in self._parts):
+        if (
+            not self._plain
+            and has_masses(base)
+            and not all(_is_monotone(p) and not p.event_dim for p in self._parts)
+        ):
             raise ValueError(
                 f"{self._owner}: a law with point masses takes monotone transforms only"
             )
+        if self._plain and not base.event_shape:
+            self._axes = 0
+            return
         shape = self._chain.forward_shape(base.batch_shape + base.event_shape)
         before, after = self._chain.domain.event_dim, self._chain.codomain.event_dim
         self._axes = max(before - len(base.event_shape), 0)
@@ -122,6 +132,10 @@ class Pushforward(UnivariateWrapper):
             raise ValueError(f"{self._owner}: the transforms would broadcast an event of the base")
 
     _kind = float
+
+    @cached_property
+    def _chain(self) -> ComposeTransform:
+        return ComposeTransform(self._parts if self._absorbed else self.transforms)
 
     def _inner_axes(self, name: str) -> int:
         inner = len(self._inner.event_shape)
@@ -225,9 +239,19 @@ class Pushforward(UnivariateWrapper):
         return None if peak is None else self._forward(self._array(peak) + self._zeros)
 
     def _facts(self) -> tuple[tuple[str, object], ...]:
-        with working_on(self._backend):
-            known = self._monotone and isinstance(self._rises, bool)
-        return (("_rises", self._rises),) if known else ()
+        if not all(part._plain for part in self._parts):
+            return ()
+        rises = math.prod([part.sign for part in self._parts]) > 0
+        shifts = all(getattr(part, "scale", None) == 1 for part in self._parts)
+        return ("_rises", rises), ("_only_shifts", shifts)
+
+    @property
+    def _on_integers(self) -> bool:
+        whole = [
+            isinstance(p, AffineTransform) and p._plain and p.loc % 1 == p.scale % 1 == 0
+            for p in self._parts
+        ]
+        return all(whole) and on_integers(self._inner)
 
     def _rounds_alike(self, precision: np.dtype) -> bool:
         """Sums and products of doubles do. NumPy's exp and a kernel's may differ in the last bit."""
@@ -313,7 +337,18 @@ class Pushforward(UnivariateWrapper):
         return np.where(impossible, -np.inf, result)
 
     def _log_prob(self, y: Array) -> Array:
-        return self._density(y, self._traced(y))
+        affine = all(type(part) is AffineTransform and not part._cache_size for part in self._parts)
+        if not affine or self._event_shape or has_masses(self._inner) or y.dtype != F64:
+            return self._density(y, self._traced(y))
+        # These have an inverse everywhere and a constant Jacobian, so nothing else need be tested.
+        x, (low, high) = y, self._bounds
+        for part in reversed(self._parts):
+            x = x - self._array(part.loc) if self._only_shifts else part.inv(x)  # type: ignore[attr-defined]
+        x, bounded = self._array(x), (np.isfinite(low) | np.isfinite(high)).any()
+        inner = (
+            log_prob_within(self._inner, x, low, high, y) if bounded else self._inner.log_prob(x)
+        )
+        return inner - sum(np.log(abs(self._array(part.scale))) for part in self._parts)  # type: ignore[attr-defined]
 
     def _tail_point(self, y: Array) -> tuple[list[Array], Array]:
         """The traced values, and the base's point whose tails are those of y."""

@@ -67,6 +67,7 @@ class Made(NamedTuple):
 
 Structure: TypeAlias = Number | Setting | Sequence | Family | Made
 Values: TypeAlias = tuple[Operand, ...]
+_A_NUMBER, _NOTHING = Number(), Setting(None)
 
 
 def parts_of(structure: Structure) -> list[Structure]:
@@ -78,9 +79,9 @@ def parts_of(structure: Structure) -> list[Structure]:
 def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:
     """The structure, and the parameters in its order. The last `axes` are those of components."""
     if type(value) is float:
-        return Number(), (value,)
+        return _A_NUMBER, (value,)
     if value is None:
-        return Setting(None), ()
+        return _NOTHING, ()
     if isinstance(value, Distribution):
         return _of_a_law(value, axes)
     if isinstance(value, Transform):

@@ -2,22 +2,52 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Self
 
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
+from numbadist._compiler.jit import scalar_named
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.elements import origin
-from numbadist._core.law import Parameterization
+from numbadist._core.law import Numbers, Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend
+from numbadist._math.elementary import HUGE
+from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._tracing import law_nodes
 from numbadist._tracing.arrays import TRACER, each, each_of_several
-from numbadist._tracing.graph import Node
+from numbadist._tracing.graph import Node, Primitive
+
+
+@functools.cache
+def _density_within(form: Parameterization) -> Primitive:
+    formula, flags, whole = form.law.formulas["log_prob"], form.flags, form.law.kind is int
+    quickly, fallback = formula.function, formula.fallback
+    named = scalar_named(name := f"{form.name}.log_prob.within")
+
+    @named
+    def quick(
+        x: float, probe: float, low: float, high: float, params: Numbers, constants: Numbers
+    ) -> float:
+        if (probe >= low) & (probe <= high) & ((not whole) | (x == floor(x))):
+            return quickly(*((x,) + params + flags + constants))
+        return where(probe == probe, -INF, NAN)
+
+    @named
+    def careful(
+        x: float, probe: float, low: float, high: float, params: Numbers, constants: Numbers
+    ) -> float:
+        result = quick(x, probe, low, high, params, constants)
+        if result == result or probe != probe:
+            return result
+        return fallback(*((x,) + params + flags + constants))  # type: ignore[misc]
+
+    return Primitive(name, careful, quick=quick) if fallback else Primitive(name, quick)
 
 
 class TracedFamily(Distribution):
@@ -76,7 +106,33 @@ class TracedFamily(Distribution):
     def _moved(self, backend: Backend, precision: np.dtype | None = None) -> Self:
         return type(self)(self.family, self._form, self._given_params, precision or self._precision)
 
+    def log_prob_within(
+        self, x: Array, low: Array | float, high: Array | float, probe: Array | None
+    ) -> Array:
+        """One test of range serves for the window, the support and the parameters' validity."""
+        least, most = self.support.lower_bound, self.support.upper_bound  # type: ignore[attr-defined]
+        least, most = np.maximum(least, -HUGE), np.minimum(most, HUGE)
+        if probe is None:
+            probe, low, high = x, np.maximum(least, low), np.minimum(most, high)
+        else:
+            x = np.where(x < least, least, x)
+            x, low, high = (
+                np.where(x > most, most, x),
+                np.maximum(low, -HUGE),
+                np.minimum(high, HUGE),
+            )
+        low = np.where(self._invalid[0], np.inf, low)
+
+        def value(x: Node, probe: Node, low: Node, high: Node, *params: Node) -> Node:
+            groups = law_nodes.arguments(self._form, "log_prob", params)
+            return _density_within(self._form)(x, probe, low, high, *groups)
+
+        return each(value, x, probe, low, high, *self._values())
+
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
+        if quantity == "log_prob":
+            return self.log_prob_within(operands.x, -np.inf, np.inf, None)
+
         def value(x: Node, *params: Node) -> Node:
             return law_nodes.evaluated(self._form, quantity, x, params)
 

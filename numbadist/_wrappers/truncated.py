@@ -21,7 +21,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import integers, part_of
 from numbadist._wrappers.bounded import Bounded
 from numbadist._wrappers.gradients import added
-from numbadist._wrappers.inner import atoms_of, is_atom, quantile, scaled, scores
+from numbadist._wrappers.inner import atoms_of, is_atom, log_prob_within, quantile, scaled, scores
 from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
@@ -93,8 +93,7 @@ class Truncated(Bounded):
 
     def _log_prob(self, x: Array) -> Array:
         x = self._widened(x) if x.dtype.kind == "f" or self._precision is F32 else x
-        inside = self._inner.log_prob(x) - self._log_mass
-        return np.where(outside(x, self._low, self._high), -np.inf, inside)
+        return log_prob_within(self._inner, x, self._low, self._high) - self._log_mass
 
     def _log_prob_rounding(self) -> Any:
         return 1e-13 - 64 * EPSILON * self._log_mass

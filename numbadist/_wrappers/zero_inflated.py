@@ -22,6 +22,7 @@ from numbadist._wrappers.inner import (
     atoms_of,
     bounds_of,
     is_atom,
+    log_prob_within,
     log_tails,
     quantile,
     quantile_at,
@@ -117,13 +118,12 @@ class ZeroInflated(UnivariateWrapper):
 
     def _is_zero(self, x: Array) -> Array:
         """Where `log_prob` is the mass at 0. With no such mass, it is the inner density."""
-        return (widened(x) == 0) & (self._log_zeros[1] != -np.inf)
+        return widened(x) == np.where(self._log_zeros[1] != -np.inf, 0.0, np.nan)
 
     def _log_prob(self, x: Array) -> Array:
-        inner = self._inner.log_prob(x)
+        # A gate of 1 shuts out even an infinite density.
+        inner = log_prob_within(self._inner, x, np.where(self._gate == 1, np.inf, -np.inf), np.inf)
         passed = np.log1p(-self._gate).astype(inner.dtype) + inner
-        if (self._gate == 1).any():
-            passed = np.where((self._gate == 1) & (inner == np.inf), -np.inf, passed)
         return np.where(self._is_zero(x), cast(self._log_zeros[1], inner.dtype), passed)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:

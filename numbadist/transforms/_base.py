@@ -46,6 +46,8 @@ class Transform(nested.Node):
     domain: Constraint
     codomain: Constraint
     _cache_size = 0
+    _plain = False
+    """It acts on one number at a time, and any parameters are Python numbers."""
     _cached: tuple[tuple[Any, Any], tuple[Any, Any]] | None = None
 
     def __init__(self, cache_size: int = 0) -> None:

@@ -103,7 +103,7 @@ def log_sech_squared(x: float) -> tuple[float]:
 class _Elementwise(Transform):
     """A monotone bijection, whose gradients all follow from `_slope`."""
 
-    bijective = True
+    bijective = _plain = True
 
 
 @built_in
@@ -226,9 +226,11 @@ class _Parametrised(_Elementwise):
     """Where the parameters are symbols, which cannot raise: whether they are valid."""
 
     def _parameter(
-        self, name: str, given: ArrayLike, rule: str, holds: Callable[[Array], Array]
+        self, name: str, given: ArrayLike, rule: str, holds: Callable[[Any], Any]
     ) -> Any:
-        what = f"{self._name}: {name}"
+        if (type(given) is float or (type(given) is int and abs(given) < 2**53)) and holds(given):
+            return given
+        self._plain, what = False, f"{self._name}: {name}"
         value = nested.real_argument(given, what)
 
         def checked(array: Array) -> Array:
@@ -367,7 +369,7 @@ class CumulativeDistributionTransform(_Parametrised):
             raise TypeError(f"{self._name} takes a distribution, got {type(distribution).__name__}")
         if distribution.event_shape or distribution.support.is_discrete:
             raise ValueError(f"{self._name} takes a continuous univariate law, got {distribution}")
-        self.distribution, self._shape = distribution, distribution.batch_shape
+        self.distribution, self._shape, self._plain = distribution, distribution.batch_shape, False
 
     @property
     def domain(self) -> constraints.Constraint:  # type: ignore[override]
