@@ -32,7 +32,7 @@ def _positions_read(function: Function) -> set[int]:
 
 
 @functools.cache
-def _reads(form: Parameterization, quantity: str) -> tuple[bool, ...]:
+def reads(form: Parameterization, quantity: str) -> tuple[bool, ...]:
     """For each parameter, whether a quantity's constants, which may include log_prob's, need it."""
     names = {quantity} | {"log_prob"} & form.law.formulas.keys()  # some laws only draw
     functions = {origin(form, name)[1].prepare for name in names}
@@ -47,7 +47,7 @@ def needed(
 
     A Normal's constant depends on its scale alone, which often has far fewer entries than its loc.
     """
-    own = tuple([p if read else 0 for p, read in zip(params, _reads(form, quantity), strict=True)])
+    own = tuple([p if read else 0 for p, read in zip(params, reads(form, quantity), strict=True)])
     shape: Shape = ()
     for value in own:
         shape = broadcast(shape, getattr(value, "shape", ()), form.owner)

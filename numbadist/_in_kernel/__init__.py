@@ -7,9 +7,8 @@ CUDA, and the order of imports does not matter.
 from numba.core.typing.templates import infer_global
 
 from numbadist._core.parametric import Parametric
-from numbadist._in_kernel import methods, streams, transforms  # noqa: F401 (they register themselves)
+from numbadist._in_kernel import members, streams, transforms  # noqa: F401 (they register themselves)
 from numbadist._in_kernel.constructor import ConstructorType
-from numbadist._in_kernel.events import teach_array_attributes
 from numbadist._registry import built_ins
 
 
@@ -20,6 +19,5 @@ def teach_family(family: type[Parametric]) -> None:
 
 def teach_numba() -> None:
     """Make the constructor of every built-in family callable from compiled code."""
-    teach_array_attributes()
     for family in built_ins(Parametric).values():
         teach_family(family)

@@ -10,7 +10,7 @@ from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.core.base import BaseContext
 from numba.core.errors import TypingError
-from numba.core.imputils import impl_ret_borrowed, lower_builtin
+from numba.core.imputils import lower_builtin
 from numba.core.typing import Signature
 from numba.extending import models, register_model
 
@@ -20,13 +20,15 @@ from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
+from numbadist._in_kernel.batch import BatchType, emit_univariate, univariate_type
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
-from numbadist._in_kernel.value import DistributionType, emit_distribution, precision_of
+from numbadist._in_kernel.operands import axes_of
+from numbadist._in_kernel.value import precision_of
 
-_SCALARS = {
-    int: ("an integer", (types.Integer, types.Boolean)),
-    float: ("a real scalar", (types.Integer, types.Boolean, types.Float)),
-    complex: ("a scalar", (types.Number, types.Boolean)),
+_NUMBERS = {
+    int: ("an integer", "integers", (types.Integer, types.Boolean)),
+    float: ("a real number", "real numbers", (types.Integer, types.Boolean, types.Float)),
+    complex: ("a number", "numbers", (types.Number, types.Boolean)),
 }
 
 
@@ -70,16 +72,19 @@ class ConstructorType(types.Callable, types.Opaque):
             if form is None:
                 raise TypeError("give " + " or ".join(f"({', '.join(f.names)})" for f in forms))
             for key, domain in zip(form.names, form.domains, strict=True):
-                _check(key, domain, present[key])
+                _check(key, domain, present[key], not is_event)
         except TypeError as error:
             raise TypingError(f"{name} in compiled code: {error}") from None
-        rows = [kind for kind in present.values() if isinstance(kind, types.Array)]
         precision = precision_of(given.values())
         result = (
-            EventType(form.law.name, precision)
+            EventType(form, precision)
             if is_event
-            else DistributionType(form, rows, precision)
+            else univariate_type(form, list(present.values()), precision)
         )
+        if isinstance(result, BatchType) and not is_cpu(context):
+            raise TypingError(
+                f"{name} takes array parameters in @njit but not on CUDA: build one for each element"
+            )
         # Numba orders the call's arguments, and fills in the defaults, by this signature.
         plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
         order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])
@@ -95,17 +100,15 @@ class ConstructorType(types.Callable, types.Opaque):
 register_model(ConstructorType)(models.OpaqueModel)
 
 
-def _check(name: str, domain: Domain, kind: types.Type) -> None:
-    wanted, accepted = _SCALARS[domain.kind]
-    if domain.row:
-        if not (
-            isinstance(kind, types.Array)
-            and kind.ndim == domain.row
-            and isinstance(kind.dtype, accepted)
-        ):
-            raise TypeError(f"{name} must be a {domain.row:d}-D array of real numbers, got {kind}")
-    elif not isinstance(kind, accepted):
-        raise TypeError(f"{name} must be {wanted}, got {kind}")
+def _check(name: str, domain: Domain, kind: types.Type, may_be_batch: bool) -> None:
+    (one, many, accepted), is_array = _NUMBERS[domain.kind], isinstance(kind, types.Array)
+    extra = axes_of(kind) - domain.row
+    fits = extra >= 0 if may_be_batch else extra == 0 and is_array == bool(domain.row)
+    if not (fits and isinstance(kind.dtype if is_array else kind, accepted)):
+        wanted = f"a {domain.row:d}-D array of {many}" if domain.row else one
+        raise TypeError(
+            f"{name} must be {wanted}{', or an array of those' * may_be_batch}, got {kind}"
+        )
 
 
 @lower_builtin(ConstructorType, types.VarArg(types.Any))
@@ -113,16 +116,7 @@ def _construct(
     context: BaseContext, builder: IRBuilder, signature: Signature, args: Values
 ) -> Value:
     kind = signature.return_type
-    given = [(arg, own) for arg, own in zip(args, signature.args, strict=True) if own != types.none]
-    if isinstance(kind, EventType):
-        named = zip(signature.pysig.parameters, signature.args, strict=True)
-        last = [name for name, own in named if own != types.none][-1]
-        return emit_event(context, builder, kind, last, given)
-    fields = [
-        context.cast(builder, arg, own, field)
-        for (arg, own), field in zip(given, kind.params, strict=True)
-    ]
-    params = context.make_tuple(builder, kind.params, fields)
-    return impl_ret_borrowed(
-        context, builder, kind, emit_distribution(context, builder, kind, params)
-    )
+    given = [(own, arg) for own, arg in zip(signature.args, args, strict=True) if own != types.none]
+    kinds, values = [own for own, _ in given], [arg for _, arg in given]
+    emit = emit_event if isinstance(kind, EventType) else emit_univariate
+    return emit(context, builder, kind, kinds, values)

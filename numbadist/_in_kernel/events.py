@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
 
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
@@ -11,65 +10,57 @@ from numba import types
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
-from numba.core.imputils import lower_constant
-from numba.core.typing import Signature
-from numba.extending import (
-    intrinsic,
-    models,
-    overload_attribute,
-    overload_method,
-    register_model,
-    typeof_impl,
-    unbox,
-)
+from numba.core.imputils import lower_cast, lower_constant
+from numba.core.pythonapi import _UnboxContext
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
-from numbadist._compiler.intrinsics import Typed, TypingContext, Values
-from numbadist._core.arrays import wider
-from numbadist._core.domains import F64
+import numbadist._families.multivariate.compiled  # noqa: F401 (fills COMPILED)
+from numbadist._compiler.intrinsics import TypingContext, Values
 from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
-from numbadist._in_kernel.methods import require_stream
-from numbadist._in_kernel.value import precision_of, require_compilable, unbox_through
-from numbadist._math.elementary import exp
+from numbadist._core.law import Parameterization
+from numbadist._in_kernel.calls import Kinds, emit_call
+from numbadist._in_kernel.value import LawType, require_compilable, unbox_through
 
 
 def compiled_family(name: str) -> Compiled:
     if name not in COMPILED:
-        offered = " and ".join(sorted(COMPILED))
+        offered = ", ".join(sorted(COMPILED))
         raise TypingError(f"compiled code has no {name}: its multivariate families are {offered}")
     return COMPILED[name]
 
 
-class EventType(types.Type):
-    def __init__(self, family: str, precision: np.dtype | None) -> None:
-        self.family, self.precision, self.fields = family, precision, compiled_family(family).fields
-        super().__init__(f"{family}({precision or 'weak'})")
+class EventType(LawType):
+    """All the forms of a family have the same fields. A `mixed` law may be of any of them."""
+
+    def __init__(self, form: Parameterization, precision: np.dtype | None, mixed: bool = False):
+        self.mixed = mixed
+        self.fields = types.Tuple(list(compiled_family(form.law.name).fields.values()))
+        super().__init__(form, precision, "any form" if mixed else ", ".join(form.names))
+
+    def unify(self, context: TypingContext, other: types.Type) -> EventType | None:
+        if not (isinstance(other, EventType) and other.law == self.law):
+            return None
+        mixed = self.mixed or other.mixed or self.names != other.names
+        return EventType(self.forms[0] if mixed else self.form, self.common_precision(other), mixed)
 
 
 @register_model(EventType)
-def _model(manager: DataModelManager, kind: EventType) -> Any:
+def _model(manager: DataModelManager, kind: EventType) -> models.TupleModel:
     return models.TupleModel(manager, kind.fields)
 
 
-@intrinsic
-def _fields(typing_context: TypingContext, d: types.Type) -> Typed:
-    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
-        context.nrt.incref(builder, d, args[0])
-        return args[0]
-
-    return d.fields(d), emit
+@lower_cast(EventType, EventType)
+def _widen(
+    context: BaseContext, builder: IRBuilder, own: EventType, wide: EventType, d: Value
+) -> Value:
+    return d
 
 
 def emit_event(
-    context: BaseContext, builder: IRBuilder, kind: EventType, name: str, given: Any
+    context: BaseContext, builder: IRBuilder, kind: EventType, kinds: Kinds, values: Values
 ) -> Value:
-    """`given` pairs each parameter with its type, and `name` is that of the last."""
-    values, kinds = zip(*given, strict=True)
-    build = COMPILED[kind.family].builders[name]
-    function = context.typing_context.resolve_value_type(build)
-    call = function.get_call_type(context.typing_context, kinds, {})
-    cast = [context.cast(builder, *pair) for pair in zip(values, kinds, call.args, strict=True)]
-    return context.get_function(function, call)(builder, cast)
+    return emit_call(context, builder, COMPILED[kind.law].builders[kind.names[-1]], kinds, values)
 
 
 _type_for = functools.cache(EventType)
@@ -78,7 +69,7 @@ _type_for = functools.cache(EventType)
 @typeof_impl.register(Multivariate)
 def _type_of(d: Multivariate, context: object) -> EventType:
     require_compilable(d)
-    kind = _type_for(d._form.law.name, d._precision)
+    kind = _type_for(d._form, d._precision)
     if d.batch_shape or d.device != "cpu":
         raise TypingError(
             f"compiled code takes one {kind.family} on the CPU, but this has batch shape "
@@ -87,67 +78,17 @@ def _type_of(d: Multivariate, context: object) -> EventType:
     return kind
 
 
-def _python_fields(d: Multivariate) -> tuple[Any, ...]:
+def _python_fields(d: Multivariate) -> tuple[np.ndarray | float, ...]:
     validity = 1.0 if d._validity is None else d._validity[0]
-    names = COMPILED[d._form.law.name].names
+    names = COMPILED[d._form.law.name].fields
     return tuple([getattr(d._law, name)[0] * validity for name in names])
 
 
 @unbox(EventType)
-def _unbox(kind: EventType, obj: Value, c: Any) -> Any:
+def _unbox(kind: EventType, obj: Value, c: _UnboxContext) -> NativeValue:
     return unbox_through(_python_fields, kind.fields, kind, obj, c, lambda fields: fields)
 
 
 @lower_constant(EventType)
 def _freeze(context: BaseContext, builder: IRBuilder, kind: EventType, d: Multivariate) -> Value:
     return context.get_constant_generic(builder, kind.fields, _python_fields(d))
-
-
-@overload_method(EventType, "sample")
-def _sample(d, state):  # type: ignore[no-untyped-def]
-    require_stream(f"{d.family}.sample in compiled code", (state,))
-    draw, dtype = COMPILED[d.family].sample, d.precision or F64
-    least, real = float(np.finfo(dtype).smallest_subnormal), dtype.type
-    if dtype == F64:
-        return lambda d, state: draw(state, least, *_fields(d))
-    return lambda d, state: draw(state, least, *_fields(d)).astype(real)
-
-
-def _density(d: EventType, x: Any, method: str) -> tuple[Any, Any]:
-    if not (
-        isinstance(x, types.Array)
-        and x.ndim == 1
-        and x.dtype in types.real_domain | types.integer_domain
-    ):
-        raise TypingError(f"{d.family}.{method} in compiled code takes a 1-D real array, got {x}")
-    return COMPILED[d.family].log_prob, (wider(d.precision, precision_of([x])) or F64).type
-
-
-@overload_method(EventType, "log_prob")
-def _log_prob(d, x):  # type: ignore[no-untyped-def]
-    log_prob, real = _density(d, x, "log_prob")
-    return lambda d, x: real(log_prob(np.asarray(x, np.float64), *_fields(d)))
-
-
-@overload_method(EventType, "prob")
-def _prob(d, x):  # type: ignore[no-untyped-def]
-    log_prob, real = _density(d, x, "prob")
-    return lambda d, x: real(exp(log_prob(np.asarray(x, np.float64), *_fields(d))))
-
-
-@overload_method(EventType, "entropy")
-def _entropy(d):  # type: ignore[no-untyped-def]
-    entropy, real = COMPILED[d.family].entropy, (d.precision or F64).type
-    return lambda d: real(entropy(*_fields(d)))
-
-
-def _array_attribute(name: str) -> None:
-    @overload_attribute(EventType, name)
-    def attribute(d):  # type: ignore[no-untyped-def]
-        read, real = COMPILED[d.family].arrays.get(name), (d.precision or F64).type
-        return read and (lambda d: read(*_fields(d)).astype(real))
-
-
-def teach_array_attributes() -> None:
-    for name in {name for family in COMPILED.values() for name in family.arrays}:
-        _array_attribute(name)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
-from numba import from_dtype, typeof, types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.errors import TypingError
-from numba.core.imputils import lower_constant
+from numba.core.imputils import lower_cast, lower_constant
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
-from numbadist._compiler.jit import libraries_of
+from numbadist._compiler.intrinsics import TypingContext
+from numbadist._compiler.jit import is_cpu, libraries_of
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._core.elements import element, shares_constants
@@ -26,31 +27,18 @@ from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import wrap_to_int64
+from numbadist._in_kernel.mixed_rows import common_row
+from numbadist._in_kernel.running_sums import SUMS_TYPE, emit_sums, surveyed
 from numbadist._registry import built_ins
 
 
-class DistributionType(types.Type):
+class LawType(types.Type):
     """Numba pickles types into a user's cache, so this holds names rather than objects."""
 
-    def __init__(
-        self, form: Parameterization, rows: Sequence[types.Type], precision: np.dtype | None
-    ) -> None:
+    def __init__(self, form: Parameterization, precision: np.dtype | None, fields: str) -> None:
         self.family, self.law = form.law.title, form.law.name
         self.names, self.precision = form.names, precision
-        arrays = iter(rows)
-        self.params = types.Tuple(
-            [
-                next(arrays) if domain.row else from_dtype(dtype_of(domain.kind, precision or F64))
-                for domain in form.domains
-            ]
-        )
-        # Other constants are recomputed in each method, where LLVM hoists them out of loops. A
-        # row's, or an integral, come from a loop, which it cannot hoist.
-        kept = shares_constants(form, "log_prob")
-        count = element(form, "log_prob", F64).constants if kept else 0
-        self.constants = types.Tuple([types.float64] * count)
-        fields = ", ".join(f"{n}={kind}" for n, kind in zip(form.names, self.params, strict=True))
-        super().__init__(f"{self.law}({fields}{'' if precision else ', weak'})")
+        super().__init__(f"{self.law}({fields}, {precision or 'weak'})")
 
     @property
     def forms(self) -> tuple[Parameterization, ...]:
@@ -62,11 +50,67 @@ class DistributionType(types.Type):
     def form(self) -> Parameterization:
         return next(form for form in self.forms if form.names == self.names)
 
+    def is_like(self, other: types.Type) -> TypeGuard[Self]:
+        """Whether another type is of the same kind and form, so that the two may unify."""
+        return type(other) is type(self) and (other.law, other.names) == (self.law, self.names)
+
+    def common_precision(self, other: LawType) -> np.dtype | None:
+        """A weak law may hold any float64, so only that has room for two that differ."""
+        return self.precision if str(self.precision) == str(other.precision) else F64
+
+
+class DistributionType(LawType):
+    """One univariate law."""
+
+    def __init__(
+        self, form: Parameterization, rows: Sequence[types.Type], precision: np.dtype | None
+    ) -> None:
+        self.rows, arrays = tuple(rows), iter(rows)
+        self.params = types.Tuple(
+            [
+                next(arrays) if domain.row else from_dtype(dtype_of(domain.kind, precision or F64))
+                for domain in form.domains
+            ]
+        )
+        # Other constants are recomputed in each method, where LLVM hoists them out of loops. A
+        # row's, or an integral, come from a loop, which it cannot hoist.
+        kept = shares_constants(form, "log_prob")
+        count = element(form, "log_prob", F64).constants if kept else 0
+        self.constants = types.Tuple([types.float64] * count)
+        self.sums = SUMS_TYPE if form.has_rows else types.Tuple([])
+        super().__init__(form, precision, named_fields(form, self.params))
+
+    def unify(self, context: TypingContext, other: types.Type) -> DistributionType | None:
+        if not self.is_like(other):
+            return None
+        rows = [common_row(context, *pair) for pair in zip(self.rows, other.rows, strict=True)]
+        return DistributionType(self.form, rows, self.common_precision(other))
+
+
+def named_fields(form: Parameterization, kinds: Iterable[types.Type]) -> str:
+    return ", ".join(f"{name}={kind}" for name, kind in zip(form.names, kinds, strict=True))
+
 
 @register_model(DistributionType)
 class _Model(models.StructModel):
     def __init__(self, manager: DataModelManager, kind: DistributionType) -> None:
-        super().__init__(manager, kind, [("params", kind.params), ("constants", kind.constants)])
+        members = [(name, getattr(kind, name)) for name in ("params", "constants", "sums")]
+        super().__init__(manager, kind, members)
+
+
+@lower_cast(DistributionType, DistributionType)
+def _widen(
+    context: BaseContext,
+    builder: IRBuilder,
+    own: DistributionType,
+    wide: DistributionType,
+    d: Value,
+) -> Value:
+    before = cgutils.create_struct_proxy(own)(context, builder, d)
+    after = cgutils.create_struct_proxy(wide)(context, builder)
+    after.params = context.cast(builder, before.params, own.params, wide.params)
+    after.constants, after.sums = before.constants, before.sums
+    return after._getvalue()
 
 
 def precision_of(kinds: Iterable[types.Type]) -> np.dtype | None:
@@ -79,8 +123,11 @@ def precision_of(kinds: Iterable[types.Type]) -> np.dtype | None:
 def emit_distribution(
     context: BaseContext, builder: IRBuilder, kind: DistributionType, params: Any
 ) -> Value:
+    """The result takes over the caller's reference to any row."""
     struct = cgutils.create_struct_proxy(kind)(context, builder)
     struct.params = params
+    if kind.rows:
+        struct.sums = emit_sums(context, builder, kind.rows[0], builder.extract_value(params, 0))
     if kind.constants:
         prepare: Any = element(kind.form, "log_prob", F64).prepare
         doubles = in_double(kind.params)
@@ -94,15 +141,12 @@ def emit_distribution(
     return struct._getvalue()
 
 
-def _python_params(d: Univariate) -> tuple[Any, ...]:
+def python_params(d: Univariate) -> tuple[Any, ...]:
     """Integers are taken modulo 2⁶⁴, as they are by the engines."""
     return tuple(
         wrap_to_int64(p) if type(p) is int else value
         for p, value in zip(d._params, d.params.values(), strict=True)
     )
-
-
-_type_for = functools.cache(DistributionType)
 
 
 @typeof_impl.register(Distribution)
@@ -118,23 +162,6 @@ def require_compilable(d: Distribution, context: object = None) -> None:
             f"{d._owner} cannot be used in compiled code, as no wrapper can: call its methods on "
             "arrays outside, or pass the distribution that it wraps"
         )
-
-
-@typeof_impl.register(Univariate)
-def _type_of(d: Univariate, context: object) -> DistributionType:
-    require_compilable(d)
-    name = type(d).__name__
-    if d.batch_shape:
-        raise TypingError(
-            f"compiled code takes a {name} with scalar parameters, but this one has batch shape "
-            f"{d.batch_shape}: pass the arrays, and build a {name} for each element"
-        )
-    rows = [p for p, domain in zip(d._params, d._form.domains, strict=True) if domain.row]
-    if not all(isinstance(row, np.ndarray) for row in rows):
-        raise TypingError(
-            f"this {name} is on {d.device}: pass its array, and build it in the kernel"
-        )
-    return _type_for(d._form, tuple(map(typeof, rows)), d._precision)
 
 
 def unbox_through(
@@ -161,12 +188,20 @@ def unbox_through(
 @unbox(DistributionType)
 def _unbox(kind: DistributionType, obj: Value, c: Any) -> NativeValue:
     emit = functools.partial(emit_distribution, c.context, c.builder, kind)
-    return unbox_through(_python_params, kind.params, kind, obj, c, emit)
+    return unbox_through(python_params, kind.params, kind, obj, c, emit)
 
 
 @lower_constant(DistributionType)
 def _freeze(
     context: BaseContext, builder: IRBuilder, kind: DistributionType, d: Univariate
 ) -> Value:
-    params = context.get_constant_generic(builder, kind.params, _python_params(d))
-    return emit_distribution(context, builder, kind, params)
+    params = context.get_constant_generic(builder, kind.params, python_params(d))
+    if not (kind.rows and is_cpu(context.typing_context)):
+        return emit_distribution(context, builder, kind, params)
+    # A constant is loaded anew wherever it is named, so its passes over the row are made now.
+    constants, sums = surveyed(d._params[0], d._form.flags[0])
+    struct = cgutils.create_struct_proxy(kind)(context, builder)
+    struct.params = params
+    struct.constants = context.get_constant_generic(builder, kind.constants, constants)
+    struct.sums = context.make_constant_array(builder, kind.sums, sums)
+    return struct._getvalue()

@@ -71,6 +71,32 @@ def test_every_method(case):
     assert_allclose(out, expected, rtol=1e-12, atol=1e-12)
 
 
+def test_tail_gradients_laws_that_unify_and_a_long_row():
+    @njit
+    def element(i, states, whole, weights, out):
+        d = nd.Logistic(1, 2) if i % 2 else nd.Logistic(np.float32(0.5), np.float32(3))
+        row = nd.Categorical(whole) if i % 3 else nd.Categorical(weights)
+        out[i, 0], out[i, 1] = d.grad_log_cdf(0.5 * i).scale, d.grad_log_sf(0.5 * i).value
+        out[i, 2] = row.sample(states[i])
+
+    def kernel(states, whole, weights, out):
+        element(cuda.grid(1), states, whole, weights, out)
+
+    rows, (out, expected) = (np.arange(50), np.linspace(1, 0, 70)), np.zeros((2, 32, 3))
+    launch(kernel, 32, nd.default_rng(0).states(32), *rows, out)
+    states = nd.default_rng(0).states(32)
+    for i in range(32):
+        element(i, states, *rows, expected)
+    assert_allclose(out, expected, rtol=1e-12)
+    assert out[3, 0] == pytest.approx(nd.Logistic(1, 2).grad_log_cdf(1.5)["scale"], rel=1e-12)
+
+
+@pytest.mark.parametrize("body", ["nd.Normal(x)", "nd.Normal().log_prob(x)"])
+def test_arrays_are_refused(body):
+    with pytest.raises(Exception, match="in @njit but not on CUDA"):
+        cuda.compile_ptx(define(f"def kernel(x):\n {body}"), (numba.float64[:],), cc=CAPABILITY)
+
+
 def test_single_precision_draws_use_no_doubles():
     def kernel(states, x):
         i = cuda.grid(1)

@@ -241,7 +241,7 @@ def test_a_users_cached_function(tmp_path, imports):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("nd.Normal(x, 1.0)", r"Normal in compiled code: loc must be a real scalar, got array"),
+        ("nd.Normal(x * 1j)", r"Normal in compiled code: loc must be a real number, or an array"),
         ("nd.Normal(0.0, 1.0, rng=3)", "not rng="),
         ("nd.Normal(mu=0.0)", "unexpected keyword argument 'mu'"),
         ("nd.Gamma(2.0)", r"give \(concentration, rate\) or \(concentration, scale\)"),
@@ -250,12 +250,14 @@ def test_a_users_cached_function(tmp_path, imports):
         ("nd.Normal().sample()", r"takes one stream, as in sample\(states\[i\]\)"),
         ("nd.Normal().sample(states)", "takes one stream"),
         ("nd.Normal().sample(10)", "takes one stream"),
-        ("nd.Normal().log_prob(x)", "log_prob in compiled code takes one scalar"),
+        ("nd.Normal().log_prob([1.0])", "x must be a real number or an array of them, got list"),
+        ("nd.Normal().log_likelihood()", "takes x and perhaps weights"),
+        ("nd.Normal(x).support", "Normal has no support in compiled code"),
+        ("nd.ComplexNormal(x).grad_log_cdf(x)", "ComplexNormal has no grad_log_cdf"),
         ("nd.Normal().cdf(1.0, out=x)", "has no keyword out"),
         ("nd.Normal().logpdf(1.0)", "Normal has no logpdf in compiled code"),
         ("nd.ComplexNormal().cdf(1.0)", "ComplexNormal has no cdf"),
         ("nd.Uniform(0, 1).mode", "Uniform has no mode"),
-        ("nd.Categorical(x).grad_log_prob(0)", "no grad_log_prob in compiled code"),
         ("nd.DiscreteUniform(0, 2).grad_log_prob(0)", "no grad_log_prob in compiled code"),
     ],
 )
@@ -265,6 +267,16 @@ def test_a_misuse_gets_a_short_error(body, cause):
     assert len(str(error.value)) < 900
 
 
-def test_a_batch_cannot_be_passed_in():
-    with pytest.raises(TypingError, match=r"has batch shape \(2,\)"):
-        gradient(nd.Normal([0, 1]), 1.0)
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("nd.Normal(x)[1:]", "Normal in compiled code is indexed by integers, not slice"),
+        ("nd.Normal(x)[0, 0]", "has too few batch axes"),
+        ("nd.Normal()[0]", "has too few batch axes"),
+        ("(nd.Normal(x) if x[0] else nd.Normal(0, x)).mean", r"unify Normal.loc=\S+ (array|scale)"),
+        ("(nd.Normal() if x[0] else nd.Cauchy()).mean", "Cannot unify (Normal|Cauchy)"),
+    ],
+)
+def test_an_index_or_a_branch_that_has_no_type(body, cause):
+    with pytest.raises(TypingError, match=cause):
+        njit(define(f"def kernel(x):\n return {body}"))(np.ones(2))

@@ -1,32 +1,61 @@
-"""How a multivariate family offers itself to users' compiled code, for one event at a time.
+"""How a multivariate family offers itself to users' compiled code, as one law with no batch.
 
-Each function takes the family's fields last. Invalid parameters make all of those NaN.
+Each function takes the family's fields last. Invalid parameters make all of those NaN. A function
+of a value gets a contiguous float64 array of the right shape.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from numba import types
 from numba.extending import register_jitable
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.law import Function
+from numbadist._math.primitives import NAN, where
 
 VECTOR_TYPE, MATRIX_TYPE = types.float64[::1], types.float64[:, ::1]
 allocating = register_jitable(error_model="numpy")
-first_field = allocating(lambda *fields: fields[0])
+
+
+def allocating_named(name: str) -> Callable[[Function], Function]:
+    """`allocating` for a closure. Symbols are made from names, so no two closures may share one."""
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ = f"{name}.{function.__name__}"
+        return allocating(function)
+
+    return decorate
+
+
+def field(position: int) -> Function:
+    return allocating_named(f"field{position}")(lambda *fields: fields[position])
+
+
+@scalar
+def known(inside: float, witness: float) -> float:
+    """Whether a value is in the support, or NaN if a field shows that the law is invalid."""
+    return where(witness == witness, inside, NAN)
 
 
 class Compiled(NamedTuple):
-    names: tuple[str, ...]
-    """The attributes of the family's `EventLaw` that its fields mirror."""
-    fields: types.Tuple
+    fields: dict[str, types.Type]
+    """By the attributes of the family's `EventLaw` that they mirror. The first is a vector as long
+    as each axis of an event."""
+    event_axes: int
     builders: dict[str, Function]
     """From the parameters to the fields, by the name of the last parameter."""
     sample: Function
+    """Takes a stream, and the least positive number of the draw's dtype."""
     log_prob: Function
+    likelihoods: dict[str, Function]
+    """From a stack of events and a weight for each to the log-likelihood and a tuple of its
+    gradients, by the name of the last parameter."""
+    grad_x: Function | None
     entropy: Function
-    arrays: dict[str, Function]
+    properties: dict[str, Function]
 
 
 COMPILED: dict[str, Compiled] = {}

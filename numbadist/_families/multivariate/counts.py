@@ -26,7 +26,7 @@ from numbadist._rng.xoroshiro import Stream, next_word
 
 BINOMIAL: Parameterization = binomial.Binomial._FORMS[1]
 # Trials are drawn one by one up to this many for each category, where splits would cost more.
-_SEARCHES_EACH = 2
+SEARCHES_EACH = 2
 _HEAD_START_FROM = 4
 _SMALL_ENTROPY = 0.5
 
@@ -124,12 +124,12 @@ def halvings(weights: Array) -> tuple[tuple[Array, Array], ...]:
 
 
 @Kernel
-def _log_odds(weight: float, other: float) -> float:
+def log_odds(weight: float, other: float) -> float:
     return where(weight == other, 0.0, log(weight / other))
 
 
 def log_odds_of_halves(weights: Array) -> tuple[tuple[Array], ...]:
-    return tuple((_log_odds(*pair),) for pair in halvings(weights))
+    return tuple((log_odds(*pair),) for pair in halvings(weights))
 
 
 class CountLaw(EventLaw):
@@ -182,7 +182,7 @@ class CountLaw(EventLaw):
 
     @property
     def has_few_trials(self) -> bool:
-        return self.most <= _SEARCHES_EACH * self.size
+        return self.most <= SEARCHES_EACH * self.size
 
 
 class Counted(Multivariate):

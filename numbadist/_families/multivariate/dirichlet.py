@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import types
 
 import numbadist.constraints as constraints
-from numbadist._compiler.jit import scalar, scalar_named
+from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.deferral import is_lazy
-from numbadist._core.domains import F64, POSITIVE
-from numbadist._core.elements import element
-from numbadist._core.events.compiled import COMPILED, VECTOR_TYPE, Compiled, allocating, first_field
+from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import Kernel, Row, kernel_with
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.family import family
-from numbadist._core.law import Function, Law, Parameterization
+from numbadist._core.law import Law
 from numbadist._core.scipy_names import number, scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
@@ -44,10 +40,8 @@ from numbadist._math.gamma import (
     log_gamma,
     peak_of,
 )
-from numbadist._math.primitives import INF, NAN, fma, sqrt, where
+from numbadist._math.primitives import INF, fma, sqrt, where
 from numbadist._math.tables import STIRLING_FROM
-from numbadist._rng.sequential import noise_reader
-from numbadist._rng.xoroshiro import Stream
 
 CONCENTRATIONS = POSITIVE._replace(row=1)
 IN_LOGS_BELOW = 0.1
@@ -89,6 +83,11 @@ def norm_rest(total: float, stretch: float, size: float) -> float:
 def log_density(terms: float, log_norm: float) -> float:
     """Where one zero of x gives inf and another -inf, the density is taken to be 0."""
     return where(terms == terms, terms + log_norm, -INF)
+
+
+@Kernel
+def slope(x: float, a: float) -> float:
+    return where(a == 1.0, 0.0, (a - 1.0) / x)
 
 
 @Kernel
@@ -187,7 +186,7 @@ class DirichletLaw(EventLaw):
         return {"concentration": log_plus(x, self.minus_mean_log)}
 
     def grad_x(self, x: Array) -> Array:
-        return np.where(self.concentration == 1.0, 0.0, (self.concentration - 1.0) / x)
+        return slope(x, self.concentration)
 
     def mean(self) -> Array:
         return self.concentration / self.total[..., None]
@@ -276,101 +275,3 @@ register_fit(Dirichlet, Method(POSITIVE_VALUES, censors=False, solve=_fit_solve)
 
 
 scipy_classes(dirichlet_frozen=lambda f: Dirichlet(number(f.alpha)))
-
-
-# In users' kernels
-
-_LEAST, _MOST = POSITIVE.low, POSITIVE.high
-
-
-def _gamma_sampler(form: Parameterization) -> Function:
-    inner = element(form, "draw", F64)
-    finish, prepare, read = inner.second, inner.prepare, noise_reader(inner.noise)
-
-    @scalar_named(form.name)
-    def draw(stream: Stream, a: float, unit: float) -> float:
-        return finish(stream, read(stream), (), (a, unit), prepare((a, unit)))[0]  # type: ignore[misc]
-
-    return draw
-
-
-_gamma, _log_gamma = map(_gamma_sampler, (variates.GAMMA, variates.LOG_GAMMA))
-
-
-@allocating
-def _dirichlet(concentration: Array) -> tuple[Array, float, float]:
-    a, valid, log_norm = concentration.astype(np.float64), concentration.size > 0, 0.0
-    for own in a:
-        valid &= _LEAST <= own <= _MOST
-        log_norm += gamma_norm(own)
-    if not valid:
-        a.fill(NAN)
-        return a, NAN, NAN
-    stretch = stretch_of(a)
-    return a, stretch, log_norm + norm_rest(rows.total(a), stretch, 1.0 * a.size)
-
-
-@allocating
-def _shares(stream: Stream, least: float, a: Array, stretch: float, log_norm: float) -> Array:
-    x, in_logs = np.empty(a.size), False
-    for own in a:
-        in_logs |= own < IN_LOGS_BELOW
-    for i in range(a.size):
-        x[i] = _log_gamma(stream, a[i], stretch) if in_logs else _gamma(stream, a[i], 1.0)
-    if in_logs:
-        rows.softmax(x, 1.0, least)
-    else:
-        rows.normalize(x, least)
-    return x
-
-
-@scalar
-def _dirichlet_log_prob(x: Array, a: Array, stretch: float, log_norm: float) -> float:
-    if x.size != a.size or log_norm != log_norm:
-        return NAN
-    terms = 0.0
-    for i in range(a.size):
-        own = term(x[i], a[i], stretch)
-        terms += own if own == own else far_term(x[i], a[i], stretch)
-    return settled(log_density(terms, log_norm), rows.in_simplex(x, 0.0), -INF)
-
-
-@scalar
-def _dirichlet_entropy(a: Array, stretch: float, log_norm: float) -> float:
-    terms = 0.0
-    for i in range(a.size):
-        terms += entropy_of_gamma(a[i])
-    return terms - entropy_rest(rows.total(a), 1.0 * a.size) + 0.0 * log_norm
-
-
-@allocating
-def _dirichlet_stddev(a: Array, stretch: float, log_norm: float) -> Array:
-    out = np.empty(a.size)
-    total = rows.totals_without(a, out)
-    for i in range(a.size):
-        out[i] = share_deviation(a[i], out[i], total)
-    return out
-
-
-@allocating
-def _dirichlet_mode(a: Array, stretch: float, log_norm: float) -> Array:
-    out = np.empty(a.size)
-    peak(a, out)
-    return out
-
-
-COMPILED["Dirichlet"] = Compiled(
-    ("concentration", "stretch", "log_norm"),
-    types.Tuple([VECTOR_TYPE, types.float64, types.float64]),
-    {"concentration": _dirichlet},
-    _shares,
-    _dirichlet_log_prob,
-    _dirichlet_entropy,
-    {
-        "concentration": first_field,
-        "mean": allocating(lambda a, stretch, log_norm: a / rows.total(a)),
-        "mode": _dirichlet_mode,
-        "stddev": _dirichlet_stddev,
-        "variance": allocating(lambda *fields: np.square(_dirichlet_stddev(*fields))),
-    },
-)

@@ -27,7 +27,8 @@ from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
 from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
 
-_DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
+DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
+_LOG_PI = math.log(PI)
 
 # The rows are independent. The i entries left of the diagonal of row i have a density in proportion
 # to (1 - r²)^(b - 1) on the unit ball, where b = concentration + (dim - 1 - i)/2. So the square of
@@ -35,7 +36,7 @@ _DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
 
 
 @Kernel
-def _finish_row(row: Row, position: float, root: float, least: float) -> float:
+def finish_row(row: Row, position: float, root: float, least: float) -> float:
     """Make a unit row from normal variates and the root of a χ² variate with 2b degrees."""
     i = int(position)
     row[i] = where(i == 0, 1.0, root)
@@ -49,7 +50,7 @@ def _finish_row(row: Row, position: float, root: float, least: float) -> float:
 
 
 @Kernel
-def _square_before(row: Row, position: float) -> float:
+def square_before(row: Row, position: float) -> float:
     """The sum of the squares left of the diagonal, or NaN unless the row is valid."""
     i, square, bits = int(position), 0.0, np.uint64(0)
     valid = row[i] > 0.0
@@ -63,9 +64,19 @@ def _square_before(row: Row, position: float) -> float:
 
 
 @Kernel
-def _log_diagonal(entry: float, square_before: float) -> float:
+def log_diagonal(entry: float, others: float) -> float:
     """A diagonal near 1 has lost digits that the others still hold."""
-    return where(square_before >= 0.5, log(entry), 0.5 * log1p(-square_before))
+    return where(others >= 0.5, log(entry), 0.5 * log1p(-others))
+
+
+@Kernel
+def power(b: float, position: float) -> float:
+    return 2.0 * (b - 1.0) * (position > 0.0)
+
+
+@Kernel
+def row_norm(b: float, position: float) -> float:
+    return log_rising(b, 0.5 * position) - 0.5 * position * _LOG_PI
 
 
 @scalar
@@ -77,7 +88,7 @@ def _half_step(a: float) -> float:
 
 
 @Kernel
-def _diagonal_moments(b: float, half: float) -> tuple[float, float]:
+def diagonal_moments(b: float, half: float) -> tuple[float, float]:
     """The mean and variance of the root of a Beta(b, half) variate."""
     square = b / (b + half)
     if b < 1.0:
@@ -97,12 +108,11 @@ class LKJLaw(EventLaw):
     @constant
     def powers(self) -> Array:
         """Those of the diagonal entries in the density."""
-        return 2.0 * (self.b - 1.0) * (self.positions > 0)
+        return power(self.b, self.positions)
 
     @constant
     def log_norm(self) -> Array:
-        half = 0.5 * self.positions
-        return rows.total(log_rising(self.b, half) - half * math.log(PI))
+        return rows.total(row_norm(self.b, self.positions))
 
     @constant
     def minus_mean_log_square(self) -> Array:
@@ -111,11 +121,11 @@ class LKJLaw(EventLaw):
     def draw(self, streams: Streams) -> Array:
         factor, unit = variates.normals(streams, self.size, self.size), np.maximum(self.b, 1.0)
         root = scaled_exp(variates.log_gammas(streams, self.b, unit), 0.5) * np.sqrt(2.0 * unit)
-        _finish_row(factor, self.positions, root, streams.least)
+        finish_row(factor, self.positions, root, streams.least)
         return factor
 
     def read(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
-        logs = _log_diagonal(diagonal(x), _square_before(x, self.positions))
+        logs = log_diagonal(diagonal(x), square_before(x, self.positions))
         total = rows.total(logs)
         return rows.in_space_given(flat(x), total) * ~np.isnan(total), (x, logs)
 
@@ -132,11 +142,11 @@ class LKJLaw(EventLaw):
         return np.where(self.identity == 1.0, entries[..., None], 0.0)
 
     def mean(self) -> Array:
-        return self._diagonal_matrix(_diagonal_moments(self.b, 0.5 * self.positions)[0])
+        return self._diagonal_matrix(diagonal_moments(self.b, 0.5 * self.positions)[0])
 
     def variance(self) -> Array:
         below = self.backend.put(np.tri(self.size, k=-1))
-        own = self._diagonal_matrix(_diagonal_moments(self.b, 0.5 * self.positions)[1])
+        own = self._diagonal_matrix(diagonal_moments(self.b, 0.5 * self.positions)[1])
         return own + below / (2.0 * self.concentration[..., None, None] + (self.size - 1))
 
     def mode(self) -> Array:
@@ -163,7 +173,7 @@ class LKJCholesky(Multivariate):
     array([0.25, 0.25])
     """
 
-    dim: Dimension = Dimension(_DIM, typical=typical.SIZE)
+    dim: Dimension = Dimension(DIM, typical=typical.SIZE)
     concentration: Parameter = Parameter(POSITIVE, default=1.0, typical=1.5)
     support = constraints.corr_cholesky
     _LAW = LKJLaw
@@ -172,8 +182,8 @@ class LKJCholesky(Multivariate):
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         if shapes["dim"]:
             raise TypeError(f"LKJCholesky: dim must be one integer, got shape {shapes['dim']}")
-        if not _DIM.low <= self.dim <= _DIM.high:  # a shape must be valid, checked or not
-            raise ValueError(f"LKJCholesky: dim must be {_DIM.rule}, got {self.dim}")
+        if not DIM.low <= self.dim <= DIM.high:  # a shape must be valid, checked or not
+            raise ValueError(f"LKJCholesky: dim must be {DIM.rule}, got {self.dim}")
         return self._batch_shape, (self.dim, self.dim)
 
     def _expanded(self, shape: Shape) -> dict[str, Any]:

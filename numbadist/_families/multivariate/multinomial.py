@@ -50,7 +50,7 @@ _TABLE_FROM, _LOOK_UPS_EACH = 4, 16
 
 
 @scalar
-def _log_stirling(k: float) -> float:
+def log_stirling(k: float) -> float:
     """log k! - (k log k - k)."""
     return factorial_error(k) + 0.5 * log_of_normal(factorial_spread(k))
 
@@ -59,16 +59,16 @@ def _log_stirling(k: float) -> float:
 def _surprise(x: float, n: float, p: float, log_p: float, norm: float) -> float:
     """One category's part of -log_prob: counts are Poisson(n·p) ones, given that they sum to n."""
     misfit = deviance(x, maximum(p, TINY) * (n / x), fma(n, p, -x)) - xlogy(x, shortfall(log_p))
-    return misfit + (_log_stirling(x) - x / maximum(n, 1.0) * norm)
+    return misfit + (log_stirling(x) - x / maximum(n, 1.0) * norm)
 
 
 @Kernel
-def _logit_lost(logit: float, top: float, p: float, top_p: float) -> float:
+def share_lost(logit: float, top: float, p: float, top_p: float) -> float:
     return logit_lost(logit - top, p, top_p)
 
 
 @Kernel
-def _restored_surprise(
+def restored_surprise(
     x: float, n: float, p: float, log_p: float, norm: float, lost: float
 ) -> float:
     """With the digits of a logit that p lacks, which a huge count shows."""
@@ -77,7 +77,7 @@ def _restored_surprise(
 
 @Kernel
 def _norm(n: float) -> float:
-    return _log_stirling(n)
+    return log_stirling(n)
 
 
 @scalar
@@ -89,14 +89,14 @@ def _marginal(k: float, law: tuple[float, float, float, float]) -> float:
 @scalar
 def _cost(k: float, law: tuple[float, float, float, float]) -> float:
     n, p, _, log_p = law
-    return _surprise(k, n, p, log_p, _log_stirling(n))
+    return _surprise(k, n, p, log_p, log_stirling(n))
 
 
 _expect = expectation("multinomial", _marginal, _cost)
 
 
 @Kernel
-def _mean_surprise(n: float, p: float, q: float, log_p: float) -> float:
+def mean_surprise(n: float, p: float, q: float, log_p: float) -> float:
     return 0.0 if q == 0.0 else _expect(n * p, n * p * q, 0.0, n, (n, p, q, log_p))
 
 
@@ -120,12 +120,12 @@ def _mean_misfit(n: float, p: float, q: float, log_p: float) -> float:
 
 
 @Kernel
-def _by_logit(x: float, n: float, p: float, q: float, logit: float) -> float:
+def by_logit(x: float, n: float, p: float, q: float, logit: float) -> float:
     return where(logit == -INF, 0.0, -binomial_excess(x, n, p, q))
 
 
 @Kernel
-def _by_weight(x: float, n: float, p: float, q: float, weight: float, whole: float) -> float:
+def by_weight(x: float, n: float, p: float, q: float, weight: float, whole: float) -> float:
     return where(x == 0.0, -n / whole, -binomial_excess(x, n, p, q) / weight)
 
 
@@ -158,8 +158,10 @@ class MultinomialLaw(CountLaw, WeightedLaw):
 
     @constant
     def logits_lost(self) -> Array:
+        if self.way != "logits":
+            return np.zeros_like(self.p)
         top, top_p = (rows.largest(each)[..., None] for each in (self.weights, self.p))
-        return _logit_lost(self.weights, top, self.p, top_p)
+        return share_lost(self.weights, top, self.p, top_p)
 
     def draw(self, streams: Streams) -> Array:
         look_ups = _LOOK_UPS_EACH * self.size
@@ -182,14 +184,14 @@ class MultinomialLaw(CountLaw, WeightedLaw):
     def log_prob(self, x: Array) -> Array:
         known = x, self.total_count[..., None], self.p, self.log_p, self.norm
         if self.way == "logits":
-            return 0.0 - rows.total(_restored_surprise(*known, self.logits_lost))
+            return 0.0 - rows.total(restored_surprise(*known, self.logits_lost))
         return 0.0 - rows.total(_surprise(*known))
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         n, weights = self.total_count[..., None], self.weights
         if self.way == "logits":
-            return {"logits": _by_logit(x, n, self.p, self.q, weights)}
-        return {"probs": _by_weight(x, n, self.p, self.q, weights, rows.total(weights)[..., None])}
+            return {"logits": by_logit(x, n, self.p, self.q, weights)}
+        return {"probs": by_weight(x, n, self.p, self.q, weights, rows.total(weights)[..., None])}
 
     def mean(self) -> Array:
         return self.total_count[..., None] * self.p
@@ -201,7 +203,7 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         return apportion.rows(self.size, self.total_count, self.p)
 
     def entropy(self) -> Array:
-        return rows.total(_mean_surprise(self.total_count[..., None], self.p, self.q, self.log_p))
+        return rows.total(mean_surprise(self.total_count[..., None], self.p, self.q, self.log_p))
 
     def grad_entropy(self) -> dict[str, Array]:
         slopes = _mean_misfit(self.total_count[..., None], self.p, self.q, self.log_p)

@@ -5,22 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 import numbadist.constraints as constraints
-from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import POSITIVE
-from numbadist._core.events.compiled import (
-    COMPILED,
-    MATRIX_TYPE,
-    VECTOR_TYPE,
-    Compiled,
-    allocating,
-    first_field,
-)
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
@@ -32,21 +20,12 @@ from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._families.multivariate.linear import (
-    diagonal,
-    factor_if_symmetric,
-    multiply,
-    times,
-    transposed,
-)
+from numbadist._families.multivariate.linear import diagonal, times, transposed
 from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import build
 from numbadist._fit.sample import now
-from numbadist._math.elementary import LOG_SQRT_2PI, log
-from numbadist._math.primitives import INF, NAN
-from numbadist._rng.noise import normals
-from numbadist._rng.xoroshiro import Stream, next_word
+from numbadist._math.elementary import LOG_SQRT_2PI
 
 
 class Residual(NamedTuple):
@@ -217,133 +196,3 @@ register_fit(MultivariateNormal, Method(solve=_fit_solve, censors=False))
 
 
 scipy_classes(multivariate_normal_frozen=lambda f: MultivariateNormal(f.mean, f.cov))
-
-
-# In users' kernels
-
-_LEAST = POSITIVE.low
-
-
-# LAPACK raises on a matrix that is not positive definite, which compiled code must not do.
-@allocating
-def _cholesky(matrix: Array) -> Array:
-    lower = np.empty(matrix.shape)
-    factor_if_symmetric(len(matrix), matrix.ravel(), lower.ravel())
-    return lower
-
-
-@allocating
-def _inverse(lower: Array) -> Array:
-    inverse = np.zeros(lower.shape)
-    for i in range(len(lower)):
-        for j in range(i + 1):
-            entry = 1.0 * (i == j)
-            for k in range(j, i):
-                entry -= lower[i, k] * inverse[k, j]
-            inverse[i, j] = entry / lower[i, i]
-    return inverse
-
-
-@allocating
-def _square(matrix: Array, size: int, turned: bool) -> Array:
-    """A float64 copy, or NaN if the shape is wrong. `turned` reflects it in the other diagonal."""
-    copy, fits = np.empty((size, size)), matrix.shape == (size, size)
-    for i in range(size):
-        for j in range(size):
-            row, column = (size - 1 - j, size - 1 - i) if turned else (i, j)
-            copy[i, j] = matrix[row, column] if fits else NAN
-    return copy
-
-
-@allocating
-def _normal(loc: Array, lower: Array, whitener: Array) -> tuple[Array, Array, Array, float]:
-    centre, log_scale = loc.astype(np.float64), 0.0
-    valid = loc.size > 0 and rows.in_space(centre) * rows.in_space(lower.ravel()) == 1.0
-    for i in range(loc.size):
-        log_scale += log(lower[i, i])
-        valid &= lower[i, i] >= _LEAST
-        for j in range(i):
-            valid &= lower[j, i] == 0.0
-    if not valid:
-        centre.fill(NAN)
-        lower.fill(NAN)
-    return centre, lower, whitener, log_scale if valid else NAN
-
-
-@allocating
-def _from_factor(loc: Array, scale_tril: Array) -> tuple[Array, Array, Array, float]:
-    lower = _square(scale_tril, loc.size, False)
-    return _normal(loc, lower, _inverse(lower))
-
-
-@allocating
-def _from_covariance(loc: Array, covariance: Array) -> tuple[Array, Array, Array, float]:
-    lower = _cholesky(_square(covariance, loc.size, False))
-    return _normal(loc, lower, _inverse(lower))
-
-
-@allocating
-def _from_precision(loc: Array, precision: Array) -> tuple[Array, Array, Array, float]:
-    whitener = _square(_cholesky(_square(precision, loc.size, True)), loc.size, True)
-    return _normal(loc, _inverse(whitener), whitener)
-
-
-@allocating
-def _normal_draw(
-    stream: Stream, least: float, loc: Array, lower: Array, whitener: Array, log_scale: float
-) -> Array:
-    z, x = np.empty(loc.size + 1), np.empty(loc.size)
-    for i in range(0, loc.size, 2):
-        z[i], z[i + 1] = normals(next_word(stream), next_word(stream))
-    multiply(lower.ravel(), z[:-1], x)
-    for i in range(loc.size):
-        x[i] += loc[i]
-    return x
-
-
-@allocating
-def _normal_log_prob(
-    x: Array, loc: Array, lower: Array, whitener: Array, log_scale: float
-) -> float:
-    if x.size != loc.size or log_scale != log_scale:
-        return NAN
-    space = np.empty(2 * x.size)
-    plain, white = space[: x.size], space[x.size :]
-    for i in range(x.size):
-        plain[i] = x[i] - loc[i]
-    multiply(whitener.ravel(), plain, white)
-    density = log_density(rows.length(white), log_scale, 1.0 * x.size)
-    return settled(density, rows.in_space(x), -INF)
-
-
-@scalar
-def _normal_entropy(loc: Array, lower: Array, whitener: Array, log_scale: float) -> float:
-    return normal_entropy(log_scale, 1.0 * loc.size)
-
-
-@allocating
-def _normal_stddev(loc: Array, lower: Array, whitener: Array, log_scale: float) -> Array:
-    out = np.empty(loc.size)
-    for i in range(loc.size):
-        out[i] = rows.length(lower[i]) + 0.0 * log_scale
-    return out
-
-
-COMPILED["MultivariateNormal"] = Compiled(
-    ("loc", "scale_tril", "whitener", "log_scale"),
-    types.Tuple([VECTOR_TYPE, MATRIX_TYPE, MATRIX_TYPE, types.float64]),
-    {
-        "covariance_matrix": _from_covariance,
-        "precision_matrix": _from_precision,
-        "scale_tril": _from_factor,
-    },
-    _normal_draw,
-    _normal_log_prob,
-    _normal_entropy,
-    {
-        **dict.fromkeys(("loc", "mean", "mode"), first_field),
-        "scale_tril": allocating(lambda *fields: fields[1]),
-        "stddev": _normal_stddev,
-        "variance": allocating(lambda *fields: np.square(_normal_stddev(*fields))),
-    },
-)

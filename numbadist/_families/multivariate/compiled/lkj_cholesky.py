@@ -1,0 +1,149 @@
+"""The LKJ distribution under `@njit`. Row i of a factor has its own shape, `b[i]`."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import types
+
+from numbadist._compiler.jit import scalar
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.compiled import (
+    COMPILED,
+    VECTOR_TYPE,
+    Compiled,
+    allocating,
+    field,
+    known,
+)
+from numbadist._core.events.gradients import settled, weighted
+from numbadist._engine.backend import Array
+from numbadist._families.multivariate import rows
+from numbadist._families.multivariate.compiled import draws
+from numbadist._families.multivariate.elementwise import gap, scaled_exp, scaled_sum
+from numbadist._families.multivariate.lkj_cholesky import (
+    DIM,
+    diagonal_moments,
+    finish_row,
+    log_diagonal,
+    power,
+    row_norm,
+    square_before,
+)
+from numbadist._math.elementary import maximum
+from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._rng.xoroshiro import Stream
+
+_LEAST, _MOST = POSITIVE.low, POSITIVE.high
+_SMALLEST_DIM, _LARGEST_DIM = DIM.low, DIM.high
+_WRONG_DIM = f"LKJCholesky: dim must be {DIM.rule}"
+
+
+@allocating
+def _build(dim: int, concentration: float) -> tuple[Array, float, float]:
+    if not _SMALLEST_DIM <= dim <= _LARGEST_DIM:  # a shape has no NaN to give
+        raise ValueError(_WRONG_DIM)
+    own = np.float64(concentration)
+    b, own, log_norm = np.empty(np.int64(dim)), own if _LEAST <= own <= _MOST else NAN, 0.0
+    for i in range(b.size):
+        b[i] = own + 0.5 * (b.size - 1 - i)
+        log_norm += row_norm(b[i], 1.0 * i)
+    return b, own, known(log_norm, own)
+
+
+@allocating
+def _draw(stream: Stream, least: float, b: Array, concentration: float, log_norm: float) -> Array:
+    if log_norm != log_norm:
+        return np.full((b.size, b.size), NAN)
+    factor = np.empty((b.size, b.size))
+    for i in range(b.size):
+        z, unit = draws.standard_normals(stream, i), maximum(b[i], 1.0)
+        for j in range(i):
+            factor[i, j] = z[j]
+        root = scaled_exp(draws.log_gamma(stream, b[i], unit), 0.5) * sqrt(2.0 * unit)
+        finish_row(factor[i], 1.0 * i, root, least)
+    return factor
+
+
+@allocating
+def _read(x: Array, b: Array, log_norm: float) -> tuple[float, float, float]:
+    """The log density, whether x is in the support, and the sum of the logs of its diagonal."""
+    density, logs, space = 0.0, 0.0, 1.0
+    for i in range(b.size):
+        own = log_diagonal(x[i, i], square_before(x[i], 1.0 * i))
+        density, logs = density + scaled_sum(own, power(b[i], 1.0 * i), 0.0), logs + own
+        space *= rows.in_space(x[i])
+    inside = known(space * (logs == logs), log_norm)
+    return settled(density + log_norm, inside, -INF), inside, logs
+
+
+@allocating
+def _log_prob(x: Array, b: Array, concentration: float, log_norm: float) -> float:
+    return _read(x, b, log_norm)[0]
+
+
+@allocating
+def _likelihood(
+    events: Array, weights: Array, b: Array, concentration: float, log_norm: float
+) -> tuple[float, tuple[float]]:
+    total, gradient, minus_mean_log_square = 0.0, 0.0, 0.0
+    for i in range(b.size):
+        minus_mean_log_square += gap(b[i], 0.5 * i)
+    for n in range(len(events)):
+        density, inside, logs = _read(events[n], b, log_norm)
+        total += weighted(density, 1.0, 0.0, weights[n])
+        gradient += weighted(scaled_sum(logs, 2.0, minus_mean_log_square), inside, 0.0, weights[n])
+    return total, (gradient,)
+
+
+@allocating
+def _grad_x(x: Array, b: Array, concentration: float, log_norm: float) -> Array:
+    inside = _read(x, b, log_norm)[1]
+    out = np.full(x.shape, settled(0.0, inside, 0.0))
+    for i in range(b.size):
+        out[i, i] = settled(power(b[i], 1.0 * i) / x[i, i], inside, 0.0)
+    return out
+
+
+@scalar
+def _entropy(b: Array, concentration: float, log_norm: float) -> float:
+    total = 0.0
+    for i in range(b.size):
+        total += 0.5 * power(b[i], 1.0 * i) * gap(b[i], 0.5 * i)
+    return total - log_norm
+
+
+@allocating
+def _mean(b: Array, concentration: float, log_norm: float) -> Array:
+    out = np.full((b.size, b.size), known(0.0, log_norm))
+    for i in range(b.size):
+        out[i, i] = diagonal_moments(b[i], 0.5 * i)[0]
+    return out
+
+
+@allocating
+def _variance(b: Array, concentration: float, log_norm: float) -> Array:
+    out = np.full((b.size, b.size), known(0.0, log_norm))
+    for i in range(b.size):
+        for j in range(i):
+            out[i, j] = 1.0 / (2.0 * concentration + (b.size - 1))
+        out[i, i] = diagonal_moments(b[i], 0.5 * i)[1]
+    return out
+
+
+COMPILED["LKJCholesky"] = Compiled(
+    fields={"b": VECTOR_TYPE, "concentration": types.float64, "log_norm": types.float64},
+    event_axes=2,
+    builders={"concentration": _build},
+    sample=_draw,
+    log_prob=_log_prob,
+    likelihoods={"concentration": _likelihood},
+    grad_x=_grad_x,
+    entropy=_entropy,
+    properties={
+        "concentration": field(1),
+        "mean": _mean,
+        "mode": allocating(lambda b, own, log_norm: np.eye(b.size) * where(own >= 1.0, 1.0, NAN)),
+        "stddev": allocating(lambda *fields: np.sqrt(_variance(*fields))),
+        "variance": _variance,
+    },
+)

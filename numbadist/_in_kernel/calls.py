@@ -1,0 +1,56 @@
+"""Calls to compiled functions, from the code that types and lowers a distribution's members."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Sequence
+
+from llvmlite.ir import IRBuilder, Value
+from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
+
+from numbadist._compiler.intrinsics import Typed, TypingContext, Values
+from numbadist._compiler.pipeline import link_callers_first
+from numbadist._core.law import Function, Parameterization
+
+Kinds = Sequence[types.Type]
+
+
+def _resolved(
+    context: TypingContext, function: Function, kinds: Kinds
+) -> tuple[types.Function, Signature]:
+    own = context.resolve_value_type(function)
+    return own, own.get_call_type(context, tuple(kinds), {})
+
+
+def emit_call(
+    context: BaseContext, builder: IRBuilder, function: Function, kinds: Kinds, values: Values
+) -> Value:
+    link_callers_first(context.active_code_library)
+    own, call = _resolved(context.typing_context, function, kinds)
+    cast = [context.cast(builder, *each) for each in zip(values, kinds, call.args, strict=True)]
+    return context.get_function(own, call)(builder, cast)
+
+
+def calling(typing_context: TypingContext, function: Function, kinds: Kinds) -> Typed:
+    """The member that is a call of `function`."""
+
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
+        return emit_call(context, builder, function, kinds, args)
+
+    return _resolved(typing_context, function, kinds)[1].return_type(*kinds), emit
+
+
+@functools.cache
+def gradient_class(form: Parameterization, with_value: bool) -> type:
+    """The named tuple of the real parameters and, if asked and the law is continuous, the value."""
+    pairs = zip(form.names, form.domains, strict=True)
+    names = [name.replace(".", "_") for name, domain in pairs if domain.kind is not int]
+    return _named_tuple((*names, "value") if with_value and form.law.kind is not int else (*names,))
+
+
+@functools.cache
+def _named_tuple(names: tuple[str, ...]) -> type:
+    return collections.namedtuple("Gradient", names)
