@@ -39,6 +39,12 @@ def test_the_option_price_matches_merton():
     assert abs(estimate - merton) < 4 * error < 0.08
 
 
+def test_hmc_matches_quadrature():
+    numbers = printed_numbers("hmc.py")
+    for estimate, error, exact in numbers[:3], numbers[3:]:
+        assert abs(estimate - exact) < 4 * error < 0.15
+
+
 def test_the_survival_regression_recovers_its_coefficients():
     lines = python(EXAMPLES / "survival_regression.py").splitlines()
     rows = [list(map(float, re.findall(r"-?\d+\.\d+", line))) for line in lines]

@@ -118,9 +118,17 @@ class _Loop:
         """The address of a copy of a number."""
         return self.builder.ptrtoint(cgutils.alloca_once_value(self.builder, number), WORD)
 
-    def read(self, entry: types.Type, address: ir.Value) -> Operand:
-        pointer = emit_pointer(self.context, self.builder, address, entry)
-        return Operand(entry, self.builder.load(pointer))
+    def room(self, layouts: Sequence[tuple[types.Type, Lengths]]) -> list[Operand]:
+        """A new array for each result. One with no axes starts at 0, on the stack."""
+        arrays = iter(self.call.empties([layout for layout in layouts if layout[1]]))
+        zero = self.context.get_constant_null
+        return [next(arrays) if shape else Operand(entry, self.cell(zero(entry))) for entry, shape in layouts]
+
+    def _result(self, room: Operand) -> Operand:
+        if room.shape:
+            return room
+        pointer = emit_pointer(self.context, self.builder, room.value, room.entry)
+        return Operand(room.entry, self.builder.load(pointer))
 
     def _strides(self, array: Operand) -> list[ir.Value]:
         """Along each axis of the loop, which is 0 where the array is repeated."""
@@ -200,7 +208,7 @@ class _Loop:
         inputs: Sequence[Operand],
         outputs: Sequence[Operand],
         deliver: Callable[..., stages.Stage],
-    ) -> None:
+    ) -> list[Operand]:
         """`deliver` moves the results to any output that the operation cannot write in place."""
         builder, pairs = self.builder, list(zip(inputs, operation.inputs, strict=True))
         stage = _stage(operation, tuple(_is_word(*pair) for pair in pairs))
@@ -225,6 +233,7 @@ class _Loop:
             for output, used, flat, tile in results:
                 with builder.if_then(builder.not_(flat)):
                     self.move(_move(deliver, output.dtype, used), used, tile, output)
+        return list(map(self._result, outputs))
 
 
 def _is_word(operand: Operand, slot: Slot) -> bool:
@@ -258,9 +267,8 @@ def mapped(
 ) -> list[Operand]:
     """Each output, as a new array of a shape to which the inputs broadcast, or as a number."""
     loop, entries = _Loop(call, shape), entries or [from_dtype(d) for d in operation.outputs]
-    outputs = [_zero(loop, entry) if not shape else call.empty(entry, shape) for entry in entries]
-    loop.run(operation, inputs, outputs, stages.scatter_stage)
-    return outputs if shape else [loop.read(output.entry, output.value) for output in outputs]
+    outputs = loop.room([(entry, shape) for entry in entries])
+    return loop.run(operation, inputs, outputs, stages.scatter_stage)
 
 
 def summed(
@@ -271,17 +279,10 @@ def summed(
     targets: Sequence[Lengths],
 ) -> list[Operand]:
     """Each output, summed in double precision down to the shape of its target."""
-    loop, totals = _Loop(call, shape), []
-    for target, used in zip(targets, operation.outputs, strict=True):
-        entry = from_dtype(total_dtype(used))
-        totals.append(total := call.empty(entry, target) if target else _zero(loop, entry))
-        if target:
+    loop, entries = _Loop(call, shape), [from_dtype(total_dtype(d)) for d in operation.outputs]
+    totals = loop.room(list(zip(entries, targets, strict=True)))
+    for total, used in zip(totals, operation.outputs, strict=True):
+        if total.shape:
             with call.builder.if_then(call.builder.not_(loop.is_flat(total, used))):
                 call.clear(total)
-    loop.run(operation, inputs, totals, stages.add_stage)
-    return [total if total.shape else loop.read(total.entry, total.value) for total in totals]
-
-
-def _zero(loop: _Loop, entry: types.Type) -> Operand:
-    """Room for a result that has no axes."""
-    return Operand(entry, loop.cell(loop.context.get_constant_null(entry)))
+    return loop.run(operation, inputs, totals, stages.add_stage)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ from numbadist._math.memory import emit_pointer
 
 WORD = ir.IntType(64)
 Lengths = tuple[ir.Value, ...]
+_MEMORY = types.MemInfoPointer(types.voidptr)
+_SMALL = 1024
 
 
 class Operand(NamedTuple):
@@ -112,8 +114,8 @@ class Call:
         self.raise_if(clash, ValueError, f"the shapes of {what} do not broadcast together")
         return tuple(reversed(lengths))
 
-    def empty(self, entry: types.Type, shape: Lengths) -> Operand:
-        """A new C array."""
+    def _spans(self, entry: types.Type, shape: Lengths) -> list[ir.Value]:
+        """The bytes of a C array, and then its strides."""
         builder, overflows = self.builder, cgutils.false_bit
         spans = [WORD(as_dtype(entry).itemsize)]
         for length in reversed(shape):
@@ -121,10 +123,40 @@ class Call:
             spans.insert(0, builder.extract_value(product, 0))
             overflows = builder.or_(overflows, builder.extract_value(product, 1))
         self.raise_if(overflows, ValueError, "the result is too big")
-        memory = self.context.nrt.meminfo_alloc(builder, spans[0])
-        self._temporaries.append(memory)
-        address = builder.ptrtoint(self.context.nrt.meminfo_data(builder, memory), WORD)
-        return Operand(entry, address, shape, tuple(spans[1:]), memory=memory)
+        return spans
+
+    def empties(self, layouts: Sequence[tuple[types.Type, Lengths]]) -> list[Operand]:
+        """New C arrays. Small ones share an allocation, which costs more than filling them does."""
+        builder, nrt = self.builder, self.context.nrt
+        spans = [self._spans(*layout) for layout in layouts]
+        if not spans:
+            return []
+        bits = functools.reduce(builder.or_, [own[0] for own in spans])
+        share, offsets = builder.icmp_unsigned("<", bits, WORD(_SMALL)), [WORD(0)]
+        for own in spans:
+            offsets.append(builder.add(offsets[-1], builder.and_(builder.add(own[0], WORD(15)), WORD(-16))))
+        first = nrt.meminfo_alloc(builder, builder.select(share, offsets[-1], spans[0][0]))
+        arrays: list[Operand] = []
+        for (entry, shape), (size, *strides), offset in zip(layouts, spans, offsets, strict=False):
+            memory = self._shared_or_new(share, first, size) if arrays else first
+            self._temporaries.append(memory)
+            start = builder.ptrtoint(nrt.meminfo_data(builder, memory), WORD)
+            address = builder.add(start, builder.select(share, offset, WORD(0)))
+            arrays.append(Operand(entry, address, shape, tuple(strides), memory=memory))
+        return arrays
+
+    def _shared_or_new(self, share: ir.Value, shared: ir.Value, size: ir.Value) -> ir.Value:
+        builder, nrt = self.builder, self.context.nrt
+        memory = cgutils.alloca_once_value(builder, shared)
+        with builder.if_else(share) as (sharing, apart):
+            with sharing:
+                nrt.incref(builder, _MEMORY, shared)
+            with apart:
+                builder.store(nrt.meminfo_alloc(builder, size), memory)
+        return builder.load(memory)
+
+    def empty(self, entry: types.Type, shape: Lengths) -> Operand:
+        return self.empties([(entry, shape)])[0]
 
     def reshaped(self, array: Operand, shape: Lengths) -> Operand:
         """A C array in another shape of the same size."""
@@ -153,4 +185,4 @@ class Call:
 
     def finish(self) -> None:
         for memory in self._temporaries:
-            self.context.nrt.decref(self.builder, types.MemInfoPointer(types.voidptr), memory)
+            self.context.nrt.decref(self.builder, _MEMORY, memory)

@@ -1,4 +1,4 @@
-"""Draws from a long row of weights, by bisecting its running sums.
+"""Draws from a long row of weights, by a search of its running sums.
 
 The sums are those that a scan of the row reaches, so a draw is the same with or without them. They
 are written only as far as a draw has needed, so that a law which is drawn from once, or never, does
@@ -86,11 +86,15 @@ def _first_past(target: float, row: Row, is_logit: bool, peak: float, sums: Row)
     reached = sums[count + 1]
     if target < reached:
         first = 0
-        while count > 1:
-            half = count >> 1
-            # A mask, as a compiler would turn a choice into a branch that no predictor can learn.
-            first += half & -int64(sums[np.uint64(first + half + 1)] <= target)
-            count -= half
+        # Three comparisons at a time wait for memory only once, and none of them is a branch.
+        while count > 3:
+            step, base = count >> 2, first + 1
+            passed = int64(sums[np.uint64(base + step)] <= target)
+            passed += int64(sums[np.uint64(base + 2 * step)] <= target)
+            passed += int64(sums[np.uint64(base + 3 * step)] <= target)
+            first, count = first + passed * step, count - 3 * step
+        for _ in range(count - 1):
+            first += int64(sums[np.uint64(first + 2)] <= target)
         return first
     for i in range(count, row.size):
         reached += weight_at(row, i, is_logit, peak)
