@@ -1,4 +1,4 @@
-"""Loops and models under `@njit`, beside Numba's own `np.random` and formulas written out by hand."""
+"""Loops and models under `@njit`, beside Numba's own `np.random` and formulas written by hand."""
 
 import math
 

@@ -22,7 +22,7 @@ from numbadist._in_kernel.calls import Kinds, gradient_class
 from numbadist._in_kernel.loops import converted, rounded
 from numbadist._in_kernel.methods import working_precision
 from numbadist._in_kernel.operands import WORD, Call, Operand, axes_of, result_type
-from numbadist._in_kernel.plans import Law
+from numbadist._in_kernel.plans import BoundLaw
 from numbadist._in_kernel.value import precision_of
 
 LIKELIHOODS = "log_likelihood", "log_likelihood_and_grad"
@@ -52,12 +52,12 @@ def _result_type(kind: UnivariateType, name: str, args: Kinds, precision: np.dty
         gradient = types.BaseTuple.from_types(totals, gradient_class(form, False))
         return types.Tuple([result(float, 0), gradient])
     if form.has_rows and name in weight_gradients.BY_CATEGORY:
-        outputs, axes = (float,), axes + 1
+        results = [result(float, axes + 1)]
     else:
         quantity = "draw" if name == "sample" else name
         working = working_precision(form, quantity, precision)
         outputs = element(form, route_of(form, quantity).quantity, working).outputs
-    results = [result(entry, axes) for entry in outputs]
+        results = [result(entry, axes) for entry in outputs]
     if name.startswith("grad"):
         return types.BaseTuple.from_types(results, gradient_class(form, True))
     return results[0]
@@ -81,7 +81,7 @@ def _packed(call: Call, kind: types.Type, results: list[Operand]) -> Value:
     return call.context.make_tuple(call.builder, kind, parts)
 
 
-def _likelihood(law: Law, values: Sequence[Operand], with_gradient: bool) -> list[Operand]:
+def _likelihood(law: BoundLaw, values: Sequence[Operand], with_gradient: bool) -> list[Operand]:
     real = [law.params[i] for i in _real_parameters(law.kind)] if with_gradient else []
     if real and law.form.has_rows:
         return [*_likelihood(law, values, False), weight_gradients.of_likelihood(law, values)]
@@ -101,7 +101,7 @@ def array_member(kind: UnivariateType, name: str, args: Kinds) -> Typed:
             values = [Operand(types.int64, builder.ptrtoint(given[1], WORD))]
         else:
             values = list(map(call.operand, args, given[1:]))
-        law = Law(call, kind, given[0], values, precision)
+        law = BoundLaw(call, kind, given[0], values, precision)
         if name == "sample":
             results = law.draws(values[0], _leaves(result))
         elif name in LIKELIHOODS:

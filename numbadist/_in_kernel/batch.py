@@ -27,12 +27,13 @@ from numbadist._compiler.intrinsics import TypingContext, Values
 from numbadist._core.domains import F64, Domain, dtype_of
 from numbadist._core.law import Parameterization
 from numbadist._core.univariate import Univariate
-from numbadist._in_kernel.calls import Kinds
+from numbadist._in_kernel.calls import Kinds, require_cpu
 from numbadist._in_kernel.loops import converted
 from numbadist._in_kernel.operands import WORD, Call, Operand, axes_of
 from numbadist._in_kernel.value import (
     DistributionType,
     LawType,
+    emit_constant,
     emit_distribution,
     named_fields,
     python_params,
@@ -173,13 +174,8 @@ def _unbox(kind: BatchType, obj: Value, c: _UnboxContext) -> NativeValue:
 
 @lower_constant(BatchType)
 def _freeze(context: BaseContext, builder: IRBuilder, kind: BatchType, d: Univariate) -> Value:
-    fields = [
-        context.make_constant_array(builder, own.copy(layout="C"), np.ascontiguousarray(field))
-        if axes_of(own)
-        else context.get_constant_generic(builder, own, field)
-        for own, field in zip(kind.params, _python_fields(d), strict=True)
-    ]
-    return _emit_law(context, builder, kind, context.make_tuple(builder, kind.params, fields))
+    params = emit_constant(context, builder, kind.params, _python_fields(d))
+    return _emit_law(context, builder, kind, params)
 
 
 # d[i]
@@ -200,6 +196,7 @@ class _Indexing(AbstractTemplate):
             raise TypingError(f"{kind} has too few batch axes for the index {index}")
         if not all(isinstance(position, types.Integer) for position in positions):
             raise TypingError(f"{kind.family} in compiled code is indexed by integers, not {index}")
+        require_cpu(self.context, f"A batch of {kind.family}s")
         left, form = kind.batch_axes - len(positions), kind.form
         kinds = [
             _field_type(domain, min(axes, left + domain.row))

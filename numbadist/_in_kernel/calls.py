@@ -9,13 +9,20 @@ from collections.abc import Sequence
 from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.core.base import BaseContext
+from numba.core.errors import TypingError
 from numba.core.typing import Signature
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
+from numbadist._compiler.jit import is_cpu
 from numbadist._compiler.pipeline import link_callers_first
 from numbadist._core.law import Function, Parameterization
 
 Kinds = Sequence[types.Type]
+
+
+def require_cpu(context: TypingContext, what: str) -> None:
+    if not is_cpu(context):
+        raise TypingError(f"{what} needs arrays, so it works in @njit but not on CUDA")
 
 
 def _resolved(

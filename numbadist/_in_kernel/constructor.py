@@ -15,12 +15,12 @@ from numba.core.typing import Signature
 from numba.extending import models, register_model
 
 from numbadist._compiler.intrinsics import TypingContext, Values
-from numbadist._compiler.jit import is_cpu
 from numbadist._core.domains import Domain
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.batch import BatchType, emit_univariate, univariate_type
+from numbadist._in_kernel.calls import require_cpu
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.operands import axes_of
 from numbadist._in_kernel.value import precision_of
@@ -52,8 +52,7 @@ class ConstructorType(types.Callable, types.Opaque):
             raise TypingError(f"{name} has an __init__ of its own: build it outside compiled code")
         if is_event := issubclass(self.family, Multivariate):
             compiled_family(forms[0].law.name)
-            if not is_cpu(context):
-                raise TypingError(f"{name} allocates arrays, so it works in @njit but not on CUDA")
+            require_cpu(context, name)
         declared = inspect.signature(self.family)
         names = [p for p in declared.parameters if any(p in form.names for form in forms)]
         try:
@@ -81,10 +80,8 @@ class ConstructorType(types.Callable, types.Opaque):
             if is_event
             else univariate_type(form, list(present.values()), precision)
         )
-        if isinstance(result, BatchType) and not is_cpu(context):
-            raise TypingError(
-                f"{name} takes array parameters in @njit but not on CUDA: build one for each element"
-            )
+        if isinstance(result, BatchType):
+            require_cpu(context, f"A batch of {name}s")
         # Numba orders the call's arguments, and fills in the defaults, by this signature.
         plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
         order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])

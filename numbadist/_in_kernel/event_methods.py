@@ -13,9 +13,10 @@ from numba.core.errors import TypingError
 from numba.core.typing import Signature
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
+from numbadist._compiler.jit import allocating_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
-from numbadist._core.events.compiled import COMPILED, allocating_named
+from numbadist._core.events.compiled import COMPILED
 from numbadist._core.events.gradients import weighted
 from numbadist._core.law import Function
 from numbadist._engine.backend import Array
@@ -97,7 +98,10 @@ def _of_one_event(law: str, is_log: bool) -> Function:
 @functools.cache
 def _of_the_law(law: str, name: str, precision: np.dtype) -> Function:
     family, least = COMPILED[law], float(np.finfo(precision).smallest_subnormal)
-    function = family.properties.get(name) or getattr(family, name)
+    function = ({"sample": family.sample, "entropy": family.entropy} | family.properties)[name]
+    named = allocating_named(f"{law}.{name}.{precision}")
+    if isinstance(function, int):
+        return named(lambda fields: fields[function])
 
     def sample(state: Stream, fields: Fields) -> Array:
         return function(state, least, *fields)
@@ -105,7 +109,7 @@ def _of_the_law(law: str, name: str, precision: np.dtype) -> Function:
     def summary(fields: Fields) -> Array:
         return function(*fields)
 
-    return allocating_named(f"{law}.{name}.{precision}")(sample if name == "sample" else summary)
+    return named(sample if name == "sample" else summary)
 
 
 def _in_precision(kind: types.Type, real: types.Float) -> types.Type:
@@ -178,7 +182,6 @@ def event_member(context: TypingContext, kind: EventType, name: str, args: Kinds
     else:
         function, taken = _of_the_law(kind.law, name, precision), list(args)
     taken.append(kind.fields)
-    context.refresh()  # the function may have been registered just now
     own = calling(context, function, taken)[0].return_type
     result = _in_precision(own, from_dtype(precision))
     if name == "grad_log_prob":

@@ -20,7 +20,7 @@ from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.law import Parameterization
 from numbadist._in_kernel.calls import Kinds, emit_call
-from numbadist._in_kernel.value import LawType, require_compilable, unbox_through
+from numbadist._in_kernel.value import LawType, emit_constant, require_compilable, unbox_through
 
 
 def compiled_family(name: str) -> Compiled:
@@ -91,4 +91,4 @@ def _unbox(kind: EventType, obj: Value, c: _UnboxContext) -> NativeValue:
 
 @lower_constant(EventType)
 def _freeze(context: BaseContext, builder: IRBuilder, kind: EventType, d: Multivariate) -> Value:
-    return context.get_constant_generic(builder, kind.fields, _python_fields(d))
+    return emit_constant(context, builder, kind.fields, _python_fields(d))

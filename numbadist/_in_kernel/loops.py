@@ -122,7 +122,10 @@ class _Loop:
         """A new array for each result. One with no axes starts at 0, on the stack."""
         arrays = iter(self.call.empties([layout for layout in layouts if layout[1]]))
         zero = self.context.get_constant_null
-        return [next(arrays) if shape else Operand(entry, self.cell(zero(entry))) for entry, shape in layouts]
+        return [
+            next(arrays) if shape else Operand(entry, self.cell(zero(entry)))
+            for entry, shape in layouts
+        ]
 
     def _result(self, room: Operand) -> Operand:
         if room.shape:

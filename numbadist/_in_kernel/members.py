@@ -1,4 +1,4 @@
-"""A distribution's attributes in compiled code: which there are, their arguments, and who serves them."""
+"""A law's members in compiled code: their names, their arguments and who serves them."""
 
 from __future__ import annotations
 
@@ -27,10 +27,10 @@ from numbadist._in_kernel.array_methods import (
     shape_member,
 )
 from numbadist._in_kernel.batch import BatchType, UnivariateType
-from numbadist._in_kernel.calls import Kinds
+from numbadist._in_kernel.calls import Kinds, require_cpu
 from numbadist._in_kernel.events import EventType
 from numbadist._in_kernel.methods import require_stream, scalar_member
-from numbadist._in_kernel.value import LawType
+from numbadist._in_kernel.value import DistributionType, LawType
 from numbadist._in_kernel.weight_gradients import BY_CATEGORY
 
 _PROPERTIES = "mean", "variance", "stddev", "mode", "batch_shape"
@@ -83,12 +83,13 @@ def _univariate_member(
         return parameter_member(kind, name)
     if not (has_arrays or by_category or name in LIKELIHOODS):
         return scalar_member(context, kind, name, args)
-    if not is_cpu(context):
-        raise TypingError(f"{kind.family}.{name} works on arrays in @njit but not on CUDA")
+    require_cpu(context, f"This {kind.family}.{name}")
     return array_member(kind, name, args)
 
 
 def _member(context: TypingContext, kind: LawType, name: str, args: Kinds) -> Typed:
+    if not isinstance(kind, DistributionType):
+        require_cpu(context, f"This {kind.family}")
     if isinstance(kind, EventType):
         return event_methods.event_member(context, kind, name, args)
     return _univariate_member(context, kind, name, args)

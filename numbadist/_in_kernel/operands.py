@@ -134,7 +134,9 @@ class Call:
         bits = functools.reduce(builder.or_, [own[0] for own in spans])
         share, offsets = builder.icmp_unsigned("<", bits, WORD(_SMALL)), [WORD(0)]
         for own in spans:
-            offsets.append(builder.add(offsets[-1], builder.and_(builder.add(own[0], WORD(15)), WORD(-16))))
+            offsets.append(
+                builder.add(offsets[-1], builder.and_(builder.add(own[0], WORD(15)), WORD(-16)))
+            )
         first = nrt.meminfo_alloc(builder, builder.select(share, offsets[-1], spans[0][0]))
         arrays: list[Operand] = []
         for (entry, shape), (size, *strides), offset in zip(layouts, spans, offsets, strict=False):

@@ -65,7 +65,7 @@ def _drawing(form: Parameterization, working: np.dtype) -> Operation:
     return in_order(name, ((Slot(I64),), usual.groups[1]), usual.outputs, step)
 
 
-class Law:
+class BoundLaw:
     """A law's parameters in one call. Nothing is allocated until the shapes have been checked."""
 
     def __init__(

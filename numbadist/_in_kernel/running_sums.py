@@ -2,7 +2,8 @@
 
 The sums are those that a scan of the row reaches, so a draw is the same with or without them. They
 are written only as far as a draw has needed, so that a law which is drawn from once, or never, does
-not pay for a pass. Entry 0 counts the weights summed so far, and entry 1 + k is the sum of k of them.
+not pay for a pass. Entry 0 counts the weights summed so far, as an integer, and entry 1 + k is the
+sum of k of them.
 """
 
 from __future__ import annotations
@@ -39,7 +40,7 @@ _LONGEST_SCAN = 32
 def emit_sums(
     context: BaseContext, builder: ir.IRBuilder, kind: types.Array, row: ir.Value
 ) -> ir.Value:
-    """Room for a row's sums. It is empty if the row is short, or if there is no memory to be had."""
+    """Room for a row's sums. It is empty if the row is short or there is no memory to be had."""
     sums = context.make_array(SUMS_TYPE)(context, builder)
     if is_cpu(context.typing_context) and context.enable_nrt:
         size = context.make_array(kind)(context, builder, row).nitems

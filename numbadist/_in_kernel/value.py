@@ -38,7 +38,7 @@ class LawType(types.Type):
     def __init__(self, form: Parameterization, precision: np.dtype | None, fields: str) -> None:
         self.family, self.law = form.law.title, form.law.name
         self.names, self.precision = form.names, precision
-        super().__init__(f"{self.law}({fields}, {precision or 'weak'})")
+        super().__init__(f"{self.law}({fields})[{precision or 'weak'}]")
 
     @property
     def forms(self) -> tuple[Parameterization, ...]:
@@ -164,6 +164,21 @@ def require_compilable(d: Distribution, context: object = None) -> None:
         )
 
 
+_FROZEN: list[np.ndarray] = []
+"""Numba compiles in only the address of a large array, and does not keep the array alive."""
+
+
+def emit_constant(context: BaseContext, builder: IRBuilder, kind: types.Type, value: Any) -> Value:
+    """A number, an array or a tuple of them, which may have been made just for this."""
+    if isinstance(kind, types.BaseTuple):
+        parts = [emit_constant(context, builder, *pair) for pair in zip(kind, value, strict=True)]
+        return context.make_tuple(builder, kind, parts)
+    if not isinstance(kind, types.Array):
+        return context.get_constant_generic(builder, kind, value)
+    _FROZEN.append(np.ascontiguousarray(value))
+    return context.make_constant_array(builder, kind.copy(layout="C"), _FROZEN[-1])
+
+
 def unbox_through(
     read: Callable[[Any], Any],
     parts: Any,
@@ -195,13 +210,13 @@ def _unbox(kind: DistributionType, obj: Value, c: Any) -> NativeValue:
 def _freeze(
     context: BaseContext, builder: IRBuilder, kind: DistributionType, d: Univariate
 ) -> Value:
-    params = context.get_constant_generic(builder, kind.params, python_params(d))
+    params = emit_constant(context, builder, kind.params, python_params(d))
     if not (kind.rows and is_cpu(context.typing_context)):
         return emit_distribution(context, builder, kind, params)
     # A constant is loaded anew wherever it is named, so its passes over the row are made now.
     constants, sums = surveyed(d._params[0], d._form.flags[0])
     struct = cgutils.create_struct_proxy(kind)(context, builder)
     struct.params = params
-    struct.constants = context.get_constant_generic(builder, kind.constants, constants)
-    struct.sums = context.make_constant_array(builder, kind.sums, sums)
+    struct.constants = emit_constant(context, builder, kind.constants, constants)
+    struct.sums = emit_constant(context, builder, kind.sums, sums)
     return struct._getvalue()

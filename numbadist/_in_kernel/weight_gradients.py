@@ -15,7 +15,7 @@ from numbadist._engine.operation import Operation, Slot
 from numbadist._families.multivariate import rows
 from numbadist._in_kernel.loops import in_order, mapped, summed
 from numbadist._in_kernel.operands import Lengths, Operand, whole_number
-from numbadist._in_kernel.plans import Law
+from numbadist._in_kernel.plans import BoundLaw
 from numbadist._math.memory import emit_pointer
 from numbadist._math.primitives import NAN, floor
 
@@ -43,7 +43,9 @@ def _count(values: tuple[float, float], counts: tuple[Row]) -> tuple[float]:
 _TALLY: Operation = in_order("tally", ((Slot(F64),) * 2, (Slot(F64, True),)), (F64,), _count)
 
 
-def _over_categories(law: Law, quantity: str, values: Sequence[Operand], shape: Lengths) -> Operand:
+def _over_categories(
+    law: BoundLaw, quantity: str, values: Sequence[Operand], shape: Lengths
+) -> Operand:
     """The values have the last axis already, along which the categories lie."""
     call, (weights,) = law.call, law.params
     categories = call.empty(types.float64, (weights.row,))
@@ -56,7 +58,7 @@ def _over_categories(law: Law, quantity: str, values: Sequence[Operand], shape: 
     return mapped(call, step, inputs, shape)[0]
 
 
-def by_category(law: Law, name: str, values: Sequence[Operand]) -> Operand:
+def by_category(law: BoundLaw, name: str, values: Sequence[Operand]) -> Operand:
     known = list(values)
     if BY_CATEGORY[name] == "tail_score":
         upper = name == "grad_log_sf"
@@ -66,7 +68,7 @@ def by_category(law: Law, name: str, values: Sequence[Operand]) -> Operand:
     return _over_categories(law, BY_CATEGORY[name], [v.with_last_axis() for v in known], law.shape)
 
 
-def of_likelihood(law: Law, values: Sequence[Operand]) -> Operand:
+def of_likelihood(law: BoundLaw, values: Sequence[Operand]) -> Operand:
     """The gradient comes from a tally of the values."""
     call, (weights,) = law.call, law.params
     counts = call.empty(types.float64, (*weights.shape, weights.row))

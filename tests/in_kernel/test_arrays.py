@@ -1,9 +1,12 @@
 """Univariate laws on arrays inside `@njit`, held to the methods that Python calls."""
 
+import gc
+import re
+
 import numba
 import numpy as np
 import pytest
-from numba import njit
+from numba import njit, prange
 from numba.core.runtime import _nrt_python, rtsys
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -102,6 +105,8 @@ def lindley(rate, x):
 
 def test_a_family_of_ones_own_and_shapes_that_do_not_fit():
     agrees(lindley, np.array([0.5, 2.0, 3.0]), RNG.exponential(size=(200, 3)), rtol=1e-12)
+    code = lindley.inspect_llvm(lindley.signatures[0])
+    assert re.search(r"llvm\.fmuladd\.v\d+f64", code), "its logarithms are not in vectors"
     with pytest.raises(ValueError, match="log_likelihood_and_grad: the shapes of the parameters"):
         lindley(np.ones(3), np.ones((3, 2)))
     with pytest.raises(ValueError, match="Normal: the shapes of the parameters do not broadcast"):
@@ -156,7 +161,11 @@ def test_draws_from_a_long_row_are_those_of_a_scan():
 
     @njit
     def draws(given, rows, states):
-        out, built, batch = np.empty((4, 3000), np.int64), nd.Categorical(rows[1]), nd.Categorical(rows)
+        out, built, batch = (
+            np.empty((4, 3000), np.int64),
+            nd.Categorical(rows[1]),
+            nd.Categorical(rows),
+        )
         for i in range(3000):
             out[0, i], out[1, i] = built.sample(states[0]), given.sample(states[1])
             out[2, i], out[3, i] = captured.sample(states[2]), batch[1].sample(states[3])
@@ -178,6 +187,26 @@ def test_a_draw_from_a_long_row_does_not_read_it_again():
         return last, min([d.sample(states[0]) for _ in range(2000)])
 
     assert draws(np.ones(100), nd.default_rng(0).states(1)) == (99, 0)
+
+
+def test_threads_share_a_long_row_and_a_captured_one_stays_alive():
+    weights = RNG.integers(0, 4, 200_000).astype(float)  # Numba only points to so large a constant
+    captured = nd.Categorical(weights)
+
+    @njit(parallel=True)
+    def draws(weights, first, second):
+        d, out = nd.Categorical(weights), np.empty((2, first.size), np.int64)
+        for i in prange(first.size):
+            out[0, i], out[1, i] = d.sample(first[i]), captured.sample(second[i])
+        return out
+
+    states = nd.default_rng(0).states(40)
+    want = scanned(weights, np.array([uniforms(state)[0] for state in states.copy()]))
+    draws(weights, states.copy(), states.copy())
+    gc.collect()
+    litter = [np.full(weights.size + 2, -1.0) for _ in range(4)]
+    assert_array_equal(draws(weights, states.copy(), states.copy()), [want] * 2)
+    del litter
 
 
 def test_laws_of_one_family_unify():

@@ -6,32 +6,15 @@ of a value gets a contiguous float64 array of the right shape.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from numba import types
-from numba.extending import register_jitable
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.law import Function
 from numbadist._math.primitives import NAN, where
 
 VECTOR_TYPE, MATRIX_TYPE = types.float64[::1], types.float64[:, ::1]
-allocating = register_jitable(error_model="numpy")
-
-
-def allocating_named(name: str) -> Callable[[Function], Function]:
-    """`allocating` for a closure. Symbols are made from names, so no two closures may share one."""
-
-    def decorate(function: Function) -> Function:
-        function.__qualname__ = f"{name}.{function.__name__}"
-        return allocating(function)
-
-    return decorate
-
-
-def field(position: int) -> Function:
-    return allocating_named(f"field{position}")(lambda *fields: fields[position])
 
 
 @scalar
@@ -55,7 +38,8 @@ class Compiled(NamedTuple):
     gradients, by the name of the last parameter."""
     grad_x: Function | None
     entropy: Function
-    properties: dict[str, Function]
+    properties: dict[str, Function | int]
+    """Each is a function, or the position of a field."""
 
 
 COMPILED: dict[str, Compiled] = {}

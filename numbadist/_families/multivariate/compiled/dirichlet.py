@@ -5,16 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numba import types
 
-from numbadist._compiler.jit import scalar
+from numbadist._compiler.jit import allocating, scalar
 from numbadist._core.domains import POSITIVE
-from numbadist._core.events.compiled import (
-    COMPILED,
-    VECTOR_TYPE,
-    Compiled,
-    allocating,
-    field,
-    known,
-)
+from numbadist._core.events.compiled import COMPILED, VECTOR_TYPE, Compiled, known
 from numbadist._core.events.gradients import settled, weighted
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
@@ -125,6 +118,16 @@ def _grad_x(x: Array, a: Array, stretch: float, log_norm: float) -> Array:
     return out
 
 
+@allocating
+def _mean(a: Array, stretch: float, log_norm: float) -> Array:
+    return a / rows.total(a)
+
+
+@allocating
+def _variance(a: Array, stretch: float, log_norm: float) -> Array:
+    return np.square(_stddev(a, stretch, log_norm))
+
+
 COMPILED["Dirichlet"] = Compiled(
     fields={"concentration": VECTOR_TYPE, "stretch": types.float64, "log_norm": types.float64},
     event_axes=1,
@@ -135,10 +138,10 @@ COMPILED["Dirichlet"] = Compiled(
     grad_x=_grad_x,
     entropy=_entropy,
     properties={
-        "concentration": field(0),
-        "mean": allocating(lambda a, stretch, log_norm: a / rows.total(a)),
+        "concentration": 0,
+        "mean": _mean,
         "mode": _mode,
         "stddev": _stddev,
-        "variance": allocating(lambda *fields: np.square(_stddev(*fields))),
+        "variance": _variance,
     },
 )

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.jit import allocating, scalar_named
 from numbadist._core.domains import F64
 from numbadist._core.elements import element
-from numbadist._core.events.compiled import allocating
 from numbadist._core.law import Function, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import counts, variates

@@ -5,16 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numba import types
 
-from numbadist._compiler.jit import scalar
+from numbadist._compiler.jit import allocating, scalar
 from numbadist._core.domains import POSITIVE
-from numbadist._core.events.compiled import (
-    COMPILED,
-    VECTOR_TYPE,
-    Compiled,
-    allocating,
-    field,
-    known,
-)
+from numbadist._core.events.compiled import COMPILED, VECTOR_TYPE, Compiled, known
 from numbadist._core.events.gradients import settled, weighted
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
@@ -42,8 +35,8 @@ _WRONG_DIM = f"LKJCholesky: dim must be {DIM.rule}"
 def _build(dim: int, concentration: float) -> tuple[Array, float, float]:
     if not _SMALLEST_DIM <= dim <= _LARGEST_DIM:  # a shape has no NaN to give
         raise ValueError(_WRONG_DIM)
-    own = np.float64(concentration)
-    b, own, log_norm = np.empty(np.int64(dim)), own if _LEAST <= own <= _MOST else NAN, 0.0
+    own = where(_LEAST <= concentration <= _MOST, concentration, NAN)
+    b, log_norm = np.empty(np.int64(dim)), 0.0
     for i in range(b.size):
         b[i] = own + 0.5 * (b.size - 1 - i)
         log_norm += row_norm(b[i], 1.0 * i)
@@ -130,6 +123,16 @@ def _variance(b: Array, concentration: float, log_norm: float) -> Array:
     return out
 
 
+@allocating
+def _stddev(b: Array, concentration: float, log_norm: float) -> Array:
+    return np.sqrt(_variance(b, concentration, log_norm))
+
+
+@allocating
+def _mode(b: Array, concentration: float, log_norm: float) -> Array:
+    return np.eye(b.size) * where(concentration >= 1.0, 1.0, NAN)
+
+
 COMPILED["LKJCholesky"] = Compiled(
     fields={"b": VECTOR_TYPE, "concentration": types.float64, "log_norm": types.float64},
     event_axes=2,
@@ -140,10 +143,10 @@ COMPILED["LKJCholesky"] = Compiled(
     grad_x=_grad_x,
     entropy=_entropy,
     properties={
-        "concentration": field(1),
+        "concentration": 1,
         "mean": _mean,
-        "mode": allocating(lambda b, own, log_norm: np.eye(b.size) * where(own >= 1.0, 1.0, NAN)),
-        "stddev": allocating(lambda *fields: np.sqrt(_variance(*fields))),
+        "mode": _mode,
+        "stddev": _stddev,
         "variance": _variance,
     },
 )

@@ -5,16 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import types
 
-from numbadist._compiler.jit import scalar
-from numbadist._core.events.compiled import (
-    COMPILED,
-    VECTOR_TYPE,
-    Compiled,
-    allocating,
-    allocating_named,
-    field,
-    known,
-)
+from numbadist._compiler.jit import allocating, allocating_named, scalar
+from numbadist._core.events.compiled import COMPILED, VECTOR_TYPE, Compiled, known
 from numbadist._core.events.gradients import settled, weighted
 from numbadist._core.law import Function
 from numbadist._engine.backend import Array
@@ -135,6 +127,16 @@ def _mode(p: Array, log_p: Array, lost: Array, weights: Array, n: float) -> Arra
     return out
 
 
+@allocating
+def _mean(p: Array, log_p: Array, lost: Array, weights: Array, n: float) -> Array:
+    return n * p
+
+
+@allocating
+def _stddev(p: Array, log_p: Array, lost: Array, weights: Array, n: float) -> Array:
+    return np.sqrt(_variance(p, log_p, lost, weights, n))
+
+
 COMPILED["Multinomial"] = Compiled(
     fields={
         **dict.fromkeys(("p", "log_p", "logits_lost", "weights"), VECTOR_TYPE),
@@ -148,11 +150,11 @@ COMPILED["Multinomial"] = Compiled(
     grad_x=None,
     entropy=_entropy,
     properties={
-        "probs": field(0),
-        "logits": field(1),
-        "mean": allocating(lambda p, log_p, lost, weights, n: n * p),
+        "probs": 0,
+        "logits": 1,
+        "mean": _mean,
         "mode": _mode,
-        "stddev": allocating(lambda *fields: np.sqrt(_variance(*fields))),
+        "stddev": _stddev,
         "variance": _variance,
     },
 )

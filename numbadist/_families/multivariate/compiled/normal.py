@@ -5,18 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numba import types
 
-from numbadist._compiler.jit import scalar
+from numbadist._compiler.jit import allocating, allocating_named, scalar
 from numbadist._core.domains import POSITIVE
-from numbadist._core.events.compiled import (
-    COMPILED,
-    MATRIX_TYPE,
-    VECTOR_TYPE,
-    Compiled,
-    allocating,
-    allocating_named,
-    field,
-    known,
-)
+from numbadist._core.events.compiled import COMPILED, MATRIX_TYPE, VECTOR_TYPE, Compiled, known
 from numbadist._core.events.gradients import settled, weighted
 from numbadist._core.law import Function
 from numbadist._engine.backend import Array
@@ -219,6 +210,11 @@ def _stddev(loc: Array, lower: Array, whitener: Array, log_scale: float) -> Arra
     return out
 
 
+@allocating
+def _variance(loc: Array, lower: Array, whitener: Array, log_scale: float) -> Array:
+    return np.square(_stddev(loc, lower, whitener, log_scale))
+
+
 COMPILED["MultivariateNormal"] = Compiled(
     fields={
         "loc": VECTOR_TYPE,
@@ -242,9 +238,9 @@ COMPILED["MultivariateNormal"] = Compiled(
     grad_x=_grad_x,
     entropy=_entropy,
     properties={
-        **dict.fromkeys(("loc", "mean", "mode"), field(0)),
-        "scale_tril": field(1),
+        **dict.fromkeys(("loc", "mean", "mode"), 0),
+        "scale_tril": 1,
         "stddev": _stddev,
-        "variance": allocating(lambda *fields: np.square(_stddev(*fields))),
+        "variance": _variance,
     },
 )
