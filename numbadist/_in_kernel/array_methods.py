@@ -57,7 +57,10 @@ def _result_type(kind: UnivariateType, name: str, args: Kinds, precision: np.dty
         quantity = "draw" if name == "sample" else name
         working = working_precision(form, quantity, precision)
         outputs = element(form, route_of(form, quantity).quantity, working).outputs
-        results = [result(entry, axes) for entry in outputs]
+        # As in Python, only draws are integers.
+        results = [
+            result(float if own is int and name != "sample" else own, axes) for own in outputs
+        ]
     if name.startswith("grad"):
         return types.BaseTuple.from_types(results, gradient_class(form, True))
     return results[0]

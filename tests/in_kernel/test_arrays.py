@@ -127,7 +127,7 @@ def test_the_gradients_of_tails_and_other_kinds_of_value():
 @njit
 def categorical(weights, x, counted):
     d = nd.Categorical(weights)
-    return d.probs, d.grad_log_prob(x), d.grad_log_sf(x), d.log_likelihood_and_grad(x, counted)
+    return d.probs, d.mode, d.grad_log_sf(x), d.log_likelihood_and_grad(x, counted)
 
 
 def test_categorical_gradients():
