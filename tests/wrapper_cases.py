@@ -53,6 +53,7 @@ CASES = {
     "warped window": lambda: transformed(
         nd.Truncated(Normal(), 0.5, 2), T.PowerTransform(-2), T.AffineTransform(1, 3)
     ),
+    "unlike": lambda: nd.Mixture([Normal(1, 2), nd.Exponential(2)], [1, 3]),
     "copula": lambda: transformed(Normal(), T.CumulativeDistributionTransform(Normal(0.25, 2))),
 }
 # A point mass on a bound leaves the window as soon as either moves.

@@ -14,13 +14,14 @@ import numbadist as nd
 Y = np.array([28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0])
 SIGMA = np.array([15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0])
 MU_PRIOR, TAU_PRIOR, UNIT = nd.Normal(0, 5), nd.HalfCauchy(5), nd.Normal(0, 1)
+TO_SCALE = nd.biject_to(TAU_PRIOR.support)
 
 
 @numba.njit
 def log_posterior(q, y, sigma):
     """The log density of q, up to a constant, and its gradient."""
     mu, z, gradient = q[0], q[2:], np.empty(q.size)
-    tau, log_det = np.exp(q[1]), q[1]  # the transform to a positive scale
+    tau, log_det, pullback = TO_SCALE.vjp(q[1])
 
     total, by = nd.Normal(mu + tau * z, sigma).log_likelihood_and_grad(y)
     total += MU_PRIOR.log_prob(mu) + TAU_PRIOR.log_prob(tau) + UNIT.log_likelihood(z)
@@ -30,7 +31,7 @@ def log_posterior(q, y, sigma):
         by_mu, by_tau = by_mu + by.loc[j], by_tau + by.loc[j] * z[j]
         gradient[2 + j] = UNIT.grad_log_prob(z[j]).value + tau * by.loc[j]
     gradient[0] = by_mu
-    gradient[1] = by_tau * tau + 1.0  # back through the transform and its log_det
+    gradient[1] = pullback(by_tau, 1.0).value
     return total + log_det, gradient
 
 
@@ -53,7 +54,7 @@ def hmc(y, sigma, count, state):
         # A path that diverges has a density of NaN or -inf, so it is refused.
         if nd.Exponential(1).sample(state) > before - after:
             q, density, gradient = new_q, new_density, new_gradient
-        draws[i, 0], draws[i, 1] = q[0], np.exp(q[1])
+        draws[i, 0], draws[i, 1] = q[0], TO_SCALE(q[1])
     return draws
 
 

@@ -57,6 +57,10 @@ class Law:
         self._float32_safe, self._prepare = float32_safe, prepare
         self.formulas: dict[str, Formula] = {}
 
+    def element(self, quantity: str) -> Any:
+        """A law whose formulas are complete as they are gives its elements itself."""
+        return None
+
     def formula(self, function: F) -> F:
         """Declare a formula. Its name says what it computes."""
         return self.formula_with()(function)

@@ -1,15 +1,16 @@
 """Distributions inside users' `@njit` and `@cuda.jit` code.
 
 All of it goes into Numba's own registries, which numba-cuda reads too. So nothing here imports
-CUDA, and the order of imports does not matter.
+CUDA, and the order of imports does not matter. Each module registers its types as it is imported.
 """
 
 from numba.core.typing.templates import infer_global
 
 from numbadist._core.parametric import Parametric
-from numbadist._in_kernel import members, streams, transforms  # noqa: F401 (they register themselves)
+from numbadist._in_kernel import arithmetic, members, streams, transforms, wrappers  # noqa: F401
 from numbadist._in_kernel.constructor import ConstructorType
 from numbadist._registry import built_ins
+from numbadist._wrappers.base import Wrapper
 
 
 def teach_family(family: type[Parametric]) -> None:
@@ -18,6 +19,8 @@ def teach_family(family: type[Parametric]) -> None:
 
 
 def teach_numba() -> None:
-    """Make the constructor of every built-in family callable from compiled code."""
+    """Make the constructor of every built-in family and wrapper callable from compiled code."""
     for family in built_ins(Parametric).values():
         teach_family(family)
+    for wrapper in built_ins(Wrapper).values():
+        infer_global(wrapper, wrappers.WrapperConstructorType(wrapper))

@@ -24,6 +24,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
 from numbadist._compiler.intrinsics import TypingContext, Values
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, Domain, dtype_of
 from numbadist._core.law import Parameterization
 from numbadist._core.univariate import Univariate
@@ -35,8 +36,8 @@ from numbadist._in_kernel.value import (
     LawType,
     emit_constant,
     emit_distribution,
+    flattened,
     named_fields,
-    python_params,
     require_compilable,
     unbox_through,
 )
@@ -147,22 +148,24 @@ _single_type, _batch_type = functools.cache(DistributionType), functools.cache(B
 
 
 @typeof_impl.register(Univariate)
-def _type_of(d: Univariate, context: object) -> UnivariateType:
+def type_of_law(d: Distribution, context: object) -> UnivariateType:
     require_compilable(d)
-    arrays = [p for p in d._params if getattr(p, "ndim", 0)]
+    form, params = (d._form, d._params) if isinstance(d, Univariate) else flattened(d)
+    arrays = [p for p in params if getattr(p, "ndim", 0)]
     if not all(isinstance(array, np.ndarray) for array in arrays):
         raise TypingError(
             f"this {type(d).__name__} is on {d.device}: pass its arrays, and build it in the kernel"
         )
     if d.batch_shape:
-        return _batch_type(d._form, tuple(map(np.ndim, d._params)), d._precision)
-    return _single_type(d._form, tuple(map(typeof, arrays)), d._precision)
+        return _batch_type(form, tuple(map(np.ndim, params)), d._precision)
+    return _single_type(form, tuple(map(typeof, arrays)), d._precision)
 
 
-def _python_fields(d: Univariate) -> tuple[object, ...]:
+def _python_fields(d: Distribution) -> tuple[object, ...]:
+    form, params = flattened(d)
     return tuple(
         np.asarray(p, dtype_of(domain.kind, F64), "C" if domain.row else "K")[()]
-        for p, domain in zip(python_params(d), d._form.domains, strict=True)
+        for p, domain in zip(params, form.domains, strict=True)
     )
 
 

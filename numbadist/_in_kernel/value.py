@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, TypeGuard
+from typing import Any, Self, TypeGuard, cast
 
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
@@ -30,6 +30,8 @@ from numbadist._engine.backend import wrap_to_int64
 from numbadist._in_kernel.mixed_rows import common_row
 from numbadist._in_kernel.running_sums import SUMS_TYPE, emit_sums, surveyed
 from numbadist._registry import built_ins
+from numbadist._wrappers.composed_law import form_of
+from numbadist._wrappers.structure import Made, Untraceable, structure_of
 
 
 class LawType(types.Type):
@@ -141,12 +143,22 @@ def emit_distribution(
     return struct._getvalue()
 
 
-def python_params(d: Univariate) -> tuple[Any, ...]:
-    """Integers are taken modulo 2⁶⁴, as they are by the engines."""
-    return tuple(
-        wrap_to_int64(p) if type(p) is int else value
-        for p, value in zip(d._params, d.params.values(), strict=True)
-    )
+def flattened(d: Distribution) -> tuple[Parameterization, tuple[Any, ...]]:
+    """A law's form and parameters. Integers are taken modulo 2⁶⁴, as they are by the engines."""
+    if isinstance(d, Parametric):
+        pairs = zip(d._params, d.params.values(), strict=True)
+        return d._form, tuple(wrap_to_int64(p) if type(p) is int else value for p, value in pairs)
+    try:
+        structure, values = structure_of(d)
+    except Untraceable as error:
+        raise TypingError(f"compiled code cannot take this {d._owner}: it holds {error}") from None
+    form = form_of(cast(Made, structure))
+    numbers = zip(values, form.domains, strict=True)
+    return form, tuple(domain.kind(p) if isinstance(p, float) else p for p, domain in numbers)
+
+
+def python_params(d: Distribution) -> tuple[Any, ...]:
+    return flattened(d)[1]
 
 
 @typeof_impl.register(Distribution)
@@ -157,10 +169,10 @@ def require_compilable(d: Distribution, context: object = None) -> None:
         raise TypingError(
             f"compiled code cannot take a {d._owner} of Dask arrays: compute them first"
         )
-    if not isinstance(d, Parametric):
+    if not isinstance(d, Parametric) and d.event_shape:
         raise TypingError(
-            f"{d._owner} cannot be used in compiled code, as no wrapper can: call its methods on "
-            "arrays outside, or pass the distribution that it wraps"
+            f"compiled code takes a wrapper only of single numbers, which this {d._owner} is not: "
+            "pass the distribution that it wraps"
         )
 
 

@@ -26,25 +26,25 @@ from numbadist.transforms import (
 )
 
 
-class _Steps(NamedTuple):
+class Steps(NamedTuple):
     transforms: tuple[Transform, ...] = ()
 
-    def _then(self, transform: Transform) -> _Steps:
-        return _Steps((*self.transforms, transform))
+    def _then(self, transform: Transform) -> Steps:
+        return Steps((*self.transforms, transform))
 
-    def _affine(self, scale: ArrayLike, shift: ArrayLike) -> _Steps:
+    def _affine(self, scale: ArrayLike, shift: ArrayLike) -> Steps:
         return self._then(AffineTransform(shift, scale))
 
-    def _power(self, exponent: ArrayLike) -> _Steps:
+    def _power(self, exponent: ArrayLike) -> Steps:
         return self._then(PowerTransform(exponent))
 
-    def _magnitude(self) -> _Steps:
+    def _magnitude(self) -> Steps:
         return self._then(AbsTransform())
 
-    def _exp(self) -> _Steps:
+    def _exp(self) -> Steps:
         return self._then(ExpTransform())
 
-    def _log(self) -> _Steps:
+    def _log(self) -> Steps:
         return self._then(ExpTransform().inv)
 
 
@@ -73,7 +73,7 @@ def applied(name: str, operands: Sequence[ArrayLike | Distribution]) -> Distribu
             "a law with point masses can be divided only by a power of 2, as they would "
             "otherwise lie a rounding away from the quotients: multiply it by 1 / a"
         )
-    steps = RULES[name, place](_Steps(), *numbers).transforms
+    steps = RULES[name, place](Steps(), *numbers).transforms
     if type(d) is not TransformedDistribution:
         return TransformedDistribution(d, steps, validate_args=d._validated)
     return d.replace(transforms=[*d.transforms, *steps])

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -66,6 +67,7 @@ class Made(NamedTuple):
 
 
 Structure: TypeAlias = Number | Setting | Sequence | Family | Made
+Leaf: TypeAlias = Number | Family
 Values: TypeAlias = tuple[Operand, ...]
 _A_NUMBER, _NOTHING = Number(), Setting(None)
 
@@ -74,6 +76,33 @@ def parts_of(structure: Structure) -> list[Structure]:
     if isinstance(structure, Made):
         return [part for _, part in structure.arguments]
     return list(structure.items) if isinstance(structure, Sequence) else []
+
+
+def described(part: Structure) -> str:
+    """A type is known by its name, so this tells all structures apart, in any process."""
+    if isinstance(part, Number):
+        return f"{part.precision or 'weak'}{part.shape or ''}"
+    if isinstance(part, Setting):
+        return repr(part.value)
+    if isinstance(part, Sequence):
+        return f"[{', '.join(map(described, part.items))}]"
+    if isinstance(part, Family):
+        return f"{part.form.name}({part.precision or 'weak'}, {part.shapes})"
+    arguments = [f"{name}={described(value)}" for name, value in part.arguments]
+    return f"{part.kind.__name__}({', '.join([*arguments, *map(str, part.facts)])})"
+
+
+def with_leaves(structure: Made, change: Callable[[Leaf], Leaf]) -> Made:
+    """The same structure with each number and family changed, and with no facts."""
+
+    def changed(part: Structure) -> Structure:
+        if isinstance(part, Sequence):
+            return Sequence(tuple(map(changed, part.items)))
+        if isinstance(part, Made):
+            return with_leaves(part, change)
+        return part if isinstance(part, Setting) else change(part)
+
+    return Made(structure.kind, tuple((k, changed(v)) for k, v in structure.arguments))
 
 
 def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:

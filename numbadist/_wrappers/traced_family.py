@@ -10,6 +10,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._compiler.jit import scalar_named
+from numbadist._core.arrays import ShapeLike
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.elements import origin
@@ -102,6 +103,10 @@ class TracedFamily(Distribution):
 
     def _values(self) -> list[Array]:
         return list(self._given_params.values())
+
+    def expand(self, batch_shape: ShapeLike) -> Self:
+        params = {name: np.broadcast_to(p, batch_shape) for name, p in self.params.items()}
+        return type(self)(self.family, self._form, params, self._precision)
 
     def _moved(self, backend: Backend, precision: np.dtype | None = None) -> Self:
         return type(self)(self.family, self._form, self._given_params, precision or self._precision)

@@ -5,7 +5,6 @@ import doctest
 import inspect
 import pickle
 
-import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -291,13 +290,3 @@ def test_copies(d):
 def test_doctests(wrapper):
     failed, attempted = doctest.testmod(inspect.getmodule(wrapper))
     assert attempted > failed == 0
-
-
-def test_compiled_code_refuses_a_wrapper():
-    d = CASES["truncated tail"]()
-    with pytest.raises(numba.TypingError, match="Truncated cannot be used in compiled code"):
-        numba.njit(lambda law: law.log_prob(1.0))(d)
-    with pytest.raises(numba.TypingError, match="Truncated"):
-        numba.njit(lambda: d.log_prob(1.0))()
-    with pytest.raises(numba.TypingError, match="Truncated"):
-        numba.njit(lambda: nd.Truncated(nd.Normal(), 0.0))()

@@ -33,6 +33,8 @@ def element(form: Parameterization, quantity: str, precision: np.dtype) -> Eleme
         return combined.weighted(
             context, element(form, quantity.removeprefix("weighted_"), precision)
         )
+    if (whole := form.law.element(quantity)) is not None:
+        return whole
     if quantity.startswith("narrowed_"):
         return draws.narrowed(context, element(form, quantity.removeprefix("narrowed_"), precision))
     if quantity == "pullback" or quantity.startswith("draw"):

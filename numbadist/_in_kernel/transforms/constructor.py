@@ -17,8 +17,8 @@ from numba.extending import models, register_model
 
 import numbadist.transforms as transforms
 from numbadist._compiler.intrinsics import TypingContext, Values
+from numbadist._in_kernel.calls import emit_call
 from numbadist._in_kernel.transforms.formulas import validated
-from numbadist._in_kernel.transforms.operands import emit_call
 from numbadist._in_kernel.transforms.passing import type_of
 from numbadist._in_kernel.transforms.structures import composed
 from numbadist._in_kernel.transforms.value import ElementwiseType, TransformType

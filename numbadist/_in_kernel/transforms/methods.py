@@ -23,9 +23,10 @@ from numbadist._compiler.jit import is_cpu, scalar_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
 from numbadist._core.law import Function
+from numbadist._in_kernel.calls import emit_call
 from numbadist._in_kernel.transforms import arrays, numbers
 from numbadist._in_kernel.transforms.numbers import Steps
-from numbadist._in_kernel.transforms.operands import compiled, emit_call, shape_of, spread
+from numbadist._in_kernel.transforms.operands import compiled, shape_of, spread
 from numbadist._in_kernel.transforms.pieces import of_pieces
 from numbadist._in_kernel.transforms.value import (
     ElementwiseType,

@@ -16,9 +16,9 @@ from numba.np.arrayobj import load_item
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import allocating_named, routine, scalar
-from numbadist._compiler.pipeline import link_callers_first
 from numbadist._core.law import Function
 from numbadist._engine.backend import Shape
+from numbadist._in_kernel.calls import emit_call
 from numbadist._math.primitives import where
 from numbadist._tracing.graph import digest
 
@@ -26,15 +26,6 @@ from numbadist._tracing.graph import digest
 def compiled(*facts: object) -> Callable[[Function], Function]:
     """For a closure that may allocate. Its symbol is named for all that its body depends on."""
     return allocating_named(f"transform_{digest(*map(str, facts))}")
-
-
-def emit_call(
-    context: BaseContext, builder: IRBuilder, function: Function, kinds: tuple, args: Values
-) -> Value:
-    link_callers_first(context.active_code_library)
-    callee = context.typing_context.resolve_value_type(function)
-    signature = callee.get_call_type(context.typing_context, kinds, {})
-    return context.get_function(callee, signature)(builder, args)
 
 
 def _leafwise(kind: types.Type, change: Callable[[types.Type], types.Type]) -> types.Type:

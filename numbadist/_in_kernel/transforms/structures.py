@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -11,20 +10,20 @@ import numpy as np
 from numbadist._core.arrays import PRECISIONS, wider
 from numbadist._core.law import DEFINED_FORMS, Parameterization
 from numbadist._wrappers.structure import (
-    Family,
+    Leaf,
     Made,
     Number,
     Sequence,
-    Setting,
     Structure,
+    described,
     on_symbols,
+    with_leaves,
 )
 from numbadist.transforms import ComposeTransform
 from numbadist.transforms._base import _InverseTransform
 
 Order = tuple[int, ...]
 """For each parameter of a new transform, its place among those of an old one."""
-Leaf = Number | Family
 
 
 @functools.cache
@@ -57,36 +56,11 @@ def title_of(structure: Made) -> str:
     return structure.kind.__name__
 
 
-def described(part: Structure) -> str:
-    """A type is known by its name, so this tells all structures apart, in any process."""
-    if isinstance(part, Number):
-        return f"{part.precision or 'weak'}{part.shape or ''}"
-    if isinstance(part, Setting):
-        return repr(part.value)
-    if isinstance(part, Sequence):
-        return f"[{', '.join(map(described, part.items))}]"
-    if isinstance(part, Family):
-        return f"{part.form.name}({part.precision or 'weak'}, {part.shapes})"
-    arguments = [f"{name}={described(value)}" for name, value in part.arguments]
-    return f"{part.kind.__name__}({', '.join([*arguments, *map(str, part.facts)])})"
-
-
-def _changed(structure: Made, change: Callable[[Leaf], Leaf]) -> Made:
-    def changed(part: Structure) -> Structure:
-        if isinstance(part, Sequence):
-            return Sequence(tuple(map(changed, part.items)))
-        if isinstance(part, Made):
-            return _changed(part, change)
-        return part if isinstance(part, Setting) else change(part)
-
-    return structure._replace(arguments=tuple((k, changed(v)) for k, v in structure.arguments))
-
-
 def unified(first: Made, second: Made) -> Made | None:
     """One structure for two that differ only in precision, which is then the wider."""
     precision = wider(precision_within(first), precision_within(second))
     a, b = (
-        _changed(one, lambda leaf: leaf._replace(precision=precision)) for one in (first, second)
+        with_leaves(one, lambda leaf: leaf._replace(precision=precision)) for one in (first, second)
     )
     return a if described(a) == described(b) else None
 
@@ -99,7 +73,7 @@ def stored(structure: Made) -> Made:
             return leaf
         return leaf._replace(form=cast(Parameterization, (leaf.form.law.name, leaf.form.names)))
 
-    return _changed(structure, by_name)
+    return with_leaves(structure, by_name)
 
 
 def restored(structure: Made) -> Made:
@@ -114,4 +88,4 @@ def restored(structure: Made) -> Made:
         forms = (DEFINED_FORMS[law],) if law in DEFINED_FORMS else leaf.family._FORMS
         return leaf._replace(form=next(form for form in forms if form.names == names))
 
-    return _changed(structure, revived)
+    return with_leaves(structure, revived)

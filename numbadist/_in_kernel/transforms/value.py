@@ -19,7 +19,7 @@ from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Valu
 from numbadist._core.arrays import wider
 from numbadist._in_kernel.transforms import structures
 from numbadist._in_kernel.transforms.structures import Order
-from numbadist._wrappers.structure import Made
+from numbadist._wrappers.structure import Made, described
 from numbadist.transforms import Transform
 
 
@@ -55,7 +55,7 @@ class ElementwiseType(TransformType):
             f", {kind.ndim}-D" if kind != types.float64 else ", 0-D" for kind in params
         )
         details = "" if self.is_scalar else f"[event_dim={event_dim}{shapes}]"
-        super().__init__(structures.described(structure) + details)
+        super().__init__(described(structure) + details)
 
     @property
     def structure(self) -> Made:
