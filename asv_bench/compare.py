@@ -16,7 +16,9 @@ from numbadist._timing import race
 
 GROUPS = {
     **dict.fromkeys(("samplers", "regimes", "densities", "tails", "calls", "layouts"), "peers"),
-    **dict.fromkeys(("arrays", "multivariate", "wrappers", "in_kernel"), "benchmarks"),
+    **dict.fromkeys(
+        ("arrays", "multivariate", "wrappers", "compositions", "in_kernel"), "benchmarks"
+    ),
     **dict.fromkeys(("gradients", "divergences", "fits", "defined", "startup"), "benchmarks"),
 }
 PATIENCE = 1.0  # seconds for the rounds of one race

@@ -18,6 +18,7 @@ from numbadist._families.discrete.categorical import Categorical
 from numbadist._wrappers.mixture import MixtureSameFamily
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist._wrappers.truncated import Truncated
+from numbadist._wrappers.unlike_mixture import Mixture
 from numbadist.transforms import AffineTransform
 
 _WIDEST_TABLE = 2**24
@@ -116,7 +117,7 @@ def _truncated(variable: Any) -> Distribution:
 def _mixture(variable: Any) -> Distribution:
     first, *rest = parts = [from_scipy(part) for part in variable.components]
     if hasattr(first, "base_dist") or any(type(part) is not type(first) for part in rest):
-        refuse("a Mixture whose components are not all of one family")
+        return Mixture(parts, variable.weights)
     stacked = {name: [part.params[name] for part in parts] for name in first.params}
     return MixtureSameFamily(Categorical(variable.weights), first.replace(**stacked))
 

@@ -153,6 +153,7 @@ def test_multivariate_families(frozen, family, x):
             lambda: stats.Mixture([stats.Normal(), stats.Normal(mu=3)], weights=[0.25, 0.75]),
             nd.MixtureSameFamily,
         ),
+        (lambda: stats.Mixture([stats.Normal(), stats.Uniform(a=0, b=1)]), nd.Mixture),
     ],
 )
 def test_random_variables(make, family):
@@ -171,8 +172,8 @@ def test_a_truncated_logistic_variable():
 
 @new_style
 def test_other_random_variables_are_refused():
-    normal, uniform = stats.Normal(), stats.Uniform(a=0, b=1)
-    for variable in stats.exp(normal), 2 * stats.abs(normal), stats.Mixture([normal, uniform]):
+    normal = stats.Normal()
+    for variable in stats.exp(normal), 2 * stats.abs(normal):
         with pytest.raises(NotImplementedError, match="no counterpart"):
             nd.from_scipy(variable)
 

@@ -47,7 +47,7 @@ _OPERAND = variable("operand")
 
 class _Rule(NamedTuple):
     transforms: tuple[parts.Structure, ...]
-    count: int
+    size: int
     parameters: Function
     """From the other operand to the transforms' parameters, which are NaN if it is invalid."""
 
@@ -58,7 +58,7 @@ def _rule(name: str, place: int, arity: int) -> _Rule:
     structure, values = parts.structure_of(list(steps))
     rules = [node for step in steps for node in nodes_of(getattr(step, "_meets_rules", True))]
     valid = functools.reduce(operator.and_, rules)
-    outputs = [where(valid, *nodes_of(value), np.nan) for value in values]
+    outputs = [where(valid, nodes_of(value)[0], np.nan) for value in values]
     function = printed(f"arithmetic.{name}.{place}", [_OPERAND], outputs)
     return _Rule(tuple(parts.parts_of(structure)), len(values), function)
 
@@ -83,18 +83,18 @@ def _register(function: Callable[..., object], name: str) -> None:
                 law = law_part(args[place])
             except TypeError as error:
                 raise TypingError(f"{name} in compiled code: {error}") from None
-            base, earlier = law.structure, ()
+            base, earlier = law.structure, list[parts.Structure]()
             if (name, place) == ("divide", 0) and has_masses(parts.on_symbols(base).value):
                 raise TypingError("a law with point masses cannot be divided: multiply it by 1 / a")
             if isinstance(base, parts.Made) and base.kind is TransformedDistribution:
                 base, chain = parts.parts_of(base)
-                earlier = tuple(parts.parts_of(chain))
+                earlier = parts.parts_of(chain)
             arguments = (
                 ("base_distribution", base),
-                ("transforms", parts.Sequence(earlier + rule.transforms)),
+                ("transforms", parts.Sequence((*earlier, *rule.transforms))),
             )
             precision = precision_of(kind for kind in args if not isinstance(kind, LawType))
-            added = Part(law.structure, [types.float64] * rule.count, precision, law.emit)
+            added = Part(law.structure, [types.float64] * rule.size, precision, law.emit)
             structure = parts.Made(TransformedDistribution, arguments)
             return type_of_parts(self.context, structure, [law, added])(*args)
 
@@ -107,8 +107,8 @@ def _register(function: Callable[..., object], name: str) -> None:
             )
         found = emit_call(context, builder, rule.parameters, [types.float64], [operand])
         values = law.emit(context, builder, args[place])
-        values += [builder.extract_value(found, i) for i in range(rule.count)]
-        kinds = [*law.kinds, *[types.float64] * rule.count]
+        values += [builder.extract_value(found, i) for i in range(rule.size)]
+        kinds = [*law.kinds, *[types.float64] * rule.size]
         return emit_univariate(context, builder, signature.return_type, kinds, values)
 
     for kinds in [LawType], [LawType, types.Number], [types.Number, LawType]:

@@ -58,7 +58,7 @@ def _converted(value: Any, model: Any, domain: Domain) -> Any:
 
 def expanded(d: Distribution, shape: Shape) -> dict[str, object]:
     """The arguments that change when the batch is broadcast to a shape."""
-    given, changes = d.params, {}
+    given, changes = d.params, dict[str, object]()
     for name in d._LAWS if isinstance(d, Wrapper) else given.keys() - {"dim"}:
         value, axes = given[name], d._inner_axes(name)
         if isinstance(value, list):

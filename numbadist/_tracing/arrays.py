@@ -47,9 +47,9 @@ def _next_double(x: float, toward: float) -> float:
 
 @scalar
 def _next_single(x: float, toward: float) -> float:
-    sign = np.float32(copysign(1.0, toward))
-    stepped = sign * next_above(sign * np.float32(x))
-    return np.float64(stepped) if x != -toward else -sign * 3.4028234663852886e38
+    sign = copysign(1.0, toward)
+    stepped = sign * next_above(np.float32(sign * x))  # type: ignore[arg-type]
+    return stepped if x != -toward else -sign * 3.4028234663852886e38
 
 
 _SINGLE = Primitive("single", _rounded_to_single, active=NONE, fold=np.float32)
@@ -85,7 +85,9 @@ def _put(value: Any) -> Symbols:
     return Symbols(_objects(map(as_node, array.ravel().tolist()), array.shape), array.dtype)
 
 
-def each(function: Callable[..., Node], *operands: ArrayLike, dtype: np.dtype = F64) -> Array:
+def each(
+    function: Callable[..., Node], *operands: ArrayLike | Symbols, dtype: np.dtype = F64
+) -> Array:
     """A function of nodes, across operands that broadcast."""
     arrays = np.broadcast_arrays(*(_put(operand).nodes for operand in operands))
     nodes = (function(*row) for row in zip(*(array.flat for array in arrays), strict=True))
@@ -203,7 +205,7 @@ class Symbols(StandIn, np.lib.mixins.NDArrayOperatorsMixin):
 
     def argmax(self, axis: int) -> Array:
         best, place = self.max(axis), TRACER.put(np.zeros((), I64))
-        for i, entry in reversed(list(enumerate(np.moveaxis(self, axis, 0)))):  # type: ignore[call-overload]
+        for i, entry in reversed(list(enumerate(np.moveaxis(self, axis, 0)))):  # type: ignore[type-var]
             place = np.where(entry == best, i, place)
         return place
 

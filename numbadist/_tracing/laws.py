@@ -13,6 +13,7 @@ import numpy as np
 from numbadist._core.arithmetic import RULES
 from numbadist._core.elements import origin
 from numbadist._core.law import Parameterization
+from numbadist._core.parametric import Parametric
 from numbadist._tracing import law_nodes
 from numbadist._tracing.graph import Node, apply, as_node, unsupported
 from numbadist._tracing.primitives import EXP, HELD, LOG, TIMES_OR_ZERO, real, where
@@ -89,10 +90,12 @@ class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
 class KnownLaw(SymbolicLaw):
     """A family that has formulas of its own."""
 
-    def __init__(self, form: Parameterization, params: Sequence[object]) -> None:
+    def __init__(
+        self, family: type[Parametric], form: Parameterization, params: Sequence[object]
+    ) -> None:
         if form.has_rows or form.law.kind is complex:
             unsupported(f"{form.owner}, as its parameters or values are not real numbers")
-        self._form, self._params = form, [real(p) for p in params]
+        self._family, self._form, self._params = family, form, [real(p) for p in params]
         self.discrete = form.law.kind is int
         self.ends = law_nodes.support_of(form, self._params)
         self.valid = law_nodes.are_valid(form, self._params)
@@ -104,6 +107,11 @@ class KnownLaw(SymbolicLaw):
     def summary(self, quantity: str) -> Node:
         origin(self._form, quantity)
         return law_nodes.outputs(self._form, quantity, [], self._params)[0] * 1.0
+
+    def _log(self) -> SymbolicLaw:
+        if not (image := getattr(self._family, "_IMAGES", {}).get("log")):
+            return super()._log()
+        return KnownLaw(image, image._FORMS[self._family._FORMS.index(self._form)], self._params)
 
 
 class Map(NamedTuple):

@@ -53,7 +53,7 @@ def law_of(family: type[Distribution], *arguments: Any, **options: Any) -> Known
     found: list[KnownLaw] = []
 
     def record(form: Parameterization, given: tuple[object, ...], *rest: object) -> None:
-        found.append(KnownLaw(form, given))
+        found.append(KnownLaw(family, form, given))
 
     blank = family.__new__(family)
     vars(blank)["_setup"] = record
@@ -133,7 +133,7 @@ class Surroundings:
             if value.batch_shape or not isinstance(value, Univariate) or value._form.has_rows:
                 return value  # which says, if it meets a symbol, that it needs arrays
             _require_no_override(type(value))
-            return KnownLaw(value._form, value._params)
+            return KnownLaw(type(value), value._form, value._params)
         if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
             value = value.py_func
         if isinstance(value, types.FunctionType):

@@ -45,7 +45,7 @@ class _Adapter(UnivariateWrapper):
     def _inner(self) -> Distribution:
         return self._arguments["law"]
 
-    _members = property(lambda self: [self._inner])  # type: ignore[assignment]
+    _members = property(lambda self: [self._inner])
 
     def _prepare(self) -> None:
         self._batch_shape = self._arguments["batch_shape"]

@@ -28,30 +28,12 @@ from numbadist._registry import is_ours
 from numbadist._rng.keys import DEFAULT_KEY, AnyKey, Continued, KeyTransaction, RngLike, key_of
 from numbadist._rng.layout import BLOCK
 from numbadist._stored import WRAPPER_VERSION, Record, load_wrapper, stored_class
+from numbadist._wrappers.formulas import FORMULAS, Results, Values, as_results, part_of
 from numbadist._wrappers.traced_family import TracedFamily
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
 _PIECE, _DRAWN_PIECE = 2**16, 2**20
 T = TypeVar("T")
-Values = tuple[Array | bool | None, ...]
-"""A formula's arguments: arrays in the full shape, and settings."""
-Results = dict[str, Array]
-"""A formula's results. One that is returned bare has the key ""."""
-
-FORMULAS: dict[str, tuple[str, tuple[bool, ...]]] = {
-    "log_prob": ("_log_prob", ()),
-    "prob": ("_prob", ()),
-    "cdf": ("_tail", (False, False)),
-    "sf": ("_tail", (True, False)),
-    "log_cdf": ("_tail", (False, True)),
-    "log_sf": ("_tail", (True, True)),
-    "icdf": ("_quantile", (False,)),
-    "isf": ("_quantile", (True,)),
-    "grad_log_prob": ("_scores", ()),
-    "grad_log_cdf": ("_grad_log_tail", (False,)),
-    "grad_log_sf": ("_grad_log_tail", (True,)),
-}
-"""The method behind each function of a value, and its settings: upper, and then logged."""
 
 
 class Wrapper(Distribution):
@@ -392,7 +374,7 @@ class Wrapper(Distribution):
                     continue
                 if name not in results:
                     results[name] = self._backend.empty(shape + ending, kind)
-                assign(results[name][(*piece, ...)], part)
+                assign(results[name][piece] if piece else results[name], part)
         return results
 
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
@@ -456,14 +438,6 @@ def _is_plain(value: object) -> bool:
     if isinstance(value, list):
         return all(map(_is_plain, value))
     return getattr(value, "_plain", False) and is_ours(kind)
-
-
-def part_of(values: Values, piece: tuple[slice, ...]) -> list[Any]:
-    return [v if not piece or v is None or isinstance(v, bool) else v[piece] for v in values]
-
-
-def as_results(found: Array | Results) -> Results:
-    return found if isinstance(found, dict) else {"": found}
 
 
 def adapts(adapter: type[T]) -> type[T]:

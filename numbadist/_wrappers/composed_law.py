@@ -24,8 +24,8 @@ from numbadist._tracing.graph import Node, Primitive, as_node, digest, in_order
 from numbadist._tracing.loops import is_loop
 from numbadist._tracing.primitives import real, where
 from numbadist._tracing.printing import hoistable, may_decline, printed
-from numbadist._wrappers.base import FORMULAS
 from numbadist._wrappers.composition import BOOL, Graph, composition_of
+from numbadist._wrappers.formulas import FORMULAS
 from numbadist._wrappers.stream_draws import STREAM, Stream
 from numbadist._wrappers.structure import Leaf, Made, Number, described, with_leaves
 
@@ -133,7 +133,7 @@ class ComposedLaw(Law):
         quantity = quantity.removeprefix("lone_")
         (values, outputs), (shared, constants) = self._outputs(quantity), self._constants(quantity)
         name, groups = f"{self.name}.{quantity}", [(), values, self._params, constants]
-        kinds = (float, int)[: len(values)], (float,) * len(outputs)
+        kinds: tuple[tuple[type, ...], ...] = (float, int)[: len(values)], (float,) * len(outputs)
         if quantity == "draw":  # its one pass is the second, which has the stream
             declined = [as_node(math.nan)]
             if self.kind is int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ from numbadist._tracing.graph import Node, as_node, digest, variable
 from numbadist._tracing.loops import is_loop
 from numbadist._tracing.primitives import real
 from numbadist._tracing.printing import hoistable, may_decline, needed, printed
-from numbadist._wrappers.base import Wrapper, as_results
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.formulas import as_results
 from numbadist._wrappers.stream_draws import STREAM
 from numbadist._wrappers.structure import Family, Made, Structure, on_symbols, parts_of
 
@@ -87,7 +88,7 @@ class Composition:
         return Graph(values, results)
 
 
-composition_of = functools.cache(Composition)
+composition_of: Callable[[Structure], Composition] = functools.cache(Composition)
 
 
 def _holds(law: Wrapper) -> Node:

@@ -26,8 +26,9 @@ from numbadist._tracing.arrays import TRACER
 from numbadist._tracing.law_nodes import TracedLaw
 from numbadist._tracing.primitives import real
 from numbadist._wrappers import structure
-from numbadist._wrappers.base import FORMULAS, Results, Values, Wrapper
+from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.composition import BOOL, Composition, Kernel, Kinds, Setup, composition_of
+from numbadist._wrappers.formulas import FORMULAS, Results, Values
 from numbadist._wrappers.gradients import Differentiable, rounded
 from numbadist._wrappers.inner import bounds_of
 
@@ -152,7 +153,7 @@ class Fused(Differentiable):
                 backend.map(setup.careful, params + results, shape)
         return list(results[1:])
 
-    def _known(self, kernel: Kernel, params: structure.Values) -> tuple[Operand, ...]:
+    def _known(self, kernel: Kernel, params: structure.Values) -> structure.Values:
         if kernel not in self._kept or not _is_frozen(self):
             self._kept[kernel] = self._constants(kernel.setup, params)
         return (*[params[i] for i in kernel.read], *self._kept[kernel])
@@ -191,7 +192,7 @@ class Fused(Differentiable):
         if backend is CPU:
             values = [np.asarray(value) for value in values]
             known = tuple(map(np.asarray, known)) if kernel.is_slow else known
-        return step, (*values, *(p if np.isscalar(p) else backend.put(p) for p in known))
+        return step, (*values, *(p if isinstance(p, float) else backend.put(p) for p in known))
 
     def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
         """Small calls of one law have a short way to their kernel."""

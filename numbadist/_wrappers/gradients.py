@@ -17,7 +17,8 @@ from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
 from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
-from numbadist._wrappers.base import FORMULAS, Results, Wrapper, part_of
+from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.formulas import FORMULAS, Results, part_of
 from numbadist._wrappers.inner import Side, atoms_of
 
 
@@ -72,7 +73,8 @@ class Differentiable(Wrapper):
         totals: Gradient = {}
         with working_on(d._backend):
             for piece in d._pieces(operands.shape):
-                d._add_up(totals, d._terms(*part_of(values, piece), with_gradient, True))
+                x, weights = part_of(values, piece)
+                d._add_up(totals, d._terms(x, weights, with_gradient, True))
             totals = rounded(totals, operands.precision)
         return totals.pop(""), totals
 

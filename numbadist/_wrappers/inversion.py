@@ -73,8 +73,8 @@ def inverted(
 ) -> Array:
     """The least x in the bracket whose cdf is at least `level`, or whose sf is at most it.
 
-    Elements that are not `wanted` keep their guess. A law that is discrete or `jumps` is searched, by
-    comparing with its tails as they are computed, so a tail's quantile is the point it came from.
+    Elements that are not `wanted` keep their guess. A law that is discrete or `jumps` is searched
+    by its tails as they are computed, so the quantile of a tail is the point that it came from.
     """
     low, high = bracket
     whole = d._kind is int

@@ -34,7 +34,7 @@ def _log_of_product(factor: float, logarithm: float) -> tuple[float]:
 
 
 def _log_sum_exp(terms: Array) -> tuple[Array, Array, Array]:
-    """Along the first axis, which NumPy reduces quickly. Then the terms and their sum, in a unit."""
+    """Along the first axis, which NumPy reduces quickly. Then each term, and all, over the peak."""
     peak = terms.max(0)
     ratios = _ratio(terms, peak)
     total = ratios.sum(0)

@@ -97,7 +97,7 @@ class MixtureSameFamily(Mixing):
         return shifted(batch, 1) + tuple(label for label in labels if label.axis > axis)
 
     @cached_property
-    def _weights(self) -> tuple[str, Array]:  # type: ignore[override]
+    def _weights(self) -> tuple[str, Array]:
         ((name, given),) = self._arguments["mixture_distribution"].params.items()
         return f"mixture_distribution.{name}", given
 

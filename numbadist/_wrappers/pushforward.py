@@ -1,266 +1,38 @@
-"""A law's image under a chain of transforms: its shapes, support, density and tails."""
+"""A law's image under a chain of transforms: its density, tails and their gradients."""
 
 from __future__ import annotations
 
-import contextlib
 import math
-from typing import Any
 
 import numpy as np
 
-import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost, working_on
+from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost
 from numbadist._core.calls import Gradient
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64
-from numbadist._core.labels import Labels
 from numbadist._core.nested import prefixed
-from numbadist._engine.backend import Array, Shape
+from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._math.elementary import TINY
-from numbadist._tracing.arrays import nodes_of
-from numbadist._tracing.graph import CONSTANT
+from numbadist._wrappers.chain import Chain, is_monotone
 from numbadist._wrappers.inner import (
     Side,
     atoms_of,
-    bounds_of,
     has_masses,
     is_atom,
     log_prob_within,
     log_tails,
-    on_integers,
-    peak_of,
     quantile,
     tail,
 )
-from numbadist._wrappers.log_space import image_under
-from numbadist._wrappers.univariate import UnivariateWrapper
-from numbadist.transforms import AffineTransform, ComposeTransform, Transform
+from numbadist.transforms import AffineTransform, Transform
 from numbadist.transforms._base import Pulled
-from numbadist.transforms._elementwise import reinterpreted
 
-Range = tuple[Array, Array]
 _NEGLIGIBLE = math.log(1e-110)
 
 
-def _is_monotone(part: Transform) -> bool:
-    """Whether it acts on one number at a time, and keeps or reverses their order."""
-    if part.domain.event_dim and not isinstance(part, AffineTransform):
-        return False
-    with contextlib.suppress(NotImplementedError):
-        return part.sign is not None
-    return False
-
-
-def _image(part: Transform, low: Array, high: Array) -> Range:
-    """What a transform makes of a range, with the very rounding that a draw would get."""
-    floor, ceiling = (beside(low, end) for end in bounds_of(part.codomain))
-    if not _is_monotone(part):
-        return floor, ceiling
-    least, most = (beside(low, end) for end in bounds_of(part.domain))
-    if ((low <= least) & (high >= most)).all() and low.ndim == high.ndim == 0:
-        return floor, ceiling
-    rises, plain = beside(low, part.sign) > 0, part.with_cache(0)
-    a, b = (
-        plain(end.reshape((1,) * (part.event_dim - end.ndim) + end.shape)) for end in (low, high)
-    )
-    a = np.where(low <= least, np.where(rises, floor, ceiling), a)
-    b = np.where(high >= most, np.where(rises, ceiling, floor), b)
-    return np.minimum(a, b), np.maximum(a, b)
-
-
-class Pushforward(UnivariateWrapper):
+class Pushforward(Chain):
     """What `TransformedDistribution` knows by tracing a value back through its transforms."""
-
-    _LAWS, _PASSES_SIDES_ON = ("base_distribution",), True
-    _paths: list[str]
-    _parts: list[Transform]
-    """The simplest transforms that take `_inner` to this law."""
-    _absorbed: tuple[Transform, ...] = ()
-    """Any that come before those, and that `_inner` has taken in."""
-    _only_shifts = False
-    """It spares a kernel a division."""
-    _axes: int
-    """How many of the base's batch axes belong to the event."""
-
-    @property
-    def transforms(self) -> list[Transform]:
-        """The transforms, in the order in which they are applied."""
-        return list(self._arguments["transforms"])
-
-    def _argument(self, name: str, value: Any) -> Any:
-        if name != "transforms":
-            return super()._argument(name, value)
-        parts = list(value) if isinstance(value, list | tuple) else [value]
-        if not all(isinstance(part, Transform) for part in parts):
-            raise TypeError(f"{self._owner}: transforms must be one or more Transforms: {value!r}")
-        return parts
-
-    def _prepare(self) -> None:
-        base = self._inner
-        stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
-        self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
-        if stages and (image := image_under(self._parts[0], base)):
-            self._absorbed, self._paths, self._parts = (
-                (self._parts[0],),
-                self._paths[1:],
-                self._parts[1:],
-            )
-            base = self._inner = image
-            self._members = [image]
-        if base._kind is complex:
-            raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
-        if (
-            not self._plain
-            and has_masses(base)
-            and not all(_is_monotone(p) and not p.event_dim for p in self._parts)
-        ):
-            raise ValueError(
-                f"{self._owner}: a law with point masses takes monotone transforms only"
-            )
-        if self._plain and not base.event_shape:
-            self._axes = 0
-            return
-        shape = self._chain.forward_shape(base.batch_shape + base.event_shape)
-        before, after = self._chain.domain.event_dim, self._chain.codomain.event_dim
-        self._axes = max(before - len(base.event_shape), 0)
-        cut = len(shape) - after - max(len(base.event_shape) - before, 0)
-        self._batch_shape, self._event_shape = shape[:cut], shape[cut:]
-        needed = self._chain.inverse_shape(shape)
-        if needed[len(needed) - len(base.event_shape) :] != base.event_shape:
-            raise ValueError(f"{self._owner}: the transforms would broadcast an event of the base")
-
-    _kind = float
-
-    @cached_property
-    def _chain(self) -> ComposeTransform:
-        return ComposeTransform(self._parts if self._absorbed else self.transforms)
-
-    def _inner_axes(self, name: str) -> int:
-        inner = len(self._inner.event_shape)
-        event = max(ComposeTransform(self.transforms).domain.event_dim, inner)
-        return event if name == "transforms" else event - inner
-
-    def _labels_of(self, name: str, value: object) -> Labels:
-        """Axes lose their names in a transform that changes how many there are."""
-        kept = all(part.domain.event_dim == part.codomain.event_dim for part in self._parts)
-        return super()._labels_of(name, self.transforms if name == "transforms" else value) * kept
-
-    @property
-    def _divisible(self) -> bool:
-        """A cache knows an array by identity, and a `dim` may count axes from the first."""
-        simple = all(not p._cache_size and not hasattr(p, "dim") for p in self._parts)
-        return simple and super()._divisible
-
-    @property
-    def _is_discrete(self) -> bool:
-        return self._inner.support.is_discrete
-
-    @cached_property
-    def _monotone(self) -> bool:
-        return all(map(_is_monotone, self._parts))
-
-    def _expanded(self, shape: Shape) -> dict[str, Distribution]:
-        base = self.base_dist if self._absorbed else self._inner
-        return {"base_distribution": base.expand(self._base_shape(shape))}
-
-    def _base_shape(self, shape: Shape) -> Shape:
-        whole = self._chain.inverse_shape(shape + self._event_shape)
-        return whole[: len(whole) - len(self._inner.event_shape)]
-
-    @cached_property
-    def _source(self) -> Distribution:
-        return self._inner.expand(self._base_shape(self._batch_shape))
-
-    def _forward(self, x: Array) -> Array:
-        """The transforms, with their caches left alone."""
-        for part in self._uncached:
-            x = part(x)
-        return x
-
-    def _stations(self, x: Array) -> list[Array]:
-        """x, and what each transform in turn makes of it."""
-        values = [x]
-        for part in self._uncached:
-            values.append(part(values[-1]))
-        return values
-
-    @cached_property
-    def _uncached(self) -> list[Transform]:
-        return [part.with_cache(0) for part in self._parts]
-
-    # The support
-
-    def _ranges_in(self, dtype: np.dtype) -> list[Range]:
-        low, high = bounds_of(self._inner.support)
-        ranges = [(self._array(low, dtype), self._array(high, dtype))]
-        for part in self._parts:
-            ranges.append(_image(part, *ranges[-1]))
-        return ranges
-
-    @cached_property
-    def _ranges(self) -> dict[np.dtype, list[Range]]:
-        """Bounds on the value before each transform and after the last, in either precision."""
-        return {dtype: self._ranges_in(dtype) for dtype in (F32, F64)}
-
-    @cached_property
-    def _bounds(self) -> Range:
-        return self._ranges[F64][-1]
-
-    def _support_set(self) -> constraints.Constraint:
-        if not self._parts:
-            return reinterpreted(self._inner.support, self._axes)
-        last = self._parts[-1].codomain
-        if _is_monotone(self._parts[-1]):
-            with working_on(self._backend):
-                ends = self._ranges[self._precision or F64][-1]
-                pairs = zip(ends, bounds_of(last), strict=True)
-                if self._is_discrete or any((a != beside(a, b)).any() for a, b in pairs):
-                    last = self._interval(*ends)
-        return reinterpreted(last, len(self._event_shape) - last.event_dim)
-
-    @cached_property
-    def _atoms(self) -> list[Array]:
-        return list(map(self._forward, atoms_of(self._inner)))
-
-    @cached_property
-    def _rises(self) -> Side:
-        if not self._monotone:
-            self._lacks("tails", "its transforms are not monotone")
-        signs = [part.sign for part in self._parts]
-        if all(type(sign) is int for sign in signs):
-            return math.prod(signs) > 0
-        return math.prod(map(self._array, signs), start=self._zeros + 1) > 0
-
-    @property
-    def _peak(self) -> Array | None:
-        peak = None if self._inner.event_shape else peak_of(self._inner)
-        return None if peak is None else self._forward(self._array(peak) + self._zeros)
-
-    def _facts(self) -> tuple[tuple[str, object], ...]:
-        if not all(part._plain for part in self._parts):
-            return ()
-        rises = math.prod([part.sign for part in self._parts]) > 0
-        shifts = all(getattr(part, "scale", None) == 1 for part in self._parts)
-        return ("_rises", rises), ("_only_shifts", shifts)
-
-    @property
-    def _on_integers(self) -> bool:
-        whole = [
-            isinstance(p, AffineTransform) and p._plain and p.loc % 1 == p.scale % 1 == 0
-            for p in self._parts
-        ]
-        return all(whole) and on_integers(self._inner)
-
-    def _rounds_alike(self, precision: np.dtype) -> bool:
-        """Sums and products of doubles do. NumPy's exp and a kernel's may differ in the last bit."""
-        for part, before in zip(self._parts, self._ranges[F64], strict=False):
-            exact = isinstance(part, AffineTransform) and precision is F64
-            fixed = all(node.op is CONSTANT for end in before for node in nodes_of(end))
-            if not exact and (has_masses(self._inner) or not fixed):
-                return False
-        return super()._rounds_alike(precision)
 
     @cached_property
     def _outruns_floats(self) -> Array | None:
@@ -330,25 +102,29 @@ class Pushforward(UnivariateWrapper):
                 jacobian = part.log_abs_det_jacobian(before, after)
                 jacobian = jacobian if masses is False else np.where(masses, 0, jacobian)
                 result = result - self._per_event(jacobian, y)
-            if not _is_monotone(part):
+            if not is_monotone(part):
                 impossible = impossible | (self._per_event(~part.codomain.check(after), y) > 0)
         if self._event_shape or not self._monotone:
             impossible = impossible & (self._per_event(np.isnan(y), y) == 0)
         return np.where(impossible, -np.inf, result)
 
     def _log_prob(self, y: Array) -> Array:
-        affine = all(type(part) is AffineTransform and not part._cache_size for part in self._parts)
-        if not affine or self._event_shape or has_masses(self._inner) or y.dtype != F64:
+        steps = [p for p in self._parts if type(p) is AffineTransform and not p._cache_size]
+        if (
+            len(steps) < len(self._parts)
+            or self._event_shape
+            or has_masses(self._inner)
+            or y.dtype != F64
+        ):
             return self._density(y, self._traced(y))
-        # These have an inverse everywhere and a constant Jacobian, so nothing else need be tested.
-        x, (low, high) = y, self._bounds
-        for part in reversed(self._parts):
-            x = x - self._array(part.loc) if self._only_shifts else part.inv(x)  # type: ignore[attr-defined]
-        x, bounded = self._array(x), (np.isfinite(low) | np.isfinite(high)).any()
-        inner = (
-            log_prob_within(self._inner, x, low, high, y) if bounded else self._inner.log_prob(x)
-        )
-        return inner - sum(np.log(abs(self._array(part.scale))) for part in self._parts)  # type: ignore[attr-defined]
+        # Affine steps have an inverse everywhere and a constant Jacobian, so need no other test.
+        x, log_jacobian, (low, high) = y, self._array(0.0), self._bounds
+        for step in reversed(steps):
+            x = x - self._array(step.loc) if self._only_shifts else self._array(step.inv(x))
+            log_jacobian = log_jacobian + np.log(abs(self._array(step.scale)))
+        if (np.isfinite(low) | np.isfinite(high)).any():
+            return log_prob_within(self._inner, x, low, high, y) - log_jacobian
+        return self._inner.log_prob(x) - log_jacobian
 
     def _tail_point(self, y: Array) -> tuple[list[Array], Array]:
         """The traced values, and the base's point whose tails are those of y."""

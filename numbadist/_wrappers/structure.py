@@ -18,7 +18,7 @@ from numbadist._core.domains import F32, I64
 from numbadist._core.law import Parameterization
 from numbadist._core.overrides import DRAWS
 from numbadist._core.univariate import Univariate
-from numbadist._engine.backend import Array, Operand, Shape
+from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._tracing.arrays import TRACER, from_nodes
@@ -68,7 +68,7 @@ class Made(NamedTuple):
 
 Structure: TypeAlias = Number | Setting | Sequence | Family | Made
 Leaf: TypeAlias = Number | Family
-Values: TypeAlias = tuple[Operand, ...]
+Values: TypeAlias = tuple[Array | float, ...]
 _A_NUMBER, _NOTHING = Number(), Setting(None)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._compiler.jit import scalar_named
-from numbadist._core.arrays import ShapeLike
+from numbadist._core.arrays import ShapeLike, as_shape
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.elements import origin
@@ -84,7 +84,7 @@ class TracedFamily(Distribution):
         return dict(self._given_params)
 
     @cached_property
-    def support(self) -> constraints.Constraint:  # type: ignore[override]
+    def support(self) -> constraints.Constraint:
         def of_one(_: Node, *params: Node) -> list[Node]:
             return law_nodes.support_of(self._form, params)
 
@@ -105,7 +105,9 @@ class TracedFamily(Distribution):
         return list(self._given_params.values())
 
     def expand(self, batch_shape: ShapeLike) -> Self:
-        params = {name: np.broadcast_to(p, batch_shape) for name, p in self.params.items()}
+        params = {
+            name: np.broadcast_to(p, as_shape(batch_shape)) for name, p in self.params.items()
+        }
         return type(self)(self.family, self._form, params, self._precision)
 
     def _moved(self, backend: Backend, precision: np.dtype | None = None) -> Self:

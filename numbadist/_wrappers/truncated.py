@@ -18,8 +18,9 @@ from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.base import integers, part_of
+from numbadist._wrappers.base import integers
 from numbadist._wrappers.bounded import Bounded
+from numbadist._wrappers.formulas import part_of
 from numbadist._wrappers.gradients import added
 from numbadist._wrappers.inner import atoms_of, is_atom, log_prob_within, quantile, scaled, scores
 from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at

@@ -19,8 +19,8 @@ from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
-from numbadist._wrappers.base import Results
 from numbadist._wrappers.expectation import Function, NoConvergence, expectation, likely_points
+from numbadist._wrappers.formulas import Results
 from numbadist._wrappers.fused import Fused
 from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, quantile, tail
 from numbadist._wrappers.interval_mass import on_side
@@ -105,7 +105,8 @@ class UnivariateWrapper(Fused):
         below, above = self._log_tails(x)
         return {"below": _from_smaller(below, above), "above": _from_smaller(above, below)}
 
-    def _tail(self, x: Array, upper: Side, logged: Array | bool) -> Array:
+    def _tail(self, x: Array, upper: Side, logged: bool) -> Array:
+        """One kernel serves all four, so when this is traced `logged` is a symbol too."""
         below, above = self._log_tails(x)
         result = _from_smaller(np.where(upper, above, below), np.where(upper, below, above))
         return result if logged is True else np.where(logged, result, np.exp(widened(result)))

@@ -151,7 +151,8 @@ class Mixture(Mixing):
                 first._kind is complex
             ):
                 raise ValueError(
-                    f"Mixture: components must have values of one shape and field, got {first} and {d}"
+                    f"Mixture: components must have values of one shape, all real or all complex, "
+                    f"got {first} and {d}"
                 )
             self._batch_shape = broadcast(
                 self._batch_shape, d.batch_shape, f"Mixture: components.{i}"
@@ -179,7 +180,7 @@ class Mixture(Mixing):
             )
 
     @cached_property
-    def _is_searched(self) -> bool:  # type: ignore[override]
+    def _is_searched(self) -> bool:
         return any(d.support.is_discrete for d in self._members)
 
     @cached_property
@@ -228,7 +229,7 @@ class Mixture(Mixing):
     # Draws
 
     @cached_property
-    def _sources(self) -> list[Distribution]:  # type: ignore[override]
+    def _sources(self) -> list[Distribution]:
         return self._expanded(self._batch_shape)["components"]
 
     @cached_property

@@ -239,7 +239,7 @@ class _Parametrised(_Elementwise):
                 if message := nested.fault(f"{what} must be {rule}", good, **{name: array}):
                     raise ValueError(message)
                 if isinstance(good, StandIn):
-                    self._meets_rules = self._meets_rules & good
+                    self._meets_rules = self._meets_rules & good  # type: ignore[operator]
             return array
 
         value = value.map_blocks(checked, meta=value._meta) if is_lazy(value) else checked(value)

@@ -167,3 +167,23 @@ def test_either_import_order(first):
 
 def test_code_in_the_gpu_page():
     run_page(ROOT / "docs" / "gpu.md")
+
+
+def test_wrappers():
+    captured = nd.Mixture([nd.Normal(), nd.Exponential(2.0)], [1, 3])
+
+    @njit
+    def element(i, states, out):
+        d = nd.Censored(2 * nd.Truncated(nd.Normal(0.1 * i, 1.0), 0.0, 1.0), high=1.5)
+        x = d.sample(states[i])
+        out[i, 0], out[i, 1], out[i, 2] = x, d.log_prob(x), captured.grad_log_prob(x).weights_0
+
+    def kernel(states, out):
+        element(cuda.grid(1), states, out)
+
+    states, out, expected = nd.default_rng(0).states(32), np.zeros((32, 3)), np.zeros((32, 3))
+    launch(kernel, 32, states.copy(), out)
+    for i in range(32):
+        element(i, states, expected)
+    assert_allclose(out, expected, rtol=1e-12)
+    assert out[:, 0].min() < out[:, 0].max() == 1.5

@@ -346,13 +346,23 @@ class LogGamma(nd.Family):
         return np.log(nd.Gamma(self.concentration, 1.0))
 
 
+class LogOfTwiceAGamma(LogGamma):
+    def _as_distribution(self):
+        return np.log(2 * nd.Gamma(self.concentration, 2.0))
+
+
+def test_the_log_of_a_gamma_stays_in_log_space():
+    y, law = [-1000.0, -3.0], stats.loggamma(1e-3)
+    assert_allclose(LogGamma(1e-3).log_prob(y), law.logpdf(y), 1e-12)
+
+
 def test_an_inner_value_beyond_the_floats_gives_no_wrong_number():
-    d, law = LogGamma(1e-3), stats.loggamma(1e-3)
+    d, law = LogOfTwiceAGamma(1e-3), stats.loggamma(1e-3)
     for ours, theirs in (d.log_prob, law.logpdf), (d.cdf, law.cdf):
         assert_allclose(ours([-1000.0, -730.0, -700.0]), [np.nan, np.nan, theirs(-700.0)], 1e-12)
     assert_allclose(d.icdf([0.0, 0.3, 0.6]), [-np.inf, np.nan, law.ppf(0.6)], 1e-11)
     assert d.cdf(1000.0) == 1
-    assert LogGamma(0.5).prob([-1000.0, 1000.0]).tolist() == [0, 0]
+    assert LogOfTwiceAGamma(0.5).prob([-1000.0, 1000.0]).tolist() == [0, 0]
 
 
 @pytest.mark.exhaustive
