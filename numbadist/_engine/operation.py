@@ -51,6 +51,8 @@ class Operation:
     """`second` ignores the noise that it is given, and starts afresh from its stream."""
     loops: bool = False
     """`first` loops over its rows and only reads them, so several elements can share a vector."""
+    long: bool = False
+    """`first` fills the core with one vector in flight, and more would only be slow to compile."""
 
     @property
     def inputs(self) -> tuple[Slot, ...]:

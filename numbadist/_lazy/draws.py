@@ -107,7 +107,7 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
     ranked = [(mixture, i) for i, mixture in enumerate(mixtures) if mixture._pools_by_rank]
     if len(ranked) > 1 or (ranked and any(isinstance(source, Mixture) for source in sources)):
         raise NotImplementedError(
-            f"{d._owner} has no lazy draws: it nests mixtures, of which one has many components"
+            f"{d._owner} has no lazy draws: it has one mixture of many laws within another"
         )
     return ranked[0] if ranked else None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from numbadist._wrappers.structure import Family, Made, Structure, on_symbols, p
 Kinds = tuple[np.dtype | bool | None, ...]
 """For each argument of a formula, the dtype of an array, or else a setting itself."""
 BOOL = np.dtype(bool)
+_COMPOSITIONS: dict[Structure, Composition] = {}
 _OPERATIONS: dict[str, Operation] = {}
 
 
@@ -88,7 +89,10 @@ class Composition:
         return Graph(values, results)
 
 
-composition_of: Callable[[Structure], Composition] = functools.cache(Composition)
+def composition_of(structure: Structure) -> Composition:
+    if (found := _COMPOSITIONS.get(structure)) is None:
+        found = _COMPOSITIONS.setdefault(structure, Composition(structure))
+    return found
 
 
 def _holds(law: Wrapper) -> Node:
@@ -102,12 +106,10 @@ def _within(structure: Structure) -> Iterator[Structure]:
 
 
 def operation_of(
-    inputs: Sequence[Sequence[Node]], outputs: Sequence[Node], passes: str = "both"
+    inputs: Sequence[Sequence[Node]], outputs: Sequence[Node], passes: str, long: bool = True
 ) -> Operation:
-    """`passes` is "quick" for the first alone, which may decline, or "careful" for the second."""
-    name = (
-        f"fused_{digest(passes, *(part for group in inputs for part in (*group, ';')), *outputs)}"
-    )
+    """`passes` is "both", "quick" for the first alone, which may decline, or "careful"."""
+    name = f"fused_{digest(passes, long, *(part for group in inputs for part in (*group, ';')), *outputs)}"
     if name not in _OPERATIONS:
         known = [node for group in inputs for node in group]
         first = printed(name, [(), *inputs], outputs, quick=passes != "careful")
@@ -115,7 +117,14 @@ def operation_of(
         if passes == "both" and may_decline(outputs, known):
             second = printed(f"{name}.careful", [STREAM, (), *inputs], outputs)
         groups = tuple((Slot(F64),) * len(group) for group in inputs)
-        _OPERATIONS[name] = Operation(name, groups, (F64,) * len(outputs), first, second)
+        _OPERATIONS[name] = Operation(
+            name,
+            groups,
+            (F64,) * len(outputs),
+            first,
+            second,
+            long=long,
+        )
     return _OPERATIONS[name]
 
 
@@ -138,8 +147,8 @@ class Setup:
 class Kernel:
     """One formula of one composition."""
 
-    def __init__(self, composition: Composition, graph: Graph) -> None:
-        self._graph, self._params = graph, composition.params
+    def __init__(self, composition: Composition, graph: Graph, long: bool) -> None:
+        self._graph, self._params, self._long = graph, composition.params, long
         self.endings: dict[str, Shape] = {k: result.shape for k, result in graph.results.items()}
         constants = hoistable(graph.outputs, frozenset(p.value for p in self._params))
         self.setup = Setup(self._params, constants)
@@ -152,12 +161,14 @@ class Kernel:
     @cached_property
     def prepared(self) -> Operation:
         known = [*(self._params[i] for i in self.read), *self.setup.constants]
-        return operation_of([self._graph.values, known], self._graph.outputs)
+        return operation_of([self._graph.values, known], self._graph.outputs, "both", self._long)
 
     @cached_property
     def whole(self) -> Operation:
         """For a batch so large that its constants are better computed in passing."""
-        return operation_of([self._graph.values, self._params], self._graph.outputs)
+        return operation_of(
+            [self._graph.values, self._params], self._graph.outputs, "both", self._long
+        )
 
     @cached_property
     def is_slow(self) -> bool:

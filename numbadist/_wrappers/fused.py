@@ -33,7 +33,7 @@ from numbadist._wrappers.gradients import Differentiable, rounded
 from numbadist._wrappers.inner import bounds_of
 
 # Beyond these, a kernel would take longer to compile than it could be expected to save.
-_MOST_NODES, _DEEPEST = 4000, 3
+_MOST_NODES, _DEEPEST = 4000, 2
 _OF_THE_DENSITY = "_log_prob", "_prob", "_scores", "_terms"
 _ONE = np.ones(())
 _SIDED = "_tail", "_quantile", "_grad_log_tail"
@@ -52,7 +52,9 @@ def _kernel(composition: Composition, formula: str, kinds: Kinds) -> Kernel | No
                 return None  # the family's own tables are far quicker than an integral for each x
         if not law._rounds_alike(precision):
             return None
-        kernel = Kernel(composition, composition.graph(formula, kinds))
+        kernel = Kernel(
+            composition, composition.graph(formula, kinds), formula not in _OF_THE_DENSITY
+        )
     except NotImplementedError:
         return None
     # A search takes seconds to compile, and on arrays each of its steps is the kernel of a tail.

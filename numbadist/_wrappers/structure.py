@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from numbadist._core.arraymath import home
 from numbadist._core.arrays import PRECISIONS, compact
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, I64
@@ -20,7 +21,6 @@ from numbadist._core.overrides import DRAWS
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_of
 from numbadist._tracing.arrays import TRACER, from_nodes
 from numbadist._tracing.graph import Node
 from numbadist._tracing.law_nodes import parameter
@@ -123,12 +123,14 @@ def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:
 
 
 def _entries(value: Any, axes: int) -> tuple[Shape, Values]:
+    if not _is_exact(value):
+        raise Untraceable("an integer beyond 2**53")
     if isinstance(value, int | float):
         return (), (float(value),)
     shape = value.shape[max(value.ndim - axes, 0) :]
     if not 0 < math.prod(shape) <= MOST_COMPONENTS:
         raise Untraceable(f"a mixture of more than {MOST_COMPONENTS} components")
-    if value.ndim <= axes and backend_of(np.asarray(value) if np.isscalar(value) else value) is CPU:
+    if value.ndim <= axes and home(value) is CPU:
         return shape, tuple(map(float, value.ravel().tolist()))
     return shape, tuple(value[(..., *index)] for index in np.ndindex(shape))
 
@@ -169,8 +171,6 @@ def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Str
         return Family(type(d), d._form, None, ((),) * len(d._params)), d._params
     shapes, values = [], ()
     for p, domain in zip(d._params, d._form.domains, strict=True):
-        if domain.kind is int and not _is_exact(p):
-            raise Untraceable(f"a {name} with an integer parameter beyond 2**53")
         if domain.row and not as_weights:
             raise Untraceable(f"{name}, except as the weights of a mixture")
         shape, found = _entries(p, axes + domain.row)
@@ -179,11 +179,14 @@ def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Str
     return Family(type(d), d._form, d._precision, tuple(shapes)), values
 
 
-def _is_exact(whole: Array | int) -> bool:
-    if isinstance(whole, int):
-        return abs(whole) <= 2**53
-    with backend_of(whole).selected():
-        return not whole.size or max(-int(compact(whole).min()), int(compact(whole).max())) <= 2**53
+def _is_exact(value: Array | float) -> bool:
+    """Whether it is unchanged as a float64."""
+    if isinstance(value, int | float):
+        return isinstance(value, float) or abs(value) <= 2**53
+    if value.dtype.kind not in "iu" or not value.size:
+        return True
+    with home(value).selected():
+        return max(-int(compact(value).min()), int(compact(value).max())) <= 2**53
 
 
 def _of_a_transform(t: Transform, axes: int) -> tuple[Structure, Values]:

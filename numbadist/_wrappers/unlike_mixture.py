@@ -234,7 +234,7 @@ class Mixture(Mixing):
 
     @cached_property
     def _chooser(self) -> Categorical:
-        logs = np.where(np.isnan(self._log_weights), 0.0, self._log_weights)  # the draw is NaN
+        logs = np.where(self._log_weights <= 0, self._log_weights, 0.0)  # an invalid draw is NaN
         return Categorical(logits=logs).expand(self._batch_shape)
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:

@@ -169,6 +169,7 @@ def test_code_in_the_gpu_page():
     run_page(ROOT / "docs" / "gpu.md")
 
 
+@pytest.mark.exhaustive
 def test_wrappers():
     captured = nd.Mixture([nd.Normal(), nd.Exponential(2.0)], [1, 3])
 

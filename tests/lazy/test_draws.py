@@ -121,6 +121,10 @@ def test_a_mixture_of_many_components(monkeypatch):
     assert_same_draws(mixture(nd.Normal(np.arange(6.0)), weights), (3, 3001), 1000)
     inner = mixture(nd.Normal(np.arange(12.0).reshape(2, 6)), weights)
     assert_same_draws(mixture(inner, [1, 2]), 9001, 1000)
+    pooled = mixture(nd.Normal(np.arange(6.0)) + 0, weights)
+    assert_same_draws(pooled, (3, 3001), 1000)
+    monkeypatch.setattr("numbadist._wrappers.mixture._LARGEST_POOL", 0)
+    assert_same_draws(pooled, 9001, 1000)
 
 
 def test_transforms_along_an_axis():
@@ -189,7 +193,7 @@ class _Folded(nd.Normal):
         (nd.Normal, {"device": "cuda"}, ValueError, "computed on the CPU"),
         (nd.Normal, {"dtype": int}, TypeError, "dtype must be"),
         (lambda: nd.Poisson(300.0), {"dtype": np.int8}, ValueError, "too small"),
-        (lambda: _of_five(_of_five(nd.Normal(np.eye(5)))), {}, NotImplementedError, "within"),
+        (lambda: _of_five(_of_five(nd.Normal(np.eye(5)) + 0)), {}, NotImplementedError, "within"),
         (lambda: nd.Censored(_Folded(), 1.0), {}, NotImplementedError, "a sample of its own"),
         pytest.param(
             lambda: nd.Truncated(nd.Zipf(1.5), 2),

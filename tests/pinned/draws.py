@@ -123,7 +123,10 @@ def _vectors(case, dtype):
 WRAPPERS = wrapper_cases.CASES | {
     "truncated counts by inversion": lambda: nd.Truncated(nd.Poisson(1e9), 10**9),
     "truncated counts by rejection": lambda: nd.Truncated(nd.DiscreteUniform(-(2**62), 2**62), 5),
-    "mixture by rank": lambda: wrapper_cases.mixture(nd.Normal(np.arange(40)), np.arange(1, 41)),
+    "mixture by label": lambda: wrapper_cases.mixture(nd.Normal(np.arange(40)), np.arange(1, 41)),
+    "mixture by rank": lambda: wrapper_cases.mixture(
+        nd.Normal(np.arange(40)) + 0, np.arange(1, 41)
+    ),
 }
 
 

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 import numbadist as nd
 from numbadist import transforms as T
-from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.cpu.backend import Program
 from numbadist._wrappers import fused
 from tests.fit import assert_fits
 from tests.wrapper_cases import CASES, mixture, transformed
@@ -20,14 +20,14 @@ METHODS = "log_prob", "cdf", "log_sf", "grad_log_prob", "grad_log_cdf"
 
 @pytest.fixture
 def launches(monkeypatch):
-    """The names of the kernels that are run on arrays."""
-    names, run = [], CPU.map
+    """An entry for each small call of a kernel."""
+    names, run = [], Program.run_whole
 
-    def counted(operation, *arguments):
-        names.append(operation.name)
-        return run(operation, *arguments)
+    def counted(program, *arguments):
+        names.append(program)
+        return run(program, *arguments)
 
-    monkeypatch.setattr(CPU, "map", counted, raising=False)
+    monkeypatch.setattr(Program, "run_whole", counted)
     return names
 
 

@@ -174,7 +174,9 @@ def operation_stage(
     read, load, store, reload = _access(operation, numbers)
     first, second = operation.first, operation.second
     has_rows = any(slot.row for slot in operation.inputs)
-    loop = simd_loop(vectors=1 if has_rows else 2 if operation.outputs[0] == np.float32 else 4)
+    loop = simd_loop(
+        vectors=1 if has_rows or operation.long else 2 if operation.outputs[0] == np.float32 else 4
+    )
 
     @scalar_named(name)
     def apply_first(i: int, frame: Frame) -> bool:
