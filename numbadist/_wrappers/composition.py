@@ -109,22 +109,16 @@ def operation_of(
     inputs: Sequence[Sequence[Node]], outputs: Sequence[Node], passes: str, long: bool = True
 ) -> Operation:
     """`passes` is "both", "quick" for the first alone, which may decline, or "careful"."""
-    name = f"fused_{digest(passes, long, *(part for group in inputs for part in (*group, ';')), *outputs)}"
+    known = [node for group in inputs for node in group]
+    name = f"fused_{digest(passes, long, [len(group) for group in inputs], *known, *outputs)}"
     if name not in _OPERATIONS:
-        known = [node for group in inputs for node in group]
         first = printed(name, [(), *inputs], outputs, quick=passes != "careful")
         second = None
         if passes == "both" and may_decline(outputs, known):
             second = printed(f"{name}.careful", [STREAM, (), *inputs], outputs)
         groups = tuple((Slot(F64),) * len(group) for group in inputs)
-        _OPERATIONS[name] = Operation(
-            name,
-            groups,
-            (F64,) * len(outputs),
-            first,
-            second,
-            long=long,
-        )
+        results = (F64,) * len(outputs)
+        _OPERATIONS[name] = Operation(name, groups, results, first, second, long=long)
     return _OPERATIONS[name]
 
 
