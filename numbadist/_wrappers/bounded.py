@@ -112,6 +112,10 @@ class Bounded(UnivariateWrapper):
         own = [Break.at(bound, least, roundings=1) for bound in (self._low, self._high)]
         return own + super()._breaks(least)
 
+    def _cuts(self, zeros: Array) -> Array:
+        bounds = np.stack([self._low + zeros, self._high + zeros])
+        return np.concatenate([bounds, self._clipped(super()._cuts(zeros))])
+
     def _bound_names(self) -> list[str]:
         """The bounds that have a gradient."""
         given = [name for name in self._NUMBERS if self._arguments[name] is not None]

@@ -91,6 +91,9 @@ class Power(UnivariateWrapper):
         places = [self._forward(points.place) for points in super()._breaks(least)]
         return [Break.at(place, least, roundings=64) for place in places]
 
+    def _cuts(self, zeros: Array) -> Array:
+        return self._forward(super()._cuts(zeros))
+
     # The density
 
     def _branches(self, y: Array) -> tuple[Array, Array, Array]:

@@ -29,6 +29,7 @@ def mean_partials(
     zeros: Array,
     terms: Callable[[Array], tuple[Array, Gradient]],
     rounding: Array | float,
+    is_stray: Function | None = None,
 ) -> Gradient:
     """The mean of weights·partials, where `terms(x)` gives both. `rounding` is the weights'."""
     endings: dict[str, Shape] = {}
@@ -39,9 +40,17 @@ def mean_partials(
         rows = [partials[k].reshape(*x.shape, math.prod(ending)) for k, ending in endings.items()]
         each = np.concatenate([x[..., None][..., :0], *rows], -1).swapaxes(axis, -1)[..., 0]
         noise = rounding + (rounding + _QUANTILE_NOISE) * abs(weights)
+        if np.isfinite(weights).all() and np.isfinite(each).all():
+            return each * weights, abs(each) * noise
         return np.where(weights == 0, 0, weighted(each, weights)), weighted(abs(each), noise)
 
-    means = np.moveaxis(expectations(d, integrands, zeros), 0, -1)
+    def at_quantiles(x: Array) -> tuple[Array, Array]:
+        values, noise = integrands(x)
+        if is_stray is None:
+            return values, noise
+        return np.where(stray := is_stray(x), 0, values), np.where(stray, 0, noise)
+
+    means = np.moveaxis(expectations(d, integrands, zeros, (), at_quantiles), 0, -1)
     cuts = itertools.pairwise(itertools.accumulate(map(math.prod, endings.values()), initial=0))
     return {
         name: means[..., start:stop].reshape(zeros.shape + ending)
@@ -73,17 +82,15 @@ def grad_mean(
     rounding: Array | float,
 ) -> Gradient:
     """The gradient of E[h(X)] for a fixed h. Mass that crosses a break is worth `h_across`."""
-    centre = h(d.icdf(zeros + 0.5))  # any constant would do, and this one keeps the terms small
+    # Any constant would do, and this one keeps the terms small. The median may be in a gap.
+    centre = h(d.icdf(zeros + 1 / math.e))
     centre = np.where(np.isfinite(centre), centre, 0)
     span = d.isf(zeros + 1e-3) - d.icdf(zeros + 1e-3)
 
     def terms(x: Array) -> tuple[Array, Gradient]:
-        weights = h(x) - centre
-        if not d.support.is_discrete:
-            weights = np.where(_is_stray(d, x, span), 0, weights)
-        return weights, d.grad_log_prob(x)
+        return h(x) - centre, d.grad_log_prob(x)
 
-    gradient = mean_partials(d, zeros, terms, rounding)
+    gradient = mean_partials(d, zeros, terms, rounding, lambda x: _is_stray(d, x, span))
     if d.support.is_discrete or not zeros.size:
         return gradient
     breaks = _distinct_breaks(d, zeros, span)

@@ -27,7 +27,9 @@ from numbadist._rng.keys import RngLike, key_of
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.inner import atoms_of, is_atom, quantile, scaled, scores, tail_scores
 from numbadist._wrappers.mixing import Mixing, OfOne
+from numbadist._wrappers.over_values import cuts_of
 from numbadist._wrappers.partial_draw import PartialDraw, chosen_draws, inner_draw
+from numbadist._wrappers.rows import components_of
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.traced_family import TracedFamily
 
@@ -142,6 +144,14 @@ class MixtureSameFamily(Mixing):
             return [result.reshape(self._count, *values[0].shape) for result in found]
         found = function(self._inner, *(np.expand_dims(x, self._axis) for x in values))
         return [np.moveaxis(result, -1, 0).copy(order="C") for result in found]
+
+    @cached_property
+    def _component_count(self) -> int:
+        return self._count * components_of(self._inner)
+
+    def _cuts(self, zeros: Array) -> Array:
+        each = cuts_of(self._inner, spread_to(zeros[..., None], (*zeros.shape, self._count)))
+        return np.moveaxis(each, -1, 0).reshape(-1, *zeros.shape)
 
     def _summaries(self, name: str) -> Array:
         return getattr(self._inner, name)

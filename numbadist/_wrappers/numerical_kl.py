@@ -7,7 +7,7 @@ compared, and each kind of feature that may hide has an identity which then fail
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import EllipsisType
 from typing import NamedTuple, NoReturn
 
@@ -18,15 +18,17 @@ from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._core.overrides import DENSITY
-from numbadist._engine.backend import Array
+from numbadist._engine.backend import Array, Shape
 from numbadist._kl.pairs import Layout, layout_of
 from numbadist._kl.registry import Gradients, named
 from numbadist._registry import is_built_in
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.divergences import finished
-from numbadist._wrappers.expectation import Function, NoConvergence, expectation
+from numbadist._wrappers.expectation import Function, expectations
 from numbadist._wrappers.inner import atoms_of
+from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.rows import Named, by_rows
 
 _ROUNDING = 2.0**-50
 _TOLERANCE = 1e-9
@@ -34,19 +36,28 @@ _TOLERANCE = 1e-9
 
 
 def kl_divergence(p: Distribution, q: Distribution) -> Array:
-    layout = layout_of(p, q)
-    with working_on(layout.backend):
-        return finished(layout, _Pair(p, q, layout).divergence(), layout.shape)
+    return _by_rows(p, q, lambda pair: {"": pair.divergence()})[""]
 
 
 def grad_kl_divergence(p: Distribution, q: Distribution) -> Gradients:
-    layout = layout_of(p, q)
-    with working_on(layout.backend):
-        by_p, by_q = (
-            {name: finished(layout, g, g.shape) for name, g in found.items()}
-            for found in _Pair(p, q, layout).gradients()
-        )
+    def both(pair: _Pair) -> Named:
+        sides = zip("pq", pair.gradients(), strict=True)
+        return {side + name: g for side, gradient in sides for name, g in gradient.items()}
+
+    found = _by_rows(p, q, both)
+    by_p, by_q = ({k[1:]: g for k, g in found.items() if k[0] == side} for side in "pq")
     return by_p, by_q
+
+
+def _by_rows(p: Distribution, q: Distribution, compute: Callable[[_Pair], Named]) -> Named:
+    layout = layout_of(p, q)
+
+    def of_rows(shape: Shape, p: Distribution, q: Distribution) -> Named:
+        return compute(_Pair(p, q, layout, shape))
+
+    with working_on(layout.backend):
+        found = by_rows(of_rows, (p, q), layout.shape, layout.backend)
+        return {name: finished(layout, g, g.shape) for name, g in found.items()}
 
 
 def _step(x: Array) -> Array:
@@ -66,7 +77,8 @@ def _refuse(what: str, reason: object) -> NoReturn:
 class _Measure:
     """Expectations under one law, at points strictly inside its support if it has a density."""
 
-    def __init__(self, d: Distribution, zeros: Array, what: str) -> None:
+    def __init__(self, d: Distribution, other: Distribution, zeros: Array, what: str) -> None:
+        self.other = other
         self.d, self.zeros, self.what, self.discrete = d, zeros, what, d._kind is int
         self.low, self.high = d.icdf(zeros) + zeros, d.icdf(zeros + 1) + zeros
 
@@ -83,17 +95,19 @@ class _Measure:
         def values(x: Array) -> Array:
             return np.where(wanted, function(inside(x)), 0.0)
 
-        def noise(x: Array) -> Array:
-            found = _ROUNDING * size(inside(x))
-            if not self.discrete:  # x is rounded too. A jump, on one side only, is not rounding.
-                here, step = values(x), 2 * _step(x)
-                found = found + np.minimum(
-                    abs(values(x + step) - here), abs(values(x - step) - here)
-                )
-            return np.where(wanted & np.isfinite(found), found, 0.0)
+        def integrands(x: Array) -> tuple[Array, Array]:
+            found = _ROUNDING * size(x := inside(x))
+            noise = np.where(wanted & np.isfinite(found), found, 0.0)
+            return np.where(wanted, function(x), 0.0), noise
+
+        def at_quantiles(x: Array) -> tuple[Array, Array]:
+            """x is rounded too. A jump, on one side only, is not rounding."""
+            (here, noise), step = integrands(x), 2 * _step(x)
+            moved = np.minimum(abs(values(x + step) - here), abs(values(x - step) - here))
+            return here, noise + np.where(np.isfinite(moved), moved, 0.0)
 
         try:
-            return expectation(self.d, values, self.zeros, noise)
+            return expectations(self.d, integrands, self.zeros, [self.other], at_quantiles)[0]
         except NoConvergence as reason:
             _refuse(self.what, reason)
 
@@ -124,11 +138,14 @@ class _Entry(NamedTuple):
 
 
 class _Pair:
-    def __init__(self, p: Distribution, q: Distribution, layout: Layout) -> None:
+    _last: tuple[Array, Array, Array] | None = None
+
+    def __init__(self, p: Distribution, q: Distribution, layout: Layout, shape: Shape) -> None:
         self.what = f"a numerical {named(type(p), type(q))}"
-        self.zeros = zeros = layout.backend.put(np.zeros(layout.shape))
+        self.zeros = zeros = layout.backend.put(np.zeros(shape))
         self.p, self.q = self._checked(p, layout), self._checked(q, layout)
-        self.under_p, self.under_q = (_Measure(d, zeros, self.what) for d in (self.p, self.q))
+        self.under_p = _Measure(self.p, self.q, zeros, self.what)
+        self.under_q = _Measure(self.q, self.p, zeros, self.what)
         self.valid = ~(np.isnan(self.p.log_prob(zeros)) | np.isnan(self.q.log_prob(zeros)))
         self.wanted = self.valid & ~self._lacks_support()
 
@@ -143,11 +160,19 @@ class _Pair:
             _refuse(self.what, f"{name} has point masses, and is not a law of integers")
         return d
 
+    def _logs(self, x: Array) -> tuple[Array, Array]:
+        """Both log densities. A function and its size ask for them at the same points in turn."""
+        if self._last is None or self._last[0] is not x:
+            self._last = x, self.p.log_prob(x), self.q.log_prob(x)
+        return self._last[1:]
+
     def _log_ratio(self, x: Array) -> Array:
-        return self.p.log_prob(x) - self.q.log_prob(x)
+        of_p, of_q = self._logs(x)
+        return of_p - of_q
 
     def _size(self, x: Array) -> Array:
-        return 1 + abs(self.p.log_prob(x)) + abs(self.q.log_prob(x))
+        of_p, of_q = self._logs(x)
+        return 1 + abs(of_p) + abs(of_q)
 
     def _lacks_support(self) -> Array:
         own, other = self.under_p, self.under_q

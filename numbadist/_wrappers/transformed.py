@@ -137,6 +137,9 @@ class TransformedDistribution(Folding):
             return self._source._expect(function, noise)  # type: ignore[attr-defined]
         return expectation(self._inner, function, self._zeros, noise)
 
+    def _cuts(self, zeros: Array) -> Array:
+        return self._forward(super()._cuts(zeros))
+
     def _landmark(self, level: float, upper: bool = False) -> Array:
         """The image of the base's serves as well, and needs no monotone transforms."""
         if self._event_shape:
@@ -176,6 +179,9 @@ class TransformedDistribution(Folding):
         """What the transforms add to the entropy at x. A point mass is not stretched."""
         return np.where(is_atom(self._inner, x) & (x == x), 0, self._log_jacobian(x))
 
+    def _mean_stretch(self) -> Array:
+        return self._base_expect(self._stretch, lambda _: self._zeros + _ROUNDING)
+
     def _entropy(self) -> Array:
         if branched := self._by_branches("entropy"):
             return branched._entropy()
@@ -188,11 +194,7 @@ class TransformedDistribution(Folding):
                 self._array(np.zeros(source.batch_shape + source.event_shape))
             )
         else:
-            each = self._marginals
-            gained = each._guarded(
-                "entropy",
-                lambda: each._base_expect(each._stretch, lambda _: _ROUNDING),  # type: ignore[arg-type, return-value]
-            )
+            gained = self._marginals._numerical("entropy", TransformedDistribution._mean_stretch)
         return inner + sum_rightmost(gained, gained.ndim - len(self._batch_shape))
 
     # Gradients
@@ -250,13 +252,15 @@ class TransformedDistribution(Folding):
         if self._is_affine and not self._atoms:
             values = self._stations(self._array(np.zeros(source.batch_shape + source.event_shape)))
             return gradient | self._pull(values, np.zeros_like(values[-1]), self._zeros + 1)[1]
-        by_base, own = self._marginals._guarded("grad_entropy", self._grad_mean_stretch)
+        self._marginals._require_univariate("grad_entropy")
+        found = self._by_rows("grad_entropy", TransformedDistribution._grad_mean_stretch)
         # The marginals' base lies under any Independent, so its keys are shorter than these.
-        pairs = zip(gradient.items(), by_base.values(), strict=True)
-        return {name: g + gained for (name, g), gained in pairs} | own
+        by_base = [found.pop(name) for name in list(found)[: len(gradient)]]
+        pairs = zip(gradient.items(), by_base, strict=True)
+        return {name: g + gained for (name, g), gained in pairs} | found
 
-    def _grad_mean_stretch(self) -> tuple[Gradient, Gradient]:
-        """In the base's parameters, and in the transforms'."""
+    def _grad_mean_stretch(self) -> Gradient:
+        """In the base's parameters, and then in the transforms'."""
         each = self._marginals
         base, zeros = each._inner, each._zeros
 
@@ -269,4 +273,5 @@ class TransformedDistribution(Folding):
             return np.where(is_atom(base, x) & (x == x), 0.0, 1.0), own
 
         own = mean_partials(base, zeros, terms, _ROUNDING) if self._chain._has_parameters else {}
-        return grad_mean(base, zeros, each._stretch, across, _ROUNDING), own
+        by_base = grad_mean(base, zeros, each._stretch, across, _ROUNDING)
+        return prefixed("base_distribution", by_base) | own

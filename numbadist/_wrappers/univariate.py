@@ -1,35 +1,30 @@
-"""Tails, quantiles and summaries for wrappers whose values are single numbers."""
+"""Tails and quantiles for wrappers whose values are single numbers."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import beside, elementwise, spread_to
+from numbadist._core.arraymath import beside, elementwise
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
 from numbadist._core.discrete import whole_numbers
-from numbadist._core.domains import F64, I64
+from numbadist._core.domains import F64
 from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
-from numbadist._wrappers.expectation import Function, NoConvergence, expectation, likely_points
 from numbadist._wrappers.formulas import Results
-from numbadist._wrappers.fused import Fused
-from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, quantile, tail
+from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, tail
 from numbadist._wrappers.interval_mass import on_side
 from numbadist._wrappers.inversion import inverted
-from numbadist._wrappers.mean_gradient import grad_entropy
+from numbadist._wrappers.summaries import Summarised
 
 EPSILON = np.finfo(F64).eps
-
-_Result = TypeVar("_Result")
 
 
 class Tails(NamedTuple):
@@ -52,14 +47,10 @@ class _Points(constraints.interval):
     is_discrete = True
 
 
-class UnivariateWrapper(Fused):
+class UnivariateWrapper(Summarised):
     """A subclass writes `_log_tails`, and `_estimate` or `_quantile`. It may write `_tail` too."""
 
     _TAKES_BOTH_SIDES = True
-
-    @cached_property
-    def _zeros(self) -> Array:
-        return self._array(np.zeros(self._batch_shape))
 
     @cached_property
     def _bounds(self) -> tuple[Array, Array]:
@@ -179,84 +170,3 @@ class UnivariateWrapper(Fused):
             limit = "2**53, the limit for counts," if dtype.itemsize == 8 else dtype
             span = f"{low:.0f} to {high:.0f}"
             raise ValueError(f"{self._owner}: {limit} is too small for draws from {span}")
-
-    # Summaries
-
-    def _expect(self, function: Function, noise: Function) -> Array:
-        return expectation(self, function, self._zeros, noise)
-
-    def _average(self, quantity: str, function: Function, noise: Function) -> Array:
-        return self._guarded(quantity, lambda: self._expect(function, noise))
-
-    def _guarded(self, quantity: str, compute: Callable[[], _Result]) -> _Result:
-        if self._event_shape:
-            self._lacks(quantity, "it has no closed form for a multivariate law")
-        try:
-            return compute()
-        except NoConvergence as reason:
-            self._lacks(f"{quantity} that can be computed", str(reason))
-
-    def _mean(self) -> Array:
-        """As a distance from the median, which keeps the digits of a law that is far from 0."""
-        median = self._landmark(0.5)
-        offset = self._average("mean", lambda x: x - median, lambda x: 4 * EPSILON * abs(x))
-        return median + offset
-
-    def _landmark(self, level: float, upper: bool = False) -> Array:
-        """A quantile, which sets the origin or the unit of a moment."""
-        return quantile(self, self._zeros + level, upper)
-
-    def _spread(self) -> tuple[Array, Array]:
-        """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
-        mean = self._mean()
-        centre = np.where(np.isfinite(mean), mean, np.nan)
-        span = abs(self._landmark(1e-20, True) - self._landmark(1e-20))
-        unit = np.where((abs(np.log10(span)) > 100) & (span > 0) & (span < np.inf), span, 1.0)
-        # A quantile is rounded to the floats about the mean, which may be coarse beside the spread.
-        variance = self._average(
-            "variance",
-            lambda x: ((x - centre) / unit) ** 2,
-            lambda x: 16 * EPSILON * abs(x / unit * ((x - centre) / unit)),
-        )
-        return unit, np.where(np.isfinite(mean), variance, abs(mean))
-
-    def _variance(self) -> Array:
-        unit, variance = self._spread()
-        return unit * (unit * variance)
-
-    def _stddev(self) -> Array:
-        unit, variance = self._spread()
-        return unit * np.sqrt(variance)
-
-    def _entropy(self) -> Array:
-        noise = self._log_prob_rounding()
-        return self._average("entropy", lambda x: -self._log_prob(x), lambda _: noise)
-
-    def _grad_entropy(self) -> Gradient:
-        rounding = self._log_prob_rounding()
-        return self._guarded("grad_entropy", lambda: grad_entropy(self, self._zeros, rounding))
-
-    def _log_prob_rounding(self) -> Any:
-        return 1e-13
-
-    def _likeliest(self, *candidates: Array) -> Array:
-        points = np.stack([spread_to(self._array(x), self._batch_shape) for x in candidates])
-        return self._best_of(points)[0]
-
-    def _best_of(self, points: Array) -> tuple[Array, Array]:
-        logs = self._log_prob(points)
-        best = np.where(np.isnan(logs), -np.inf, logs).argmax(0)[None]
-        return np.take_along_axis(points, best, 0)[0], np.take_along_axis(logs, best, 0)[0]
-
-    def _mode(self) -> Array:
-        """A law of integers is searched. Nothing is known of where another has its peaks."""
-        if self._kind is not int or self._event_shape:
-            self._lacks("mode")
-        mode, peak = self._zeros, self._zeros - np.inf
-        try:
-            for points in likely_points(self, self._zeros):
-                best, height = self._best_of(points)
-                mode, peak = np.where(height > peak, best, mode), np.maximum(height, peak)
-        except NoConvergence:
-            self._lacks("mode that can be computed", "its support is too long to search")
-        return mode.astype(I64)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
 from numbadist._core import nested
-from numbadist._core.arraymath import spread_to, sum_rightmost
+from numbadist._core.arraymath import spread_to, sum_rightmost, weighted
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution, Floats
@@ -25,6 +25,7 @@ from numbadist._engine.devices import Device
 from numbadist._families.discrete.categorical import Categorical
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.expectation import expectation
 from numbadist._wrappers.gradients import Break, breaks_of
 from numbadist._wrappers.inner import (
     atoms_of,
@@ -37,8 +38,11 @@ from numbadist._wrappers.inner import (
     tail_scores,
 )
 from numbadist._wrappers.mixing import Mixing, OfOne
+from numbadist._wrappers.over_values import cuts_of, point_masses
 from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.rows import components_of
 from numbadist._wrappers.stream_draws import Stream
+from numbadist._wrappers.summaries import Summarised
 
 
 class _Union(constraints._Set):
@@ -225,6 +229,43 @@ class Mixture(Mixing):
 
     def _breaks(self, least: float) -> list[Break]:
         return [found for d in self._members for found in breaks_of(d, self._array(0.0), least)]
+
+    # Summaries
+
+    @cached_property
+    def _component_count(self) -> int:
+        return sum(map(components_of, self._members))
+
+    def _cuts(self, zeros: Array) -> Array:
+        return np.concatenate([cuts_of(d, zeros) for d in self._members])
+
+    def _entropy_of_rows(self) -> Array:
+        """Where no one sum or integral covers every component, each discrete one has its own."""
+        if self._kind is int or not self._is_searched:
+            return super()._entropy_of_rows()
+        total, noise, dense = self._zeros, self._zeros + self._log_prob_rounding(), []
+        for k, d in enumerate(self._sources):
+            if not d.support.is_discrete:
+                dense.append(k)
+                continue
+            terms = (lambda x: -self._log_prob(x)), (lambda _: noise)
+            if isinstance(d, Summarised):
+                mean = d._expect(*terms)
+            else:
+                mean = expectation(d, terms[0], self._zeros, terms[1])
+            total = total + weighted(np.exp(self._log_weights[..., k]), mean)
+        return total + self._entropy_from(dense) if dense else total
+
+    def _entropy_from(self, chosen: list[int]) -> Array:
+        """What the components with densities add. The others matter only at their point masses."""
+        logs = np.stack([self._log_weights[..., k] for k in chosen], -1)
+        share = np.exp(logs).sum(-1)
+        logs = np.where(share[..., None] > 0, logs, 0.0)
+        laws = [self._sources[k] for k in chosen]
+        rest = Mixture(laws, logits=logs, dtype=F64, device=self.device, validate_args=False)
+        places, masses = point_masses(rest, self._zeros)
+        shared = weighted(masses, np.log(share * masses) - self._log_prob(places)).sum(0)
+        return weighted(share, rest._entropy() - np.log(share) + shared)
 
     # Draws
 

@@ -84,9 +84,12 @@ def test_inf_wherever_q_lacks_the_support():
     assert_allclose(divergence(no_weight, nd.Uniform(0.0, 2.0)), np.log(2), rtol=1e-12)
 
 
-def test_nan_where_quadrature_cannot_see():
+def test_a_narrow_peak_of_q_is_found():
     spike = mixture(nd.Normal([0.0, 0.3], [1.0, 1e-6]))
-    assert np.isnan(divergence(nd.Normal(), spike))
+    assert_allclose(divergence(nd.Normal(), spike), 0.6931098312528584, rtol=1e-12)  # by mpmath
+
+
+def test_nan_where_quadrature_cannot_see():
     assert np.isnan(numerical_kl.kl_divergence(nd.Normal(1e15, 1.0), nd.Normal(1e15, 2.0)))
     # Mass enters a category that had none, where the derivative is -inf.
     p, q = nd.Categorical([0.0, 1.0]), nd.Categorical([1.0, 1.0])
