@@ -22,6 +22,7 @@ from numbadist._wrappers.rows import components_of
 _RUNGS = np.arange(0.0, 681.0, 20.0)
 _DEPTHS = np.array([1.0, 3.0, 8.0, 20.0, 45.0, 100.0, 250.0, 680.0])
 _FIRST_CUTS = np.r_[-_DEPTHS[::-1], 0, _DEPTHS]
+_MOST_PANELS = 2000
 
 
 @dataclasses.dataclass
@@ -61,7 +62,10 @@ def over_levels(d: Distribution, integrands: Integrands, zeros: Array, wanted: A
             raise NoConvergence("its integral has not converged where floats give out")
         return finite
 
-    sums, rough = rule.integrate(np.clip(column(_FIRST_CUTS), -reaches[0], reaches[1]), to_refine)
+    # Among many components each quantile is a long search, so a hopeless integral stops early.
+    most = max(_MOST_PANELS // max(rule.breadth // 32, 1) ** 2, 100)
+    cuts = np.clip(column(_FIRST_CUTS), -reaches[0], reaches[1])
+    sums, rough = rule.integrate(cuts, most, to_refine)
     if rough.any():
         raise NoConvergence("its integral does not converge")
     return np.where(infinite == 0, sums.value, infinite)

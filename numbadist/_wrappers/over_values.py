@@ -26,6 +26,7 @@ _TINY, _HUGE, _REMOTE = 1e-300, 1e300, 1e-280
 _FIXED_CUTS = np.array([-_HUGE, -1, -_TINY, _TINY, 1, _HUGE])
 # For a normal law these are under three standard deviations apart, which one panel resolves.
 _LEVELS = np.array([0.0, 1e-16, 1e-7, 5e-3, 0.5])
+_SPARE_PANELS, _MOST_GROWTH = 2000, 8
 _MOST_LOST = 1e-10
 """The share of the mass, or of an integral, that rounding may take before a result is withheld."""
 
@@ -69,6 +70,7 @@ class _OverValues(Rule):
     d: Distribution
     integrands: Integrands
     breadth: int
+    pools_noise = False  # it is allowed for generously, and would hide the error in a gap
 
     def place(self, start: Array, stop: Array, fractions: Array) -> Array:
         near, far, length = _folded(start, stop)
@@ -86,8 +88,9 @@ class _OverValues(Rule):
         values, noise = self.integrands(x)
         values = np.concatenate([np.ones_like(x), values + np.zeros_like(x)], axis=2)
         values = np.where(height > 0, values, 0.0)
-        # A transform within the law rounds x again, which moves the density in proportion.
-        excused = abs(values) * np.minimum(4 * _EPSILON / length, 0.1 * _MOST_LOST)
+        # A transform within the law rounds x again, and the shift is undone to first order only.
+        grain = _EPSILON / length
+        excused = abs(values) * (np.minimum(4 * grain, 1e-11) + np.minimum((64 * grain) ** 2, 1e-8))
         excused[:, :, 1:] += np.where(height > 0, noise, 0.0)
         remote = (height < _REMOTE) | (abs(x) < _REMOTE) | (abs(x) > 1 / _REMOTE)
         return Samples(values, excused, height * length, shift, remote | (length < 16 * _EPSILON))
@@ -111,9 +114,9 @@ def over_values(
     points = np.concatenate(cuts)
     points = clipped(np.where(abs(points) < _TINY, _TINY, points), fixed[0], fixed[-1])
     rule = _OverValues(d, integrands, sum(map(components_of, (d, *others))))
-    sums, rough = rule.integrate(
-        _distinct(points, _HUGE)[:, None], lambda sums: np.isfinite(sums.size).all(0)
-    )
+    points = _distinct(points, _HUGE)[:, None]
+    most = _SPARE_PANELS + _MOST_GROWTH * len(points)
+    sums, rough = rule.integrate(points, most, lambda sums: np.isfinite(sums.size.sum(0)))
     value, size = sums.value[1:] + on_points, sums.size[1:] + size
     good = np.isfinite(size) & (sums.doubtful[1:] <= _MOST_LOST * size + sums.noise[1:])
     return value, good.all(0) & ~rough.any(0) & (abs(sums.value[0] + mass - 1) <= _MOST_LOST)

@@ -13,7 +13,6 @@ from numbadist._wrappers.rows import postponed
 
 TOLERANCE = 1e-12
 _NUMBERS_AT_ONCE, _MOST_ROUNDS = 2**18, 300
-_SPARE_PANELS, _MOST_GROWTH = 2000, 8
 
 
 class NoConvergence(ArithmeticError):
@@ -94,6 +93,8 @@ class Rule:
 
     breadth = 1
     """About how many numbers are worked on at each node."""
+    pools_noise = True
+    """Whether the rounding in one panel excuses an error in another."""
 
     def place(self, start: Array, stop: Array, fractions: Array) -> Array:
         return start + (stop - start) * fractions
@@ -107,22 +108,25 @@ class Rule:
         parts = (slice(first, first + step) for first in range(0, len(start), step))
         return np.concatenate([_sums(self.sample(start[i], stop[i], nodes)) for i in parts], 1)
 
-    def integrate(self, cuts: Array, wanted: Callable[[Sums], Array]) -> tuple[Sums, Array]:
+    def integrate(
+        self, cuts: Array, most: int, wanted: Callable[[Sums], Array]
+    ) -> tuple[Sums, Array]:
         """The integrals from the first cut to the last, and which of them are still too rough.
 
         `cuts` has an axis of length 1 for the integrands, before those of the batch. Each round
-        quarters every panel that has more than its share of the error. A row of the batch that
-        needs many more panels than the others may be postponed, and its value is then NaN.
+        quarters every panel that has more than its share of the error, up to `most` panels in
+        all. A row that needs many more than the others may be postponed, and its value is then NaN.
         """
         start, stop = cuts[:-1], cuts[1:]
-        panels, most = self._panels(start, stop), _SPARE_PANELS + _MOST_GROWTH * len(start)
+        panels = self._panels(start, stop)
         quarters = aligned(beside(cuts, _QUARTERS), cuts.ndim + 1)
         needed = np.zeros_like(cuts[0, 0]) + len(start)
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             sums = Sums(*panels.sum(1))
-            rough = wanted(sums) & (sums.error > TOLERANCE * sums.size + sums.noise)
-            excess = np.where(rough, (panels[2] - panels[3]) / sums.size, -np.inf)
-            excess = np.where(np.isnan(excess), -np.inf, excess).max(1, keepdims=True)
+            excess = (panels[2] - panels[3]) / sums.size
+            unexcused = excess if self.pools_noise else np.maximum(excess, 0)
+            rough = wanted(sums) & (unexcused.sum(0) > TOLERANCE)
+            excess = np.where(rough, excess, -np.inf).max(1, keepdims=True)
             counts = (excess > TOLERANCE / (2 * len(start))).sum((0, 1))
             needed = needed + 4 * counts
             later = postponed(needed * len(NODES) * self.breadth)

@@ -94,3 +94,11 @@ def test_wrappers(gpu, name):
         except NotImplementedError:
             continue
         assert_same(call(there, on_gpu), expected)
+
+
+def test_summaries_of_many_modes_and_of_uneven_rows(gpu):
+    locs = 100.0 * np.arange(17) * np.array([[1], [0.05]])
+    modes = nd.MixtureSameFamily(nd.Categorical(np.ones(17)), nd.Normal(locs, 1.0))
+    uneven = nd.Censored(nd.Normal(), np.r_[np.full(199, -np.inf), 0.3])
+    for d in nd.Censored(modes, high=950.0), uneven:
+        assert_same(d.to("cuda").entropy(), d.entropy())

@@ -1,6 +1,7 @@
 """Numerical summaries of laws with many modes, and of batches with uneven rows."""
 
 import collections
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -23,7 +24,7 @@ def comb(gap=100.0, count=K):
 
 
 def entropy_by_scipy(pdf, cuts):
-    pieces = zip(cuts, cuts[1:], strict=False)
+    pieces = itertools.pairwise(cuts)
     options = {"epsabs": 1e-14, "epsrel": 1e-13}
     return sum(integrate.quad(lambda x: special.entr(pdf(x)), *ab, **options)[0] for ab in pieces)
 
@@ -63,6 +64,15 @@ class TestManyModes:
         weights /= weights.sum()
         d = mixture(nd.Normal(100 * STEPS - 2000, scales), weights)
         assert_allclose(d.entropy(), weights @ (NORMAL + np.log(scales / weights)), rtol=1e-12)
+
+    def test_modes_far_from_zero(self):
+        for offset in 1e6, -1e9:
+            d = mixture(nd.Normal(offset + 100 * STEPS, 1.0), EQUAL)
+            assert_allclose(d.entropy(), np.log(K) + NORMAL, rtol=1e-12)
+
+    def test_a_mode_among_too_few_floats_is_refused(self):
+        with pytest.raises(NotImplementedError, match="no entropy that can be computed"):
+            mixture(nd.Normal(1e15 + 0 * STEPS[:17], 1.0), EQUAL[:17]).entropy()
 
     def test_modes_that_overlap(self):
         expected = entropy_by_scipy(
