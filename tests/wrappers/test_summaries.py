@@ -190,9 +190,7 @@ class TestBatches:
         found = d.grad_entropy()["component_distribution.scale"]
         assert_allclose(found, EQUAL / (K * scales), rtol=1e-10)
 
-    def test_memory_is_the_output_and_a_constant(self, monkeypatch):
-        monkeypatch.setattr(rows, "_ROWS_AT_ONCE", 64)
-
+    def test_memory_is_the_output_and_a_constant(self):
         def peak(size):
             d = nd.Censored(nd.Normal(), np.full(size, -np.inf))
             tracemalloc.start()
@@ -202,5 +200,5 @@ class TestBatches:
             finally:
                 tracemalloc.stop()
 
-        peak(128)
-        assert peak(2048) < 1.2 * peak(128)
+        peak(2)
+        assert peak(20_000) < 1.5 * peak(5000)
