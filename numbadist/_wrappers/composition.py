@@ -166,5 +166,5 @@ class Kernel:
 
     @cached_property
     def is_slow(self) -> bool:
-        """It runs a series or a search, and so gains nothing from a kernel for numbers."""
-        return calls_a_routine(self.prepared.first)
+        """It would gain too little from another kernel for numbers, so takes them as arrays."""
+        return self._long or calls_a_routine(self.prepared.first)

@@ -193,7 +193,8 @@ class Fused(Differentiable):
             step, known = kernel.whole, params
         if backend is CPU:
             values = [np.asarray(value) for value in values]
-            known = tuple(map(np.asarray, known)) if kernel.is_slow else known
+            if kernel.is_slow or (batch and step is kernel.prepared):
+                known = tuple(map(np.asarray, known))
         return step, (*values, *(p if isinstance(p, float) else backend.put(p) for p in known))
 
     def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:

@@ -12,6 +12,7 @@ from numbadist._core.arraymath import spread_to
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
+from numbadist._tracing.arrays import TRACER
 from numbadist._wrappers.expectation import Function, expectation, likely_points
 from numbadist._wrappers.fused import Fused
 from numbadist._wrappers.inner import quantile
@@ -45,9 +46,11 @@ class Summarised(Fused):
     def _expect(self, function: Function, noise: Function) -> Array:
         return expectation(self, function, self._zeros, noise)
 
-    def _require_univariate(self, quantity: str) -> None:
+    def _require_numerical(self, quantity: str) -> None:
         if self._event_shape:
             self._lacks(quantity, "it has no closed form for a multivariate law")
+        if self._backend is TRACER:
+            self._lacks(quantity, "it has no closed form")
 
     def _by_rows(self, quantity: str, compute: Callable[[Self], Named]) -> Named:
         """`compute` is given this law, or some rows of it."""
@@ -57,7 +60,7 @@ class Summarised(Fused):
             self._lacks(f"{quantity} that can be computed", str(reason))
 
     def _numerical(self, quantity: str, compute: Callable[[Self], Array]) -> Array:
-        self._require_univariate(quantity)
+        self._require_numerical(quantity)
         return self._by_rows(quantity, lambda d: {"": compute(d)})[""]
 
     def _mean(self) -> Array:
@@ -70,7 +73,7 @@ class Summarised(Fused):
 
     def _spread(self) -> tuple[Array, Array]:
         """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
-        self._require_univariate("variance")
+        self._require_numerical("variance")
         found = self._by_rows("variance", Summarised._spread_of_rows)
         return found["unit"], found["variance"]
 
@@ -102,7 +105,7 @@ class Summarised(Fused):
         return self._expect(lambda x: -self._log_prob(x), lambda _: noise)
 
     def _grad_entropy(self) -> Gradient:
-        self._require_univariate("grad_entropy")
+        self._require_numerical("grad_entropy")
         return self._by_rows(
             "grad_entropy", lambda d: grad_entropy(d, d._zeros, d._log_prob_rounding())
         )
@@ -111,6 +114,7 @@ class Summarised(Fused):
         return 1e-13
 
     def _likeliest(self, *candidates: Array) -> Array:
+        self._require_numerical("mode")
         points = np.stack([spread_to(self._array(x), self._batch_shape) for x in candidates])
         return self._best_of(points)[0]
 

@@ -252,7 +252,7 @@ class TransformedDistribution(Folding):
         if self._is_affine and not self._atoms:
             values = self._stations(self._array(np.zeros(source.batch_shape + source.event_shape)))
             return gradient | self._pull(values, np.zeros_like(values[-1]), self._zeros + 1)[1]
-        self._marginals._require_univariate("grad_entropy")
+        self._marginals._require_numerical("grad_entropy")
         found = self._by_rows("grad_entropy", TransformedDistribution._grad_mean_stretch)
         # The marginals' base lies under any Independent, so its keys are shorter than these.
         by_base = [found.pop(name) for name in list(found)[: len(gradient)]]

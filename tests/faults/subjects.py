@@ -66,10 +66,9 @@ def mixture(p, logits, **options):
     return nd.MixtureSameFamily(weights, normal(p, options), **options)
 
 
-def unlike(p, logits, **options):
-    return nd.Mixture(
-        [normal(p[..., 0], options), nd.Exponential(p[..., 1], **options)], logits=logits, **options
-    )
+def unlike(logits, **options):
+    parts = [nd.Normal(-1.0, 2.0, **options), nd.Exponential(2.0, **options)]
+    return nd.Mixture(parts, logits=logits, **options)
 
 
 def independent(p, **options):
@@ -89,7 +88,7 @@ SUBJECTS = [
     wrapper("Censored-real", bounded(nd.Censored, normal), **WINDOW),
     wrapper("ZeroInflated-counts", inflated, p=(1, 3), gate=(0.1, 0.9)),
     wrapper("MixtureSameFamily-real", mixture, (2,), p=(1, 3), logits=(-1, 1)),
-    wrapper("Mixture-real", unlike, (2,), p=(1, 3), logits=(-1, 1)),
+    wrapper("Mixture-real", unlike, (2,), logits=(-1, 1)),
     wrapper("Independent-real", independent, (2,), p=(1, 3)),
     wrapper("TransformedDistribution-real", transformed, p=(1, 3)),
 ]
