@@ -144,6 +144,10 @@ class Kernel:
     def __init__(self, composition: Composition, graph: Graph, long: bool) -> None:
         self._graph, self._params, self._long = graph, composition.params, long
         self.endings: dict[str, Shape] = {k: result.shape for k, result in graph.results.items()}
+        self.entries = [
+            (k, index) for k, ending in self.endings.items() for index in np.ndindex(ending)
+        ]
+        """For each output, the result that it belongs to and its place along the last axes."""
         constants = hoistable(graph.outputs, frozenset(p.value for p in self._params))
         self.setup = Setup(self._params, constants)
         read = {node.key for node in needed(graph.outputs, constants)}

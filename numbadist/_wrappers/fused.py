@@ -246,11 +246,7 @@ class Fused(Differentiable):
             if out is not None
             else {k: backend.empty(shape + ending, dtype) for k, ending in kernel.endings.items()}
         )
-        outputs = [
-            results[name][(..., *index)]
-            for name, ending in kernel.endings.items()
-            for index in np.ndindex(ending)
-        ]
+        outputs = [results[name][(..., *index)] for name, index in kernel.entries]
         backend.map(step, (*inputs, *outputs), shape)
         return results
 

@@ -18,8 +18,8 @@ from numbadist._core.law import Numbers, Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend
-from numbadist._math.elementary import HUGE
-from numbadist._math.primitives import INF, NAN, floor, where
+from numbadist._math.elementary import HUGE, minimum
+from numbadist._math.primitives import INF, floor
 from numbadist._tracing import law_nodes
 from numbadist._tracing.arrays import TRACER, each, each_of_several
 from numbadist._tracing.graph import Node, Primitive
@@ -37,7 +37,7 @@ def _density_within(form: Parameterization) -> Primitive:
     ) -> float:
         if (probe >= low) & (probe <= high) & ((not whole) | (x == floor(x))):
             return quickly(*((x,) + params + flags + constants))
-        return where(probe == probe, -INF, NAN)
+        return minimum(probe, -INF)  # which keeps a NaN
 
     @named
     def careful(
