@@ -145,5 +145,5 @@ def _support_formula(cls: type[Parametric], ends: tuple[str | float, str | float
     arguments = ", ".join([*form.names, *(f"flag{i}" for i in range(len(form.flags)))])
     named = "np.float64({})" if form.law.kind is int else "{}"
     low, high = (named.format(end) if isinstance(end, str) else float(end) for end in ends)
-    lines = [f"def support({arguments}):", f"return {low}, {high}"]
+    lines = [f"def support({arguments}) -> tuple[float, float]:", f"return {low}, {high}"]
     return _defined(cls, "support", lines, inf=math.inf, np=np)

@@ -96,8 +96,8 @@ def _ranked_mixture(d: Distribution) -> tuple[MixtureSameFamily, int] | None:
     sources = sources_of(d)
     if rejected := [s for s in sources if isinstance(s, Truncated) and not s._draws_in_order]:
         raise NotImplementedError(
-            f"{rejected[0]} has no lazy draws: counts that may pass 2**53 are drawn by rejection, which "
-            "cannot be cut into chunks; give it a high bound"
+            f"{rejected[0]} has no lazy draws: counts that may pass 2**53 are drawn by rejection, "
+            "which cannot be cut into chunks; give it a high bound"
         )
     if own := [inner for inner in sources[1:] if inner._overridden & DRAWS]:
         raise NotImplementedError(

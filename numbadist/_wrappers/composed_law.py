@@ -60,8 +60,7 @@ class ComposedLaw(Law):
         super().__init__(f"{title}_{digest(described(structure))}", self._composition.law._kind)
         self.title, self.dear_constants = title, self._composition.has_dear_setup
         self.formulas = _Formulas(self)  # type: ignore[assignment]
-        names = [p.value.removeprefix("self.") for p in self._params]
-        whole = self._traced.whole
+        names, whole = self._composition.paths, self._traced.whole
         domains = {
             name: INTEGER if name in whole or name.rpartition(".")[0] in whole else EXTENDED_REAL
             for name in names

@@ -17,6 +17,7 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
 from numbadist._tracing.arrays import nodes_of, symbols
 from numbadist._tracing.graph import Node, as_node, digest, variable
+from numbadist._tracing.law_nodes import TracedLaw
 from numbadist._tracing.loops import is_loop
 from numbadist._tracing.primitives import real
 from numbadist._tracing.printing import hoistable, may_decline, needed, printed
@@ -50,20 +51,24 @@ class Composition:
             self.structure, self.traced = structure, on_symbols(structure)
             self.law: Wrapper = self.traced.value
             self.params = self.traced.variables
+            self.paths: list[str] = [p.value.removeprefix("self.") for p in self.params]
             self.valid = _holds(self.law)
 
     @cached_property
     def keeps_own_rules(self) -> Node:
         """`valid`, taking the laws within for valid."""
-        faults, self.law._invalid = self.law._invalid, None
+        alone = object.__new__(type(self.law))
+        vars(alone).update(vars(self.law), _invalid=None)
         with working_on(CPU):
-            self.law._check()
-        holds, self.law._invalid = _holds(self.law), faults
-        return holds
+            alone._check()
+        return _holds(alone)
 
     @cached_property
-    def families(self) -> list[Family]:
-        return [part for part in _within(self.structure) if isinstance(part, Family)]
+    def integrates_tails(self) -> bool:
+        """Whether some family within has its tails or quantiles only by integration."""
+        laws = [part.form.law for part in _within(self.structure) if isinstance(part, Family)]
+        own = [law for law in laws if isinstance(law, TracedLaw)]
+        return any(law.integrates("sf") or law.integrates("isf") for law in own)
 
     @cached_property
     def has_dear_setup(self) -> bool:

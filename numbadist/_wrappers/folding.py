@@ -15,6 +15,7 @@ from numbadist._core.domains import F64
 from numbadist._engine.backend import Array
 from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.branches import Power
+from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.inner import Side, bounds_of, has_masses, tail
 from numbadist._wrappers.pushforward import Pushforward
 from numbadist.transforms import AbsTransform, PowerTransform, Transform
@@ -82,25 +83,27 @@ class Folding(Pushforward):
     @cached_property
     def _branched(self) -> Folding | None:
         """The same law, with the transform at `_fold` taken branch by branch."""
-        i, base = self._fold, self._inner
-        if (
-            i is None
-            or self._event_shape
-            or base.event_shape
-            or has_masses(base)
-            or is_circular(base)
-        ):
+        if self._power is None or self._fold is None:
             return None
-        before, after = self._around(base, self._uncached[:i]), self._uncached[i + 1 :]
+        base, after = self._power, self._uncached[self._fold + 1 :]
+        if axes := len(self._inner.event_shape):
+            return self._around(Independent(base, axes, validate_args=False), after)
+        return self._around(base, after)
+
+    @cached_property
+    def _power(self) -> Power | None:
+        """The law of each number after the transform at `_fold`, if the numbers are independent."""
+        i, base = self._fold, self._inner
+        base = base._inner if isinstance(base, Independent) and base.event_shape else base
+        if i is None or base.event_shape or any(part.domain.event_dim for part in self._parts[:i]):
+            return None
+        if has_masses(base) or is_circular(base):
+            return None
+        before = self._around(base, self._uncached[:i])
         arguments = {"d": before, "exponent": getattr(self._parts[i], "exponent", None)}
-        power = Power._assemble(
+        return Power._assemble(
             arguments, dtype=F64, device=self.device, rng=None, validate_args=False
         )
-        return self._around(power, after)
-
-    @property
-    def _power(self) -> Power | None:
-        return None if self._branched is None else self._branched._inner  # type: ignore[return-value]
 
     @property
     def _past_a_pole(self) -> Folding | None:
@@ -121,11 +124,11 @@ class Folding(Pushforward):
 
     def _renamed(self, gradient: Gradient) -> Gradient:
         """From the keys of `_branched` to this law's."""
-        i, inner = self._fold or 0, "base_distribution.d."
-        ours = ["base_distribution", *self._paths]
+        marginal = "base_distribution" + ".base_distribution" * bool(self._inner.event_shape)
+        i, inner, ours = self._fold or 0, f"{marginal}.d.", [marginal, *self._paths]
         theirs = [
             *(inner + name for name in ["base_distribution", *map(_PATH.format, range(i))]),
-            "base_distribution",
+            marginal,
             *map(_PATH.format, range(len(self._paths) - i - 1)),
         ]
         renamed = {}

@@ -23,7 +23,6 @@ from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
 from numbadist._engine.operation import Operation
 from numbadist._tracing.arrays import TRACER
-from numbadist._tracing.law_nodes import TracedLaw
 from numbadist._tracing.primitives import real
 from numbadist._wrappers import structure
 from numbadist._wrappers.base import Wrapper
@@ -44,17 +43,12 @@ def _kernel(composition: Composition, formula: str, kinds: Kinds) -> Kernel | No
     """None if the formula had better run on arrays, or must do so to say what is lacking."""
     law = composition.law
     precision = F32 if kinds[0] == F32 or law._precision is F32 else F64
-    if formula == "_both_tails":
-        return None
+    of_tails = formula not in _OF_THE_DENSITY
     try:
-        for form in [] if formula in _OF_THE_DENSITY else [f.form for f in composition.families]:
-            if isinstance(form.law, TracedLaw) and any(map(form.law.integrates, ("sf", "isf"))):
-                return None  # the family's own tables are far quicker than an integral for each x
-        if not law._rounds_alike(precision):
+        # A user's family has tables for its tails, which are far quicker than an integral each.
+        if (of_tails and composition.integrates_tails) or not law._rounds_alike(precision):
             return None
-        kernel = Kernel(
-            composition, composition.graph(formula, kinds), formula not in _OF_THE_DENSITY
-        )
+        kernel = Kernel(composition, composition.graph(formula, kinds), long=of_tails)
     except NotImplementedError:
         return None
     # A search takes seconds to compile, and on arrays each of its steps is the kernel of a tail.
@@ -121,6 +115,9 @@ class Fused(Differentiable):
         assert self._composed is not None
         return self._composed[1] if _is_frozen(self) else structure.structure_of(self)[1]
 
+    def _parameter_arrays(self) -> tuple[object, ...]:
+        return () if self._composed is None or _is_frozen(self) else self._parameters()
+
     def _verify(self) -> None:
         """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
         if self._HAS_DEAR_SETUP and self._composed and (setup := _validation(self._composed[0])):
@@ -170,18 +167,12 @@ class Fused(Differentiable):
         for i, value in enumerate(values):
             if value is None or (isinstance(value, bool) and fixed):
                 kinds.append(value)
-            elif isinstance(value, bool):
-                kinds.append(BOOL)
-                operands.append(float(value))
+                continue
+            operands.append(float(value) if isinstance(value, bool) else value)
+            if i == 0:
+                kinds.append(F32 if getattr(value, "dtype", F64) == F32 else F64)
             else:
-                kinds.append(
-                    F32
-                    if value.dtype == F32 and not i
-                    else BOOL
-                    if i and formula in _SIDED
-                    else F64
-                )
-                operands.append(value)
+                kinds.append(BOOL if formula in _SIDED else F64)
         return _kernel(self._composed[0], formula, tuple(kinds)), operands
 
     def _plan(self, kernel: Kernel, values: list[Operand], shape: Shape, backend: Backend) -> Plan:
@@ -228,26 +219,22 @@ class Fused(Differentiable):
     def _apply(
         self, formula: str, values: Values, shape: Shape, dtype: np.dtype, out: Array | None = None
     ) -> Results:
-        if formula == "_both_tails" and self._kernel_for("_tail", (*values, True, True))[0]:
-            below, above = (
-                self._apply("_tail", (*values, upper, True), shape, dtype)[""]
-                for upper in (False, True)
-            )
-            return {"below": below, "above": above}
-        kernel, operands = self._kernel_for(formula, values)
+        both = formula == "_both_tails"
+        asked = ("_tail", (*values, True, True)) if both else (formula, values)
+        kernel, operands = self._kernel_for(*asked)
         if kernel is None or not kernel.endings:
             return super()._apply(formula, values, shape, dtype, out)
+        if both:  # two calls of one kernel spare compiling another
+            sides = {"below": (*values, False, True), "above": (*values, True, True)}
+            return {k: self._apply("_tail", side, shape, dtype)[""] for k, side in sides.items()}
         backend = home(values[0])
-        step, inputs = self._by_table(formula, values) or self._plan(
-            kernel, operands, shape, backend
-        )
-        results = (
-            {"": out}
-            if out is not None
-            else {k: backend.empty(shape + ending, dtype) for k, ending in kernel.endings.items()}
-        )
+        plan = self._by_table(formula, values) or self._plan(kernel, operands, shape, backend)
+        if out is None:
+            results = {k: backend.empty(shape + end, dtype) for k, end in kernel.endings.items()}
+        else:
+            results = {"": out}
         outputs = [results[name][(..., *index)] for name, index in kernel.entries]
-        backend.map(step, (*inputs, *outputs), shape)
+        backend.map(plan[0], (*plan[1], *outputs), shape)
         return results
 
     def _is_one_law_of_counts(self, x: Any) -> bool:
@@ -288,19 +275,16 @@ class Fused(Differentiable):
             kernel, values = self._kernel_for("_log_prob", (x,))
         if kernel is None or self._composed is None:
             return super()._compute_totals(operands, with_gradient)
-        names = (p.value.removeprefix("self.") for p in self._composed[0].params)
-        own = {"": (), **dict(zip(names, map(np.shape, self._parameters()), strict=True))}
-        first = {k: own[".".join([k, *"0" * len(ending)])] for k, ending in kernel.endings.items()}
-        targets = [
-            first[k] for k, ending in kernel.endings.items() for _ in range(math.prod(ending))
-        ]
+        # Each entry of a vector of parameters is an operand, and has a total of its own.
+        own = dict(zip(self._composed[0].paths, map(np.shape, self._parameters()), strict=True))
+        paths = [".".join([name, *map(str, index)]) for name, index in kernel.entries]
+        targets = [own.get(path, ()) for path in paths]
         sums = iter(backend.sum(*self._plan(kernel, values, shape, backend), shape, targets))
         totals = {}
         with backend.selected(), np.errstate(over="ignore"):
             for name, ending in kernel.endings.items():
                 entries = [next(sums) for _ in range(math.prod(ending))]
-                totals[name] = (
-                    np.stack(entries, -1).reshape(first[name] + ending) if ending else entries[0]
-                )
+                total = np.stack(entries, -1) if ending else entries[0]
+                totals[name] = total.reshape(entries[0].shape + ending)
             totals = rounded(totals, operands.precision)
         return totals.pop(""), totals

@@ -12,7 +12,6 @@ from numbadist._cached import cached_property
 from numbadist._core.arraymath import spread_to
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
-from numbadist._core.deferral import extension
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import I64
 from numbadist._core.labels import Labels, shifted
@@ -29,6 +28,7 @@ from numbadist._wrappers.inner import atoms_of, is_atom, quantile, scaled, score
 from numbadist._wrappers.mixing import Mixing, OfOne
 from numbadist._wrappers.over_values import cuts_of
 from numbadist._wrappers.partial_draw import PartialDraw, chosen_draws, inner_draw
+from numbadist._wrappers.row_range import pooled_in_parts
 from numbadist._wrappers.rows import components_of
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.traced_family import TracedFamily
@@ -202,28 +202,26 @@ class MixtureSameFamily(Mixing):
         labels, full = self._labels(shape, rng), shape + self._batch_shape + self._event_shape
         if self._draws_by_label and labels.size:
             return chosen_draws(source, labels, rng, dtype).reshape(full)
-        if not (self._pools_by_rank and labels.size):
-            rows = len(labels)
-            labels += self._array(np.arange(rows) * cells, I64)[:, None]
-        else:
-            rows, ranks = self._ranks(labels.ravel(), cells)
-            if isinstance(rng, PartialDraw):
-                return rng.pooled(source, labels.ravel(), ranks, dtype).reshape(full)
-            large = rows * cells * math.prod(self._event_shape) > _LARGEST_POOL
-            if (
-                large
-                and self._backend is CPU
-                and (
-                    pooled := extension("_wrappers.row_range").pooled_in_parts(
-                        source, labels.ravel(), ranks, key_of(rng), dtype
-                    )
-                )
-                is not None
-            ):
-                return pooled.reshape(full)
-            labels = labels.ravel() + ranks * cells
-        pool = inner_draw(source, (rows,), rng, dtype)
-        return pool.reshape(rows * cells, *self._event_shape).take(labels, axis=0).reshape(full)
+        if self._pools_by_rank and labels.size:
+            return self._pooled(labels.ravel(), cells, rng, dtype).reshape(full)
+        labels += self._array(np.arange(len(labels)) * cells, I64)[:, None]
+        return self._from_pool(labels, len(labels), rng, dtype).reshape(full)
+
+    def _from_pool(self, places: Array, rows: int, rng: RngLike, dtype: np.dtype) -> Array:
+        pool = inner_draw(self._source, (rows,), rng, dtype)
+        count = rows * math.prod(self._source.batch_shape)
+        return pool.reshape(count, *self._event_shape).take(places, axis=0)
+
+    def _pooled(self, labels: Array, cells: int, rng: RngLike, dtype: np.dtype) -> Array:
+        """Uneven weights leave most of a pool unused, so a large one is drawn a part at a time."""
+        rows, ranks = self._ranks(labels, cells)
+        if isinstance(rng, PartialDraw):
+            return rng.pooled(self._source, labels, ranks, dtype)
+        if rows * cells * math.prod(self._event_shape) > _LARGEST_POOL and self._backend is CPU:
+            found = pooled_in_parts(self._source, labels, ranks, key_of(rng), dtype)
+            if found is not None:
+                return found
+        return self._from_pool(labels + ranks * cells, rows, rng, dtype)
 
     def _ranks(self, labels: Array, cells: int) -> tuple[int, Array]:
         """The most that any label occurs, and how many like it come before each.

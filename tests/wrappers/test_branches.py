@@ -110,7 +110,7 @@ def test_what_has_no_meaning_is_refused():
 
 
 def test_what_cannot_be_taken_by_branches_is_refused():
-    pair = nd.Independent(nd.Normal(np.zeros(2)), 1)
+    pair = nd.MultivariateNormal(np.zeros(2), np.eye(2))
     for base in nd.DiscreteUniform(-3, 3), nd.VonMises(3.0, 1.0), pair:
         d = power(2.0, base)
         with pytest.raises(NotImplementedError, match="needs a continuous law on the line"):
@@ -118,3 +118,14 @@ def test_what_cannot_be_taken_by_branches_is_refused():
     with pytest.raises(NotImplementedError, match="bijective"):
         nd.kl_divergence(power(2.0), power(2.0, nd.Normal(1.0)))
     assert nd.kl_divergence(power(3.0), power(3.0, nd.Normal(1.0))) == 0.5
+
+
+def test_independent_entries_are_each_taken_by_branches():
+    each = 2 * nd.Normal([0.5, 100.0], 1.0) ** 2
+    d, y = 2 * nd.Independent(nd.Normal([0.5, 100.0], 1.0), 1) ** 2, np.array([1.0, 2e4])
+    assert d.log_prob(y) == pytest.approx(each.log_prob(y).sum(), rel=1e-14)
+    assert d.entropy() == pytest.approx(each.entropy().sum(), rel=1e-10)
+    found, expected = (law.log_likelihood_and_grad(y)[1] for law in (d, each))
+    assert [key.replace("base_distribution.base", "base") for key in found] == list(expected)
+    for ours, theirs in zip(found.values(), expected.values(), strict=True):
+        assert_allclose(ours, theirs, rtol=1e-12)

@@ -11,6 +11,7 @@ import numbadist as nd
 from numbadist import transforms as T
 from numbadist._engine.cpu.backend import Program
 from numbadist._wrappers import fused
+from tests.cases import over_cases
 from tests.fit import assert_fits
 from tests.wrapper_cases import CASES, mixture, transformed
 
@@ -63,6 +64,15 @@ def test_one_kernel_gives_what_arrays_give(name, launches, monkeypatch):
     assert len(launches) > 2 * len(METHODS)
 
 
+@over_cases(lambda case: not case.row and case.family is not nd.ComplexNormal)
+def test_every_family_can_be_fused(case):
+    inner = case.typical()
+    x, d = inner.sample(2000, rng=0), nd.Mixture([inner, inner], [1, 3])
+    assert_allclose(d.log_prob(x), inner.log_prob(x), rtol=1e-14, atol=1e-14)
+    composition = nd.Mixture([inner + 1, nd.ZeroInflated(inner, 0.5)])._composed[0]
+    assert composition.graph("_scores", (np.dtype(float),)).outputs
+
+
 def test_small_large_and_tabulated_calls_have_the_same_bits():
     for d in CASES["truncated tail"](), CASES["hurdle"](), nd.Poisson(3.0) + 2:
         x = np.resize(d.sample(50, rng=0).astype(float), 20_000)
@@ -81,6 +91,13 @@ def test_unvalidated_arrays_are_read_at_each_call():
     d.log_prob(x)
     scale *= 3
     assert_allclose(d.log_prob(x), stats.lognorm.logpdf(x, 3), rtol=1e-14)
+
+
+def test_an_out_may_be_an_unvalidated_parameter():
+    loc, x = np.arange(3000.0), np.full(3000, 2.0)
+    expected = nd.ZeroInflated(nd.Normal(loc, 1.0), 0.3).log_prob(x)
+    d = nd.ZeroInflated(nd.Normal(loc, 1.0, validate_args=False), 0.3)
+    assert_array_equal(d.log_prob(x, out=loc[::-1]), expected)
 
 
 def test_the_end_of_a_curved_support_is_inside():
