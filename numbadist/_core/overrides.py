@@ -24,6 +24,22 @@ TAILS = frozenset({"cdf", "sf", "log_cdf", "log_sf"})
 DRAWS = frozenset({"sample", "rsample"})
 MEMBERS = DENSITY | TAILS | DRAWS | {"icdf", "isf", "mean", "variance", "stddev", "mode", "entropy"}
 """The members that state a law. Its gradients and its likelihood follow from these."""
+_DERIVED = (
+    "grad_log_prob",
+    "grad_log_cdf",
+    "grad_log_sf",
+    "log_likelihood",
+    "log_likelihood_and_grad",
+)
+
+
+def own_methods(cls: type) -> list[str]:
+    """The members and gradients that a user's subclass defines, which no wrapper may pass by."""
+    if is_ours(cls):
+        return []
+    theirs = [vars(base) for base in cls.__mro__ if not is_ours(base)]
+    derived = [name for name in _DERIVED if any(name in members for members in theirs)]
+    return sorted(cls._overridden - DRAWS) + derived + sorted(cls._overridden & DRAWS)  # type: ignore[attr-defined]
 
 
 class Rule(NamedTuple):

@@ -38,7 +38,7 @@ class Censored(Bounded):
     0.5
     """
 
-    _HAS_DEAR_SETUP = _PASSES_SIDES_ON = True
+    _HAS_DEAR_SETUP = _passes_sides_on = True
 
     def _check(self) -> None:
         super()._check()

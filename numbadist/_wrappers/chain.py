@@ -55,7 +55,7 @@ def _image(part: Transform, low: Array, high: Array) -> Range:
 class Chain(UnivariateWrapper):
     """What `TransformedDistribution` knows before it is given a value."""
 
-    _LAWS, _PASSES_SIDES_ON = ("base_distribution",), True
+    _LAWS = ("base_distribution",)
     _paths: list[str]
     _parts: list[Transform]
     """The simplest transforms that take `_inner` to this law."""

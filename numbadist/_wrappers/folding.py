@@ -37,6 +37,10 @@ class Folding(Pushforward):
                         return i
         return None
 
+    @property
+    def _passes_sides_on(self) -> bool:
+        return self._fold is None
+
     def _is_whole(self, part: Transform) -> Array:
         return self._array(getattr(part, "exponent", 1.0)) % 1 == 0
 

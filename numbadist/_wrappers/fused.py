@@ -83,6 +83,11 @@ def _depth(d: Distribution) -> int:
     return d._HAS_DEAR_SETUP + max(map(_depth, d._members))
 
 
+def _is_one_tail(d: Distribution) -> bool:
+    """Whether a tail is just one of a family's, which is cheaper if the compiler knows which."""
+    return not isinstance(d, Fused) or (d._passes_sides_on and _is_one_tail(d._inner))
+
+
 def _is_frozen(d: Distribution) -> bool:
     """Unvalidated arrays are the caller's, who may change them."""
     if getattr(d, "_plain", False):
@@ -94,8 +99,11 @@ class Fused(Differentiable):
     """Where every part has formulas, a wrapper's own are traced. Otherwise they run on arrays."""
 
     _HAS_DEAR_SETUP: ClassVar[bool] = False
-    _PASSES_SIDES_ON: ClassVar[bool] = False
-    """A tail is one of the inner law's, so the side is better known to the compiler."""
+
+    @property
+    def _passes_sides_on(self) -> bool:
+        """Whether each of its tails is one of the inner law's."""
+        return False
 
     @cached_property
     def _composed(self) -> tuple[Composition, structure.Values] | None:
@@ -161,7 +169,7 @@ class Fused(Differentiable):
         """A side is an operand, so that all four tails share one kernel."""
         if self._invalid or self._composed is None:
             return None, []
-        fixed = formula not in _SIDED or (formula == "_tail" and self._PASSES_SIDES_ON)
+        fixed = formula not in _SIDED or (formula == "_tail" and _is_one_tail(self))
         kinds: list[np.dtype | bool | None] = []
         operands: list[Operand] = []
         for i, value in enumerate(values):

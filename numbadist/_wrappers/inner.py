@@ -17,6 +17,7 @@ from numbadist._core.arraymath import aligned, beside, clipped, spread_to, weigh
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
+from numbadist._core.overrides import own_methods
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast, widened
 from numbadist._wrappers.base import Wrapper
@@ -27,7 +28,7 @@ Side = Array | bool
 
 
 def _takes_both_sides(d: Distribution) -> TypeGuard[Wrapper]:
-    return isinstance(d, Wrapper) and d._TAKES_BOTH_SIDES and not d._overridden
+    return isinstance(d, Wrapper) and d._TAKES_BOTH_SIDES and not own_methods(type(d))
 
 
 def _applied(d: Wrapper, formula: str, x: Array, *sides: Side) -> dict[str, Array]:

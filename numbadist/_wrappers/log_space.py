@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from numbadist._core.distribution import Distribution
+from numbadist._core.overrides import own_methods
 from numbadist._core.parametric import Parametric
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.traced_family import TracedFamily
@@ -15,7 +16,7 @@ _NAMES: dict[type, str] = {ExpTransform: "log", SigmoidTransform: "logit"}
 def image_under(transform: Transform, d: Distribution) -> Distribution | None:
     """The law of the transform of a draw, with the same parameters, if the family has that."""
     name = _NAMES.get(type(transform.inv)) if type(transform) is _InverseTransform else None
-    if name is None or d._overridden:
+    if name is None or own_methods(type(d)):
         return None
     if isinstance(d, Wrapper):
         inner = image_under(transform, d._inner) if d._COMMUTES_WITH_TRANSFORMS else None

@@ -17,7 +17,7 @@ from numbadist._core.arrays import PRECISIONS, compact
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, I64
 from numbadist._core.law import Parameterization
-from numbadist._core.overrides import DRAWS
+from numbadist._core.overrides import own_methods
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
@@ -156,9 +156,8 @@ def _of_arguments(
 
 def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Structure, Values]:
     name = type(d).__name__
-    if d._overridden or not d._HAS_FORMULAS:
-        own = sorted(d._overridden - DRAWS or d._overridden) or ["law"]
-        raise Untraceable(f"{name}, whose own {own[0]} is written for arrays")
+    if (own := own_methods(type(d))) or not d._HAS_FORMULAS:
+        raise Untraceable(f"{name}, whose own {own[0] if own else 'law'} is written for arrays")
     if d._lazy or d._event_shape or d._kind is complex:
         raise Untraceable(f"a {name} of {'Dask arrays' if d._lazy else 'more than one number'}")
     if isinstance(d, Wrapper):

@@ -233,15 +233,15 @@ class _Parametrised(_Elementwise):
         self._plain, what = False, f"{self._name}: {name}"
         value = nested.real_argument(given, what)
 
-        def checked(array: Array) -> Array:
+        def checked(array: Array) -> Array:  # Dask sends this, so it must not hold the transform
             with working_on(home(array)):
                 good = holds(widened(array))
                 if message := nested.fault(f"{what} must be {rule}", good, **{name: array}):
                     raise ValueError(message)
-                if isinstance(good, StandIn):
-                    self._meets_rules = self._meets_rules & good  # type: ignore[operator]
             return array
 
+        if isinstance(value, StandIn):
+            self._meets_rules = self._meets_rules & holds(value)
         value = value.map_blocks(checked, meta=value._meta) if is_lazy(value) else checked(value)
         self._shape = broadcast(self._shape, np.shape(value), what)
         if labels := labels_of(given, name):

@@ -76,7 +76,7 @@ def test_a_worker_is_killed_in_mid_run(client, tmp_path, fits):
 @pytest.mark.exhaustive
 @pytest.mark.usefixtures("small_slabs")
 def test_each_kind_of_task_travels():
-    ranked = mixture(nd.Normal(np.arange(5.0)), np.ones(5))
+    ranked = mixture(nd.Normal(np.arange(5.0)) + 0, np.ones(5))
     shifted = nd.TransformedDistribution(nd.Normal(), nd.transforms.AffineTransform([0.0, 1.0], 2))
     vectors, large = nd.Dirichlet([[1.0, 2.0, 3.0]] * 2), nd.Poisson(np.linspace(1, 99, 20_011))
     for d, rows in (ranked, 9001), (shifted, 9001), (vectors, 9001), (large, 2):

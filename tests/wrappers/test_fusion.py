@@ -136,7 +136,8 @@ def test_memory_does_not_depend_on_the_shape_of_x(shape):
 def test_an_uneven_mixture_draws_in_little_memory(wrap):
     weights, count = 1 / np.arange(1, 301) ** 2, 100_000
     d = mixture(wrap(nd.Normal(100.0 * np.arange(300), 1.0)), weights)
-    assert peak_bytes(lambda: d.sample(count, rng=0)) < 40 * 8 * count  # a full pool is 180 times
+    # A whole pool would hold 18 million draws, and a part of one holds a million.
+    assert peak_bytes(lambda: d.sample(count, rng=0)) < 8 * (10 * count + 4 * 2**20)
     x = d.sample(count, rng=0)
     labels = np.rint(x / 100).astype(int)
     expected = count * np.append(weights[:9], weights[9:].sum()) / weights.sum()

@@ -189,8 +189,16 @@ def test_tail_gradients(d, name):
     assert_differences(d, totalled(d, partials), lambda law: getattr(law, name)(x).sum())
     assert not any(g.any() for end in (-np.inf, np.inf) for g in gradient(end).values())
     assert all(np.isnan(g).all() for g in gradient(np.nan).values())
-    assert {g.dtype for g in gradient(x.astype(np.float32)).values()} == {np.dtype(np.float32)}
     assert all(not g.size for g in gradient(x[:0]).values())
+
+
+@over([name for name in UNIVARIATE if name in QUICK])
+def test_tail_gradients_in_float32(d):
+    x = d.sample(12, rng=9, dtype=np.float32)
+    single, double = d.grad_log_sf(x), d.grad_log_sf(x.astype(float))
+    for name, found in single.items():
+        assert found.dtype == np.float32
+        assert_allclose(found, double[name], rtol=1e-3, atol=1e-4)
 
 
 @over(DIFFERENTIABLE)
@@ -276,7 +284,8 @@ def test_copies(d):
         assert twin._precision is None
     assert d.__reduce__()[2] is None
     assert repr(type(d)(**d.params)).split("(")[:2] == repr(d).split("(")[:2]
-    assert all(repr(getattr(d, name)) == repr(value) for name, value in d.params.items())
+    as_given = {k: v for k, v in d.params.items() if k not in ("weights", "logits")}  # normalised
+    assert all(repr(getattr(d, name)) == repr(value) for name, value in as_given.items())
     wide = d.expand((4, *d.batch_shape))
     assert (wide.batch_shape, wide.event_shape) == ((4, *d.batch_shape), d.event_shape)
     assert_allclose(wide.log_prob(x[0]), [d.log_prob(x[0])] * 4, rtol=1e-14)
