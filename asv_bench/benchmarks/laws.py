@@ -22,6 +22,7 @@ OTHERS = {name: params for name, params in PARAMS.items() if name not in UNIVARI
 WRAPPERS = {
     "Censored": lambda: nd.Censored(nd.Normal(), -1.0, 2.0),
     "Independent": lambda: nd.Independent(nd.Normal(SHARES, 1.0), 1),
+    "Mixture": lambda: nd.Mixture([nd.Normal(5.0, 0.5), nd.Exponential(0.25)], [1, 3]),
     "MixtureSameFamily": lambda: nd.MixtureSameFamily(nd.Categorical(SHARES), nd.Normal(WEIGHTS)),
     "TransformedDistribution": lambda: nd.TransformedDistribution(nd.Normal(), nd.TanhTransform()),
     "Truncated": lambda: nd.Truncated(nd.Gamma(2.5, 0.5), 1.0, 9.0),

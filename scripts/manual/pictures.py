@@ -49,6 +49,7 @@ UNIVARIATE = {
     "LogNormal": (nd.LogNormal(0.0, [0.25, 0.5, 1.0]), 0, 4),
     "LogSeries": (nd.LogSeries([0.5, 0.9]), 1, 12),
     "Logistic": (nd.Logistic(0.0, [0.5, 1.0, 2.0]), -8, 8),
+    "Mixture": (nd.Mixture([nd.Normal(5.0, 0.5), nd.Exponential(0.25)], [1, 3]), 0, 12),
     "MixtureSameFamily": (
         nd.MixtureSameFamily(nd.Categorical([0.7, 0.3]), nd.Normal([0.0, 3.0], [1.0, 0.5])),
         -4,
