@@ -61,3 +61,13 @@ def gradient_class(form: Parameterization, with_value: bool) -> type:
 @functools.cache
 def _named_tuple(names: tuple[str, ...]) -> type:
     return collections.namedtuple("Gradient", names)
+
+
+class ClassType(types.Callable, types.Opaque):
+    """One of our classes. A subclass types a call of it, and is the key of that call's lowering."""
+
+    def get_call_signatures(self) -> tuple[list[Signature], bool]:
+        return [], True
+
+    def get_impl_key(self, signature: Signature) -> type:
+        return type(self)

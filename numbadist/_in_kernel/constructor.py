@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from llvmlite.ir import IRBuilder, Value
 from numba import types
@@ -20,7 +19,7 @@ from numbadist._core.events.distribution import Multivariate
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.batch import BatchType, emit_univariate, univariate_type
-from numbadist._in_kernel.calls import require_cpu
+from numbadist._in_kernel.calls import ClassType, require_cpu
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.operands import axes_of
 from numbadist._in_kernel.value import precision_of
@@ -32,7 +31,7 @@ _NUMBERS = {
 }
 
 
-class ConstructorType(types.Callable, types.Opaque):
+class ConstructorType(ClassType):
     def __init__(self, family: type[Parametric]) -> None:
         self.family = family
         super().__init__(f"numbadist.{family.__name__}")
@@ -86,12 +85,6 @@ class ConstructorType(types.Callable, types.Opaque):
         plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
         order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])
         return result(*kinds.values()).replace(pysig=order)
-
-    def get_call_signatures(self) -> tuple[list[Any], bool]:
-        return [], True
-
-    def get_impl_key(self, signature: Signature) -> Hashable:
-        return ConstructorType
 
 
 register_model(ConstructorType)(models.OpaqueModel)

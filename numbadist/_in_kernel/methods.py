@@ -14,18 +14,18 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
-from numbadist._compiler.jit import is_cpu, scalar, scalar_named
+from numbadist._compiler.jit import is_cpu, scalar_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64, dtype_of
 from numbadist._core.elements import Element, element, origin, shares_constants
 from numbadist._core.elements.chosen import CHOICES
-from numbadist._core.law import Function, Numbers, Parameterization
+from numbadist._core.elements.sequential import idle_stream, sampler
+from numbadist._core.law import Function, Parameterization
 from numbadist._engine.emit import converter, is_unsettled
 from numbadist._in_kernel.calls import Kinds, calling, gradient_class
 from numbadist._in_kernel.running_sums import searching
 from numbadist._in_kernel.value import DistributionType, precision_of
-from numbadist._rng.sequential import noise_reader
-from numbadist._rng.xoroshiro import STATE, U64, Stream, local_stream
+from numbadist._rng.xoroshiro import STATE, Stream, local_stream
 
 _STATE_FIELDS: Any = STATE.fields
 
@@ -42,12 +42,6 @@ def _fields(typing_context: TypingContext, d: types.Type) -> Typed:
 @intrinsic
 def _sums(typing_context: TypingContext, d: types.Type) -> Typed:
     return d.sums(d), lambda context, builder, signature, args: builder.extract_value(args[0], 2)
-
-
-@scalar
-def _idle_stream() -> tuple[Any, Any]:
-    """The state of a stream that nothing will read."""
-    return U64(0), U64(0)
 
 
 def working_precision(form: Parameterization, quantity: str, precision: np.dtype) -> np.dtype:
@@ -108,25 +102,6 @@ def _summary(kind: DistributionType, quantity: str) -> Function:
 
 
 @functools.cache
-def sampler(form: Parameterization, working: np.dtype) -> Function:
-    """(stream, params, constants) → (a draw,)"""
-    inner, named = element(form, "draw", working), scalar_named(f"{form.name}.sampler.{working}")
-    first, second, rejects = inner.first, inner.second, inner.rejects
-    read = noise_reader(inner.noise)
-
-    @named
-    def directly(state: Stream, params: Numbers, constants: Numbers) -> Numbers:
-        return first(read(state), (), params, constants)
-
-    @named
-    def by_rejection(state: Stream, params: Numbers, constants: Numbers) -> Numbers:
-        noise = read(local_stream(_idle_stream())) if rejects else read(state)
-        return second(state, noise, (), params, constants)  # type: ignore[misc]
-
-    return directly if second is None else by_rejection
-
-
-@functools.cache
 def _sample(kind: DistributionType, on_cpu: bool) -> Function:
     precision, name = kind.precision or F64, f"{kind}.sample"
     inner, working = _element(kind, "draw", precision)
@@ -179,7 +154,7 @@ def _of_a_value(kind: DistributionType, quantity: str, value: Any) -> Function:
         inputs = ((), values((x,)) + choices) + known(d)
         outputs = first(*inputs)
         if is_unsettled(outputs):
-            outputs = second(*((local_stream(_idle_stream()),) + inputs))  # type: ignore[misc]
+            outputs = second(*((local_stream(idle_stream()),) + inputs))  # type: ignore[misc]
         return results(outputs)
 
     compute = one_pass if second is None else two_passes

@@ -13,6 +13,7 @@ from numbadist._compiler.jit import calls_a_routine, scalar, scalar_named
 from numbadist._core.constants import reads
 from numbadist._core.domains import F64, I64
 from numbadist._core.elements import element, shares_constants
+from numbadist._core.elements.sequential import sampler
 from numbadist._core.events.kernel import Row
 from numbadist._core.law import Numbers, Parameterization
 from numbadist._core.operations import operation, preparation
@@ -21,7 +22,7 @@ from numbadist._engine.operation import Operation, Slot
 from numbadist._in_kernel.batch import UnivariateType, fields_of, parameters_of
 from numbadist._in_kernel.calls import Kinds, emit_call
 from numbadist._in_kernel.loops import in_order, mapped, summed
-from numbadist._in_kernel.methods import sampler, takes_exactly, working_precision
+from numbadist._in_kernel.methods import takes_exactly, working_precision
 from numbadist._in_kernel.operands import Call, Lengths, Operand, whole_number
 from numbadist._in_kernel.value import DistributionType
 from numbadist._math.memory import record_at

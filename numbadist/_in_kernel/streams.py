@@ -28,6 +28,7 @@ from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._compiler.slots import fresh_record
 from numbadist._core.law import Function
 from numbadist._engine.operation import NO_DRAW
+from numbadist._in_kernel.calls import emit_call
 from numbadist._math.primitives import int64, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import STATE, U64, Stream, next_word
@@ -80,9 +81,7 @@ class _MakeStream(AbstractTemplate):
 def _make_stream(
     context: BaseContext, builder: IRBuilder, signature: Signature, args: Values
 ) -> Value:
-    function = state_at._numba_type_  # type: ignore[attr-defined]
-    call = function.get_call_type(context.typing_context, signature.args, {})
-    words = context.get_function(function, call)(builder, args)
+    words = emit_call(context, builder, state_at, signature.args, args)
     record = fresh_record(builder, _RECORD, _OUTLIVES)
     builder.store(words, builder.bitcast(record, words.type.as_pointer()))
     return record

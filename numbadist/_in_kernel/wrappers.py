@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from numbadist._in_kernel.batch import (
     type_of_law,
     univariate_type,
 )
-from numbadist._in_kernel.calls import Kinds, emit_call, require_cpu
+from numbadist._in_kernel.calls import ClassType, Kinds, emit_call, require_cpu
 from numbadist._in_kernel.transforms.value import ElementwiseType
 from numbadist._in_kernel.value import DistributionType, precision_of
 from numbadist._math.primitives import NAN
@@ -174,7 +174,7 @@ def type_of_parts(
     return kind
 
 
-class WrapperConstructorType(types.Callable, types.Opaque):
+class WrapperConstructorType(ClassType):
     def __init__(self, wrapper: type[Wrapper]) -> None:
         self.wrapper = wrapper
         super().__init__(f"numbadist.{wrapper.__name__}")
@@ -206,12 +206,6 @@ class WrapperConstructorType(types.Callable, types.Opaque):
         return type_of_parts(context, structure, list(found.values()))(*given.values()).replace(
             pysig=order
         )
-
-    def get_call_signatures(self) -> tuple[list[Signature], bool]:
-        return [], True
-
-    def get_impl_key(self, signature: Signature) -> Hashable:
-        return WrapperConstructorType
 
 
 register_model(WrapperConstructorType)(models.OpaqueModel)

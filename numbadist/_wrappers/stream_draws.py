@@ -10,7 +10,7 @@ import numpy as np
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
-from numbadist._core.elements import element
+from numbadist._core.elements.sequential import sampler
 from numbadist._core.law import Numbers, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._engine.operation import NO_DRAW
@@ -37,25 +37,8 @@ _UNIFORM = Primitive("uniform", _uniform)
 
 @functools.cache
 def _sampler(form: Parameterization) -> Primitive:
-    inner, name = element(form, "draw", F64), f"{form.name}.from_stream"
-    first, second, read, rejects = (
-        inner.first,
-        inner.second,
-        noise_reader(inner.noise),
-        inner.rejects,
-    )
+    attempt, name = sampler(form, F64), f"{form.name}.from_stream"
     whole = form.law.kind is int
-
-    @scalar_named(name)
-    def directly(stream: xoroshiro.Stream, params: Numbers, constants: Numbers) -> Numbers:
-        return first(read(stream), (), params, constants)
-
-    @scalar_named(name)
-    def by_rejection(stream: xoroshiro.Stream, params: Numbers, constants: Numbers) -> Numbers:
-        idle = xoroshiro.local_stream((np.uint64(0), np.uint64(0)))
-        return second(stream, read(idle) if rejects else read(stream), (), params, constants)  # type: ignore[misc]
-
-    attempt = by_rejection if second else directly
 
     @scalar_named(name)
     def draw(stream: xoroshiro.Stream, serial: float, params: Numbers, constants: Numbers) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
@@ -17,7 +17,7 @@ from numba.extending import models, register_model
 
 import numbadist.transforms as transforms
 from numbadist._compiler.intrinsics import TypingContext, Values
-from numbadist._in_kernel.calls import emit_call
+from numbadist._in_kernel.calls import ClassType, emit_call
 from numbadist._in_kernel.transforms.formulas import validated
 from numbadist._in_kernel.transforms.passing import type_of
 from numbadist._in_kernel.transforms.structures import composed
@@ -40,7 +40,7 @@ _PARAMETERS: dict[type[Transform], tuple[str, ...]] = {
 }
 
 
-class TransformConstructorType(types.Callable, types.Opaque):
+class TransformConstructorType(ClassType):
     def __init__(self, kind: type[Transform]) -> None:
         self.kind = kind
         super().__init__(f"numbadist.transforms.{kind.__name__}")
@@ -62,12 +62,6 @@ class TransformConstructorType(types.Callable, types.Opaque):
         except TypeError as error:
             raise TypingError(f"{name}{order} in compiled code: {error}") from None
         return result(*given.values()).replace(pysig=order)
-
-    def get_call_signatures(self) -> tuple[list[Signature], bool]:
-        return [], True
-
-    def get_impl_key(self, signature: Signature) -> Hashable:
-        return TransformConstructorType
 
 
 register_model(TransformConstructorType)(models.OpaqueModel)
