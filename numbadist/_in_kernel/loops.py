@@ -19,7 +19,7 @@ from numbadist._compiler.jit import routine_named, scalar_named
 from numbadist._core.elements.tuples import spread
 from numbadist._core.law import Function, Numbers
 from numbadist._engine.backend import total_dtype
-from numbadist._engine.cpu import stages
+from numbadist._engine.cpu import moves, stages
 from numbadist._engine.operation import Operation, Slot
 from numbadist._in_kernel.calls import emit_call
 from numbadist._in_kernel.operands import WORD, Call, Lengths, Operand
@@ -185,7 +185,7 @@ class _Loop:
         return Operand(entry, self.cell(converted(self.call, operand, entry).value))
 
     def gather(self, array: Operand, dtype: np.dtype, tile: ir.Value) -> None:
-        self.move(_move(stages.gather_stage, array.dtype, dtype), dtype, tile, array)
+        self.move(_move(moves.gather_stage, array.dtype, dtype), dtype, tile, array)
 
     def input_words(self, operand: Operand, slot: Slot) -> list[ir.Value]:
         """The two words that a stage's frame has for an input."""
@@ -197,7 +197,7 @@ class _Loop:
             return [builder.bitcast(number, WORD), WORD(0)]
         tile = self.tile()
         if slot.row:
-            self.move(_move(stages.locate_stage), _ADDRESSES, tile, operand)
+            self.move(_move(moves.locate_stage), _ADDRESSES, tile, operand)
             return [tile, operand.row]
         operand = self.stored(operand, used)
         flat = self.is_flat(operand, slot.dtype)
@@ -271,7 +271,7 @@ def mapped(
     """Each output, as a new array of a shape to which the inputs broadcast, or as a number."""
     loop, entries = _Loop(call, shape), entries or [from_dtype(d) for d in operation.outputs]
     outputs = loop.room([(entry, shape) for entry in entries])
-    return loop.run(operation, inputs, outputs, stages.scatter_stage)
+    return loop.run(operation, inputs, outputs, moves.scatter_stage)
 
 
 def summed(
@@ -288,4 +288,4 @@ def summed(
         if total.shape:
             with call.builder.if_then(call.builder.not_(loop.is_flat(total, used))):
                 call.clear(total)
-    return loop.run(operation, inputs, totals, stages.add_stage)
+    return loop.run(operation, inputs, totals, moves.add_stage)

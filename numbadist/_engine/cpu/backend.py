@@ -16,7 +16,7 @@ from numbadist._compiler import lanes
 from numbadist._compiler.jit import calls_a_routine
 from numbadist._compiler.native import address_of, entry_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape, total_dtype
-from numbadist._engine.cpu import driver, interrupts, stages, threads
+from numbadist._engine.cpu import driver, interrupts, moves, stages, threads
 from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._rng.layout import BLOCK, Call
@@ -45,13 +45,13 @@ def _input_step(slot: Slot, stored: Any) -> tuple[int, int, int, bool]:
     if slot.row:
         if stored.itemsize != slot.dtype.itemsize:
             raise TypeError(f"a kernel takes rows of {slot.dtype}, got {stored}")
-        return driver.ROWS, _mover(stages.locate_stage), 8, False
-    gather = _mover(stages.gather_stage, stored, slot.dtype)
+        return driver.ROWS, _mover(moves.locate_stage), 8, False
+    gather = _mover(moves.gather_stage, stored, slot.dtype)
     return driver.INPUT, gather, slot.dtype.itemsize, stored == slot.dtype
 
 
 def _output_step(used: np.dtype, stored: np.dtype, summed: bool) -> tuple[int, int, int, bool]:
-    move = _mover(stages.add_stage if summed else stages.scatter_stage, stored, used)
+    move = _mover(moves.add_stage if summed else moves.scatter_stage, stored, used)
     return driver.OUTPUT, move, used.itemsize, stored == used and not summed
 
 

@@ -1,0 +1,87 @@
+"""The stages that move elements between a tile and an array.
+
+A move covers `rows` runs of `run` elements of an array, and the same number, packed, of a tile.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._engine.cpu.stages import Stage
+from numbadist._math.memory import array_at, stack_space
+from numbadist._rng.layout import LANES
+
+
+def gather_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    source, target, size = stored.type, used.type, stored.itemsize
+
+    def gather(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        out = array_at(tile, target)
+        for row in range(rows):
+            start = address + row * row_stride
+            if stride == size:
+                for i in range(run):
+                    out[row * run + i] = array_at(start, source)[i]
+            elif stride == 0:
+                value = array_at(start, source)[0]
+                for i in range(run):
+                    out[row * run + i] = value
+            else:
+                for i in range(run):
+                    out[row * run + i] = array_at(start + i * stride, source)[0]
+
+    return gather
+
+
+def locate_stage() -> Stage:
+    def locate(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        for row in range(rows):
+            for i in range(run):
+                array_at(tile, np.int64)[row * run + i] = address + row * row_stride + i * stride
+
+    return locate
+
+
+def scatter_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    source, target, size = used.type, stored.type, stored.itemsize
+
+    def scatter(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        values = array_at(tile, source)
+        for row in range(rows):
+            start = address + row * row_stride
+            if stride == size:
+                for i in range(run):
+                    array_at(start, target)[i] = values[row * run + i]
+            else:
+                for i in range(run):
+                    array_at(start + i * stride, target)[0] = values[row * run + i]
+
+    return scatter
+
+
+def add_stage(stored: np.dtype, used: np.dtype) -> Stage:
+    """Add a tile into a C-contiguous array of totals, whose stride is 0 along summed axes."""
+    source, target, scratch = used.type, stored.type, LANES * stored.itemsize
+
+    def add(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
+        values, lanes = array_at(tile, source), array_at(stack_space(scratch), target)
+        for row in range(rows):
+            totals, start = array_at(address + row * row_stride, target), row * run
+            if stride != 0:
+                for i in range(run):
+                    totals[i] += values[start + i]
+                continue
+            total, whole = target(0), run & -LANES
+            if whole:  # a fixed order of additions that still fills the vectors
+                for lane in range(LANES):
+                    lanes[lane] = values[start + lane]
+                for i in range(start + LANES, start + whole, LANES):
+                    for lane in range(LANES):
+                        lanes[lane] += values[i + lane]
+                for lane in range(8):
+                    total += (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
+            for i in range(whole, run):
+                total += values[start + i]
+            totals[0] += total
+
+    return add
