@@ -16,6 +16,7 @@ from numbadist._timing import race
 
 GROUPS = {
     **dict.fromkeys(("samplers", "regimes", "densities", "tails", "calls", "layouts"), "peers"),
+    "models": "peers",
     **dict.fromkeys(
         ("arrays", "multivariate", "wrappers", "compositions", "in_kernel"), "benchmarks"
     ),

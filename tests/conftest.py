@@ -5,6 +5,7 @@ import re
 import pytest
 
 import numbadist as nd
+from tests import engines
 
 # Numba makes millions of long-lived objects, and the default thresholds keep rescanning them.
 gc.set_threshold(100_000, 50, 100)
@@ -26,6 +27,10 @@ with contextlib.suppress(ImportError):  # the tests that run on a GPU need no Hy
     settings.load_profile("repeatable")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=engines.NAMES, default="cheaper", help=engines.__doc__)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Under `--dist loadgroup` a family's tests share a worker, which compiles it just once."""
@@ -41,3 +46,10 @@ def _repeatable_defaults():
     yield
     if nd.get_num_threads() != threads:
         nd.set_num_threads(threads)
+
+
+@pytest.fixture(autouse=True)
+def _engine(request):
+    marker = request.node.get_closest_marker("engine")
+    with engines.using(marker.args[0] if marker else request.config.getoption("engine")):
+        yield

@@ -12,6 +12,7 @@ ROOT = Path(numbadist.__file__).parent
 LAYERS = [
     "_cached _float_mode _masked _registry _stored _timing",
     "_compiler",
+    "_interpreter",
     "_math",
     "_rng",
     "_samplers",

@@ -8,11 +8,14 @@ everything that could change its code. Any fault in reading or writing costs onl
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
 import pickle
+import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,7 @@ from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parents[1]
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+_IDLE_SECONDS = 30 * 24 * 3600
 _CODE_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
@@ -53,10 +57,25 @@ def _folder() -> Path | None:
     return None if _RELEASE is None or homeless else root / _RELEASE
 
 
+@functools.cache
+def _tidy(own: Path) -> None:
+    """Mark this release's folder as used, and remove those that have been idle for a month."""
+    long_ago = time.time() - _IDLE_SECONDS
+    with contextlib.suppress(OSError):
+        os.utime(own)
+    with contextlib.suppress(OSError):
+        for folder in own.parent.glob("[0-9a-f]" * len(own.name)):
+            # Releases up to 0.3 leave no mark but the time at which each kernel was last read.
+            read = (kernel.stat().st_atime for kernel in folder.glob("*"))
+            if folder.stat().st_mtime < long_ago and max(read, default=0) < long_ago:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 def _path(key: str) -> Path:
     folder = _folder()
     if folder is None:
         raise FileNotFoundError(key)
+    _tidy(folder)
     return folder / hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
@@ -67,6 +86,13 @@ def _with_settings(key: str) -> str:
 
 def _checksum(key: str, payload: bytes) -> bytes:
     return hashlib.sha256(key.encode() + payload).digest()
+
+
+def holds(key: str) -> bool:
+    try:
+        return _path(_with_settings(key)).is_file()
+    except OSError:
+        return False
 
 
 def load(key: str) -> Any:

@@ -14,6 +14,7 @@ from numba import cuda, types
 
 from numbadist._cached import cached_property
 from numbadist._compiler import cache
+from numbadist._compiler.notice import announced_if_long
 
 
 def _import_under_numpy_2_5() -> None:
@@ -92,7 +93,8 @@ def cached_cubin(
     toolchain = [importlib.metadata.version(package) for package in ("numba-cuda", "cuda-bindings")]
     key = f"{name} for {capability} by {toolchain}"
     if (saved := cache.load(key)) is None:
-        compiled = compile_cubin(build(), arguments, capability)
+        with announced_if_long():
+            compiled = compile_cubin(build(), arguments, capability)
         saved = compiled.entry, compiled.cubin
         cache.save(key, saved)
     return saved

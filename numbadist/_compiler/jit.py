@@ -47,12 +47,12 @@ class ByPrecision(float):
 
 def scalar(function: F) -> F:
     """Mark a function that is inlined into its callers, so that loops over it vectorise."""
-    return cast(F, _Compilable(function, inline=True))
+    return cast(F, Compilable(function, inline=True))
 
 
 def routine(function: F) -> F:
     """Mark a function that is too long to inline, such as a series or a search."""
-    return cast(F, _Compilable(function, inline=False))
+    return cast(F, Compilable(function, inline=False))
 
 
 def scalar_named(name: str, inline: bool = True) -> Callable[[F], F]:
@@ -72,7 +72,7 @@ def routine_named(name: str) -> Callable[[F], F]:
 
 def allocating(function: F) -> F:
     """Mark a routine that makes or returns arrays, on the CPU. Its literals are doubles."""
-    return cast(F, _Compilable(function, inline=False, allocates=True))
+    return cast(F, Compilable(function, inline=False, allocates=True))
 
 
 def allocating_named(name: str) -> Callable[[F], F]:
@@ -106,7 +106,7 @@ def calls_a_routine(function: Any) -> bool:
         known = [plain.__globals__.get(name) for name in names]
         known += [vars(m).get(name) for m in known if isinstance(m, ModuleType) for name in names]
         known += [cell.cell_contents for cell in plain.__closure__ or ()]
-        reached += {callee for callee in known if isinstance(callee, _Compilable)} - set(reached)
+        reached += {callee for callee in known if isinstance(callee, Compilable)} - set(reached)
     return not all(caller.inline for caller in reached)
 
 
@@ -114,7 +114,7 @@ def is_cpu(typing_context: TypingContext) -> bool:
     return typing_context is cpu_target.typing_context
 
 
-class _Compilable:
+class Compilable:
     def __init__(
         self, function: Callable[..., object], inline: bool, allocates: bool = False
     ) -> None:
@@ -149,7 +149,7 @@ class _Compilable:
             for_cpu = functools.partial(lower_for_cpu, allocates=self.allocates)
             lower, single = for_cpu if on_cpu else _lower_for_cuda, _is_single(args)
             with default_mode():  # a user's compile may come first, and our kernels share its work
-                function = _with_precision(self.__wrapped__, single and not self.allocates)
+                function = with_precision(self.__wrapped__, single and not self.allocates)
                 result = lower(function, args, self.inline)
             libraries = libraries_of(result)
             result.target_context.insert_user_function((self, args), result.fndesc, libraries)
@@ -175,7 +175,7 @@ def _is_single(args: Sequence[types.Type]) -> bool:
     return types.float32 in leaves and types.float64 not in leaves
 
 
-def _with_precision(function: Callable[..., object], single: bool) -> Callable[..., object]:
+def with_precision(function: Callable[..., object], single: bool) -> Callable[..., object]:
     """Copy a function, with its float literals and globals in the given precision."""
 
     def convert(constant: object) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import os
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from numba.extending import intrinsic
 
 from numbadist._compiler import cache
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
+from numbadist._compiler.notice import announced_if_long
 from numbadist._compiler.pipeline import compile_kernel
 from numbadist._compiler.shield import shielded
 from numbadist._float_mode import default_mode
@@ -57,10 +59,24 @@ def compile_function(
         return compile_kernel(function, args, from_python)
 
 
-def _load(name: str, build: Callable[[], Callable[..., object]], from_python: bool) -> None:
+@functools.cache
+def processor() -> tuple[str, str, str]:
+    """The triple, the name and the features of what kernels are compiled for."""
     with global_compiler_lock:
-        context = cpu_target.target_context
-    key = f"{name} for {context.codegen().magic_tuple()}"
+        return cpu_target.target_context.codegen().magic_tuple()
+
+
+def _key(name: str) -> str:
+    return f"{name} for {processor()}"
+
+
+def is_compiled(name: str) -> bool:
+    """Whether memory or the disk has it."""
+    return name in _loaded or cache.holds(_key(name))
+
+
+def _load(name: str, build: Callable[[], Callable[..., object]], from_python: bool) -> None:
+    key = _key(name)
     if (saved := cache.load(key)) is None:
         # Numba would import its extensions under its lock, which a half-imported one may want.
         entrypoints.init_all()
@@ -68,7 +84,7 @@ def _load(name: str, build: Callable[[], Callable[..., object]], from_python: bo
         if name in _loaded:
             return
         if saved is not None:
-            result = compiler.CompileResult._rebuild(context, *saved)
+            result = compiler.CompileResult._rebuild(cpu_target.target_context, *saved)
         else:
             result = compile_function(name, build(), from_python)
             cache.save(key, result._reduce())
@@ -86,10 +102,11 @@ def _function(
                 _load(name, build, from_python)
 
         # An interrupt could leave Numba's registries half filled, and it would never compile again.
-        if global_compiler_lock.is_locked():  # by this thread, so no other could compile
-            load()
-        else:
-            shielded(load)
+        with announced_if_long():
+            if global_compiler_lock.is_locked():  # by this thread, so no other could compile
+                load()
+            else:
+                shielded(load)
     return _loaded[name]
 
 

@@ -12,7 +12,7 @@ from numbadist._core.elements import element, origin, shares_constants
 from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.law import Parameterization
 from numbadist._core.operations import operation
-from numbadist._engine.cpu.backend import REPEATED, Program, program_for
+from numbadist._engine.cpu.program import REPEATED, Program, program_for
 
 
 class Route(NamedTuple):

@@ -22,7 +22,8 @@ from numbadist._core.parametric import Parametric
 from numbadist._core.routes import Route, plain_program, route_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.casts import cast
-from numbadist._engine.cpu.backend import CPU, REPEATED, Program
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.cpu.program import REPEATED, Program
 from numbadist._engine.devices import Device, backend_of
 from numbadist._engine.operation import Operation
 from numbadist._rng.keys import AnyKey, KeyTransaction
@@ -147,8 +148,7 @@ class Univariate(Parametric):
         if self._plain and out is None:
             if (kind := type(x)) in _DOUBLES or (kind is int and -(2**53) <= x <= 2**53):
                 program, choices = plain_program(self._form, quantity, REPEATED)
-                numbers = (x,) + choices + self._params
-                return np.float64(program.on_numbers(id(numbers)))
+                return program.on_numbers((x,) + choices + self._params)
             if kind is np.ndarray and x.dtype is F64 and x.size <= SMALL:
                 program, choices = plain_program(self._form, quantity, F64)
                 result = np.empty(x.shape)

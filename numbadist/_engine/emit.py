@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable
+from typing import Any
 
 from llvmlite import ir
 from numba import from_dtype, types
@@ -11,9 +12,12 @@ from numba.core.base import BaseContext
 from numba.core.typing import Signature
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+from numba.np.numpy_support import as_dtype
 
 from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._engine.operation import NO_DRAW, Operation, Slot
+from numbadist._interpreter.functions import interpreted_as
+from numbadist._interpreter.numbers import cast
 from numbadist._math.memory import emit_pointer
 
 
@@ -54,10 +58,17 @@ def emit_row(
     return row._getvalue()
 
 
+def _converted(kind: types.Type, value: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return tuple(map(_converted, kind, value))
+    return cast(value, as_dtype(kind).type)
+
+
 @functools.cache
 def converter(kind: types.Type) -> Intrinsic:
     """The function that casts its argument, which may be a tuple, to the Numba type `kind`."""
 
+    @interpreted_as(functools.partial(_converted, kind))
     @intrinsic
     def convert(typing_context: TypingContext, value: types.Type) -> Typed:
         return kind(kind), lambda context, builder, signature, args: args[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numba.extending import intrinsic
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import scalar
+from numbadist._interpreter.functions import interpreted_as
 
 U64 = np.uint64
 Word = Any
@@ -68,6 +70,7 @@ def threefry(k0: Word, k1: Word, x: Word, y: Word) -> tuple[Word, Word]:
     return _mix(x + k0, y + k1 + U64(3), 16)
 
 
+@interpreted_as(lambda state: SimpleNamespace(s0=state[0], s1=state[1]))
 @intrinsic
 def local_stream(typing_context: TypingContext, state: types.Type) -> Typed:
     """A stream with the state (s0, s1), which lasts until the caller returns."""

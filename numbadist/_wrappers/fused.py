@@ -20,7 +20,8 @@ from numbadist._core.operands import Operands
 from numbadist._core.tabulated import FEWEST, values_by_table
 from numbadist._core.univariate import SMALL, Plan
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
-from numbadist._engine.cpu.backend import CPU, REPEATED, Program, program_for
+from numbadist._engine.cpu.backend import CPU
+from numbadist._engine.cpu.program import REPEATED, Program, program_for
 from numbadist._engine.operation import Operation
 from numbadist._tracing.arrays import TRACER
 from numbadist._tracing.primitives import real
@@ -204,8 +205,7 @@ class Fused(Differentiable):
             return super()._evaluate(quantity, x, out)
         kernel, sides, known = found
         if is_number:
-            numbers = (x, *known)
-            return np.float64(_for_small_calls(kernel, REPEATED, sides).on_numbers(id(numbers)))
+            return _for_small_calls(kernel, REPEATED, sides).on_numbers((x, *known))
         result = np.empty(x.shape)
         _for_small_calls(kernel, F64, sides).run_whole(
             x.shape, (x, *known, result), NO_CALL, x.size

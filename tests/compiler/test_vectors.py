@@ -18,11 +18,13 @@ from numbadist._compiler.lanes.widen import widened
 from numbadist._core import discrete
 from numbadist._core.domains import F64
 from numbadist._engine.cpu import backend, stages
+from numbadist._engine.cpu.program import Program
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.memory import array_at
 from tests.cases import has_tails, over_cases
 from tests.processes import run
 
+pytestmark = pytest.mark.engine("compiled")
 exhaustive = pytest.mark.exhaustive
 needs_avx2 = pytest.mark.skipif(
     not llvm.get_host_cpu_features().get("avx2"), reason="expects vectors of 256 bits"
@@ -33,10 +35,8 @@ NAMES = itertools.count()
 
 def programs_of(call, monkeypatch):
     """The programs that a call runs, last first."""
-    used, plan_for = [], backend.Program.plan_for
-    monkeypatch.setattr(
-        backend.Program, "plan_for", lambda p, *work: used.append(p) or plan_for(p, *work)
-    )
+    used, plan_for = [], Program.plan_for
+    monkeypatch.setattr(Program, "plan_for", lambda p, *work: used.append(p) or plan_for(p, *work))
     call()
     return used[::-1]
 
@@ -114,7 +114,7 @@ def both_ways(call, monkeypatch, module, threshold):
 
 def in_vectors(call, monkeypatch):
     """The result with every lockstep kernel earned, and whether one ran."""
-    ran, plan_for = [], backend.Program.plan_for
+    ran, plan_for = [], Program.plan_for
 
     def watched(program, *work):
         plan = plan_for(program, *work)
@@ -130,13 +130,13 @@ def in_vectors(call, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(lanes, "widened", never_refused)
-        patch.setattr(backend, "_LOCKSTEP_FROM", 0)
-        patch.setattr(backend.Program, "plan_for", watched)
+        patch.setattr("numbadist._engine.cpu.program._LOCKSTEP_FROM", 0)
+        patch.setattr(Program, "plan_for", watched)
         return call(), bool(ran) and ran[-1]
 
 
 def assert_lockstep_changes_nothing(call, monkeypatch):
-    monkeypatch.setattr(backend, "_LOCKSTEP_FROM", 2**62)
+    monkeypatch.setattr("numbadist._engine.cpu.program._LOCKSTEP_FROM", 2**62)
     scalar, (vector, in_lockstep) = call(), in_vectors(call, monkeypatch)
     assert in_lockstep
     np.testing.assert_equal(vector, scalar)

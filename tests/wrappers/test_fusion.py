@@ -9,7 +9,7 @@ from scipy import special, stats
 
 import numbadist as nd
 from numbadist import transforms as T
-from numbadist._engine.cpu.backend import Program
+from numbadist._engine.cpu.program import Program
 from numbadist._wrappers import fused
 from tests.cases import over_cases
 from tests.fit import assert_fits

@@ -15,6 +15,9 @@ from numba.extending import intrinsic
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._engine.operation import NO_DRAW
+from numbadist._interpreter.functions import interpreted_as
+from numbadist._interpreter.numbers import Number, cast, number, select
+from numbadist._math.primitives import join_complex
 
 
 def _float_parts(builder: IRBuilder, values: Value, kinds: Any) -> Iterator[tuple[list[int], Any]]:
@@ -23,6 +26,19 @@ def _float_parts(builder: IRBuilder, values: Value, kinds: Any) -> Iterator[tupl
         if isinstance(kind, types.Float | types.Complex):
             for path in [[i]] if isinstance(kind, types.Float) else [[i, 0], [i, 1]]:
                 yield path, builder.extract_value(values, path)
+
+
+def _parts(value: Any) -> list[Number]:
+    """The floats in one of the interpreter's values."""
+    if not isinstance(value, Number) or not issubclass(value.kind, np.inexact):
+        return []
+    return [value] if issubclass(value.kind, np.floating) else [value.real, value.imag]
+
+
+def _mapped(value: Any, change: Callable[[Number], Number]) -> Any:
+    """One of the interpreter's values, with each float in it changed."""
+    parts = list(map(change, _parts(value)))
+    return join_complex.interpreted(*parts) if len(parts) == 2 else parts[0] if parts else value
 
 
 def within(bounds: Sequence[tuple[float, float]]) -> Any:
@@ -36,6 +52,14 @@ def within(bounds: Sequence[tuple[float, float]]) -> Any:
                 inside = builder.and_(inside, holds)
         return inside
 
+    def compute(values: tuple[Any, ...]) -> Number:
+        inside = np.True_
+        for value, (low, high) in zip(values, bounds, strict=False):
+            for part in _parts(value):
+                inside = inside & (part.data >= low) & (part.data <= high)
+        return number(inside)
+
+    @interpreted_as(compute)
     @intrinsic
     def test(typing_context: TypingContext, values: types.Type) -> Typed:
         return types.boolean(values), emit
@@ -57,6 +81,11 @@ def spread(dtypes: Sequence[np.dtype]) -> Any:
             values = builder.insert_value(values, part, path)
         return values
 
+    def compute(value: Number) -> tuple[Number, ...]:
+        blanks = [cast(NO_DRAW, dtype.type) for dtype in dtypes]
+        return tuple([_mapped(blank, lambda part: cast(value, part.kind)) for blank in blanks])
+
+    @interpreted_as(compute)
     @intrinsic
     def repeat(typing_context: TypingContext, value: types.Type) -> Typed:
         return results(value), emit
@@ -77,15 +106,22 @@ def _has_a_zero_factor(builder: IRBuilder, entry: Value, weight: Value) -> Value
     return builder.and_(either, builder.fcmp_ordered("ord", entry, weight))
 
 
-def _product(vanishes: Callable[..., Any]) -> Any:
+def _product(emit_vanishes: Callable[..., Value], vanishes: Callable[..., Number]) -> Any:
     def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: Values) -> Value:
         (result, weight), zero = args, args[1].type(0)
         for path, part in _float_parts(builder, args[0], signature.args[0]):
             product = builder.fmul(part, weight)
-            product = builder.select(vanishes(builder, part, weight), zero, product)
+            product = builder.select(emit_vanishes(builder, part, weight), zero, product)
             result = builder.insert_value(result, product, path)
         return result
 
+    def compute(values: tuple[Any, ...], weight: Number) -> tuple[Any, ...]:
+        def product(part: Number) -> Number:
+            return select(vanishes(part, weight), cast(0, part.kind), part * weight)
+
+        return tuple([_mapped(value, product) for value in values])
+
+    @interpreted_as(compute)
     @intrinsic
     def multiply(typing_context: TypingContext, values: types.Type, weight: types.Type) -> Typed:
         return values(values, weight), emit
@@ -93,9 +129,9 @@ def _product(vanishes: Callable[..., Any]) -> Any:
     return multiply
 
 
-weigh = _product(_has_no_weight)
+weigh = _product(_has_no_weight, lambda entry, weight: weight == 0)
 """Multiply each entry by a weight. A weight of 0 drops the entry, even a NaN."""
-scaled = _product(_has_a_zero_factor)
+scaled = _product(_has_a_zero_factor, lambda a, b: ((a == 0) | (b == 0)) & (a == a) & (b == b))
 """Multiply each entry by a factor, where 0·inf is 0 and a NaN stays."""
 
 
@@ -111,12 +147,26 @@ def _emit_cast(
     return context.cast(builder, args[0], signature.args[0], signature.return_type)
 
 
+def _doubled(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_doubled, value))
+    return cast(value, np.float64) if len(_parts(value)) == 1 else value
+
+
+def _rounded_like(value: Any, model: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_rounded_like, value, model))
+    return cast(value, number(model).kind)
+
+
+@interpreted_as(_doubled)
 @intrinsic
 def doubled(typing_context: TypingContext, values: types.Type) -> Typed:
     """A tuple, perhaps of tuples, with each float in double precision."""
     return in_double(values)(values), _emit_cast
 
 
+@interpreted_as(_rounded_like)
 @intrinsic
 def rounded_like(typing_context: TypingContext, values: types.Type, model: types.Type) -> Typed:
     """A tuple with each entry in the type of the model's."""

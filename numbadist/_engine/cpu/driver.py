@@ -13,7 +13,7 @@ import numpy as np
 from numbadist._compiler.jit import routine, scalar
 from numbadist._compiler.native import call_address
 from numbadist._engine.backend import Array
-from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
+from numbadist._engine.cpu.interrupts import checkpoint, nanoseconds, propagate_if
 from numbadist._engine.cpu.objects import (
     acquire_gil,
     array_header,
@@ -21,11 +21,16 @@ from numbadist._engine.cpu.objects import (
     drop_reference,
     float_value,
     int_bits,
+    numpy_scalar,
     release_gil,
+    shared,
+    small_int,
     tuple_item,
     tuple_size,
+    type_of,
 )
 from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
+from numbadist._engine.operation import NO_DRAW
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.memory import array_at, record_at, stack_space
 from numbadist._math.primitives import bits_of_float, int64
@@ -40,10 +45,17 @@ STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_
 
 A number with an item size is repeated into a tile, for a kernel that takes an array there.
 """
+OBJECTS = {
+    "checkpoint": checkpoint,
+    "none": None,
+    "int": int,
+    "float": float,
+    "float64": np.float64,
+}
 PLAN = np.dtype(
     [
         (name, np.int64)
-        for name in ("stage", "program", "steps", "span", "lanes", "pace", "checkpoint")
+        for name in ("stage", "program", "steps", "span", "lanes", "pace", "result", *OBJECTS)
     ]
 )
 """`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
@@ -51,7 +63,10 @@ operand needs a buffer, which saves redoing its set-up for each tile. It compute
 in the time of one, so it is given a multiple of those while any remain.
 
 Given a `pace` or long rows, the clock is read after at most that many elements or a tile, and now
-and then the Python function whose id is `checkpoint` is called, which may raise."""
+and then the Python function whose id is `checkpoint` is called, which may raise.
+
+Code from the disk cache can hold no address, so a plan has the ids of the OBJECTS too, and that of
+the scalar type of the first `result`."""
 
 _WALK = np.dtype([(name, np.int64) for name in ("data", "axes", "ndim", "period", "buffer")])
 _AXIS = np.dtype([("length", np.int64), ("stride", np.int64)])
@@ -158,6 +173,26 @@ def _bits(number: int, role: int) -> int:
 
 
 @scalar
+def _is_a_double(number: int, plan: Any) -> bool:
+    """Whether it is a float, or an integer that a float holds."""
+    kind = type_of(number)
+    if kind == plan.int:
+        overflow = stack_space(8)
+        whole = small_int(number, overflow)
+        return array_at(overflow, np.intc)[0] == 0 and -(2**53) <= whole <= 2**53
+    return kind == plan.float or kind == plan.float64
+
+
+@scalar
+def _read_call(call: int, address: int) -> Call:
+    """Its words are also left at the address, for a second pass."""
+    words = array_at(address, np.int64)
+    for j in range(4):
+        words[j] = int_bits(tuple_item(call, j))
+    return words[0], words[1], words[2], words[3]
+
+
+@scalar
 def _seed_lane(lane: int, state: tuple[Array, Call, int, int]) -> None:
     lanes, call, source, block = state
     lanes[lane], lanes[LANES + lane] = lane_state(call, source, block, lane)
@@ -171,11 +206,11 @@ def _advance(frame: Array, program: int, steps: int, count: int) -> None:
 
 
 @scalar
-def _passes(checkpoint: int, thread: int) -> bool:
+def _passes(function: int, thread: int) -> bool:
     """Call into Python. If that raises, this thread is left holding the GIL."""
     if thread:
         acquire_gil(thread)
-    answer = call_object(checkpoint)
+    answer = call_object(function)
     drop_reference(answer)
     if thread and answer:
         release_gil()
@@ -197,9 +232,7 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
     buffers, walks = stack_space(steps * buffer_size), stack_space(steps * _WALK_SIZE)
     axes, frame_address = stack_space(steps * axes_size), stack_space(steps * 16)
     frame, call_words = array_at(frame_address, np.int64), stack_space(32)
-    words = array_at(call_words, np.int64)
-    for j in range(4):
-        words[j] = int_bits(tuple_item(call, j))
+    key = _read_call(call, call_words)
 
     sources = steps - tuple_size(operands)
     long_rows, span = False, TILE if sources else plan.span
@@ -236,7 +269,6 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
             if step.role == NOISE:
                 lanes = walk.buffer + 8 * TILE  # the half of the buffer that noise leaves free
                 if index % BLOCK == 0:
-                    key = words[0], words[1], words[2], words[3]
                     state = array_at(lanes, np.uint64), key, j, index // BLOCK
                     over_lanes(WIDTH if count <= WIDTH else LANES, _seed_lane, state)
                 call_address(step.stage, (lanes, walk.buffer, count, frame[2 * steps - 2]))
@@ -265,20 +297,31 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
     return OUT_OF_BOUNDS if raised else DONE
 
 
-def drive_one(address: int, numbers: int) -> float:
-    """The one float64 output of a plan with no noise, from a tuple of Python numbers."""
+def drive_one(address: int, numbers: int, call: int) -> Any:
+    """One element, as a NumPy scalar, from the ids of a tuple of Python numbers and of a call.
+
+    It is None if some number is of another type, or if a draw has no value.
+    """
     plan = record_at(address, PLAN, 0)
+    last, sources = plan.steps - 1, plan.steps - 1 - tuple_size(numbers)
     frame_address, tiles = stack_space(plan.steps * 16), stack_space(plan.steps * 8)
-    frame, words, last = (
-        array_at(frame_address, np.int64),
-        array_at(tiles, np.int64),
-        plan.steps - 1,
-    )
-    for j in range(last):
-        step = record_at(plan.program, STEP, j)
-        words[j] = _bits(tuple_item(numbers, j), step.role)
+    frame, words = array_at(frame_address, np.int64), array_at(tiles, np.int64)
+    for j in range(sources, last):
+        step, number = record_at(plan.program, STEP, j), tuple_item(numbers, j - sources)
+        if not (step.role == INTEGER or _is_a_double(number, plan)):
+            return shared(plan.none)
+        words[j] = _bits(number, step.role)
         frame[2 * j] = tiles + 8 * j if step.itemsize else words[j]
-    frame[2 * last], call = tiles + 8 * last, stack_space(32)  # a second pass ignores its stream
-    if call_address(plan.stage, (frame_address, 1, 0, call)):
+    call_words, lanes = stack_space(32), stack_space(16 * LANES)
+    noise, key = stack_space(sources * 16 * LANES), _read_call(call, call_words)
+    for j in range(sources):
+        frame[2 * j] = noise + j * 16 * LANES
+        _seed_lane(0, (array_at(lanes, np.uint64), key, j, 0))
+        call_address(record_at(plan.program, STEP, j).stage, (lanes, frame[2 * j], 1, tiles))
+    frame[2 * last] = tiles + 8 * last
+    if call_address(plan.stage, (frame_address, 1, 0, call_words)):
         raise IndexError(BOUNDS_FAILED)
-    return array_at(tiles, np.float64)[last]
+    real = array_at(tiles, np.float64)[last]
+    if sources and (real != real if plan.result == plan.float64 else words[last] == NO_DRAW):
+        return shared(plan.none)
+    return numpy_scalar(plan.result, words[last])

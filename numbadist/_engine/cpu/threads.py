@@ -103,11 +103,16 @@ def _shrinking_pieces(size: int, threads: int, shortest: int, grain: int) -> lis
     return [*bounds, size]
 
 
-def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> None:
+def most_for_one_thread(seconds_each: float) -> int:
+    """How many elements of this cost are too few to repay a second thread."""
+    return int(2 * _WORTH_A_THREAD_SECONDS / max(seconds_each, 1e-10))
+
+
+def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> float:
     """Run each piece from start to end on one thread, in steps that are multiples of `grain`.
 
     The first step is timed. That sets the length of the others, and says if help would pay.
-    With `recut`, the one piece may be cut anywhere on the grain.
+    With `recut`, the one piece may be cut anywhere on the grain. Return an element's seconds.
     """
     probe = min(grain, bounds[1])
     began = perf_counter()
@@ -136,6 +141,7 @@ def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = F
         take_pieces()
     else:
         _run_together(take_pieces, helpers)
+    return seconds_each
 
 
 def _run_together(task: Callable[[], None], helpers: int) -> None:

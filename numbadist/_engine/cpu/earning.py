@@ -1,0 +1,45 @@
+"""When an operation has earned its kernel. Until then it is interpreted, with the same results.
+
+A compile takes a second or more, and the interpreter takes about a millisecond for a small call.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import ClassVar
+
+import numba
+
+MOST_CALLS = 64
+MOST_SECONDS = 0.5
+MOST_ELEMENTS = 4096
+"""For one call, and for one row."""
+MOST_BESIDE_LARGE_CALLS = 2
+
+
+class Account:
+    """What one program has spent in the interpreter."""
+
+    large_calls: ClassVar[int] = 0
+    """Of all programs. A small one that recurs between them is a step of theirs."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._calls = self._beside = 0
+        self._large_calls = Account.large_calls
+
+    def has_earned(self, size: int) -> bool:
+        """Count one more call."""
+        self._calls += 1
+        self._beside += self._large_calls != Account.large_calls
+        self._large_calls = Account.large_calls
+        recurs = self._calls > MOST_CALLS or self._beside > MOST_BESIDE_LARGE_CALLS
+        return recurs or size > MOST_ELEMENTS or self.seconds >= MOST_SECONDS
+
+    @property
+    def seconds_left(self) -> float:
+        return math.inf if is_jit_disabled() else MOST_SECONDS - self.seconds
+
+
+def is_jit_disabled() -> bool:
+    return bool(numba.config.DISABLE_JIT)

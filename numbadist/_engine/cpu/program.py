@@ -1,0 +1,268 @@
+"""Assemble an operation's stages into a program, and run it."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbadist._cached import cached_property
+from numbadist._compiler import lanes
+from numbadist._compiler.jit import calls_a_routine
+from numbadist._compiler.native import address_of, entry_of, is_compiled
+from numbadist._engine.backend import NO_CALL, Operand, Shape
+from numbadist._engine.cpu import driver, earning, moves, stages, threads
+from numbadist._engine.cpu.interpreted import MISSHAPEN, interpret
+from numbadist._engine.operation import NO_DRAW, Operation, Slot
+from numbadist._float_mode import default_mode, is_default_mode
+from numbadist._interpreter.branches import OutOfTime, Passes
+from numbadist._rng.layout import BLOCK, Call
+from numbadist._rng.noise import Source
+
+_SERIES_PACE = 64
+_LOCKSTEP_FROM = 2**15  # elements, over all calls so far
+_ENTRIES_PER_ELEMENT = 16  # so that long rows count for more
+_LONGEST_IN_LOCKSTEP = 2**22  # Ctrl-C waits for a whole vector of rows
+_lockstep_failures: list[str] = []
+REPEATED = object()
+"""The dtype of a Python number that stands in for an array of 64-bit items, in the same kernel."""
+INTERPRETED = 0
+"""The plan that needs nothing compiled. Any other is an address."""
+
+
+class _Stage(NamedTuple):
+    name: str
+    build: Callable[[], stages.Stage]
+
+
+class _Step(NamedTuple):
+    """A record of `driver.STEP`, whose stage may be yet to be compiled."""
+
+    role: int
+    stage: _Stage | None
+    itemsize: int
+    in_place: bool = False
+
+    def record(self) -> tuple[int, int, int, bool]:
+        return self.role, address_of(*self.stage) if self.stage else 0, *self[2:]  # type: ignore[return-value]
+
+
+def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> _Stage:
+    dtypes = tuple(np.dtype(np.uint8) if dtype.kind == "b" else dtype for dtype in dtypes)
+    return _Stage(".".join([build.__name__, *map(str, dtypes)]), lambda: build(*dtypes))
+
+
+def _noise_step(source: Source) -> _Step:
+    name = f"noise.{source.name}"
+    fill = _Stage(name, lambda: stages.noise_stage(name, source))
+    return _Step(driver.NOISE, fill, source.dtype.itemsize)
+
+
+def _input_step(slot: Slot, stored: Any) -> _Step:
+    if stored is None or stored is REPEATED:
+        role = driver.INTEGER if slot.dtype.kind in "iu" else driver.FLOAT
+        return _Step(role, None, 0 if stored is None else 8)
+    if slot.row:
+        if stored.itemsize != slot.dtype.itemsize:
+            raise TypeError(f"a kernel takes rows of {slot.dtype}, got {stored}")
+        return _Step(driver.ROWS, _mover(moves.locate_stage), 8)
+    gather = _mover(moves.gather_stage, stored, slot.dtype)
+    return _Step(driver.INPUT, gather, slot.dtype.itemsize, stored == slot.dtype)
+
+
+def _output_step(used: np.dtype, stored: np.dtype, summed: bool) -> _Step:
+    move = _mover(moves.add_stage if summed else moves.scatter_stage, stored, used)
+    return _Step(driver.OUTPUT, move, used.itemsize, stored == used and not summed)
+
+
+def _pace(operation: Operation) -> int:
+    """The most elements between two looks at the clock, or 0 if only a long row is slow."""
+    if calls_a_routine(operation.first):
+        return _SERIES_PACE
+    slow_second = operation.second is not None and calls_a_routine(operation.second)
+    return stages.TILE if slow_second else 0
+
+
+def _warn_once_of_lockstep(error: Exception) -> None:
+    _lockstep_failures.append(repr(error))
+    if len(_lockstep_failures) == 1:
+        warnings.warn(
+            "numbadist could not vectorise a series with this version of LLVM. Results are the "
+            f"same, but some are slower. Please report this: {repr(error)[:500]}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+
+
+class Program:
+    """An operation, for its operands' dtypes. None is the dtype of a Python number.
+
+    It has up to three plans, which give the same bits: the interpreter, a kernel, and for a series
+    a kernel in lockstep. Each is faster than the last but takes longer to get, and so is earned.
+    """
+
+    def __init__(
+        self, operation: Operation, dtypes: tuple[Any, ...], summed: tuple[bool, ...] = ()
+    ) -> None:
+        inputs, outputs = dtypes[: len(operation.inputs)], dtypes[len(operation.inputs) :]
+        self._summed = summed or (False,) * len(outputs)
+        self._steps = [
+            *map(_noise_step, operation.noise),
+            *map(_input_step, operation.inputs, inputs),
+            *map(_output_step, operation.outputs, outputs, self._summed),
+        ]
+        self._plans = np.zeros(2, driver.PLAN)
+        self.dtype = operation.outputs[0]
+        self._operation, self._numbers = operation, tuple(dtype is None for dtype in inputs)
+        self._pace, self._elements, self._account = _pace(operation), 0, earning.Account()
+        self._rows = [j for j, slot in enumerate(operation.inputs) if slot.row]
+        self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not self._rows)
+        # Without noise or a sum, a step may start anywhere, which matters for long rows.
+        self._grain = 64 if self._rows and not (operation.noise or any(summed)) else BLOCK
+        self._alone_up_to = self._grain
+        """The most elements that are known not to repay a thread."""
+        self._only_plan = self._plan_for_one = INTERPRETED
+        """A kernel's plan, once there is no other to choose."""
+
+    # Plans
+
+    def _stage(self, lockstep: bool) -> _Stage:
+        operation, numbers = self._operation, self._numbers
+        kinds = "".join("n" if number else "a" for number in numbers)
+        name = f"{operation.name}.{kinds}{'.lockstep' * lockstep}"
+        return _Stage(name, lambda: stages.operation_stage(name, operation, numbers, lockstep))
+
+    @cached_property
+    def _records(self) -> np.ndarray:
+        return np.array([step.record() for step in self._steps], driver.STEP)
+
+    def _compiled(self, lockstep: bool) -> int:
+        stage, plan = address_of(*self._stage(lockstep)), self._plans[int(lockstep), ...]
+        steps = self._records.ctypes.data, self._records.size
+        span = stages.TILE if self._operation.second else BLOCK
+        objects = map(id, (self.dtype.type, *driver.OBJECTS.values()))
+        plan[...] = stage, *steps, span, lanes.WIDTH if lockstep else 1, self._pace, *objects
+        return plan.ctypes.data
+
+    @cached_property
+    def _drive(self) -> Callable[..., int]:
+        return entry_of("drive", lambda: driver.drive)
+
+    @cached_property
+    def _plainly(self) -> int:
+        plan = self._compiled(False)
+        self._only_plan = INTERPRETED if self._has_lockstep else plan
+        return plan
+
+    @cached_property
+    def _in_lockstep(self) -> int:
+        try:
+            return self._compiled(True)
+        except Exception as error:  # a later LLVM may spell something in a way that we misread
+            plan = self._in_lockstep = self._plainly
+            _warn_once_of_lockstep(error)
+            return plan
+
+    @cached_property
+    def _was_compiled(self) -> bool:
+        needed = [self._stage(False), *(step.stage for step in self._steps)]
+        return all(is_compiled(stage.name) for stage in needed if stage)
+
+    def _has_earned(self, size: int, entry: str) -> bool:
+        if earning.is_jit_disabled():
+            return False
+        return (self._was_compiled and is_compiled(entry)) or self._account.has_earned(size)
+
+    def plan_for(self, size: int, operands: tuple[Any, ...]) -> int:
+        if size > earning.MOST_ELEMENTS:
+            earning.Account.large_calls += 1
+        entries = max([operands[j].shape[-1] for j in self._rows]) if self._rows else 0
+        if "_plainly" not in vars(self) and not self._has_earned(max(size, entries), "drive"):
+            return INTERPRETED
+        if not self._has_lockstep or size < lanes.WIDTH or entries > _LONGEST_IN_LOCKSTEP:
+            return self._plainly
+        self._elements += size * max(entries // _ENTRIES_PER_ELEMENT, 1)
+        return self._in_lockstep if self._elements >= _LOCKSTEP_FROM else self._plainly
+
+    # Runs
+
+    def run_whole(self, shape: Shape, operands: tuple[Operand, ...], call: Call, size: int) -> None:
+        """Compute every element. Unless there is a sum, threads may share them."""
+        if size <= self._grain:
+            if (plan := self._only_plan) and is_default_mode():  # a call fewer, for the least work
+                if fault := self._drive(plan, id(shape), id(operands), id(call), 0, size):
+                    raise _error(fault)
+                return None
+            return self.run(self.plan_for(size, operands), shape, operands, call, 0, size)
+        plan, began = self.plan_for(size, operands), perf_counter()
+        if size <= self._alone_up_to and not self._rows:
+            self.run(plan, shape, operands, call, 0, size)
+            seconds_each = (perf_counter() - began) / size
+        else:
+
+            def work(piece: int, start: int, stop: int) -> None:
+                self.run(plan, shape, operands, call, start, stop)
+
+            seconds_each = threads.share(work, (0, size), self._grain, not any(self._summed))
+        self._alone_up_to = threads.most_for_one_thread(seconds_each)
+
+    def run(
+        self, plan: int, shape: Shape, operands: tuple[Any, ...], call: Call, start: int, stop: int
+    ) -> None:
+        """Compute the elements from start to stop, on this thread."""
+        if not is_default_mode():
+            with default_mode():
+                return self.run(plan, shape, operands, call, start, stop)
+        if plan == INTERPRETED and self._interprets(shape, operands, call, range(start, stop)):
+            return None
+        plan = plan or self._plainly
+        if fault := self._drive(plan, id(shape), id(operands), id(call), start, stop):
+            raise _error(fault)
+
+    def _interprets(
+        self, shape: Shape, operands: tuple[Any, ...], call: Call, elements: range
+    ) -> bool:
+        """False, with nothing changed, if it would take so long that the kernel is earned."""
+        passes, began = Passes(self._account.seconds_left), perf_counter()
+        try:
+            interpret(self._operation, self._summed, shape, operands, call, elements, passes)
+        except OutOfTime:
+            passes.undo()
+            return False
+        finally:
+            self._account.seconds += perf_counter() - began
+        return True
+
+    def on_numbers(self, numbers: tuple[Any, ...], call: Call = NO_CALL) -> Any:
+        """The one 64-bit output, as a NumPy scalar, where each input is a number.
+
+        It is None if what should be a float is not, or if a draw has no value.
+        """
+        if self._plan_for_one and is_default_mode():
+            return self._drive_one(self._plan_for_one, id(numbers), id(call))
+        with default_mode():
+            if self._plan_for_one or self._has_earned(1, "drive_one"):
+                self._drive_one = entry_of("drive_one", lambda: driver.drive_one)
+                self._plan_for_one = self._plainly
+                return self.on_numbers(numbers, call)
+            slots = zip(self._operation.inputs, numbers, strict=True)
+            if not all(slot.dtype.kind in "iu" or _is_a_double(x) for slot, x in slots):
+                return None
+            self.run(INTERPRETED, (), (*numbers, result := np.empty((), self.dtype)), call, 0, 1)
+            no_value = result == NO_DRAW if self.dtype.kind == "i" else np.isnan(result)
+            return None if self._operation.noise and no_value else result[()]
+
+
+program_for = functools.cache(Program)
+
+
+def _is_a_double(x: Any) -> bool:
+    return type(x) in (float, np.float64) or (type(x) is int and abs(x) <= 2**53)
+
+
+def _error(fault: int) -> Exception:
+    return ValueError(MISSHAPEN) if fault == driver.MISSHAPEN else IndexError(driver.BOUNDS_FAILED)

@@ -1,0 +1,1 @@
+"""Run scalar functions in Python, on whole NumPy arrays, with the bits that their kernels give."""
