@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import inspect
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -17,7 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.target_extension import target_override
 from numba.core.typing import Signature
-from numba.extending import intrinsic
+from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
 
 from numbadist._compiler import cache
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
@@ -37,6 +38,35 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+Object: TypeAlias = Any
+"""A Python object that an entry takes or returns as it is, with no conversion to pay for."""
+
+
+class _ObjectType(types.Opaque):
+    """Numba's own type for an object is only for code that it runs in object mode."""
+
+
+register_model(_ObjectType)(models.OpaqueModel)
+box(_ObjectType)(lambda kind, value, context: value)
+unbox(_ObjectType)(lambda kind, value, context: NativeValue(value))
+_OBJECT = _ObjectType("numbadist.object")
+
+
+@intrinsic
+def id_of(typing_context: TypingContext, value: types.Type) -> Typed:
+    return types.int64(_OBJECT), lambda context, builder, signature, args: builder.ptrtoint(
+        args[0], ir.IntType(64)
+    )
+
+
+@intrinsic
+def returned(typing_context: TypingContext, address: types.Type) -> Typed:
+    """The object with this id, for Python, which takes over one reference to it."""
+    return _OBJECT(types.int64), lambda context, builder, signature, args: builder.inttoptr(
+        args[0], context.get_value_type(_OBJECT)
+    )
+
+
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
     """A compile makes a million objects, and looking among them for cycles takes a tenth of it."""
@@ -52,9 +82,10 @@ def _collector_paused() -> Iterator[None]:
 def compile_function(
     name: str, function: Callable[..., object], from_python: bool = False
 ) -> compiler.CompileResult:
-    """Compile a function whose arguments are all int64."""
+    """Compile a function whose arguments are int64, but for those annotated `Object`."""
     function.__qualname__ = name  # the symbol, which must be unique in the process
-    args = (types.int64,) * function.__code__.co_argcount
+    hints = [p.annotation for p in inspect.signature(function).parameters.values()]
+    args = tuple(_OBJECT if hint == "Object" else types.int64 for hint in hints)
     with global_compiler_lock, target_override("cpu"), _collector_paused():
         return compile_kernel(function, args, from_python)
 

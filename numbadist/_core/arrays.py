@@ -100,6 +100,8 @@ def wider(a: np.dtype | None, b: np.dtype | None) -> np.dtype | None:
 
 
 def as_shape(shape: Any, what: str = "shape") -> Shape:
+    if type(shape) is tuple and all([type(n) is int and n >= 0 for n in shape]):  # noqa: C419
+        return shape
     refuse_masks(shape, what)
     try:
         lengths = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))

@@ -14,7 +14,7 @@ from numbadist._core.distribution import Draws
 from numbadist._core.domains import F64, I64
 from numbadist._core.parameters import python_number
 from numbadist._core.tabulated import FEWEST, QUANTILES, quantiles_by_table, values_by_table
-from numbadist._core.univariate import Plan, Univariate
+from numbadist._core.univariate import SMALL, Plan, Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
@@ -58,6 +58,10 @@ def _require_room(owner: str, dtype: np.dtype, what: str, low: int, high: int) -
 
 def extreme(value: Any, which: str) -> Any:
     """The "min" or "max" of a parameter, as a Python number."""
+    if type(value) in (float, int):
+        return value
+    if type(value) is np.ndarray and 0 < value.size <= SMALL:  # a reduction takes microseconds
+        return value.item(value.argmin() if which == "min" else value.argmax())
     return value if np.isscalar(value) else python_number(getattr(value, which)())
 
 
@@ -105,6 +109,9 @@ class Discrete(Univariate):
     def _prefers_table(self, draws_each: int) -> bool:
         """Whether this many draws for each batch element repay an alias table."""
         return False
+
+    def _most_remembered(self, quantity: str) -> float:
+        return math.inf if self._batch_shape else SMALL  # one law may have tables
 
     def _sampler(self, shape: Shape, dtype: np.dtype, backend: Backend) -> Plan:
         plan = functools.partial(self._plan_draw, shape, dtype, backend)

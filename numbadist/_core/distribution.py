@@ -39,6 +39,8 @@ Value: TypeAlias = ArrayLike | None
 """The argument `x` of a density or a tail, or `value`, which is torch's name for it."""
 Chunks: TypeAlias = int | str | Sequence[object] | Mapping[int, object] | None
 PlotKind: TypeAlias = Literal["pdf", "cdf", "sf", "qq"]
+_ONE: Shape = ()
+"""The shape that asks for one draw."""
 
 
 class Distribution(Calls, Arithmetic, ForeignNames):
@@ -196,7 +198,13 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         """
         if sample_shape is not None:
             shape = _renamed_shape(shape, sample_shape)
-        lead = (shape,) if type(shape) is int and shape >= 0 else as_shape(shape)
+        lead = (
+            (shape,)
+            if type(shape) is int and shape >= 0
+            else as_shape(shape)
+            if shape is not _ONE
+            else _ONE
+        )
         key = self._key if rng is None else key_of(rng)
         if chunks is not None:
             return lazily().sample(self, lead, key, chunks, dtype, device, out)

@@ -121,6 +121,7 @@ class Parameterization:
             (None if row or kind is complex else kind, low, high)
             for _, low, high, kind, row in self.domains
         )
+        self.real_names = tuple(name for name, domain in domains.items() if domain.kind is not int)
         self.has_rows = any(domain.row for domain in self.domains)
         self.name = ".".join([law.name, *([owner] if owner else []), *self.names])
 

@@ -5,6 +5,7 @@ A scalar parameter is kept as a Python number, whatever the device. Any other is
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 
-_FEW = 32
+_SMALL = 2**15
 
 
 class Parameters(NamedTuple):
@@ -41,6 +42,10 @@ def plain_numbers(form: Parameterization, given: tuple[Any, ...]) -> tuple[Any, 
             return None
         i += 1  # noqa: SIM113
     return given if form.relation is None or form.relation.holds(*given) else None
+
+
+def signature_of(values: tuple[Any, ...]) -> Hashable:
+    return tuple([(v.dtype, v.shape) if isinstance(v, np.ndarray) else None for v in values])
 
 
 def convert(
@@ -151,8 +156,9 @@ def _inside(value: Array | float, low: float, high: float) -> bool:
         return low <= value <= high
     if value.dtype.kind == "c":
         return _inside(value.real, low, high) and _inside(value.imag, low, high)
-    if value.size <= _FEW and isinstance(value, np.ndarray):  # a reduction takes microseconds
-        return all([low <= number <= high for number in value.ravel().tolist()])  # noqa: C419
+    if 0 < value.size <= _SMALL and isinstance(value, np.ndarray):
+        # These find a NaN if there is one, and start far sooner than a reduction. They may copy.
+        return low <= value.item(value.argmin()) and value.item(value.argmax()) <= high
     if not (value := compact(value)).size:
         return True
     least = python_number(value.min())
@@ -194,6 +200,10 @@ def validate(form: Parameterization, values: tuple[Any, ...]) -> None:
             parts = [(part >= domain.low) & (part <= domain.high) for part in _parts(wide)]
             good = np.logical_and.reduce(parts)
             raise ValueError(_fault(f"{form.owner}: {name}", domain.rule, wide, good))
+    require_relation(form, values)
+
+
+def require_relation(form: Parameterization, values: tuple[Any, ...]) -> None:
     if form.relation is None:
         return
     good = form.relation.holds(*map(widened, values))

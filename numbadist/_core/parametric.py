@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import InitVar, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -18,12 +18,13 @@ from numbadist._core.declaration import parameters_of
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
+from numbadist._core.intake import intake_for
 from numbadist._core.labels import Labels, labels_of
 from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Shape, StandIn
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_named, to_host
-from numbadist._float_mode import default_mode
+from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._rng.keys import RngLike, key_of
 from numbadist._stored import DISTRIBUTION_VERSION, Record, load_distribution, stored_class
 
@@ -71,7 +72,9 @@ class Parametric(Distribution, _Options):
     _form: Parameterization
     _params: tuple[Any, ...]
     _plain = False
-    """The parameters are valid Python numbers, on the CPU. Small calls then skip the planning."""
+    """The parameters are valid Python numbers, on the CPU. """
+    _signature: Hashable | None = None
+    """The parameters' dtypes and shapes, if they are on the CPU and no rows. It keys plans."""
     arg_constraints = _ArgConstraints()
 
     def _setup(
@@ -92,8 +95,16 @@ class Parametric(Distribution, _Options):
         if dtype is not None:
             self._dtype = self._checked_dtype(dtype)
         elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
-            self._params, self._plain = numbers, True
+            self._params, self._plain, self._signature = numbers, True, ()
             return
+        elif device is None and is_default_mode():
+            intake = intake_for(form)
+            if taken := intake.take(intake.address, given, self._validated, copy):
+                self._params, self._batch_shape, self._precision, self._signature = taken
+                self._set_shapes()
+                if form.relation and self._validated:
+                    parameters.require_relation(form, self._params)
+                return
         if copy and any(map(is_lazy, given)):
             return lazily().defer(self, dict(zip(form.names, given, strict=True)), device)
         with default_mode():
@@ -105,6 +116,8 @@ class Parametric(Distribution, _Options):
                 copy and self._validated,
             )
             self._set_shapes()
+            if self._backend is CPU and not form.has_rows:
+                self._signature = parameters.signature_of(self._params)
             for name, value in zip(form.names, given, strict=True):
                 if type(value) is not np.ndarray:
                     self._add_labels(self._labels_of(name, value))

@@ -19,6 +19,7 @@ from numbadist._core.domains import F32, F64, I64, dtype_of
 from numbadist._core.operands import Operands
 from numbadist._core.operations import operation, preparation
 from numbadist._core.parametric import Parametric
+from numbadist._core.remembered import LAUNCHES, Launch, Planned, remember
 from numbadist._core.routes import Route, plain_program, route_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.casts import cast
@@ -30,7 +31,8 @@ from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
 SMALL = 1024
-_DOUBLES = float, np.float64
+_NUMBERS = float, np.float64, int
+_READ_AS_IT_IS = {F32, F64, *map(np.dtype, "bBhHiIlq")}
 _USUAL = {F32, F64, I64}
 T = TypeVar("T")
 Plan = tuple[Operation, tuple[Operand, ...]]
@@ -73,6 +75,17 @@ class Univariate(Parametric):
         precision: np.dtype,
         backend: Backend,
     ) -> Plan:
+        """A family may have a better plan for a large call, such as a table."""
+        return self._planned(quantity, values, shape, precision, backend)[1:3]
+
+    def _planned(
+        self,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> Planned:
         form, params, route = self._form, self._params, route_of(self._form, quantity)
         if precision is F32 and not (route.float32_safe and self._fits_float32):
             precision = F64
@@ -89,12 +102,13 @@ class Univariate(Parametric):
         rows = (self._precision or F64) if form.has_rows else None
         if rows is not None:
             params = tuple(_as_rows(backend, rows, p) for p in params)
-        constants = None
+        prepared = None
         if form.has_rows or (self._batch_shape and route.prepares):
-            constants = self._constants(route, params, shape, precision, rows, backend)
+            prepared = self._constants(route, params, shape, precision, rows, backend)
         exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
-        step = operation(form, route.quantity, precision, constants is not None, rows, exact)
-        return step, values + route.choices + params + (constants or ())
+        step = operation(form, route.quantity, precision, prepared is not None, rows, exact)
+        source, constants = prepared or (None, ())
+        return Planned(route, step, values + route.choices + params + constants, source)
 
     def _constants(
         self,
@@ -104,8 +118,8 @@ class Univariate(Parametric):
         precision: np.dtype,
         rows: np.dtype | None,
         backend: Backend,
-    ) -> tuple[Array, ...] | None:
-        """A quantity's constants, or None if its kernel had better compute them itself."""
+    ) -> tuple[Operation, tuple[Array, ...]] | None:
+        """What makes a quantity's constants, and those. None if its kernel had better do so."""
         batch, on_gpu = self._batch_shape, backend is not CPU
         if rows is None:
             if on_gpu and not self._validated and math.prod(shape) < WORTH_A_LAUNCH:
@@ -123,7 +137,7 @@ class Univariate(Parametric):
             return constants
 
         keep = route.shares_constants or on_gpu
-        return self._keep(step, batch, backend, compute) if keep else compute()
+        return step, self._keep(step, batch, backend, compute) if keep else compute()
 
     def _needs_no_upload(self, backend: Backend) -> bool:
         numbers = self._backend is CPU and not (self._batch_shape or self._form.has_rows)
@@ -143,17 +157,58 @@ class Univariate(Parametric):
         backend.map(step, (x, *others, result), shape)
         return result
 
+    # Remembered plans
+
+    def _most_remembered(self, quantity: str) -> float:
+        """Up to this many elements, a call's plan follows from dtypes and shapes alone."""
+        return math.inf
+
+    def _launch(self, quantity: str, x: np.ndarray, method: str) -> Launch | None:
+        """The remembered plan for a NumPy array. That of one law serves any shape, but for sums."""
+        is_sum = quantity != method
+        own = x.shape if is_sum or self._batch_shape else None
+        key = self._form, self._signature, self._precision, method, x.dtype, own
+        if (launch := LAUNCHES.get(key)) is not None:
+            return launch if launch.serves_all or launch.serves(self, x.size) else None
+        if x.dtype not in _READ_AS_IT_IS or self._form.law.kind is complex:
+            return None
+        shape = broadcast(self._batch_shape, x.shape, f"{self._owner}.{method}: x")
+        precision = wider(self._precision, PRECISIONS[x.dtype]) or F64
+        targets = [(), *self._gradient_shapes().values()] if quantity == "likelihood" else [()]
+        return self._remember(key, quantity, (x,), shape, precision, targets if is_sum else None)
+
+    def _remember(
+        self,
+        key: Hashable,
+        quantity: str,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        targets: list[Shape] | None = None,
+        results: list[np.dtype] | None = None,
+    ) -> Launch | None:
+        if not 0 < math.prod(shape) <= (most := self._most_remembered(quantity)):
+            return None
+        plan = self._planned(quantity, values, shape, precision, CPU)
+        results = results or [_rounded(dtype, precision) for dtype in plan.step.outputs]
+        launch = Launch(plan, self._params, shape, results, targets)
+        launch.most = math.inf if self._batch_shape else most
+        if precision is F32 and route_of(self._form, quantity).float32_safe:
+            launch.fits_float32 = self._fits_float32
+        launch.serves_all = launch.most == math.inf and launch.fits_float32 is None
+        return remember(key, launch)
+
     def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
-        """Small calls, and those on a GPU, have short ways to their kernels."""
-        if self._plain and out is None:
-            if (kind := type(x)) in _DOUBLES or (kind is int and -(2**53) <= x <= 2**53):
+        """Numbers, NumPy's arrays and CuPy's have short ways to their kernels."""
+        if out is None and self._signature is not None:
+            if type(x) is np.ndarray:
+                if launch := self._launch(quantity, x, quantity):
+                    shape = launch.shape if self._batch_shape else x.shape
+                    return launch.one((x,), self._params, shape, NO_CALL)
+            elif self._plain and type(x) in _NUMBERS:
                 program, choices = plain_program(self._form, quantity, REPEATED)
-                return program.on_numbers((x,) + choices + self._params)
-            if kind is np.ndarray and x.dtype is F64 and x.size <= SMALL:
-                program, choices = plain_program(self._form, quantity, F64)
-                result = np.empty(x.shape)
-                program.run_whole(x.shape, (x, *choices, *self._params, result), NO_CALL, x.size)
-                return result if x.shape else result[()]
+                if (result := program.on_numbers((x,) + choices + self._params)) is not None:
+                    return result
         is_usual = out is None and type(x).__module__ == "cupy" and x.dtype in _USUAL
         if is_usual and not self._lazy and self._needs_no_upload(backend := backend_of(x)):
             return self._evaluate_on_gpu(quantity, x, backend)
@@ -165,6 +220,14 @@ class Univariate(Parametric):
         result = backend.empty(shape, precision) if out is None else out
         backend.map(step, (*inputs, result), shape)
         return result
+
+    def _differentiate(self, quantity: str, x: Any) -> Gradient:
+        if self._signature is not None and type(x) is np.ndarray:
+            names = self._form.real_names + ("value",) * (self._kind is not int)
+            if names and (launch := self._launch(quantity, x, quantity)):
+                shape = launch.shape if self._batch_shape else x.shape
+                return dict(zip(names, launch.several((x,), self._params, shape), strict=True))
+        return super()._differentiate(quantity, x)
 
     def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
         names = list(self._gradient_shapes()) + ["value"] * (self._kind is not int)
@@ -188,8 +251,13 @@ class Univariate(Parametric):
         return results
 
     def _summaries(self, quantity: str) -> list[Array]:
-        precision = self._precision or F64
-        return self._evaluate_all(quantity, (), self._batch_shape, precision, self._backend)
+        precision, batch = self._precision or F64, self._batch_shape
+        if self._signature is not None:
+            key = self._form, self._signature, precision, quantity
+            launch = LAUNCHES.get(key) or self._remember(key, quantity, (), batch, precision)
+            if launch and launch.serves(self, 1):
+                return launch.several((), self._params, batch)
+        return self._evaluate_all(quantity, (), batch, precision, self._backend)
 
     def _compute_summary(self, quantity: str) -> Array:
         if quantity != "fisher_information":
@@ -205,6 +273,14 @@ class Univariate(Parametric):
     def _entropy_partials(self) -> Gradient:
         names = list(self._gradient_shapes())
         return dict(zip(names, self._summaries("grad_entropy") if names else [], strict=True))
+
+    def _likelihood(self, method: str, x: Any, weights: object) -> tuple[Array, Gradient]:
+        if weights is None and self._signature is not None and type(x) is np.ndarray:
+            names = () if method == "log_likelihood" else self._form.real_names
+            if launch := self._launch("likelihood" if names else "log_prob", x, method):
+                total, *gradient = launch.totals((x,), self._params)
+                return total, dict(zip(names, gradient))  # noqa: B905 (it is quicker)
+        return super()._likelihood(method, x, weights)
 
     def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
         targets = self._gradient_shapes() if with_gradient else {}
@@ -251,14 +327,36 @@ class Univariate(Parametric):
         device: Device,
         out: Array | None = None,
     ) -> Array:
-        usual = self._plain and dtype is None and device is None and out is None
-        if not (usual and (size := math.prod(shape)) <= SMALL):
+        if self._signature is None or device is not None or out is not None:
             return super()._draw(shape, key, dtype, device, out)
-        if (program := self._plain_sampler) is None:
-            program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
-        result = np.empty(shape, program.dtype)
-        program.run_whole(shape, self._params + (result,), key.claim(size), size)
-        return result if shape else result[()]
+        size = math.prod(shape)
+        if self._plain and dtype is None and size <= SMALL:
+            if (program := self._plain_sampler) is None:
+                program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
+            call = key.claim(size)
+            if not shape and (drawn := program.on_numbers(self._params, call)) is not None:
+                return drawn
+            result = np.empty(shape, program.dtype)
+            program.run_whole(shape, self._params + (result,), call, size)
+            return result if shape else result[()]
+        if launch := self._sampler_launch(shape, size, dtype):
+            return launch.one((), self._params, shape, key.claim(size))
+        return super()._draw(shape, key, dtype, device, out)
+
+    def _sampler_launch(self, shape: Shape, size: int, dtype: DTypeLike | None) -> Launch | None:
+        """Integers need checks if they are unvalidated, or if their dtype is a narrow one."""
+        if (is_whole := self._form.law.kind is int) and not self._validated:
+            return None
+        if dtype is not None or self._dtype is not None:
+            dtype = self._checked_dtype(dtype)
+        quantity, own = self._draw_quantity(), shape if self._batch_shape else None
+        key = self._form, self._signature, self._precision, quantity, dtype, own
+        if (launch := LAUNCHES.get(key)) is not None:
+            return launch if launch.serves_all or launch.serves(self, size) else None
+        if (dtype := self._checked_dtype(dtype)) != I64 and is_whole:
+            return None
+        precision = PRECISIONS[dtype] or self._precision or F64
+        return self._remember(key, quantity, (), shape, precision, None, [dtype])
 
     def _new_draws(
         self, shape: Shape, key: AnyKey, dtype: np.dtype, backend: Backend, out: Array | None

@@ -64,6 +64,11 @@ class Integrated(Univariate):
             return batch._plan(quantity, values, shape, precision, backend)
         return super()._plan(quantity, values, shape, precision, backend)
 
+    def _most_remembered(self, quantity: str) -> float:
+        if self._law.integrates(quantity):
+            return 0
+        return _FEW if not self._batch_shape and self._law.prepares_slowly(quantity) else math.inf
+
     def _unreached(
         self, result: Array, x: Array | None = None, of_levels: bool = False
     ) -> Array | None:

@@ -19,6 +19,8 @@ from numbadist._families.continuous.student_t import StudentT
 from numbadist.random import _forms
 from numbadist.random._source import DType, Size, Source
 
+_REAL = float, int, np.float64
+
 
 class ContinuousMethods(Source):
     __slots__ = ()
@@ -40,8 +42,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Uniform draws in [low, high). If the two are equal, that is the draw."""
-        law = Univariate._transient(_forms.UNIFORM, (low, high), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.UNIFORM, (low, high), size, dtype, out, device)
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
@@ -60,9 +61,9 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Draws:
         """Normal draws. `scale` may be 0. A complex `loc` or dtype gives circular complex draws."""
-        form = _forms.COMPLEX_NORMAL if _asks_for_complex(loc, dtype, out) else _forms.NORMAL
-        law = Univariate._transient(form, (loc, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        is_real = (type(loc) in _REAL and dtype is out is None) or not _is_complex(loc, dtype, out)
+        form = _forms.NORMAL if is_real else _forms.COMPLEX_NORMAL
+        return self._sample(Univariate, form, (loc, scale), size, dtype, out, device)
 
     def laplace(
         self,
@@ -75,8 +76,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Laplace draws. `scale` may be 0."""
-        law = Univariate._transient(_forms.LAPLACE, (loc, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.LAPLACE, (loc, scale), size, dtype, out, device)
 
     def standard_exponential(
         self,
@@ -102,8 +102,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Exponential draws with mean `scale`, which may be 0."""
-        law = Univariate._transient(_forms.EXPONENTIAL, (scale,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.EXPONENTIAL, (scale,), size, dtype, out, device)
 
     def standard_gamma(
         self,
@@ -128,15 +127,13 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
-        law = Gamma._transient(_forms.GAMMA, (shape, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Gamma, _forms.GAMMA, (shape, scale), size, dtype, out, device)
 
     def standard_cauchy(
         self, size: Size = None, *, dtype: DType = None, out: Out = None, device: Device = None
     ) -> Floats:
         """Cauchy draws with median 0 and scale 1."""
-        law = Univariate._transient(_forms.CAUCHY, (0.0, 1.0), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.CAUCHY, (0.0, 1.0), size, dtype, out, device)
 
     def gumbel(
         self,
@@ -149,8 +146,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Gumbel draws. `scale` may be 0."""
-        law = Univariate._transient(_forms.GUMBEL, (loc, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.GUMBEL, (loc, scale), size, dtype, out, device)
 
     def logistic(
         self,
@@ -163,8 +159,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Logistic draws. `scale` may be 0."""
-        law = Univariate._transient(_forms.LOGISTIC, (loc, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.LOGISTIC, (loc, scale), size, dtype, out, device)
 
     def lognormal(
         self,
@@ -177,8 +172,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Draws whose logs are normal, with the given mean and deviation."""
-        law = Univariate._transient(_forms.LOGNORMAL, (mean, sigma), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.LOGNORMAL, (mean, sigma), size, dtype, out, device)
 
     def rayleigh(
         self,
@@ -190,8 +184,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Rayleigh draws. `scale` may be 0."""
-        law = Univariate._transient(_forms.RAYLEIGH, (scale,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.RAYLEIGH, (scale,), size, dtype, out, device)
 
     def weibull(
         self,
@@ -203,8 +196,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
-        law = Univariate._transient(_forms.WEIBULL, (1.0, a), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.WEIBULL, (1.0, a), size, dtype, out, device)
 
     def pareto(
         self,
@@ -216,8 +208,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Lomax draws: `Pareto(1, a)`, less 1."""
-        law = Univariate._transient(_forms.PARETO, (1.0, a), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.PARETO, (1.0, a), size, dtype, out, device)
 
     def beta(
         self,
@@ -230,8 +221,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Beta draws, strictly between 0 and 1."""
-        law = Beta._transient(_forms.BETA, (a, b), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Beta, _forms.BETA, (a, b), size, dtype, out, device)
 
     def chisquare(
         self,
@@ -243,8 +233,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Chi-squared draws."""
-        law = Chi2._transient(_forms.CHISQUARE, (df,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Chi2, _forms.CHISQUARE, (df,), size, dtype, out, device)
 
     def f(
         self,
@@ -257,8 +246,7 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Draws of `FisherSnedecor`."""
-        law = FisherSnedecor._transient(_forms.F, (dfnum, dfden), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(FisherSnedecor, _forms.F, (dfnum, dfden), size, dtype, out, device)
 
     def noncentral_chisquare(
         self,
@@ -271,8 +259,9 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Noncentral chi-squared draws."""
-        law = NoncentralChi2._transient(_forms.NONCENTRAL_CHISQUARE, (df, nonc), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(
+            NoncentralChi2, _forms.NONCENTRAL_CHISQUARE, (df, nonc), size, dtype, out, device
+        )
 
     def noncentral_f(
         self,
@@ -286,8 +275,9 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Noncentral F draws."""
-        law = NoncentralF._transient(_forms.NONCENTRAL_F, (dfnum, dfden, nonc), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(
+            NoncentralF, _forms.NONCENTRAL_F, (dfnum, dfden, nonc), size, dtype, out, device
+        )
 
     def standard_t(
         self,
@@ -299,11 +289,10 @@ class ContinuousMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Draws of Student's t with location 0 and scale 1."""
-        law = StudentT._transient(_forms.STANDARD_T, (df, 0.0, 1.0), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(StudentT, _forms.STANDARD_T, (df, 0.0, 1.0), size, dtype, out, device)
 
 
-def _asks_for_complex(loc: ArrayLike, dtype: DType, out: Out) -> bool:
+def _is_complex(loc: ArrayLike, dtype: DType, out: Out) -> bool:
     if (
         type(loc) is not float
         and as_array(loc, "Generator.normal: loc", complex)[0].dtype.kind == "c"

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from numbadist._core.arrays import ShapeLike, as_shape, checked_out
 from numbadist._core.distribution import Draws
 from numbadist._core.domains import I64
+from numbadist._core.routes import plain_program
 from numbadist._core.univariate import Univariate
+from numbadist._engine.cpu.program import Program
 from numbadist._engine.devices import Device, Out
 from numbadist._families.discrete.bernoulli import Bernoulli
 from numbadist._families.discrete.binomial import Binomial
@@ -24,6 +28,11 @@ from numbadist.random._integers import integer_range
 from numbadist.random._source import DType, Size, Source, as_count
 
 
+@functools.cache
+def _one_integer() -> Program:
+    return plain_program(_forms.INTEGERS, "draw")[0]
+
+
 class DiscreteMethods(Source):
     __slots__ = ()
 
@@ -37,8 +46,7 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """The trials up to and including the first success: `Geometric(p)`, plus 1."""
-        law = Geometric._transient(_forms.GEOMETRIC, (p,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Geometric, _forms.GEOMETRIC, (p,), size, dtype, out, device)
 
     def poisson(
         self,
@@ -50,8 +58,7 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """Poisson counts with mean `lam`."""
-        law = Poisson._transient(_forms.POISSON, (lam,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Poisson, _forms.POISSON, (lam,), size, dtype, out, device)
 
     def binomial(
         self,
@@ -64,8 +71,7 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """The successes in `n` trials, each with chance `p`. `n` is at most 2⁵³."""
-        law = Binomial._transient(_count_forms.BINOMIAL, (n, p), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Binomial, _count_forms.BINOMIAL, (n, p), size, dtype, out, device)
 
     def negative_binomial(
         self,
@@ -78,8 +84,9 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """The failures before `n` successes of chance `p`: `NegativeBinomial(n, probs=1 - p)`."""
-        law = NegativeBinomial._transient(_count_forms.NEGATIVE_BINOMIAL, (n, p), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(
+            NegativeBinomial, _count_forms.NEGATIVE_BINOMIAL, (n, p), size, dtype, out, device
+        )
 
     def hypergeometric(
         self,
@@ -93,8 +100,15 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """How many are good, of `nsample` taken without replacement from up to 2⁵³."""
-        law = Hypergeometric._transient(_count_forms.HYPERGEOMETRIC, (ngood, nbad, nsample), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(
+            Hypergeometric,
+            _count_forms.HYPERGEOMETRIC,
+            (ngood, nbad, nsample),
+            size,
+            dtype,
+            out,
+            device,
+        )
 
     def zipf(
         self,
@@ -106,8 +120,7 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """`Zipf(a)`, conditioned as in NumPy to fit int64."""
-        law = Zipf._transient(_count_forms.ZIPF, (a,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Zipf, _count_forms.ZIPF, (a,), size, dtype, out, device)
 
     def logseries(
         self,
@@ -119,8 +132,7 @@ class DiscreteMethods(Source):
         device: Device = None,
     ) -> Draws:
         """Counts from 1, with masses in proportion to pᵏ/k."""
-        law = LogSeries._transient(_count_forms.LOGSERIES, (p,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(LogSeries, _count_forms.LOGSERIES, (p,), size, dtype, out, device)
 
     def integers(
         self,
@@ -137,13 +149,17 @@ class DiscreteMethods(Source):
 
         With `endpoint`, the upper bound is included. The dtype may be any integer type, or bool.
         """
+        low, high = (0, low) if high is None else (low, high)
+        is_usual = type(low) is type(high) is int and dtype is out is device is None
+        if is_usual and endpoint is False and -(2**63) < low < high < 2**63:
+            if size is None:
+                return _one_integer().on_numbers((low, high), self._key.claim())
+            return self._sample(Univariate, _forms.INTEGERS, (low, high), size, None, None, None)
         if dtype is None:
             dtype = I64 if out is None else checked_out(out, "Generator.integers").dtype
-        low, high = (0, low) if high is None else (low, high)
         draws = size is None or 0 not in as_shape(size, "size")
         bounds = integer_range(low, high, np.dtype(dtype), endpoint, draws)
-        law = Univariate._transient(_forms.INTEGERS, bounds, device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _forms.INTEGERS, bounds, size, dtype, out, device)
 
     def categorical(
         self,

@@ -56,8 +56,7 @@ class ShapedMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Triangular draws in [left, right]."""
-        law = Univariate._transient(_TRIANGULAR, (left, mode, right), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _TRIANGULAR, (left, mode, right), size, dtype, out, device)
 
     def vonmises(
         self,
@@ -70,8 +69,7 @@ class ShapedMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Von Mises draws in [-π, π]. A `kappa` of 0 gives the uniform law."""
-        law = Univariate._transient(_VON_MISES, (mu, kappa), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _VON_MISES, (mu, kappa), size, dtype, out, device)
 
     def wald(
         self,
@@ -84,8 +82,7 @@ class ShapedMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Inverse Gaussian draws. `scale` is the concentration of `InverseGaussian`."""
-        law = Univariate._transient(_WALD, (mean, scale), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _WALD, (mean, scale), size, dtype, out, device)
 
     def power(
         self,
@@ -97,5 +94,4 @@ class ShapedMethods(Source):
         device: Device = None,
     ) -> Floats:
         """Draws in [0, 1] whose cdf is xᵃ."""
-        law = Univariate._transient(_POWER, (a,), device)
-        return self._draw(law, size, dtype, out, device)
+        return self._sample(Univariate, _POWER, (a,), size, dtype, out, device)

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist._core.arrays import ShapeLike, as_shape, broadcast, checked_out
 from numbadist._core.distribution import Distribution, Draws
+from numbadist._core.law import Parameterization
+from numbadist._core.routes import plain_program
+from numbadist._core.univariate import Univariate
+from numbadist._engine.cpu.program import Program
 from numbadist._engine.devices import Device, Out
 from numbadist._masked import refuse_masks
 from numbadist._rng.keys import Key
@@ -21,6 +27,25 @@ class Source:
     __slots__ = ("_key",)
     _key: Key
 
+    def _sample(
+        self,
+        family: type[Univariate],
+        form: Parameterization,
+        given: tuple[Any, ...],
+        size: Size,
+        dtype: DType,
+        out: Out,
+        device: Device,
+    ) -> Draws:
+        """For one draw from numbers, the kernel's own check of them is the only one."""
+        is_one = size is None and dtype is None and out is None and device is None
+        if is_one and type(given[0]) is not np.ndarray and (program := _sampler(family, form)):
+            call = self._key.claim()
+            if (drawn := program.on_numbers(given, call)) is not None:
+                return drawn
+            self._key.mark()([call])
+        return self._draw(family._transient(form, given, device), size, dtype, out, device)
+
     def _draw(self, law: Distribution, size: Size, dtype: DType, out: Out, device: Device) -> Draws:
         """NumPy's rule: `size` is the whole shape, and the parameters must broadcast to it."""
         owner, shape = law._owner, law._batch_shape
@@ -29,10 +54,20 @@ class Source:
             shape = (size,) if type(size) is int and size >= 0 else as_shape(size, "size")
         elif target is not None:
             shape = target.shape
-        if broadcast(law._batch_shape, shape, f"{owner}: size") != shape:
+        if law._batch_shape and broadcast(law._batch_shape, shape, f"{owner}: size") != shape:
             raise ValueError(f"{owner}: parameters of shape {law._batch_shape} exceed size {shape}")
         drawn = law._draw(shape, self._key, dtype, device, target)
         return drawn if out is None else out  # type: ignore[return-value]
+
+
+@functools.cache
+def _sampler(family: type[Univariate], form: Parameterization) -> Program | None:
+    """The program for any numbers, if there is one that gives no draw where they are invalid."""
+    reals = form.real_names == form.names and all(kind for kind, _, _ in form.plain_domains)
+    checks = reals and (form.relation is None or form.relation.compiled is not None)
+    chooses = family._draw_quantity is not Univariate._draw_quantity
+    is_usual = family._draw is Univariate._draw and form.law.kind is not complex
+    return plain_program(form, "draw")[0] if checks and is_usual and not chooses else None
 
 
 def as_count(n: SupportsIndex, what: str) -> int:

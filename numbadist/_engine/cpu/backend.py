@@ -53,8 +53,9 @@ class Sum:
         self._program = program_for(operation, dtypes, summed)
 
     def __call__(self, inputs: tuple[Operand, ...], call: Call) -> list[Array]:
-        program, shape, size = self._program, self._shape, self._size
-        outputs = [make(target, dtype) for make, target, dtype in self._outputs]
+        program, shape, size, outputs = self._program, self._shape, self._size, []
+        for make, target, dtype in self._outputs:  # a comprehension would take longer
+            outputs.append(make(target, dtype))
         if self._pieces == 1:
             program.run_whole(shape, (*inputs, *outputs), call, size)
             return outputs

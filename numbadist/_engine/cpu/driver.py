@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
-from numbadist._compiler.native import call_address
+from numbadist._compiler.native import Object, call_address, id_of, returned
 from numbadist._engine.backend import Array
-from numbadist._engine.cpu.interrupts import checkpoint, nanoseconds, propagate_if
+from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
 from numbadist._engine.cpu.objects import (
+    KNOWN,
     acquire_gil,
     array_header,
     call_object,
     drop_reference,
     float_value,
     int_bits,
+    is_a_double,
     numpy_scalar,
     release_gil,
     shared,
-    small_int,
     tuple_item,
     tuple_size,
-    type_of,
 )
 from numbadist._engine.cpu.stages import TILE, WIDTH, over_lanes
 from numbadist._engine.operation import NO_DRAW
@@ -45,28 +45,17 @@ STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_
 
 A number with an item size is repeated into a tile, for a kernel that takes an array there.
 """
-OBJECTS = {
-    "checkpoint": checkpoint,
-    "none": None,
-    "int": int,
-    "float": float,
-    "float64": np.float64,
-}
 PLAN = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("stage", "program", "steps", "span", "lanes", "pace", "result", *OBJECTS)
-    ]
+    [(name, np.int64) for name in ("stage", "program", "steps", "span", "lanes", "pace", "result")]
+    + [("known", KNOWN)]
 )
 """`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
 operand needs a buffer, which saves redoing its set-up for each tile. It computes `lanes` elements
 in the time of one, so it is given a multiple of those while any remain.
 
 Given a `pace` or long rows, the clock is read after at most that many elements or a tile, and now
-and then the Python function whose id is `checkpoint` is called, which may raise.
-
-Code from the disk cache can hold no address, so a plan has the ids of the OBJECTS too, and that of
-the scalar type of the first `result`."""
+and then Python's `checkpoint` is called, which may raise. `result` is the id of the first output's
+scalar type."""
 
 _WALK = np.dtype([(name, np.int64) for name in ("data", "axes", "ndim", "period", "buffer")])
 _AXIS = np.dtype([("length", np.int64), ("stride", np.int64)])
@@ -153,9 +142,10 @@ def _lies_flat(step: Any, walk: Any) -> bool:
 def _supply(step: Any, walk: Any, index: int, count: int, start: int, stop: int) -> int:
     """The address at which the operation finds or leaves this operand's tile."""
     inner = record_at(walk.axes, _AXIS, 0)
-    if step.in_place and (inner.stride == step.itemsize or count == 1):
+    packed = inner.stride == step.itemsize or count == 1
+    if step.in_place and packed and (walk.period > TILE or stop - start == count):
         address, column = _locate(walk, index)
-        if column + count <= inner.length and (walk.period > TILE or stop - start == count):
+        if column + count <= inner.length:
             return address
     if step.role == OUTPUT:
         return walk.buffer
@@ -170,17 +160,6 @@ def _supply(step: Any, walk: Any, index: int, count: int, start: int, stop: int)
 @scalar
 def _bits(number: int, role: int) -> int:
     return int_bits(number) if role == INTEGER else int64(bits_of_float(float_value(number)))
-
-
-@scalar
-def _is_a_double(number: int, plan: Any) -> bool:
-    """Whether it is a float, or an integer that a float holds."""
-    kind = type_of(number)
-    if kind == plan.int:
-        overflow = stack_space(8)
-        whole = small_int(number, overflow)
-        return array_at(overflow, np.intc)[0] == 0 and -(2**53) <= whole <= 2**53
-    return kind == plan.float or kind == plan.float64
 
 
 @scalar
@@ -217,12 +196,14 @@ def _passes(function: int, thread: int) -> bool:
     return answer != 0
 
 
-def drive(address: int, shape: int, operands: int, call: int, start: int, stop: int) -> int:
+def drive(
+    address: int, lengths: Object, arrays: Object, call: Object, start: int, stop: int
+) -> int:
     """Compute elements start to stop, where start is a multiple of BLOCK. Return DONE or a fault.
 
-    `address` is that of a PLAN record. `shape`, `operands` and `call` are the ids of tuples.
+    `address` is that of a PLAN record. The shape, the operands and the call are tuples.
     """
-    plan = record_at(address, PLAN, 0)
+    plan, shape, operands = record_at(address, PLAN, 0), id_of(lengths), id_of(arrays)
     stage, program, steps, pace = plan.stage, plan.program, plan.steps, plan.pace
     axes_size = (tuple_size(shape) + 2) * _AXIS_SIZE
     buffer_size = 2 * TILE * 8
@@ -232,7 +213,7 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
     buffers, walks = stack_space(steps * buffer_size), stack_space(steps * _WALK_SIZE)
     axes, frame_address = stack_space(steps * axes_size), stack_space(steps * 16)
     frame, call_words = array_at(frame_address, np.int64), stack_space(32)
-    key = _read_call(call, call_words)
+    key = _read_call(id_of(call), call_words)
 
     sources = steps - tuple_size(operands)
     long_rows, span = False, TILE if sources else plan.span
@@ -283,7 +264,7 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
                 part = minimum(2 * part, pace) if latest - before < _PART_TIME else part // 4
                 part = maximum(part & -plan.lanes, plan.lanes)
                 if latest - checked > _CHECKPOINT_TIME:
-                    propagate_if(not _passes(plan.checkpoint, thread))
+                    propagate_if(not _passes(plan.known.checkpoint, thread))
                     checked = latest = nanoseconds()
             done += some
             if some < count:
@@ -297,23 +278,23 @@ def drive(address: int, shape: int, operands: int, call: int, start: int, stop: 
     return OUT_OF_BOUNDS if raised else DONE
 
 
-def drive_one(address: int, numbers: int, call: int) -> Any:
-    """One element, as a NumPy scalar, from the ids of a tuple of Python numbers and of a call.
+def drive_one(address: int, inputs: Object, call: Object) -> Object:
+    """One element, as a NumPy scalar, from a tuple of Python numbers.
 
     It is None if some number is of another type, or if a draw has no value.
     """
-    plan = record_at(address, PLAN, 0)
+    plan, numbers = record_at(address, PLAN, 0), id_of(inputs)
     last, sources = plan.steps - 1, plan.steps - 1 - tuple_size(numbers)
     frame_address, tiles = stack_space(plan.steps * 16), stack_space(plan.steps * 8)
     frame, words = array_at(frame_address, np.int64), array_at(tiles, np.int64)
     for j in range(sources, last):
         step, number = record_at(plan.program, STEP, j), tuple_item(numbers, j - sources)
-        if not (step.role == INTEGER or _is_a_double(number, plan)):
-            return shared(plan.none)
+        if not (step.role == INTEGER or is_a_double(number, plan.known)):
+            return returned(shared(plan.known.none))
         words[j] = _bits(number, step.role)
         frame[2 * j] = tiles + 8 * j if step.itemsize else words[j]
     call_words, lanes = stack_space(32), stack_space(16 * LANES)
-    noise, key = stack_space(sources * 16 * LANES), _read_call(call, call_words)
+    noise, key = stack_space(sources * 16 * LANES), _read_call(id_of(call), call_words)
     for j in range(sources):
         frame[2 * j] = noise + j * 16 * LANES
         _seed_lane(0, (array_at(lanes, np.uint64), key, j, 0))
@@ -322,6 +303,6 @@ def drive_one(address: int, numbers: int, call: int) -> Any:
     if call_address(plan.stage, (frame_address, 1, 0, call_words)):
         raise IndexError(BOUNDS_FAILED)
     real = array_at(tiles, np.float64)[last]
-    if sources and (real != real if plan.result == plan.float64 else words[last] == NO_DRAW):
-        return shared(plan.none)
-    return numpy_scalar(plan.result, words[last])
+    if sources and (real != real if plan.result == plan.known.float64 else words[last] == NO_DRAW):
+        return returned(shared(plan.known.none))
+    return returned(numpy_scalar(plan.result, words[last]))

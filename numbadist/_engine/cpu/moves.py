@@ -5,9 +5,14 @@ A move covers `rows` runs of `run` elements of an array, and the same number, pa
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
+from numbadist._compiler.jit import scalar_named
+from numbadist._engine.backend import Array
 from numbadist._engine.cpu.stages import Stage
+from numbadist._math.elementary import maximum
 from numbadist._math.memory import array_at, stack_space
 from numbadist._rng.layout import LANES
 
@@ -15,9 +20,33 @@ from numbadist._rng.layout import LANES
 def gather_stage(stored: np.dtype, used: np.dtype) -> Stage:
     source, target, size = stored.type, used.type, stored.itemsize
 
+    def repeater(width: int) -> Callable[..., int]:
+        @scalar_named(f"repeat.{stored}.{width}")
+        def repeat(out: Array, address: int, row_stride: int, run: int, rows: int) -> int:
+            """A loop over a short run is all overhead, so each run spills into the next.
+
+            Return how many rows have room to do so.
+            """
+            roomy = maximum(rows - (width - 1) // run, 0)
+            for row in range(roomy):
+                value = array_at(address + row * row_stride, source)[0]
+                for i in range(width):
+                    out[row * run + i] = value
+            return roomy
+
+        return repeat
+
+    by_4, by_8, by_16, by_32 = map(repeater, (4, 8, 16, 32))
+
     def gather(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
-        out = array_at(tile, target)
-        for row in range(rows):
+        out, done = array_at(tile, target), 0
+        if stride == 0 and 0 < run <= 32:
+            known = out, address, row_stride, run, rows
+            if run <= 8:
+                done = by_4(*known) if run <= 4 else by_8(*known)
+            else:
+                done = by_16(*known) if run <= 16 else by_32(*known)
+        for row in range(done, rows):
             start = address + row * row_stride
             if stride == size:
                 for i in range(run):

@@ -1,4 +1,4 @@
-"""Read Python objects, given by `id`, from compiled code that holds the GIL.
+"""Read and make Python objects, given by `id`, from compiled code that holds the GIL.
 
 Numba compiles a function anew for each dtype, rank and layout of each array argument. Reading the
 arrays' headers instead lets one compiled driver serve them all, at the cost of a C extension.
@@ -6,35 +6,56 @@ arrays' headers instead lets one compiled driver serve them all, at the cost of 
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
-from numbadist._compiler.intrinsics import Typed, TypingContext
-from numbadist._compiler.jit import scalar
-from numbadist._math.memory import array_at, record_at
+from numbadist._compiler.jit import routine, scalar
+from numbadist._engine.cpu.interrupts import checkpoint, propagate_if
+from numbadist._math.memory import array_at, record_at, stack_space
 
-_object = types.int64
+_object = _word = types.int64
+_C = types.ExternalFunction
 
-tuple_size = types.ExternalFunction("PyTuple_Size", types.int64(_object))
-tuple_item = types.ExternalFunction("PyTuple_GetItem", _object(_object, types.int64))
-float_value = types.ExternalFunction("PyFloat_AsDouble", types.float64(_object))
-int_bits = types.ExternalFunction("PyLong_AsUnsignedLongLongMask", types.int64(_object))
-small_int = types.ExternalFunction(
-    "PyLong_AsLongLongAndOverflow", types.int64(_object, types.int64)
-)
-call_object = types.ExternalFunction("PyObject_CallNoArgs", _object(_object))
-drop_reference = types.ExternalFunction("Py_DecRef", types.void(_object))
-_add_reference = types.ExternalFunction("Py_IncRef", types.void(_object))
-_allocate = types.ExternalFunction("PyType_GenericAlloc", _object(_object, types.int64))
-release_gil = types.ExternalFunction("PyEval_SaveThread", _object())
-acquire_gil = types.ExternalFunction("PyEval_RestoreThread", types.void(_object))
+tuple_size = _C("PyTuple_Size", _word(_object))
+tuple_item = _C("PyTuple_GetItem", _object(_object, _word))
+new_tuple = _C("PyTuple_New", _object(_word))
+set_item = _C("PyTuple_SetItem", types.intc(_object, _word, _object))
+float_value = _C("PyFloat_AsDouble", types.float64(_object))
+new_float = _C("PyFloat_FromDouble", _object(types.float64))
+int_bits = _C("PyLong_AsUnsignedLongLongMask", _word(_object))
+new_int = _C("PyLong_FromLongLong", _object(_word))
+new_bytes = _C("PyBytes_FromStringAndSize", _object(_word, _word))
+call_object = _C("PyObject_CallNoArgs", _object(_object))
+call_with = _C("PyObject_CallOneArg", _object(_object, _object))
+drop_reference = _C("Py_DecRef", types.void(_object))
+release_gil = _C("PyEval_SaveThread", _object())
+acquire_gil = _C("PyEval_RestoreThread", types.void(_object))
+_int_value = _C("PyLong_AsLongLongAndOverflow", _word(_object, _word))
+_add_reference = _C("Py_IncRef", types.void(_object))
+_allocate = _C("PyType_GenericAlloc", _object(_object, _word))
 
 # The start of PyArrayObject. It is part of NumPy's ABI: PyArray_DATA and its kin compile to it.
 _HEADER = np.dtype(
-    [("data", np.intp), ("ndim", np.intc), ("shape", np.intp), ("strides", np.intp)], align=True
+    [("data", np.intp), ("ndim", np.intc)]
+    + [(name, np.intp) for name in ("shape", "strides", "base", "dtype")]
+    + [("flags", np.intc)],
+    align=True,
 )
+CONTIGUOUS, ALIGNED, WRITEABLE = 0x1, 0x100, 0x400
 _OBJECT_HEAD = object.__basicsize__
+
+_NAMED = {
+    **{kind.__name__: kind for kind in (int, float, np.float64, np.float32, np.ndarray)},
+    **{name: np.dtype(name) for name in ("f8", "f4", "i8")},
+    **{name: getattr(np.ndarray, name) for name in ("copy", "view")},
+    "none": None,
+    "checkpoint": checkpoint,
+}
+KNOWN = np.dtype([(name, np.int64) for name in _NAMED])
+"""The ids of some objects. Code from the disk cache can hold no address, so it is handed these."""
+KNOWN_IDS = tuple(map(id, _NAMED.values()))
 
 
 @scalar
@@ -47,24 +68,40 @@ def type_of(value: int) -> int:
     return array_at(value + _OBJECT_HEAD, np.intp)[-1]
 
 
-@intrinsic
-def _handed_over(typing_context: TypingContext, value: types.Type) -> Typed:
-    """An object to return to Python, which takes over one reference to it."""
-    return types.pyobject(_object), lambda context, builder, signature, args: builder.inttoptr(
-        args[0], context.get_value_type(types.pyobject)
-    )
+@routine
+def is_within(whole: int, low: int, high: int) -> bool:
+    """For a Python integer of any size."""
+    overflow = stack_space(8)
+    value = _int_value(whole, overflow)
+    return array_at(overflow, np.intc)[0] == 0 and low <= value <= high
 
 
 @scalar
-def shared(value: int) -> object:
+def is_a_double(number: int, known: Any) -> bool:
+    """Whether it is a float, or an integer that a float holds."""
+    kind = type_of(number)
+    if kind == known.int:
+        return is_within(number, -(2**53), 2**53)
+    return kind == known.float or kind == known.float64
+
+
+@scalar
+def shared(value: int) -> int:
+    """One more reference to it."""
     _add_reference(value)
-    return _handed_over(value)
+    return value
 
 
 @scalar
-def numpy_scalar(kind: int, bits: int) -> object:
+def made(value: int) -> int:
+    """A new object, unless memory ran out for it."""
+    propagate_if(value == 0)
+    return value
+
+
+@scalar
+def numpy_scalar(kind: int, bits: int) -> int:
     """A float64 or an int64, made as NumPy's macros PyArrayScalar_New and _ASSIGN make one."""
-    made = _allocate(kind, 0)
-    if made:
-        array_at(made + _OBJECT_HEAD, np.int64)[0] = bits
-    return _handed_over(made)
+    number = made(_allocate(kind, 0))
+    array_at(number + _OBJECT_HEAD, np.int64)[0] = bits
+    return number

@@ -17,6 +17,7 @@ from numbadist._compiler.native import address_of, entry_of, is_compiled
 from numbadist._engine.backend import NO_CALL, Operand, Shape
 from numbadist._engine.cpu import driver, earning, moves, stages, threads
 from numbadist._engine.cpu.interpreted import MISSHAPEN, interpret
+from numbadist._engine.cpu.objects import KNOWN_IDS
 from numbadist._engine.operation import NO_DRAW, Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._interpreter.branches import OutOfTime, Passes
@@ -144,7 +145,7 @@ class Program:
         stage, plan = address_of(*self._stage(lockstep)), self._plans[int(lockstep), ...]
         steps = self._records.ctypes.data, self._records.size
         span = stages.TILE if self._operation.second else BLOCK
-        objects = map(id, (self.dtype.type, *driver.OBJECTS.values()))
+        objects = id(self.dtype.type), KNOWN_IDS
         plan[...] = stage, *steps, span, lanes.WIDTH if lockstep else 1, self._pace, *objects
         return plan.ctypes.data
 
@@ -194,7 +195,7 @@ class Program:
         """Compute every element. Unless there is a sum, threads may share them."""
         if size <= self._grain:
             if (plan := self._only_plan) and is_default_mode():  # a call fewer, for the least work
-                if fault := self._drive(plan, id(shape), id(operands), id(call), 0, size):
+                if fault := self._drive(plan, shape, operands, call, 0, size):
                     raise _error(fault)
                 return None
             return self.run(self.plan_for(size, operands), shape, operands, call, 0, size)
@@ -220,7 +221,7 @@ class Program:
         if plan == INTERPRETED and self._interprets(shape, operands, call, range(start, stop)):
             return None
         plan = plan or self._plainly
-        if fault := self._drive(plan, id(shape), id(operands), id(call), start, stop):
+        if fault := self._drive(plan, shape, operands, call, start, stop):
             raise _error(fault)
 
     def _interprets(
@@ -243,7 +244,7 @@ class Program:
         It is None if what should be a float is not, or if a draw has no value.
         """
         if self._plan_for_one and is_default_mode():
-            return self._drive_one(self._plan_for_one, id(numbers), id(call))
+            return self._drive_one(self._plan_for_one, numbers, call)
         with default_mode():
             if self._plan_for_one or self._has_earned(1, "drive_one"):
                 self._drive_one = entry_of("drive_one", lambda: driver.drive_one)
