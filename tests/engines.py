@@ -89,6 +89,7 @@ def _compared(self, plan, shape, operands, call, start, stop):
 def _compared_on_numbers(self, numbers, call=program.NO_CALL):
     result = _ON_NUMBERS(self, numbers, call)
     if result is not None:
-        self.run(self._plainly, (), (*numbers, out := np.empty((), self.dtype)), call, 0, 1)
-        _require_same(self, out, np.asarray(result), numbers)
+        outputs = np.empty((len(self._summed), 1), self.dtype)
+        self.run(self._plainly, (1,), (*numbers, *outputs), call, 0, 1)
+        _require_same(self, outputs.ravel(), np.ravel(result), numbers)
     return result

@@ -159,6 +159,16 @@ class Univariate(Parametric):
 
     # Remembered plans
 
+    @property
+    def _outline(self) -> Hashable | None:
+        """For a wrapper's prototype. Unlike a plan, that can do with a signature of rows."""
+        if self._plain:
+            return None if self._overridden else (type(self), self._form, self._validated)
+        if self._overridden or self._lazy or self._axis_labels or self._backend is not CPU:
+            return None
+        signature = self._signature or parameters.signature_of(self._params)
+        return type(self), self._form, self._validated, signature, self._precision, self._dtype
+
     def _most_remembered(self, quantity: str) -> float:
         """Up to this many elements, a call's plan follows from dtypes and shapes alone."""
         return math.inf

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels
 from numbadist._core.operands import Operands
+from numbadist._core.prototypes import PROTOTYPES, Prototype, outline_of, remember
 from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
@@ -33,6 +34,7 @@ from numbadist._wrappers.traced_family import TracedFamily
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
 _PIECE, _DRAWN_PIECE = 2**16, 2**20
+_OF_A_PROTOTYPE = "_batch_shape", "_event_shape", "_precision", "_plain"
 T = TypeVar("T")
 
 
@@ -50,14 +52,19 @@ class Wrapper(Distribution):
     """Its formulas of tails and quantiles take a side for each element."""
     _COMMUTES_WITH_TRANSFORMS: ClassVar[bool] = False
     """To transform each number of its draws is to transform those of the law that it wraps."""
+    _PREPARES_ONLY_SHAPES: ClassVar[bool] = False
+    """`_prepare` reads no value and sets nothing else, so a prototype can stand in for it."""
     _ADAPTER: ClassVar[Callable[[Distribution], Distribution]]
     _LAWS: ClassVar[tuple[str, ...]]
     """The arguments that are distributions, or lists of them. The first is what is wrapped."""
     _NUMBERS: ClassVar[tuple[str, ...]] = ()
     """The arguments that are real numbers, or arrays of them."""
+    _OF_COMPONENTS: ClassVar[tuple[str, ...]] = ()
+    """The arguments whose last axis, or last batch axis, runs over the components of a mixture."""
 
     _arguments: dict[str, Any]
     _own_key: AnyKey | None = None
+    _prototype: Prototype | None = None
     _plain = False
     """Its parameters, at any depth, are valid Python numbers."""
     _invalid: tuple[Array, str] | None = None
@@ -72,11 +79,50 @@ class Wrapper(Distribution):
         validate_args: bool | None,
     ) -> None:
         self._validated = bool(validate_args) or validate_args is None
-        self._own_key = None if rng is None else key_of(rng)
-        self._arguments = {name: self._argument(name, value) for name, value in arguments.items()}
-        self._key = self._own_key or DEFAULT_KEY
+        self._arguments = kept = {}
+        outline: list[Hashable] = [type(self), self._validated]
+        for name, value in arguments.items():
+            own = outline_of(value)
+            is_number = own is float or (own is int and name in self._NUMBERS)
+            kept[name] = (
+                value if is_number and name not in self._LAWS else self._argument(name, value)
+            )
+            outline.append(value if own is int and not is_number else own)
+        if rng is not None:
+            self._key = self._own_key = key_of(rng)
         for d in self._laws():
             self._key = d._key if self._key is DEFAULT_KEY else self._key
+        if dtype is not None or device is not None or None in outline or not is_ours(type(self)):
+            return self._build(arguments, dtype, device)
+        if prototype := PROTOTYPES.get(key := tuple(outline)):
+            return self._follow(prototype)
+        self._build(arguments, None, None)
+        if not self._invalid:
+            shared = {name: getattr(self, name) for name in _OF_A_PROTOTYPE}
+            self._prototype = remember(key, shared)
+
+    def _follow(self, prototype: Prototype) -> None:
+        """Only the values are new, so only they are checked."""
+        vars(self).update(prototype.attributes)
+        if self._plain:
+            if not self._PREPARES_ONLY_SHAPES:
+                self._prepare()
+            return self._verify()
+        with working_on(CPU):
+            self._prepare_and_check(not self._PREPARES_ONLY_SHAPES)
+
+    def _prepare_and_check(self, prepare: bool = True) -> None:
+        if prepare:
+            self._prepare()
+        self._verify()
+        for d in () if self._event_shape else self._laws():
+            self._inherit_faults(d)
+
+    @property
+    def _outline(self) -> Hashable | None:
+        return self._prototype and (self._prototype, self._plain, self._facts())
+
+    def _build(self, arguments: dict[str, Any], dtype: DTypeLike | None, device: Device) -> None:
         if dtype is not None:
             self._dtype = self._checked_dtype(dtype)
         elif device is None and all(map(_is_plain, self._arguments.values())):
@@ -92,10 +138,7 @@ class Wrapper(Distribution):
         for name, value in self._arguments.items():
             self._arguments[name] = nested.moved(value, self._backend, asked)
         with working_on(self._backend):
-            self._prepare()
-            self._verify()
-            for d in () if self._event_shape else self._laws():
-                self._inherit_faults(d)
+            self._prepare_and_check()
         for name, value in arguments.items():
             self._add_labels(self._labels_of(name, value))
 
@@ -106,6 +149,9 @@ class Wrapper(Distribution):
         with working_on(self._backend):
             self._check()
         self._plain = self._plain and not self._invalid
+
+    def _inner_axes(self, name: str) -> int:
+        return int(name in self._OF_COMPONENTS)
 
     def _labels_of(self, name: str, value: object) -> Labels:
         return nested.labels_within(value, name)

@@ -33,6 +33,7 @@ class Bounded(UnivariateWrapper):
     """One law, and inclusive bounds on it."""
 
     _LAWS, _NUMBERS = ("d",), ("low", "high")
+    _PREPARES_ONLY_SHAPES = True
 
     def __init__(
         self,

@@ -93,16 +93,13 @@ class Chain(UnivariateWrapper):
             self._members = [image]
         if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
-        if (
-            not self._plain
-            and has_masses(base)
-            and not all(is_monotone(p) and not p.event_dim for p in self._parts)
-        ):
+        are_monotone = (is_monotone(p) and not p.event_dim for p in self._parts)
+        if not (self._plain or all(are_monotone)) and has_masses(base):
             raise ValueError(
                 f"{self._owner}: a law with point masses takes monotone transforms only"
             )
-        if self._plain and not base.event_shape:
-            self._axes = 0
+        if not base.event_shape and all(p._plain and not p.event_dim for p in self._parts):
+            self._axes, self._batch_shape = 0, base.batch_shape
             return
         shape = self._chain.forward_shape(base.batch_shape + base.event_shape)
         before, after = self._chain.domain.event_dim, self._chain.codomain.event_dim

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,11 @@ from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
 from numbadist._core.constants import repays
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import F32, F64
+from numbadist._core.domains import F32, F64, I64
 from numbadist._core.histogram import histogram
 from numbadist._core.operands import Operands
 from numbadist._core.tabulated import FEWEST, values_by_table
-from numbadist._core.univariate import SMALL, Plan
+from numbadist._core.univariate import Plan
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.cpu.program import REPEATED, Program, program_for
@@ -35,6 +36,7 @@ from numbadist._wrappers.inner import bounds_of
 # Beyond these, a kernel would take longer to compile than it could be expected to save.
 _MOST_NODES, _DEEPEST = 4000, 2
 _OF_THE_DENSITY = "_log_prob", "_prob", "_scores", "_terms"
+_USUAL, _MOST_CALLS = (F64, F32, I64), 256
 _ONE = np.ones(())
 _SIDED = "_tail", "_quantile", "_grad_log_tail"
 
@@ -58,11 +60,12 @@ def _kernel(composition: Composition, formula: str, kinds: Kinds) -> Kernel | No
 
 
 @functools.cache
-def _validation(composition: Composition) -> Setup | None:
+def _validation(composition: Composition) -> tuple[Kernel | None, Setup | None]:
     """The density's set-up and whether the wrapper's rules hold, as both need the same tails."""
     if (kernel := _kernel(composition, "_log_prob", (F64,))) is None:
-        return None
-    return Setup(composition.params, [*kernel.setup.constants, real(composition.keeps_own_rules)])
+        return None, None
+    valid = real(composition.keeps_own_rules)
+    return kernel, Setup(composition.params, [*kernel.setup.constants, valid])
 
 
 @functools.cache
@@ -70,11 +73,18 @@ def _on_numbers(operation: Operation) -> Program:
     return program_for(operation, (REPEATED,) * len(operation.inputs) + operation.outputs)
 
 
-@functools.cache
-def _for_small_calls(kernel: Kernel, x: object, sides: int) -> Program:
-    step = kernel.prepared
-    known = (REPEATED if kernel.is_slow else None,) * (len(step.inputs) - 1 - sides)
-    return program_for(step, (x, *(REPEATED,) * sides, *known, F64))
+class _Call(NamedTuple):
+    """The plan of a function of x, for any law of one prototype."""
+
+    kernel: Kernel
+    program: Program
+    sides: tuple[float, ...]
+    is_prepared: bool
+    shape: Shape
+    """That of the result, if the law has a batch."""
+    dtype: np.dtype
+    most: float
+    """The most values for which it is right."""
 
 
 def _depth(d: Distribution) -> int:
@@ -108,13 +118,19 @@ class Fused(Differentiable):
 
     @cached_property
     def _composed(self) -> tuple[Composition, structure.Values] | None:
-        if self._backend is TRACER or 0 in self._batch_shape or _depth(self) > _DEEPEST:
-            return None
+        prototype = self._prototype
         try:
-            found, values = structure.structure_of(self)
+            if prototype and (found := prototype.compositions.get(self._facts())):
+                return found, structure.values_of(self)
+            if self._backend is TRACER or 0 in self._batch_shape or _depth(self) > _DEEPEST:
+                return None
+            made, values = structure.structure_of(self)
         except structure.Untraceable:
             return None
-        return composition_of(found), values
+        found = composition_of(made)
+        if prototype:
+            prototype.compositions[self._facts()] = found
+        return found, values
 
     @cached_property
     def _kept(self) -> dict[object, Any]:
@@ -122,35 +138,35 @@ class Fused(Differentiable):
 
     def _parameters(self) -> structure.Values:
         assert self._composed is not None
-        return self._composed[1] if _is_frozen(self) else structure.structure_of(self)[1]
+        return self._composed[1] if _is_frozen(self) else structure.values_of(self)
 
     def _parameter_arrays(self) -> tuple[object, ...]:
         return () if self._composed is None or _is_frozen(self) else self._parameters()
 
     def _verify(self) -> None:
         """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
-        if self._HAS_DEAR_SETUP and self._composed and (setup := _validation(self._composed[0])):
-            *constants, valid = self._constants(setup, self._parameters())
-            if valid if type(valid) is float else self._all(valid):
-                self._kept[_kernel(self._composed[0], "_log_prob", (F64,))] = constants
-                return
+        # A kernel repays itself for a dear set-up, or for the same numbers' checks many times over.
+        recurs = self._plain and self._PREPARES_ONLY_SHAPES and self._prototype
+        if (self._HAS_DEAR_SETUP or recurs) and (composed := self._composed):
+            kernel, setup = _validation(composed[0])
+            if kernel and setup:
+                *constants, valid = self._constants(setup, composed[1])
+                if valid if type(valid) is float else self._all(valid):
+                    self._keep(kernel, composed[1], constants)
+                    return
         super()._verify()
 
     def _all(self, flags: Array) -> bool:
         with self._backend.selected():
             return bool(flags.all())
 
-    def _constants(self, setup: Setup, params: structure.Values) -> list[Any]:
+    def _constants(self, setup: Setup, params: structure.Values) -> Sequence[Any]:
         """Those of Python numbers are Python numbers, whatever the device."""
         if not setup.constants:
             return []
-        if all([type(p) is float for p in params]):  # noqa: C419 (it is quicker)
-            found = np.empty((len(setup.constants) + 1, 1))
-            operands = (*params, *found)
-            _on_numbers(setup.quick).run_whole((1,), operands, NO_CALL, 1)
-            if found[0, 0]:
-                _on_numbers(setup.careful).run_whole((1,), operands, NO_CALL, 1)
-            return found.ravel().tolist()[1:]
+        if self._plain or all(type(p) is float for p in params):
+            declined, *found = _on_numbers(setup.quick).on_numbers(params)
+            return _on_numbers(setup.careful).on_numbers(params)[1:] if declined else found
         backend = self._backend
         params = tuple(map(np.asarray, params)) if backend is CPU else params
         shape = np.broadcast_shapes(*map(np.shape, params))
@@ -161,10 +177,20 @@ class Fused(Differentiable):
                 backend.map(setup.careful, params + results, shape)
         return list(results[1:])
 
-    def _known(self, kernel: Kernel, params: structure.Values) -> structure.Values:
-        if kernel not in self._kept or not _is_frozen(self):
-            self._kept[kernel] = self._constants(kernel.setup, params)
-        return (*[params[i] for i in kernel.read], *self._kept[kernel])
+    def _known(self, kernel: Kernel) -> structure.Values:
+        """The inputs of a prepared kernel that follow its values."""
+        if (known := self._kept.get(kernel)) is None:
+            params = self._parameters()
+            known = self._keep(kernel, params, self._constants(kernel.setup, params))
+        return known
+
+    def _keep(
+        self, kernel: Kernel, params: structure.Values, constants: Sequence[Any]
+    ) -> structure.Values:
+        known = (*map(params.__getitem__, kernel.read), *constants)
+        if self._plain or _is_frozen(self):
+            self._kept[kernel] = known
+        return known
 
     def _kernel_for(self, formula: str, values: Values) -> tuple[Kernel | None, list[Operand]]:
         """A side is an operand, so that all four tails share one kernel."""
@@ -186,11 +212,11 @@ class Fused(Differentiable):
 
     def _plan(self, kernel: Kernel, values: list[Operand], shape: Shape, backend: Backend) -> Plan:
         assert self._composed is not None
-        params, batch = self._parameters(), self._batch_shape
+        batch = self._batch_shape
         if not batch or self._composed[0].has_dear_setup or repays(batch, shape):
-            step, known = kernel.prepared, self._known(kernel, params)
+            step, known = kernel.prepared, self._known(kernel)
         else:
-            step, known = kernel.whole, params
+            step, known = kernel.whole, self._parameters()
         if backend is CPU:
             values = [np.asarray(value) for value in values]
             if kernel.is_slow or (batch and step is kernel.prepared):
@@ -198,31 +224,52 @@ class Fused(Differentiable):
         return step, (*values, *(p if isinstance(p, float) else backend.put(p) for p in known))
 
     def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
-        """Small calls of one law have a short way to their kernel."""
+        """A number or a NumPy array has a short way to its kernel, by a remembered plan."""
         is_number = (kind := type(x)) is float or kind is np.float64
-        small = is_number or (kind is np.ndarray and x.dtype is F64 and x.size <= SMALL)
-        if not (small and out is None and (found := self._small_call(quantity))):
+        is_usual = out is None and (is_number or kind is np.ndarray) and not self._invalid
+        if not (is_usual and self._backend is CPU and not self._lazy and self._composed):
             return super()._evaluate(quantity, x, out)
-        kernel, sides, known = found
+        own = x.shape if self._batch_shape and not is_number else None
+        key = self._composed[0], quantity, kind if is_number else x.dtype, own
+        calls = self._prototype.calls if self._prototype else self._kept
+        if (call := calls.get(key)) is None:
+            if len(calls) > _MOST_CALLS:  # the shapes of some programs never repeat
+                calls.clear()
+            call = calls[key] = self._planned_call(quantity, x)
+        if not call or (not is_number and x.size > call.most):
+            return super()._evaluate(quantity, x, out)
+        kernel, program, sides, is_prepared, shape, dtype, _ = call
+        known = self._known(kernel) if is_prepared else self._parameters()
         if is_number:
-            return _for_small_calls(kernel, REPEATED, sides).on_numbers((x, *known))
-        result = np.empty(x.shape)
-        _for_small_calls(kernel, F64, sides).run_whole(
-            x.shape, (x, *known, result), NO_CALL, x.size
-        )
-        return result if x.shape else result[()]
+            return program.on_numbers((x, *sides, *known))
+        result = np.empty(shape or x.shape, dtype)
+        program.run_whole(result.shape, (x, *sides, *known, result), NO_CALL, result.size)
+        return result if result.ndim else result[()]
 
-    def _small_call(self, quantity: str) -> tuple[Kernel, int, tuple[Operand, ...]] | None:
-        if (found := self._kept.get(quantity)) is not None:
-            return found
-        if self._lazy or self._batch_shape or self._backend is not CPU or self._precision is F32:
-            return None
-        formula, settings = FORMULAS[quantity]
-        kernel, operands = self._kernel_for(formula, (_ONE, *settings))
-        if kernel is None or not _is_frozen(self):
-            return None
-        known = (*operands[1:], *self._known(kernel, self._parameters()))
-        return self._kept.setdefault(quantity, (kernel, len(operands) - 1, known))
+    def _planned_call(self, quantity: str, x: Any) -> _Call | bool:
+        """False if there is no such plan."""
+        is_number, (formula, settings) = not isinstance(x, np.ndarray), FORMULAS[quantity]
+        (given,), shape, dtype, _ = self._operands(quantity, x)
+        is_plain = (
+            not self._batch_shape and dtype is F64
+            if is_number
+            else given is x and x.dtype in _USUAL
+        )
+        if not is_plain:
+            return False
+        kernel, operands = self._kernel_for(formula, (given, *settings))
+        if kernel is None or not kernel.endings:
+            return False
+        step, inputs = self._plan(kernel, operands, shape, CPU)
+        sides, is_prepared = tuple(operands[1:]), step is kernel.prepared
+        numbers = (x, *sides, *(self._known(kernel) if is_prepared else self._parameters()))
+        dtypes = [
+            own.dtype if type(own) is np.ndarray else None if type(used) is float else REPEATED
+            for own, used in zip(numbers, inputs, strict=True)
+        ]
+        program = program_for(step, (*dtypes, dtype))
+        most = FEWEST - 1 if not self._batch_shape and self._on_integers else math.inf
+        return _Call(kernel, program, sides, is_prepared, self._batch_shape and shape, dtype, most)
 
     def _apply(
         self, formula: str, values: Values, shape: Shape, dtype: np.dtype, out: Array | None = None

@@ -52,6 +52,7 @@ class MixtureSameFamily(Mixing):
 
     _LAWS = ("component_distribution", "mixture_distribution")
     _COMMUTES_WITH_TRANSFORMS = True
+    _OF_COMPONENTS, _PREPARES_ONLY_SHAPES = ("component_distribution",), True
 
     def __init__(
         self,
@@ -87,9 +88,6 @@ class MixtureSameFamily(Mixing):
     def _check(self) -> None:
         if isinstance(self._arguments["mixture_distribution"], TracedFamily):
             self._check_weights()
-
-    def _inner_axes(self, name: str) -> int:
-        return int(name == "component_distribution")
 
     def _labels_of(self, name: str, value: object) -> Labels:
         labels, axis = super()._labels_of(name, value), self._axis

@@ -69,7 +69,7 @@ class Made(NamedTuple):
 Structure: TypeAlias = Number | Setting | Sequence | Family | Made
 Leaf: TypeAlias = Number | Family
 Values: TypeAlias = tuple[Array | float, ...]
-_A_NUMBER, _NOTHING = Number(), Setting(None)
+_NOTHING = Setting(None)
 
 
 def parts_of(structure: Structure) -> list[Structure]:
@@ -105,56 +105,83 @@ def with_leaves(structure: Made, change: Callable[[Leaf], Leaf]) -> Made:
     return Made(structure.kind, tuple((k, changed(v)) for k, v in structure.arguments))
 
 
-def structure_of(value: Any, axes: int = 0) -> tuple[Structure, Values]:
-    """The structure, and the parameters in its order. The last `axes` are those of components."""
-    if type(value) is float:
-        return _A_NUMBER, (value,)
+def structure_of(value: Any) -> tuple[Structure, Values]:
+    """The structure, and the parameters in its order."""
+    return _structure(value, 0), values_of(value)
+
+
+def _structure(value: Any, axes: int, as_weights: bool = False) -> Structure:
+    """The last `axes` are those of components."""
     if value is None:
-        return _NOTHING, ()
+        return _NOTHING
     if isinstance(value, Distribution):
-        return _of_a_law(value, axes)
+        return _of_a_law(value, axes, as_weights)
     if isinstance(value, Transform):
         return _of_a_transform(value, axes)
     if isinstance(value, list):
-        parts = [structure_of(item, axes) for item in value]
-        return Sequence(tuple([s for s, _ in parts])), sum([v for _, v in parts], ())
-    shape, values = _entries(value, axes)
-    return Number(PRECISIONS[value.dtype] if hasattr(value, "dtype") else None, shape), values
+        return Sequence(tuple([_structure(item, axes) for item in value]))
+    return Number(
+        PRECISIONS[value.dtype] if hasattr(value, "dtype") else None, _ending(value, axes)
+    )
 
 
-def _entries(value: Any, axes: int) -> tuple[Shape, Values]:
+def values_of(value: Any, axes: int = 0) -> Values:
+    """The parameters of something that has a structure."""
+    if type(value) is float:
+        return (value,)
+    values: Values = ()
+    if isinstance(value, Univariate):
+        for p, domain in zip(value._params, value._form.domains):  # noqa: B905 (it is quicker)
+            values += (p,) if type(p) is float else _entries(p, axes + domain.row)
+    elif isinstance(value, Wrapper):
+        for name, item in value._arguments.items():
+            if (kind := type(item)) is float or (kind is int and -(2**53) <= item <= 2**53):
+                values += (float(item),)
+            elif item is not None:
+                values += values_of(item, axes + (name in value._OF_COMPONENTS))
+    elif isinstance(value, Transform):
+        for name, item in value._given().items():
+            values += () if name == "event_dim" else values_of(item, axes)
+    elif isinstance(value, list):
+        for item in value:
+            values += values_of(item, axes)
+    elif value is not None:
+        return _entries(value, axes)
+    return values
+
+
+def _ending(value: Any, axes: int) -> Shape:
+    shape = () if isinstance(value, int | float) else value.shape[max(value.ndim - axes, 0) :]
+    if not 0 < math.prod(shape) <= MOST_COMPONENTS:
+        raise Untraceable(f"a mixture of more than {MOST_COMPONENTS} components")
+    return shape
+
+
+def _entries(value: Any, axes: int) -> Values:
     if not _is_exact(value):
         raise Untraceable("an integer beyond 2**53")
     if isinstance(value, int | float):
-        return (), (float(value),)
-    shape = value.shape[max(value.ndim - axes, 0) :]
-    if not 0 < math.prod(shape) <= MOST_COMPONENTS:
-        raise Untraceable(f"a mixture of more than {MOST_COMPONENTS} components")
+        return (float(value),)
     if value.ndim <= axes and home(value) is CPU:
-        return shape, tuple(map(float, value.ravel().tolist()))
-    return shape, tuple(value[(..., *index)] for index in np.ndindex(shape))
+        return tuple(map(float, value.ravel().tolist()))
+    if not axes:
+        return (value,)
+    return tuple(value[(..., *index)] for index in np.ndindex(_ending(value, axes)))
 
 
 def _of_arguments(
     owner: Wrapper | Transform, arguments: dict[str, Any], axes: int
-) -> tuple[tuple[tuple[str, Structure], ...], Values]:
-    structures: list[tuple[str, Structure]] = []
-    values: Values = ()
-    for name, value in arguments.items():
+) -> tuple[tuple[str, Structure], ...]:
+    def one(name: str, value: Any) -> Structure:
         if name == "event_dim":
-            structures.append((name, Setting(value)))
-            continue
-        own = owner._inner_axes(name) if isinstance(owner, Wrapper) else 0
-        if name == "mixture_distribution":
-            structure, found = _of_a_law(value, axes, as_weights=True)
-        else:
-            structure, found = structure_of(value, axes + own)
-        structures.append((name, structure))
-        values += found
-    return tuple(structures), values
+            return Setting(value)
+        own = isinstance(owner, Wrapper) and name in owner._OF_COMPONENTS
+        return _structure(value, axes + own, name == "mixture_distribution")
+
+    return tuple([(name, one(name, value)) for name, value in arguments.items()])
 
 
-def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Structure, Values]:
+def _of_a_law(d: Distribution, axes: int, as_weights: bool) -> Structure:
     name = type(d).__name__
     if (own := own_methods(type(d))) or not d._HAS_FORMULAS:
         raise Untraceable(f"{name}, whose own {own[0] if own else 'law'} is written for arrays")
@@ -163,19 +190,13 @@ def _of_a_law(d: Distribution, axes: int, as_weights: bool = False) -> tuple[Str
     if isinstance(d, Wrapper):
         if not d._TAKES_BOTH_SIDES:
             raise Untraceable(d._owner)
-        arguments, values = _of_arguments(d, d._arguments, axes)
-        return Made(type(d), arguments, d._facts()), values
+        return Made(type(d), _of_arguments(d, d._arguments, axes), d._facts())
     assert isinstance(d, Univariate)
-    if d._plain and all([type(p) is float for p in d._params]):  # noqa: C419 (it is quicker)
-        return Family(type(d), d._form, None, ((),) * len(d._params)), d._params
-    shapes, values = [], ()
-    for p, domain in zip(d._params, d._form.domains, strict=True):
-        if domain.row and not as_weights:
-            raise Untraceable(f"{name}, except as the weights of a mixture")
-        shape, found = _entries(p, axes + domain.row)
-        shapes.append(shape)
-        values += found
-    return Family(type(d), d._form, d._precision, tuple(shapes)), values
+    if d._form.has_rows and not as_weights:
+        raise Untraceable(f"{name}, except as the weights of a mixture")
+    pairs = zip(d._params, d._form.domains, strict=True)
+    shapes = tuple([_ending(p, axes + domain.row) for p, domain in pairs])
+    return Family(type(d), d._form, d._precision, shapes)
 
 
 def _is_exact(value: Array | float) -> bool:
@@ -188,14 +209,13 @@ def _is_exact(value: Array | float) -> bool:
         return max(-int(compact(value).min()), int(compact(value).max())) <= 2**53
 
 
-def _of_a_transform(t: Transform, axes: int) -> tuple[Structure, Values]:
+def _of_a_transform(t: Transform, axes: int) -> Structure:
     if not (t._is_ours or type(t) is _InverseTransform):
         raise Untraceable(f"{t._name}, which is written for arrays")
     if t._cache_size or t.domain.event_dim or t.codomain.event_dim or hasattr(t, "dim"):
         what = "has a cache" if t._cache_size else "takes more than one number"
         raise Untraceable(f"this {t._name}, which {what}")
-    arguments, values = _of_arguments(t, t._given(), axes)
-    return Made(type(t), arguments), values
+    return Made(type(t), _of_arguments(t, t._given(), axes))
 
 
 class Traced(NamedTuple):

@@ -74,6 +74,7 @@ class Mixture(Mixing):
     """
 
     _LAWS, _NUMBERS = ("components",), ("weights", "logits")
+    _OF_COMPONENTS, _PREPARES_ONLY_SHAPES = ("weights", "logits"), True
 
     def __init__(
         self,
@@ -133,9 +134,6 @@ class Mixture(Mixing):
     def _weights(self) -> tuple[str, Array]:
         name = "weights" if self._arguments["logits"] is None else "logits"
         return name, self._arguments[name]
-
-    def _inner_axes(self, name: str) -> int:
-        return int(name != "components")
 
     def _labels_of(self, name: str, value: object) -> Labels:
         labels = super()._labels_of(name, value)

@@ -64,6 +64,7 @@ class ZeroInflated(UnivariateWrapper):
 
     _LAWS, _NUMBERS = ("d",), ("gate",)
     has_rsample = False
+    _PREPARES_ONLY_SHAPES = True
 
     def __init__(
         self,

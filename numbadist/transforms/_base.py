@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -363,6 +363,11 @@ class _InverseTransform(Transform):
 
     def _given(self) -> dict[str, object]:
         return {"inv": self.inv}
+
+    @property
+    def _outline(self) -> Hashable | None:
+        forward = getattr(self.inv, "_outline", None)
+        return forward and (type(self), forward)
 
     def _copy(self, arguments: dict[str, Any]) -> Any:
         return arguments["inv"].inv

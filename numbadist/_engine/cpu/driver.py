@@ -23,8 +23,12 @@ from numbadist._engine.cpu.objects import (
     float_value,
     int_bits,
     is_a_double,
+    made,
+    new_float,
+    new_tuple,
     numpy_scalar,
     release_gil,
+    set_item,
     shared,
     tuple_item,
     tuple_size,
@@ -46,8 +50,8 @@ STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_
 A number with an item size is repeated into a tile, for a kernel that takes an array there.
 """
 PLAN = np.dtype(
-    [(name, np.int64) for name in ("stage", "program", "steps", "span", "lanes", "pace", "result")]
-    + [("known", KNOWN)]
+    [(name, np.int64) for name in ("stage", "program", "steps", "span", "lanes", "pace")]
+    + [("outputs", np.int64), ("result", np.int64), ("known", KNOWN)]
 )
 """`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
 operand needs a buffer, which saves redoing its set-up for each tile. It computes `lanes` elements
@@ -279,15 +283,16 @@ def drive(
 
 
 def drive_one(address: int, inputs: Object, call: Object) -> Object:
-    """One element, as a NumPy scalar, from a tuple of Python numbers.
+    """One element, from a tuple of Python numbers: a NumPy scalar, or a tuple of several floats.
 
     It is None if some number is of another type, or if a draw has no value.
     """
     plan, numbers = record_at(address, PLAN, 0), id_of(inputs)
-    last, sources = plan.steps - 1, plan.steps - 1 - tuple_size(numbers)
+    first = plan.steps - plan.outputs
+    sources = first - tuple_size(numbers)
     frame_address, tiles = stack_space(plan.steps * 16), stack_space(plan.steps * 8)
     frame, words = array_at(frame_address, np.int64), array_at(tiles, np.int64)
-    for j in range(sources, last):
+    for j in range(sources, first):
         step, number = record_at(plan.program, STEP, j), tuple_item(numbers, j - sources)
         if not (step.role == INTEGER or is_a_double(number, plan.known)):
             return returned(shared(plan.known.none))
@@ -299,10 +304,17 @@ def drive_one(address: int, inputs: Object, call: Object) -> Object:
         frame[2 * j] = noise + j * 16 * LANES
         _seed_lane(0, (array_at(lanes, np.uint64), key, j, 0))
         call_address(record_at(plan.program, STEP, j).stage, (lanes, frame[2 * j], 1, tiles))
-    frame[2 * last] = tiles + 8 * last
+    for j in range(first, plan.steps):
+        frame[2 * j] = tiles + 8 * j
     if call_address(plan.stage, (frame_address, 1, 0, call_words)):
         raise IndexError(BOUNDS_FAILED)
-    real = array_at(tiles, np.float64)[last]
-    if sources and (real != real if plan.result == plan.known.float64 else words[last] == NO_DRAW):
+    reals = array_at(tiles + 8 * first, np.float64)
+    if plan.outputs > 1:
+        results = made(new_tuple(plan.outputs))
+        for j in range(plan.outputs):
+            set_item(results, j, made(new_float(reals[j])))
+        return returned(results)
+    is_real = plan.result == plan.known.float64
+    if sources and (reals[0] != reals[0] if is_real else words[first] == NO_DRAW):
         return returned(shared(plan.known.none))
-    return returned(numpy_scalar(plan.result, words[last]))
+    return returned(numpy_scalar(plan.result, words[first]))

@@ -145,8 +145,8 @@ class Program:
         stage, plan = address_of(*self._stage(lockstep)), self._plans[int(lockstep), ...]
         steps = self._records.ctypes.data, self._records.size
         span = stages.TILE if self._operation.second else BLOCK
-        objects = id(self.dtype.type), KNOWN_IDS
-        plan[...] = stage, *steps, span, lanes.WIDTH if lockstep else 1, self._pace, *objects
+        ending = len(self._summed), id(self.dtype.type), KNOWN_IDS
+        plan[...] = stage, *steps, span, lanes.WIDTH if lockstep else 1, self._pace, *ending
         return plan.ctypes.data
 
     @cached_property
@@ -239,7 +239,7 @@ class Program:
         return True
 
     def on_numbers(self, numbers: tuple[Any, ...], call: Call = NO_CALL) -> Any:
-        """The one 64-bit output, as a NumPy scalar, where each input is a number.
+        """Where each input is a number: a 64-bit NumPy scalar, or a tuple of several floats.
 
         It is None if what should be a float is not, or if a draw has no value.
         """
@@ -253,9 +253,12 @@ class Program:
             slots = zip(self._operation.inputs, numbers, strict=True)
             if not all(slot.dtype.kind in "iu" or _is_a_double(x) for slot, x in slots):
                 return None
-            self.run(INTERPRETED, (), (*numbers, result := np.empty((), self.dtype)), call, 0, 1)
-            no_value = result == NO_DRAW if self.dtype.kind == "i" else np.isnan(result)
-            return None if self._operation.noise and no_value else result[()]
+            results = [np.empty((), dtype) for dtype in self._operation.outputs]
+            self.run(INTERPRETED, (), (*numbers, *results), call, 0, 1)
+            if len(results) > 1:
+                return tuple(map(float, results))
+            no_value = results[0] == NO_DRAW if self.dtype.kind == "i" else np.isnan(results[0])
+            return None if self._operation.noise and no_value else results[0][()]
 
 
 program_for = functools.cache(Program)

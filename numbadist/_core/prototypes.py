@@ -1,0 +1,46 @@
+"""What wrappers have in common if their arguments have the same types, dtypes and shapes.
+
+A model's inner loop builds the same composition again and again, with other numbers. Only the first
+works out its shapes and its precision, is traced, and finds its kernels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from numbadist._core.domains import F32, F64, I64
+
+_MOST_PROTOTYPES = 1024
+_BY_TYPE = {float, type(None), np.float64, np.float32}
+PROTOTYPES: dict[Hashable, Prototype] = {}
+
+
+class Prototype:
+    def __init__(self, attributes: dict[str, object]) -> None:
+        self.attributes = attributes | {"_prototype": self}
+        self.compositions: dict[Hashable, Any] = {}
+        """By the wrapper's `_facts`."""
+        self.calls: dict[Hashable, Any] = {}
+
+
+def outline_of(value: Any) -> Hashable | None:
+    """All that a wrapper's constructor reads of an argument but its values, if that is simple."""
+    if (kind := type(value)) in _BY_TYPE:
+        return kind
+    if kind is int:
+        return kind if -(2**53) <= value <= 2**53 else None
+    if kind is np.ndarray:
+        return (value.dtype, value.shape) if value.dtype in (F64, F32, I64) else None
+    if kind is list or kind is tuple:
+        parts = tuple(map(outline_of, value))
+        return None if None in parts else parts
+    return getattr(value, "_outline", None)
+
+
+def remember(outline: Hashable, attributes: dict[str, object]) -> Prototype:
+    if len(PROTOTYPES) >= _MOST_PROTOTYPES:  # the shapes of some programs never repeat
+        PROTOTYPES.clear()
+    return PROTOTYPES.setdefault(outline, Prototype(attributes))
