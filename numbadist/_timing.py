@@ -6,6 +6,16 @@ import timeit
 from collections.abc import Callable, Sequence
 
 _BURST_SECONDS = 0.002
+_WARMING_CALLS, _WARMING_SECONDS = 70, 0.6
+
+
+def warm_up(call: Callable[[], object]) -> None:
+    """Repeat a call until it has earned its kernels, as it would in a loop."""
+    timer, seconds = timeit.Timer(call), 0.0
+    timer.timeit(1)  # a large call compiles at once
+    for _ in range(_WARMING_CALLS):
+        if (seconds := seconds + timer.timeit(1)) > _WARMING_SECONDS:
+            break
 
 
 def race(calls: Sequence[Callable[[], object]], rounds: int, patience: float = 60.0) -> list[float]:
@@ -14,8 +24,8 @@ def race(calls: Sequence[Callable[[], object]], rounds: int, patience: float = 6
     Slow calls get only the rounds that fit in `patience` seconds, after one each.
     """
     timers = [timeit.Timer(call) for call in calls]
-    for timer in timers:
-        timer.timeit(1)  # compiles
+    for call in calls:
+        warm_up(call)
     first = [timer.timeit(1) for timer in timers]
     bursts = [max(int(_BURST_SECONDS / seconds), 1) for seconds in first]
     laps = [

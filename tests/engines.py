@@ -31,10 +31,10 @@ def using(name):
             patch.setattr(earning, "is_jit_disabled", lambda: name == "interpreted")
             patch.setattr(earning.Account, "has_earned", lambda account, size: True)
         if name in ("interpreted", "both"):  # pass by any kernel that a program already has
-            patch.setattr(Program, "_only_plan", _NEVER, raising=False)
+            patch.setattr(Program, "_only_plan", _NEVER)
             patch.setattr(Program, "run", _compared if name == "both" else _interpreted)
         if name == "interpreted":
-            patch.setattr(Program, "_plan_for_one", _NEVER, raising=False)
+            patch.setattr(Program, "_plan_for_one", _NEVER)
         if name == "both":
             patch.setattr(Program, "on_numbers", _compared_on_numbers)
         yield

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numbadist as nd
+from numbadist._timing import warm_up
 
 N = 1_000_000
 ALL_THREADS = nd.get_num_threads()
@@ -47,7 +48,7 @@ def suite(name, races):
             race = races()[titles[work]]
             nd.set_num_threads(race.threads)
             self.call = race.ours if library == "numbadist" else race.peer
-            self.call()
+            warm_up(self.call)
 
         def time_call(self, work, library):
             self.call()

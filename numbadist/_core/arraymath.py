@@ -18,16 +18,21 @@ from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import Noise, Numbers, Operation, Slot
+from numbadist._float_mode import is_default_mode
 
 
 def home(value: Any) -> Backend:
     """`backend_of`, for numbers too."""
-    return CPU if np.isscalar(value) else backend_of(value)
+    return CPU if type(value) is np.ndarray or np.isscalar(value) else backend_of(value)
+
+
+def working_on(backend: Backend) -> contextlib.AbstractContextManager[object]:
+    """Infinities and NaN are ordinary values here, so NumPy does not warn of them."""
+    return np.errstate(all="ignore") if backend is CPU and is_default_mode() else _on(backend)
 
 
 @contextlib.contextmanager
-def working_on(backend: Backend) -> Iterator[None]:
-    """Infinities and NaN are ordinary values here, so NumPy does not warn of them."""
+def _on(backend: Backend) -> Iterator[None]:
     with backend.selected(), np.errstate(all="ignore"):
         yield
 

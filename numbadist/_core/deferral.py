@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import sys
 from types import ModuleType
@@ -11,6 +12,7 @@ import numpy as np
 from numbadist._float_mode import default_mode
 
 
+@functools.cache
 def extension(name: str) -> ModuleType:
     """The package `_fit`, `_lazy` or `_plot`."""
     with default_mode():  # modules compute constants as they load

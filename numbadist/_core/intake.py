@@ -14,10 +14,12 @@ import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
 from numbadist._compiler.native import Object, entry_of, id_of, returned
+from numbadist._core.domains import F64
 from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu import earning, objects
 from numbadist._engine.cpu.objects import array_header, made, set_item, shared, type_of
+from numbadist._float_mode import is_default_mode
 from numbadist._math.memory import array_at, record_at, stack_space
 
 Taken = tuple[tuple[Any, ...], Shape, np.dtype | None, Hashable]
@@ -90,9 +92,9 @@ def _number(value: int, rule: Any, known: Any, single: bool) -> int:
         valid = type_of(value) == known.int and objects.is_within(value, rule.least, rule.most)
         return shared(value if valid else known.none)
     if type_of(value) == known.float32 or objects.is_a_double(value, known):
-        real = objects.float_value(value)
-        real = np.float64(np.float32(real)) if single else real
-        if rule.low <= real <= rule.high:
+        given = objects.float_value(value)
+        real = np.float64(np.float32(given)) if single else given
+        if rule.low <= given <= rule.high and rule.low <= real <= rule.high:
             return made(objects.new_float(real))
     return shared(known.none)
 
@@ -145,19 +147,24 @@ class Intake:
 
     _account = earning.Account()
 
-    def __init__(self, form: Parameterization) -> None:
+    def __init__(self, form: Parameterization, precision: np.dtype = F64) -> None:
+        """It holds parameters to the bounds of the kernels of that precision."""
         self._is_usual = all(kind for kind, _, _ in form.plain_domains)
         rules = [
-            (True, 0.0, 0.0, int(max(low, 1 - 2**63)), int(min(high, 2**63 - 1)))
-            if kind is int
-            else (False, low, high, 0, 0)
-            for kind, low, high in form.plain_domains
+            (True, 0.0, 0.0, int(max(d.low, 1 - 2**63)), int(min(d.high, 2**63 - 1)))
+            if d.kind is int
+            else (False, *d.bounds(precision), 0, 0)
+            for d in form.domains
         ]
         self._rules = np.array(rules, _RULE)
         self._form = np.array((objects.KNOWN_IDS, self._rules.ctypes.data), _FORM)
         self.address = self._form.ctypes.data
         self.take: Callable[[int, tuple[Any, ...], bool, bool], Taken | None] = self._until_earned
         """From `address`, a tuple of parameters, and whether to check and to copy them."""
+
+    def admits(self, values: tuple[Any, ...]) -> bool:
+        """True only if each is within its bounds. False says nothing."""
+        return is_default_mode() and self.take(self.address, values, True, False) is not None
 
     def _until_earned(self, *arguments: Any) -> Taken | None:
         if not self._is_usual or earning.is_jit_disabled() or not self._account.has_earned(1):

@@ -12,6 +12,7 @@ import numpy as np
 
 from numbadist._core.arrays import as_array, broadcast, compact, wider
 from numbadist._core.domains import F32, F64, I64, Domain, dtype_of
+from numbadist._core.intake import intake_for
 from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array, Backend, Operand, Shape
 from numbadist._engine.casts import cast, widened
@@ -194,7 +195,8 @@ def _index_text(index: tuple[int, ...]) -> str:
 
 
 def validate(form: Parameterization, values: tuple[Any, ...]) -> None:
-    for name, domain, value in zip(form.names, form.domains, values, strict=True):
+    doubtful = () if intake_for(form).admits(values) else values
+    for name, domain, value in zip(form.names, form.domains, doubtful, strict=False):
         if not _inside(value, domain.low, domain.high):
             wide = np.asarray(to_host(value)) + np.int64(0)
             parts = [(part >= domain.low) & (part <= domain.high) for part in _parts(wide)]
@@ -226,7 +228,8 @@ def _parts(array: Array) -> list[Array]:
 
 def fit_float32(form: Parameterization, values: tuple[Any, ...]) -> bool:
     """Whether the parameters stay valid, and well within range, when rounded to float32."""
-    if not all(_inside(v, *d.bounds(F32)) for v, d in zip(values, form.domains, strict=True)):
+    each = (_inside(v, *d.bounds(F32)) for v, d in zip(values, form.domains, strict=True))
+    if not (intake_for(form, F32).admits(values) or all(each)):
         return False
     if any(isinstance(value, float) and 0 < abs(value) < 2.0**-124 for value in values):
         return False

@@ -152,10 +152,6 @@ class Parametric(Distribution, _Options):
         return self._form.law.kind
 
     def _validate(self) -> None:
-        intake = intake_for(self._form)
-        is_usual = self._signature is not None and not self._form.relation and is_default_mode()
-        if is_usual and intake.take(intake.address, self._params, True, False):
-            return
         with self._backend.selected():
             parameters.validate(self._form, self._params)
 

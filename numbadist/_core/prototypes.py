@@ -19,8 +19,10 @@ PROTOTYPES: dict[Hashable, Prototype] = {}
 
 
 class Prototype:
-    def __init__(self, attributes: dict[str, object]) -> None:
+    def __init__(self, attributes: dict[str, object], keeps_arguments: bool) -> None:
         self.attributes = attributes | {"_prototype": self}
+        self.keeps_arguments = keeps_arguments
+        """No argument is copied or converted."""
         self.compositions: dict[Hashable, Any] = {}
         """By the wrapper's `_facts`."""
         self.calls: dict[Hashable, Any] = {}
@@ -40,7 +42,7 @@ def outline_of(value: Any) -> Hashable | None:
     return getattr(value, "_outline", None)
 
 
-def remember(outline: Hashable, attributes: dict[str, object]) -> Prototype:
+def remember(outline: Hashable, prototype: Prototype) -> Prototype:
     if len(PROTOTYPES) >= _MOST_PROTOTYPES:  # the shapes of some programs never repeat
         PROTOTYPES.clear()
-    return PROTOTYPES.setdefault(outline, Prototype(attributes))
+    return PROTOTYPES.setdefault(outline, prototype)

@@ -33,7 +33,7 @@ from numbadist._wrappers.formulas import FORMULAS, Results, Values, as_results, 
 from numbadist._wrappers.traced_family import TracedFamily
 
 # On the CPU a large call goes in pieces of this many numbers, to keep temporaries in cache.
-_PIECE, _DRAWN_PIECE = 2**16, 2**20
+PIECE, _DRAWN_PIECE = 2**16, 2**20
 _OF_A_PROTOTYPE = "_batch_shape", "_event_shape", "_precision", "_plain"
 T = TypeVar("T")
 
@@ -59,10 +59,13 @@ class Wrapper(Distribution):
     """The arguments that are distributions, or lists of them. The first is what is wrapped."""
     _NUMBERS: ClassVar[tuple[str, ...]] = ()
     """The arguments that are real numbers, or arrays of them."""
+    _SETTINGS: ClassVar[tuple[str, ...]] = ()
+    """The arguments whose values decide its shapes."""
     _OF_COMPONENTS: ClassVar[tuple[str, ...]] = ()
     """The arguments whose last axis, or last batch axis, runs over the components of a mixture."""
 
     _arguments: dict[str, Any]
+    _kept: dict[object, Any]
     _own_key: AnyKey | None = None
     _prototype: Prototype | None = None
     _plain = False
@@ -79,27 +82,28 @@ class Wrapper(Distribution):
         validate_args: bool | None,
     ) -> None:
         self._validated = bool(validate_args) or validate_args is None
-        self._arguments = kept = {}
-        outline: list[Hashable] = [type(self), self._validated]
-        for name, value in arguments.items():
-            own = outline_of(value)
-            is_number = own is float or (own is int and name in self._NUMBERS)
-            kept[name] = (
-                value if is_number and name not in self._LAWS else self._argument(name, value)
-            )
-            outline.append(value if own is int and not is_number else own)
+        self._kept = {}
+        outline = (type(self), self._validated, *map(outline_of, arguments.values()))
+        for name in self._SETTINGS:
+            outline += (arguments[name] if type(arguments[name]) is int else None,)
+        is_usual = dtype is None and device is None and None not in outline
+        prototype = PROTOTYPES.get(outline) if is_usual else None
+        if prototype and prototype.keeps_arguments:
+            self._arguments = arguments
+        else:
+            self._arguments = {k: self._argument(k, value) for k, value in arguments.items()}
         if rng is not None:
             self._key = self._own_key = key_of(rng)
         for d in self._laws():
-            self._key = d._key if self._key is DEFAULT_KEY else self._key
-        if dtype is not None or device is not None or None in outline or not is_ours(type(self)):
-            return self._build(arguments, dtype, device)
-        if prototype := PROTOTYPES.get(key := tuple(outline)):
+            if d._key is not DEFAULT_KEY and self._key is DEFAULT_KEY:
+                self._key = d._key
+        if prototype:
             return self._follow(prototype)
-        self._build(arguments, None, None)
-        if not self._invalid:
+        self._build(arguments, dtype, device)
+        if is_usual and not self._invalid:
             shared = {name: getattr(self, name) for name in _OF_A_PROTOTYPE}
-            self._prototype = remember(key, shared)
+            same = all(self._arguments[name] is value for name, value in arguments.items())
+            self._prototype = remember(outline, Prototype(shared, same))
 
     def _follow(self, prototype: Prototype) -> None:
         """Only the values are new, so only they are checked."""
@@ -143,7 +147,7 @@ class Wrapper(Distribution):
             self._add_labels(self._labels_of(name, value))
 
     def _laws(self) -> list[Distribution]:
-        return [self._arguments[name] for name in self._LAWS]
+        return list(map(self._arguments.__getitem__, self._LAWS))
 
     def _verify(self) -> None:
         with working_on(self._backend):
@@ -383,11 +387,11 @@ class Wrapper(Distribution):
     def _pieces(self, shape: Shape) -> list[tuple[slice, ...]]:
         """Indices that cut an array along the axes over which the batch does not vary."""
         size = math.prod(shape) * self._breadth
-        if size <= _PIECE or self._backend is not CPU or not self._divisible:
+        if size <= PIECE or self._backend is not CPU or not self._divisible:
             return [()]
         cuts, batch = [], (1,) * (len(shape) - len(self._batch_shape)) + self._batch_shape
         for length, own in zip(shape, batch, strict=True):
-            step = length if own > 1 else min(max(_PIECE * length // size, 1), length)
+            step = length if own > 1 else min(max(PIECE * length // size, 1), length)
             cuts.append([slice(start, start + step) for start in range(0, length, step)])
             size = size // length * step
         return list(itertools.product(*cuts))

@@ -81,9 +81,12 @@ class Chain(UnivariateWrapper):
 
     def _prepare(self) -> None:
         base = self._inner
-        stages = [s for i, t in enumerate(self.transforms) for s in t._stages(f"transforms.{i}")]
-        self._paths, self._parts = [path for path, _ in stages], [part for _, part in stages]
-        if stages and (image := image_under(self._parts[0], base)):
+        self._paths, self._parts = [], []
+        for i, transform in enumerate(self._arguments["transforms"]):
+            for path, part in transform._stages(f"transforms.{i}"):
+                self._paths.append(path)
+                self._parts.append(part)
+        if self._parts and (image := image_under(self._parts[0], base)):
             self._absorbed, self._paths, self._parts = (
                 (self._parts[0],),
                 self._paths[1:],
@@ -218,10 +221,11 @@ class Chain(UnivariateWrapper):
         return None if peak is None else self._forward(self._array(peak) + self._zeros)
 
     def _facts(self) -> tuple[tuple[str, object], ...]:
-        if not all(part._plain for part in self._parts):
-            return ()
-        rises = math.prod([part.sign for part in self._parts]) > 0
-        shifts = all(getattr(part, "scale", None) == 1 for part in self._parts)
+        rises = shifts = True
+        for part in self._parts:
+            if not part._plain:
+                return ()
+            rises, shifts = rises == (part.sign > 0), shifts and getattr(part, "scale", None) == 1
         return ("_rises", rises), ("_only_shifts", shifts)
 
     @property

@@ -132,10 +132,6 @@ class Fused(Differentiable):
             prototype.compositions[self._facts()] = found
         return found, values
 
-    @cached_property
-    def _kept(self) -> dict[object, Any]:
-        return {}
-
     def _parameters(self) -> structure.Values:
         assert self._composed is not None
         return self._composed[1] if _is_frozen(self) else structure.values_of(self)

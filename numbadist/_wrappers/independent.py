@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,9 +16,11 @@ from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.nested import prefixed
 from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Shape
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import PIECE
 from numbadist._wrappers.gradients import Differentiable
 from numbadist._wrappers.inner import Side, atoms_of, scores, tail_scores
 from numbadist._wrappers.partial_draw import inner_draw
@@ -35,6 +38,7 @@ class Independent(Differentiable):
     """
 
     _LAWS, _COMMUTES_WITH_TRANSFORMS = ("base_distribution",), True
+    _SETTINGS = ("reinterpreted_batch_ndims",)
 
     def __init__(
         self,
@@ -112,6 +116,16 @@ class Independent(Differentiable):
 
     def _require_rsample(self) -> None:
         self._inner._require_rsample()
+
+    def _evaluate(self, quantity: str, x: Any, out: object = None) -> Array:
+        """The density of a few draws is just the sum of the base's."""
+        own = self._batch_shape + self._event_shape
+        is_usual = type(x) is np.ndarray and x.dtype.kind == "f" and out is None and not self._lazy
+        is_small = is_usual and x.size <= PIECE and x.shape[-len(own) :] == own
+        if is_small and quantity == "log_prob" and self._axes and self._backend is CPU:
+            with working_on(CPU):
+                return self._log_prob(x)
+        return super()._evaluate(quantity, x, out)
 
     def _compute_values(self, quantity: str, operands: Operands, out: Array | None) -> Array:
         if self._axes:

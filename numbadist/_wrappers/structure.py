@@ -131,6 +131,8 @@ def values_of(value: Any, axes: int = 0) -> Values:
         return (value,)
     values: Values = ()
     if isinstance(value, Univariate):
+        if value._plain and value._form.real_names == value._form.names:
+            return value._params
         for p, domain in zip(value._params, value._form.domains):  # noqa: B905 (it is quicker)
             values += (p,) if type(p) is float else _entries(p, axes + domain.row)
     elif isinstance(value, Wrapper):

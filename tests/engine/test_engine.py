@@ -14,6 +14,7 @@ from numbadist._engine.cpu import threads
 from tests.cases import over_cases
 from tests.families.test_contract import sum_to
 
+pytestmark = pytest.mark.engine("both")
 LENGTHS = st.sampled_from([1, 2, 3, 7, 31, 170, 511, 512, 513, 1100, 4099])
 SHAPES = st.lists(LENGTHS, min_size=1, max_size=4).filter(lambda shape: np.prod(shape) < 400_000)
 

@@ -14,7 +14,10 @@ LEVELS = [0.0, 1e-300, 1e-20, 0.31, 0.5, 0.77, 1 - 1e-12, 1.0, np.nan]
 def hard_laws(case):
     """Laws with arrays for parameters, on both sides of every switch of algorithm."""
     for params in case.points + case.extremes:
-        yield case.family(**{name: np.stack([value] * 2) for name, value in params.items()})
+        arrays = {name: np.stack([value] * 2) for name, value in params.items()}
+        yield case.family(
+            **{k: params[k] if a.dtype.kind in "uO" else a for k, a in arrays.items()}
+        ).expand(2)
 
 
 def values_for(d):

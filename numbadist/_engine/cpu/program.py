@@ -106,6 +106,9 @@ class Program:
     a kernel in lockstep. Each is faster than the last but takes longer to get, and so is earned.
     """
 
+    _only_plan = _plan_for_one = INTERPRETED
+    """A kernel's plan, once there is no other to choose: for arrays, and for `on_numbers`."""
+
     def __init__(
         self, operation: Operation, dtypes: tuple[Any, ...], summed: tuple[bool, ...] = ()
     ) -> None:
@@ -126,8 +129,6 @@ class Program:
         self._grain = 64 if self._rows and not (operation.noise or any(summed)) else BLOCK
         self._alone_up_to = self._grain
         """The most elements that are known not to repay a thread."""
-        self._only_plan = self._plan_for_one = INTERPRETED
-        """A kernel's plan, once there is no other to choose."""
 
     # Plans
 
