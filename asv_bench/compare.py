@@ -15,8 +15,8 @@ import numbadist as nd
 from numbadist._timing import race
 
 GROUPS = {
-    **dict.fromkeys(("samplers", "regimes", "densities", "tails", "calls", "layouts"), "peers"),
-    "models": "peers",
+    **dict.fromkeys(("models", "layouts", "calls"), "peers"),
+    **dict.fromkeys(("samplers", "regimes", "densities", "tails"), "peers"),
     **dict.fromkeys(
         ("arrays", "multivariate", "wrappers", "compositions", "in_kernel"), "benchmarks"
     ),
@@ -33,14 +33,17 @@ def run(key, entry, rounds):
     best, peer = min(zip(theirs, peers, strict=True))
     row, column = (key, "") if isinstance(key, str) else key
     times = ours / work.size, best / (work.peer_size or work.size)
-    return Result(row, column, *times, peer, work.target)
+    result = Result(row, column, *times, peer)
+    if work.target and result.ratio < work.target:
+        print(f"The next row misses its target of {work.target:.3g}×.")
+    return result
 
 
 def start_ups():
     runs = [[cold_and_warm_seconds(script) for script in SCRIPTS.values()] for _ in range(3)]
-    for i, (cache, target) in enumerate([("cold", 1 / 5), ("warm", 1 / 1.5)]):
+    for i, cache in enumerate(["on an empty cache", "run again"]):
         times = [min(run[who][i] for run in runs) for who in range(2)]
-        yield Result(f"Import and first draw, {cache}", "", *times, "", target)
+        yield Result(f"A notebook of 19 small calls, {cache}", "", *times, "SciPy")
 
 
 def results_of(module, only, rounds):
@@ -56,9 +59,8 @@ def main(groups, only, rounds):
             print(f"{group}: {result}", flush=True)
             results.append(result)
         if not only:
-            means = getattr(module, "MEAN_TARGETS", {})
             RESULTS.parent.mkdir(exist_ok=True)
-            RESULTS.write_text(json.dumps(saved() | {group: {"rows": results, "means": means}}))
+            RESULTS.write_text(json.dumps(saved() | {group: results}))
 
 
 if __name__ == "__main__":

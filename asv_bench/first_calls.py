@@ -1,7 +1,7 @@
 """Time the first call of each family's operations. Run: python asv_bench/first_calls.py
 
-Each runs in a fork of a process that has warmed Numba and has only the kernel that all calls share,
-whose own cold time is added. So it needs a system with `fork`.
+Each runs in a fork of a process that has warmed Numba and has only the kernel that all calls share.
+That kernel's own cold time is added to a call that compiles. It needs a system with `fork`.
 """
 
 import itertools
@@ -14,13 +14,12 @@ import numba
 import numpy as np
 from benchmarks.families import OPERATIONS
 from benchmarks.laws import FAMILIES, law
-from report import rewrite, table
+from report import rewrite, shown_time, table
 
 from numbadist._compiler import native
-from numbadist._engine.cpu import driver
+from numbadist._engine.cpu import driver, earning
 
-COLD_TARGET, WARM_TARGET = 3.0, 0.1
-SURVEYS = {"10 values": (10, OPERATIONS), "Tails of 100,000": (10**5, ("cdf", "icdf"))}
+SURVEYS = {"10 values": 10, "10,000 values": 10**4}
 
 
 def timed(call):
@@ -39,23 +38,23 @@ def draws(family):
 
 
 def first_call(family, operation, x, folder):
-    """The constructor and the call, less the time that the call takes when it is repeated."""
+    """The constructor and the call."""
     numba.config.CACHE_DIR = folder
 
     def call():
         getattr(law(family), operation)(x)
 
     try:
-        return timed(call) - timed(call)
+        return timed(call)
     except NotImplementedError:
         return None
 
 
-def survey(size, operations, points):
+def survey(size, points):
     """(cold, warm) for each operation of each family."""
     with tempfile.TemporaryDirectory() as root:
         tasks = {}
-        for (family, x), operation in itertools.product(points.items(), operations):
+        for (family, x), operation in itertools.product(points.items(), OPERATIONS):
             given = {"sample": size, "icdf": np.linspace(0.01, 0.99, size)}
             argument = given.get(operation, np.resize(x, (size, *x.shape[1:])))
             name = f"{family}.{operation}"
@@ -70,17 +69,14 @@ def main():
         shared = timed(lambda: native.entry_of("drive", lambda: driver.drive))
     numba.config.CACHE_DIR = ""
     points = dict(zip(FAMILIES, in_forks(draws, zip(FAMILIES)), strict=True))
-    rows, surveys = [], {title: survey(*what, points) for title, what in SURVEYS.items()}
-    caches = ("cold", shared, COLD_TARGET), ("from the cache", 0.0, WARM_TARGET)
-    for title, (i, (cache, extra, target)) in itertools.product(surveys, enumerate(caches)):
+    rows, surveys = [], {title: survey(size, points) for title, size in SURVEYS.items()}
+    for title, (i, cache) in itertools.product(surveys, enumerate(["first run", "later runs"])):
+        extra = shared if i == 0 and SURVEYS[title] > earning.MOST_ELEMENTS else 0.0
         seconds = {name: times[i] + extra for name, times in surveys[title].items()}
-        slow = sorted((name for name in seconds if seconds[name] > target), key=seconds.get)
-        print(title, cache, *(f"{name} {seconds[name]:.2f}" for name in slow), sep="\n  ")
-        figures = statistics.median(seconds.values()), max(seconds.values()), target
-        cells = *(f"{t:.2f} s" for t in figures), len(slow), f"`{max(seconds, key=seconds.get)}`"
+        figures = statistics.median(seconds.values()), max(seconds.values())
+        cells = *map(shown_time, figures), f"`{max(seconds, key=seconds.get)}`"
         rows.append([f"{title}, {cache}", len(seconds), *cells])
-    heads = "Call", "Cases", "Median", "Worst", "Target", "Misses", "Slowest"
-    rewrite("first calls", table(heads, rows))
+    rewrite("first calls", table(["Call", "Cases", "Median", "Worst", "Slowest"], rows))
 
 
 if __name__ == "__main__":

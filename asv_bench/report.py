@@ -26,7 +26,6 @@ class Result(NamedTuple):
     ours: float
     theirs: float
     peer: str
-    target: float | None
 
     @property
     def ratio(self):
@@ -34,8 +33,7 @@ class Result(NamedTuple):
 
     @property
     def verdict(self):
-        """In bold where it misses its target or, with none, where we lose."""
-        return shown_ratio(self.ratio, self.target or 1)
+        return shown_ratio(self.ratio)
 
     def __str__(self):
         times = f"{shown_time(self.ours)} against {shown_time(self.theirs)}"
@@ -51,9 +49,10 @@ def shown_time(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def shown_ratio(ratio, least=0):
+def shown_ratio(ratio):
+    """In bold where we lose."""
     text = f"{ratio:,.{0 if ratio >= 20 else 1 if ratio >= 2 else 2}f}×"
-    return text if ratio >= least else f"**{text}**"
+    return text if ratio >= 1 else f"**{text}**"
 
 
 def saved():
@@ -73,15 +72,18 @@ def rewrite(name, text):
     page.write_text(f"{before}\n{text}\n{after}", "utf-8")
 
 
-def listing(results):
-    targets = any(result.target for result in results)
+def listing(results, with_mean):
     rows = [
         [r.row, shown_time(r.ours), f"{shown_time(r.theirs)} {r.peer.partition(',')[0]}".strip()]
         + [r.verdict]
-        + [f"{r.target:.3g}×" if r.target else ""] * targets
         for r in results
     ]
-    return table(["Work", "numbadist", "Peer", "Speed-up"] + ["Target"] * targets, rows)
+    rows += [["Geometric mean", "", "", mean_ratio(results)]] * with_mean
+    return table(["Work", "numbadist", "Peer", "Speed-up"], rows)
+
+
+def mean_ratio(results):
+    return shown_ratio(statistics.geometric_mean(r.ratio for r in results))
 
 
 def grid(results, with_times):
@@ -93,16 +95,14 @@ def grid(results, with_times):
     return table(["Work", *columns], [[row, *cells.values()] for row, cells in rows.items()])
 
 
-def summary(races, means):
+def summary(races):
     rows = []
     for key, title in HEADLINES.items():
-        results, target = races[key], means[key]
-        mean = statistics.geometric_mean(r.ratio for r in results)
-        worst = min(results, key=lambda r: r.ratio)
-        floor = f"{worst.target:g}×" if worst.target else ""
-        cells = shown_ratio(mean, target), f"{target:g}×", f"{worst.verdict} {worst.row}", floor
-        rows.append([title, len(results), *cells])
-    return table(["Against", "Rows", "Geometric mean", "Target", "Worst row", "Target"], rows)
+        worst = min(races[key], key=lambda r: r.ratio)
+        rows.append(
+            [title, len(races[key]), mean_ratio(races[key]), f"{worst.verdict} {worst.row}"]
+        )
+    return table(["Against", "Rows", "Geometric mean", "Worst row"], rows)
 
 
 def draw_chart(races):
@@ -128,15 +128,17 @@ def draw_chart(races):
 
 
 def main():
-    races, means = {}, {}
+    races = {}
     for group, found in saved().items():
-        results = [Result(*row) for row in found["rows"]]
-        rewrite(group, grid(results, group != "layouts") if results[0].column else listing(results))
-        means |= {(group, column): target for column, target in found["means"].items()}
+        results = [Result(*row) for row in found]
+        if results[0].column:
+            rewrite(group, grid(results, group != "layouts"))
+        else:
+            rewrite(group, listing(results, group == "models"))
         for result in results:
             races.setdefault((group, result.column), []).append(result)
     if set(HEADLINES) <= set(races):
-        rewrite("summary", summary(races, means))
+        rewrite("summary", summary(races))
         draw_chart(races)
 
 

@@ -17,7 +17,7 @@ class Race(NamedTuple):
     peer: Call | dict[str, Call]
     """Of several, by name, the fastest counts."""
     target: float | None = None
-    """The least acceptable ratio of the peer's time to ours."""
+    """The least acceptable ratio of the peer's time to ours. `compare.py` says if it is missed."""
     size: int = N
     peer_size: int | None = None
     """A peer that is too slow for the whole work does a part of it."""

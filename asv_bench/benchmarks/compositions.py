@@ -94,7 +94,7 @@ class FirstCallOfTwoLevels:
     def track_ratio(self, name):
         law = f"nd.{name}{INNER[name]}"
         wrapped, plain = (
-            cold_and_warm_seconds(f"import numbadist as nd\n{d}.log_prob([2.0])")
+            cold_and_warm_seconds(f"import numbadist as nd\n{d}.log_prob([2.0] * 5000)")
             for d in (f"nd.ZeroInflated(nd.Truncated({law}, 1.0, 6.0), 0.3)", law)
         )
         return (wrapped[0] - wrapped[1]) / (plain[0] - plain[1])

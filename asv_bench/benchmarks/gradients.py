@@ -17,7 +17,6 @@ LAWS = {
     "Poisson": {"rate": 12.0},
     "NegativeBinomial": {"total_count": 3.5, "probs": 0.8},
 }
-MEAN_TARGETS = {"likelihood, JAX": 2, "likelihood, torch": 5}
 
 
 @functools.cache

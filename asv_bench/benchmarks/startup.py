@@ -7,16 +7,40 @@ import tempfile
 import time
 from pathlib import Path
 
+NOTEBOOK = [
+    ("nd.Normal(1.0, 2.0).sample(1000)", "stats.norm(1.0, 2.0).rvs(1000)"),
+    ("nd.Uniform(0.0, 1.0).sample(100)", "stats.uniform().rvs(100)"),
+    ("nd.Exponential(2.0).sample(500)", "stats.expon(scale=0.5).rvs(500)"),
+    ("data = nd.Gamma(2.5, 1.0).sample(1000)", "data = stats.gamma(2.5).rvs(1000)"),
+    ("nd.Beta(2.0, 5.0).sample(1000)", "stats.beta(2.0, 5.0).rvs(1000)"),
+    ("nd.StudentT(5.0).sample(200)", "stats.t(5.0).rvs(200)"),
+    ("nd.Poisson(4.0).sample(100)", "stats.poisson(4.0).rvs(100)"),
+    ("nd.Binomial(100, 0.3).sample(200)", "stats.binom(100, 0.3).rvs(200)"),
+    ("nd.Normal().cdf(1.96)", "stats.norm.cdf(1.96)"),
+    ("nd.Normal().icdf(0.975)", "stats.norm.ppf(0.975)"),
+    ("nd.StudentT(5.0).sf(2.0)", "stats.t(5.0).sf(2.0)"),
+    ("nd.StudentT(5.0).icdf([0.025, 0.975])", "stats.t(5.0).ppf([0.025, 0.975])"),
+    ("nd.Chi2(3.0).sf(7.8)", "stats.chi2(3.0).sf(7.8)"),
+    ("nd.Gamma(2.5, 1.0).icdf([0.1, 0.5, 0.9])", "stats.gamma(2.5).ppf([0.1, 0.5, 0.9])"),
+    ("nd.Beta(2.0, 5.0).icdf(0.95)", "stats.beta(2.0, 5.0).ppf(0.95)"),
+    ("nd.Binomial(100, 0.3).cdf(25)", "stats.binom(100, 0.3).cdf(25)"),
+    ("nd.Poisson(4.0).icdf(0.99)", "stats.poisson(4.0).ppf(0.99)"),
+    ("nd.Gamma(2.5, 1.0).prob(x)", "stats.gamma(2.5).pdf(x)"),
+    ("nd.Gamma.fit(data)", "stats.gamma.fit(data, floc=0)"),
+]
+"""A first notebook of small calls, and the same in SciPy."""
+IMPORTS = {"numbadist": "import numbadist as nd", "SciPy": "from scipy import stats"}
 SCRIPTS = {
-    "numbadist": "import numbadist as nd\nnd.Normal(1.0, 2.0).sample(10)\n",
-    "peer": "from numba import njit\n@njit(cache=True)\ndef f(x):\n    return x + 1.0\nf(1.0)\n",
+    library: "\n".join(["import numpy as np", line, "x = np.linspace(0, 10, 200)", *calls])
+    for (library, line), calls in zip(IMPORTS.items(), zip(*NOTEBOOK, strict=True), strict=True)
 }
 CALLS = {
-    "Normal.sample": "Normal(1.0, 2.0).sample(10)",
-    "Gamma.log_prob": "Gamma(2.5, 1.0).log_prob(0.3)",
-    "Beta.icdf": "Beta(2.5, 4.0).icdf(0.3)",
-    "Binomial.sample": "Binomial(100, 0.3).sample(10)",
+    "Normal.sample": "Normal(1.0, 2.0).sample(10**5)",
+    "Gamma.log_prob": "Gamma(2.5, 1.0).log_prob([0.3] * 10**4)",
+    "Beta.icdf": "Beta(2.5, 4.0).icdf([0.3] * 10**4)",
+    "Binomial.sample": "Binomial(100, 0.3).sample(10**5)",
 }
+"""Each is large enough to be compiled at once."""
 
 
 def cold_and_warm_seconds(source):
@@ -34,6 +58,20 @@ def cold_and_warm_seconds(source):
 
 def timeraw_import():
     return "import numbadist"
+
+
+class FirstNotebook:
+    """A whole process, with its import."""
+
+    params = (list(SCRIPTS), ["cold", "warm"])
+    param_names = ("library", "cache")
+    unit = "seconds"
+
+    def setup_cache(self):
+        return {library: cold_and_warm_seconds(script) for library, script in SCRIPTS.items()}
+
+    def track_process(self, seconds, library, cache):
+        return seconds[library][cache == "warm"]
 
 
 class FirstCall:

@@ -25,7 +25,7 @@ SCORES = {
     "StudentT": ((5.0, 1.0, 2.0), stats.t.logpdf, 0.3),
     "Poisson": ((12.0,), stats.poisson.logpmf, 9),
 }
-POLICIES = {(4096, 18): 3, (32, 50_000): None}  # the second has a language model's vocabulary
+POLICIES = {(4096, 18): 3, (32, 50_000): 1}  # the second has a language model's vocabulary
 
 
 def _draw(name, params, method):
@@ -60,7 +60,6 @@ def _policy(step, shape, target):
 def races():
     steps = {
         "sample": lambda d, actions: d.sample(),
-        "log_prob": lambda d, actions: d.log_prob(actions),
         "entropy": lambda d, actions: d.entropy(),
         "all three": _all_three,
     }

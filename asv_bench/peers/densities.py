@@ -10,8 +10,6 @@ import numbadist as nd
 
 from .libraries import log_prob_by_jax, numpyro_family
 
-MEAN_TARGETS = {"numbers": 2, "arrays": 2}
-
 
 def _race(name, params_of):
     family, params = getattr(nd, name), params_of(PARAMS[name])

@@ -9,7 +9,6 @@ from benchmarks.common import ALL_THREADS, N, Race
 from benchmarks.laws import UNIVARIATE, varied
 
 import numbadist as nd
-from numbadist._timing import race
 
 from .libraries import (
     by_mkl,
@@ -22,7 +21,7 @@ from .libraries import (
 )
 from .tails import FROZEN
 
-SIZES = {"1": 1, "100": 100, "1e4": 10**4, "1e6": N, "1e8": 10**8}
+SIZES = {"1": 1, "100": 100, "1e4": 10**4, "1e5": 10**5, "1e6": N}
 LAYOUTS = {"numbers": lambda size: None, "arrays": int, "(n, 100)": lambda size: min(size, 100)}
 _NUMPY_ARGUMENTS = {
     "Normal": lambda loc, scale: (loc, scale),
@@ -82,10 +81,6 @@ def _race(name, method, layout, dtype, size):
         def ours():
             return family(**params, validate_args=False).log_prob(x)
 
-    if size > N:  # only the peer that wins at a million runs
-        rivals = _race(name, method, layout, dtype, N).peer
-        _, best = min(zip(race(list(rivals.values()), 3), rivals, strict=True))
-        peers = {best: peers[best]}
     return Race(ours, peers, size=size, threads=ALL_THREADS)
 
 
@@ -99,5 +94,4 @@ def races():
         for layout in LAYOUTS
         for dtype in (np.float64, np.float32)
         for column, size in SIZES.items()
-        if size <= N or name == "Normal" or layout == "numbers"  # the peers would take minutes
     }

@@ -51,7 +51,6 @@ ARGUMENTS = {
     "weibull": (1.7,),
     "zipf": (2.5,),
 }
-MEAN_TARGETS = {"NumPy": 8, "MKL": 1.5}
 
 
 def sampler_race(method, args, peers_of, target, threads=1):

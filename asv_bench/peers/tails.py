@@ -9,7 +9,6 @@ from benchmarks.laws import UNIVARIATE, law
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-MEAN_TARGETS = {"cdf": 5, "icdf": 5}
 _PATIENCE = 0.05  # seconds for one turn of the peer
 
 # Each takes our parameters, in order.
@@ -101,4 +100,4 @@ def _race(name, method):
 
 
 def races():
-    return {(name, way): partial(_race, name, way) for name in FROZEN for way in MEAN_TARGETS}
+    return {(name, way): partial(_race, name, way) for name in FROZEN for way in ("cdf", "icdf")}
