@@ -8,6 +8,8 @@ import textwrap
 import pytest
 
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
+COMPILING = "from numbadist._engine.cpu import earning; earning.MOST_CALLS = 0"
+"""A line after which even a small call is compiled."""
 
 
 def python(*arguments, cwd=None, **environment):

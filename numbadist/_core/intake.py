@@ -63,7 +63,7 @@ def _inside(entries: Array, size: int, low: float, high: float) -> bool:
 
 
 @routine
-def _array(value: int, size: int, rule: Any, known: Any, check: bool, copy: bool) -> int:
+def _array(value: int, size: int, rule: Any, known: Any, check: int, copy: int) -> int:
     """The array to keep, or None if it is invalid. A view is safe from a change of shape."""
     kept = made(objects.call_with(known.copy if copy else known.view, value))
     header = array_header(kept)

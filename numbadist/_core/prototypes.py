@@ -6,16 +6,17 @@ works out its shapes and its precision, is traced, and finds its kernels.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from numbadist._core.domains import F32, F64, I64
 
+Outline: TypeAlias = object
+"""A key of types, dtypes and shapes, or None for what has none."""
 _MOST_PROTOTYPES = 1024
 _BY_TYPE = {float, type(None), np.float64, np.float32}
-PROTOTYPES: dict[Hashable, Prototype] = {}
+PROTOTYPES: dict[Outline, Prototype] = {}
 
 
 class Prototype:
@@ -23,12 +24,12 @@ class Prototype:
         self.attributes = attributes | {"_prototype": self}
         self.keeps_arguments = keeps_arguments
         """No argument is copied or converted."""
-        self.compositions: dict[Hashable, Any] = {}
+        self.compositions: dict[object, Any] = {}
         """By the wrapper's `_facts`."""
-        self.calls: dict[Hashable, Any] = {}
+        self.calls: dict[object, Any] = {}
 
 
-def outline_of(value: Any) -> Hashable | None:
+def outline_of(value: Any) -> Outline:
     """All that a wrapper's constructor reads of an argument but its values, if that is simple."""
     if (kind := type(value)) in _BY_TYPE:
         return kind
@@ -42,7 +43,7 @@ def outline_of(value: Any) -> Hashable | None:
     return getattr(value, "_outline", None)
 
 
-def remember(outline: Hashable, prototype: Prototype) -> Prototype:
+def remember(outline: Outline, prototype: Prototype) -> Prototype:
     if len(PROTOTYPES) >= _MOST_PROTOTYPES:  # the shapes of some programs never repeat
         PROTOTYPES.clear()
     return PROTOTYPES.setdefault(outline, prototype)

@@ -18,7 +18,7 @@ from numbadist._engine.cpu.backend import Sum, readable
 from numbadist._engine.cpu.program import REPEATED, program_for
 from numbadist._engine.operation import Operation
 from numbadist._float_mode import default_mode
-from numbadist._rng.layout import Call
+from numbadist._rng.keys import AnyKey
 
 if TYPE_CHECKING:
     from numbadist._core.univariate import Univariate
@@ -93,10 +93,15 @@ class Launch:
         return params
 
     def one(
-        self, values: tuple[Array, ...], params: tuple[Operand, ...], shape: Shape, call: Call
+        self,
+        values: tuple[Array, ...],
+        params: tuple[Operand, ...],
+        shape: Shape,
+        key: AnyKey | None,
     ) -> Array:
         known = params if self._is_direct else self._known(params)
         result = np.empty(shape, self._results[0])
+        call = key.claim(result.size) if key else NO_CALL  # only now that nothing can fail
         self._run(shape, values + self._choices + known + (result,), call, result.size)
         return result if shape else result[()]
 

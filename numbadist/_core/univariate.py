@@ -19,6 +19,7 @@ from numbadist._core.domains import F32, F64, I64, dtype_of
 from numbadist._core.operands import Operands
 from numbadist._core.operations import operation, preparation
 from numbadist._core.parametric import Parametric
+from numbadist._core.prototypes import Outline
 from numbadist._core.remembered import LAUNCHES, Launch, Planned, remember
 from numbadist._core.routes import Route, plain_program, route_of
 from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
@@ -26,13 +27,14 @@ from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.cpu.program import REPEATED, Program
 from numbadist._engine.devices import Device, backend_of
-from numbadist._engine.operation import Operation
+from numbadist._engine.operation import NO_DRAW, Operation
 from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
 SMALL = 1024
 _NUMBERS = float, np.float64, int
 _READ_AS_IT_IS = {F32, F64, *map(np.dtype, "bBhHiIlq")}
+_NO_VALUE: dict[np.dtype, Any] = {F64: np.float64(np.nan), I64: np.int64(NO_DRAW)}
 _USUAL = {F32, F64, I64}
 T = TypeVar("T")
 Plan = tuple[Operation, tuple[Operand, ...]]
@@ -160,7 +162,7 @@ class Univariate(Parametric):
     # Remembered plans
 
     @property
-    def _outline(self) -> Hashable | None:
+    def _outline(self) -> Outline:
         """For a wrapper's prototype. Unlike a plan, that can do with a signature of rows."""
         if self._plain:
             return None if self._overridden else (type(self), self._form, self._validated)
@@ -184,7 +186,8 @@ class Univariate(Parametric):
             return None
         shape = broadcast(self._batch_shape, x.shape, f"{self._owner}.{method}: x")
         precision = wider(self._precision, PRECISIONS[x.dtype]) or F64
-        targets = [(), *self._gradient_shapes().values()] if quantity == "likelihood" else [()]
+        by_name = self._gradient_shapes() if quantity == "likelihood" else {}
+        targets = [(), *by_name.values()]
         return self._remember(key, quantity, (x,), shape, precision, targets if is_sum else None)
 
     def _remember(
@@ -214,7 +217,7 @@ class Univariate(Parametric):
             if type(x) is np.ndarray:
                 if launch := self._launch(quantity, x, quantity):
                     shape = launch.shape if self._batch_shape else x.shape
-                    return launch.one((x,), self._params, shape, NO_CALL)
+                    return launch.one((x,), self._params, shape, None)
             elif self._plain and type(x) in _NUMBERS:
                 program, choices = plain_program(self._form, quantity, REPEATED)
                 if (result := program.on_numbers((x,) + choices + self._params)) is not None:
@@ -343,14 +346,14 @@ class Univariate(Parametric):
         if self._plain and dtype is None and size <= SMALL:
             if (program := self._plain_sampler) is None:
                 program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
-            call = key.claim(size)
-            if not shape and (drawn := program.on_numbers(self._params, call)) is not None:
-                return drawn
+            if not shape:
+                drawn = program.on_numbers(self._params, key.claim(1))
+                return _NO_VALUE[program.dtype] if drawn is None else drawn
             result = np.empty(shape, program.dtype)
-            program.run_whole(shape, self._params + (result,), call, size)
-            return result if shape else result[()]
+            program.run_whole(shape, self._params + (result,), key.claim(size), size)
+            return result
         if launch := self._sampler_launch(shape, size, dtype):
-            return launch.one((), self._params, shape, key.claim(size))
+            return launch.one((), self._params, shape, key)
         return super()._draw(shape, key, dtype, device, out)
 
     def _sampler_launch(self, shape: Shape, size: int, dtype: DTypeLike | None) -> Launch | None:

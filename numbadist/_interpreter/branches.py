@@ -21,7 +21,7 @@ class OutOfTime(Exception):
 
 class Write(NamedTuple):
     array: np.ndarray
-    index: tuple[Any, ...]
+    place: tuple[Any, ...]
     before: Any
     writers: np.ndarray
 

@@ -11,7 +11,7 @@ from numba.np.ufunc import _internal
 
 from numbadist._compiler.native import processor
 
-_TYPES = {"float": np.dtype(np.float32), "double": np.dtype(np.float64)}
+_TYPES: dict[str, np.dtype] = {"float": np.dtype(np.float32), "double": np.dtype(np.float64)}
 _OPERAND = """
   %start{j}.at = getelementptr ptr, ptr %arrays, i64 {j}
   %start{j} = load ptr, ptr %start{j}.at

@@ -21,13 +21,17 @@ _FROM_PYTHON: dict[type, Kind] = {
 }
 
 
-@functools.cache
+def _cached(rule: Rule) -> Rule:
+    return functools.cache(rule)  # type: ignore[return-value]
+
+
+@_cached
 def unified(a: Kind, b: Kind) -> Kind:
     """The type of a value that may be either."""
     return np.promote_types(a, b).type
 
 
-@functools.cache
+@_cached
 def _arithmetic(a: Kind, b: Kind) -> Kind:
     """Integers compute in 64 bits, and are unsigned only if both are."""
     if issubclass(a, np.inexact) or issubclass(b, np.inexact):
@@ -36,17 +40,17 @@ def _arithmetic(a: Kind, b: Kind) -> Kind:
     return np.uint64 if unsigned else np.int64
 
 
-@functools.cache
+@_cached
 def _quotient(a: Kind, b: Kind) -> Kind:
     return kind if issubclass(kind := _arithmetic(a, b), np.inexact) else np.float64
 
 
-@functools.cache
+@_cached
 def _bitwise(a: Kind, b: Kind) -> Kind:
     return np.bool_ if a is b is np.bool_ else _arithmetic(a, b)
 
 
-@functools.cache
+@_cached
 def _shifted(a: Kind, b: Kind) -> Kind:
     return _arithmetic(a, a)
 
@@ -92,7 +96,7 @@ class Number:
     __xor__, __rxor__ = _both_ways(operator.xor, _bitwise)
     __lshift__, __rlshift__ = _both_ways(operator.lshift, _shifted)
     __rshift__, __rrshift__ = _both_ways(operator.rshift, _shifted)
-    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = (
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = (  # type: ignore[assignment]
         _operator(getattr(operator, name), unified, compares=True)
         for name in ("lt", "le", "gt", "ge", "eq", "ne")
     )
@@ -133,7 +137,7 @@ def number(value: Any) -> Number:
         return Number(value, value.dtype.type)
     if kind is np.int64 and value >= 2**63:
         kind = np.uint64
-    return Number(kind(value), kind)  # type: ignore[call-arg]
+    return Number(kind(value), kind)
 
 
 def cast(value: Any, kind: Kind) -> Number:

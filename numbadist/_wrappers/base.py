@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -20,7 +20,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.labels import Labels
 from numbadist._core.operands import Operands
-from numbadist._core.prototypes import PROTOTYPES, Prototype, outline_of, remember
+from numbadist._core.prototypes import PROTOTYPES, Outline, Prototype, outline_of, remember
 from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import assign, cast, widened
 from numbadist._engine.cpu.backend import CPU
@@ -83,7 +83,11 @@ class Wrapper(Distribution):
     ) -> None:
         self._validated = bool(validate_args) or validate_args is None
         self._kept = {}
-        outline = (type(self), self._validated, *map(outline_of, arguments.values()))
+        outline: tuple[Outline, ...] = (
+            type(self),
+            self._validated,
+            *map(outline_of, arguments.values()),
+        )
         for name in self._SETTINGS:
             outline += (arguments[name] if type(arguments[name]) is int else None,)
         is_usual = dtype is None and device is None and None not in outline
@@ -123,7 +127,7 @@ class Wrapper(Distribution):
             self._inherit_faults(d)
 
     @property
-    def _outline(self) -> Hashable | None:
+    def _outline(self) -> Outline:
         return self._prototype and (self._prototype, self._plain, self._facts())
 
     def _build(self, arguments: dict[str, Any], dtype: DTypeLike | None, device: Device) -> None:

@@ -78,7 +78,7 @@ class _Call(NamedTuple):
 
     kernel: Kernel
     program: Program
-    sides: tuple[float, ...]
+    sides: tuple[Operand, ...]
     is_prepared: bool
     shape: Shape
     """That of the result, if the law has a batch."""
@@ -228,7 +228,7 @@ class Fused(Differentiable):
         own = x.shape if self._batch_shape and not is_number else None
         key = self._composed[0], quantity, kind if is_number else x.dtype, own
         calls = self._prototype.calls if self._prototype else self._kept
-        if (call := calls.get(key)) is None:
+        if (call := calls.get(key, False)) is False:
             if len(calls) > _MOST_CALLS:  # the shapes of some programs never repeat
                 calls.clear()
             call = calls[key] = self._planned_call(quantity, x)
@@ -242,8 +242,8 @@ class Fused(Differentiable):
         program.run_whole(result.shape, (x, *sides, *known, result), NO_CALL, result.size)
         return result if result.ndim else result[()]
 
-    def _planned_call(self, quantity: str, x: Any) -> _Call | bool:
-        """False if there is no such plan."""
+    def _planned_call(self, quantity: str, x: Any) -> _Call | None:
+        """None if there is no such plan."""
         is_number, (formula, settings) = not isinstance(x, np.ndarray), FORMULAS[quantity]
         (given,), shape, dtype, _ = self._operands(quantity, x)
         is_plain = (
@@ -252,10 +252,10 @@ class Fused(Differentiable):
             else given is x and x.dtype in _USUAL
         )
         if not is_plain:
-            return False
+            return None
         kernel, operands = self._kernel_for(formula, (given, *settings))
         if kernel is None or not kernel.endings:
-            return False
+            return None
         step, inputs = self._plan(kernel, operands, shape, CPU)
         sides, is_prepared = tuple(operands[1:]), step is kernel.prepared
         numbers = (x, *sides, *(self._known(kernel) if is_prepared else self._parameters()))

@@ -150,8 +150,8 @@ class DiscreteMethods(Source):
         With `endpoint`, the upper bound is included. The dtype may be any integer type, or bool.
         """
         low, high = (0, low) if high is None else (low, high)
-        is_usual = type(low) is type(high) is int and dtype is out is device is None
-        if is_usual and endpoint is False and -(2**63) < low < high < 2**63:
+        is_usual = dtype is out is device is None and endpoint is False
+        if is_usual and type(low) is int and type(high) is int and -(2**63) < low < high < 2**63:
             if size is None:
                 return _one_integer().on_numbers((low, high), self._key.claim())
             return self._sample(Univariate, _forms.INTEGERS, (low, high), size, None, None, None)

@@ -39,7 +39,7 @@ class Source:
     ) -> Draws:
         """For one draw from numbers, the kernel's own check of them is the only one."""
         is_one = size is None and dtype is None and out is None and device is None
-        if is_one and type(given[0]) is not np.ndarray and (program := _sampler(family, form)):
+        if is_one and type(given[0]) is not np.ndarray and (program := _sampler(form, family)):  # type: ignore[arg-type]
             call = self._key.claim()
             if (drawn := program.on_numbers(given, call)) is not None:
                 return drawn
@@ -61,7 +61,7 @@ class Source:
 
 
 @functools.cache
-def _sampler(family: type[Univariate], form: Parameterization) -> Program | None:
+def _sampler(form: Parameterization, family: type[Univariate]) -> Program | None:
     """The program for any numbers, if there is one that gives no draw where they are invalid."""
     reals = form.real_names == form.names and all(kind for kind, _, _ in form.plain_domains)
     checks = reals and (form.relation is None or form.relation.compiled is not None)

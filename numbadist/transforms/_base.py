@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -19,6 +19,7 @@ from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Floats
 from numbadist._core.domains import F32, F64
 from numbadist._core.labels import labels_of, require_aligned
+from numbadist._core.prototypes import Outline
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
@@ -365,7 +366,7 @@ class _InverseTransform(Transform):
         return {"inv": self.inv}
 
     @property
-    def _outline(self) -> Hashable | None:
+    def _outline(self) -> Outline:
         forward = getattr(self.inv, "_outline", None)
         return forward and (type(self), forward)
 

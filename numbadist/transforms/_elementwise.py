@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from numbadist._core.arrays import broadcast
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.labels import labels_of, require_aligned
-from numbadist._core.prototypes import outline_of
+from numbadist._core.prototypes import Outline, outline_of
 from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, widened
 from numbadist._math.elementary import (
@@ -107,7 +107,7 @@ class _Elementwise(Transform):
     bijective = _plain = True
 
     @property
-    def _outline(self) -> Hashable | None:
+    def _outline(self) -> Outline:
         """For a wrapper's prototype."""
         given = outline_of(list(self._given().values()))
         if given is None or self._axis_labels or not self._is_ours:

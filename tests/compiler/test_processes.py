@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import numbadist as nd
-from tests.processes import posix, python, run
+from tests.processes import COMPILING, posix, python, run
 
-DRAW = """
+DRAW = f"""
     import numbadist as nd
     from numbadist._compiler import native
+    {COMPILING}
 
     compiled, compile_function = [], native.compile_function
     native.compile_function = lambda *args: compiled.append(args) or compile_function(*args)
@@ -124,9 +125,9 @@ def test_a_cpu_without_simd_or_fma_agrees_even_with_bounds_checks():
         "[nd.Gamma(0.7, 2).sample(99, rng=0)[-1], nd.Normal().cdf(-30),"
         " nd.Categorical([1, 3]).sample(9999, rng=0).sum()]"
     )
-    printed = run(
-        f"import numbadist as nd; print(*{work})", NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1
-    )
+    script, generic = f"import numbadist as nd; print(*{work})", {"NUMBA_CPU_NAME": "generic"}
+    printed = run(f"{COMPILING}; {script}", **generic, NUMBA_BOUNDSCHECK=1)
+    assert run(script, **generic, NUMBA_DISABLE_JIT=1) == printed
     np.testing.assert_allclose(list(map(float, printed.split())), eval(work), rtol=1e-14)
 
 
@@ -179,7 +180,7 @@ def test_ctrl_c_stops_a_call_that_would_run_for_days(threads):
     [
         "import plugin",
         pytest.param(  # one thread compiles, and so imports the plugin that the other is still in
-            "import threading, time, numbadist as nd\n"
+            f"import threading, time, numbadist as nd; {COMPILING}\n"
             "threading.Thread(target=__import__, args=['plugin']).start(); time.sleep(0.2)\n"
             "nd.Uniform(0, 1).sample()",
             marks=pytest.mark.exhaustive,
@@ -191,8 +192,8 @@ def test_a_numba_extension_may_call_us_while_it_is_imported(tmp_path, program):
     files = {
         "plugin-1.dist-info/METADATA": "Name: plugin\nVersion: 1",
         "plugin-1.dist-info/entry_points.txt": "[numba_extensions]\ninit = plugin:init",
-        "plugin.py": "import time, numbadist as nd\ninit = lambda: None\ntime.sleep(1)\n"
-        "print(nd.Uniform(0, 1).sample(rng=0))",
+        "plugin.py": f"import time, numbadist as nd; {COMPILING}\ninit = lambda: None\n"
+        "time.sleep(1)\nprint(nd.Uniform(0, 1).sample(rng=0))",
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import numbadist as nd
-from tests.processes import run
+from tests.processes import COMPILING, run
 
 SLOPE = 1.0
 SETTINGS = {"offset": 0.0}
@@ -58,14 +58,15 @@ def test_a_changed_global_reaches_the_laws_made_after_it(monkeypatch):
     assert Mine()._form is not before._form
 
 
-SCRIPT = """
+SCRIPT = f"""
     import numpy as np
     import numbadist as nd
     from numbadist._compiler import native
 
     compiled, original = [], native.compile_function
     native.compile_function = lambda name, *rest: compiled.append(name) or original(name, *rest)
-    SCALE = {}
+    {COMPILING}
+    SCALE = {{}}
 
     class Mine(nd.Family):
         support = nd.constraints.real

@@ -9,7 +9,7 @@ import pytest
 
 import numbadist as nd
 from numbadist._engine.cpu import threads
-from tests.processes import posix, python, run
+from tests.processes import COMPILING, posix, python, run
 
 
 class Refusing(nd.Transform):
@@ -77,11 +77,12 @@ def test_an_error_on_a_helper_thread_stops_the_call(monkeypatch):
 
 @posix
 def test_a_fork_while_another_thread_compiles_does_not_hang():
-    script = """
+    script = f"""
         import os, signal, threading, time, warnings
         import numpy as np
         import numbadist as nd
         from numbadist._compiler import cache
+        {COMPILING}
 
         warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, on forking threads
         load, inside = cache.load, threading.Event()
@@ -126,7 +127,7 @@ def test_exit_is_clean_with_a_draw_in_a_handler_and_a_daemon_at_work():
         nd.set_num_threads(2)
         atexit.register(lambda: print(nd.Uniform(0.0, 1.0).sample(10**6, rng=0).size))
         d = nd.Normal()
-        d.log_likelihood(np.ones(9))
+        d.log_likelihood(np.ones(9000))
         watchdog = threading.Timer(200, os._exit, [1])
         watchdog.daemon = True
         watchdog.start()

@@ -10,7 +10,7 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist.random import _orders
 from tests.faults import hostile
 from tests.faults.hostile import assert_agrees, assert_same, is_refusal, leaves, outcome
-from tests.processes import python, run
+from tests.processes import COMPILING, python, run
 from tests.random.test_generator import OWN, SHARED
 from tests.transform_cases import TRANSFORMS, argument
 
@@ -182,9 +182,10 @@ def test_reshaping_an_unchecked_parameter_does_not_reach_the_distribution():
 
 
 def test_bounds_checks_reach_our_kernels_whatever_the_cache_holds():
-    script = """
+    script = f"""
         import numpy as np
         from numbadist._core.events.kernel import Kernel, Row
+        {COMPILING}
 
         def entry(row: Row, i: int) -> float:
             return row[i]
@@ -209,4 +210,5 @@ def test_bounds_checks_reach_our_kernels_whatever_the_cache_holds():
 def test_kernels_that_index_arrays_stay_within_bounds(names, request):
     files = [request.path, request.path.with_name("test_hostile_distributions.py")]
     chosen = ["-m", "", "-k", f"({names}) and not within_bounds", "-p", "no:cacheprovider"]
+    chosen += ["--engine", "compiled"]
     python("-m", "pytest", "-q", *chosen, *files, cwd=request.config.rootpath, NUMBA_BOUNDSCHECK=1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.processes import posix, run
+from tests.processes import COMPILING, posix, run
 
 pytestmark = posix
 
@@ -25,10 +25,11 @@ SLOW_CALLS = {
         10**15,
     ),
 }
-INTERRUPT = """
+INTERRUPT = f"""
         import signal, time
         import numpy as np
         import numbadist as nd
+        {COMPILING}
 
         def seconds_to_stop(call, after):
             signal.signal(signal.SIGPROF, signal.default_int_handler)

@@ -8,7 +8,7 @@ import pytest
 
 from numbadist._compiler import cache, notice
 from numbadist._engine.cpu import earning
-from tests.processes import run
+from tests.processes import COMPILING, run
 
 PREAMBLE = """
 import hashlib, numpy as np, numbadist as nd
@@ -36,7 +36,7 @@ def test_a_first_notebook_compiles_nothing(tmp_path):
 @pytest.mark.exhaustive
 def test_a_notebook_gives_the_same_bits_once_it_is_compiled_or_cached():
     plain, _ = run(PREAMBLE + NOTEBOOK, NUMBA_DISABLE_JIT=1).split()
-    compiled = run(PREAMBLE + "earning.MOST_CALLS = 0" + NOTEBOOK).split()
+    compiled = run(PREAMBLE + COMPILING + NOTEBOOK).split()
     assert compiled[0] == plain
     assert int(compiled[1]) > 20
     cached = run(PREAMBLE + NOTEBOOK).split()

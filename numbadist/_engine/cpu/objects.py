@@ -59,7 +59,7 @@ KNOWN_IDS = tuple(map(id, _NAMED.values()))
 
 
 @scalar
-def array_header(array: int) -> np.record:
+def array_header(array: int) -> Any:
     return record_at(array + _OBJECT_HEAD, _HEADER, 0)
 
 

@@ -49,7 +49,7 @@ class _Step(NamedTuple):
     in_place: bool = False
 
     def record(self) -> tuple[int, int, int, bool]:
-        return self.role, address_of(*self.stage) if self.stage else 0, *self[2:]  # type: ignore[return-value]
+        return self.role, address_of(*self.stage) if self.stage else 0, *self[2:]
 
 
 def _mover(build: Callable[..., stages.Stage], *dtypes: np.dtype) -> _Stage:
@@ -106,6 +106,7 @@ class Program:
     a kernel in lockstep. Each is faster than the last but takes longer to get, and so is earned.
     """
 
+    _drive_one: Callable[[int, tuple[Any, ...], Call], Any]
     _only_plan = _plan_for_one = INTERPRETED
     """A kernel's plan, once there is no other to choose: for arrays, and for `on_numbers`."""
 
