@@ -23,6 +23,7 @@ _RUN, _ON_NUMBERS = Program.run, Program.on_numbers
 @contextlib.contextmanager
 def using(name):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(program, "_failures", [])  # so that each test hears of its own
         if name == "cheaper":
             patch.setattr(earning, "MOST_CALLS", math.inf)
             patch.setattr(earning, "MOST_BESIDE_LARGE_CALLS", math.inf)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core.base import BaseContext
@@ -17,7 +18,7 @@ from numba.np.numpy_support import as_dtype
 from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._engine.operation import NO_DRAW, Operation, Slot
 from numbadist._interpreter.functions import interpreted_as
-from numbadist._interpreter.numbers import cast
+from numbadist._interpreter.numbers import cast, number
 from numbadist._math.memory import emit_pointer
 
 
@@ -76,6 +77,12 @@ def converter(kind: types.Type) -> Intrinsic:
     return convert
 
 
+def lacks_a_value(first: Any) -> Any:
+    """`is_unsettled`, for NumPy's values of the first output."""
+    return first == NO_DRAW if first.dtype.kind == "i" else np.isnan(first.real)
+
+
+@interpreted_as(lambda outputs: number(lacks_a_value(number(outputs[0]).data)))
 @intrinsic
 def is_unsettled(typing_context: TypingContext, outputs: types.Type) -> Typed:
     """Whether the first of a tuple of outputs asks for the second pass."""

@@ -28,6 +28,8 @@ from numbadist._core.law import Function, Parameterization
 from numbadist._engine.operation import NO_DRAW
 from numbadist._families.discrete.row_weights import Norm, norm, weight_at
 from numbadist._in_kernel.operands import WORD
+from numbadist._interpreter.functions import interpreted_as
+from numbadist._interpreter.numbers import reinterpreted
 from numbadist._math.primitives import INF, int64, where
 from numbadist._rng.sequential import MOST_ATTEMPTS, noise_reader
 from numbadist._rng.xoroshiro import Stream
@@ -58,6 +60,7 @@ def emit_sums(
 # sees a count before the sums that it counts.
 
 
+@interpreted_as(lambda sums: reinterpreted(sums[0], np.int64))
 @intrinsic
 def _read_count(typing_context: TypingContext, sums: types.Type) -> Typed:
     def emit(
@@ -69,6 +72,7 @@ def _read_count(typing_context: TypingContext, sums: types.Type) -> Typed:
     return types.int64(sums), emit
 
 
+@interpreted_as(lambda sums, n: sums.__setitem__(0, reinterpreted(n, np.float64)))
 @intrinsic
 def _write_count(typing_context: TypingContext, sums: types.Type, count: types.Type) -> Typed:
     def emit(

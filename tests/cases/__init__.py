@@ -1,5 +1,7 @@
 """One case for each form of each univariate family. The contract suite fails if one is missing."""
 
+import functools
+
 import pytest
 
 from tests.cases import continuous, counts, elementary, ratios
@@ -8,25 +10,36 @@ from tests.cases.case import TAILS as TAILS
 CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES]
 
 
-def _marks(case, always):
-    """Unless a test is run `always`, most of its cases wait for `-m exhaustive`."""
-    first_form = tuple(case.ranges) == case.family._FORMS[0].names
-    return [] if case.representative or (always and first_form) else [pytest.mark.exhaustive]
+def _marks(case, always=False, compiles=False):
+    """The representative cases get every test, and the others' wait for a longer run.
+
+    A test that runs `always` takes each family's first form too. One that `compiles` kernels of its
+    own costs seconds for each family, so CI leaves its other cases to the whole matrix.
+    """
+    if case.representative or (always and case.is_first_form):
+        return []
+    return [pytest.mark.matrix if compiles else pytest.mark.exhaustive]
 
 
-def over_cases(keep=lambda case: True, always=False):
-    cases = [pytest.param(c, id=c.name, marks=_marks(c, always)) for c in filter(keep, CASES)]
+def over_cases(keep=lambda case: True, **cost):
+    cases = [pytest.param(c, id=c.name, marks=_marks(c, **cost)) for c in filter(keep, CASES)]
     return pytest.mark.parametrize("case", cases)
 
 
-def over_cases_on_cuda(keep=lambda case: True):
-    """CUDA kernels are slower still to compile, so only two cases run by default."""
-    usual = ("Normal-scale", "Poisson-rate")
-    cases = [
-        pytest.param(c, id=c.name, marks=[] if c.name in usual else [pytest.mark.exhaustive])
-        for c in filter(keep, CASES)
-    ]
+def over_cases_in_ci(keep=lambda case: True, every_family=False, usual=()):
+    """For a test that compiles, and is so slow that only the `usual` cases run by default."""
+
+    def marks(case):
+        in_ci = case.representative or (every_family and case.is_first_form)
+        return (
+            [] if case.name in usual else [pytest.mark.exhaustive if in_ci else pytest.mark.matrix]
+        )
+
+    cases = [pytest.param(c, id=c.name, marks=marks(c)) for c in filter(keep, CASES)]
     return pytest.mark.parametrize("case", cases)
+
+
+over_cases_on_cuda = functools.partial(over_cases_in_ci, usual=("Normal-scale", "Poisson-rate"))
 
 
 def over_points(keep=lambda case: True, extremes=False, always=False):

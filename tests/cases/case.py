@@ -47,6 +47,10 @@ class Case:
         return self.name in REPRESENTATIVE
 
     @property
+    def is_first_form(self):
+        return tuple(self.ranges) == self.family._FORMS[0].names
+
+    @property
     def discrete(self):
         return self.typical().support.is_discrete
 

@@ -58,7 +58,7 @@ def assert_loop_in_vectors(call, monkeypatch):
 
 
 @needs_avx2
-@over_cases()
+@over_cases(compiles=True)
 @pytest.mark.parametrize("layout", ["numbers", pytest.param("arrays", marks=exhaustive)])
 def test_log_prob_compiles_to_vectors(case, layout, monkeypatch):
     monkeypatch.setattr(discrete, "FEWEST", 2**62)
@@ -149,7 +149,7 @@ SERIES = """Beta BetaBinomial Binomial Categorical Chi2 FisherSnedecor Gamma Hyp
 IN_LOCKSTEP = {"log_sf": SERIES.split(), "icdf": [*SERIES.split(), "Geometric", "InverseGaussian"]}
 
 
-@over_cases(has_tails)
+@over_cases(has_tails, compiles=True)
 def test_vectors_give_the_bits_of_scalar_code(case, monkeypatch):
     """Each element has parameters of its own, and the levels reach both tails, so lanes diverge.
 
@@ -202,7 +202,7 @@ def test_long_rows_fill_every_lane_unless_ctrl_c_would_wait_too_long(length, exp
     assert not (counts % expected).any()
 
 
-@over_cases(lambda case: getattr(case.family, "_TABULATED", ()))
+@over_cases(lambda case: getattr(case.family, "_TABULATED", ()), compiles=True)
 def test_tables_give_the_bits_of_formulas(case, monkeypatch):
     d, rng = case.typical(), np.random.default_rng(0)
     counts = np.minimum(d.sample(4000, rng=0), d.icdf(0.99)) + rng.choice([0, 0, 0, -2, 0.5], 4000)

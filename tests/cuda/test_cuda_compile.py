@@ -40,7 +40,7 @@ def assert_lean(name, compiled, single):
     assert not doubles, (name, doubles)
 
 
-@over_cases_on_cuda()
+@over_cases_on_cuda(usual=())
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_every_kernel_compiles(case, dtype, stand_in, compiler):
     every_result(case, dtype, "cuda")
@@ -49,7 +49,7 @@ def test_every_kernel_compiles(case, dtype, stand_in, compiler):
             assert_lean(name, compiled, dtype is np.float32)
 
 
-@over_cases_on_cuda(lambda case: not case.row)
+@over_cases_on_cuda(lambda case: not case.row, every_family=True)
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in, compiler):
     case.typical(dtype=dtype).sample(100, device="cuda")

@@ -58,7 +58,9 @@ def test_raw_bits(size):
     assert ours.state == theirs.state
 
 
-@pytest.mark.parametrize("name", [*SHARED, *OWN, "packed"])
+@pytest.mark.parametrize(
+    "name", [*(pytest.param(n, marks=pytest.mark.exhaustive) for n in SHARED), *OWN, "packed"]
+)
 def test_generator_methods(name):
     def call(**device):
         rng = nd.default_rng(0)

@@ -62,7 +62,7 @@ def test_a_single_precision_sum_does_not_drift():
     assert nd.Normal().log_likelihood(x) == np.float32(x.size * float(nd.Normal().log_prob(x[0])))
 
 
-@over_cases()
+@over_cases(compiles=True)
 def test_results_do_not_depend_on_threads(case, monkeypatch):
     monkeypatch.setattr(threads, "_WORTH_A_THREAD_SECONDS", 1e-9)
     monkeypatch.setattr(threads, "_STEP_SECONDS", 1e-9)

@@ -49,7 +49,7 @@ def quantities(case):
 
 
 @pytest.mark.filterwarnings("ignore:.*of the draws passed int64")
-@over_cases()
+@over_cases(compiles=True)
 def test_values_are_those_of_the_array_methods(case):
     names, build = constructor(case)
     kernel = njit(
@@ -84,7 +84,7 @@ def gradient(d, x):
     return d.grad_log_prob(x)
 
 
-@over_cases(lambda case: not case.row and case.typical()._gradient_shapes())
+@over_cases(lambda case: not case.row and case.typical()._gradient_shapes(), compiles=True)
 def test_gradients_are_named_tuples(case):
     d = case.typical()
     for x in (d.sample(), d.dtype.type(10**15)):  # far out, a second pass may take over
@@ -96,7 +96,7 @@ def draws(d, states, n):
     return np.array([d.sample(states[i % states.size]) for i in range(n)])
 
 
-@over_cases(lambda case: case.oracle)
+@over_cases(lambda case: case.oracle, compiles=True)
 def test_draws_follow_their_law(case):
     for params in case.points:
         x = draws(case.family(**params), nd.random.states(3), 300_000)
@@ -113,7 +113,7 @@ def test_complex_and_single_precision_draws():
     assert_fits(x, stats.gamma(0.7))
 
 
-@over_cases()
+@over_cases(compiles=True)
 def test_invalid_parameters_and_stuck_streams_never_hang(case):
     for params in case.invalid:
         x = draws(case.family(**params, validate_args=False), nd.random.states(1), 2)

@@ -3,8 +3,12 @@
 import numpy as np
 import pytest
 
-from tests.cases import CASES
+from numbadist._core.parametric import Parametric
+from numbadist._registry import built_ins
+from tests.cases import CASES, over_cases_in_ci
+from tests.cases.case import REPRESENTATIVE
 from tests.cuda.everything import every_result
+from tests.families.multivariate import cases as multivariate
 
 pytestmark = pytest.mark.engine("both")
 ODD_VALUES = [0.0, -0.0, -1.0, 0.5, 1.0, 3.0, 1e-30, 1e30, np.inf, -np.inf, np.nan]
@@ -27,20 +31,7 @@ def values_for(d):
     )
 
 
-def over_cases(in_ci):
-    def marks(case):
-        if case.representative and in_ci:
-            return []
-        first_form = tuple(case.ranges) == case.family._FORMS[0].names
-        usual = first_form if in_ci else case.representative
-        return [pytest.mark.exhaustive if usual else pytest.mark.matrix]
-
-    return pytest.mark.parametrize(
-        "case", [pytest.param(c, id=c.name, marks=marks(c)) for c in CASES]
-    )
-
-
-@over_cases(in_ci=True)
+@over_cases_in_ci(every_family=True, usual=REPRESENTATIVE)
 @pytest.mark.filterwarnings("ignore:.*int64:RuntimeWarning")
 def test_draws_and_the_fused_likelihood(case):
     for d in hard_laws(case):
@@ -50,13 +41,13 @@ def test_draws_and_the_fused_likelihood(case):
         d.log_likelihood_and_grad(x)
 
 
-@over_cases(in_ci=False)
+@over_cases_in_ci()
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_every_method(case, dtype):
     assert every_result(case, dtype, "cpu")
 
 
-@over_cases(in_ci=False)
+@over_cases_in_ci()
 @pytest.mark.filterwarnings("ignore:.*int64:RuntimeWarning")
 def test_far_tails_and_extreme_parameters(case):
     for d in hard_laws(case):
@@ -66,3 +57,17 @@ def test_far_tails_and_extreme_parameters(case):
             getattr(d, name)(x)
         for name in {"icdf", "isf"} - set(case.lacks):
             getattr(d, name)(np.array(LEVELS)[:, None])
+
+
+@pytest.mark.exhaustive
+@multivariate.over_cases()
+def test_draws_and_the_likelihood_of_vectors(case):
+    d = case.make((2,))
+    total, _ = d.log_likelihood_and_grad(d.sample(5, rng=0))
+    assert np.isfinite(total)
+
+
+def test_every_registered_family_has_a_case():
+    assert {case.family for case in CASES + multivariate.CASES} == set(
+        built_ins(Parametric).values()
+    )

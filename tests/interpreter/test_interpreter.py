@@ -17,6 +17,7 @@ from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.cpu.program import Program
 from numbadist._engine.operation import Operation, Slot
 from numbadist._interpreter.numbers import number, select
+from numbadist._math.memory import array_at, stack_space
 from tests import engines
 
 INTEGERS = [np.bool_, np.int32, np.int64, np.uint32, np.uint64]
@@ -122,3 +123,18 @@ def test_the_comparison_notices_one_bit(monkeypatch):
     monkeypatch.setattr(patched, lambda *arguments: np.nextafter(noise(*arguments), 9))
     with pytest.raises(AssertionError, match="the interpreter gives"):
         nd.Normal().sample(3)
+
+
+@scalar
+def _from_memory(noise, inputs):
+    place = array_at(stack_space(8), np.float64)
+    place[0] = inputs[0]
+    return (place[0],)
+
+
+def test_what_cannot_be_interpreted_costs_a_compile_and_a_warning(monkeypatch):
+    step, out = Operation("from_memory", ((Slot(F64),),), (F64,), _from_memory), np.empty(1)
+    monkeypatch.setattr(Program, "_has_earned", lambda *_: False)
+    with engines.using("cheaper"), pytest.warns(RuntimeWarning, match="interpret from_memory"):
+        CPU.map(step, (2.0, out), (1,))
+    assert out[0] == 2.0

@@ -100,6 +100,7 @@ def test_a_fit_and_its_errors_travel():
         nd.Gamma.fit(x)
 
 
+@pytest.mark.exhaustive
 def test_the_example():
     printed = python(EXAMPLE, "2e7")
     surprise, score, far, _, peak = map(float, re.findall(r"^[a-z].*: (\S+)", printed, re.M))

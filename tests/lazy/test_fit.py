@@ -40,7 +40,7 @@ def test_weights_and_censoring(case):
 
 
 @pytest.mark.exhaustive
-@cases.over_cases(lambda case: tuple(case.ranges) == case.family._FORMS[0].names)
+@cases.over_cases(lambda case: case.is_first_form)
 def test_every_family(case):
     d = case.typical()
     fixed = {k: int(d.params[k]) for k in ("total_count", "good") if k in d.params}

@@ -9,7 +9,8 @@ import numpy as np
 
 from numbadist._engine.backend import Array, Shape, wrap_to_int64
 from numbadist._engine.cpu.stages import TILE
-from numbadist._engine.operation import NO_DRAW, Operation, Slot
+from numbadist._engine.emit import lacks_a_value
+from numbadist._engine.operation import Operation, Slot
 from numbadist._interpreter.branches import Passes
 from numbadist._interpreter.functions import translated
 from numbadist._interpreter.numbers import Number, cast, number
@@ -18,7 +19,10 @@ from numbadist._rng.layout import BLOCK, LANES, Call, lane_state, side_state
 from numbadist._rng.noise import Source
 from numbadist._rng.xoroshiro import local_stream, step
 
-MISSHAPEN = "an array has changed its shape since numbadist was given it"
+
+class Misshapen(ValueError):
+    def __init__(self, *_: object) -> None:
+        super().__init__("an array has changed its shape since numbadist was given it")
 
 
 def interpret(
@@ -55,9 +59,7 @@ def interpret(
 
         passes.over(np.arange(flat.size), lambda some: apply(operation.first, some))
         if operation.second is not None:
-            lead = results[0].real
-            unsettled = lead == NO_DRAW if lead.dtype.kind == "i" else np.isnan(lead)
-            passes.over(np.flatnonzero(unsettled), finish)
+            passes.over(np.flatnonzero(lacks_a_value(results[0])), finish)
         for out, place, result, adds in zip(
             operands[count:], places[count:], results, summed, strict=True
         ):
@@ -78,7 +80,7 @@ def _place(
     for axis in range(-min(len(own), len(shape)), 0):
         if own[axis] != 1:
             if own[axis] < shape[axis]:
-                raise ValueError(MISSHAPEN)
+                raise Misshapen
             place[axis] = position[axis]
     return tuple(place)
 

@@ -16,9 +16,10 @@ from numbadist._compiler.jit import calls_a_routine
 from numbadist._compiler.native import address_of, entry_of, is_compiled
 from numbadist._engine.backend import NO_CALL, Operand, Shape
 from numbadist._engine.cpu import driver, earning, moves, stages, threads
-from numbadist._engine.cpu.interpreted import MISSHAPEN, interpret
+from numbadist._engine.cpu.interpreted import Misshapen, interpret
 from numbadist._engine.cpu.objects import KNOWN_IDS
-from numbadist._engine.operation import NO_DRAW, Operation, Slot
+from numbadist._engine.emit import lacks_a_value
+from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._interpreter.branches import OutOfTime, Passes
 from numbadist._rng.layout import BLOCK, Call
@@ -28,7 +29,7 @@ _SERIES_PACE = 64
 _LOCKSTEP_FROM = 2**15  # elements, over all calls so far
 _ENTRIES_PER_ELEMENT = 16  # so that long rows count for more
 _LONGEST_IN_LOCKSTEP = 2**22  # Ctrl-C waits for a whole vector of rows
-_lockstep_failures: list[str] = []
+_failures: list[str] = []
 REPEATED = object()
 """The dtype of a Python number that stands in for an array of 64-bit items, in the same kernel."""
 INTERPRETED = 0
@@ -88,12 +89,12 @@ def _pace(operation: Operation) -> int:
     return stages.TILE if slow_second else 0
 
 
-def _warn_once_of_lockstep(error: Exception) -> None:
-    _lockstep_failures.append(repr(error))
-    if len(_lockstep_failures) == 1:
+def _warn_once(task: str, error: Exception) -> None:
+    _failures.append(repr(error))
+    if len(_failures) == 1:
         warnings.warn(
-            "numbadist could not vectorise a series with this version of LLVM. Results are the "
-            f"same, but some are slower. Please report this: {repr(error)[:500]}",
+            f"numbadist could not {task}. Results are the same, but some are slower. Please "
+            f"report this: {repr(error)[:500]}",
             RuntimeWarning,
             stacklevel=2,
         )
@@ -167,7 +168,7 @@ class Program:
             return self._compiled(True)
         except Exception as error:  # a later LLVM may spell something in a way that we misread
             plan = self._in_lockstep = self._plainly
-            _warn_once_of_lockstep(error)
+            _warn_once("vectorise a series with this version of LLVM", error)
             return plan
 
     @cached_property
@@ -229,12 +230,16 @@ class Program:
     def _interprets(
         self, shape: Shape, operands: tuple[Any, ...], call: Call, elements: range
     ) -> bool:
-        """False, with nothing changed, if it would take so long that the kernel is earned."""
+        """False, with nothing changed, if the kernel had better do it."""
         passes, began = Passes(self._account.seconds_left), perf_counter()
         try:
             interpret(self._operation, self._summed, shape, operands, call, elements, passes)
-        except OutOfTime:
+        except Exception as error:
+            if isinstance(error, Misshapen | MemoryError) or earning.is_jit_disabled():
+                raise
             passes.undo()
+            if not isinstance(error, OutOfTime):
+                _warn_once(f"interpret {self._operation.name}", error)
             return False
         finally:
             self._account.seconds += perf_counter() - began
@@ -259,8 +264,7 @@ class Program:
             self.run(INTERPRETED, (), (*numbers, *results), call, 0, 1)
             if len(results) > 1:
                 return tuple(map(float, results))
-            no_value = results[0] == NO_DRAW if self.dtype.kind == "i" else np.isnan(results[0])
-            return None if self._operation.noise and no_value else results[0][()]
+            return None if self._operation.noise and lacks_a_value(results[0]) else results[0][()]
 
 
 program_for = functools.cache(Program)
@@ -271,4 +275,4 @@ def _is_a_double(x: Any) -> bool:
 
 
 def _error(fault: int) -> Exception:
-    return ValueError(MISSHAPEN) if fault == driver.MISSHAPEN else IndexError(driver.BOUNDS_FAILED)
+    return Misshapen() if fault == driver.MISSHAPEN else IndexError(driver.BOUNDS_FAILED)
