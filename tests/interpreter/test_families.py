@@ -19,13 +19,14 @@ def hard_laws(case):
     """Laws with arrays for parameters, on both sides of every switch of algorithm."""
     for params in case.points + case.extremes:
         arrays = {name: np.stack([value] * 2) for name, value in params.items()}
+        # Only a Python number may be as large as 2⁶³.
         yield case.family(
             **{k: params[k] if a.dtype.kind in "uO" else a for k, a in arrays.items()}
-        ).expand(2)
+        )
 
 
 def values_for(d):
-    draws = d.sample(6, rng=1)
+    draws = d.sample(6 if d.batch_shape else (6, 2), rng=1)
     return np.concatenate(
         [draws, np.stack([ODD_VALUES] * 2, -1).astype(np.result_type(draws, 1.0))]
     )
