@@ -25,7 +25,7 @@ from numbadist._math.memory import array_at, record_at, stack_space
 Taken = tuple[tuple[Any, ...], Shape, np.dtype | None, Hashable]
 """The values, the batch's shape, the precision, and a signature of the dtypes and shapes."""
 _RULE = np.dtype(
-    [("whole", np.int64), ("low", float), ("high", float), ("least", np.int64), ("most", np.int64)]
+    [("low", float), ("high", float)] + [(n, np.int64) for n in ("least", "most", "whole", "row")]
 )
 _FORM = np.dtype([("known", objects.KNOWN), ("rules", np.int64)])
 _MOST_AXES, _MOST_ENTRIES = 8, 2**20  # it holds the GIL
@@ -42,15 +42,18 @@ def _precision(value: int, known: Any) -> int:
 
 
 @routine
-def _broadcast(header: Any, batch: Array) -> int:
+def _broadcast(header: Any, row: int, batch: Array) -> int:
     """Widen the batch, whose last axis comes first. Return the size, or 0 for an unusual array."""
     lengths, strides = array_at(header.shape, np.intp), array_at(header.strides, np.intp)
-    size = 1 if 0 < header.ndim <= _MOST_AXES else 0
-    for back in range(header.ndim * size):
-        length = lengths[header.ndim - 1 - back]
-        if length != 1 and (strides[header.ndim - 1 - back] == 0 or length != batch[back] != 1):
-            return 0
-        batch[back], size = length if length != 1 else batch[back], size * length
+    size = 1 if max(row, 1) <= header.ndim <= _MOST_AXES else 0
+    for axis in range(header.ndim * size):
+        length, back = lengths[axis], header.ndim - row - 1 - axis
+        if length != 1:
+            if strides[axis] == 0 or (back >= 0 and length != batch[back] != 1):
+                return 0
+            if back >= 0:
+                batch[back] = length
+            size *= length
     return size if size <= _MOST_ENTRIES else 0
 
 
@@ -88,6 +91,8 @@ def _array(value: int, size: int, rule: Any, known: Any, check: int, copy: int) 
 @routine
 def _number(value: int, rule: Any, known: Any, single: bool) -> int:
     """The Python number to keep, or None if it is invalid."""
+    if rule.row:
+        return shared(known.none)
     if rule.whole:
         valid = type_of(value) == known.int and objects.is_within(value, rule.least, rule.most)
         return shared(value if valid else known.none)
@@ -120,10 +125,10 @@ def _take(address: int, params: Object, check: int, copy: int) -> Object:
             kept = _number(value, rule, known, precision == known.f4)
         else:
             header = array_header(value)
-            size = _broadcast(header, batch)
+            size = _broadcast(header, rule.row, batch)
             if size and (header.dtype == known.i8) == rule.whole:
                 kept = _array(value, size, rule, known, check or rule.whole, check and copy)
-                words[length - 1], axes = header.dtype, max(axes, header.ndim)
+                words[length - 1], axes = header.dtype, max(axes, header.ndim - rule.row)
                 for axis in range(header.ndim):
                     words[length], length = -array_at(header.shape, np.intp)[axis], length + 1
             else:
@@ -149,11 +154,11 @@ class Intake:
 
     def __init__(self, form: Parameterization, precision: np.dtype = F64) -> None:
         """It holds parameters to the bounds of the kernels of that precision."""
-        self._is_usual = all(kind for kind, _, _ in form.plain_domains)
+        self._is_usual = all(domain.kind is not complex for domain in form.domains)
         rules = [
-            (True, 0.0, 0.0, int(max(d.low, 1 - 2**63)), int(min(d.high, 2**63 - 1)))
+            (0.0, 0.0, int(max(d.low, 1 - 2**63)), int(min(d.high, 2**63 - 1)), True, d.row)
             if d.kind is int
-            else (False, *d.bounds(precision), 0, 0)
+            else (*d.bounds(precision), 0, 0, False, d.row)
             for d in form.domains
         ]
         self._rules = np.array(rules, _RULE)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_UNLABELLED = frozenset({float, int, np.ndarray, list, type(None)})
+UNLABELLED = frozenset({float, int, np.ndarray, list, type(None)})
 
 
 class Label(NamedTuple):
@@ -24,7 +24,7 @@ Labels = tuple[Label, ...]
 
 def labels_of(value: object, argument: str, shift: int = 0) -> Labels:
     """Those of an array whose last axis lines up with a draw's axis `shift - 1`."""
-    if type(value) in _UNLABELLED:
+    if type(value) in UNLABELLED:
         return ()
     names, shape = getattr(value, "dims", None), getattr(value, "shape", ())
     if isinstance(axes := getattr(value, "axes", None), list):

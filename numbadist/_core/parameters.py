@@ -135,7 +135,7 @@ def _kept(
 ) -> Operand:
     dtype = dtype_of(domain.kind, precision)
     if array.ndim == 0 and domain.kind is not complex:
-        number = to_host(array).item()
+        number = (array if type(array) is np.ndarray else to_host(array)).item()
         if domain.kind is int or precision is F64 or array.dtype == F32:
             return domain.kind(number)
         with np.errstate(over="ignore"):

@@ -19,7 +19,7 @@ from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.intake import intake_for
-from numbadist._core.labels import Labels, labels_of
+from numbadist._core.labels import UNLABELLED, Labels, labels_of
 from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Shape, StandIn
 from numbadist._engine.cpu.backend import CPU
@@ -92,15 +92,17 @@ class Parametric(Distribution, _Options):
             self._validated = False
         if rng is not None:
             self._key = key_of(rng)
+        on_host = device is None or str(device) == "cpu"
         if dtype is not None:
             self._dtype = self._checked_dtype(dtype)
-        elif device is None and (numbers := parameters.plain_numbers(form, given)) is not None:
+        elif on_host and (numbers := parameters.plain_numbers(form, given)) is not None:
             self._params, self._plain, self._signature = numbers, True, ()
             return
-        elif device is None and is_default_mode():
+        elif on_host and is_default_mode():
             intake = intake_for(form)
             if taken := intake.take(intake.address, given, self._validated, copy):
-                self._params, self._batch_shape, self._precision, self._signature = taken
+                self._params, self._batch_shape, self._precision, signature = taken
+                self._signature = None if form.has_rows else signature
                 self._set_shapes()
                 if form.relation and self._validated:
                     parameters.require_relation(form, self._params)
@@ -119,7 +121,7 @@ class Parametric(Distribution, _Options):
             if self._backend is CPU and not form.has_rows:
                 self._signature = parameters.signature_of(self._params)
             for name, value in zip(form.names, given, strict=True):
-                if type(value) is not np.ndarray:
+                if type(value) not in UNLABELLED:
                     self._add_labels(self._labels_of(name, value))
             if self._validated:
                 self._validate()

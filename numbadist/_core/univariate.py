@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +16,7 @@ from numbadist._core.arrays import PRECISIONS, broadcast, compact, wider
 from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.constants import WORTH_A_LAUNCH, needed, repays
 from numbadist._core.domains import F32, F64, I64, dtype_of
+from numbadist._core.law import Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.operations import operation, preparation
 from numbadist._core.parametric import Parametric
@@ -43,6 +44,15 @@ Plan = tuple[Operation, tuple[Operand, ...]]
 
 class Univariate(Parametric):
     _plain_sampler: Program | None = None
+
+    @classmethod
+    def _of_numbers(cls, form: Parameterization, given: tuple[Any, ...]) -> Self | None:
+        """`_transient` in fewer steps, or None unless the parameters are valid Python numbers."""
+        if (numbers := parameters.plain_numbers(form, given)) is None:
+            return None
+        self = cls.__new__(cls)
+        self._form, self._params, self._plain, self._signature = form, numbers, True, ()
+        return self
 
     @cached_property
     def _kept(self) -> dict[Hashable, tuple[object, Any]]:
@@ -340,7 +350,11 @@ class Univariate(Parametric):
         device: Device,
         out: Array | None = None,
     ) -> Array:
-        if self._signature is None or device is not None or out is not None:
+        if (
+            self._signature is None
+            or out is not None
+            or not (device is None or str(device) == "cpu")
+        ):
             return super()._draw(shape, key, dtype, device, out)
         size = math.prod(shape)
         if self._plain and dtype is None and size <= SMALL:

@@ -50,7 +50,8 @@ class Pass:
         if writers.size > 1:
             *parts, values = (np.broadcast_to(part, writers.shape) for part in (*index, values))
             index, values = tuple(part[writers] for part in parts), values[writers]
-        self.writes.append(Write(array, index, array[index], writers))
+        if writers.size > 1 or self.deadline < math.inf:  # or else it will never be undone
+            self.writes.append(Write(array, index, array[index], writers))
         array[index] = values
 
     def undo(self, elements: np.ndarray) -> None:

@@ -29,7 +29,7 @@ class ContinuousMethods(Source):
         self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
     ) -> Floats:
         """Uniform draws in [0, 1)."""
-        return self.uniform(0.0, 1.0, size, dtype=dtype, out=out, device=device)
+        return self._sample(Univariate, _forms.UNIFORM, (0.0, 1.0), size, dtype, out, device)
 
     def uniform(
         self,

@@ -38,12 +38,16 @@ class Source:
         device: Device,
     ) -> Draws:
         """For one draw from numbers, the kernel's own check of them is the only one."""
-        is_one = size is None and dtype is None and out is None and device is None
-        if is_one and type(given[0]) is not np.ndarray and (program := _sampler(form, family)):  # type: ignore[arg-type]
-            call = self._key.claim()
-            if (drawn := program.on_numbers(given, call)) is not None:
-                return drawn
-            self._key.mark()([call])
+        if dtype is None and out is None and device is None and type(given[0]) is not np.ndarray:
+            if size is None and (program := _sampler(form, family)):  # type: ignore[arg-type]
+                call = self._key.claim()
+                if (drawn := program.on_numbers(given, call)) is not None:
+                    return drawn
+                self._key.mark()([call])
+            elif (size is None or (type(size) is int and size >= 0)) and (
+                law := family._of_numbers(form, given)
+            ):
+                return law._draw(() if size is None else (size,), self._key, None, None)
         return self._draw(family._transient(form, given, device), size, dtype, out, device)
 
     def _draw(self, law: Distribution, size: Size, dtype: DType, out: Out, device: Device) -> Draws:

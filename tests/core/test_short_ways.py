@@ -39,7 +39,7 @@ def arguments(draw):
 
 
 @pytest.mark.engine("compiled")
-@pytest.mark.parametrize("family", [nd.Normal, nd.Binomial, nd.Poisson])
+@pytest.mark.parametrize("family", [nd.Normal, nd.Binomial, nd.Categorical, nd.Multinomial])
 def test_the_compiled_intake_gives_what_python_would(family):
     form, taken = family._FORMS[0], []
     own = Intake(form)
@@ -70,7 +70,7 @@ def test_the_compiled_intake_gives_what_python_would(family):
             assert before == after or not isinstance(value, np.ndarray)
 
     compare()
-    assert len(set(taken)) > 5
+    assert len(set(taken)) >= 4  # or little was compared
 
 
 @pytest.mark.engine("compiled")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,7 @@ class Sum:
     """An operation whose outputs are summed to their targets, for inputs of these dtypes."""
 
     def __init__(
-        self, operation: Operation, dtypes: tuple[Any, ...], shape: Shape, targets: list[Shape]
+        self, operation: Operation, dtypes: tuple[Any, ...], shape: Shape, targets: Sequence[Shape]
     ) -> None:
         size, sizes = math.prod(shape), list(map(math.prod, targets))
         summed = tuple([own != size for own in sizes])
@@ -68,6 +70,9 @@ class Sum:
         threads.share(work, threads.even_pieces(size, self._pieces), BLOCK)
         with default_mode(), np.errstate(all="ignore"):
             return [np.asarray(out.sum(axis=0)) if adds else out for out, adds in pairs]
+
+
+_sum_for = functools.lru_cache(1024)(Sum)
 
 
 class CpuBackend:
@@ -104,7 +109,7 @@ class CpuBackend:
         call: Call = NO_CALL,
     ) -> list[Array]:
         inputs, dtypes = readable(inputs)
-        return Sum(operation, dtypes, shape, targets)(inputs, call)
+        return _sum_for(operation, dtypes, shape, tuple(targets))(inputs, call)
 
     def tally(self, labels: Array, weights: Array, target: Shape) -> Array:
         totals, bins = np.zeros(target), target[-1]
