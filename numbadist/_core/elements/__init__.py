@@ -11,7 +11,7 @@ import functools
 import numpy as np
 
 from numbadist._compiler.jit import scalar
-from numbadist._core.elements import chosen, combined, draws, tail_gradients, values
+from numbadist._core.elements import chosen, combined, draws, single, tail_gradients, values
 from numbadist._core.elements.context import Context, Element, origin, shares_constants
 from numbadist._core.law import Parameterization
 from numbadist._math.elementary import exp
@@ -46,6 +46,8 @@ def element(form: Parameterization, quantity: str, precision: np.dtype) -> Eleme
         return values.differentiated(context, with_slope=form.law.kind is not int)
     if quantity == "lone_log_prob":
         return values.pointwise(context, "log_prob", formula.scalar_variant or formula.function)
+    if quantity == "single_log_prob":
+        return single.single_density(context, element(form, "log_prob", precision))
     if quantity == "any_tail":
         return chosen.any_tail(context)
     if quantity == "any_tail_gradient":

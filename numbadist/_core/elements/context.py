@@ -41,6 +41,8 @@ class Element(NamedTuple):
     outputs: tuple[type, ...]
     noise: tuple[Source, ...] = ()
     rejects: bool = False
+    single: bool = False
+    """Its values, constants and outputs are float32, whatever the precision of its parameters."""
 
 
 def origin(form: Parameterization, quantity: str) -> tuple[str, Formula]:

@@ -25,6 +25,7 @@ from numbadist._math.elementary import (
     standardize,
 )
 from numbadist._math.primitives import INF, NAN, where
+from numbadist._math.single import place_of, placed, power_tail, power_tail_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._math.unit import log_standard
@@ -68,6 +69,18 @@ def far_log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     z = standardize(x, loc, scale)
     return where(abs(z) < 1e150, -log1p(z * z) - log_norm, NAN)
+
+
+@scalar
+def _single_constants(loc: float, scale: float) -> tuple[float, float, float, float, float, float]:
+    return place_of(loc, scale) + power_tail_of(-1.0, -_log_norm(loc, scale)[0])
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(
+    x: float, head: float, rest: float, inverse: float, power: float, shift: float, norm: float
+) -> float:
+    return power_tail(placed(x, head, rest, inverse), power, shift, norm)
 
 
 @LAW.formula

@@ -98,6 +98,16 @@ def log_prob(x: float, df: float, log_norm: float) -> float:
     return gamma.log_prob(x, 0.5 * df, 0.5, False, log_norm)
 
 
+@scalar
+def _single_constants(df: float) -> tuple[float, float, float, float, float]:
+    return gamma.single_constants(0.5 * df, 0.5, False)
+
+
+LAW.formulas["single_log_prob"] = gamma.LAW.formulas["single_log_prob"]._replace(
+    prepare=_single_constants
+)
+
+
 @LAW.formula
 def far_prob(x: float, df: float) -> float:
     return gamma.far_prob(x, 0.5 * df, 0.5, False)

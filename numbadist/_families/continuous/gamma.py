@@ -49,6 +49,7 @@ from numbadist._math.incomplete_gamma import (
 )
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
+from numbadist._math.single import as_factor, hump, hump_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
@@ -152,6 +153,21 @@ def _lone_log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: fl
 @LAW.formula_with(prepare=gamma_log_norm, fallback=far_log_prob, scalar_variant=_lone_log_prob)
 def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -> float:
     return poisson_kernel(a - 1.0, to_standard(x, unit, is_scale)) + log_norm
+
+
+@scalar
+def single_constants(
+    a: float, unit: float, is_scale: bool
+) -> tuple[float, float, float, float, float]:
+    shape = hump_of(a - 1.0, a, log_rate(unit, is_scale))
+    return (as_factor(to_standard(1.0 / shape[1], unit, is_scale)),) + shape
+
+
+@LAW.formula_with(prepare=single_constants)
+def single_log_prob(
+    x: float, factor: float, k: float, c: float, shift: float, norm: float
+) -> float:
+    return hump(x * factor, k, c, shift, norm)
 
 
 @LAW.formula

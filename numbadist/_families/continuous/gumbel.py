@@ -17,6 +17,7 @@ from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
     declare_location_scale,
     log_of_scale,
+    single_constants,
     through_standard,
 )
 from numbadist._fit import Method, Params, Sample, moments, register_fit
@@ -42,6 +43,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.primitives import INF, copysign, muladd, sqrt, where
 from numbadist._math.removable import exprel_secant
+from numbadist._math.single import placed
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._rng.noise import EXPONENTIAL
 
@@ -73,6 +75,12 @@ def variate(e: float, loc: float, scale: float) -> tuple[float, bool]:
 @LAW.formula_with(prepare=log_of_scale)
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     z = maximum(standardize(x, loc, scale), -HUGE)  # so that the exponential alone is infinite
+    return -z - exp(-z) - log_scale
+
+
+@LAW.formula_with(prepare=single_constants)
+def single_log_prob(x: float, head: float, rest: float, inverse: float, log_scale: float) -> float:
+    z = placed(x, head, rest, inverse)
     return -z - exp(-z) - log_scale
 
 

@@ -18,6 +18,7 @@ from numbadist._fit.starts import half_range
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, maximum, minimum
 from numbadist._math.primitives import INF, where
+from numbadist._math.single import as_factor, power_tail, power_tail_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
 from numbadist._rng.noise import CAUCHY
@@ -56,6 +57,16 @@ def _far_log_prob(x: float, scale: float, log_norm: float) -> float:
 @LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, scale: float, log_norm: float) -> float:
     return cauchy.log_prob(x, 0.0, scale, log_norm)
+
+
+@scalar
+def _single_constants(scale: float) -> tuple[float, float, float, float]:
+    return (as_factor(1.0 / scale),) + power_tail_of(-1.0, -_log_norm(scale)[0])
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(x: float, inverse: float, power: float, shift: float, norm: float) -> float:
+    return power_tail(x * inverse, power, shift, norm)
 
 
 @LAW.formula

@@ -37,7 +37,8 @@ from numbadist._math.normal import (
     outer_normal_quantile,
     scaled_normal_tail,
 )
-from numbadist._math.primitives import sqrt, where
+from numbadist._math.primitives import muladd, sqrt, where
+from numbadist._math.single import as_factor
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import NORMAL
@@ -71,6 +72,17 @@ def _log_norm(scale: float) -> tuple[float]:
 @LAW.formula_with(prepare=_log_norm)
 def log_prob(x: float, scale: float, log_norm: float) -> float:
     return normal.log_prob(x, 0.0, scale, log_norm)
+
+
+@scalar
+def _single_constants(scale: float) -> tuple[float, float]:
+    return as_factor(1.0 / scale), _log_norm(scale)[0]
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(x: float, inverse: float, log_norm: float) -> float:
+    z = x * inverse
+    return muladd(-0.5 * z, z, -log_norm)
 
 
 @LAW.formula

@@ -6,11 +6,17 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._math.elementary import log, times_or_zero
 from numbadist._math.primitives import muladd
+from numbadist._math.single import place_of
 
 
 @scalar
 def log_of_scale(loc: float, scale: float) -> tuple[float]:
     return (log(scale),)
+
+
+@scalar
+def single_constants(loc: float, scale: float) -> tuple[float, float, float, float]:
+    return place_of(loc, scale) + (log(scale),)
 
 
 @scalar

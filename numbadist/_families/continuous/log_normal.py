@@ -21,6 +21,7 @@ from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered
 from numbadist._kl.fused import register_fused
 from numbadist._math.elementary import (
+    HUGE,
     LOG_SQRT_2PI,
     exp,
     exp_over,
@@ -29,7 +30,8 @@ from numbadist._math.elementary import (
     log,
     times_exp,
 )
-from numbadist._math.primitives import INF, muladd, sqrt, where
+from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
+from numbadist._math.single import NARROWEST, as_factor, shifted_log, unless_cancelled
 from numbadist._math.tail import TailGradient
 
 LAW: Law = Law("LogNormal")
@@ -66,6 +68,20 @@ def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     y = log(x)
     return where(x > 0.0, normal.log_prob(y, loc, scale, log_norm) - y, -INF)
+
+
+@scalar
+def _single_constants(loc: float, scale: float) -> tuple[float, float, float]:
+    inverse = where(scale >= NARROWEST, as_factor(1.0 / scale), NAN)
+    return as_factor(exp(-loc)), inverse, -loc - normal.log_norm(loc, scale)[0]
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(x: float, factor: float, inverse: float, norm: float) -> float:
+    ratio = x * factor
+    distance = where(ratio <= HUGE, shifted_log(ratio, 0.0), NAN)
+    z = distance * inverse
+    return unless_cancelled(muladd(-0.5 * z, z, norm - distance), distance, muladd(0.5 * z, z, 1.5))
 
 
 @LAW.formula

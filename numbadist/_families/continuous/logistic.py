@@ -14,6 +14,7 @@ from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import (
     declare_location_scale,
     log_of_scale,
+    single_constants,
     through_standard,
 )
 from numbadist._fit import register_fit
@@ -23,6 +24,7 @@ from numbadist._kl.expectations import Located
 from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
+from numbadist._math.single import placed, shifted_log
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.noise import LAPLACE
 
@@ -55,6 +57,12 @@ def variate(signed: float, loc: float, scale: float) -> tuple[float, bool]:
 def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
     distance = abs(standardize(x, loc, scale))
     return -distance - 2.0 * log1p(exp(-distance)) - log_scale
+
+
+@LAW.formula_with(prepare=single_constants)
+def single_log_prob(x: float, head: float, rest: float, inverse: float, log_scale: float) -> float:
+    distance = abs(placed(x, head, rest, inverse))
+    return muladd(-2.0, shifted_log(1.0 + exp(-distance), 0.0), -distance - log_scale)
 
 
 @LAW.formula

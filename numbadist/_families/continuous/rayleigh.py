@@ -20,7 +20,8 @@ from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Expectations, Offered, half_square
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
-from numbadist._math.primitives import NAN, sqrt
+from numbadist._math.primitives import NAN, muladd, sqrt
+from numbadist._math.single import as_factor, shift_of, shifted_log
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -55,6 +56,17 @@ def _log_scale(scale: float) -> tuple[float]:
 def log_prob(x: float, scale: float, log_scale: float) -> float:
     z = x / scale
     return log_standard(x, scale, True) - log_scale - 0.5 * z * z
+
+
+@scalar
+def _single_constants(scale: float) -> tuple[float, float, float]:
+    return (as_factor(1.0 / scale),) + shift_of(1.0, -log(scale), True)
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(x: float, inverse: float, shift: float, norm: float) -> float:
+    z = x * inverse
+    return muladd(-0.5 * z, z, shifted_log(z, shift) + norm)
 
 
 @LAW.formula

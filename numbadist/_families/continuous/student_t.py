@@ -46,6 +46,7 @@ from numbadist._math.elementary import (
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
 from numbadist._math.normal import central_normal_quantile
 from numbadist._math.primitives import INF, NAN, copysign, like, muladd, sqrt, where
+from numbadist._math.single import place_of, placed, power_tail, power_tail_of
 from numbadist._math.tail import Tail, TailGradient, tail_probability
 from numbadist._math.tail_slopes import carried_to
 from numbadist._math.trigamma import trigamma_bend_gap
@@ -119,6 +120,22 @@ def log_prob(
     x: float, df: float, loc: float, scale: float, log_peak: float, log_unit: float
 ) -> float:
     return muladd(-0.5 * (df + 1.0), _log_widening(x, df, loc, scale, log_unit), log_peak)
+
+
+@scalar
+def _single_constants(
+    df: float, loc: float, scale: float
+) -> tuple[float, float, float, float, float, float]:
+    """Past 2⁶⁰ degrees of freedom, a w² that underflows would still count."""
+    log_peak = where(df < 2.0**60, _log_peak(df, loc, scale)[0], NAN)
+    return place_of(loc, scale * sqrt(df)) + power_tail_of(-0.5 * (df + 1.0), log_peak)
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(
+    x: float, head: float, rest: float, inverse: float, power: float, shift: float, norm: float
+) -> float:
+    return power_tail(placed(x, head, rest, inverse), power, shift, norm)
 
 
 @LAW.formula

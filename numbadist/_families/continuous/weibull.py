@@ -45,6 +45,7 @@ from numbadist._kl.ratios import ratio
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
+    HUGE,
     PI,
     exp,
     exp_over,
@@ -57,7 +58,8 @@ from numbadist._math.elementary import (
     xlogy,
 )
 from numbadist._math.gamma import log_factorial
-from numbadist._math.primitives import muladd, polynomial, sqrt, where
+from numbadist._math.primitives import NAN, muladd, polynomial, sqrt, where
+from numbadist._math.single import NARROWEST, as_factor, shifted_log, unless_cancelled
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -104,6 +106,20 @@ def _log_norm(scale: float, k: float) -> tuple[float]:
 def log_prob(x: float, scale: float, k: float, log_norm: float) -> float:
     log_z = log_standard(x, scale, True)
     return log_norm + xlogy(k - 1.0, log_z) - exp(k * log_z)
+
+
+@scalar
+def _single_constants(scale: float, k: float) -> tuple[float, float, float, float]:
+    norm = where(k * NARROWEST <= 1.0, _log_norm(scale, k)[0], NAN)
+    return as_factor(1.0 / scale), k, k - 1.0, norm
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(x: float, inverse: float, k: float, power: float, norm: float) -> float:
+    z = x * inverse
+    log_z = where(z <= HUGE, shifted_log(z, 0.0), NAN)
+    log_prob = muladd(power, log_z, norm) - exp(k * log_z)
+    return unless_cancelled(log_prob, power * log_z, 1.0 + abs(k * log_z))
 
 
 @LAW.formula
