@@ -7,7 +7,7 @@ import functools
 import numpy as np
 
 from numbadist._compiler.jit import scalar_named
-from numbadist._core.domains import I64, dtype_of
+from numbadist._core.domains import F32, I64, dtype_of
 from numbadist._core.elements import element
 from numbadist._core.law import Parameterization
 from numbadist._engine.operation import Noise, Numbers, Operation, Slot
@@ -38,14 +38,15 @@ def operation(
     """
     inner = element(form, quantity, precision)
     name = f"{form.name}.{quantity}.{precision}.{prepared}.{rows}.{integer_value}"
-    values = tuple(Slot(dtype_of(kind, precision)) for kind in inner.values)
+    own = F32 if inner.single else precision
+    values = tuple(Slot(dtype_of(kind, own)) for kind in inner.values)
     if integer_value:
         values = (Slot(I64), *values[1:])
     groups = values, _param_slots(form, precision, rows)
-    outputs = tuple(dtype_of(kind, precision) for kind in inner.outputs)
+    outputs = tuple(dtype_of(kind, own) for kind in inner.outputs)
     quick, careful, prepare = inner.first, inner.second, inner.prepare
     if prepared or not inner.constants:
-        constants = (Slot(precision),) * inner.constants
+        constants = (Slot(own),) * inner.constants
         passes = quick, careful, inner.noise, inner.rejects
         return Operation(name, (*groups, constants), outputs, *passes, loops=form.has_rows)
 
@@ -75,4 +76,5 @@ def preparation(
         return prepare(params)
 
     inputs = _param_slots(form, precision, rows)
-    return Operation(name, (inputs,), (precision,) * inner.constants, first, loops=form.has_rows)
+    outputs = (F32 if inner.single else precision,) * inner.constants
+    return Operation(name, (inputs,), outputs, first, loops=form.has_rows)

@@ -27,6 +27,8 @@ class Route(NamedTuple):
     shares_constants: bool
     hoists: bool
     """Parameters that are numbers repay a kernel of their own. Otherwise they go as arrays."""
+    single: str | None
+    """The quantity that stands in for it where the value and the result are float32."""
 
 
 @functools.cache
@@ -43,7 +45,9 @@ def route_of(form: Parameterization, quantity: str) -> Route:
     is_summary = not inner.values and not inner.noise
     hoists = not is_summary and (inner.constants > 0 or not (slow or shared))
     prepares, shares = inner.constants > 0, shares_constants(form, quantity)
-    return Route(quantity, choices, formula.float32_safe, prepares, shares, hoists)
+    has_single = quantity == "log_prob" and "single_log_prob" in form.law.formulas
+    single = "single_log_prob" if has_single else None
+    return Route(quantity, choices, formula.float32_safe, prepares, shares, hoists, single)
 
 
 @functools.cache

@@ -75,7 +75,9 @@ class Univariate(Parametric):
         form, params, route = self._form, self._params, route_of(self._form, quantity)
         if precision is F32 and not (route.float32_safe and self._fits_float32):
             precision = F64
-            if (
+            if route.single and values[0].dtype == F32:
+                route = route_of(form, route.single)
+            elif (
                 quantity.startswith("draw")
                 and form.law.kind is float
                 and "support" in form.law.formulas
