@@ -176,6 +176,13 @@ def render():
         ("ATANH", "(2 atanh(s)/s - 2)/z, with z = s²"): fit(
             atanh_remainder, 0, (3 - 2 * mp.sqrt(2)) ** 2 * 1.001, both, centre=0, scale=12
         ),
+        ("BINARY_LOG", "2 atanh(s)/(s log 2), with z = s², for float32"): fit(
+            lambda z: (2 + z * atanh_remainder(z)) / mp.log(2),
+            0,
+            (3 - 2 * mp.sqrt(2)) ** 2 * 1.001,
+            [SINGLE],
+            centre=0,
+        ),
         ("LOG1PMX", "(log(1 + f) - f)/f² for |f| ≤ ⅛"): fit(
             lambda f: (mp.log1p(f) - f) / f**2, -1 / 8, 1 / 8, [64 * DOUBLE]
         ),

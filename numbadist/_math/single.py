@@ -9,19 +9,34 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._math import tables
-from numbadist._math.elementary import LOG_2, TINY, log, maximum
-from numbadist._math.gamma import peak_of, poisson_norm
-from numbadist._math.primitives import NAN, floor, muladd, polynomial, split_exponent, where
+from numbadist._math.elementary import (
+    HUGE,
+    LOG_2,
+    LOG_SQRT_2PI,
+    TINY,
+    log_of_normal,
+    maximum,
+    minimum,
+)
+from numbadist._math.masses import factorial_error
+from numbadist._math.primitives import (
+    NAN,
+    floor,
+    muladd,
+    polynomial,
+    power_of_two,
+    split_exponent,
+    where,
+)
 
 Place = tuple[float, float, float]
 """A location as a float32 and the rest of it, and the inverse of a scale."""
-Hump = tuple[float, float, float, float]
-"""(k, c, shift, norm) stands for k·log(r/2^shift) - c·(r - 1) + norm."""
 
 NARROWEST = 2.0**-11
 """A law with a smaller relative width bends within one rounding of x, so x may not be scaled."""
+LARGEST_SHAPE = NARROWEST**-2
 _LEAST, _MOST = 2.0**-126, 2.0**127
-_atanh_remainder = polynomial(tables.ATANH)
+_binary_log = polynomial(tables.BINARY_LOG)
 
 
 @scalar
@@ -50,25 +65,23 @@ def shift_of(power: float, norm: float, wanted: bool) -> tuple[float, float]:
 
 
 @scalar
-def _log_of_parts(exponent: float, excess: float) -> float:
+def _log2_of_parts(r: float, exponent: float, excess: float) -> float:
     s = excess / (2.0 + excess)
-    z = s * s
-    return muladd(s, muladd(z, _atanh_remainder(z), 2.0), LOG_2 * exponent)
+    return where(r >= TINY, muladd(s, _binary_log(s * s), exponent), NAN)
 
 
 @scalar
-def shifted_log(r: float, shift: float) -> float:
-    """log(r/2^shift), or NaN below the normal floats. An infinite r gives a finite result."""
+def shifted_log2(r: float, shift: float) -> float:
+    """log₂ r - shift, or NaN below the normal floats. An infinite r gives a finite result."""
     exponent, mantissa = split_exponent(r)
-    return where(r >= TINY, _log_of_parts(exponent - shift, mantissa - 1.0), NAN)
+    return _log2_of_parts(r, exponent - shift, mantissa - 1.0)
 
 
 @scalar
-def shifted_log1p(r: float, excess: float, shift: float) -> float:
-    """`shifted_log`, for a caller who knows r - 1 better than r does."""
+def shifted_log2_1p(r: float, excess: float, shift: float) -> float:
+    """`shifted_log2`, for a caller who knows r - 1 better than r does."""
     exponent, mantissa = split_exponent(r)
-    excess = where(exponent == 0.0, excess, mantissa - 1.0)
-    return where(r >= TINY, _log_of_parts(exponent - shift, excess), NAN)
+    return _log2_of_parts(r, exponent - shift, where(exponent == 0.0, excess, mantissa - 1.0))
 
 
 @scalar
@@ -78,27 +91,37 @@ def unless_cancelled(result: float, term: float, allowance: float) -> float:
 
 
 @scalar
-def hump_of(k: float, a: float, log_factor: float) -> Hump:
-    """For log(yᵏe⁻ʸ/Γ(a)) + `log_factor`, where a = k + 1 and y = c·r. It peaks at r = 1."""
-    c = maximum(k, 1.0)
-    to_peak = where(peak_of(k) > 0.0, 0.0, k * log(c) - c)
-    norm = where(k * NARROWEST**2 <= 1.0, poisson_norm(k, a) + to_peak + log_factor, NAN)
-    return (k, c) + shift_of(k, norm, a < 0.5)
+def gamma_norm(a: float, factor: float) -> float:
+    """log(factor·cᶜe⁻ᶜ/(√c·Γ(a))) with c = a + 1, or NaN where a gamma law is too narrow."""
+    product = a * factor
+    norm = log_of_normal(product) - factorial_error(a + 1.0) - LOG_SQRT_2PI
+    return where((product >= TINY) & (product <= HUGE) & (a <= LARGEST_SHAPE), norm, NAN)
 
 
 @scalar
-def hump(r: float, k: float, c: float, shift: float, norm: float) -> float:
-    return muladd(k, shifted_log(r, shift), muladd(c, 1.0 - r, norm))
+def hump_of(k: float, c: float, norm: float, steep: bool) -> tuple[float, float, float, float]:
+    """The constants of `hump`, which is k·log t - c·(t - 1) + norm, where t = r/`peak`.
+
+    A `steep` power could cancel the norm, which therefore moves under its logarithm.
+    """
+    shift, rest = shift_of(k, norm, steep)
+    peak = power_of_two(-minimum(maximum(shift, -200.0), 200.0))
+    return as_factor(peak), k * LOG_2, as_factor(c / peak), rest
+
+
+@scalar
+def hump(r: float, peak: float, power: float, slope: float, norm: float) -> float:
+    return muladd(power, shifted_log2(r, 0.0), muladd(slope, peak - r, norm))
 
 
 @scalar
 def power_tail_of(power: float, log_peak: float) -> tuple[float, float, float]:
     """The constants of `power_tail`, which is log_peak + power·log(1 + w²)."""
-    return (power,) + shift_of(power, log_peak, True)
+    return (power * LOG_2,) + shift_of(power, log_peak, True)
 
 
 @scalar
 def power_tail(w: float, power: float, shift: float, norm: float) -> float:
     square = w * w
-    log_prob = muladd(power, shifted_log1p(1.0 + square, square, shift), norm)
+    log_prob = muladd(power, shifted_log2_1p(1.0 + square, square, shift), norm)
     return muladd(square, 0.0, log_prob)  # NaN if the square has overflowed

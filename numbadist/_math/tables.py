@@ -25,6 +25,15 @@ ATANH = Table(
     ),
 )
 
+# 2 atanh(s)/(s log 2), with z = s², for float32
+BINARY_LOG = Table(
+    0.0,
+    (
+        2.88539007978313, 0.9617988528250382, 0.576713765977128,
+        0.43175323410716715,
+    ),
+)
+
 # (log(1 + f) - f)/f² for |f| ≤ ⅛
 LOG1PMX = Table(
     0.0,

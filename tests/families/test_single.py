@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 
 import numbadist as nd
 from tests.cases import over_cases
+from tests.compiler.test_vectors import assert_loop_in_vectors, needs_avx2
 
 SINGLE = np.finfo(np.float32)
 over_single = over_cases(lambda case: case.offers("single_log_prob"))
@@ -80,3 +81,9 @@ def test_only_float32_values_are_computed_in_float32():
     assert d.log_prob(1e-60) == np.float32(d.astype(np.float64).log_prob(1e-60))
     step, _ = d._plan("log_prob", (np.float32([1]),), (1,), d.dtype, d._backend)
     assert step.outputs == (np.float32,)
+
+
+@needs_avx2
+@over_single
+def test_the_loop_compiles_to_vectors(case, monkeypatch):
+    assert_loop_in_vectors(lambda: case.typical().log_prob(np.ones(5000, np.float32)), monkeypatch)

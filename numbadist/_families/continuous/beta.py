@@ -28,11 +28,29 @@ from numbadist._math.beta import (
     shares_of,
 )
 from numbadist._math.beta_slopes import beta_tail_gradient, beta_velocities
-from numbadist._math.elementary import HUGE, exp, exp_over, log, log1p, maximum, times_or_zero
+from numbadist._math.elementary import (
+    HUGE,
+    LOG_2,
+    exp,
+    exp_over,
+    log,
+    log1p,
+    log_of_normal,
+    maximum,
+    times_or_zero,
+)
 from numbadist._math.incomplete_beta import beta_odds_quantile, beta_tail
+from numbadist._math.masses import factorial_error
 from numbadist._math.odds import inside_unit_interval
 from numbadist._math.primitives import NAN, like, muladd, sqrt, where
-from numbadist._math.single import NARROWEST, shift_of, shifted_log1p
+from numbadist._math.single import (
+    LARGEST_SHAPE,
+    gamma_norm,
+    place_of,
+    placed,
+    shift_of,
+    shifted_log2_1p,
+)
 from numbadist._math.tables import STIRLING_FROM
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess, trigamma_gap
@@ -107,22 +125,36 @@ def log_prob(x: float, a: float, b: float, log_norm: float) -> float:
 
 
 @scalar
-def _single_constants(a: float, b: float) -> tuple[float, float, float, float, float, float, float]:
-    """Both logs are measured from a float32 near the peak."""
-    near = maximum(a - 1.0, 1.0) / (maximum(a - 1.0, 1.0) + maximum(b - 1.0, 1.0))
-    centre = np.float64(np.float32(near))
-    norm = where((a + b) * NARROWEST**2 <= 1.0, log_prob(centre, a, b, beta_norm(a, b)), NAN)
-    factors = 1.0 / centre, 1.0 / (1.0 - centre)
-    return (centre,) + factors + (a - 1.0, b - 1.0) + shift_of(a - 1.0, norm, a < 0.5)
+def _single_constants(
+    a: float, b: float
+) -> tuple[float, float, float, float, float, float, float, float]:
+    """Both logs are measured from x = (a + 1)/(a + b + 2), where Stirling's formula cancels."""
+    total, pool = a + b, a + b + 2.0
+    up, down = pool / (a + 1.0), pool / (b + 1.0)
+    spread = up * down * sqrt(up * down / pool) * (b / total)
+    rest = (total + 0.5) * log_of_normal((total + 1.0) / pool) + 1.0
+    rest += factorial_error(total + 1.0) - factorial_error(b + 1.0)
+    norm = where(b <= LARGEST_SHAPE, gamma_norm(a, spread) + rest, NAN)
+    centre = place_of((a + 1.0) / pool, 1.0)[:2]
+    return centre + (up, down, a - 1.0, b - 1.0) + shift_of(a - 1.0, norm, a < 0.5)
 
 
 @LAW.formula_with(prepare=_single_constants)
 def single_log_prob(
-    x: float, centre: float, up: float, down: float, k: float, m: float, shift: float, norm: float
+    x: float,
+    head: float,
+    rest: float,
+    up: float,
+    down: float,
+    k: float,
+    m: float,
+    shift: float,
+    norm: float,
 ) -> float:
-    rising = shifted_log1p(x * up, (x - centre) * up, shift)
-    falling = shifted_log1p((1.0 - x) * down, (centre - x) * down, 0.0)
-    return muladd(k, rising, m * falling) + norm
+    excess = placed(x, head, rest, 1.0)
+    rising = shifted_log2_1p(x * up, excess * up, shift)
+    falling = shifted_log2_1p((1.0 - x) * down, -excess * down, 0.0)
+    return muladd(LOG_2, muladd(k, rising, m * falling), norm)
 
 
 @LAW.formula

@@ -49,7 +49,7 @@ from numbadist._math.incomplete_gamma import (
 )
 from numbadist._math.lookup import lone_poisson_kernel
 from numbadist._math.primitives import INF, like, sqrt, where
-from numbadist._math.single import as_factor, hump, hump_of
+from numbadist._math.single import as_factor, gamma_norm, hump, hump_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma, trigamma_excess
 from numbadist._math.unit import by_unit, from_standard, log_rate, log_standard, to_standard
@@ -159,15 +159,17 @@ def log_prob(x: float, a: float, unit: float, is_scale: bool, log_norm: float) -
 def single_constants(
     a: float, unit: float, is_scale: bool
 ) -> tuple[float, float, float, float, float]:
-    shape = hump_of(a - 1.0, a, log_rate(unit, is_scale))
-    return (as_factor(to_standard(1.0 / shape[1], unit, is_scale)),) + shape
+    c = a + 1.0
+    factor = to_standard(1.0 / c, unit, is_scale)
+    shape = hump_of(a - 1.0, c, gamma_norm(a, factor / sqrt(c)), a < 0.5)
+    return (as_factor(factor * shape[0]),) + shape
 
 
 @LAW.formula_with(prepare=single_constants)
 def single_log_prob(
-    x: float, factor: float, k: float, c: float, shift: float, norm: float
+    x: float, factor: float, peak: float, power: float, slope: float, norm: float
 ) -> float:
-    return hump(x * factor, k, c, shift, norm)
+    return hump(x * factor, peak, power, slope, norm)
 
 
 @LAW.formula

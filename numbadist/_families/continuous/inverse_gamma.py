@@ -28,7 +28,7 @@ from numbadist._math.gamma import (
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
 from numbadist._math.primitives import INF, sqrt, where
-from numbadist._math.single import as_factor, hump, hump_of, shift_of
+from numbadist._math.single import as_factor, gamma_norm, hump, hump_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
 from numbadist._math.unit import log_standard
@@ -99,13 +99,16 @@ def log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
 
 @scalar
 def _single_constants(a: float, rate: float) -> tuple[float, float, float, float, float]:
-    k, c, _, norm = hump_of(a + 1.0, a + 2.0, log(as_factor(a * (a + 1.0) / rate)))
-    return (as_factor(rate / c), k, c) + shift_of(k, norm, a < 0.5)
+    c = a + 1.0
+    shape = hump_of(c, c, gamma_norm(a, sqrt(c) / rate), a < 0.5)
+    return (as_factor(rate / c * shape[0]),) + shape
 
 
 @LAW.formula_with(prepare=_single_constants)
-def single_log_prob(x: float, peak: float, k: float, c: float, shift: float, norm: float) -> float:
-    return hump(peak / x, k, c, shift, norm)
+def single_log_prob(
+    x: float, factor: float, peak: float, power: float, slope: float, norm: float
+) -> float:
+    return hump(factor / x, peak, power, slope, norm)
 
 
 @LAW.formula

@@ -22,6 +22,7 @@ from numbadist._kl.expectations import Expectations, Offered
 from numbadist._kl.fused import register_fused
 from numbadist._math.elementary import (
     HUGE,
+    LOG_2,
     LOG_SQRT_2PI,
     exp,
     exp_over,
@@ -31,7 +32,7 @@ from numbadist._math.elementary import (
     times_exp,
 )
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
-from numbadist._math.single import NARROWEST, as_factor, shifted_log, unless_cancelled
+from numbadist._math.single import NARROWEST, as_factor, shift_of, shifted_log2, unless_cancelled
 from numbadist._math.tail import TailGradient
 
 LAW: Law = Law("LogNormal")
@@ -71,17 +72,17 @@ def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
 
 
 @scalar
-def _single_constants(loc: float, scale: float) -> tuple[float, float, float]:
+def _single_constants(loc: float, scale: float) -> tuple[float, float, float, float]:
     inverse = where(scale >= NARROWEST, as_factor(1.0 / scale), NAN)
-    return as_factor(exp(-loc)), inverse, -loc - normal.log_norm(loc, scale)[0]
+    return shift_of(1.0, -loc, True) + (inverse, -loc - normal.log_norm(loc, scale)[0])
 
 
 @LAW.formula_with(prepare=_single_constants)
-def single_log_prob(x: float, factor: float, inverse: float, norm: float) -> float:
-    ratio = x * factor
-    distance = where(ratio <= HUGE, shifted_log(ratio, 0.0), NAN)
+def single_log_prob(x: float, shift: float, rest: float, inverse: float, norm: float) -> float:
+    distance = muladd(LOG_2, where(x <= HUGE, shifted_log2(x, shift), NAN), rest)
     z = distance * inverse
-    return unless_cancelled(muladd(-0.5 * z, z, norm - distance), distance, muladd(0.5 * z, z, 1.5))
+    log_prob = muladd(-0.5 * z, z, norm - distance)
+    return unless_cancelled(log_prob, distance, muladd(0.5 * z, z, 1.5))
 
 
 @LAW.formula

@@ -21,10 +21,10 @@ from numbadist._fit import register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located
-from numbadist._math.elementary import PI, exp, exp_over, log, log1p, standardize
+from numbadist._math.elementary import LOG_2, PI, exp, exp_over, log, log1p, standardize
 from numbadist._math.odds import half_tanh, logistic_of_laplace, logit
 from numbadist._math.primitives import muladd, sqrt, where
-from numbadist._math.single import placed, shifted_log
+from numbadist._math.single import placed, shifted_log2
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._rng.noise import LAPLACE
 
@@ -62,7 +62,7 @@ def log_prob(x: float, loc: float, scale: float, log_scale: float) -> float:
 @LAW.formula_with(prepare=single_constants)
 def single_log_prob(x: float, head: float, rest: float, inverse: float, log_scale: float) -> float:
     distance = abs(placed(x, head, rest, inverse))
-    return muladd(-2.0, shifted_log(1.0 + exp(-distance), 0.0), -distance - log_scale)
+    return muladd(-2.0 * LOG_2, shifted_log2(1.0 + exp(-distance), 0.0), -distance - log_scale)
 
 
 @LAW.formula

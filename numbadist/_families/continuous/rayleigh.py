@@ -21,7 +21,7 @@ from numbadist._kl.expectations import Expectations, Offered, half_square
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import EULER, LOG_2, PI, TINY, log, times_exp
 from numbadist._math.primitives import NAN, muladd, sqrt
-from numbadist._math.single import as_factor, shift_of, shifted_log
+from numbadist._math.single import as_factor, shift_of, shifted_log2
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -66,7 +66,7 @@ def _single_constants(scale: float) -> tuple[float, float, float]:
 @LAW.formula_with(prepare=_single_constants)
 def single_log_prob(x: float, inverse: float, shift: float, norm: float) -> float:
     z = x * inverse
-    return muladd(-0.5 * z, z, shifted_log(z, shift) + norm)
+    return muladd(-0.5 * z, z, muladd(LOG_2, shifted_log2(z, shift), norm))
 
 
 @LAW.formula

@@ -46,6 +46,7 @@ from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
     HUGE,
+    LOG_2,
     PI,
     exp,
     exp_over,
@@ -59,7 +60,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.gamma import log_factorial
 from numbadist._math.primitives import NAN, muladd, polynomial, sqrt, where
-from numbadist._math.single import NARROWEST, as_factor, shifted_log, unless_cancelled
+from numbadist._math.single import NARROWEST, as_factor, shifted_log2, unless_cancelled
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -117,7 +118,7 @@ def _single_constants(scale: float, k: float) -> tuple[float, float, float, floa
 @LAW.formula_with(prepare=_single_constants)
 def single_log_prob(x: float, inverse: float, k: float, power: float, norm: float) -> float:
     z = x * inverse
-    log_z = where(z <= HUGE, shifted_log(z, 0.0), NAN)
+    log_z = where(z <= HUGE, LOG_2 * shifted_log2(z, 0.0), NAN)
     log_prob = muladd(power, log_z, norm) - exp(k * log_z)
     return unless_cancelled(log_prob, power * log_z, 1.0 + abs(k * log_z))
 
