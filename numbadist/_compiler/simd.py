@@ -47,12 +47,13 @@ def _declare_independent(
 
 
 @functools.cache
-def simd_loop(*, vectors: int, width: int = 0) -> Intrinsic:
+def simd_loop(*, vectors: int, width: int = 0, flag_bits: int = 64) -> Intrinsic:
     """A loop with `vectors` vectors in flight, each of `width` elements or of the CPU's choice.
 
     `loop(count, body, state)` calls `body(i, state)` for each i below `count`, and returns whether
     any call returned True. Give a width only if the body is sure to vectorise: LLVM prints a
-    remark where it cannot honour one.
+    remark where it cannot honour one. The answers are counted in integers of `flag_bits`, and
+    cost least if the body compares numbers of that size.
     """
     hints = {"interleave.count": vectors} | ({"vectorize.width": width} if width else {})
 
@@ -65,15 +66,17 @@ def simd_loop(*, vectors: int, width: int = 0) -> Intrinsic:
         def emit(
             context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
         ) -> ir.Value:
-            found = cgutils.alloca_once_value(builder, cgutils.false_bit)
+            zero = ir.IntType(flag_bits)(0)
+            found = cgutils.alloca_once_value(builder, zero)
             before = len(builder.function.blocks)
             with cgutils.for_range(builder, args[0]) as counter:
                 result = context.get_function(body, call)(builder, (counter.index, args[2]))
                 if call.return_type == types.boolean:
-                    builder.store(builder.or_(builder.load(found), result), found)
+                    total = builder.add(builder.load(found), builder.zext(result, zero.type))
+                    builder.store(total, found)
                 latch = builder.block
             _declare_independent(builder.function.blocks[before:], latch, hints)
-            return builder.load(found)
+            return builder.icmp_unsigned("!=", builder.load(found), zero)
 
         return types.boolean(types.int64, body, state), emit
 

@@ -31,6 +31,8 @@ class Formula(NamedTuple):
     """A sampler's "no" is final. Without this, it means that `fallback` must decide."""
     packed: bool = False
     """A sampler that families share takes just two tuples: its noise and its constants."""
+    retries: bool = False
+    """A sampler's `fallback` is often needed, so it repays vectors. `rejects` implies this."""
 
 
 class Law:
@@ -74,6 +76,7 @@ class Law:
         float32_safe: bool = False,
         noise: tuple[Noise, ...] = (),
         rejects: bool = False,
+        retries: bool = False,
     ) -> Callable[[F], F]:
         def declare(function: F) -> F:
             compiled = scalar(function)
@@ -85,6 +88,7 @@ class Law:
                 float32_safe or self._float32_safe,
                 noise,
                 rejects,
+                retries=retries,
             )
             return compiled
 

@@ -47,10 +47,13 @@ class Operation:
     first: Callable[..., tuple[complex, ...]]
     second: Callable[..., tuple[complex, ...]] | None = None
     noise: tuple[Source, ...] = ()
-    rejects: bool = False
-    """`second` ignores the noise that it is given, and starts afresh from its stream."""
+    attempt: Callable[..., tuple[tuple[complex, ...], bool]] | None = None
+    """One turn of a `second` that is a loop of attempts, for an engine that takes them in vectors.
+
+    `attempt(stream, turn, noise, *groups)` returns the one output, and whether that is final.
+    """
     loops: bool = False
-    """`first` loops over its rows and only reads them, so several elements can share a vector."""
+    """A pass has loops that write nothing, so several elements can share a vector in lockstep."""
     long: bool = False
     """`first` fills the core with one vector in flight, and more would only be slow to compile."""
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from numbadist._compiler.jit import ByPrecision, scalar, scalar_named
 from numbadist._math.elementary import minus_log
-from numbadist._math.primitives import float_from_bits, like, muladd, sqrt, where
+from numbadist._math.primitives import bits_of_float, float_from_bits, like, muladd, sqrt, where
 from numbadist._math.trigonometry import sin_cos_pi
 from numbadist._rng.xoroshiro import U64, Word
 
@@ -31,6 +31,8 @@ class Source(NamedTuple):
     """Whether the first variate needs both words."""
     cheap: bool = False
     """Whether `pair` is only a few instructions."""
+    halves: tuple[Callable[[Word], Word], Callable[[Word, Word], tuple[float, float]]] | None = None
+    """Functions (f, g) such that a long `pair(first, second)` is g(f(first), second)."""
 
 
 class Noise(NamedTuple):
@@ -116,8 +118,14 @@ def _signed(magnitude: float, word: Word) -> float:
 
 
 @scalar
+def _signed_double(magnitude: float, word: Word) -> float:
+    """`_signed` in half the instructions."""
+    return float_from_bits(bits_of_float(magnitude) ^ (word << U64(63)))
+
+
+@scalar
 def laplace(word: Word) -> float:
-    return _signed(exponential(word), word)
+    return _signed_double(exponential(word), word)
 
 
 @scalar
@@ -139,9 +147,8 @@ def cauchy(word: Word) -> float:
 
 
 @scalar
-def _box_muller(half_square_radius: float, t: float, word: Word) -> tuple[float, float]:
+def _box_muller(radius: float, t: float, word: Word) -> tuple[float, float]:
     """Box and Muller (1958). The angle πt spans a quarter turn; a sign and a swap give the rest."""
-    radius = _signed(sqrt(2.0 * half_square_radius), word)
     sine, cosine = sin_cos_pi(t)
     x, y = radius * cosine, radius * sine
     swap = _bit(word, 1)
@@ -149,9 +156,25 @@ def _box_muller(half_square_radius: float, t: float, word: Word) -> tuple[float,
 
 
 @scalar
+def _exponential_bits(word: Word) -> Word:
+    return bits_of_float(exponential(word))
+
+
+@scalar
+def _normals_of_exponential(bits: Word, word: Word) -> tuple[float, float]:
+    radius = sqrt(2.0 * float_from_bits(bits))
+    return _box_muller(_signed_double(radius, word), _quarter_turn(word), word)
+
+
+@scalar
 def normals(first: Word, second: Word) -> tuple[float, float]:
     """Two standard normals, at most 8.57 from the origin."""
-    return _box_muller(exponential(first), _quarter_turn(second), second)
+    return _normals_of_exponential(_exponential_bits(first), second)
+
+
+@scalar
+def _radius_single(head: float, tail: float) -> float:
+    return sqrt(2.0 * _exponential_of_parts(head, tail))
 
 
 @scalar
@@ -159,7 +182,7 @@ def normals_single(word: Word, _: Word) -> tuple[float, float]:
     """Two standard normals from 40 bits of radius and 24 of angle, at most 7.54 from the origin."""
     tail = muladd(_field(word, 24, 16), F32(2.0**-40), F32(2.0**-41))
     t = muladd(_field(word, 2, 22), F32(2.0**-23), F32(2.0**-24 - 0.25))
-    return _box_muller(_exponential_of_parts(_field(word, 40, 24), tail), t, word)
+    return _box_muller(_signed(_radius_single(_field(word, 40, 24), tail), word), t, word)
 
 
 def _word_each(name: str, dtype: type, convert: Callable[[Word], float]) -> Source:
@@ -186,6 +209,13 @@ LAPLACE = Noise(
 _CAUCHY = _word_each("cauchy", np.float64, cauchy)
 CAUCHY = Noise(_CAUCHY, _CAUCHY)
 NORMAL = Noise(
-    Source("normal", np.dtype(np.float64), 2, normals, coupled=True),
+    Source(
+        "normal",
+        np.dtype(np.float64),
+        2,
+        normals,
+        coupled=True,
+        halves=(_exponential_bits, _normals_of_exponential),
+    ),
     Source("normal32", np.dtype(F32), 1, normals_single),
 )

@@ -41,6 +41,8 @@ class Element(NamedTuple):
     outputs: tuple[type, ...]
     noise: tuple[Source, ...] = ()
     rejects: bool = False
+    attempt: Function | None = None
+    """(stream, turn, noise, values, params, constants) → one turn of `second`, if it is common."""
     single: bool = False
     """Its values, constants and outputs are float32, whatever the precision of its parameters."""
 

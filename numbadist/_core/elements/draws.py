@@ -90,8 +90,25 @@ def sampled(context: Context) -> Element:
                     return careful_result(variate, values, params + flags)
         return fill(NAN)
 
+    @context.scalar
+    def one_turn(
+        stream: Stream,
+        turn: int,
+        noise: Numbers,
+        values: Numbers,
+        params: Numbers,
+        constants: Numbers,
+    ) -> tuple[Numbers, bool]:
+        if not valid(params, constants) or turn == MOST_ATTEMPTS:
+            return fill(NAN), True
+        if rejects or turn > 0:
+            noise = fresh_noise(stream)
+        variate, accepted = decide(stream, inputs_of(noise, params, constants))
+        return careful_result(variate, values, params + flags), accepted
+
     passes = first, second if rejects or careful else None
-    return Element(*passes, *context.preparation(), values, outputs, noise, rejects)
+    turns = one_turn if drawing and (rejects or context.formula.retries) else None
+    return Element(*passes, *context.preparation(), values, outputs, noise, rejects, turns)
 
 
 @scalar
@@ -135,4 +152,18 @@ def narrowed(context: Context, inner: Element) -> Element:
     ) -> Numbers:
         return inside(careful(stream, noise, values, params, constants)[0], params)  # type: ignore[misc]
 
-    return inner._replace(first=first, second=careful and second)
+    attempt = inner.attempt
+
+    @context.scalar
+    def one_turn(
+        stream: Stream,
+        turn: int,
+        noise: Numbers,
+        values: Numbers,
+        params: Numbers,
+        constants: Numbers,
+    ) -> tuple[Numbers, bool]:
+        (x,), final = attempt(stream, turn, noise, values, params, constants)  # type: ignore[misc]
+        return inside(x, params), final
+
+    return inner._replace(first=first, second=careful and second, attempt=attempt and one_turn)

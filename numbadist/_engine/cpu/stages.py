@@ -6,6 +6,7 @@ Each is compiled alone and reached by address, so a new operation compiles only 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -15,7 +16,7 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
-from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.jit import calls_a_routine, scalar, scalar_named
 from numbadist._compiler.lanes import lockstep_loop
 from numbadist._compiler.simd import prefetch, simd_loop
 from numbadist._engine.backend import Array
@@ -30,10 +31,10 @@ from numbadist._engine.emit import (
 from numbadist._engine.operation import Operation, Slot
 from numbadist._math.elementary import minimum
 from numbadist._math.memory import array_at, emit_pointer, stack_space
-from numbadist._rng.layout import LANES, Call, side_state
+from numbadist._math.primitives import int64
+from numbadist._rng.layout import BLOCK, LANES, Call, side_state
 from numbadist._rng.noise import Source
-from numbadist._rng.sequential import noise_reader
-from numbadist._rng.xoroshiro import local_stream, step
+from numbadist._rng.xoroshiro import Word, local_stream, step
 
 TILE = 512
 WIDTH = 16  # four AVX2 vectors of doubles or two of singles, which measures best
@@ -43,10 +44,18 @@ Stage = Callable[..., None]
 over_lanes = simd_loop(vectors=1, width=WIDTH)
 
 
+@scalar
+def _unchanged(word: Word) -> Word:
+    return word
+
+
 def noise_stage(name: str, source: Source) -> Stage:
-    """Words come first and costly variates after: two short loops run faster than one long one."""
+    """Words come first and costly variates after: short loops run faster than one long one."""
     pair, kind, cheap = source.pair, source.dtype.type, source.cheap
     two_words, row_bytes = source.words == 2, 2 * LANES * source.dtype.itemsize
+    begin, finish = source.halves or (_unchanged, pair)
+    in_halves = source.halves is not None
+    over_pairs = simd_loop(vectors=1, width=WIDTH // 2) if in_halves else over_lanes
 
     @scalar_named(name)
     def advance_lane(lane: int, state: tuple[Array, Array, Array, int]) -> None:
@@ -62,23 +71,35 @@ def noise_stage(name: str, source: Source) -> Stage:
             words[i], words[LANES + i] = first, second
 
     @scalar_named(name)
+    def begin_lane(lane: int, state: tuple[Array, Array, Array, int]) -> None:
+        _, words, _, row = state
+        words[row + lane] = begin(words[row + lane])
+
+    @scalar_named(name)
     def convert_lane(lane: int, state: tuple[Array, Array, Array, int]) -> None:
         _, words, out, row = state
         i = row + lane
-        out[i], out[LANES + i] = pair(words[i], words[LANES + i])
+        out[i], out[LANES + i] = finish(words[i], words[LANES + i])
+
+    @scalar_named(name)
+    def fetch_row(destination: int, row: int) -> None:
+        """The draws' place in memory is fetched during the longest loop, a little at a time."""
+        for line in range(0, row_bytes, 64):
+            prefetch(destination + row * (row_bytes // (2 * LANES)) + line)
 
     def fill(lanes: int, buffer: int, count: int, destination: int) -> None:
         words = array_at(stack_space(8 * TILE), np.uint64)
         arrays = array_at(lanes, np.uint64), words, array_at(buffer, kind)
         used = (minimum(count, LANES) + WIDTH - 1) & -WIDTH
         for row in range(0, count, 2 * LANES):
-            # The draws' place in memory is fetched now, while the core is busy with arithmetic.
-            for line in range(0, row_bytes, 64):
-                prefetch(destination + line)
-            destination += row_bytes
+            if cheap:
+                fetch_row(destination, row)
             over_lanes(used, advance_lane, arrays + (row,))
+        for row in range(0, count if in_halves else 0, 2 * LANES):
+            over_lanes(used, begin_lane, arrays + (row,))
         for row in range(0, 0 if cheap else count, 2 * LANES):
-            over_lanes(used, convert_lane, arrays + (row,))
+            fetch_row(destination, row)
+            over_pairs(used, convert_lane, arrays + (row,))
 
     return fill
 
@@ -164,19 +185,71 @@ def _access(
     return read, load, store, reload
 
 
+@scalar
+def _call_at(address: int) -> Call:
+    words = array_at(address, np.int64)
+    return words[0], words[1], words[2], words[3]
+
+
+def _one_by_one(name: str, second: Callable[..., Any], load: Intrinsic, store: Intrinsic) -> Stage:
+    @scalar_named(name)
+    def finish(frame: Frame, pending: Array, count: int, call: Call, start: int) -> None:
+        for j in range(count):
+            i = int64(pending[j])
+            stream = local_stream(side_state(call, start + i))
+            store(frame, i, second(*((stream,) + load(frame, i))))
+
+    return finish
+
+
+def _by_turns(name: str, operation: Operation, load: Intrinsic, store: Intrinsic) -> Stage:
+    """All pending draws make one attempt in lockstep. Those that fail close ranks and go again."""
+    attempt: Any = operation.attempt
+    kind, over_pending = operation.outputs[0].type, simd_loop(vectors=4)
+
+    @scalar_named(name)
+    def seed(j: int, state: tuple[Array, Array, Array, Call, int]) -> None:
+        pending, s0, s1, call, start = state
+        s0[j], s1[j] = side_state(call, start + int64(pending[j]))
+
+    @scalar_named(name)
+    def take_turn(j: int, state: tuple[Frame, int, Array, Array, Array, Array, Array]) -> None:
+        frame, turn, pending, s0, s1, draws, again = state
+        stream = local_stream((s0[j], s1[j]))
+        (draws[j],), final = attempt(*((stream, turn) + load(frame, pending[j])))
+        s0[j], s1[j], again[j] = stream.s0, stream.s1, not final
+
+    @scalar_named(name)
+    def finish(frame: Frame, pending: Array, count: int, call: Call, start: int) -> None:
+        space, turn = stack_space(4 * 8 * TILE), 0
+        s0, s1 = array_at(space, np.uint64), array_at(space + 8 * TILE, np.uint64)
+        draws, again = array_at(space + 16 * TILE, kind), array_at(space + 24 * TILE, np.int64)
+        over_pending(count, seed, (pending, s0, s1, call, start))
+        while count:
+            lockstep_loop(count, take_turn, (frame, turn, pending, s0, s1, draws, again))
+            tried, count, turn = count, 0, turn + 1
+            for j in range(tried):
+                store(frame, pending[j], (draws[j],))
+                pending[count], s0[count], s1[count] = pending[j], s0[j], s1[j]
+                count += again[j]
+
+    return finish
+
+
 def operation_stage(
     name: str, operation: Operation, numbers: tuple[bool, ...], lockstep: bool
 ) -> Stage:
     """`numbers` says which inputs are single numbers rather than tiles.
 
-    With `lockstep`, the first pass runs in vectors although it has loops of its own.
+    With `lockstep`, a pass runs in vectors although it has loops of its own. A stage with no noise
+    takes up to BLOCK elements at once, and any other up to TILE.
     """
     read, load, store, reload = _access(operation, numbers)
     first, second = operation.first, operation.second
     has_rows = any(slot.row for slot in operation.inputs)
-    loop = simd_loop(
-        vectors=1 if has_rows or operation.long else 2 if operation.outputs[0] == np.float32 else 4
-    )
+    single = operation.outputs[0] == np.float32
+    vectors = 1 if has_rows or operation.long else 2 if single and operation.noise else 4
+    loop = simd_loop(vectors=vectors, flag_bits=32 if single else 64)
 
     @scalar_named(name)
     def apply_first(i: int, frame: Frame) -> bool:
@@ -188,7 +261,9 @@ def operation_stage(
     def store_first(i: int, frame: Frame) -> None:
         store(frame, i, first(*load(frame, i)))
 
-    first_loop, body = (lockstep_loop, store_first) if lockstep else (loop, apply_first)
+    has_turns = operation.attempt is not None
+    first_in_lockstep = lockstep and (not has_turns or calls_a_routine(first))
+    first_loop, body = (lockstep_loop, store_first) if first_in_lockstep else (loop, apply_first)
 
     def one_pass(address: int, count: int, start: int, call: int) -> None:
         first_loop(count, body, read(address))
@@ -196,36 +271,19 @@ def operation_stage(
     if second is None:
         return one_pass
 
-    fresh_noise, retries = noise_reader(operation.noise), operation.rejects and not has_rows
+    if lockstep and has_turns:
+        finish = _by_turns(name, operation, load, store)
+    else:
+        finish = _one_by_one(name, second, load, store)
 
-    @scalar_named(name)
-    def retry_first(j: int, state: tuple[Frame, Array, Call, int]) -> None:
-        frame, pending, call, start = state
-        i = pending[j]
-        noise = fresh_noise(local_stream(side_state(call, start + i)))
-        store(frame, i, first(*((noise,) + load(frame, i)[1:])))
-
-    @scalar_named(name)
-    def skip_retry(j: int, state: tuple[Frame, Array, Call, int]) -> None:
-        pass
-
-    retry = retry_first if retries else skip_retry
-
-    def two_passes(address: int, count: int, start: int, call_address: int) -> None:
-        frame, pending = read(address), array_at(stack_space(8 * (TILE + 1)), np.int64)
+    def two_passes(address: int, count: int, start: int, call: int) -> None:
+        frame, pending = read(address), array_at(stack_space(2 * BLOCK), np.uint16)
         if not first_loop(count, body, frame):
             return
-        words = array_at(call_address, np.int64)
-        call, remaining = (words[0], words[1], words[2], words[3]), 0
+        remaining = 0
         for i in range(count):  # no branch to mispredict
             pending[remaining] = i
             remaining += is_unsettled(reload(frame, i))
-        # The second pass would make the same attempt first, but here it is made in vectors.
-        loop(remaining, retry, (frame, pending, call, start))
-        for j in range(remaining):
-            i = pending[j]
-            if is_unsettled(reload(frame, i)):
-                stream = local_stream(side_state(call, start + i))
-                store(frame, i, second(*((stream,) + load(frame, i))))
+        finish(frame, pending, remaining, _call_at(call), start)
 
     return two_passes

@@ -43,7 +43,7 @@ def declare_gamma_variates(
     for name, chain in _SAMPLERS.items():
         squeeze, attempt = chain[count]
         law.formulas[name] = Formula(
-            squeeze, prepare, attempt, None, float32_safe, noise, False, True
+            squeeze, prepare, attempt, None, float32_safe, noise, False, packed=True, retries=True
         )
 
 

@@ -150,7 +150,9 @@ def _chances(n: int, odds: float, is_logit: bool) -> tuple[float, float]:
     return chances(odds, is_logit)
 
 
-@LAW.formula_with(noise=(UNIFORM, UNIFORM), prepare=_chances, fallback=_careful_variate)
+@LAW.formula_with(
+    noise=(UNIFORM, UNIFORM), prepare=_chances, fallback=_careful_variate, retries=True
+)
 def variate(
     u: float, v: float, n: int, odds: float, is_logit: bool, p: float, q: float
 ) -> tuple[int, bool]:
