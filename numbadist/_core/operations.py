@@ -45,10 +45,12 @@ def operation(
     groups = values, _param_slots(form, precision, rows)
     outputs = tuple(dtype_of(kind, own) for kind in inner.outputs)
     quick, careful, prepare = inner.first, inner.second, inner.prepare
+    turn = None if form.has_rows else inner.attempt
+    loops = form.has_rows or turn is not None
     if prepared or not inner.constants:
         constants = (Slot(own),) * inner.constants
-        passes = quick, careful, inner.noise, inner.rejects
-        return Operation(name, (*groups, constants), outputs, *passes, loops=form.has_rows)
+        passes = quick, careful, inner.noise, turn
+        return Operation(name, (*groups, constants), outputs, *passes, loops=loops)
 
     # Where the parameters are numbers, the compiler hoists `prepare` out of the loop.
     @scalar_named(f"{name}.inline")
@@ -59,7 +61,14 @@ def operation(
     def second(stream: Stream, noise: Noise, values: Numbers, params: Numbers) -> Numbers:
         return careful(stream, noise, values, params, prepare(params))  # type: ignore[misc]
 
-    return Operation(name, groups, outputs, first, careful and second, inner.noise, inner.rejects)
+    @scalar_named(f"{name}.inline")
+    def attempt(
+        stream: Stream, number: int, noise: Noise, values: Numbers, params: Numbers
+    ) -> tuple[Numbers, bool]:
+        return turn(stream, number, noise, values, params, prepare(params))  # type: ignore[misc]
+
+    passes = first, careful and second, inner.noise, turn and attempt
+    return Operation(name, groups, outputs, *passes, loops=turn is not None)
 
 
 @functools.cache
