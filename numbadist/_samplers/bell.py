@@ -12,18 +12,19 @@ from typing import Any, NamedTuple, TypeVar
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math.elementary import SQRT_2PI, exp, maximum, minus_log
+from numbadist._math.integers import count_of, small_integer
 from numbadist._math.masses import Mass
 from numbadist._math.primitives import floor, int64, muladd, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, next_word
-from numbadist._samplers.poisson import REJECTION_FROM
+from numbadist._samplers.poisson import MOST_STEPS, REJECTION_FROM, STEPS_PER_TEST
 
 Outline = tuple[float, float, float, float]
 """The mean, the variance, the chance of a binomial with the same skew, and the highest count."""
 Attempt = tuple[int, bool]
 
-_SHORT_STEPS, _MOST_STEPS = 18, 100
+_SHORT_STEPS = 18
 
 
 Law = TypeVar("Law")
@@ -40,8 +41,7 @@ class BellSampler(NamedTuple):
     rejection: Callable[[float, float, Any], Attempt]
     """(u, v, law): the same for a large mean. It rejects every small one, so its "no" is final."""
     scalar_attempt: Callable[[float, float, Any], Attempt]
-    """(u, v, law): the same with short cuts. It must agree with `rejection`: the CPU retries with
-    that where a GPU uses this."""
+    """(u, v, law): the same with short cuts."""
     finish: Callable[[Stream, float, Any], Attempt]
     """(stream, u, law): the attempt that follows any of those, if it failed with that u."""
     draw: Callable[[Stream, Any], int]
@@ -99,7 +99,7 @@ def bell_sampler(
     @named
     def short_inversion(u: float, law: Law) -> Attempt:
         count, enough = first_steps(u, mass_at_zero(law), law)
-        return int64(count), enough
+        return small_integer(count), enough
 
     @named
     def rejection(u: float, v: float, law: Law) -> Attempt:
@@ -107,7 +107,7 @@ def bell_sampler(
         k, _, height = bell_proposal(u, outline)
         accepted = _is_under(v * height, k, mass_of(k, law), outline)
         accepted &= outline[0] >= REJECTION_FROM
-        return int64(where(accepted, k, 0.0)), accepted
+        return count_of(k), accepted
 
     @named
     def attempt(u: float, v: float, law: Law) -> Attempt:
@@ -117,24 +117,26 @@ def bell_sampler(
         mass = mass_of(where(small, 0.0, k), law)
         count, enough = first_steps(u, exp(mass[0]) / sqrt(mass[1]), law)
         accepted = where(small, enough, _is_under(v * height, k, mass, outline))
-        return int64(where(small | (not accepted), count, k)), accepted
+        return count_of(where(small, count, k)), accepted
 
     @named
     def scalar_attempt(u: float, v: float, law: Law) -> Attempt:
         outline = outline_of(law)
         if outline[0] < REJECTION_FROM:
-            mass = mass_at_zero(law)
-            for count in range(_MOST_STEPS):
-                if u < mass:
+            mass, count = mass_at_zero(law), 0
+            for start in range(0, MOST_STEPS, STEPS_PER_TEST):
+                for step in range(STEPS_PER_TEST):
+                    u -= mass
+                    count += u >= 0.0
+                    mass *= ratio_of(1.0 * (start + step), law)
+                if u < 0.0:
                     return count, True
-                u -= mass
-                mass *= ratio_of(1.0 * count, law)
             return 0, False  # rounding left the masses just short of 1
         k, edge, height = bell_proposal(u, outline)
         if (edge >= 0.07) & (v <= bell_squeeze(outline[1])[1]):
-            return int64(k), True
+            return count_of(k), True
         accepted = _is_under(v * height, k, mass_of(k, law), outline)
-        return int64(where(accepted, k, 0.0)), accepted
+        return count_of(k), accepted
 
     @named
     def finish(stream: Stream, u: float, law: Law) -> Attempt:

@@ -2,7 +2,8 @@
 
 from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import expm1, log1p, minimum
-from numbadist._math.primitives import bits_of_float, floor, int64, where
+from numbadist._math.integers import small_integer
+from numbadist._math.primitives import floor, int64
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
 
@@ -13,9 +14,7 @@ _RUN = 2.0**26
 def short_geometric(hazard: float, decay: float) -> tuple[int, bool]:
     """The failures, and whether one float has bits enough to count them."""
     short = decay * _RUN >= 1.0
-    # Beside 2⁵² the count is a float's low bits. AVX2 has no vector conversion to int64.
-    shifted = floor(where(short, hazard / decay, 0.0)) + 2.0**52
-    return int64(bits_of_float(shifted)) & (2**52 - 1), short
+    return small_integer(floor(hazard / decay)), short
 
 
 @scalar

@@ -22,6 +22,10 @@ def _high_product(a: Word, b: Word) -> Word:
 @scalar
 def offset_squeeze(word: Word, count: Word) -> tuple[Word, bool]:
     """An integer below `count`, where 0 stands for 2⁶⁴, and whether it is surely accepted."""
+    if count - U64(1) < _LOW_HALF:  # the usual count needs two products of halves, and not seven
+        count &= _LOW_HALF
+        top = (word >> _HALF) * count + ((word & _LOW_HALF) * count >> _HALF)
+        return top >> _HALF, top & _LOW_HALF != U64(0)
     return where(count == U64(0), word, _high_product(word, count)), word * count >= count
 
 

@@ -1,11 +1,10 @@
 """Poisson draws: inversion for small rates, and Hörmann's transformed rejection (1993) above."""
 
 from numbadist._compiler.jit import routine, scalar
-from numbadist._math.elementary import exp, minimum, minus_log
-from numbadist._math.gamma import falling_product, poisson_kernel, stirling_error
-from numbadist._math.masses import TWO_PI
-from numbadist._math.primitives import floor, int64, muladd, sqrt, where
-from numbadist._math.tables import STIRLING_FROM
+from numbadist._math.elementary import LOG_2, exp, log1pmx_near_zero, maximum, minimum, minus_log
+from numbadist._math.integers import count_of, small_integer
+from numbadist._math.masses import factorial_error, factorial_spread
+from numbadist._math.primitives import floor, int64, muladd, split_exponent, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, next_word
@@ -15,6 +14,8 @@ LARGEST_DRAW = 2**63 - 1
 """What a draw past int64 becomes."""
 EXACT_UP_TO = 2.0**52
 """A rate whose proposals are all whole floats."""
+MOST_STEPS, STEPS_PER_TEST = 100, 4
+"""For an inversion. A test costs more than a step, both in lockstep and as a branch."""
 _SHORT_STEPS = 18  # enough for 98.6% of draws at the largest rate
 # With the published constants the hat dips 0.6% below the mass near a rate of 14, and the squeeze
 # rises 0.6% above it near 26. These margins make both true bounds, so the sampler is exact.
@@ -39,17 +40,22 @@ def _proposal(u: float, rate: float, b: float) -> tuple[float, float, float]:
 def _is_under_mass(v: float, k: float, edge: float, a: float, b: float, rate: float) -> bool:
     hat = _HAT_MARGIN * (1.1239 * (b - 3.4) + 1.1328) * edge * edge
     height = v * hat / ((b - 3.4) * muladd(b, edge * edge, a))
-    # The factors of k! move under the height's logarithm, which saves taking a second one.
-    large = k >= STIRLING_FROM
-    factor = where(large, TWO_PI * k, falling_product(k) * falling_product(k))
-    log_mass = poisson_kernel(k, rate) - where(large, stirling_error(k), 0.0)
-    return (k >= 0.0) & (k < 2.0**60) & (-0.5 * minus_log(height * height * factor) <= log_mass)
+    # k·log(rate/k) - (rate - k), with the two cancelled by hand where the ratio is near 1.
+    inverse, excess = 1.0 / maximum(k, 1.0), rate - k
+    exponent, mantissa = split_exponent(rate * inverse)
+    near = exponent == 0.0
+    f = where(near, excess * inverse, mantissa - 1.0)
+    rest = where(near, 0.0, muladd(k, muladd(exponent, LOG_2, f), -excess))
+    log_mass = muladd(k, log1pmx_near_zero(f), rest - factorial_error(k))
+    # The root in k! moves under the height's logarithm, which saves taking a second one.
+    under = -0.5 * minus_log(height * height * factorial_spread(k)) <= log_mass
+    return (k >= 0.0) & (k < 2.0**60) & under
 
 
 @scalar
 def _count(rate: float, offset: float, accepted: bool) -> tuple[int, bool]:
     """Adding as integers keeps the low bits of a count near 2⁵³."""
-    return int64(where(accepted, rate, 0.0)) + int64(where(accepted, offset, 0.0)), accepted
+    return count_of(floor(rate)) + small_integer(offset), accepted
 
 
 @scalar
@@ -62,24 +68,37 @@ def poisson_attempt(u: float, v: float, rate: float, b: float, sure: float) -> t
 
 @scalar
 def poisson_inversion(u: float, rate: float) -> tuple[int, bool]:
-    mass = exp(-rate)
-    for k in range(100):
-        if u < mass:
-            return k, True
-        u -= mass
-        mass *= rate / (k + 1)
+    mass, count = exp(-rate), 0
+    for start in range(0, MOST_STEPS, STEPS_PER_TEST):
+        for k in range(STEPS_PER_TEST):
+            u -= mass
+            count += u >= 0.0
+            mass *= rate * (1.0 / (start + k + 1))
+        if u < 0.0:
+            return count, True
     return 0, False  # rounding left the masses just short of 1
 
 
 @scalar
 def poisson_short_inversion(u: float, rate: float) -> tuple[int, bool]:
     """The first steps of `poisson_inversion`, with no branch, and whether they were enough."""
-    mass, count = exp(-rate), 0
-    for k in range(_SHORT_STEPS):
-        u -= mass
-        count += u >= 0.0
-        mass *= rate * (1.0 / (k + 1))
-    return count, u < 0.0
+    # What is left of u is kept in units of exp(-rate)·rateᵏ, so that a step is one `muladd`.
+    # The absolute value keeps a rate of -0.0 from turning its sign.
+    left, inverse, factorial, count = muladd(u, exp(rate), -1.0), 1.0 / abs(rate), 1.0, 0
+    for k in range(1, _SHORT_STEPS):
+        count += left >= 0.0
+        factorial *= k
+        left = muladd(left, inverse, -1.0 / factorial)
+    return count, left < 0.0
+
+
+@scalar
+def poisson_mixed_attempt(u: float, v: float, rate: float) -> tuple[int, bool]:
+    """The short inversion for a small rate and one attempt for a large one, with no branch."""
+    few, enough = poisson_short_inversion(u, rate)
+    many, accepted = poisson_attempt(*((u, v, rate) + poisson_constants(rate)))
+    small = rate < REJECTION_FROM
+    return where(small, few, many), where(small, enough, accepted)
 
 
 @scalar

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative
@@ -13,6 +15,8 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import Moved, scipy_names
 from numbadist._core.tabulated import QUANTILES
+from numbadist._core.univariate import Plan
+from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._families.discrete.trials import declare_odds
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
@@ -31,14 +35,16 @@ LAW: Law = Law("Geometric", int)
 PROBS: Domain = Domain("from 2**-53 to 1", 2.0**-53, 1.0)
 _LOGITS = Domain("at least log(2**-53)", -53 * LOG_2, INF)
 declare_odds(LAW)
+# An inversion is cheap, so a table must be used often and stay in the nearest cache.
+_TABLE_FROM, _LARGEST_TABLE = 2**16, 2**12
 
 
 @family(LAW)
 class Geometric(Discrete):
     """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
 
-    Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion. `Generator.geometric` follows
-    NumPy, and counts the success too.
+    Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion, and very many at one point
+    come from an alias table. `Generator.geometric` follows NumPy, and counts the success too.
 
     >>> float(Geometric(0.25).mean)
     3.0
@@ -53,6 +59,22 @@ class Geometric(Discrete):
         least = extreme(self._params[0], "min")
         p = 1 / (1 + math.exp(-least)) if self._form.flags[0] else least
         return 0, 1 + (0 if p == 1 else int(-64 * LOG_2 / math.log1p(-p)))  # room for the success
+
+    def _prefers_table(self, draws_each: int) -> bool:
+        if self._batch_shape or draws_each < _TABLE_FROM:
+            return False
+        return self._draw_range()[1] < _LARGEST_TABLE
+
+    def _alias_table(self, low: int, high: int, backend: Backend) -> Array:
+        """The law that counts the success too has no masses of its own."""
+        failures = self if self._form.law is LAW else Geometric(self._params[0])
+        return Discrete._alias_table(failures, low, high, backend)
+
+    def _plan_draw(self, shape: Shape, dtype: np.dtype, backend: Backend) -> Plan:
+        step, inputs = super()._plan_draw(shape, dtype, backend)
+        if self._form.law is not LAW and step.inputs[-1].row:  # the table's first entry is 1 trial
+            return step, (1, *inputs[1:])
+        return step, inputs
 
 
 @LAW.formula

@@ -30,13 +30,14 @@ from numbadist._math.primitives import INF, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
-from numbadist._rng.noise import UNIFORM
-from numbadist._rng.xoroshiro import Stream
+from numbadist._rng.noise import UNIFORM, uniform
+from numbadist._rng.xoroshiro import Stream, next_word
 from numbadist._samplers.poisson import (
     REJECTION_FROM,
     poisson_attempt,
     poisson_constants,
     poisson_inversion,
+    poisson_mixed_attempt,
     poisson_scalar_attempt,
     poisson_short_inversion,
 )
@@ -61,9 +62,11 @@ class Poisson(Counts):
     support = constraints.nonnegative_integer
 
     def _draw_quantity(self) -> str:
+        rate = self._params[0]
         with self._backend.selected():
-            small = 0 in self._batch_shape or extreme(self._params[0], "max") < REJECTION_FROM
-        return "draw_by_inversion" if small else "draw"
+            if 0 in self._batch_shape or extreme(rate, "max") < REJECTION_FROM:
+                return "draw_by_inversion"
+            return "draw_by_either" if extreme(rate, "min") < REJECTION_FROM else "draw"
 
     def _draw_range(self) -> tuple[int, int]:
         least, most = (extreme(self._params[0], which) for which in ("min", "max"))
@@ -99,6 +102,21 @@ def _careful_inversion(stream: Stream, u: float, rate: float) -> tuple[int, bool
 def inversion(u: float, rate: float) -> tuple[int, bool]:
     """For a batch whose rates are all small."""
     return poisson_short_inversion(u, rate)
+
+
+@scalar
+def _careful_either(stream: Stream, u: float, v: float, rate: float) -> tuple[int, bool]:
+    """An inversion goes on with its noise, but a rejection was final."""
+    if rate < REJECTION_FROM:
+        return poisson_inversion(u, rate)
+    u, v = uniform(next_word(stream)), uniform(next_word(stream))
+    return poisson_attempt(*((u, v, rate) + poisson_constants(rate)))
+
+
+@LAW.formula_with(noise=(UNIFORM, UNIFORM), fallback=_careful_either, retries=True)
+def either(u: float, v: float, rate: float) -> tuple[int, bool]:
+    """For a batch with both small rates and large ones."""
+    return poisson_mixed_attempt(u, v, rate)
 
 
 @LAW.formula

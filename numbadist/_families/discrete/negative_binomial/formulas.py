@@ -47,11 +47,9 @@ from numbadist._samplers.gamma import GammaVariate, gamma_attempt, gamma_constan
 from numbadist._samplers.poisson import (
     EXACT_UP_TO,
     REJECTION_FROM,
-    poisson_attempt,
-    poisson_constants,
     poisson_draw,
     poisson_inversion,
-    poisson_short_inversion,
+    poisson_mixed_attempt,
 )
 
 _WAYS: Any = range(4)  # a form's flags are declared as bools
@@ -60,6 +58,7 @@ BY_PROBS, BY_LOGITS, BY_COMPLEMENT, BY_MEAN = _WAYS
 
 Given = tuple[float, float, int]
 _SPARSE = 1e-40
+_FEW = 4096
 _STIELTJES_1 = -0.07281584548367673
 
 
@@ -84,6 +83,11 @@ def _is_in_range(first: float, second: float, way: int) -> bool:
 def mean_rule(way: int, count: str) -> Relation:
     def holds(r: Any, odds: Any) -> Any:
         with np.errstate(over="ignore"):
+            if type(r) is np.ndarray and r.size > _FEW and np.size(odds):
+                # The mean is monotone in each parameter, so extremes may vouch for a whole batch.
+                worst = np.min(odds) if way == BY_COMPLEMENT else np.max(odds)
+                if r.min() >= 1e-300 and 0 <= moments_of(r.max(), worst, way)[0] <= 0.5 * MOST:
+                    return np.True_
             return ((r == 0) | (r >= 1e-300)) & (moments_of(r, odds, way)[0] <= MOST)
 
     rule = f"the mean must be at most 2**53, and a positive {count} at least 1e-300"
@@ -167,19 +171,15 @@ def _careful_variate(
     )
 
 
-@LAW.formula_with(noise=(NORMAL, WORD, UNIFORM, UNIFORM), fallback=_careful_variate)
+@LAW.formula_with(noise=(NORMAL, WORD, UNIFORM, UNIFORM), fallback=_careful_variate, retries=True)
 def variate(
     z: float, word: Word, u: float, v: float, first: float, second: float, way: int
 ) -> tuple[int, bool]:
     r, _, _, mean = _parts((first, second, way))
     gamma, sure = gamma_squeeze(*((z, word) + gamma_constants(r)))
     rate = _rate(gamma, r, mean)
-    few, enough = poisson_short_inversion(u, rate)
-    many, accepted = poisson_attempt(
-        *((u, v, minimum(rate, EXACT_UP_TO)) + poisson_constants(rate))
-    )
-    small = rate < REJECTION_FROM
-    return where(small, few, many), sure & where(small, enough, accepted & (rate <= EXACT_UP_TO))
+    count, accepted = poisson_mixed_attempt(u, v, rate)
+    return count, sure & accepted & (rate <= EXACT_UP_TO)
 
 
 @LAW.formula
