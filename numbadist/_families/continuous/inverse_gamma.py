@@ -28,6 +28,7 @@ from numbadist._math.gamma import (
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
 from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.single import as_factor, gamma_norm, hump, hump_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
 from numbadist._math.unit import log_standard
@@ -94,6 +95,20 @@ def _far_log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
 @LAW.formula_with(prepare=_log_norm, fallback=_far_log_prob)
 def log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
     return poisson_kernel(a + 1.0, rate / x) + log_norm
+
+
+@scalar
+def _single_constants(a: float, rate: float) -> tuple[float, float, float, float, float]:
+    c = a + 1.0
+    shape = hump_of(c, c, gamma_norm(a, sqrt(c) / rate), a < 0.5)
+    return (as_factor(rate / c * shape[0]),) + shape
+
+
+@LAW.formula_with(prepare=_single_constants)
+def single_log_prob(
+    x: float, factor: float, peak: float, power: float, slope: float, norm: float
+) -> float:
+    return hump(factor / x, peak, power, slope, norm)
 
 
 @LAW.formula
