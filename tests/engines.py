@@ -17,7 +17,7 @@ from numbadist._float_mode import default_mode
 from numbadist._interpreter.branches import OutOfTime, Passes
 
 NAMES = "cheaper", "compiled", "interpreted", "both"
-_RUN, _ON_NUMBERS = Program.run, Program.on_numbers
+_RUN, _RUN_WHOLE, _ON_NUMBERS = Program.run, Program.run_whole, Program.on_numbers
 
 
 @contextlib.contextmanager
@@ -31,8 +31,8 @@ def using(name):
         else:
             patch.setattr(earning, "is_jit_disabled", lambda: name == "interpreted")
             patch.setattr(earning.Account, "has_earned", lambda account, size: True)
-        if name in ("interpreted", "both"):  # pass by any kernel that a program already has
-            patch.setattr(Program, "_only_plan", _NEVER)
+        if name in ("interpreted", "both"):
+            patch.setattr(Program, "run_whole", _by_way_of_run)
             patch.setattr(Program, "run", _compared if name == "both" else _interpreted)
         if name == "interpreted":
             patch.setattr(Program, "_plan_for_one", _NEVER)
@@ -42,6 +42,12 @@ def using(name):
 
 
 _NEVER = property(lambda self: program.INTERPRETED, lambda self, plan: None)
+
+
+def _by_way_of_run(self, shape, operands, call, size):
+    if size > self._grain:
+        return _RUN_WHOLE(self, shape, operands, call, size)
+    return self.run(self.plan_for(size, operands), shape, operands, call, 0, size)
 
 
 def _interpreted(self, plan, *work):

@@ -50,12 +50,11 @@ STEP = np.dtype([(name, np.int64) for name in ("role", "stage", "itemsize", "in_
 A number with an item size is repeated into a tile, for a kernel that takes an array there.
 """
 PLAN = np.dtype(
-    [(name, np.int64) for name in ("stage", "program", "steps", "span", "lanes", "pace")]
+    [(name, np.int64) for name in ("stage", "program", "steps", "lanes", "pace")]
     + [("outputs", np.int64), ("result", np.int64), ("known", KNOWN)]
 )
-"""`program` is the address of `steps` STEP records. The stage takes `span` elements at once if no
-operand needs a buffer, which saves redoing its set-up for each tile. It computes `lanes` elements
-in the time of one, so it is given a multiple of those while any remain.
+"""`program` is the address of `steps` STEP records. The stage computes `lanes` elements in the time
+of one, so it is given a multiple of those while any remain.
 
 Given a `pace` or long rows, the clock is read after at most that many elements or a tile, and now
 and then Python's `checkpoint` is called, which may raise. `result` is the id of the first output's
@@ -220,7 +219,8 @@ def drive(
     key = _read_call(id_of(call), call_words)
 
     sources = steps - tuple_size(operands)
-    long_rows, span = False, TILE if sources else plan.span
+    # With no noise and no buffer, the stage takes a whole block, and so sets up less often.
+    long_rows, span = False, TILE if sources else BLOCK
     for j in range(steps):
         role, walk = record_at(program, STEP, j).role, record_at(walks, _WALK, j)
         walk.buffer, walk.axes = buffers + j * buffer_size, axes + j * axes_size

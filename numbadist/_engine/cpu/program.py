@@ -108,8 +108,8 @@ class Program:
     """
 
     _drive_one: Callable[[int, tuple[Any, ...], Call], Any]
-    _only_plan = _plan_for_one = INTERPRETED
-    """A kernel's plan, once there is no other to choose: for arrays, and for `on_numbers`."""
+    _kernel_plan = _plan_for_one = INTERPRETED
+    """The plain kernel's plan once it is compiled: for arrays, and for `on_numbers`."""
 
     def __init__(
         self, operation: Operation, dtypes: tuple[Any, ...], summed: tuple[bool, ...] = ()
@@ -147,9 +147,8 @@ class Program:
     def _compiled(self, lockstep: bool) -> int:
         stage, plan = address_of(*self._stage(lockstep)), self._plans[int(lockstep), ...]
         steps = self._records.ctypes.data, self._records.size
-        span = stages.TILE if self._operation.second else BLOCK
         ending = len(self._summed), id(self.dtype.type), KNOWN_IDS
-        plan[...] = stage, *steps, span, lanes.WIDTH if lockstep else 1, self._pace, *ending
+        plan[...] = stage, *steps, lanes.WIDTH if lockstep else 1, self._pace, *ending
         return plan.ctypes.data
 
     @cached_property
@@ -158,8 +157,7 @@ class Program:
 
     @cached_property
     def _plainly(self) -> int:
-        plan = self._compiled(False)
-        self._only_plan = INTERPRETED if self._has_lockstep else plan
+        self._kernel_plan = plan = self._compiled(False)
         return plan
 
     @cached_property
@@ -185,7 +183,7 @@ class Program:
         if size > earning.MOST_ELEMENTS:
             earning.Account.large_calls += 1
         entries = max([operands[j].shape[-1] for j in self._rows]) if self._rows else 0
-        if "_plainly" not in vars(self) and not self._has_earned(max(size, entries), "drive"):
+        if not self._kernel_plan and not self._has_earned(max(size, entries), "drive"):
             return INTERPRETED
         if not self._has_lockstep or size < lanes.WIDTH or entries > _LONGEST_IN_LOCKSTEP:
             return self._plainly
@@ -197,11 +195,14 @@ class Program:
     def run_whole(self, shape: Shape, operands: tuple[Operand, ...], call: Call, size: int) -> None:
         """Compute every element. Unless there is a sum, threads may share them."""
         if size <= self._grain:
-            if (plan := self._only_plan) and is_default_mode():  # a call fewer, for the least work
-                if fault := self._drive(plan, shape, operands, call, 0, size):
-                    raise _error(fault)
-                return None
-            return self.run(self.plan_for(size, operands), shape, operands, call, 0, size)
+            plan = self._kernel_plan
+            if not plan or (self._has_lockstep and size >= lanes.WIDTH):
+                plan = self.plan_for(size, operands)
+            if not (plan and is_default_mode()):
+                return self.run(plan, shape, operands, call, 0, size)
+            if fault := self._drive(plan, shape, operands, call, 0, size):  # `run`, less a call
+                raise _error(fault)
+            return None
         plan, began = self.plan_for(size, operands), perf_counter()
         if size <= self._alone_up_to and not self._rows:
             self.run(plan, shape, operands, call, 0, size)
