@@ -74,7 +74,7 @@ class Launch:
         self._is_single = results[0] == np.float32
         self._is_direct = not (self._as_arrays or preparation)
         if targets is None:
-            self._run = program_for(step, (*dtypes, *results)).run_whole
+            self._program = program_for(step, (*dtypes, *results))
         else:
             self._scalars = [j for j, target in enumerate(targets) if not target]
             self._sum = Sum(step, tuple(dtypes), shape, targets)
@@ -102,7 +102,9 @@ class Launch:
         known = params if self._is_direct else self._known(params)
         result = np.empty(shape, self._results[0])
         call = key.claim(result.size) if key else NO_CALL  # only now that nothing can fail
-        self._run(shape, values + self._choices + known + (result,), call, result.size)
+        self._program.run_whole(
+            shape, values + self._choices + known + (result,), call, result.size
+        )
         return result if shape else result[()]
 
     def several(
@@ -110,7 +112,7 @@ class Launch:
     ) -> list[Array]:
         results = [np.empty(shape, dtype) for dtype in self._results]
         operands = (*values, *self._choices, *self._known(params), *results)
-        self._run(shape, operands, NO_CALL, results[0].size)
+        self._program.run_whole(shape, operands, NO_CALL, results[0].size)
         return results if shape else [result[()] for result in results]
 
     def totals(self, values: tuple[Array, ...], params: tuple[Operand, ...]) -> list[Array]:

@@ -35,10 +35,12 @@ NAMES = itertools.count()
 
 def programs_of(call, monkeypatch):
     """The programs that a call runs, last first."""
-    used, plan_for = [], Program.plan_for
-    monkeypatch.setattr(Program, "plan_for", lambda p, *work: used.append(p) or plan_for(p, *work))
+    used = []
+    for name in ("plan_for", "run_whole"):
+        method = getattr(Program, name)
+        monkeypatch.setattr(Program, name, lambda p, *work, m=method: used.append(p) or m(p, *work))
     call()
-    return used[::-1]
+    return list(dict.fromkeys(used[::-1]))
 
 
 def assert_in_vectors(stage, kind="double|float|i64"):
