@@ -24,6 +24,8 @@ class Slot(NamedTuple):
 
     dtype: np.dtype
     row: bool = False
+    shared: bool = False
+    """Long runs of elements have the same row, which a vector then reads only once."""
 
 
 @dataclass(frozen=True, eq=False)

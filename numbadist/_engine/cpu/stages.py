@@ -16,7 +16,8 @@ from numba.extending import intrinsic
 
 from numbadist._compiler.intrinsics import Intrinsic, Typed, TypingContext, Values
 from numbadist._compiler.jit import scalar_named
-from numbadist._compiler.lanes import lockstep_loop
+from numbadist._compiler.lanes import lockstep_over
+from numbadist._compiler.lanes.rows import Rows
 from numbadist._compiler.simd import prefetch, simd_loop
 from numbadist._engine.backend import Array
 from numbadist._engine.emit import (
@@ -188,7 +189,9 @@ def operation_stage(
     def store_first(i: int, frame: Frame) -> None:
         store(frame, i, first(*load(frame, i)))
 
-    first_loop, body = (lockstep_loop, store_first) if lockstep else (loop, apply_first)
+    slots = enumerate(operation.inputs, len(operation.noise))
+    rows = tuple(Rows(2 * j, slot.dtype.itemsize, slot.shared) for j, slot in slots if slot.row)
+    first_loop, body = (lockstep_over(rows), store_first) if lockstep else (loop, apply_first)
 
     def one_pass(address: int, count: int, start: int, call: int) -> None:
         first_loop(count, body, read(address))
