@@ -36,9 +36,12 @@ from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
+
+_LONGEST_ON_GPU = 16
 
 
 def _padded(array: Array, ndim: int) -> Array:
@@ -243,14 +246,24 @@ class Multivariate(Parametric):
 
     # Densities and gradients
 
-    def _visit(self, values: Operands, work: Callable[..., None], runs: int = 64) -> None:
-        """Call `work(law, inside, point, piece, run)` for each piece of the values."""
+    def _scans(self, backend: Backend) -> bool:
+        """A GPU's thread reads its own event, which is slow for a long one."""
+        size = self._law.size
+        return size <= self._law.longest_scan and (backend is CPU or size <= _LONGEST_ON_GPU)
+
+    def _visit(
+        self, values: Operands, work: Callable[..., None], runs: int = 64, scans: bool = False
+    ) -> None:
+        """Call `work(law, inside, point, piece, run)` for each piece of the values.
+
+        If it `scans`, the point is the log density itself.
+        """
         shape, backend = _at_least_one_axis(values.shape), values.backend
         x = _padded(values.x, len(shape + self._event_shape))
 
         def read(piece: Piece, run: int) -> None:
-            law = self._law.on(piece, backend)
-            inside, point = law.read(_packed(cut(x, len(shape), piece)))
+            law, events = self._law.on(piece, backend), _packed(cut(x, len(shape), piece))
+            inside, point = (1.0, law.scan(events, None)) if scans else law.read(events)
             if self._validity is not None:
                 inside = inside * self._valid_in(piece, backend)
             work(law, inside, point, piece, run)
@@ -259,15 +272,20 @@ class Multivariate(Parametric):
 
     def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
         result = values.backend.empty(values.shape, values.precision) if out is None else out
-        results = _padded(result, 1)
+        results, x, scans = _padded(result, 1), values.x, self._scans(values.backend)
+        is_ready = x.dtype == F64 and x.flags.c_contiguous and values.backend is self._backend
+        if scans and is_ready and quantity == "log_prob" and self._validity is None and result.size:
+            self._law.scan(x, results)  # with nothing in between to keep in cache
+            return result
 
-        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+            log_prob = point if scans else law.log_prob(point)
             if quantity == "prob":
-                settled_exp(law.log_prob(point), inside, out=results[piece])
+                settled_exp(log_prob, inside, out=results[piece])
             else:
-                settled(law.log_prob(point), inside, -np.inf, out=results[piece])
+                settled(log_prob, inside, -np.inf, out=results[piece])
 
-        self._visit(values, work)
+        self._visit(values, work, scans=scans)
         return result
 
     def _compute_partials(self, quantity: str, values: Operands) -> Gradient:
@@ -297,18 +315,21 @@ class Multivariate(Parametric):
         shapes = [(1,) * axes, *self._padded_shapes(targets)]
         pieces = pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend)
         totals = Totals(shapes, axes, len(pieces), backend)
+        scans = not names and self._scans(backend)
 
-        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             own: Any = values.weights
             own = 1.0 if own is None else cut(_padded(own, len(piece)), len(piece), piece)
             # An event counts once for each element of the result, even if nothing else varies.
+            inside = backend.put(np.array(inside)) if isinstance(inside, float) else inside
             inside = np.broadcast_to(inside, shape_of(piece))
+            log_prob = point if scans else law.log_prob(point)
             total, *gradients = totals.parts(piece, run)
-            total += weighted.total(total.shape, law.log_prob(point), inside, -np.inf, own)
+            total += weighted.total(total.shape, log_prob, inside, -np.inf, own)
             partials = law.partials(point) if names else {}
             for name, part in zip(names, gradients, strict=True):
                 part += summed(partials[name], inside, own, part.shape, self._event_axes(name))
 
-        self._visit(values, work, totals.runs)
+        self._visit(values, work, totals.runs, scans)
         total, *gradient = totals.results([(), *targets.values()], values.precision)
         return total, dict(zip(targets, gradient, strict=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -84,6 +84,8 @@ class EventLaw:
     """
 
     _whole: EventLaw | None = None
+    longest_scan: ClassVar[int] = 0
+    """Up to this size of an event's last axis, `scan` serves where only densities are wanted."""
 
     def __init__(self, params: dict[str, Array], axes: int, event: Shape, backend: Backend) -> None:
         self.given, self.axes, self.event, self.backend = params, axes, event, backend
@@ -130,6 +132,10 @@ class EventLaw:
         raise NotImplementedError
 
     def log_prob(self, point: Any) -> Array:
+        raise NotImplementedError
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        """`read` and `log_prob` in one kernel, which gives -inf outside the support."""
         raise NotImplementedError
 
     def partials(self, point: Any) -> dict[str, Array | Outer]:

@@ -14,16 +14,18 @@ from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete
-from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
+from numbadist._core.domains import F32, F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.operands import Operands
+from numbadist._core.operations import operation
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast
 from numbadist._families import typical
-from numbadist._families.discrete import categorical_tables
+from numbadist._families.discrete import categorical_tables, single_logits
 from numbadist._families.discrete.row_weights import (
     NOTHING,
     Row,
@@ -45,6 +47,7 @@ from numbadist._rng.noise import UNIFORM
 
 # A table of a row's tails pays for rows this long, with this many values for each.
 _LONG_ROW, _VALUES_EACH = 32, 4
+_IN_SINGLES = "log_prob", "entropy"
 
 
 @scalar
@@ -115,6 +118,8 @@ class Categorical(Discrete):
         precision: np.dtype,
         backend: Backend,
     ) -> Plan:
+        if precision is F32 is self._precision and self._form.flags[0] and quantity in _IN_SINGLES:
+            return self._plan_in_singles(quantity, values, backend)
         if quantity in categorical_tables.QUANTITIES and self._categories >= _LONG_ROW:
             rows = compact(self._params[0], keep_last=True)
             if 0 < _VALUES_EACH * math.prod(rows.shape[:-1]) <= math.prod(shape):
@@ -122,6 +127,16 @@ class Categorical(Discrete):
                 step, inputs = categorical_tables.look_up(quantity, rows, is_logit, backend)
                 return step, values + inputs
         return super()._plan(quantity, values, shape, precision, backend)
+
+    def _plan_in_singles(self, quantity: str, values: tuple[Array, ...], backend: Backend) -> Plan:
+        """The usual kernel, with constants that take half as long."""
+        with backend.selected():
+            rows = backend.put(compact(self._params[0], keep_last=True))
+            rows = cast(rows, F32, copy=rows.strides[-1] != F32.itemsize)
+        is_entropy = quantity == "entropy"
+        survey = partial(single_logits.surveyed, rows, is_entropy, backend)
+        constants = survey()[3:] if is_entropy else self._keep("norm", (), backend, survey)[:3]
+        return operation(self._form, quantity, F64, True, F32, False), (*values, rows, *constants)
 
     def _per_category(self, quantity: str, *context: Any) -> Any:
         return self._over_points(quantity, range(self._categories), *context)

@@ -10,7 +10,8 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel, Row, kernel_with
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, Scan, kernel_with, scan_with
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -40,7 +41,8 @@ from numbadist._math.gamma import (
     log_gamma,
     peak_of,
 )
-from numbadist._math.primitives import INF, fma, sqrt, where
+from numbadist._math.primitives import INF, NAN, fma, sqrt, where
+from numbadist._math.rounding import SLACK
 from numbadist._math.tables import STIRLING_FROM
 
 CONCENTRATIONS = POSITIVE._replace(row=1)
@@ -85,6 +87,32 @@ def log_density(terms: float, log_norm: float) -> float:
     return where(terms == terms, terms + log_norm, -INF)
 
 
+@scalar
+def any_log_prob(x: Row, a: Row, stretch: float, log_norm: float) -> float:
+    terms = 0.0
+    for i in range(a.size):
+        own = term(x[i], a[i], stretch)
+        terms += own if own == own else far_term(x[i], a[i], stretch)
+    return settled(log_density(terms, log_norm), rows.in_simplex(x, 0.0), -INF)
+
+
+@scan_with(fallback=any_log_prob)
+def _usual_log_prob(x: Row, a: Row, stretch: float, log_norm: float) -> float:
+    """A term is NaN unless its share is positive."""
+    terms, whole = 0.0, 0.0
+    for i in range(a.size):
+        terms, whole = terms + term(x[i], a[i], stretch), whole + x[i]
+    return where(abs(whole - 1.0) < SLACK, terms + log_norm, NAN)
+
+
+@Scan
+def stretch_and_norm(a: Row) -> tuple[float, float]:
+    stretch, log_norm = stretch_of(a), 0.0
+    for i in range(a.size):
+        log_norm += gamma_norm(a[i])
+    return stretch, log_norm + norm_rest(rows.total(a), stretch, 1.0 * a.size)
+
+
 @Kernel
 def slope(x: float, a: float) -> float:
     return where(a == 1.0, 0.0, (a - 1.0) / x)
@@ -119,6 +147,7 @@ def peak(a: Row, out: Row) -> float:
 
 class DirichletLaw(EventLaw):
     concentration: Array
+    longest_scan = LONGEST_SCAN
 
     @constant
     def total(self) -> Array:
@@ -141,6 +170,11 @@ class DirichletLaw(EventLaw):
     def log_norm(self) -> Array:
         rest = norm_rest(self.total, self.stretch, float(self.size))
         return rows.total(gamma_norm(self.concentration)) + rest
+
+    @constant
+    def scan_constants(self) -> tuple[Array, Array]:
+        """`stretch` and `log_norm` from one kernel."""
+        return stretch_and_norm(self.concentration)
 
     @constant
     def minus_mean_log(self) -> Array:
@@ -181,6 +215,9 @@ class DirichletLaw(EventLaw):
     def log_prob(self, x: Array) -> Array:
         terms = term(x, self.concentration, self.stretch[..., None])
         return log_density(rows.total(terms), self.log_norm)
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _usual_log_prob(x, self.concentration, *self.scan_constants, out=out)
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         return {"concentration": log_plus(x, self.minus_mean_log)}

@@ -105,6 +105,8 @@ def _entropy_slopes(a: float, others: float, n: float, total: float) -> tuple[fl
 
 
 class DirichletMultinomialLaw(CountLaw, DirichletLaw):
+    longest_scan = 0
+
     @constant
     def after(self) -> Array:
         return rows.totals_after.rows(self.size, self.concentration)

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -20,12 +22,13 @@ from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._families.multivariate.linear import diagonal, times, transposed
+from numbadist._families.multivariate.linear import diagonal, flat, times, transposed
 from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import build
 from numbadist._fit.sample import now
-from numbadist._math.elementary import LOG_SQRT_2PI
+from numbadist._math.elementary import HUGE, LOG_SQRT_2PI
+from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 
 
 class Residual(NamedTuple):
@@ -39,6 +42,46 @@ class Residual(NamedTuple):
 @Kernel
 def log_density(distance: float, log_scale: float, size: float) -> float:
     return -0.5 * distance * distance - (log_scale + size * LOG_SQRT_2PI)
+
+
+@scalar
+def white_square(x: Row, loc: Row, whitener: Row, scale: float) -> float:
+    """|scale·whitener·(x - loc)|² for a lower triangle. Two of its rows share each pass over x."""
+    size = x.size
+    alone = whitener[0] * (x[0] - loc[0]) * scale if size & 1 else 0.0
+    square = alone * alone
+    for i in range(size & 1, size, 2):
+        first, second = 0.0, 0.0
+        for j in range(i + 2):
+            plain = x[np.uint64(j)] - loc[np.uint64(j)]
+            first = muladd(whitener[np.uint64(i * size + j)], plain, first)
+            second = muladd(whitener[np.uint64((i + 1) * size + j)], plain, second)
+        first, second = first * scale, second * scale
+        square += muladd(first, first, second * second)
+    return square
+
+
+@scalar
+def any_distance(x: Row, loc: Row, whitener: Row) -> float:
+    """The Mahalanobis distance, even where squares overflow or underflow. NaN counts as inf."""
+    square = white_square(x, loc, whitener, 1.0)
+    if 1e-280 < square < 1e280:
+        return sqrt(square)
+    scale = where(square < 1.0, 2.0**600, 2.0**-600)
+    square = white_square(x, loc, whitener, scale)
+    return where(square == square, sqrt(square) / scale, INF)
+
+
+@scalar
+def _far_log_prob(x: Row, loc: Row, whitener: Row, log_scale: float) -> float:
+    value = log_density(any_distance(x, loc, whitener), log_scale, 1.0 * x.size)
+    return settled(value, rows.in_space(x), -INF)
+
+
+@scan_with(fallback=_far_log_prob)
+def _log_prob(x: Row, loc: Row, whitener: Row, log_scale: float) -> float:
+    square = white_square(x, loc, whitener, 1.0)
+    return where(square <= HUGE, -0.5 * square - (log_scale + x.size * LOG_SQRT_2PI), NAN)
 
 
 @Kernel
@@ -55,6 +98,7 @@ class EllipticalLaw(CovarianceLaw):
     """A law whose density depends on x only through its Mahalanobis distance from `loc`."""
 
     loc: Array
+    longest_scan = LONGEST_SCAN
 
     def read(self, x: Array) -> tuple[Array, Residual]:
         plain = scaled_sum(self.loc, -1.0, x)
@@ -87,6 +131,9 @@ class NormalLaw(EllipticalLaw):
 
     def log_prob(self, point: Residual) -> Array:
         return log_density(point.distance, self.log_scale, float(self.size))
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _log_prob(x, self.loc, flat(self.whitener), self.log_scale, out=out)
 
     def partials(self, point: Residual) -> dict[str, Array | Outer]:
         pull = self.pull(point.white)

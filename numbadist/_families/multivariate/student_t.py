@@ -12,7 +12,8 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel, kernel_with
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import Kernel, Row, kernel_with, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -29,11 +30,13 @@ from numbadist._families.multivariate.elementwise import (
     scaled_exp,
     scaled_sum,
 )
-from numbadist._families.multivariate.linear import times
+from numbadist._families.multivariate.linear import flat, times
 from numbadist._families.multivariate.multivariate_normal import (
     EllipticalLaw,
     MultivariateNormal,
     Residual,
+    any_distance,
+    white_square,
 )
 from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.primitives import INF, NAN, sqrt, where
@@ -52,6 +55,21 @@ def _log_stretch(distance: float, df: float) -> float:
     """log(1 + distance²/df)."""
     t = distance / sqrt(df)
     return where(t < 1e100, log1p(t * t), NAN)
+
+
+@scalar
+def _far_log_prob(x: Row, loc: Row, whitener: Row, df: float, log_norm: float) -> float:
+    distance = any_distance(x, loc, whitener)
+    stretch = _log_stretch(distance, df)
+    stretch = stretch if stretch == stretch else _far_log_stretch(distance, df)
+    return settled(log_norm - 0.5 * (df + x.size) * stretch, rows.in_space(x), -INF)
+
+
+@scan_with(fallback=_far_log_prob)
+def _log_prob(x: Row, loc: Row, whitener: Row, df: float, log_norm: float) -> float:
+    square = white_square(x, loc, whitener, 1.0)
+    is_usual = (square > 1e-280) & (square < 1e280) & (square / df < 1e200)
+    return where(is_usual, log_norm - 0.5 * (df + x.size) * log1p(square / df), NAN)
 
 
 @Kernel
@@ -96,6 +114,9 @@ class StudentLaw(EllipticalLaw):
 
     def log_prob(self, point: Residual) -> Array:
         return self.log_norm - 0.5 * (self.df + self.size) * _log_stretch(point.distance, self.df)
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _log_prob(x, self.loc, flat(self.whitener), self.df, self.log_norm, out=out)
 
     def _damped(self, point: Residual) -> tuple[Array, Array]:
         """√(df + distance²), and the pull towards loc, which is weaker far from it."""

@@ -14,18 +14,15 @@ from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.compiled import draws
 from numbadist._families.multivariate.dirichlet import (
     IN_LOGS_BELOW,
+    any_log_prob,
     entropy_rest,
-    far_term,
-    log_density,
-    norm_rest,
     peak,
     share_deviation,
     slope,
-    stretch_of,
-    term,
+    stretch_and_norm,
 )
-from numbadist._families.multivariate.elementwise import entropy_of_gamma, gamma_norm, gap, log_plus
-from numbadist._math.primitives import INF, NAN
+from numbadist._families.multivariate.elementwise import entropy_of_gamma, gap, log_plus
+from numbadist._math.primitives import NAN
 from numbadist._rng.xoroshiro import Stream
 
 _LEAST, _MOST = POSITIVE.low, POSITIVE.high
@@ -33,15 +30,14 @@ _LEAST, _MOST = POSITIVE.low, POSITIVE.high
 
 @allocating
 def _build(concentration: Array) -> tuple[Array, float, float]:
-    a, valid, log_norm = concentration.astype(np.float64), concentration.size > 0, 0.0
+    a, valid = concentration.astype(np.float64), concentration.size > 0
     for own in a:
         valid &= _LEAST <= own <= _MOST
-        log_norm += gamma_norm(own)
     if not valid:
         a.fill(NAN)
         return a, NAN, NAN
-    stretch = stretch_of(a)
-    return a, stretch, log_norm + norm_rest(rows.total(a), stretch, 1.0 * a.size)
+    stretch, log_norm = stretch_and_norm(a)
+    return a, stretch, log_norm
 
 
 @allocating
@@ -60,13 +56,7 @@ def _shares(stream: Stream, least: float, a: Array, stretch: float, log_norm: fl
 
 @scalar
 def _log_prob(x: Array, a: Array, stretch: float, log_norm: float) -> float:
-    if log_norm != log_norm:
-        return NAN
-    terms = 0.0
-    for i in range(a.size):
-        own = term(x[i], a[i], stretch)
-        terms += own if own == own else far_term(x[i], a[i], stretch)
-    return settled(log_density(terms, log_norm), rows.in_simplex(x, 0.0), -INF)
+    return any_log_prob(x, a, stretch, log_norm) if log_norm == log_norm else NAN
 
 
 @scalar
