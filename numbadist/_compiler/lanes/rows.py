@@ -18,6 +18,10 @@ WINDOW_BYTES, LINE_BYTES = 512, 64
 HEADER_BYTES = 64
 """A window starts with the position of its first entry."""
 
+LOOP_HINTS = '!9999 = distinct !{!9999, !{!"llvm.loop.disable_nonforced"}}'
+"""It keeps the copying loops short, which makes them quicker to compile and no slower."""
+
+_AS_WRITTEN = "!llvm.loop !9999"
 _CAST = re.compile(r"inttoptr i64 (%v\d+) to ptr$")
 _STEP = re.compile(r"getelementptr [a-z ]*?(\w+), ptr (%v\d+), i64 (%v\d+|-?\d+)$")
 _LOAD = re.compile(r"load i64, ptr (%v\d+)")
@@ -74,107 +78,141 @@ def _shuffle(kind: str, first: str, second: str, order: list[int]) -> str:
 
 
 def _turned_block(kind: str, width: int, side: int) -> list[str]:
-    """Move entries %i to %i + side of each row. Shuffles stay within halves of 128 bits."""
+    """Move entries %i to %i + side of a group's rows. Shuffles stay within halves of 128 bits."""
     half, whole, lines = f"<{side} x {kind}>", f"<{2 * side} x {kind}>", []
-    for lane in range(width):
+    for lane in range(2 * side):
         lines.append(f"%from{lane} = getelementptr {kind}, ptr %row{lane}, i64 %i")
         lines.append(f"%part{lane} = load {half}, ptr %from{lane}, align 1")
-    lines.append(f"%to = getelementptr <{width} x {kind}>, ptr %entries, i64 %i")
-    rounds = side.bit_length() - 1
-    for first in range(0, width, 2 * side):
+    for k in range(side):
+        halves = f"%part{k}", f"%part{side + k}"
+        lines.append(f"%s0.{k} = {_shuffle(half, *halves, [*range(2 * side)])}")
+    for turn in range(rounds := side.bit_length() - 1):
         for k in range(side):
-            halves = f"%part{first + k}", f"%part{first + side + k}"
-            lines.append(f"%s0.{first + k} = {_shuffle(half, *halves, [*range(2 * side)])}")
-        for turn in range(rounds):
-            for k in range(side):
-                pair = f"%s{turn}.{first + k // 2}", f"%s{turn}.{first + (k + side) // 2}"
-                order = [
-                    start + (k % 2 * side + j) // 2 + j % 2 * 2 * side
-                    for start in (0, side)
-                    for j in range(side)
-                ]
-                lines.append(f"%s{turn + 1}.{first + k} = {_shuffle(whole, *pair, order)}")
-        for k in range(side):
-            lines.append(f"%to{first + k} = getelementptr {kind}, ptr %to, i64 {k * width + first}")
-            lines.append(f"store {whole} %s{rounds}.{first + k}, ptr %to{first + k}, align 16")
+            pair = f"%s{turn}.{k // 2}", f"%s{turn}.{(k + side) // 2}"
+            order = [
+                start + (k % 2 * side + j) // 2 + j % 2 * 2 * side
+                for start in (0, side)
+                for j in range(side)
+            ]
+            lines.append(f"%s{turn + 1}.{k} = {_shuffle(whole, *pair, order)}")
+    lines.append(f"%to = getelementptr [{width} x {kind}], ptr %entries, i64 %i, i64 %group")
+    for k in range(side):
+        lines.append(f"%to{k} = getelementptr {kind}, ptr %to, i64 {k * width}")
+        lines.append(f"store {whole} %s{rounds}.{k}, ptr %to{k}, align 32")
     return lines
 
 
-def _filler(kind: str, width: int) -> str:
-    """`fill(window, table, lanes, start, count)`. Idle lanes repeat the first lane's row.
+def _filling(kind: str, width: int) -> str:
+    """Blocks that copy %count entries from %start, a group of lanes at a time.
 
-    It saves the registers that it uses, so that a loop which may call it can keep its sums there.
+    Idle lanes repeat the first lane's row. A call would cost the loop around it all its registers.
     """
     side, starts, singles = 16 // SIZES[kind], [], []
-    for lane in range(width):
+    for k in range(2 * side):
         starts += [
-            f"%busy{lane} = icmp sgt i64 %lanes, {lane}",
-            f"%lane{lane} = select i1 %busy{lane}, i64 {lane}, i64 0",
-            f"%at{lane} = getelementptr ptr, ptr %table, i64 %lane{lane}",
-            f"%base{lane} = load ptr, ptr %at{lane}",
-            f"%row{lane} = getelementptr {kind}, ptr %base{lane}, i64 %start",
+            f"%own{k} = add i64 %group, {k}",
+            f"%busy{k} = icmp slt i64 %own{k}, %lanes",
+            f"%lane{k} = select i1 %busy{k}, i64 %own{k}, i64 0",
+            f"%at{k} = getelementptr ptr, ptr %table, i64 %lane{k}",
+            f"%base{k} = load ptr, ptr %at{k}",
+            f"%row{k} = getelementptr {kind}, ptr %base{k}, i64 %start",
         ]
         singles += [
-            f"%source{lane} = getelementptr {kind}, ptr %row{lane}, i64 %j",
-            f"%entry{lane} = load {kind}, ptr %source{lane}, align 1",
-            f"%target{lane} = getelementptr [{width} x {kind}], ptr %entries, i64 %j, i64 {lane}",
-            f"store {kind} %entry{lane}, ptr %target{lane}",
+            f"%source{k} = getelementptr {kind}, ptr %row{k}, i64 %j",
+            f"%entry{k} = load {kind}, ptr %source{k}, align 1",
+            f"%target{k} = getelementptr [{width} x {kind}], ptr %entries, i64 %j, i64 %own{k}",
+            f"store {kind} %entry{k}, ptr %target{k}",
         ]
-    signature = "ptr %window, ptr %table, i64 %lanes, i64 %start, i64 %count"
     return "\n".join(
         [
-            f"define internal preserve_allcc void @lanes.fill.{kind}({signature}) noinline {{",
-            "entry:",
-            "store i64 %start, ptr %window",
-            f"%entries = getelementptr i8, ptr %window, i64 {HEADER_BYTES}",
+            "rows:",
+            "%group = phi i64 [0, %miss], [%group.next, %next]",
             *starts,
             f"%blocks = and i64 %count, -{side}",
             "br label %wide",
             "wide:",
-            "%i = phi i64 [0, %entry], [%i.next, %block]",
+            "%i = phi i64 [0, %rows], [%i.next, %block]",
             "%has.block = icmp slt i64 %i, %blocks",
             "br i1 %has.block, label %block, label %narrow",
             "block:",
             *_turned_block(kind, width, side),
             f"%i.next = add i64 %i, {side}",
-            "br label %wide",
+            f"br label %wide, {_AS_WRITTEN}",
             "narrow:",
             "%j = phi i64 [%i, %wide], [%j.next, %single]",
             "%has.single = icmp slt i64 %j, %count",
-            "br i1 %has.single, label %single, label %done",
+            "br i1 %has.single, label %single, label %next",
             "single:",
             *singles,
             "%j.next = add i64 %j, 1",
-            "br label %narrow",
-            "done:",
-            "ret void",
-            "}",
+            f"br label %narrow, {_AS_WRITTEN}",
+            "next:",
+            f"%group.next = add i64 %group, {2 * side}",
+            f"%has.group = icmp slt i64 %group.next, {width}",
+            f"br i1 %has.group, label %rows, label %read, {_AS_WRITTEN}",
         ]
     )
 
 
 def reader(kind: str, width: int) -> str:
-    """`read(window, span, table, lanes, length, i)`: entry i of each row. `span` is 2ⁿ."""
+    """`read(window, span, table, lanes, length, k)`: entry k of each row. `span` is 2ⁿ."""
     vector = f"<{width} x {kind}>"
-    signature = "ptr %window, i64 %span, ptr %table, i64 %lanes, i64 %length, i64 %i"
-    return f"""{_filler(kind, width)}
-define internal {vector} @lanes.read.{kind}({signature}) alwaysinline {{
+    signature = "ptr %window, i64 %span, ptr %table, i64 %lanes, i64 %length, i64 %k"
+    return f"""define internal {vector} @lanes.read.{kind}({signature}) alwaysinline {{
 entry:
+%entries = getelementptr i8, ptr %window, i64 {HEADER_BYTES}
 %high = sub i64 0, %span
-%start = and i64 %i, %high
+%start = and i64 %k, %high
 %held = load i64, ptr %window
 %hit = icmp eq i64 %held, %start
-br i1 %hit, label %read, label %miss, !prof !{{!"branch_weights", i32 2000, i32 1}}
+br i1 %hit, label %read, label %miss, !prof !{{!"branch_weights", i32 1000000, i32 1}}
 miss:
+store i64 %start, ptr %window
 %left = sub i64 %length, %start
 %ends = icmp slt i64 %left, %span
 %count = select i1 %ends, i64 %left, i64 %span
-call preserve_allcc void @lanes.fill.{kind}(ptr %window, ptr %table, i64 %lanes, i64 %start, i64 %count)
-br label %read
+br label %rows
+{_filling(kind, width)}
 read:
-%entries = getelementptr i8, ptr %window, i64 {HEADER_BYTES}
-%offset = sub i64 %i, %start
+%offset = sub i64 %k, %start
 %at = getelementptr {vector}, ptr %entries, i64 %offset
 %value = load {vector}, ptr %at, align 32
 ret {vector} %value
+}}"""
+
+
+def writer(kind: str, width: int) -> str:
+    """`write(table, k, value, mask)`: set entry k of each row whose lane is on."""
+    vector, word = f"<{width} x {kind}>", f"i{width}"
+    signature = f"ptr %table, i64 %k, {vector} %value, <{width} x i1> %mask"
+    each = [
+        f"%at{k} = getelementptr ptr, ptr %table, i64 {k}\n%row{k} = load ptr, ptr %at{k}\n"
+        f"%to{k} = getelementptr {kind}, ptr %row{k}, i64 %k\n"
+        f"%own{k} = extractelement {vector} %value, i64 {k}\n"
+        f"store {kind} %own{k}, ptr %to{k}, align 1\n"
+        for k in range(width)
+    ]
+    return f"""define internal void @lanes.write.{kind}({signature}) alwaysinline {{
+entry:
+%bits = bitcast <{width} x i1> %mask to {word}
+%full = icmp eq {word} %bits, -1
+br i1 %full, label %whole, label %test, !prof !{{!"branch_weights", i32 1000000, i32 1}}
+whole:
+{"".join(each)}br label %done
+test:
+%left = phi {word} [%bits, %entry], [%rest, %some]
+%ends = icmp eq {word} %left, 0
+br i1 %ends, label %done, label %some
+some:
+%lane = call {word} @llvm.cttz.{word}({word} %left, i1 true)
+%at = getelementptr ptr, ptr %table, {word} %lane
+%row = load ptr, ptr %at
+%to = getelementptr {kind}, ptr %row, i64 %k
+%own = extractelement {vector} %value, {word} %lane
+store {kind} %own, ptr %to, align 1
+%less = sub {word} %left, 1
+%rest = and {word} %left, %less
+br label %test
+done:
+ret void
 }}"""

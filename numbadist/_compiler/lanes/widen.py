@@ -14,12 +14,14 @@ from numbadist._compiler.lanes.flow import LOCAL, Block, Phi, Unsupported, parse
 from numbadist._compiler.lanes.rows import (
     HEADER_BYTES,
     LINE_BYTES,
+    LOOP_HINTS,
     SIZES,
     WINDOW_BYTES,
     Place,
     Rows,
     places_in,
     reader,
+    writer,
 )
 
 _SUFFIXES = {"double": "f64", "float": "f32", "ptr": "p0"}
@@ -48,11 +50,11 @@ def widened(function: str, name: str, width: int, rows: tuple[Rows, ...] = ()) -
         # Lanes enter a loop together and turn together, so its counter is the same for all.
         joins = [phi.name for block in blocks.values() if not block.is_header for phi in block.phis]
         varying = _dependents(blocks, [index, *joins])
-    writer = (_MaskedWriter if diverges else _Writer)(blocks, index, result, width, varying)
-    writer.write_function(arguments, places)
+    code = (_MaskedWriter if diverges else _Writer)(blocks, index, result, width, varying)
+    code.write_function(arguments, places)
     signature = ", ".join(["i64 %count", "i64 %first", *map(" ".join, rest)])
     head = f'define i64 @"{name}"({signature}) {{'
-    return "\n".join([head, *writer.lines, "}", *sorted(writer.declared)])
+    return "\n".join([head, *code.lines, "}", *sorted(code.declared)])
 
 
 def _dependents(blocks: dict[str, Block], found: list[str]) -> set[str]:
@@ -88,6 +90,11 @@ class _Writer:
 
     def write_function(self, rows: dict[Rows, tuple[str, str]], places: dict[str, Place]) -> None:
         self.rows, self.places, self.label = rows, places, next(iter(self.blocks))
+        texts = [text for block in self.blocks.values() for _, text in block.instructions]
+        stored = {
+            name for text in texts if text.startswith("store") for name in LOCAL.findall(text)
+        }
+        self.written = {places[pointer].rows for pointer in stored & places.keys()}
         self.begin()
         for label, block in self.blocks.items():
             self.write_block(label, block)
@@ -232,10 +239,13 @@ class _Writer:
         if element == kind:
             place = self.emit(f"getelementptr {kind}, ptr {self.here(base)}, i64 %first")
             return self.move(kind, place, self.typed(*operands[0]) if stores else "")
+        own = self.places.get(pointer)
         if stores:
-            raise Unsupported("only element i may be written")
-        if pointer in self.places and self.is_scan(kind, self.places[pointer]):
-            return self.through_window(kind, self.places[pointer])
+            if own is None or not self.is_in_step(kind, own) or own.rows.shared:
+                raise Unsupported("only element i, or one entry of each lane's row, may be written")
+            return self.into_rows(kind, own, self.typed(*operands[0]))
+        if own and self.is_in_step(kind, own) and self.repays_window(own):
+            return self.through_window(kind, own)
         where = [self.typed("ptr", pointer), "i32 1", f"{self.mask_type} {self.mask}"]
         suffixes = [self.mangled(kind), self.mangled("ptr")]
         return self.call(vector, "masked.gather", suffixes, [*where, f"{vector} poison"])
@@ -262,11 +272,30 @@ class _Writer:
         arguments = filter(None, [f"ptr {place}", f"{self.mask_type} {self.mask}", value])
         return f"call {result} {name}({', '.join(arguments)})"
 
-    def is_scan(self, kind: str, place: Place) -> bool:
-        """Whether all lanes read the same entry of their rows, and a loop moves it."""
-        values = {value for _, value in place.steps}
+    def is_in_step(self, kind: str, place: Place) -> bool:
+        """Whether all lanes point to the same entry of their rows."""
         is_entry = SIZES.get(kind) == place.rows.itemsize >= 4
-        return is_entry and bool(values & self.changing) and not values & self.varying
+        return is_entry and not any(value in self.varying for _, value in place.steps)
+
+    def repays_window(self, place: Place) -> bool:
+        """A loop must move the pointer, and nothing may write to the row."""
+        moves = any(value in self.changing for _, value in place.steps)
+        return moves and place.rows not in self.written
+
+    def entry_at(self, place: Place) -> str:
+        size, i = place.rows.itemsize, "0"
+        for unit, value in place.steps:
+            scale = f"mul i64 {self.here(value)}, {unit // size}"
+            if unit < size:
+                scale = f"sdiv exact i64 {self.here(value)}, {size // unit}"
+            i = self.emit(f"add i64 {i}, {self.emit(scale)}")
+        return i
+
+    def into_rows(self, kind: str, place: Place, value: str) -> str:
+        word = f"i{self.width}"
+        self.declared |= {writer(kind, self.width), f"declare {word} @llvm.cttz.{word}({word}, i1)"}
+        entry = f"ptr {self.table_of(place.rows)}, i64 {self.entry_at(place)}"
+        return f"call void @lanes.write.{kind}({entry}, {value}, {self.mask_type} {self.mask})"
 
     def window(self, name: str, lane_bytes: int) -> str:
         """It starts empty, as no entry's position is -1."""
@@ -275,19 +304,14 @@ class _Writer:
         return name
 
     def through_window(self, kind: str, place: Place) -> str:
-        rows, size, i = place.rows, place.rows.itemsize, "0"
-        for unit, value in place.steps:
-            scale = f"mul i64 {self.here(value)}, {unit // size}"
-            if unit < size:
-                scale = f"sdiv exact i64 {self.here(value)}, {size // unit}"
-            i = self.emit(f"add i64 {i}, {self.emit(scale)}")
+        rows, size, i = place.rows, place.rows.itemsize, self.entry_at(place)
         length, most = self.rows[rows][1], WINDOW_BYTES // size
         fits = self.emit(f"icmp sle i64 {length}, {most}")
         whole = self.window(f"%window{rows.position}", WINDOW_BYTES)
         line = self.window(f"%line{len(self.lines)}", LINE_BYTES)
         window = self.emit(f"select i1 {fits}, ptr {whole}, ptr {line}")
         span = self.emit(f"select i1 {fits}, i64 {most}, i64 {LINE_BYTES // size}")
-        self.declared.add(reader(kind, self.width))
+        self.declared |= {reader(kind, self.width), LOOP_HINTS}
         return (
             f"call {self.vector(kind)} @lanes.read.{kind}(ptr {window}, i64 {span}, "
             f"ptr {self.table_of(rows)}, i64 {self.busy}, i64 {length}, i64 {i})"

@@ -21,7 +21,7 @@ from numbadist._core.events.gradients import (
     trailing,
     weighted,
 )
-from numbadist._core.events.law import EventLaw, Rule, Streams
+from numbadist._core.events.law import EventLaw, Rule, Streams, holds_throughout
 from numbadist._core.events.pieces import (
     Piece,
     cut,
@@ -41,11 +41,11 @@ from numbadist._engine.devices import backend_of, to_host
 from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
-_LONGEST_ON_GPU = 16
+_LONGEST_ON_GPU, _MOST_COPIED = 16, 2**16
 
 
 def _padded(array: Array, ndim: int) -> Array:
-    return array[(*[None] * (ndim - array.ndim), ...)]
+    return array[(None,) * (ndim - array.ndim)] if ndim > array.ndim else array
 
 
 def _packed(array: Array) -> Array:
@@ -65,10 +65,11 @@ class Multivariate(Parametric):
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         """The batch shape and the event shape. By default an event is as long as each row."""
-        rows = [name for name in shapes if self._event_axes(name)]
-        size = shapes[rows[0]][-self._event_axes(rows[0])]
-        for name in rows:
-            if shapes[name][-self._event_axes(name) :] != (ends := self._ending(name, size)):
+        domains = zip(shapes, self._form.domains, strict=True)
+        rows, size = {name: domain.row for name, domain in domains if domain.row}, 0
+        for name, axes in rows.items():
+            size = size or shapes[name][-axes]
+            if shapes[name][-axes:] != (ends := self._ending(name, size)):
                 found = ", ".join(f"{row} of shape {shapes[row]}" for row in rows)
                 raise ValueError(f"{self._form.owner}: {name} must end in {ends}, got {found}")
         return self._batch_shape, (size,)
@@ -89,7 +90,7 @@ class Multivariate(Parametric):
         }
 
     def _set_shapes(self) -> None:
-        shapes = map(np.shape, self._params)
+        shapes = [getattr(value, "shape", ()) for value in self._params]
         given = dict(zip(self._form.names, shapes, strict=True))
         self._batch_shape, self._event_shape = self._shapes(given)
 
@@ -99,13 +100,11 @@ class Multivariate(Parametric):
             return
         if self._plain:  # Python numbers take a short way, which finds no shapes
             self._set_shapes()
-        given = dict(zip(form.names, self._params, strict=True))
         axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
         with backend.selected(), np.errstate(all="ignore"):
-            for name, value in given.items():
-                array = backend.put(np.array(value)) if np.isscalar(value) else value
-                array = _padded(array, axes + self._event_axes(name))
-                array = compact_batch(array, self._event_axes(name))
+            for name, domain, value in zip(form.names, form.domains, self._params, strict=True):
+                array = backend.put(np.array(value)) if type(value) in (float, int) else value
+                array = _padded(compact_batch(array, domain.row), axes + domain.row)
                 # The caller may change an unchecked array, which would leave constants stale.
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
@@ -117,7 +116,7 @@ class Multivariate(Parametric):
 
     def _check_rules(self) -> None:
         for name, text, holds in self._law.rules() if self._validated else self._all_rules():
-            if not holds.all():
+            if not holds_throughout(holds):
                 value, good = np.asarray(to_host(self.params[name])), to_host(holds)
                 value = _padded(value, self._law.given[name].ndim)
                 own = np.ndim(self.params[name])
@@ -188,8 +187,9 @@ class Multivariate(Parametric):
         events, call = _padded(out, len(shape + self._event_shape)), key.claim(math.prod(shape))
 
         def work(piece: Piece, run: int) -> None:
-            streams = Streams(call, shape, piece, out.dtype, backend)
-            assign(events[piece], self._draw_piece(streams, piece))
+            streams = Streams(call, shape, piece, out.dtype, backend, own := events[piece])
+            if (drawn := self._draw_piece(streams, piece)) is not own:
+                assign(own, drawn)
 
         work_through(pieces_to_draw(shape, self._event_shape, backend), backend, work)
 
@@ -273,10 +273,16 @@ class Multivariate(Parametric):
     def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
         result = values.backend.empty(values.shape, values.precision) if out is None else out
         results, x, scans = _padded(result, 1), values.x, self._scans(values.backend)
-        is_ready = x.dtype == F64 and x.flags.c_contiguous and values.backend is self._backend
-        if scans and is_ready and quantity == "log_prob" and self._validity is None and result.size:
-            self._law.scan(x, results)  # with nothing in between to keep in cache
-            return result
+        is_plain = quantity == "log_prob" and self._validity is None
+        if scans and is_plain and values.backend is self._backend and result.size:
+            # Pieces would keep nothing in cache but the copy of an x that is of another dtype.
+            if x.dtype == F64 and x.flags.c_contiguous:
+                self._law.scan(x, results)
+                return result
+            if x.size <= _MOST_COPIED:
+                with values.backend.selected():
+                    self._law.scan(_packed(x), results)
+                return result
 
         def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             log_prob = point if scans else law.log_prob(point)

@@ -32,6 +32,7 @@ Words = Annotated[Any, Slot(np.dtype(np.uint64), True)]
 
 LONGEST_SCAN = WINDOW_BYTES // F64.itemsize
 """A `Scan` passes quickly, and as often as it likes, over rows of up to this many floats."""
+_SCALARS = float, int, np.generic
 _NUMBERS = {float: Slot(F64), int: Slot(I64)}
 
 
@@ -85,16 +86,23 @@ class Kernel:
         first, second = several if results else one, fallback and careful
         return Operation(name, (slots,), (F64,) * (len(results) or 1), first, second)
 
+    @cached_property
+    def _row_strides(self) -> tuple[int, ...]:
+        """For each input, the size of an entry if it is a row, and otherwise 0."""
+        return tuple([slot.row * slot.dtype.itemsize for slot in self.operation.inputs])
+
     def _read(self, operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], Shape, Backend]:
-        inputs, shape = [], ()
-        for operand, slot in zip(operands, self.operation.inputs, strict=False):
-            if isinstance(operand, np.generic):
-                operand = operand.item()
-            elif not isinstance(operand, float | int):
-                own = operand.shape[:-1] if slot.row else operand.shape
-                shape, array = broadcast(shape, own, self.operation.name), operand  # type: ignore[assignment]
-                if slot.row and operand.strides[-1] != slot.dtype.itemsize:
+        inputs: list[Any] = []
+        shape: Shape = ()
+        for operand, stride in zip(operands, self._row_strides, strict=False):
+            if not isinstance(operand, _SCALARS):
+                own, array = operand.shape[:-1] if stride else operand.shape, operand
+                if own != shape:
+                    shape = broadcast(shape, own, self.operation.name) if shape else own
+                if stride and operand.strides[-1] != stride:
                     operand = operand.copy(order="C")
+            elif isinstance(operand, np.generic):
+                operand = operand.item()
             inputs.append(operand)
         return tuple(inputs), shape, backend_of(array)
 
@@ -103,7 +111,7 @@ class Kernel:
         if out is not None:
             self._map(backend, inputs, out if type(out) is tuple else (out,), call)
             return out
-        results = tuple(backend.empty(shape, F64) for _ in self.operation.outputs)
+        results = tuple([backend.empty(shape, F64) for _ in self.operation.outputs])
         self._map(backend, inputs, results, call)
         return results if len(results) > 1 else results[0]
 
@@ -114,9 +122,9 @@ class Kernel:
 
     def rows(self, length: int, *operands: Operand) -> Array:
         """Call with new rows of the given length as the last argument, and return those."""
-        _, shape, backend = self._read(operands)
-        rows = backend.empty((*shape, length), self.operation.inputs[-1].dtype)
-        self(*operands, rows)
+        inputs, shape, backend = self._read(operands)
+        rows = backend.empty((*shape, length), self.operation.groups[0][-1].dtype)
+        self._map(backend, (*inputs, rows), (backend.empty(shape, F64),), NO_CALL)
         return rows
 
     def total(self, target: Shape, *operands: Operand) -> Array:
@@ -127,7 +135,7 @@ class Kernel:
 
 
 class Scan(Kernel):
-    """A kernel that loops over its rows and only reads them, so that events can share a vector.
+    """A kernel that loops over its rows, several events to a vector. No two rows may overlap.
 
     It is fastest if no branch depends on the rows' entries. An axis along which the rows repeat is
     walked first, so that a vector reads a law's parameters once for all its events.
@@ -152,7 +160,7 @@ class Scan(Kernel):
         shape = results[0].shape
         if backend is not CPU or results[0].size < WIDTH:
             return backend.map(self.operation, inputs + results, shape, call)
-        are_rows = [slot.row for slot in self.operation.inputs]
+        are_rows = [stride > 0 for stride in self._row_strides]
         rows = [x if is_row else None for x, is_row in zip(inputs, are_rows, strict=True)]
         axis, shared = _most_shared(rows, shape)
         if axis != -1:

@@ -9,9 +9,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from numbadist._core.domains import F32, F64
 from numbadist._core.events.pieces import Piece, cut, shape_of
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._rng.layout import Call
+
+_RANGES: dict[np.dtype, tuple[float, float]] = {
+    dtype: (float(np.finfo(dtype).smallest_subnormal), float(np.finfo(dtype).max))
+    for dtype in (F32, F64)
+}
 
 
 class Rule(NamedTuple):
@@ -22,6 +28,11 @@ class Rule(NamedTuple):
     """Completes "must be ..."."""
     holds: Array
     """A bool for each of the parameter's numbers, or for each of its vectors or matrices."""
+
+
+def holds_throughout(flags: Array) -> bool:
+    """`flags.all()`, which would take microseconds for the one flag of a single law."""
+    return bool(flags.item() if flags.size == 1 else flags.all())
 
 
 class Outer(NamedTuple):
@@ -37,16 +48,30 @@ class Outer(NamedTuple):
 class Streams:
     """The randomness for one piece of a draw. Its positive numbers run from `least` to `most`."""
 
-    def __init__(self, call: Call, shape: Shape, piece: Piece, dtype: np.dtype, backend: Backend):
+    def __init__(
+        self,
+        call: Call,
+        shape: Shape,
+        piece: Piece,
+        dtype: np.dtype,
+        backend: Backend,
+        out: Array | None = None,
+    ) -> None:
         self.shape, self.backend = shape_of(piece), backend
-        self.least = float(np.finfo(dtype).smallest_subnormal) if dtype.kind == "f" else 0.0
-        self.most = float(np.finfo(dtype).max) if dtype.kind == "f" else math.inf
+        self.least, self.most = _RANGES.get(dtype, (0.0, math.inf))
         self.events = math.prod(shape)
         """How many events the whole draw has."""
         self._first = 0
         for part, length in zip(piece, shape, strict=True):
             self._first = self._first * length + part.start
-        self._call, self._stages = call, itertools.count()
+        self._call, self._stages, self._out = call, itertools.count(), out
+
+    def result(self, event: Shape, dtype: np.dtype) -> Array:
+        """Room for the finished draws, which is their last place if a kernel can write there."""
+        out = self._out
+        if out is not None and out.dtype == dtype and out.flags.c_contiguous:
+            return out
+        return self.backend.empty(self.shape + event, dtype)
 
     def next_call(self, width: int) -> Call:
         """Fresh streams for `width` elements of each event, far from those of any other stage."""
@@ -90,7 +115,7 @@ class EventLaw:
     def __init__(self, params: dict[str, Array], axes: int, event: Shape, backend: Backend) -> None:
         self.given, self.axes, self.event, self.backend = params, axes, event, backend
         self.size = event[-1]
-        self.is_single = all(math.prod(p.shape[:axes]) == 1 for p in params.values())
+        self.is_single = {p.shape[:axes] for p in params.values()} == {(1,) * axes}
         vars(self).update(params)
 
     def on(self, piece: Piece, backend: Backend) -> Self:

@@ -28,13 +28,14 @@ class Pieces:
     def __init__(self, shape: Shape, axis: int = 0, step: int = 1) -> None:
         self._shape, self._axis, self._step = shape, axis, step
         self._cuts = 0 if 0 in shape else -(-shape[axis] // step)
-        self._inner = tuple(slice(0, length) for length in shape[axis + 1 :])
+        self._inner = [slice(0, length) for length in shape[axis + 1 :]]
+        self._count = math.prod(shape[:axis]) * self._cuts
 
     def __len__(self) -> int:
-        return math.prod(self._shape[: self._axis]) * self._cuts
+        return self._count
 
     def __getitem__(self, index: int) -> Piece:
-        if index >= len(self):
+        if index >= self._count:
             raise IndexError(index)
         index, place = divmod(index, self._cuts)
         start = place * self._step
@@ -48,7 +49,8 @@ class Pieces:
 def pieces_of(shape: Shape, event: Shape, backend: Backend) -> Pieces:
     if 0 in shape:
         return Pieces(shape)
-    events = _events_each(event, backend)
+    if math.prod(shape) <= (events := _events_each(event, backend)):
+        return Pieces(shape, 0, shape[0])
     axis = next(i for i in range(len(shape)) if math.prod(shape[i + 1 :]) <= events)
     return Pieces(shape, axis, events // math.prod(shape[axis + 1 :]))
 
@@ -57,6 +59,8 @@ def pieces_to_draw(shape: Shape, event: Shape, backend: Backend) -> Pieces:
     """Each starts on a block of the random streams, so that no draw depends on the cuts."""
     if 0 in shape:
         return Pieces(shape)
+    if math.prod(shape) <= min(_events_each(event, backend), BLOCK):
+        return Pieces(shape, 0, shape[0])
     axis = next((i for i, length in enumerate(shape) if length > 1), 0)
     inner = math.prod(shape[axis + 1 :])
     unit = BLOCK // math.gcd(BLOCK, inner)

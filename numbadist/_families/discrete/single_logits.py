@@ -21,7 +21,7 @@ Survey = tuple[float, float, float, float]
 
 SEGMENT, LONGEST_WHOLE = 128, 1024
 _LOWEST = float(np.finfo(np.float32).min)
-# Weights are in units of 2⁻¹²⁰, so that all which could show in a result are normal float32 numbers.
+# Weights are in units of 2⁻¹²⁰, so that any that could show in a result is a normal float32.
 _LIFT, _UNIT, _DEEPEST = 120.0, 2.0**-120, 170.0
 # The first part of log 2 is short, so its product with any exponent is exact.
 _LOG2_E, _LOG_2_HEAD = 1 / LOG_2, 0.693145751953125

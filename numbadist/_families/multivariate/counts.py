@@ -137,14 +137,15 @@ class CountLaw(EventLaw):
 
     @constant
     def most(self) -> int:
-        return int(self.total_count.max())
+        count = self.total_count
+        return int(count.item() if count.size == 1 else count.max())
 
     def read(self, x: Array) -> tuple[Array, Array]:
         return rows.in_counts(x, self.total_count), x
 
-    def trials(self, streams: Streams, kernel: Kernel, *tables: Array) -> Array:
+    def trials(self, streams: Streams, kernel: Kernel, *tables: Array | int) -> Array:
         """Run a kernel of (stream, count, *tables, out) for each event."""
-        out = self.backend.empty((*streams.shape, self.size), I64)
+        out = streams.result(self.event, I64)
         kernel(self.total_count, *tables, out, call=streams.next_call(1))
         return out
 
@@ -155,7 +156,7 @@ class CountLaw(EventLaw):
 
         That is K - 1 draws in log K calls, which fill SIMD lanes where a chain of them would not.
         """
-        out, size = self.backend.empty((*streams.shape, self.size), I64), 1
+        out, size = streams.result(self.event, I64), 1
         out[..., 0] = self.total_count
         for weights in rounds:
             pairs = weights[0].shape[-1]

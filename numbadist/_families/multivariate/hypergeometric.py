@@ -8,7 +8,7 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
-from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.kernel import Counts, Kernel, Row, Words
 from numbadist._core.events.law import Rule, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -26,14 +26,20 @@ from numbadist._families.multivariate.counts import (
     halvings,
     with_small_entropies,
 )
+from numbadist._families.multivariate.elementwise import scaled_exp
 from numbadist._math.beta import log_beta
 from numbadist._math.elementary import log, maximum, minimum
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
+from numbadist._math.primitives import int64
+from numbadist._rng.xoroshiro import Stream, step
+from numbadist._samplers.alias import alias_draw
 from numbadist._samplers.hypergeometric import urn_moments
 
 COLORS = COUNT._replace(row=1)
 # Picks beat splits up to this many for each color.
 _PICKS_EACH = 8
+# Tables for all the counts that may be left pay after this many events for each entry of a color.
+_EVENTS_EACH, _MOST_ENTRIES = 2, 2**18
 
 
 @Kernel
@@ -51,6 +57,20 @@ def _fits(x: Row, colors: Row) -> float:
     for i in range(x.size):
         fits &= x[i] <= colors[i]
     return 1.0 * fits
+
+
+@Kernel
+def _by_chain(stream: Stream, count: float, width: int, tables: Words, out: Counts) -> float:
+    """Each color but the last has a table of `width` words for each count that may be left."""
+    left, last, s0, s1 = int64(count), out.size - 1, stream.s0, stream.s1
+    each = tables.size // last
+    for i in range(last):
+        word, s0, s1 = step(s0, s1)
+        start = np.uint64(i * each + left * width)
+        out[i] = taken = alias_draw(word, tables[start : start + np.uint64(width)])
+        left -= taken
+    out[last] = left
+    return 0.0
 
 
 Urn = tuple[float, float, float]
@@ -147,7 +167,29 @@ class UrnLaw(CountLaw):
         law = binomial.Binomial._FORMS[0], self.colors, self.head_chance
         return poissonization.head_tables(self.head_means, self.head_width, *law)
 
+    @constant
+    def chain_width(self) -> int:
+        return 1 << max(min(self.most, int(self.colors[..., :-1].max())), 1).bit_length()
+
+    @constant
+    def chain(self) -> Array:
+        """Each count is hypergeometric, given those before it. No draw leaves more than remain."""
+        good, bad = (own[..., :-1, None, None] for own in (self.colors, self.after))
+        left = np.minimum(self.backend.put(np.arange(self.most + 1.0))[:, None], good + bad)
+        counts = self.backend.put(np.arange(float(self.chain_width)))
+        logs = variates.log_masses(hypergeometric.Hypergeometric._FORMS[0], counts, good, bad, left)
+        return poissonization.alias_tables(scaled_exp(logs, 1.0)).reshape(*logs.shape[:-3], -1)
+
+    def wants_chain(self, streams: Streams) -> bool:
+        """Whether it takes fewer look-ups than picks would, and repays its tables."""
+        if not 1 < self.size <= self.most <= streams.events:
+            return False
+        entries = (self.most + 1) * self.chain_width * self.laws
+        return _EVENTS_EACH * entries <= streams.events and entries * self.size <= _MOST_ENTRIES
+
     def draw(self, streams: Streams) -> Array:
+        if self.wants_chain(streams):
+            return self.trials(streams, _by_chain, self.chain_width, self.chain)
         picks = _PICKS_EACH * self.size
         if (ahead := self.wants_head_start(streams, picks)) or self.most <= picks:
             head = self.head if ahead else poissonization.no_head_start(self.colors)
@@ -202,7 +244,8 @@ class MultivariateHypergeometric(Counted):
 
     The urn holds `colors[i]` items of color i, and at most 2⁵³ in all. The mass is
     Π C(colorsᵢ, xᵢ)/C(Σ colors, n). Items are picked one by one, after a binomial head start
-    if they are many. Where that does not pay, a draw is K - 1 hypergeometric splits.
+    if they are many. Where that does not pay, a draw is K - 1 hypergeometric splits. Many draws of
+    one law look those splits up in alias tables.
 
     >>> float(MultivariateHypergeometric([1, 1, 2], 2).prob([1, 0, 1]).round(4))
     0.3333

@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 
 from numbadist._compiler.jit import scalar
-from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.domains import F64, POSITIVE
+from numbadist._core.events.kernel import Kernel, Row, Scan
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
+from numbadist._families.multivariate.elementwise import scaled_sum
+from numbadist._math.elementary import HUGE, log
 from numbadist._math.primitives import NAN, bits_of_float, muladd, sqrt, where
 from numbadist._math.rounding import ASYMMETRY, single_rounding
 
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
-_SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
+SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
+_LEAST = POSITIVE.low
 _UNSHARED_PRODUCTS, _SHORTEST_BLOCK = 2**18, 16
 
 
@@ -104,15 +108,43 @@ def factor_if_symmetric(size: int, matrix: Row, out: Row) -> float:
 
 def symmetric_cholesky(matrix: Array) -> Array:
     """The lower factor. Its diagonal is positive only for a symmetric, positive definite matrix."""
-    if (size := matrix.shape[-1]) <= _SMALL_FACTOR:
+    if (size := matrix.shape[-1]) <= SMALL_FACTOR:
         return factor_if_symmetric.rows(size * size, size, flat(matrix)).reshape(matrix.shape)
     symmetric = symmetric_entries(matrix).all(axis=(-2, -1), keepdims=True)
     return np.where(symmetric, cholesky(matrix), np.nan)
 
 
+@Kernel
+def _factors(size: int, is_factor: int, matrix: Row, lower: Row, inverse: Row) -> float:
+    if is_factor:
+        for k in range(matrix.size):
+            lower[k] = matrix[k]
+    else:
+        factor_if_symmetric(size, matrix, lower)
+    log_scale, sound = 0.0, True
+    for i in range(size):
+        log_scale += log(lower[i * size + i])
+        sound &= (lower[i * size + i] >= _LEAST) & (lower[i * size + i] <= HUGE)
+        for j in range(size - 1, -1, -1):
+            rest = 1.0 * (i == j)
+            for k in range(j + 1, i + 1):
+                rest = muladd(-inverse[i * size + k], lower[k * size + j], rest)
+            inverse[i * size + j] = entry = where(j <= i, rest / lower[j * size + j], 0.0)
+            sound &= (j <= i) | (lower[i * size + j] == 0.0)
+            sound &= (abs(entry) <= HUGE) | (not is_factor)
+    return where(sound, log_scale, NAN)
+
+
+def small_factors(matrix: Array, is_factor: bool) -> tuple[Array, Array, Array]:
+    """The lower factor, its inverse and its log determinant, which is NaN for a bad matrix."""
+    backend, size = backend_of(matrix), matrix.shape[-1]
+    lower, inverse = backend.empty(matrix.shape, F64), backend.empty(matrix.shape, F64)
+    return lower, inverse, _factors(size, int(is_factor), flat(matrix), flat(lower), flat(inverse))
+
+
 def is_definite(symmetric: Array) -> Array:
     """Whether each of a stack of matrices, known to be symmetric, has a Cholesky factor."""
-    by_lapack = symmetric.shape[-1] > _SMALL_FACTOR and isinstance(symmetric, np.ndarray)
+    by_lapack = symmetric.shape[-1] > SMALL_FACTOR and isinstance(symmetric, np.ndarray)
     factor = _factor_each(symmetric) if by_lapack else symmetric_cholesky(symmetric)
     return (diagonal(factor) > 0).all(axis=-1)  # type: ignore[return-value]
 
@@ -148,6 +180,24 @@ def multiply(matrix: Row, vector: Row, out: Row) -> float:
             entry = muladd(matrix[start + np.uint64(j)], vector[j], entry)
         out[i] = entry
     return 0.0
+
+
+@Scan
+def _shifted_product(matrix: Row, vector: Row, shift: Row, out: Row) -> float:
+    for i in range(out.size):
+        entry = 0.0
+        for j in range(vector.size):
+            entry = muladd(matrix[np.uint64(i * vector.size + j)], vector[j], entry)
+        out[i] = entry + shift[i]
+    return 0.0
+
+
+def affine(matrix: Array, vectors: Array, shift: Array, out: Array) -> Array:
+    """matrix·vector + shift for each event."""
+    if vectors.shape[-1] > SMALL_FACTOR:
+        return scaled_sum(times(matrix, vectors), 1.0, shift, out=out)
+    _shifted_product(flat(matrix), vectors, shift, out)
+    return out
 
 
 def _in_blocks(left: Array, right: Array) -> Array:

@@ -10,7 +10,8 @@ import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.distribution import Distribution
-from numbadist._core.events.kernel import Kernel
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -41,7 +42,7 @@ from numbadist._math.masses import (
     log_of_mass,
     shortfall,
 )
-from numbadist._math.primitives import INF, fma, where
+from numbadist._math.primitives import INF, NAN, fma, where
 from numbadist._math.small_logit import logit_lost
 
 # An alias table repays its making after this many trials for each category, and beats splits up to
@@ -73,6 +74,19 @@ def restored_surprise(
 ) -> float:
     """With the digits of a logit that p lacks, which a huge count shows."""
     return fma(lost, fma(n, p, -x), _surprise(x, n, p, log_p, norm))
+
+
+@scalar
+def _outside(x: Row, n: float, p: Row, log_p: Row, lost: Row) -> float:
+    return settled(NAN, rows.in_counts(x, n), -INF)
+
+
+@scan_with(fallback=_outside)
+def _log_prob(x: Row, n: float, p: Row, log_p: Row, lost: Row) -> float:
+    norm, total = log_stirling(n), 0.0
+    for i in range(x.size):
+        total += restored_surprise(x[i], n, p[i], log_p[i], norm, lost[i])
+    return where(rows.are_counts(x, n), 0.0 - total, NAN)
 
 
 @Kernel
@@ -130,6 +144,8 @@ def by_weight(x: float, n: float, p: float, q: float, weight: float, whole: floa
 
 
 class MultinomialLaw(CountLaw, WeightedLaw):
+    longest_scan = LONGEST_SCAN
+
     @constant
     def after(self) -> Array:
         return rows.totals_after.rows(self.size, self.p)
@@ -186,6 +202,9 @@ class MultinomialLaw(CountLaw, WeightedLaw):
         if self.way == "logits":
             return 0.0 - rows.total(restored_surprise(*known, self.logits_lost))
         return 0.0 - rows.total(_surprise(*known))
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _log_prob(x, self.total_count, self.p, self.log_p, self.logits_lost, out=out)
 
     def partials(self, x: Array) -> dict[str, Array | Outer]:
         n, weights = self.total_count[..., None], self.weights

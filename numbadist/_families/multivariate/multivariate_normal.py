@@ -9,6 +9,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
+from numbadist._core.domains import F64
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
@@ -22,7 +23,7 @@ from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._families.multivariate.linear import diagonal, flat, times, transposed
+from numbadist._families.multivariate.linear import affine, diagonal, flat, times, transposed
 from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.likelihood import build
@@ -91,7 +92,7 @@ def normal_entropy(log_scale: float, size: float) -> float:
 
 def normal_draws(streams: Streams, loc: Array, root: Array) -> Array:
     z = variates.normals(streams, loc.shape[-1])
-    return scaled_sum(times(root, z), 1.0, loc, out=z)
+    return affine(root, z, loc, streams.result(loc.shape[-1:], F64))
 
 
 class EllipticalLaw(CovarianceLaw):

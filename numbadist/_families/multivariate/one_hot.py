@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative
 from numbadist._core.distribution import Draws
-from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import Kernel, Row, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -18,7 +20,7 @@ from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.counts import Counted
 from numbadist._families.multivariate.multinomial import MultinomialLaw
-from numbadist._math.primitives import where
+from numbadist._math.primitives import INF, NAN, where
 
 
 @Kernel
@@ -29,6 +31,16 @@ def _chosen(x: Row, log_p: Row) -> float:
     return result
 
 
+@scalar
+def _outside(x: Row, log_p: Row) -> float:
+    return settled(NAN, rows.in_counts(x, 1.0), -INF)
+
+
+@scan_with(fallback=_outside)
+def _log_prob(x: Row, log_p: Row) -> float:
+    return where(rows.are_counts(x, 1.0), _chosen(x, log_p), NAN)
+
+
 class OneHotLaw(MultinomialLaw):
     @constant
     def total_count(self) -> Array:
@@ -36,6 +48,9 @@ class OneHotLaw(MultinomialLaw):
 
     def log_prob(self, x: Array) -> Array:
         return _chosen(x, self.log_p)
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _log_prob(x, self.log_p, out=out)
 
     def entropy(self) -> Array:
         return self.index.entropy()

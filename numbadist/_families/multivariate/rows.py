@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._math.elementary import HUGE, exp, maximum
@@ -118,11 +119,16 @@ def in_simplex(x: Row, least: float) -> float:
     return 1.0 if above and sums_to_one else 0.0 * in_space(x)
 
 
-@Kernel
-def in_counts(x: Row, count: float) -> float:
+@scalar
+def are_counts(x: Row, count: float) -> bool:
     """Whole numbers that sum to `count`. Counting down is exact where adding up need not be."""
     whole = True
     for i in range(x.size):
         whole &= (x[i] >= 0.0) & (x[i] == floor(x[i]))
         count -= x[i]
-    return 1.0 if whole and count == 0.0 else 0.0 * in_space(x)
+    return whole & (count == 0.0)
+
+
+@Kernel
+def in_counts(x: Row, count: float) -> float:
+    return 1.0 if are_counts(x, count) else 0.0 * in_space(x)

@@ -10,7 +10,7 @@ import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import POSITIVE
+from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import Kernel, Row, kernel_with, scan_with
@@ -99,7 +99,7 @@ class StudentLaw(EllipticalLaw):
         if (self.df < _OVERFLOWS_BELOW).any():  # such a draw is pulled in along its own ray
             reach = np.maximum(np.maximum(rows.length(z), rows.length(spread)), 1.0)
             scale = np.minimum(scale, 0.25 * streams.most / reach[..., None])
-        return scaled_sum(spread, scale, self.loc, out=z)
+        return scaled_sum(spread, scale, self.loc, out=streams.result(self.event, F64))
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         z, half = variates.normals(streams, self.size), 0.5 * self.df[..., None]
