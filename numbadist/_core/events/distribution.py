@@ -102,9 +102,11 @@ class Multivariate(Parametric):
             self._set_shapes()
         axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
         with backend.selected(), np.errstate(all="ignore"):
-            for name, domain, value in zip(form.names, form.domains, self._params, strict=True):
+            for name, value in zip(form.names, self._params, strict=True):
                 array = backend.put(np.array(value)) if type(value) in (float, int) else value
-                array = _padded(compact_batch(array, domain.row), axes + domain.row)
+                own = self._event_axes(name)
+                array = compact_batch(array, own) if array.ndim > own else array
+                array = _padded(array, axes + own)
                 # The caller may change an unchecked array, which would leave constants stale.
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range

@@ -32,7 +32,7 @@ from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.method import FOUND
 from numbadist._fit.sample import POSITIVE_VALUES
-from numbadist._math.elementary import log, maximum
+from numbadist._math.elementary import TINY, log, log_of_normal, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
     far_kernel_with_excess,
@@ -98,11 +98,16 @@ def any_log_prob(x: Row, a: Row, stretch: float, log_norm: float) -> float:
 
 @scan_with(fallback=any_log_prob)
 def _usual_log_prob(x: Row, a: Row, stretch: float, log_norm: float) -> float:
-    """A term is NaN unless its share is positive."""
-    terms, whole = 0.0, 0.0
-    for i in range(a.size):
-        terms, whole = terms + term(x[i], a[i], stretch), whole + x[i]
-    return where(abs(whole - 1.0) < SLACK, terms + log_norm, NAN)
+    """With no stretch, a `term` is a plain log. The test reads `a`, which a vector may share."""
+    terms, whole, least = 0.0, 0.0, 1.0
+    if rows.largest(a) - 1.0 < STIRLING_FROM:
+        for i in range(a.size):
+            terms, whole = terms + (a[i] - 1.0) * log_of_normal(x[i]), whole + x[i]
+            least = minimum(least, x[i])
+    else:
+        for i in range(a.size):
+            terms, whole = terms + term(x[i], a[i], stretch), whole + x[i]
+    return where((abs(whole - 1.0) < SLACK) & (least >= TINY), terms + log_norm, NAN)
 
 
 @Scan
@@ -159,8 +164,8 @@ class DirichletLaw(EventLaw):
 
     @constant
     def smallest(self) -> float:
-        a = self.concentration
-        return float(np.where(a == a, a, 1.0).min())
+        least = float((a := self.concentration).min())
+        return least if least == least else float(np.where(a == a, a, 1.0).min())
 
     @constant
     def stretch(self) -> Array:

@@ -39,7 +39,7 @@ COLORS = COUNT._replace(row=1)
 # Picks beat splits up to this many for each color.
 _PICKS_EACH = 8
 # Tables for all the counts that may be left pay after this many events for each entry of a color.
-_EVENTS_EACH, _MOST_ENTRIES = 2, 2**18
+_EVENTS_EACH, _MOST_ENTRIES = 4, 2**18
 
 
 @Kernel

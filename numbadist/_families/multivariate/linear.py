@@ -13,7 +13,7 @@ from numbadist._core.events.kernel import Kernel, Row, Scan
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._math.elementary import HUGE, log
+from numbadist._math.elementary import HUGE, log, minimum
 from numbadist._math.primitives import NAN, bits_of_float, muladd, sqrt, where
 from numbadist._math.rounding import ASYMMETRY, single_rounding
 
@@ -184,11 +184,13 @@ def multiply(matrix: Row, vector: Row, out: Row) -> float:
 
 @Scan
 def _shifted_product(matrix: Row, vector: Row, shift: Row, out: Row) -> float:
-    for i in range(out.size):
-        entry = 0.0
+    """Two sums at a time keep the core busy. An odd last one is made twice."""
+    for i in range(0, out.size, 2):
+        k, first, second = minimum(i + 1, out.size - 1), 0.0, 0.0
         for j in range(vector.size):
-            entry = muladd(matrix[np.uint64(i * vector.size + j)], vector[j], entry)
-        out[i] = entry + shift[i]
+            first = muladd(matrix[np.uint64(i * vector.size + j)], vector[j], first)
+            second = muladd(matrix[np.uint64(k * vector.size + j)], vector[j], second)
+        out[i], out[k] = first + shift[i], second + shift[k]
     return 0.0
 
 

@@ -12,7 +12,8 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Dimension, Parameter
 from numbadist._core.domains import POSITIVE, Domain
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.gradients import settled
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -23,8 +24,8 @@ from numbadist._families.multivariate.dirichlet import entropy_slope
 from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
 from numbadist._families.multivariate.linear import diagonal, flat
 from numbadist._math.beta import log_gamma_gap
-from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum
-from numbadist._math.primitives import NAN, bits_of_float, sqrt, where
+from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum, minimum
+from numbadist._math.primitives import INF, NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
 
 DIM = Domain("an integer from 2 to 2**20", 2, 2**20, int)
@@ -79,6 +80,42 @@ def row_norm(b: float, position: float) -> float:
     return log_rising(b, 0.5 * position) - 0.5 * position * _LOG_PI
 
 
+@Kernel
+def _log_norm(concentration: float, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += row_norm(concentration + 0.5 * (size - 1 - i), 1.0 * i)
+    return total
+
+
+@scalar
+def _any_log_prob(x: Row, size: int, concentration: float, log_norm: float) -> float:
+    total, inside = 0.0, True
+    for i in range(size):
+        row = x[i * size : (i + 1) * size]
+        own = log_diagonal(row[i], square_before(row, 1.0 * i))
+        total += own * power(concentration + 0.5 * (size - 1 - i), 1.0 * i)
+        inside &= own == own
+    return settled(total + log_norm, rows.in_space(x) * inside, -INF)
+
+
+@scan_with(fallback=_any_log_prob)
+def _log_prob(x: Row, size: int, concentration: float, log_norm: float) -> float:
+    """It leaves to its fallback any row whose length needs an allowance for rounding."""
+    total, misfit, beyond, least = 0.0, 0.0, 0.0, 1.0
+    for i in range(size):
+        square = 0.0
+        for j in range(i):
+            square += x[i * size + j] * x[i * size + j]
+        for j in range(i + 1, size):
+            beyond += abs(x[i * size + j])
+        entry = x[i * size + i]
+        misfit, least = misfit + abs(square + entry * entry - 1.0), minimum(least, entry)
+        total += log_diagonal(entry, square) * power(concentration + 0.5 * (size - 1 - i), 1.0 * i)
+    is_factor = (misfit < 2.0 * SLACK * size) & (beyond == 0.0) & (least > 0.0)
+    return where(is_factor, total + log_norm, NAN)
+
+
 @scalar
 def _half_step(a: float) -> float:
     """log(Γ(a + ½)/(Γ(a)·√a)) + 1/(8a), which falls as a⁻³."""
@@ -100,6 +137,7 @@ def diagonal_moments(b: float, half: float) -> tuple[float, float]:
 
 class LKJLaw(EventLaw):
     concentration: Array
+    longest_scan = LONGEST_SCAN // 2
 
     @constant
     def b(self) -> Array:
@@ -112,7 +150,7 @@ class LKJLaw(EventLaw):
 
     @constant
     def log_norm(self) -> Array:
-        return rows.total(row_norm(self.b, self.positions))
+        return _log_norm(self.concentration, self.size)
 
     @constant
     def minus_mean_log_square(self) -> Array:
@@ -131,6 +169,9 @@ class LKJLaw(EventLaw):
 
     def log_prob(self, point: tuple[Array, Array]) -> Array:
         return rows.total(scaled_sum(point[1], self.powers, 0.0)) + self.log_norm
+
+    def scan(self, x: Array, out: Array | None) -> Array:
+        return _log_prob(flat(x), self.size, self.concentration, self.log_norm, out=out)
 
     def partials(self, point: tuple[Array, Array]) -> dict[str, Array | Outer]:
         return {"concentration": rows.total(scaled_sum(point[1], 2.0, self.minus_mean_log_square))}

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
 from numbadist._core.domains import POSITIVE
 from numbadist._core.events.distribution import Multivariate
-from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.kernel import Kernel, Row, Scan
 from numbadist._core.events.law import Outer, Streams
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -47,19 +48,24 @@ def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
     return where(masked & (x >= 0.0) & (x <= SMALLEST_SINGLE), (0.0, 0.0), (1.0, log(x)))
 
 
-@Kernel
+@scalar
+def _logit(i: int, log_p: Row, temperature: float, log_x: Row, kept: Row, lowest: float) -> float:
+    return where(kept[i] == 1.0, log_p[i] - temperature * (log_x[i] - lowest), -INF)
+
+
+@Scan
 def _log_softmax(log_p: Row, temperature: float, log_x: Row, kept: Row, out: Row) -> float:
-    lowest, whole = INF, 0.0
+    lowest, peak, whole = INF, -INF, 0.0
     for i in range(out.size):
         lowest = minimum(lowest, log_x[i])
     for i in range(out.size):
-        out[i] = where(kept[i] == 1.0, log_p[i] - temperature * (log_x[i] - lowest), -INF)
-    peak = rows.largest(out)
+        peak = maximum(peak, _logit(i, log_p, temperature, log_x, kept, lowest))
     for i in range(out.size):
-        whole += exp(out[i] - peak)
+        whole += exp(_logit(i, log_p, temperature, log_x, kept, lowest) - peak)
     log_whole = log(whole)
     for i in range(out.size):
-        out[i] = where(kept[i] == 1.0, out[i] - peak - log_whole, 0.0)
+        own = _logit(i, log_p, temperature, log_x, kept, lowest) - peak
+        out[i] = where(kept[i] == 1.0, own - log_whole, 0.0)
     return log_whole
 
 
