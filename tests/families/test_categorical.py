@@ -68,3 +68,30 @@ def test_Categorical_drops_a_nan_with_a_weight_of_0():
     found = d.log_likelihood_and_grad([1.0, np.nan, 2.0], [2.0, 0.0, 1.0])[1]["logits"]
     assert_array_equal(found, d.log_likelihood_and_grad([1.0, 2.0], [2.0, 1.0])[1]["logits"])
     assert np.isnan(d.log_likelihood_and_grad([1.0, np.nan], [2.0, 0.5])[1]["logits"]).all()
+
+
+@pytest.mark.parametrize("length", [1, 2, 18, 129, 1024, 1025, 1152, 5000])
+def test_Categorical_in_float32_is_within_two_steps_of_float64(length):
+    rng = np.random.default_rng(length)
+    logits = rng.normal(size=(14, length)) * np.geomspace(1e-3, 1e3, 14)[:, None]
+    logits[:3, -1] += [20.0, 60.0, 92.0]  # the others' weights are tiny, or subnormal
+    logits[3, : length - 1], logits[4, 1 : length // 2], logits[5] = -np.inf, -np.inf, 7.0
+    logits[6], logits[7, 0] = logits[6] + 1e6, np.finfo(np.float32).min
+    logits = logits.astype(np.float32)
+    single, double = nd.Categorical(logits=logits), nd.Categorical(logits=logits.astype(float))
+    x = np.stack([logits.argmax(axis=-1), rng.integers(-1, length + 1, 14)])
+    for call in (lambda d: d.log_prob(x), lambda d: d.entropy()):
+        assert call(single).dtype == np.float32
+        assert_allclose(call(single), call(double), rtol=2.0**-22, atol=2.0**-149)
+    assert_array_equal(single.log_prob(x.astype(float)), double.log_prob(x))
+    assert_array_equal(single[8].log_prob(np.tile(x[:, 8], 5000))[:2], single.log_prob(x)[:, 8])
+
+
+@pytest.mark.parametrize("length", [3, 1100])
+def test_Categorical_in_float32_gives_nan_for_a_bad_row(length):
+    logits = np.zeros((7, length), np.float32)
+    logits[0, 0], logits[1, -1], logits[2, 0], logits[3, -1] = np.nan, np.nan, np.inf, np.inf
+    logits[4], logits[5, :-1], logits[5, 0] = -np.inf, -np.inf, np.nan
+    d = nd.Categorical(logits=logits, validate_args=False)
+    for found in (d.log_prob(1), d.log_prob(-1), d.entropy()):
+        assert_array_equal(np.isnan(found), np.arange(7) < 6)
