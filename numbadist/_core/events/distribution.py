@@ -49,7 +49,8 @@ def _padded(array: Array, ndim: int) -> Array:
 
 
 def _packed(array: Array) -> Array:
-    return cast(array, F64, copy=not array.flags.c_contiguous)
+    is_packed = array.flags.c_contiguous
+    return array if is_packed and array.dtype is F64 else cast(array, F64, copy=not is_packed)
 
 
 def _at_least_one_axis(shape: Shape) -> Shape:

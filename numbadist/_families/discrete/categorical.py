@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete
 from numbadist._core.domains import F32, F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.family import family
-from numbadist._core.law import Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.operations import operation
 from numbadist._core.parametric import ENUMERABLE
@@ -24,6 +25,7 @@ from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
+from numbadist._engine.operation import Operation
 from numbadist._families import typical
 from numbadist._families.discrete import categorical_tables, single_logits
 from numbadist._families.discrete.row_weights import (
@@ -59,6 +61,12 @@ def _nats(row: Row, is_logit: bool) -> tuple[float]:
 def _some_above(least: float, rows: Any) -> Any:
     """Row by row only if need be, as NumPy reduces short rows slowly."""
     return bool(rows.size and rows.min() > least) or rows.max(axis=-1) > least
+
+
+@cache
+def _from_constants(form: Parameterization, quantity: str) -> Operation:
+    """It reads one logit at most, which lanes in lockstep would only gather more slowly."""
+    return replace(operation(form, quantity, F64, True, F32, False), loops=False)
 
 
 LAW: Law = Law("Categorical", int, prepare=norm)
@@ -132,11 +140,12 @@ class Categorical(Discrete):
         """The usual kernel, with constants that take half as long."""
         with backend.selected():
             rows = backend.put(compact(self._params[0], keep_last=True))
-            rows = cast(rows, F32, copy=rows.strides[-1] != F32.itemsize)
+            if rows.dtype != F32 or rows.strides[-1] != F32.itemsize:
+                rows = cast(rows, F32, copy=True)
         is_entropy = quantity == "entropy"
         survey = partial(single_logits.surveyed, rows, is_entropy, backend)
         constants = survey()[3:] if is_entropy else self._keep("norm", (), backend, survey)[:3]
-        return operation(self._form, quantity, F64, True, F32, False), (*values, rows, *constants)
+        return _from_constants(self._form, quantity), (*values, rows, *constants)
 
     def _per_category(self, quantity: str, *context: Any) -> Any:
         return self._over_points(quantity, range(self._categories), *context)

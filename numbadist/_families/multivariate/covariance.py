@@ -11,17 +11,20 @@ from numbadist._core.domains import REAL
 from numbadist._core.events.law import EventLaw, Rule, constant, holds_throughout
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate.linear import (
-    SMALL_FACTOR,
+    by_loops,
     cholesky,
     diagonal,
+    factor_if_symmetric,
     gram,
+    invert_if_lower,
     lower_inverse,
-    small_factors,
     symmetric_entries,
     transposed,
 )
 
 VECTOR, MATRIX = REAL._replace(row=1), REAL._replace(row=2)
+# Up to this order, a loop is done before LAPACK's result could be checked.
+_LARGEST_BY_LOOPS = 32
 
 
 def _turned(factor: Array) -> Array:
@@ -36,8 +39,12 @@ class CovarianceLaw(EventLaw):
     def way(self) -> str:
         return list(self.given)[-1]
 
+    @property
+    def is_small(self) -> bool:
+        return self.size <= _LARGEST_BY_LOOPS
+
     def rules(self) -> Iterator[Rule]:
-        if self.size <= SMALL_FACTOR and holds_throughout(np.isfinite(self.log_scale)):
+        if self.is_small and holds_throughout(np.isfinite(self.factored[1])):
             return
         name, matrix = self.way, self.given[self.way]
         if name == "scale_tril":
@@ -55,28 +62,31 @@ class CovarianceLaw(EventLaw):
             yield Rule(name, "positive definite", (diagonal(factor) > 0).all(axis=-1))  # type: ignore[arg-type]
 
     @constant
-    def factors(self) -> tuple[Array, Array, Array]:
-        """`scale_tril`, `whitener` and `log_scale` of a small matrix, all from one kernel."""
-        if (way := self.way) != "precision_matrix":
-            return small_factors(self.given[way], way == "scale_tril")
-        lower, inverse, log_scale = small_factors(self.precision_matrix[..., ::-1, ::-1], False)
-        return _turned(inverse), _turned(lower), -log_scale
+    def factored(self) -> tuple[Array, Array]:
+        """A small matrix's factor, or a given factor's inverse, and `log_scale`."""
+        if (way := self.way) == "scale_tril":
+            return by_loops(invert_if_lower, self.scale_tril)
+        if way == "covariance_matrix":
+            return by_loops(factor_if_symmetric, self.covariance_matrix)
+        factor, log_scale = by_loops(factor_if_symmetric, self.precision_matrix[..., ::-1, ::-1])
+        return _turned(factor), -log_scale
+
+    def _inverse(self, lower: Array) -> Array:
+        return by_loops(invert_if_lower, lower)[0] if self.is_small else lower_inverse(lower)
 
     @constant
     def scale_tril(self) -> Array:
-        if self.size <= SMALL_FACTOR:
-            return self.factors[0]
         if self.way == "precision_matrix":
-            return lower_inverse(self.whitener)
-        return cholesky(self.covariance_matrix)
+            return self._inverse(self.whitener)
+        return self.factored[0] if self.is_small else cholesky(self.covariance_matrix)
 
     @constant
     def whitener(self) -> Array:
         """The inverse of `scale_tril`."""
-        if self.size <= SMALL_FACTOR:
-            return self.factors[1]
+        if self.is_small and self.way != "covariance_matrix":
+            return self.factored[0]
         if self.way != "precision_matrix":
-            return lower_inverse(self.scale_tril)
+            return self._inverse(self.scale_tril)
         return _turned(cholesky(self.precision_matrix[..., ::-1, ::-1]))
 
     @constant
@@ -90,8 +100,8 @@ class CovarianceLaw(EventLaw):
     @constant
     def log_scale(self) -> Array:
         """The log determinant of `scale_tril`."""
-        if self.size <= SMALL_FACTOR:
-            return self.factors[2]
+        if self.is_small:
+            return self.factored[1]
         if self.way == "precision_matrix":
             return -np.log(diagonal(self.whitener)).sum(axis=-1)
         return np.log(diagonal(self.scale_tril)).sum(axis=-1)

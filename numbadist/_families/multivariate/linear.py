@@ -19,7 +19,7 @@ from numbadist._math.rounding import ASYMMETRY, single_rounding
 
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
-SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
+_SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
 _LEAST = POSITIVE.low
 _UNSHARED_PRODUCTS, _SHORTEST_BLOCK = 2**18, 16
 
@@ -48,6 +48,12 @@ def gram(matrix: Array) -> Array:
 
 def _identity_like(matrix: Array) -> Array:
     return backend_of(matrix).put(np.eye(matrix.shape[-1]))
+
+
+@scalar
+def _at(size: int, row: int, column: int) -> np.uint64:
+    """An unsigned index, which Numba need not test for a count from the end."""
+    return np.uint64(row * size + column)
 
 
 @scalar
@@ -93,58 +99,59 @@ def cholesky(matrix: Array) -> Array:
 
 @Kernel
 def factor_if_symmetric(size: int, matrix: Row, out: Row) -> float:
+    """The result is the factor's log determinant, which is finite only for a sound matrix."""
+    log_scale = 0.0
     for i in range(size):
         for j in range(i + 1):
-            entry, mirror = matrix[i * size + j], matrix[j * size + i]
-            sound = _are_mirrored(size, entry, mirror, matrix[i * size + i], matrix[j * size + j])
+            entry, mirror = matrix[_at(size, i, j)], matrix[_at(size, j, i)]
             rest = 0.5 * entry + 0.5 * mirror
+            if entry - mirror != 0.0:
+                ends = matrix[_at(size, i, i)], matrix[_at(size, j, j)]
+                rest = where(_are_mirrored(size, entry, mirror, ends[0], ends[1]), rest, NAN)
             for k in range(j):
-                rest = muladd(-out[i * size + k], out[j * size + k], rest)
-            out[j * size + i] = 0.0
-            rest = where(sound, rest, NAN)
-            out[i * size + j] = sqrt(rest) if i == j else rest / out[j * size + j]
-    return 0.0
+                rest = muladd(-out[_at(size, i, k)], out[_at(size, j, k)], rest)
+            out[_at(size, j, i)] = 0.0
+            out[_at(size, i, j)] = sqrt(rest) if i == j else rest / out[_at(size, j, j)]
+        log_scale += log(out[_at(size, i, i)])
+    return log_scale
+
+
+@Kernel
+def invert_if_lower(size: int, lower: Row, out: Row) -> float:
+    """The result is the log determinant, or NaN unless this is a factor with a finite inverse."""
+    log_scale, sound = 0.0, True
+    for j in range(size - 1, -1, -1):  # a column's entries do not wait for one another
+        pivot = lower[_at(size, j, j)]
+        log_scale, sound = log_scale + log(pivot), sound & (pivot >= _LEAST)
+        for i in range(j):
+            out[_at(size, i, j)] = 0.0
+            sound &= lower[_at(size, i, j)] == 0.0
+        for i in range(j, size):
+            rest = 1.0 * (i == j)
+            for k in range(j + 1, i + 1):
+                rest = muladd(-out[_at(size, i, k)], lower[_at(size, k, j)], rest)
+            out[_at(size, i, j)] = entry = rest / pivot
+            sound &= abs(entry) <= HUGE
+    return where(sound, log_scale, NAN)
+
+
+def by_loops(kernel: Kernel, matrix: Array) -> tuple[Array, Array]:
+    """The matrices that one of those two kernels writes, and its results."""
+    out = backend_of(matrix).empty(matrix.shape, F64)
+    return out, kernel(matrix.shape[-1], flat(matrix), flat(out))
 
 
 def symmetric_cholesky(matrix: Array) -> Array:
     """The lower factor. Its diagonal is positive only for a symmetric, positive definite matrix."""
-    if (size := matrix.shape[-1]) <= SMALL_FACTOR:
-        return factor_if_symmetric.rows(size * size, size, flat(matrix)).reshape(matrix.shape)
+    if matrix.shape[-1] <= _SMALL_FACTOR:
+        return by_loops(factor_if_symmetric, matrix)[0]
     symmetric = symmetric_entries(matrix).all(axis=(-2, -1), keepdims=True)
     return np.where(symmetric, cholesky(matrix), np.nan)
 
 
-@Kernel
-def _factors(size: int, is_factor: int, matrix: Row, lower: Row, inverse: Row) -> float:
-    if is_factor:
-        for k in range(matrix.size):
-            lower[k] = matrix[k]
-    else:
-        factor_if_symmetric(size, matrix, lower)
-    log_scale, sound = 0.0, True
-    for i in range(size):
-        log_scale += log(lower[i * size + i])
-        sound &= (lower[i * size + i] >= _LEAST) & (lower[i * size + i] <= HUGE)
-        for j in range(size - 1, -1, -1):
-            rest = 1.0 * (i == j)
-            for k in range(j + 1, i + 1):
-                rest = muladd(-inverse[i * size + k], lower[k * size + j], rest)
-            inverse[i * size + j] = entry = where(j <= i, rest / lower[j * size + j], 0.0)
-            sound &= (j <= i) | (lower[i * size + j] == 0.0)
-            sound &= (abs(entry) <= HUGE) | (not is_factor)
-    return where(sound, log_scale, NAN)
-
-
-def small_factors(matrix: Array, is_factor: bool) -> tuple[Array, Array, Array]:
-    """The lower factor, its inverse and its log determinant, which is NaN for a bad matrix."""
-    backend, size = backend_of(matrix), matrix.shape[-1]
-    lower, inverse = backend.empty(matrix.shape, F64), backend.empty(matrix.shape, F64)
-    return lower, inverse, _factors(size, int(is_factor), flat(matrix), flat(lower), flat(inverse))
-
-
 def is_definite(symmetric: Array) -> Array:
     """Whether each of a stack of matrices, known to be symmetric, has a Cholesky factor."""
-    by_lapack = symmetric.shape[-1] > SMALL_FACTOR and isinstance(symmetric, np.ndarray)
+    by_lapack = symmetric.shape[-1] > _SMALL_FACTOR and isinstance(symmetric, np.ndarray)
     factor = _factor_each(symmetric) if by_lapack else symmetric_cholesky(symmetric)
     return (diagonal(factor) > 0).all(axis=-1)  # type: ignore[return-value]
 
@@ -188,15 +195,15 @@ def _shifted_product(matrix: Row, vector: Row, shift: Row, out: Row) -> float:
     for i in range(0, out.size, 2):
         k, first, second = minimum(i + 1, out.size - 1), 0.0, 0.0
         for j in range(vector.size):
-            first = muladd(matrix[np.uint64(i * vector.size + j)], vector[j], first)
-            second = muladd(matrix[np.uint64(k * vector.size + j)], vector[j], second)
+            first = muladd(matrix[_at(vector.size, i, j)], vector[j], first)
+            second = muladd(matrix[_at(vector.size, k, j)], vector[j], second)
         out[i], out[k] = first + shift[i], second + shift[k]
     return 0.0
 
 
 def affine(matrix: Array, vectors: Array, shift: Array, out: Array) -> Array:
     """matrix·vector + shift for each event."""
-    if vectors.shape[-1] > SMALL_FACTOR:
+    if vectors.shape[-1] > _SMALL_FACTOR:
         return scaled_sum(times(matrix, vectors), 1.0, shift, out=out)
     _shifted_product(flat(matrix), vectors, shift, out)
     return out

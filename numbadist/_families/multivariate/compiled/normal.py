@@ -13,7 +13,7 @@ from numbadist._core.law import Function
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.compiled import draws
-from numbadist._families.multivariate.linear import factor_if_symmetric, multiply
+from numbadist._families.multivariate.linear import factor_if_symmetric, invert_if_lower, multiply
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._math.elementary import log
 from numbadist._math.primitives import INF, NAN
@@ -32,13 +32,8 @@ def _cholesky(matrix: Array) -> Array:
 
 @allocating
 def _inverse(lower: Array) -> Array:
-    inverse = np.zeros(lower.shape)
-    for i in range(len(lower)):
-        for j in range(i + 1):
-            entry = 1.0 * (i == j)
-            for k in range(j, i):
-                entry -= lower[i, k] * inverse[k, j]
-            inverse[i, j] = entry / lower[i, i]
+    inverse = np.empty(lower.shape)
+    invert_if_lower(len(lower), lower.ravel(), inverse.ravel())
     return inverse
 
 
