@@ -19,6 +19,7 @@ from numbadist._core import discrete
 from numbadist._core.domains import F64
 from numbadist._engine.cpu import backend, stages
 from numbadist._engine.operation import Operation, Slot
+from numbadist._families.discrete.single_logits import surveyed
 from numbadist._math.memory import array_at
 from tests.cases import has_tails, over_cases
 from tests.processes import run
@@ -180,7 +181,9 @@ def test_Categorical_rows_in_lockstep_give_the_bits_of_scalar_code(monkeypatch):
     logits = np.random.default_rng(0).normal(0, 3, (101, 18)).astype(np.float32)
     logits[::3, 4:9] = -np.inf
     d = nd.Categorical(logits=logits, validate_args=False)  # so that it keeps no sums
-    for call in (lambda: d.sample(rng=0), lambda: d.log_prob(np.arange(-1, 100) % 20), d.entropy):
+    x, in_singles = np.arange(-1.0, 100.0) % 20, partial(surveyed, logits, True, backend.CPU)
+    wide = d.replace(logits=logits.astype(float))
+    for call in (lambda: d.sample(rng=0), lambda: d.log_prob(x), wide.entropy, in_singles):
         assert_lockstep_changes_nothing(call, monkeypatch)
 
 

@@ -99,6 +99,7 @@ VECTOR_ALGORITHMS = {
         "picks": (FEW, {"colors": [9, 4, 7], "total_count": 6}),
         "picks of those that stay": (FEW, {"colors": [9, 4, 7], "total_count": 17}),
         "head start": (4000, {"colors": [300, 200, 100], "total_count": 150}),
+        "chain": (MANY, {"colors": [9, 4, 7], "total_count": 6}),
         "halves": (FEW, {"colors": [10**6, 10**5, 3], "total_count": 10**5}),
     },
     nd.OneHotCategorical: {"alias table": (4000, {"probs": P})},

@@ -6,6 +6,8 @@ fill vectors and threads as short rows do. The cuts depend only on the row's len
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from numbadist._compiler.jit import scalar
@@ -27,6 +29,7 @@ _LIFT, _UNIT, _DEEPEST = 120.0, 2.0**-120, 170.0
 _LOG2_E, _LOG_2_HEAD = 1 / LOG_2, 0.693145751953125
 _LOG_2_TAIL, _ROUNDER = LOG_2 - _LOG_2_HEAD, 1.5 * 2.0**23
 _exp_remainder = polynomial(tables.EXP)
+_single: Any = np.float32
 
 
 @scalar
@@ -42,11 +45,11 @@ def _weight(logit: float, peak: float) -> tuple[float, float]:
 
 @scalar
 def _survey(row: Singles) -> Survey:
-    peak = np.float32(_LOWEST)
+    peak = _single(_LOWEST)
     for i in range(row.size):
         peak = maximum(peak, row[i])
     # Keeping the rest apart from the heaviest keeps the digits of a probability near 1.
-    heaviest, rest, moment = np.float32(0.0), 0.0, 0.0
+    heaviest, rest, moment = _single(0.0), 0.0, 0.0
     for i in range(row.size):
         weight, gap = _weight(row[i], peak)
         rest, heaviest = rest + np.float64(minimum(weight, heaviest)), maximum(heaviest, weight)

@@ -38,8 +38,9 @@ from numbadist._samplers.hypergeometric import urn_moments
 COLORS = COUNT._replace(row=1)
 # Picks beat splits up to this many for each color.
 _PICKS_EACH = 8
-# Tables for all the counts that may be left pay after this many events for each entry of a color.
-_EVENTS_EACH, _MOST_ENTRIES = 4, 2**18
+# Tables for all the counts that may be left pay after this many events, and this many for each
+# entry of one color's tables.
+_CHAIN_FROM, _EVENTS_EACH, _MOST_ENTRIES = 2**13, 4, 2**18
 
 
 @Kernel
@@ -182,7 +183,7 @@ class UrnLaw(CountLaw):
 
     def wants_chain(self, streams: Streams) -> bool:
         """Whether it takes fewer look-ups than picks would, and repays its tables."""
-        if not 1 < self.size <= self.most <= streams.events:
+        if streams.events < _CHAIN_FROM or not 1 < self.size <= self.most:
             return False
         entries = (self.most + 1) * self.chain_width * self.laws
         return _EVENTS_EACH * entries <= streams.events and entries * self.size <= _MOST_ENTRIES

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import numbadist as nd
+from numbadist._families.multivariate import hypergeometric
 from tests.families.multivariate.cases import definite
 from tests.families.multivariate.exact import compositions
 from tests.fit import SIGNIFICANCE, assert_fits
@@ -123,8 +124,11 @@ def test_log_ratios_of_relaxed_and_logistic_normal_shares():
     ],
     ids=repr,
 )
-def test_counts_follow_their_masses(d):
+def test_counts_follow_their_masses(d, monkeypatch):
     assert_counts_fit(d.sample(N, rng=0), d)
+    if isinstance(d, nd.MultivariateHypergeometric):  # as fewer draws are made
+        monkeypatch.setattr(hypergeometric, "_CHAIN_FROM", 2**62)
+        assert_counts_fit(d.sample(N, rng=0), d)
     # With parameters of its own for each draw, no table pays.
     own = d.replace(**{k: p.copy() for k, p in d.expand(N // 4).params.items()})
     assert_counts_fit(own.sample(rng=0), d)
