@@ -106,3 +106,13 @@ def test_every_kernel_compiles(stand_in, compiler):
     names = " ".join(name for name, _ in compile_launched(stand_in, compiler))
     for part in ("with_repl", "without_repl", "by_search", "log_odds", "LogGamma", "Binomial"):
         assert part in names
+
+
+@exhaustive
+def test_many_draws_from_an_urn_and_a_likelihood_with_no_gradient(stand_in, compiler):
+    urn = nd.MultivariateHypergeometric([9, 4, 7], 6)
+    assert_same(urn.to("cuda").sample(2**13, rng=0), urn.sample(2**13, rng=0))
+    d = nd.Dirichlet([9.0, 4.0, 7.0])
+    x = d.sample(5, rng=0)
+    assert_same(d.to("cuda").log_likelihood(x), d.log_likelihood(x))
+    assert list(compile_launched(stand_in, compiler))
