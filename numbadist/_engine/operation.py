@@ -24,6 +24,8 @@ class Slot(NamedTuple):
 
     dtype: np.dtype
     row: bool = False
+    shared: bool = False
+    """Long runs of elements have the same row, which a vector then reads only once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Operation:
     `attempt(stream, turn, noise, *groups)` returns the one output, and whether that is final.
     """
     loops: bool = False
-    """A pass has loops that write nothing, so several elements can share a vector in lockstep."""
+    """A pass has loops that write only to an element's own rows, so it can run in lockstep."""
     long: bool = False
     """`first` fills the core with one vector in flight, and more would only be slow to compile."""
 

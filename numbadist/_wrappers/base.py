@@ -274,7 +274,8 @@ class Wrapper(Distribution):
     @property
     def support(self) -> constraints.Constraint:
         self._require_values("support")
-        return self._support_set()
+        with working_on(self._backend):
+            return self._support_set()
 
     def _support_set(self) -> constraints.Constraint:
         raise NotImplementedError

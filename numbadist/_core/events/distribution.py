@@ -21,7 +21,7 @@ from numbadist._core.events.gradients import (
     trailing,
     weighted,
 )
-from numbadist._core.events.law import EventLaw, Rule, Streams
+from numbadist._core.events.law import EventLaw, Rule, Streams, holds_throughout
 from numbadist._core.events.pieces import (
     Piece,
     cut,
@@ -36,17 +36,21 @@ from numbadist._core.parameters import compact_batch, event_fault
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast
+from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of, to_host
 from numbadist._rng.keys import AnyKey, KeyTransaction
 from numbadist._rng.layout import Call
 
+_LONGEST_ON_GPU, _MOST_COPIED = 16, 2**16
+
 
 def _padded(array: Array, ndim: int) -> Array:
-    return array[(*[None] * (ndim - array.ndim), ...)]
+    return array[(None,) * (ndim - array.ndim)] if ndim > array.ndim else array
 
 
 def _packed(array: Array) -> Array:
-    return cast(array, F64, copy=not array.flags.c_contiguous)
+    is_packed = array.flags.c_contiguous
+    return array if is_packed and array.dtype is F64 else cast(array, F64, copy=not is_packed)
 
 
 def _at_least_one_axis(shape: Shape) -> Shape:
@@ -62,10 +66,11 @@ class Multivariate(Parametric):
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         """The batch shape and the event shape. By default an event is as long as each row."""
-        rows = [name for name in shapes if self._event_axes(name)]
-        size = shapes[rows[0]][-self._event_axes(rows[0])]
-        for name in rows:
-            if shapes[name][-self._event_axes(name) :] != (ends := self._ending(name, size)):
+        domains = zip(shapes, self._form.domains, strict=True)
+        rows, size = {name: domain.row for name, domain in domains if domain.row}, 0
+        for name, axes in rows.items():
+            size = size or shapes[name][-axes]
+            if shapes[name][-axes:] != (ends := self._ending(name, size)):
                 found = ", ".join(f"{row} of shape {shapes[row]}" for row in rows)
                 raise ValueError(f"{self._form.owner}: {name} must end in {ends}, got {found}")
         return self._batch_shape, (size,)
@@ -86,7 +91,7 @@ class Multivariate(Parametric):
         }
 
     def _set_shapes(self) -> None:
-        shapes = map(np.shape, self._params)
+        shapes = [getattr(value, "shape", ()) for value in self._params]
         given = dict(zip(self._form.names, shapes, strict=True))
         self._batch_shape, self._event_shape = self._shapes(given)
 
@@ -96,13 +101,13 @@ class Multivariate(Parametric):
             return
         if self._plain:  # Python numbers take a short way, which finds no shapes
             self._set_shapes()
-        given = dict(zip(form.names, self._params, strict=True))
         axes, backend, wide = max(len(self._batch_shape), 1), self._backend, {}
         with backend.selected(), np.errstate(all="ignore"):
-            for name, value in given.items():
-                array = backend.put(np.array(value)) if np.isscalar(value) else value
-                array = _padded(array, axes + self._event_axes(name))
-                array = compact_batch(array, self._event_axes(name))
+            for name, value in zip(form.names, self._params, strict=True):
+                array = backend.put(np.array(value)) if type(value) in (float, int) else value
+                own = self._event_axes(name)
+                array = compact_batch(array, own) if array.ndim > own else array
+                array = _padded(array, axes + own)
                 # The caller may change an unchecked array, which would leave constants stale.
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
@@ -114,7 +119,7 @@ class Multivariate(Parametric):
 
     def _check_rules(self) -> None:
         for name, text, holds in self._law.rules() if self._validated else self._all_rules():
-            if not holds.all():
+            if not holds_throughout(holds):
                 value, good = np.asarray(to_host(self.params[name])), to_host(holds)
                 value = _padded(value, self._law.given[name].ndim)
                 own = np.ndim(self.params[name])
@@ -185,8 +190,9 @@ class Multivariate(Parametric):
         events, call = _padded(out, len(shape + self._event_shape)), key.claim(math.prod(shape))
 
         def work(piece: Piece, run: int) -> None:
-            streams = Streams(call, shape, piece, out.dtype, backend)
-            assign(events[piece], self._draw_piece(streams, piece))
+            streams = Streams(call, shape, piece, out.dtype, backend, own := events[piece])
+            if (drawn := self._draw_piece(streams, piece)) is not own:
+                assign(own, drawn)
 
         work_through(pieces_to_draw(shape, self._event_shape, backend), backend, work)
 
@@ -243,14 +249,24 @@ class Multivariate(Parametric):
 
     # Densities and gradients
 
-    def _visit(self, values: Operands, work: Callable[..., None], runs: int = 64) -> None:
-        """Call `work(law, inside, point, piece, run)` for each piece of the values."""
+    def _scans(self, backend: Backend) -> bool:
+        """A GPU's thread reads its own event, which is slow for a long one."""
+        size = self._law.size
+        return size <= self._law.longest_scan and (backend is CPU or size <= _LONGEST_ON_GPU)
+
+    def _visit(
+        self, values: Operands, work: Callable[..., None], runs: int = 64, scans: bool = False
+    ) -> None:
+        """Call `work(law, inside, point, piece, run)` for each piece of the values.
+
+        If it `scans`, the point is the log density itself.
+        """
         shape, backend = _at_least_one_axis(values.shape), values.backend
         x = _padded(values.x, len(shape + self._event_shape))
 
         def read(piece: Piece, run: int) -> None:
-            law = self._law.on(piece, backend)
-            inside, point = law.read(_packed(cut(x, len(shape), piece)))
+            law, events = self._law.on(piece, backend), _packed(cut(x, len(shape), piece))
+            inside, point = (1.0, law.scan(events, None)) if scans else law.read(events)
             if self._validity is not None:
                 inside = inside * self._valid_in(piece, backend)
             work(law, inside, point, piece, run)
@@ -259,15 +275,26 @@ class Multivariate(Parametric):
 
     def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
         result = values.backend.empty(values.shape, values.precision) if out is None else out
-        results = _padded(result, 1)
+        results, x, scans = _padded(result, 1), values.x, self._scans(values.backend)
+        is_plain = quantity == "log_prob" and self._validity is None
+        if scans and is_plain and values.backend is self._backend and result.size:
+            # Pieces would keep nothing in cache but the copy of an x that is of another dtype.
+            if x.dtype == F64 and x.flags.c_contiguous:
+                self._law.scan(x, results)
+                return result
+            if x.size <= _MOST_COPIED:
+                with values.backend.selected():
+                    self._law.scan(_packed(x), results)
+                return result
 
-        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
+            log_prob = point if scans else law.log_prob(point)
             if quantity == "prob":
-                settled_exp(law.log_prob(point), inside, out=results[piece])
+                settled_exp(log_prob, inside, out=results[piece])
             else:
-                settled(law.log_prob(point), inside, -np.inf, out=results[piece])
+                settled(log_prob, inside, -np.inf, out=results[piece])
 
-        self._visit(values, work)
+        self._visit(values, work, scans=scans)
         return result
 
     def _compute_partials(self, quantity: str, values: Operands) -> Gradient:
@@ -297,18 +324,21 @@ class Multivariate(Parametric):
         shapes = [(1,) * axes, *self._padded_shapes(targets)]
         pieces = pieces_of(_at_least_one_axis(values.shape), self._event_shape, backend)
         totals = Totals(shapes, axes, len(pieces), backend)
+        scans = not names and self._scans(backend)
 
-        def work(law: EventLaw, inside: Array, point: object, piece: Piece, run: int) -> None:
+        def work(law: EventLaw, inside: Array, point: Any, piece: Piece, run: int) -> None:
             own: Any = values.weights
             own = 1.0 if own is None else cut(_padded(own, len(piece)), len(piece), piece)
             # An event counts once for each element of the result, even if nothing else varies.
+            inside = backend.put(np.array(inside)) if isinstance(inside, float) else inside
             inside = np.broadcast_to(inside, shape_of(piece))
+            log_prob = point if scans else law.log_prob(point)
             total, *gradients = totals.parts(piece, run)
-            total += weighted.total(total.shape, law.log_prob(point), inside, -np.inf, own)
+            total += weighted.total(total.shape, log_prob, inside, -np.inf, own)
             partials = law.partials(point) if names else {}
             for name, part in zip(names, gradients, strict=True):
                 part += summed(partials[name], inside, own, part.shape, self._event_axes(name))
 
-        self._visit(values, work, totals.runs)
+        self._visit(values, work, totals.runs, scans)
         total, *gradient = totals.results([(), *targets.values()], values.precision)
         return total, dict(zip(targets, gradient, strict=True))

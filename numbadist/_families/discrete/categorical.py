@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,19 @@ from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete
-from numbadist._core.domains import F64, LARGEST, NONNEGATIVE, Domain, Relation
+from numbadist._core.domains import F32, F64, LARGEST, NONNEGATIVE, Domain, Relation
 from numbadist._core.family import family
-from numbadist._core.law import Law
+from numbadist._core.law import Law, Parameterization
 from numbadist._core.operands import Operands
+from numbadist._core.operations import operation
 from numbadist._core.parametric import ENUMERABLE
 from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend, Shape
+from numbadist._engine.casts import cast
+from numbadist._engine.operation import Operation
 from numbadist._families import typical
-from numbadist._families.discrete import categorical_tables
+from numbadist._families.discrete import categorical_tables, single_logits
 from numbadist._families.discrete.row_weights import (
     NOTHING,
     Row,
@@ -45,6 +49,7 @@ from numbadist._rng.noise import UNIFORM
 
 # A table of a row's tails pays for rows this long, with this many values for each.
 _LONG_ROW, _VALUES_EACH = 32, 4
+_IN_SINGLES = "log_prob", "entropy"
 
 
 @scalar
@@ -56,6 +61,12 @@ def _nats(row: Row, is_logit: bool) -> tuple[float]:
 def _some_above(least: float, rows: Any) -> Any:
     """Row by row only if need be, as NumPy reduces short rows slowly."""
     return bool(rows.size and rows.min() > least) or rows.max(axis=-1) > least
+
+
+@cache
+def _from_constants(form: Parameterization, quantity: str) -> Operation:
+    """It reads one logit at most, which lanes in lockstep would only gather more slowly."""
+    return replace(operation(form, quantity, F64, True, F32, False), loops=False)
 
 
 LAW: Law = Law("Categorical", int, prepare=norm)
@@ -115,6 +126,8 @@ class Categorical(Discrete):
         precision: np.dtype,
         backend: Backend,
     ) -> Plan:
+        if precision is F32 is self._precision and self._form.flags[0] and quantity in _IN_SINGLES:
+            return self._plan_in_singles(quantity, values, backend)
         if quantity in categorical_tables.QUANTITIES and self._categories >= _LONG_ROW:
             rows = compact(self._params[0], keep_last=True)
             if 0 < _VALUES_EACH * math.prod(rows.shape[:-1]) <= math.prod(shape):
@@ -122,6 +135,17 @@ class Categorical(Discrete):
                 step, inputs = categorical_tables.look_up(quantity, rows, is_logit, backend)
                 return step, values + inputs
         return super()._plan(quantity, values, shape, precision, backend)
+
+    def _plan_in_singles(self, quantity: str, values: tuple[Array, ...], backend: Backend) -> Plan:
+        """The usual kernel, with constants that take half as long."""
+        with backend.selected():
+            rows = backend.put(compact(self._params[0], keep_last=True))
+            if rows.dtype != F32 or rows.strides[-1] != F32.itemsize:
+                rows = cast(rows, F32, copy=True)
+        is_entropy = quantity == "entropy"
+        survey = partial(single_logits.surveyed, rows, is_entropy, backend)
+        constants = survey()[3:] if is_entropy else self._keep("norm", (), backend, survey)[:3]
+        return _from_constants(self._form, quantity), (*values, rows, *constants)
 
     def _per_category(self, quantity: str, *context: Any) -> Any:
         return self._over_points(quantity, range(self._categories), *context)

@@ -8,18 +8,28 @@ import numpy as np
 
 from numbadist._core.arraymath import through_cholesky
 from numbadist._core.domains import REAL
-from numbadist._core.events.law import EventLaw, Rule, constant
+from numbadist._core.events.law import EventLaw, Rule, constant, holds_throughout
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate.linear import (
+    by_loops,
     cholesky,
     diagonal,
+    factor_if_symmetric,
     gram,
+    invert_if_lower,
     lower_inverse,
     symmetric_entries,
     transposed,
 )
 
 VECTOR, MATRIX = REAL._replace(row=1), REAL._replace(row=2)
+# Up to this order, a loop is done before LAPACK's result could be checked.
+_LARGEST_BY_LOOPS = 32
+
+
+def _turned(factor: Array) -> Array:
+    """With the variables in reverse order, the precision's factor is upper triangular."""
+    return transposed(factor[..., ::-1, ::-1]).copy(order="C")
 
 
 class CovarianceLaw(EventLaw):
@@ -29,7 +39,13 @@ class CovarianceLaw(EventLaw):
     def way(self) -> str:
         return list(self.given)[-1]
 
+    @property
+    def is_small(self) -> bool:
+        return self.size <= _LARGEST_BY_LOOPS
+
     def rules(self) -> Iterator[Rule]:
+        if self.is_small and holds_throughout(np.isfinite(self.factored[1])):
+            return
         name, matrix = self.way, self.given[self.way]
         if name == "scale_tril":
             yield Rule(name, "lower triangular", np.triu(matrix, 1) == 0)
@@ -46,19 +62,32 @@ class CovarianceLaw(EventLaw):
             yield Rule(name, "positive definite", (diagonal(factor) > 0).all(axis=-1))  # type: ignore[arg-type]
 
     @constant
+    def factored(self) -> tuple[Array, Array]:
+        """A small matrix's factor, or a given factor's inverse, and `log_scale`."""
+        if (way := self.way) == "scale_tril":
+            return by_loops(invert_if_lower, self.scale_tril)
+        if way == "covariance_matrix":
+            return by_loops(factor_if_symmetric, self.covariance_matrix)
+        factor, log_scale = by_loops(factor_if_symmetric, self.precision_matrix[..., ::-1, ::-1])
+        return _turned(factor), -log_scale
+
+    def _inverse(self, lower: Array) -> Array:
+        return by_loops(invert_if_lower, lower)[0] if self.is_small else lower_inverse(lower)
+
+    @constant
     def scale_tril(self) -> Array:
         if self.way == "precision_matrix":
-            return lower_inverse(self.whitener)
-        return cholesky(self.covariance_matrix)
+            return self._inverse(self.whitener)
+        return self.factored[0] if self.is_small else cholesky(self.covariance_matrix)
 
     @constant
     def whitener(self) -> Array:
         """The inverse of `scale_tril`."""
+        if self.is_small and self.way != "covariance_matrix":
+            return self.factored[0]
         if self.way != "precision_matrix":
-            return lower_inverse(self.scale_tril)
-        # With the variables in reverse order, the precision's factor is upper triangular.
-        reversed_factor = cholesky(self.precision_matrix[..., ::-1, ::-1])
-        return transposed(reversed_factor[..., ::-1, ::-1]).copy(order="C")
+            return self._inverse(self.scale_tril)
+        return _turned(cholesky(self.precision_matrix[..., ::-1, ::-1]))
 
     @constant
     def covariance_matrix(self) -> Array:
@@ -71,6 +100,8 @@ class CovarianceLaw(EventLaw):
     @constant
     def log_scale(self) -> Array:
         """The log determinant of `scale_tril`."""
+        if self.is_small:
+            return self.factored[1]
         if self.way == "precision_matrix":
             return -np.log(diagonal(self.whitener)).sum(axis=-1)
         return np.log(diagonal(self.scale_tril)).sum(axis=-1)
