@@ -11,10 +11,10 @@ _WARMING_CALLS, _WARMING_SECONDS = 70, 0.6
 
 def warm_up(call: Callable[[], object]) -> None:
     """Repeat a call until it has earned its kernels, as it would in a loop."""
-    timer, seconds = timeit.Timer(call), 0.0
-    timer.timeit(1)  # a large call compiles at once
-    for _ in range(_WARMING_CALLS):
-        if (seconds := seconds + timer.timeit(1)) > _WARMING_SECONDS:
+    timer, times = timeit.Timer(call), []
+    for count in range(_WARMING_CALLS):
+        times.append(timer.timeit(1))
+        if count * min(times) > _WARMING_SECONDS:  # the least is one that did not compile
             break
 
 

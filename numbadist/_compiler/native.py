@@ -101,6 +101,11 @@ def _key(name: str) -> str:
     return f"{name} for {processor()}"
 
 
+def is_running() -> bool:
+    """Whether this process has any compiled function."""
+    return bool(_loaded)
+
+
 def is_compiled(name: str) -> bool:
     """Whether memory or the disk has it."""
     return name in _loaded or cache.holds(_key(name))

@@ -61,10 +61,12 @@ class TestEarning:
     def _engine(self):
         """The library's own rules, in place of the tests'."""
 
-    def test_a_loop_earns_a_kernel(self):
+    @pytest.mark.parametrize(("is_running", "calls"), [(False, 64), (True, 16)])
+    def test_a_loop_earns_a_kernel(self, is_running, calls, monkeypatch):
+        monkeypatch.setattr(earning, "is_running", lambda: is_running)
         account = earning.Account()
         earned = [account.has_earned(10) for _ in range(100)]
-        assert earned == [False] * earning.MOST_CALLS + [True] * (100 - earning.MOST_CALLS)
+        assert earned == [False] * calls + [True] * (100 - calls)
 
     def test_so_does_a_large_call_or_a_slow_one(self):
         assert earning.Account().has_earned(earning.MOST_ELEMENTS + 1)

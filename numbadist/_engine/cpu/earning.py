@@ -10,10 +10,14 @@ from typing import ClassVar
 
 import numba
 
+from numbadist._compiler.native import is_running
+
 MOST_CALLS = 64
+_DISCOUNT = 4
+"""A first compile also starts Numba and builds the driver, so later ones cost this much less."""
 MOST_SECONDS = 0.5
 MOST_ELEMENTS = 4096
-"""For one call, and for one row."""
+"""For one call, for one row, and for a quarter of the entries of all its rows."""
 MOST_BESIDE_LARGE_CALLS = 2
 
 
@@ -33,7 +37,8 @@ class Account:
         self._calls += 1
         self._beside += self._large_calls != Account.large_calls
         self._large_calls = Account.large_calls
-        recurs = self._calls > MOST_CALLS or self._beside > MOST_BESIDE_LARGE_CALLS
+        calls = self._calls * (_DISCOUNT if is_running() else 1)
+        recurs = calls > MOST_CALLS or self._beside > MOST_BESIDE_LARGE_CALLS
         return recurs or size > MOST_ELEMENTS or self.seconds >= MOST_SECONDS
 
     @property

@@ -183,8 +183,10 @@ class Program:
         if size > earning.MOST_ELEMENTS:
             earning.Account.large_calls += 1
         entries = max([operands[j].shape[-1] for j in self._rows]) if self._rows else 0
-        if not self._kernel_plan and not self._has_earned(max(size, entries), "drive"):
-            return INTERPRETED
+        if not self._kernel_plan:
+            work = max(size, entries, *[operands[j].size // 4 for j in self._rows])
+            if not self._has_earned(work, "drive"):
+                return INTERPRETED
         if not self._has_lockstep or size < lanes.WIDTH or entries > _LONGEST_IN_LOCKSTEP:
             return self._plainly
         self._elements += size * max(entries // _ENTRIES_PER_ELEMENT, 1)

@@ -173,6 +173,7 @@ def test_nothing_depends_on_threads_and_no_draw_on_the_pieces(case, monkeypatch)
 
 @pytest.mark.exhaustive
 @over_cases()
+@pytest.mark.engine("compiled")
 def test_the_likelihood_makes_no_temporary_of_the_size_of_the_data(case, monkeypatch):
     monkeypatch.setattr(pieces, "_CPU_NUMBERS", 2**12)
     nd.set_num_threads(1)
