@@ -15,6 +15,7 @@ from numbadist._engine.cpu import earning, program
 from numbadist._engine.cpu.program import Program
 from numbadist._float_mode import default_mode
 from numbadist._interpreter.branches import OutOfTime, Passes
+from numbadist._rng.keys import DEFAULT_KEY, Key
 
 NAMES = "cheaper", "compiled", "interpreted", "both"
 _RUN, _RUN_WHOLE, _ON_NUMBERS = Program.run, Program.run_whole, Program.on_numbers
@@ -93,8 +94,9 @@ def _compared(self, plan, shape, operands, call, start, stop):
         _require_same(self, interpreted, compiled, operands)
 
 
-def _compared_on_numbers(self, numbers, call=program.NO_CALL):
-    result = _ON_NUMBERS(self, numbers, call)
+def _compared_on_numbers(self, numbers, key=DEFAULT_KEY):
+    call = Key.load(key.state).claim()
+    result = _ON_NUMBERS(self, numbers, key)
     if result is not None:
         outputs = np.empty((len(self._summed), 1), self.dtype)
         self.run(self._plainly, (1,), (*numbers, *outputs), call, 0, 1)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from types import FrameType
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,8 +14,10 @@ T = TypeVar("T")
 
 def is_importing() -> bool:
     """Whether this thread holds a module's import lock, which another thread might wait for."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame in frames)
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename != "<frozen importlib._bootstrap>":
+        frame = frame.f_back
+    return frame is not None
 
 
 def shielded(task: Callable[[], T]) -> T:

@@ -96,3 +96,58 @@ def prefetch(typing_context: TypingContext, address: types.Type) -> Typed:
         builder.call(function, [builder.inttoptr(args[0], pointer), i32(1), i32(3), i32(1)])
 
     return types.none(types.int64), emit
+
+
+# LLVM unrolls a loop of a small, fixed length before it would vectorise it, so these are vectors
+# from the start. A complex number is two floats side by side.
+
+
+def _vector_at(
+    context: BaseContext, builder: ir.IRBuilder, address: ir.Value, kind: types.Type, width: int
+) -> ir.Value:
+    real = context.get_data_type(getattr(kind, "underlying_float", kind))
+    floats = width * (2 if isinstance(kind, types.Complex) else 1)
+    return builder.inttoptr(address, ir.VectorType(real, floats).as_pointer())
+
+
+@functools.cache
+def repeating(kind: types.Type, width: int) -> Intrinsic:
+    """`repeat(address, value)` stores a value `width` times in a row."""
+
+    @intrinsic
+    def repeat(typing_context: TypingContext, address: types.Type, value: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> None:
+            target, is_complex = (
+                _vector_at(context, builder, args[0], kind, width),
+                isinstance(kind, types.Complex),
+            )
+            parts = cgutils.unpack_tuple(builder, args[1], 2) if is_complex else [args[1]]
+            vector = target.type.pointee(ir.Undefined)
+            for i, part in enumerate(parts * width):
+                vector = builder.insert_element(vector, part, ir.IntType(32)(i))
+            builder.store(vector, target, align=1)
+
+        return types.none(types.int64, kind), emit
+
+    return repeat
+
+
+@functools.cache
+def adding(source: types.Type, target: types.Type, width: int) -> Intrinsic:
+    """`add(totals, values)` adds `width` floats to as many that may be wider, by address."""
+
+    @intrinsic
+    def add(typing_context: TypingContext, totals: types.Type, values: types.Type) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+        ) -> None:
+            place = _vector_at(context, builder, args[0], target, width)
+            terms = builder.load(_vector_at(context, builder, args[1], source, width), align=1)
+            terms = builder.fpext(terms, place.type.pointee)
+            builder.store(builder.fadd(builder.load(place, align=1), terms), place, align=1)
+
+        return types.none(types.int64, types.int64), emit
+
+    return add

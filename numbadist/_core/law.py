@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from numbadist._cached import cached_property
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import Domain, Relation
 from numbadist._rng.noise import Noise
@@ -128,6 +130,15 @@ class Parameterization:
         self.real_names = tuple(name for name, domain in domains.items() if domain.kind is not int)
         self.has_rows = any(domain.row for domain in self.domains)
         self.name = ".".join([law.name, *([owner] if owner else []), *self.names])
+
+    is_checked = False
+
+    @cached_property
+    def checked(self) -> Parameterization:
+        """The same, for parameters that are known to be valid, which its kernels do not test."""
+        form = copy.copy(self)
+        form.name, form.is_checked = f"{self.name}.checked", True
+        return form
 
 
 DEFINED_FORMS: dict[str, Parameterization] = {}

@@ -27,6 +27,7 @@ class Prototype:
         self.compositions: dict[object, Any] = {}
         """By the wrapper's `_facts`."""
         self.calls: dict[object, Any] = {}
+        """By composition."""
 
 
 def outline_of(value: Any) -> Outline:

@@ -28,14 +28,13 @@ from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.cpu.program import REPEATED, Program
 from numbadist._engine.devices import Device, backend_of
-from numbadist._engine.operation import NO_DRAW, Operation
-from numbadist._rng.keys import AnyKey, KeyTransaction
+from numbadist._engine.operation import Operation
+from numbadist._rng.keys import AnyKey, Key, KeyTransaction
 from numbadist._rng.layout import Call
 
 SMALL = 1024
 _NUMBERS = float, np.float64, int
 _READ_AS_IT_IS = {F32, F64, *map(np.dtype, "bBhHiIlq")}
-_NO_VALUE: dict[np.dtype, Any] = {F64: np.float64(np.nan), I64: np.int64(NO_DRAW)}
 _USUAL = {F32, F64, I64}
 T = TypeVar("T")
 Plan = tuple[Operation, tuple[Operand, ...]]
@@ -120,6 +119,8 @@ class Univariate(Parametric):
         if form.has_rows or (self._batch_shape and route.prepares):
             prepared = self._constants(route, params, shape, precision, rows, backend)
         exact = form.law.exact_values and quantity not in ("icdf", "isf") and _holds_int64(values)
+        if prepared and self._validated and rows is None:  # testing them may cost the most
+            form = form.checked
         step = operation(form, route.quantity, precision, prepared is not None, rows, exact)
         source, constants = prepared or (None, ())
         return Planned(route, step, values + route.choices + params + constants, source)
@@ -191,7 +192,7 @@ class Univariate(Parametric):
         """The remembered plan for a NumPy array. That of one law serves any shape, but for sums."""
         is_sum = quantity != method
         own = x.shape if is_sum or self._batch_shape else None
-        key = self._form, self._signature, self._precision, method, x.dtype, own
+        key = self._form, self._signature, self._precision, self._validated, method, x.dtype, own
         if (launch := LAUNCHES.get(key)) is not None:
             return launch if launch.serves_all or launch.serves(self, x.size) else None
         if x.dtype not in _READ_AS_IT_IS or self._form.law.kind is complex:
@@ -362,12 +363,12 @@ class Univariate(Parametric):
         if self._plain and dtype is None and size <= SMALL:
             if (program := self._plain_sampler) is None:
                 program = self._plain_sampler = plain_program(self._form, self._draw_quantity())[0]
-            if not shape:
-                drawn = program.on_numbers(self._params, key.claim(1))
-                return _NO_VALUE[program.dtype] if drawn is None else drawn
+            is_one = not shape and type(key) is Key
+            if is_one and (drawn := program.on_numbers(self._params, key)) is not None:  # type: ignore[arg-type]
+                return drawn
             result = np.empty(shape, program.dtype)
             program.run_whole(shape, self._params + (result,), key.claim(size), size)
-            return result
+            return result if shape else result[()]
         if launch := self._sampler_launch(shape, size, dtype):
             return launch.one((), self._params, shape, key)
         return super()._draw(shape, key, dtype, device, out)
@@ -379,7 +380,7 @@ class Univariate(Parametric):
         if dtype is not None or self._dtype is not None:
             dtype = self._checked_dtype(dtype)
         quantity, own = self._draw_quantity(), shape if self._batch_shape else None
-        key = self._form, self._signature, self._precision, quantity, dtype, own
+        key = self._form, self._signature, self._precision, self._validated, quantity, dtype, own
         if (launch := LAUNCHES.get(key)) is not None:
             return launch if launch.serves_all or launch.serves(self, size) else None
         if (dtype := self._checked_dtype(dtype)) != I64 and is_whole:

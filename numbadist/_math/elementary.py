@@ -36,6 +36,7 @@ _LOG_2_TAIL = ByPrecision(double=1.9082149292705877e-10, single=1.42860682030941
 _ROUNDER = ByPrecision(double=1.5 * 2.0**52, single=1.5 * 2.0**23)
 # Beyond this, exp is 0 or infinite.
 _EXP_REACH = ByPrecision(double=760.0, single=110.0)
+_NORMAL_REACH = ByPrecision(double=700.0, single=80.0)
 
 _atanh_remainder = polynomial(tables.ATANH)
 _exp_remainder = polynomial(tables.EXP)
@@ -117,19 +118,33 @@ def log1p(x: float) -> float:
 
 
 @scalar
-def _reduce_exp(x: float) -> tuple[float, float, float]:
-    """Return (p, a, b) with exp x = (1 + p)·a·b. Two powers of two reach the subnormals."""
-    x = minimum(maximum(x, -_EXP_REACH), _EXP_REACH)
+def _exp_parts(x: float) -> tuple[float, float]:
+    """Return (p, n) with exp x = (1 + p)·2ⁿ."""
     n = muladd(x, _LOG2_E, _ROUNDER) - _ROUNDER
     r = muladd(n, -_LOG_2_TAIL, muladd(n, -_LOG_2_HEAD, x))
+    return muladd(r * r, _exp_remainder(r), r), n
+
+
+@scalar
+def _reduce_exp(x: float) -> tuple[float, float, float]:
+    """Return (p, a, b) with exp x = (1 + p)·a·b. Two powers of two reach the subnormals."""
+    p, n = _exp_parts(minimum(maximum(x, -_EXP_REACH), _EXP_REACH))
     half = muladd(n, 0.5, _ROUNDER) - _ROUNDER
-    return muladd(r * r, _exp_remainder(r), r), power_of_two(half), power_of_two(n - half)
+    return p, power_of_two(half), power_of_two(n - half)
 
 
 @scalar
 def exp(x: float) -> float:
     p, a, b = _reduce_exp(x)
     return muladd(p, a, a) * b
+
+
+@scalar
+def exp_of_negative(x: float) -> float:
+    """`exp`, of an x that is held between 0 and nearly the log of the least normal float."""
+    p, n = _exp_parts(minimum(maximum(x, -_NORMAL_REACH), 0.0))
+    power = power_of_two(n)
+    return muladd(p, power, power)
 
 
 @scalar

@@ -43,6 +43,7 @@ class Key:
     There is no lock, which a fork could catch held: `next` on a counter is one atomic step, and
     a new state replaces the whole tuple at once. The numbers of calls that failed wait in a list
     to be claimed again, as no thread could safely wind a counter back.
+    The compiled `drive_one` claims from `_parts` too.
     """
 
     __slots__ = ("_parts",)

@@ -487,12 +487,13 @@ class Wrapper(Distribution):
 
 
 def _is_plain(value: object) -> bool:
-    """A user's subclass may keep arrays anywhere."""
+    """A user's subclass with methods of its own may keep arrays anywhere."""
     if (kind := type(value)) is float or value is None or kind is int:
         return True
     if isinstance(value, list):
         return all(map(_is_plain, value))
-    return getattr(value, "_plain", False) and is_ours(kind)
+    is_known = is_ours(kind) or not getattr(value, "_overridden", True)
+    return getattr(value, "_plain", False) and is_known
 
 
 def adapts(adapter: type[T]) -> type[T]:

@@ -96,7 +96,7 @@ class Chain(UnivariateWrapper):
             self._members = [image]
         if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
-        are_monotone = (is_monotone(p) and not p.event_dim for p in self._parts)
+        are_monotone = ((p._plain or is_monotone(p)) and not p.event_dim for p in self._parts)
         if not (self._plain or all(are_monotone)) and has_masses(base):
             raise ValueError(
                 f"{self._owner}: a law with point masses takes monotone transforms only"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from numbadist._core.arrays import compact
 from numbadist._core.calls import Gradient
 from numbadist._core.constants import repays
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import F32, F64, I64
+from numbadist._core.domains import F32, F64
 from numbadist._core.histogram import histogram
 from numbadist._core.operands import Operands
 from numbadist._core.tabulated import FEWEST, values_by_table
 from numbadist._core.univariate import Plan
-from numbadist._engine.backend import NO_CALL, Array, Backend, Operand, Shape
+from numbadist._engine.backend import Array, Backend, Operand, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.cpu.program import REPEATED, Program, program_for
 from numbadist._engine.operation import Operation
@@ -29,14 +29,13 @@ from numbadist._tracing.primitives import real
 from numbadist._wrappers import structure
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.composition import BOOL, Composition, Kernel, Kinds, Setup, composition_of
-from numbadist._wrappers.formulas import FORMULAS, Results, Values
+from numbadist._wrappers.formulas import Results, Values
 from numbadist._wrappers.gradients import Differentiable, rounded
 from numbadist._wrappers.inner import bounds_of
 
 # Beyond these, a kernel would take longer to compile than it could be expected to save.
 _MOST_NODES, _DEEPEST = 4000, 2
 _OF_THE_DENSITY = "_log_prob", "_prob", "_scores", "_terms"
-_USUAL, _MOST_CALLS = (F64, F32, I64), 256
 _ONE = np.ones(())
 _SIDED = "_tail", "_quantile", "_grad_log_tail"
 
@@ -60,7 +59,7 @@ def _kernel(composition: Composition, formula: str, kinds: Kinds) -> Kernel | No
 
 
 @functools.cache
-def _validation(composition: Composition) -> tuple[Kernel | None, Setup | None]:
+def validation(composition: Composition) -> tuple[Kernel | None, Setup | None]:
     """The density's set-up and whether the wrapper's rules hold, as both need the same tails."""
     if (kernel := _kernel(composition, "_log_prob", (F64,))) is None:
         return None, None
@@ -69,22 +68,8 @@ def _validation(composition: Composition) -> tuple[Kernel | None, Setup | None]:
 
 
 @functools.cache
-def _on_numbers(operation: Operation) -> Program:
+def for_numbers(operation: Operation) -> Program:
     return program_for(operation, (REPEATED,) * len(operation.inputs) + operation.outputs)
-
-
-class _Call(NamedTuple):
-    """The plan of a function of x, for any law of one prototype."""
-
-    kernel: Kernel
-    program: Program
-    sides: tuple[Operand, ...]
-    is_prepared: bool
-    shape: Shape
-    """That of the result, if the law has a batch."""
-    dtype: np.dtype
-    most: float
-    """The most values for which it is right."""
 
 
 def _depth(d: Distribution) -> int:
@@ -141,10 +126,8 @@ class Fused(Differentiable):
 
     def _verify(self) -> None:
         """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
-        # A kernel repays itself for a dear set-up, or for the same numbers' checks many times over.
-        recurs = self._plain and self._PREPARES_ONLY_SHAPES and self._prototype
-        if (self._HAS_DEAR_SETUP or recurs) and (composed := self._composed):
-            kernel, setup = _validation(composed[0])
+        if self._HAS_DEAR_SETUP and (composed := self._composed):
+            kernel, setup = validation(composed[0])
             if kernel and setup:
                 *constants, valid = self._constants(setup, composed[1])
                 if valid if type(valid) is float else self._all(valid):
@@ -161,8 +144,8 @@ class Fused(Differentiable):
         if not setup.constants:
             return []
         if self._plain or all(type(p) is float for p in params):
-            declined, *found = _on_numbers(setup.quick).on_numbers(params)
-            return _on_numbers(setup.careful).on_numbers(params)[1:] if declined else found
+            declined, *found = for_numbers(setup.quick).on_numbers(params)
+            return for_numbers(setup.careful).on_numbers(params)[1:] if declined else found
         backend = self._backend
         params = tuple(map(np.asarray, params)) if backend is CPU else params
         shape = np.broadcast_shapes(*map(np.shape, params))
@@ -218,54 +201,6 @@ class Fused(Differentiable):
             if kernel.is_slow or (batch and step is kernel.prepared):
                 known = tuple(map(np.asarray, known))
         return step, (*values, *(p if isinstance(p, float) else backend.put(p) for p in known))
-
-    def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
-        """A number or a NumPy array has a short way to its kernel, by a remembered plan."""
-        is_number = (kind := type(x)) is float or kind is np.float64
-        is_usual = out is None and (is_number or kind is np.ndarray) and not self._invalid
-        if not (is_usual and self._backend is CPU and not self._lazy and self._composed):
-            return super()._evaluate(quantity, x, out)
-        own = x.shape if self._batch_shape and not is_number else None
-        key = self._composed[0], quantity, kind if is_number else x.dtype, own
-        calls = self._prototype.calls if self._prototype else self._kept
-        if (call := calls.get(key, False)) is False:
-            if len(calls) > _MOST_CALLS:  # the shapes of some programs never repeat
-                calls.clear()
-            call = calls[key] = self._planned_call(quantity, x)
-        if not call or (not is_number and x.size > call.most):
-            return super()._evaluate(quantity, x, out)
-        kernel, program, sides, is_prepared, shape, dtype, _ = call
-        known = self._known(kernel) if is_prepared else self._parameters()
-        if is_number:
-            return program.on_numbers((x, *sides, *known))
-        result = np.empty(shape or x.shape, dtype)
-        program.run_whole(result.shape, (x, *sides, *known, result), NO_CALL, result.size)
-        return result if result.ndim else result[()]
-
-    def _planned_call(self, quantity: str, x: Any) -> _Call | None:
-        """None if there is no such plan."""
-        is_number, (formula, settings) = not isinstance(x, np.ndarray), FORMULAS[quantity]
-        (given,), shape, dtype, _ = self._operands(quantity, x)
-        is_plain = (
-            not self._batch_shape and dtype is F64
-            if is_number
-            else given is x and x.dtype in _USUAL
-        )
-        if not is_plain:
-            return None
-        kernel, operands = self._kernel_for(formula, (given, *settings))
-        if kernel is None or not kernel.endings:
-            return None
-        step, inputs = self._plan(kernel, operands, shape, CPU)
-        sides, is_prepared = tuple(operands[1:]), step is kernel.prepared
-        numbers = (x, *sides, *(self._known(kernel) if is_prepared else self._parameters()))
-        dtypes = [
-            own.dtype if type(own) is np.ndarray else None if type(used) is float else REPEATED
-            for own, used in zip(numbers, inputs, strict=True)
-        ]
-        program = program_for(step, (*dtypes, dtype))
-        most = FEWEST - 1 if not self._batch_shape and self._on_integers else math.inf
-        return _Call(kernel, program, sides, is_prepared, self._batch_shape and shape, dtype, most)
 
     def _apply(
         self, formula: str, values: Values, shape: Shape, dtype: np.dtype, out: Array | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,9 +12,9 @@ from numbadist._core.arraymath import aligned, elementwise, sum_to, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
-from numbadist._engine.backend import Array
+from numbadist._engine.backend import Array, StandIn
 from numbadist._engine.casts import cast
-from numbadist._math.elementary import HUGE, exp, log
+from numbadist._math.elementary import HUGE, exp, exp_of_negative, log
 from numbadist._math.primitives import where
 from numbadist._wrappers.inner import log_tails, quantile, quantile_at
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
@@ -33,17 +34,33 @@ def _log_of_product(factor: float, logarithm: float) -> tuple[float]:
     return (log(factor) + logarithm,)
 
 
-def _log_sum_exp(terms: Array) -> tuple[Array, Array, Array]:
-    """Along the first axis, which NumPy reduces quickly. Then each term, and all, over the peak."""
-    peak = terms.max(0)
-    ratios = _ratio(terms, peak)
-    total = ratios.sum(0)
-    return _log_of_product(total, peak), ratios, total
+@elementwise
+def _term_of_total(log_part: float, peak: float) -> tuple[float]:
+    """`_ratio` in fewer steps, for a sum of at least 1, in which an underflow is lost anyway."""
+    return (exp_of_negative(log_part - where(abs(peak) <= HUGE, peak, 0.0)),)
+
+
+def _peak_of(terms: Array) -> Array:
+    """It may pass over a NaN, which the sum will meet. That saves a kernel four steps in five."""
+    if not isinstance(terms, StandIn):
+        return terms.max(0)
+    return functools.reduce(
+        lambda a, b: np.where(a < b, b, a), map(terms.__getitem__, range(terms.shape[0]))
+    )
+
+
+def _log_sum_exp(terms: Array) -> Array:
+    """Along the first axis, which NumPy reduces quickly."""
+    peak = _peak_of(terms)
+    return _log_of_product(_term_of_total(terms, peak).sum(0), peak)
 
 
 def _log_sum_and_shares(terms: Array) -> tuple[Array, Array]:
-    log_total, ratios, total = _log_sum_exp(terms)
-    return log_total, ratios * np.where((total > 0) & (total < np.inf), 1 / total, 1)
+    ratios = _ratio(terms, peak := _peak_of(terms))
+    total = ratios.sum(0)
+    return _log_of_product(total, peak), ratios * np.where(
+        (total > 0) & (total < np.inf), 1 / total, 1
+    )
 
 
 class Mixing(UnivariateWrapper):
@@ -132,7 +149,8 @@ class Mixing(UnivariateWrapper):
     def _joint(self, logs: Array) -> Array:
         weights = self._weights_first(logs)
         if (idle := weights == -np.inf).any():
-            logs = np.where(idle & (logs == np.inf), 0, logs)
+            ceiling = cast(np.where(idle, 0.0, np.inf), logs.dtype)
+            logs = np.where(ceiling < logs, ceiling, logs)
         return logs + weights
 
     def _log_probs(self, x: Array) -> Array:
@@ -144,12 +162,10 @@ class Mixing(UnivariateWrapper):
         return np.where(masses < most, -np.inf, logs)
 
     def _log_prob(self, x: Array) -> Array:
-        return _log_sum_exp(self._joint(self._log_probs(x)))[0]
+        return _log_sum_exp(self._joint(self._log_probs(x)))
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        below, above = (
-            _log_sum_exp(self._joint(t))[0] for t in self._each(log_tails, self._array(x))
-        )
+        below, above = (_log_sum_exp(self._joint(t)) for t in self._each(log_tails, self._array(x)))
         return below, above
 
     def _extremes(self, lows: Array, highs: Array) -> tuple[Array, Array]:
@@ -244,7 +260,7 @@ class Mixing(UnivariateWrapper):
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         sides = self._each(log_tails, x := self._array(x))
-        below, above = (_log_sum_exp(self._joint(logs))[0] for logs in sides)
+        below, above = (_log_sum_exp(self._joint(logs)) for logs in sides)
         upper = above < below
         logs = np.where(upper, sides[1], sides[0])
         own, shares = _log_sum_and_shares(self._joint(logs))

@@ -14,17 +14,17 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._tracing.arrays import TRACER
 from numbadist._wrappers.expectation import Function, expectation, likely_points
-from numbadist._wrappers.fused import Fused
 from numbadist._wrappers.inner import quantile
 from numbadist._wrappers.mean_gradient import grad_entropy
 from numbadist._wrappers.over_values import cuts_of
 from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.repeated import Repeated
 from numbadist._wrappers.rows import Named, by_rows, components_of
 
 _EPSILON = 2.0**-52
 
 
-class Summarised(Fused):
+class Summarised(Repeated):
     """A subclass overrides the summaries for which it has closed forms."""
 
     @cached_property

@@ -152,8 +152,11 @@ class DiscreteMethods(Source):
         low, high = (0, low) if high is None else (low, high)
         is_usual = dtype is out is device is None and endpoint is False
         if is_usual and type(low) is int and type(high) is int and -(2**63) < low < high < 2**63:
-            if size is None:
-                return _one_integer().on_numbers((low, high), self._key.claim())
+            if (
+                size is None
+                and (k := _one_integer().on_numbers((low, high), self._key)) is not None
+            ):
+                return k
             return self._sample(Univariate, _forms.INTEGERS, (low, high), size, None, None, None)
         if dtype is None:
             dtype = I64 if out is None else checked_out(out, "Generator.integers").dtype

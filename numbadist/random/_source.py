@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist._core.arrays import ShapeLike, as_shape, broadcast, checked_out
@@ -21,6 +19,7 @@ from numbadist._rng.keys import Key
 
 Size = ShapeLike | None
 DType = DTypeLike | None
+_SAMPLERS: dict[Parameterization, Program | None] = {}
 
 
 class Source:
@@ -38,16 +37,15 @@ class Source:
         device: Device,
     ) -> Draws:
         """For one draw from numbers, the kernel's own check of them is the only one."""
-        if dtype is None and out is None and device is None and type(given[0]) is not np.ndarray:
-            if size is None and (program := _sampler(form, family)):  # type: ignore[arg-type]
-                call = self._key.claim()
-                if (drawn := program.on_numbers(given, call)) is not None:
+        if dtype is None and out is None and device is None:
+            if size is None:
+                program = _SAMPLERS[form] if form in _SAMPLERS else _sampler(form, family)
+                if program and (drawn := program.on_numbers(given, self._key)) is not None:
                     return drawn
-                self._key.mark()([call])
-            elif (size is None or (type(size) is int and size >= 0)) and (
-                law := family._of_numbers(form, given)
-            ):
-                return law._draw(() if size is None else (size,), self._key, None, None)
+            is_simple = size is None or (type(size) is int and size >= 0)
+            if is_simple and (law := family._of_numbers(form, given)):
+                shape: Any = () if size is None else (size,)
+                return law._draw(shape, self._key, None, None)
         return self._draw(family._transient(form, given, device), size, dtype, out, device)
 
     def _draw(self, law: Distribution, size: Size, dtype: DType, out: Out, device: Device) -> Draws:
@@ -64,14 +62,14 @@ class Source:
         return drawn if out is None else out  # type: ignore[return-value]
 
 
-@functools.cache
 def _sampler(form: Parameterization, family: type[Univariate]) -> Program | None:
     """The program for any numbers, if there is one that gives no draw where they are invalid."""
     reals = form.real_names == form.names and all(kind for kind, _, _ in form.plain_domains)
     checks = reals and (form.relation is None or form.relation.compiled is not None)
     chooses = family._draw_quantity is not Univariate._draw_quantity
     is_usual = family._draw is Univariate._draw and form.law.kind is not complex
-    return plain_program(form, "draw")[0] if checks and is_usual and not chooses else None
+    program = plain_program(form, "draw")[0] if checks and is_usual and not chooses else None
+    return _SAMPLERS.setdefault(form, program)
 
 
 def as_count(n: SupportsIndex, what: str) -> int:

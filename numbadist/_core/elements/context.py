@@ -68,6 +68,11 @@ def _nothing(params: Numbers) -> tuple[()]:
     return ()
 
 
+@scalar
+def _surely(params: Numbers, constants: Numbers) -> bool:
+    return True
+
+
 def return_type(function: Any) -> Any:
     return typing.get_type_hints(function.__wrapped__)["return"]
 
@@ -121,4 +126,6 @@ def validity(form: Parameterization, precision: np.dtype) -> Function:
     def prepared(params: Numbers, constants: Numbers) -> bool:
         return constants[0] == constants[0]
 
+    if form.is_checked:
+        return _surely
     return prepared if form.has_rows else in_relation if related else in_domains

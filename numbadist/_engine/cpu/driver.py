@@ -12,20 +12,23 @@ import numpy as np
 
 from numbadist._compiler.jit import routine, scalar
 from numbadist._compiler.native import Object, call_address, id_of, returned
-from numbadist._engine.backend import Array
+from numbadist._engine.backend import NO_CALL, Array
 from numbadist._engine.cpu.interrupts import nanoseconds, propagate_if
 from numbadist._engine.cpu.objects import (
     KNOWN,
     acquire_gil,
+    append,
     array_header,
     call_object,
     drop_reference,
     float_value,
     int_bits,
     is_a_double,
+    list_size,
     made,
     new_float,
     new_tuple,
+    next_item,
     numpy_scalar,
     release_gil,
     set_item,
@@ -282,10 +285,11 @@ def drive(
     return OUT_OF_BOUNDS if raised else DONE
 
 
-def drive_one(address: int, inputs: Object, call: Object) -> Object:
+def drive_one(address: int, inputs: Object, parts: Object) -> Object:
     """One element, from a tuple of Python numbers: a NumPy scalar, or a tuple of several floats.
 
-    It is None if some number is of another type, or if a draw has no value.
+    A draw claims a call from the `parts` of a `Key`, as that would itself. The result is None, and
+    nothing has changed, if some number is of another type or if a draw has no value.
     """
     plan, numbers = record_at(address, PLAN, 0), id_of(inputs)
     first = plan.steps - plan.outputs
@@ -299,7 +303,15 @@ def drive_one(address: int, inputs: Object, call: Object) -> Object:
         words[j] = _bits(number, step.role)
         frame[2 * j] = tiles + 8 * j if step.itemsize else words[j]
     call_words, lanes = stack_space(32), stack_space(16 * LANES)
-    noise, key = stack_space(sources * 16 * LANES), _read_call(id_of(call), call_words)
+    noise, key, claim = stack_space(sources * 16 * LANES), NO_CALL, 0
+    if sources:
+        if list_size(tuple_item(id_of(parts), 4)):  # a call that failed waits to be claimed again
+            return returned(shared(plan.known.none))
+        claim = made(next_item(tuple_item(id_of(parts), 2)))
+        k0, k1 = int_bits(tuple_item(id_of(parts), 0)), int_bits(tuple_item(id_of(parts), 1))
+        key = k0, k1, int_bits(claim), 0
+    for j in range(4):
+        array_at(call_words, np.int64)[j] = key[j]
     for j in range(sources):
         frame[2 * j] = noise + j * 16 * LANES
         _seed_lane(0, (array_at(lanes, np.uint64), key, j, 0))
@@ -315,6 +327,8 @@ def drive_one(address: int, inputs: Object, call: Object) -> Object:
             set_item(results, j, made(new_float(reals[j])))
         return returned(results)
     is_real = plan.result == plan.known.float64
-    if sources and (reals[0] != reals[0] if is_real else words[first] == NO_DRAW):
-        return returned(shared(plan.known.none))
-    return returned(numpy_scalar(plan.result, words[first]))
+    failed = sources > 0 and (reals[0] != reals[0] if is_real else words[first] == NO_DRAW)
+    if failed:
+        append(tuple_item(id_of(parts), 4), claim)
+    drop_reference(claim)
+    return returned(shared(plan.known.none) if failed else numpy_scalar(plan.result, words[first]))

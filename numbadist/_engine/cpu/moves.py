@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+from numba import from_dtype
 
 from numbadist._compiler.jit import scalar_named
-from numbadist._engine.backend import Array
+from numbadist._compiler.simd import adding, repeating
 from numbadist._engine.cpu.stages import Stage
 from numbadist._math.elementary import maximum
 from numbadist._math.memory import array_at, stack_space
@@ -21,17 +22,17 @@ def gather_stage(stored: np.dtype, used: np.dtype) -> Stage:
     source, target, size = stored.type, used.type, stored.itemsize
 
     def repeater(width: int) -> Callable[..., int]:
-        @scalar_named(f"repeat.{stored}.{width}")
-        def repeat(out: Array, address: int, row_stride: int, run: int, rows: int) -> int:
+        store, itemsize = repeating(from_dtype(used), width), used.itemsize
+
+        @scalar_named(f"repeat.{stored}.{used}.{width}")
+        def repeat(tile: int, address: int, row_stride: int, run: int, rows: int) -> int:
             """A loop over a short run is all overhead, so each run spills into the next.
 
             Return how many rows have room to do so.
             """
             roomy = maximum(rows - (width - 1) // run, 0)
             for row in range(roomy):
-                value = array_at(address + row * row_stride, source)[0]
-                for i in range(width):
-                    out[row * run + i] = value
+                store(tile + row * run * itemsize, array_at(address + row * row_stride, source)[0])
             return roomy
 
         return repeat
@@ -41,7 +42,7 @@ def gather_stage(stored: np.dtype, used: np.dtype) -> Stage:
     def gather(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
         out, done = array_at(tile, target), 0
         if stride == 0 and 0 < run <= 32:
-            known = out, address, row_stride, run, rows
+            known = tile, address, row_stride, run, rows
             if run <= 8:
                 done = by_4(*known) if run <= 4 else by_8(*known)
             else:
@@ -91,9 +92,11 @@ def scatter_stage(stored: np.dtype, used: np.dtype) -> Stage:
 def add_stage(stored: np.dtype, used: np.dtype) -> Stage:
     """Add a tile into a C-contiguous array of totals, whose stride is 0 along summed axes."""
     source, target, scratch = used.type, stored.type, LANES * stored.itemsize
+    add_lanes, size = adding(from_dtype(used), from_dtype(stored), LANES), used.itemsize
 
     def add(tile: int, address: int, run: int, stride: int, rows: int, row_stride: int) -> None:
-        values, lanes = array_at(tile, source), array_at(stack_space(scratch), target)
+        values, space = array_at(tile, source), stack_space(scratch)
+        lanes = array_at(space, target)
         for row in range(rows):
             totals, start = array_at(address + row * row_stride, target), row * run
             if stride != 0:
@@ -103,10 +106,9 @@ def add_stage(stored: np.dtype, used: np.dtype) -> Stage:
             total, whole = target(0), run & -LANES
             if whole:  # a fixed order of additions that still fills the vectors
                 for lane in range(LANES):
-                    lanes[lane] = values[start + lane]
-                for i in range(start + LANES, start + whole, LANES):
-                    for lane in range(LANES):
-                        lanes[lane] += values[i + lane]
+                    lanes[lane] = 0
+                for i in range(start, start + whole, LANES):
+                    add_lanes(space, tile + i * size)
                 for lane in range(8):
                     total += (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
             for i in range(whole, run):

@@ -22,6 +22,7 @@ from numbadist._engine.emit import lacks_a_value
 from numbadist._engine.operation import Operation, Slot
 from numbadist._float_mode import default_mode, is_default_mode
 from numbadist._interpreter.branches import OutOfTime, Passes
+from numbadist._rng.keys import DEFAULT_KEY, Key
 from numbadist._rng.layout import BLOCK, Call
 from numbadist._rng.noise import Source
 
@@ -107,7 +108,7 @@ class Program:
     a kernel in lockstep. Each is faster than the last but takes longer to get, and so is earned.
     """
 
-    _drive_one: Callable[[int, tuple[Any, ...], Call], Any]
+    _drive_one: Callable[[int, tuple[Any, ...], object], Any]
     _kernel_plan = _plan_for_one = INTERPRETED
     """The plain kernel's plan once it is compiled: for arrays, and for `on_numbers`."""
 
@@ -129,8 +130,8 @@ class Program:
         self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not self._rows)
         # Without noise or a sum, a step may start anywhere, which matters for long rows.
         self._grain = 64 if self._rows and not (operation.noise or any(summed)) else BLOCK
-        self._alone_up_to = self._grain
-        """The most elements that are known not to repay a thread."""
+        self._alone_up_to = 0
+        """The most elements, or entries of rows, that are known not to repay a thread."""
 
     # Plans
 
@@ -205,17 +206,19 @@ class Program:
             if fault := self._drive(plan, shape, operands, call, 0, size):  # `run`, less a call
                 raise _error(fault)
             return None
-        plan, began = self.plan_for(size, operands), perf_counter()
-        if size <= self._alone_up_to and not self._rows:
+        plan = self.plan_for(size, operands)
+        work = size * max([operands[j].shape[-1] for j in self._rows]) if self._rows else size
+        began, threads_used = perf_counter(), 1
+        if work <= self._alone_up_to:
             self.run(plan, shape, operands, call, 0, size)
-            seconds_each = (perf_counter() - began) / size
         else:
 
-            def work(piece: int, start: int, stop: int) -> None:
+            def step(piece: int, start: int, stop: int) -> None:
                 self.run(plan, shape, operands, call, start, stop)
 
-            seconds_each = threads.share(work, (0, size), self._grain, not any(self._summed))
-        self._alone_up_to = threads.most_for_one_thread(seconds_each)
+            threads_used = threads.share(step, (0, size), self._grain, not any(self._summed))
+        seconds = (perf_counter() - began) * threads_used
+        self._alone_up_to = threads.most_for_one_thread(seconds / max(work, 1))
 
     def run(
         self, plan: int, shape: Shape, operands: tuple[Any, ...], call: Call, start: int, stop: int
@@ -248,26 +251,28 @@ class Program:
             self._account.seconds += perf_counter() - began
         return True
 
-    def on_numbers(self, numbers: tuple[Any, ...], call: Call = NO_CALL) -> Any:
+    def on_numbers(self, numbers: tuple[Any, ...], key: Key = DEFAULT_KEY) -> Any:
         """Where each input is a number: a 64-bit NumPy scalar, or a tuple of several floats.
 
-        It is None if what should be a float is not, or if a draw has no value.
+        A draw takes a call of the key. None, with nothing changed, asks for the usual way, as when
+        what should be a float is not, or a draw has no value.
         """
         if self._plan_for_one and is_default_mode():
-            return self._drive_one(self._plan_for_one, numbers, call)
+            return self._drive_one(self._plan_for_one, numbers, key._parts)
         with default_mode():
             if self._plan_for_one or self._has_earned(1, "drive_one"):
                 self._drive_one = entry_of("drive_one", lambda: driver.drive_one)
                 self._plan_for_one = self._plainly
-                return self.on_numbers(numbers, call)
+                return self._drive_one(self._plan_for_one, numbers, key._parts)
             slots = zip(self._operation.inputs, numbers, strict=True)
             if not all(slot.dtype.kind in "iu" or _is_a_double(x) for slot, x in slots):
                 return None
             results = [np.empty((), dtype) for dtype in self._operation.outputs]
+            undo, call = key.mark(), key.claim() if self._operation.noise else NO_CALL
             self.run(INTERPRETED, (), (*numbers, *results), call, 0, 1)
-            if len(results) > 1:
-                return tuple(map(float, results))
-            return None if self._operation.noise and lacks_a_value(results[0]) else results[0][()]
+            if self._operation.noise and lacks_a_value(results[0]):
+                return undo([call])
+            return tuple(map(float, results)) if len(results) > 1 else results[0][()]
 
 
 program_for = functools.cache(Program)

@@ -108,11 +108,11 @@ def most_for_one_thread(seconds_each: float) -> int:
     return int(2 * _WORTH_A_THREAD_SECONDS / max(seconds_each, 1e-10))
 
 
-def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> float:
+def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> int:
     """Run each piece from start to end on one thread, in steps that are multiples of `grain`.
 
     The first step is timed. That sets the length of the others, and says if help would pay.
-    With `recut`, the one piece may be cut anywhere on the grain. Return an element's seconds.
+    With `recut`, the one piece may be cut anywhere on the grain. Return the threads used.
     """
     probe = min(grain, bounds[1])
     began = perf_counter()
@@ -141,7 +141,7 @@ def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = F
         take_pieces()
     else:
         _run_together(take_pieces, helpers)
-    return seconds_each
+    return max(helpers, 0) + 1
 
 
 def _run_together(task: Callable[[], None], helpers: int) -> None:

@@ -71,7 +71,7 @@ def _log_norm(scale: float) -> tuple[float]:
 
 @LAW.formula_with(prepare=_log_norm)
 def log_prob(x: float, scale: float, log_norm: float) -> float:
-    return normal.log_prob(x, 0.0, scale, log_norm)
+    return normal.log_density(x, 0.0, scale, log_norm)
 
 
 @scalar

@@ -68,7 +68,7 @@ def pullback(upstream: float, z: float, loc: float, scale: float) -> tuple[float
 @LAW.formula_with(prepare=normal.log_norm)
 def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
     y = log(x)
-    return where(x > 0.0, normal.log_prob(y, loc, scale, log_norm) - y, -INF)
+    return where(x > 0.0, normal.log_density(y, loc, scale, log_norm) - y, -INF)
 
 
 @scalar
@@ -87,7 +87,7 @@ def single_log_prob(x: float, shift: float, rest: float, inverse: float, norm: f
 
 @LAW.formula
 def far_prob(x: float, loc: float, scale: float) -> float:
-    return exp_over(normal.log_prob(log(x), loc, scale, normal.log_norm(loc, scale)[0]), x)
+    return exp_over(normal.log_density(log(x), loc, scale, normal.log_norm(loc, scale)[0]), x)
 
 
 @LAW.formula

@@ -22,6 +22,7 @@ from numbadist._kl.ratios import normal_scales
 from numbadist._math.elementary import (
     LOG_SQRT_2PI,
     SQRT_2PI,
+    half_distance,
     log,
     standardize,
     standardize_quickly,
@@ -70,10 +71,25 @@ def log_norm(loc: float, scale: float) -> tuple[float]:
     return (log(scale) + LOG_SQRT_2PI,)
 
 
-@LAW.formula_with(prepare=log_norm)
-def log_prob(x: float, loc: float, scale: float, log_norm: float) -> float:
-    z = standardize_quickly(x, loc, scale)
+@scalar
+def _log_density(z: float, log_norm: float) -> float:
     return muladd(-0.5 * z, z, -log_norm)
+
+
+@scalar
+def log_density(x: float, loc: float, scale: float, log_norm: float) -> float:
+    return _log_density(standardize_quickly(x, loc, scale), log_norm)
+
+
+@scalar
+def _constants(loc: float, scale: float) -> tuple[float, float]:
+    """With a batch of laws, a division for each value would cost more than all the rest."""
+    return log_norm(loc, scale)[0], 2.0 / scale
+
+
+@LAW.formula_with(prepare=_constants)
+def log_prob(x: float, loc: float, scale: float, log_norm: float, twice_inverse: float) -> float:
+    return _log_density(half_distance(x, loc) * twice_inverse, log_norm)
 
 
 @LAW.formula

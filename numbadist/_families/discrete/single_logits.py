@@ -1,7 +1,7 @@
 """The norm and the entropy of rows of float32 logits, for results that are float32 too.
 
-The exponentials are in float32 and their sums in float64. A long row is cut into segments, which
-fill vectors and threads as short rows do. The cuts depend only on the row's length.
+The exponentials are in float32 and their sums in float64. Short rows share vectors, and a long one
+fills its own.
 """
 
 from __future__ import annotations
@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 
 from numbadist._compiler.jit import scalar
-from numbadist._core.domains import F64
-from numbadist._core.events.kernel import Kernel, Row, Scan, Singles
+from numbadist._core.domains import F32
+from numbadist._core.events.kernel import Kernel, Scan, Singles
 from numbadist._engine.backend import Array, Backend
+from numbadist._engine.operation import Noise, Operation, Slot
 from numbadist._math import tables
-from numbadist._math.elementary import LOG_2, exact_difference, exp, log1p, maximum, minimum
+from numbadist._math.elementary import LOG_2, exact_difference, log1p, maximum, minimum
 from numbadist._math.primitives import INF, NAN, muladd, polynomial, power_of_two, where
 
 Survey = tuple[float, float, float, float]
 """A row's `norm` and its entropy. The total is 0 if it has no weight, and NaN for a bad logit."""
 
-SEGMENT, LONGEST_WHOLE = 128, 1024
+LONGEST_SHARED = 256
 _LOWEST = float(np.finfo(np.float32).min)
 # Weights are in units of 2⁻¹²⁰, so that any that could show in a result is a normal float32.
 _LIFT, _UNIT, _DEEPEST = 120.0, 2.0**-120, 170.0
@@ -70,31 +71,41 @@ def _without_entropy(row: Singles) -> Survey:
     return peak, total, log_total, 0.0
 
 
+@scalar
+def _terms(noise: Noise, inputs: tuple[float, float]) -> tuple[float, float, float]:
+    """Of one logit: whether it is the peak, its weight if it is not, and that times its log."""
+    logit, peak = inputs
+    (weight, gap), is_peak = _weight(logit, peak), logit == peak
+    return where(is_peak, 1.0, 0.0), where(is_peak, 0.0, weight), weight * gap
+
+
+@scalar
+def _first_terms(noise: Noise, inputs: tuple[float, float]) -> tuple[float, float]:
+    return _terms(noise, inputs)[:2]
+
+
+_SLOTS = ((Slot(F32), Slot(F32)),)
+_TERMS = {
+    False: Operation("logits.terms", _SLOTS, (F32,) * 2, _first_terms),
+    True: Operation("logits.terms_of_entropy", _SLOTS, (F32,) * 3, _terms),
+}
+
+
 @Kernel
-def _merged(peaks: Row, totals: Row, log_totals: Row, entropies: Row) -> Survey:
-    """The entropy is that of the choice of a segment, and the mean of the segments' own."""
-    peak, top = -INF, 0
-    for i in range(peaks.size):
-        peak, top = where(peaks[i] > peak, (peaks[i], i), (peak, top))
-    others, moment = 0.0, 0.0
-    for i in range(peaks.size):
-        if i != top and totals[i] != 0.0:
-            weight = totals[i] * exp(peaks[i] - peak)
-            others += weight
-            moment += weight * ((entropies[i] - log_totals[i]) + (peak - peaks[i]))
-    total, beyond = totals[top] + others, log1p(others / totals[top])
-    entropy = (totals[top] * entropies[top] + others * log_totals[top] + moment) / total + beyond
-    return where(total > 0.0, peak, NAN), total, log_totals[top] + beyond, entropy
+def _from_sums(peak: float, peaks: float, others: float, moment: float) -> Survey:
+    rest = muladd(others, _UNIT, peaks - 1.0)
+    total, log_total = 1.0 + rest, log1p(rest)
+    entropy = log_total - moment * _UNIT / total
+    return where((abs(peak) < INF) & (rest == rest), peak, NAN), total, log_total, entropy
 
 
 def surveyed(rows: Array, with_entropy: bool, backend: Backend) -> tuple[Array, ...]:
     """The parts of each row's `Survey`. The entropy means nothing unless it was asked for."""
-    scan, (*batch, length) = _with_entropy if with_entropy else _without_entropy, rows.shape
-    if length <= LONGEST_WHOLE:
-        return scan(rows)
-    whole, left = divmod(length, SEGMENT)
-    parts = backend.empty((4, *batch, whole + bool(left)), F64)
-    scan(rows[..., : length - left].reshape(*batch, whole, SEGMENT), out=tuple(parts[..., :whole]))
-    if left:
-        scan(rows[..., None, length - left :], out=tuple(parts[..., whole:]))
-    return _merged(*parts)
+    if rows.shape[-1] <= LONGEST_SHARED:
+        return (_with_entropy if with_entropy else _without_entropy)(rows)
+    step = _TERMS[with_entropy]
+    with backend.selected():
+        peak = rows.max(axis=-1, keepdims=True)
+    sums = backend.sum(step, (rows, peak), rows.shape, [peak.shape] * len(step.outputs))
+    peaks, others, *moment = (total[..., 0] for total in sums)
+    return _from_sums(peak[..., 0], peaks, others, *moment or [0.0])
