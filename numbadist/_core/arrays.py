@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import numbers
 import operator
 from collections.abc import Sequence
@@ -117,10 +118,17 @@ def broadcast(a: Shape, b: Shape, what: str) -> Shape:
         return a
     if not a:
         return b
+    if (shape := _broadcast(a, b)) is None:
+        raise ValueError(f"{what} has shape {b}, which does not broadcast with {a}")
+    return shape
+
+
+@functools.lru_cache(1024)
+def _broadcast(a: Shape, b: Shape) -> Shape | None:
     ndim = max(len(a), len(b))
     pairs = list(zip((1,) * (ndim - len(a)) + a, (1,) * (ndim - len(b)) + b, strict=True))
     if any(m != n and 1 not in (m, n) for m, n in pairs):
-        raise ValueError(f"{what} has shape {b}, which does not broadcast with {a}")
+        return None
     return tuple([n if m == 1 else m for m, n in pairs])
 
 

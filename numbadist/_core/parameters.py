@@ -195,8 +195,7 @@ def _index_text(index: tuple[int, ...]) -> str:
 
 
 def validate(form: Parameterization, values: tuple[Any, ...]) -> None:
-    doubtful = () if intake_for(form).admits(values) else values
-    for name, domain, value in zip(form.names, form.domains, doubtful, strict=False):
+    for name, domain, value in zip(form.names, form.domains, values, strict=True):
         if not _inside(value, domain.low, domain.high):
             wide = np.asarray(to_host(value)) + np.int64(0)
             parts = [(part >= domain.low) & (part <= domain.high) for part in _parts(wide)]

@@ -154,6 +154,8 @@ class Parametric(Distribution, _Options):
         return self._form.law.kind
 
     def _validate(self) -> None:
+        if intake_for(self._form).admits(self._params):
+            return parameters.require_relation(self._form, self._params)
         with self._backend.selected():
             parameters.validate(self._form, self._params)
 

@@ -96,14 +96,14 @@ class Chain(UnivariateWrapper):
             self._members = [image]
         if base._kind is complex:
             raise ValueError(f"{self._owner}: base_distribution must be real, got {base}")
-        are_monotone = ((p._plain or is_monotone(p)) and not p.event_dim for p in self._parts)
+        if not base.event_shape and all([p._plain and not p.event_dim for p in self._parts]):  # noqa: C419
+            self._axes, self._batch_shape = 0, base.batch_shape
+            return
+        are_monotone = (is_monotone(p) and not p.event_dim for p in self._parts)
         if not (self._plain or all(are_monotone)) and has_masses(base):
             raise ValueError(
                 f"{self._owner}: a law with point masses takes monotone transforms only"
             )
-        if not base.event_shape and all(p._plain and not p.event_dim for p in self._parts):
-            self._axes, self._batch_shape = 0, base.batch_shape
-            return
         shape = self._chain.forward_shape(base.batch_shape + base.event_shape)
         before, after = self._chain.domain.event_dim, self._chain.codomain.event_dim
         self._axes = max(before - len(base.event_shape), 0)

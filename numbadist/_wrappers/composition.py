@@ -24,7 +24,7 @@ from numbadist._tracing.printing import hoistable, may_decline, needed, printed
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.formulas import as_results
 from numbadist._wrappers.stream_draws import STREAM
-from numbadist._wrappers.structure import Family, Made, Structure, on_symbols, parts_of
+from numbadist._wrappers.structure import Family, Made, Number, Structure, on_symbols, parts_of
 
 Kinds = tuple[np.dtype | bool | None, ...]
 """For each argument of a formula, the dtype of an array, or else a setting itself."""
@@ -69,6 +69,15 @@ class Composition:
         laws = [part.form.law for part in _within(self.structure) if isinstance(part, Family)]
         own = [law for law in laws if isinstance(law, TracedLaw)]
         return any(law.integrates("sf") or law.integrates("isf") for law in own)
+
+    @cached_property
+    def may_copy_entries(self) -> bool:
+        """Whether `values_of` may read numbers out of an array, whose owner may then change it."""
+        parts = list(_within(self.structure))
+        families = [part for part in parts if isinstance(part, Family)]
+        return any(isinstance(part, Number) for part in parts) or any(
+            any(f.shapes) for f in families
+        )
 
     @cached_property
     def has_dear_setup(self) -> bool:

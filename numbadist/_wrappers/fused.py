@@ -119,7 +119,9 @@ class Fused(Differentiable):
 
     def _parameters(self) -> structure.Values:
         assert self._composed is not None
-        return self._composed[1] if _is_frozen(self) else structure.values_of(self)
+        composition, values = self._composed
+        is_stale = composition.may_copy_entries and not _is_frozen(self)
+        return structure.values_of(self) if is_stale else values
 
     def _parameter_arrays(self) -> tuple[object, ...]:
         return () if self._composed is None or _is_frozen(self) else self._parameters()

@@ -134,7 +134,8 @@ def values_of(value: Any, axes: int = 0) -> Values:
         if value._plain and value._form.real_names == value._form.names:
             return value._params
         for p, domain in zip(value._params, value._form.domains):  # noqa: B905 (it is quicker)
-            values += (p,) if type(p) is float else _entries(p, axes + domain.row)
+            is_one = type(p) is float or (not (axes or domain.row) and _holds_floats(p))
+            values += (p,) if is_one else _entries(p, axes + domain.row)
     elif isinstance(value, Wrapper):
         for name, item in value._arguments.items():
             if (kind := type(item)) is float or (kind is int and -(2**53) <= item <= 2**53):
@@ -150,6 +151,10 @@ def values_of(value: Any, axes: int = 0) -> Values:
     elif value is not None:
         return _entries(value, axes)
     return values
+
+
+def _holds_floats(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind == "f" and value.ndim > 0
 
 
 def _ending(value: Any, axes: int) -> Shape:

@@ -109,7 +109,7 @@ class _Elementwise(Transform):
     @property
     def _outline(self) -> Outline:
         """For a wrapper's prototype."""
-        given = outline_of(list(self._given().values()))
+        given = outline_of(list(arguments.values())) if (arguments := self._given()) else ()
         if given is None or self._axis_labels or not self._is_ours:
             return None
         return type(self), self._cache_size, self.domain.event_dim, self._plain, given

@@ -70,7 +70,7 @@ def test_Categorical_drops_a_nan_with_a_weight_of_0():
     assert np.isnan(d.log_likelihood_and_grad([1.0, np.nan], [2.0, 0.5])[1]["logits"]).all()
 
 
-@pytest.mark.parametrize("length", [1, 2, 18, 129, 1024, 1025, 1152, 5000])
+@pytest.mark.parametrize("length", [1, 2, 18, 129, 256, 257, 1152, 5000])
 def test_Categorical_in_float32_is_within_two_steps_of_float64(length):
     rng = np.random.default_rng(length)
     logits = rng.normal(size=(14, length)) * np.geomspace(1e-3, 1e3, 14)[:, None]

@@ -130,8 +130,8 @@ class Program:
         self._has_lockstep = operation.loops or (self._pace == _SERIES_PACE and not self._rows)
         # Without noise or a sum, a step may start anywhere, which matters for long rows.
         self._grain = 64 if self._rows and not (operation.noise or any(summed)) else BLOCK
-        self._alone_up_to = 0
-        """The most elements, or entries of rows, that are known not to repay a thread."""
+        self._seconds_each, self._timed_plan, self._timed_entries = 0.0, INTERPRETED, 0
+        """An element's time in the last large call, which had this plan and rows this long."""
 
     # Plans
 
@@ -207,18 +207,25 @@ class Program:
                 raise _error(fault)
             return None
         plan = self.plan_for(size, operands)
-        work = size * max([operands[j].shape[-1] for j in self._rows]) if self._rows else size
+        entries = max([operands[j].shape[-1] for j in self._rows] + [1])
+        is_steady = plan == self._timed_plan and entries == self._timed_entries
+        seconds_each = self._seconds_each if is_steady else 0.0
         began, threads_used = perf_counter(), 1
-        if work <= self._alone_up_to:
+        if seconds_each and not threads.repays_a_thread(size * seconds_each):
             self.run(plan, shape, operands, call, 0, size)
         else:
 
-            def step(piece: int, start: int, stop: int) -> None:
+            def work(piece: int, start: int, stop: int) -> None:
                 self.run(plan, shape, operands, call, start, stop)
 
-            threads_used = threads.share(step, (0, size), self._grain, not any(self._summed))
-        seconds = (perf_counter() - began) * threads_used
-        self._alone_up_to = threads.most_for_one_thread(seconds / max(work, 1))
+            # The time of a series depends on the values, so threads wait for a first step of it.
+            known, recut = 0.0 if self._pace else seconds_each, not any(self._summed)
+            threads_used = threads.share(work, (0, size), self._grain, recut, known)
+        latest = (perf_counter() - began) * threads_used / size
+        # A call that was held up by something else must not set the pace of the next.
+        is_even = seconds_each and not self._pace
+        self._seconds_each = min(latest, 2 * seconds_each) if is_even else latest
+        self._timed_plan, self._timed_entries = plan, entries
 
     def run(
         self, plan: int, shape: Shape, operands: tuple[Any, ...], call: Call, start: int, stop: int

@@ -103,21 +103,28 @@ def _shrinking_pieces(size: int, threads: int, shortest: int, grain: int) -> lis
     return [*bounds, size]
 
 
-def most_for_one_thread(seconds_each: float) -> int:
-    """How many elements of this cost are too few to repay a second thread."""
-    return int(2 * _WORTH_A_THREAD_SECONDS / max(seconds_each, 1e-10))
+def repays_a_thread(seconds: float) -> bool:
+    return seconds >= 2 * _WORTH_A_THREAD_SECONDS
 
 
-def share(work: Work, bounds: Sequence[int], grain: int = BLOCK, recut: bool = False) -> int:
+def share(
+    work: Work,
+    bounds: Sequence[int],
+    grain: int = BLOCK,
+    recut: bool = False,
+    seconds_each: float = 0.0,
+) -> int:
     """Run each piece from start to end on one thread, in steps that are multiples of `grain`.
 
-    The first step is timed. That sets the length of the others, and says if help would pay.
-    With `recut`, the one piece may be cut anywhere on the grain. Return the threads used.
+    An element's time sets the length of a step, and says if help would pay. Unless it is given, the
+    first step is timed. With `recut`, the one piece may be cut anywhere on the grain. Return the
+    number of threads used.
     """
-    probe = min(grain, bounds[1])
-    began = perf_counter()
-    work(0, 0, probe)
-    seconds_each = max(perf_counter() - began, 1e-7) / probe
+    probe = 0 if seconds_each else min(grain, bounds[1])
+    if probe:
+        began = perf_counter()
+        work(0, 0, probe)
+        seconds_each = max(perf_counter() - began, 1e-7) / probe
     stride = max(int(_STEP_SECONDS / seconds_each) // grain, 1) * grain
     worthwhile = int(seconds_each * bounds[-1] / _WORTH_A_THREAD_SECONDS)
     # Work that is itself a piece of shared work would only fight its siblings for the threads.
