@@ -12,6 +12,7 @@ import numbadist as nd
 from numbadist._core import intake, parameters, prototypes
 from numbadist._core.calls import Calls
 from numbadist._core.intake import Intake
+from numbadist._wrappers import repeated
 from tests.cases import over_cases
 
 T, F32 = nd.transforms, np.float32
@@ -191,12 +192,13 @@ def test_a_prototype_serves_other_values(name):
     assert d._prototype is not None
     for k, found in zip(numbers, followed, strict=True):
         prototypes.PROTOTYPES.clear()
+        repeated._CONSTRUCTORS.clear()
         assert_same(found, results(WRAPPERS[name](k), Calls._evaluate))
 
 
 def test_a_prototype_still_checks_values():
     for _ in range(3):
-        nd.Truncated(nd.Normal(), 0.0, 1.0), nd.ZeroInflated(nd.Poisson(1.0), 0.5)
+        nd.Truncated(nd.Normal(), 0.0, 1.0), nd.ZeroInflated(nd.Poisson(1.0), 0.5).log_prob(0.0)
         nd.ZeroInflated(normals(1.0, validate_args=False), 0.5, validate_args=False)
     with pytest.raises(ValueError, match="low must be at most high"):
         nd.Truncated(nd.Normal(), 2.0, 1.0)

@@ -10,7 +10,7 @@ from scipy import special, stats
 import numbadist as nd
 from numbadist import transforms as T
 from numbadist._engine.cpu.program import Program
-from numbadist._wrappers import base, fused
+from numbadist._wrappers import base, fused, repeated
 from tests.cases import over_cases
 from tests.fit import assert_fits
 from tests.wrapper_cases import CASES, mixture, transformed
@@ -53,6 +53,7 @@ def test_one_kernel_gives_what_arrays_give(name, launches, monkeypatch):
     assert len(launches) == len(METHODS)
     monkeypatch.setattr(fused, "_DEEPEST", -1)
     monkeypatch.setattr(base, "PROTOTYPES", {})
+    monkeypatch.setattr(repeated, "_CONSTRUCTORS", {})
     on_arrays = CASES[name]()
     for method, result in zip(METHODS, found, strict=True):
         expected = getattr(on_arrays, method)(x)
@@ -111,6 +112,7 @@ def test_the_end_of_a_curved_support_is_inside():
 def test_the_cost_of_nesting_is_not_exponential(method, launches, monkeypatch):
     monkeypatch.setattr(fused, "_DEEPEST", -1)
     monkeypatch.setattr(base, "PROTOTYPES", {})
+    monkeypatch.setattr(repeated, "_CONSTRUCTORS", {})
 
     def cost(depth):
         d, x = nd.Normal(), np.array([0.3, 0.7])

@@ -14,7 +14,7 @@ from numbadist._cached import cached_property
 from numbadist._compiler import lanes
 from numbadist._compiler.jit import calls_a_routine
 from numbadist._compiler.native import address_of, entry_of, is_compiled
-from numbadist._engine.backend import NO_CALL, Operand, Shape
+from numbadist._engine.backend import NO_CALL, Shape
 from numbadist._engine.cpu import driver, earning, moves, stages, threads
 from numbadist._engine.cpu.interpreted import Misshapen, interpret
 from numbadist._engine.cpu.objects import KNOWN_IDS
@@ -195,7 +195,7 @@ class Program:
 
     # Runs
 
-    def run_whole(self, shape: Shape, operands: tuple[Operand, ...], call: Call, size: int) -> None:
+    def run_whole(self, shape: Shape, operands: tuple[Any, ...], call: Call, size: int) -> None:
         """Compute every element. Unless there is a sum, threads may share them."""
         if size <= self._grain:
             plan = self._kernel_plan

@@ -84,7 +84,7 @@ def log_density(x: float, loc: float, scale: float, log_norm: float) -> float:
 @scalar
 def _constants(loc: float, scale: float) -> tuple[float, float]:
     """With a batch of laws, a division for each value would cost more than all the rest."""
-    return log_norm(loc, scale)[0], 2.0 / scale
+    return log_norm(0.0, scale)[0], 2.0 / scale
 
 
 @LAW.formula_with(prepare=_constants)

@@ -108,4 +108,4 @@ def surveyed(rows: Array, with_entropy: bool, backend: Backend) -> tuple[Array, 
         peak = rows.max(axis=-1, keepdims=True)
     sums = backend.sum(step, (rows, peak), rows.shape, [peak.shape] * len(step.outputs))
     peaks, others, *moment = (total[..., 0] for total in sums)
-    return _from_sums(peak[..., 0], peaks, others, *moment or [0.0])
+    return _from_sums(peak[..., 0], peaks, others, moment[0] if moment else 0.0)
