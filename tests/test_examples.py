@@ -39,6 +39,7 @@ def test_the_option_price_matches_merton():
     assert abs(estimate - merton) < 4 * error < 0.08
 
 
+@pytest.mark.exhaustive
 def test_hmc_matches_quadrature():
     numbers = printed_numbers("hmc.py")
     for estimate, error, exact in numbers[:3], numbers[3:]:

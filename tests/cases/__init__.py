@@ -13,7 +13,7 @@ CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES]
 def _marks(case, always=False, compiles=False):
     """The representative cases get every test, and the others' wait for a longer run.
 
-    A test that runs `always` takes each family's first form too. One that `compiles` kernels of its
+    A test that runs `always` takes each family's first form too, at its first point. One that `compiles` kernels of its
     own costs seconds for each family, so CI leaves its other cases to the whole matrix.
     """
     if case.representative or (always and case.is_first_form):
@@ -39,12 +39,12 @@ def over_cases_in_ci(keep=lambda case: True, every_family=False, usual=()):
     return pytest.mark.parametrize("case", cases)
 
 
-over_cases_on_cuda = functools.partial(over_cases_in_ci, usual=("Normal-scale", "Poisson-rate"))
+over_cases_on_cuda = functools.partial(over_cases_in_ci, usual=("Normal-scale",))
 
 
 def over_points(keep=lambda case: True, extremes=False, always=False):
     pairs = [
-        pytest.param(case, params, id=f"{case.name}-{i}", marks=_marks(case, always))
+        pytest.param(case, params, id=f"{case.name}-{i}", marks=_marks(case, always and i == 0))
         for case in filter(keep, CASES)
         for i, params in enumerate(case.points + case.extremes * extremes)
     ]

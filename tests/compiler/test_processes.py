@@ -112,6 +112,7 @@ def test_a_process_that_outlives_an_upgrade_does_not_poison_the_cache(tmp_path):
     assert old == nd.Uniform(0, 1).sample(rng=0) != draw(tmp_path / "cache", cwd=tmp_path)[0]
 
 
+@pytest.mark.exhaustive
 def test_an_edit_to_any_source_file_invalidates_the_cache(tmp_path):
     package = shutil.copytree(Path(nd.__file__).parent, tmp_path / "numbadist")
     before, _ = draw(tmp_path / "cache", cwd=tmp_path)
@@ -120,6 +121,7 @@ def test_an_edit_to_any_source_file_invalidates_the_cache(tmp_path):
     assert draw(tmp_path / "cache", cwd=tmp_path)[0] != before
 
 
+@pytest.mark.exhaustive
 def test_a_cpu_without_simd_or_fma_agrees_even_with_bounds_checks():
     work = (
         "[nd.Gamma(0.7, 2).sample(99, rng=0)[-1], nd.Normal().cdf(-30),"

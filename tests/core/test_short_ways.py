@@ -96,7 +96,7 @@ def assert_same(found, expected):
         assert_array_equal(found, expected, strict=True)
 
 
-@over_cases(always=True)
+@over_cases()
 @pytest.mark.parametrize("dtype", [np.float64, F32])
 def test_a_remembered_plan_serves_the_next_law(case, dtype):
     for shapes in ([None] * 9, [(3,), *[None] * 8]):

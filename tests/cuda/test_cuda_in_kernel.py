@@ -147,6 +147,7 @@ def test_the_option_pricer_has_the_same_paths():
     )
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("first", [True, False])
 def test_either_import_order(first):
     """In the harder order, CUDA has compiled something before numbadist is imported."""

@@ -24,6 +24,7 @@ def device(compiler, monkeypatch):
     return devices.backend_named("cuda")
 
 
+@pytest.mark.exhaustive
 @BOTH_PRECISIONS
 @pytest.mark.parametrize("d", [nd.Normal(1.0, 2.0), nd.Gamma(0.7, 2.0), nd.Poisson(40.5)], ids=repr)
 def test_draws_and_densities(device, d, dtype):

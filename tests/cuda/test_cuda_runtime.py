@@ -59,6 +59,7 @@ def test_nothing_falls_back_to_the_cpu(status, message, monkeypatch):
     assert rng.state["calls"] == 0
 
 
+@pytest.mark.exhaustive
 def test_the_real_runtime_and_cupy_on_a_mock_driver():
     """In a process of its own, as the mock cannot be taken out again."""
     command = [sys.executable, "-m", "pytest", "-q", "--noconftest", "tests/cuda/on_mock_driver.py"]

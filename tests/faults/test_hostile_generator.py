@@ -181,6 +181,7 @@ def test_reshaping_an_unchecked_parameter_does_not_reach_the_distribution():
     assert_same(d.log_prob(np.arange(6.0)), expected)
 
 
+@pytest.mark.exhaustive
 def test_bounds_checks_reach_our_kernels_whatever_the_cache_holds():
     script = f"""
         import numpy as np

@@ -215,6 +215,7 @@ def test_prange_gives_the_serial_draws():
     assert results[0][1] != nd.default_rng(0).states(1000).tobytes()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "imports", ["import numba, numbadist as nd", "import numbadist as nd, numba"]
 )

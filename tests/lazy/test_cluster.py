@@ -85,6 +85,7 @@ def test_each_kind_of_task_travels():
         assert lazy.log_likelihood(x).compute() == pytest.approx(d.log_likelihood(x.compute()))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.usefixtures("small_slabs")
 def test_thin_columns():
     x = nd.Normal().sample((9001, 7), rng=0, chunks=(-1, 1))

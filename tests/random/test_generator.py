@@ -92,6 +92,7 @@ def test_every_sampler_is_tested_and_is_a_module_function():
     assert all(getattr(nd.random, name).__name__ == name for name in samplers)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", SHARED)
 def test_matches_numpy(name):
     ours, theirs = getattr(nd.default_rng(0), name), getattr(np.random.default_rng(0), name)

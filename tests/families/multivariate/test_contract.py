@@ -293,6 +293,7 @@ def test_rsample_is_offered_where_torch_has_it(case):
             d.rsample()
 
 
+@pytest.mark.exhaustive
 @over_cases(lambda case: case.name.split("-")[1] in ("concentration", "scale_tril", "probs"))
 def test_wrappers_take_them(case):
     d, weights = case.make((2,)), np.array([0.25, 0.75])
