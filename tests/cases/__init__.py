@@ -13,8 +13,8 @@ CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES]
 def _marks(case, always=False, compiles=False):
     """The representative cases get every test, and the others' wait for a longer run.
 
-    A test that runs `always` takes each family's first form too, at its first point. One that `compiles` kernels of its
-    own costs seconds for each family, so CI leaves its other cases to the whole matrix.
+    A test that runs `always` takes each family's first form too, at its first point. One that
+    `compiles` costs seconds for each family, so CI leaves its other cases to the whole matrix.
     """
     if case.representative or (always and case.is_first_form):
         return []

@@ -50,7 +50,7 @@ def test_every_kernel_compiles(case, dtype, stand_in, compiler):
 
 
 @over_cases_on_cuda(lambda case: not case.row, every_family=True)
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("dtype", [np.float32, pytest.param(np.float64, marks=pytest.mark.matrix)])
 def test_draws_from_numbers_are_lean_and_stay_in_registers(case, dtype, stand_in, compiler):
     case.typical(dtype=dtype).sample(100, device="cuda")
     ((name, compiled),) = compile_launched(stand_in, compiler)

@@ -8,6 +8,7 @@ import pytest
 
 import numbadist as nd
 from tests.cases import CASES
+from tests.cases.case import REPRESENTATIVE
 from tests.families.multivariate.cases import CASES as MULTIVARIATE
 
 
@@ -94,10 +95,20 @@ SUBJECTS = [
 ]
 
 
-def over_subjects(*usual, keep=lambda subject: True):
-    """All but the `usual` wait for `-m exhaustive`."""
-    subjects = [
-        pytest.param(s, id=s.name, marks=[] if s.name in usual else [pytest.mark.exhaustive])
-        for s in filter(keep, SUBJECTS)
-    ]
+KINDS = (
+    *REPRESENTATIVE,
+    "Dirichlet-concentration",
+    *(s.name for s in SUBJECTS if "-real" in s.name),
+)
+"""Enough for a test of what all families share."""
+
+
+def over_subjects(*usual, keep=lambda subject: True, in_ci=None):
+    """All but the `usual` wait for CI. Given `in_ci`, the rest wait for the whole matrix."""
+
+    def marks(name):
+        slow = pytest.mark.exhaustive if in_ci is None or name in in_ci else pytest.mark.matrix
+        return [] if name in usual else [slow]
+
+    subjects = [pytest.param(s, id=s.name, marks=marks(s.name)) for s in filter(keep, SUBJECTS)]
     return pytest.mark.parametrize("subject", subjects)

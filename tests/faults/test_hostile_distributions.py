@@ -14,7 +14,7 @@ import numbadist as nd
 from numbadist._registry import built_ins
 from tests.faults import hostile
 from tests.faults.hostile import assert_agrees, assert_same, is_refusal, leaves, outcome
-from tests.faults.subjects import SUBJECTS, over_subjects
+from tests.faults.subjects import KINDS, SUBJECTS, over_subjects
 
 USUAL = "Normal-scale", "Categorical-logits"
 WITH_OUT = "log_prob", "prob", "cdf", "sf", "log_cdf", "log_sf", "icdf", "isf"
@@ -81,7 +81,7 @@ def test_every_distribution_is_a_subject():
     assert {type(s.build(**s.params((1,)))) for s in SUBJECTS} == families
 
 
-@over_subjects(*USUAL)
+@over_subjects(*USUAL, in_ci=KINDS)
 @given(data=st.data(), validate=st.booleans())
 def test_awkward_arguments_give_what_plain_ones_do(subject, data, validate):
     shape = data.draw(shapes(subject))
@@ -141,7 +141,7 @@ def test_unchecked_elements_are_right_or_nan_whatever_their_neighbours(subject, 
                 assert_same(own, outcome(calls[name], alone, x[i : i + 1]), f"{name} at {i}")
 
 
-@over_subjects(*USUAL)
+@over_subjects(*USUAL, in_ci=KINDS)
 @settings(max_examples=15)
 @given(data=st.data(), validate=st.booleans())
 def test_an_out_is_filled_or_is_refused_untouched(subject, data, validate):
@@ -186,7 +186,7 @@ def test_an_out_may_overlap_any_input(subject, data, turn):
         assert_same(call(name, out=out, **inputs | {shared: inside}), expected, name)
 
 
-@over_subjects("Normal-scale", keep=lambda subject: "-real" not in subject.name)
+@over_subjects("Normal-scale", keep=lambda subject: "-real" not in subject.name, in_ci=KINDS)
 @settings(max_examples=12)
 @given(data=st.data())
 def test_fits_of_awkward_data(subject, data):

@@ -12,10 +12,11 @@ from numbadist._rng.layout import BLOCK
 from numbadist._wrappers import base
 from numbadist.random import _orders
 from tests.faults.hostile import unchanged
-from tests.faults.subjects import over_subjects
+from tests.faults.subjects import KINDS, over_subjects
 from tests.random import test_generator
 from tests.wrapper_cases import CASES as WRAPPERS
 
+pytestmark = pytest.mark.engine("compiled")
 IMPOSSIBLE = [10**17, 2**63, 10**30, (2**32, 2**32), (2**62, 4), -1]
 REFUSED = MemoryError, ValueError
 
@@ -85,14 +86,14 @@ def spare_memory(call):
 @pytest.mark.exhaustive
 def test_memory_is_the_output_and_a_constant_up_to_1e8():
     d = nd.Normal(dtype=np.float32)
-    d.log_prob(d.sample(9999))
+    d.log_prob(d.sample(99_999))
     for size in (10**7, 10**8):
         x = np.broadcast_to(np.float32(1), size)
         assert spare_memory(lambda size=size: d.sample(size)) < 2**16
         assert spare_memory(lambda x=x: d.log_prob(x)) < 2**16
 
 
-@over_subjects()
+@over_subjects(in_ci=KINDS)
 def test_spare_memory_does_not_grow_with_the_size(subject, monkeypatch):
     monkeypatch.setattr(base, "_DRAWN_PIECE", 2**16)
     nd.set_num_threads(1)

@@ -180,7 +180,7 @@ def test_the_likelihood_makes_no_temporary_of_the_size_of_the_data(case, monkeyp
     d = case.make()
     x = d.sample(1000, rng=0)
     x = np.resize(x, (600_000 // x[0].size, *d.event_shape)).astype(np.float32)
-    d.log_likelihood_and_grad(x[:2000])
+    d.log_likelihood_and_grad(x)  # compiles
     tracemalloc.start()
     d.log_likelihood_and_grad(x)
     peak = tracemalloc.get_traced_memory()[1]
