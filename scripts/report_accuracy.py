@@ -116,8 +116,8 @@ def main():
     totals = np.zeros(4, int)
     for form in FORMS:
         table, family = form.table(), form.family.__name__
-        double = our_errors(form, table, float32_safe=False)
-        single = our_errors(form, table.narrowed(), float32_safe=True)
+        double = our_errors(form, table, single=False)
+        single = our_errors(form, table.narrowed(), single=True)
         has_others = sum(other.family is form.family for other in FORMS) > 1
         label = f"{family}, by `{form.names[-1]}`" if has_others else family
         ulps = f"{single.max() * 2**23:.1f}" if single.size else ""

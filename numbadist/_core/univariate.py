@@ -374,11 +374,11 @@ class Univariate(Parametric):
         return super()._draw(shape, key, dtype, device, out)
 
     def _sampler_launch(self, shape: Shape, size: int, dtype: DTypeLike | None) -> Launch | None:
-        """Integers need checks if they are unvalidated, or if their dtype is a narrow one."""
-        if (is_whole := self._form.law.kind is int) and not self._validated:
-            return None
+        """None for integers of a narrow dtype, whose room depends on the parameters' values."""
         if dtype is not None or self._dtype is not None:
             dtype = self._checked_dtype(dtype)
+        if (is_whole := self._form.law.kind is int) and not self._validated:
+            self._validate()  # an integer has no NaN to give
         quantity, own = self._draw_quantity(), shape if self._batch_shape else None
         key = self._form, self._signature, self._precision, self._validated, quantity, dtype, own
         if (launch := LAUNCHES.get(key)) is not None:
