@@ -72,7 +72,7 @@ class Parametric(Distribution, _Options):
     _form: Parameterization
     _params: tuple[Any, ...]
     _plain = False
-    """The parameters are valid Python numbers, on the CPU. """
+    """The parameters are valid Python numbers, on the CPU."""
     _signature: Hashable | None = None
     """The parameters' dtypes and shapes, if they are on the CPU and no rows. It keys plans."""
     arg_constraints = _ArgConstraints()
