@@ -82,7 +82,8 @@ class Repeated(Fused):
         prototype = self._prototype
         if not (prototype and prototype.keeps_arguments and prototype.compositions):
             return
-        assert self._composed is not None
+        if self._composed is None:  # as with an integer that no float holds
+            return
         composition = self._composed[0]
         kernel, setup = validation(composition)
         if kernel and setup:

@@ -215,3 +215,11 @@ def test_an_unvalidated_composition_follows_its_arrays():
         d.log_prob(x := np.ones((9, 2)))
         loc += 1
         assert_same(d.log_prob(x), nd.Truncated(nd.Normal(loc, 1.0), 0.0).log_prob(x))
+
+
+def test_a_prototype_gives_way_to_an_integer_that_no_float_holds():
+    prototypes.PROTOTYPES.clear()
+    repeated._CONSTRUCTORS.clear()
+    for high in (10, 2**60 + 1, 10, 2**60 + 1):
+        d = nd.ZeroInflated(nd.DiscreteUniform(1, high), 0.5)
+        assert d.log_prob(3.0) == pytest.approx(np.log(0.5 / (high - 1)), rel=1e-14)

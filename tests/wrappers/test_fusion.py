@@ -9,8 +9,9 @@ from scipy import special, stats
 
 import numbadist as nd
 from numbadist import transforms as T
+from numbadist._core import prototypes
 from numbadist._engine.cpu.program import Program
-from numbadist._wrappers import base, fused, repeated
+from numbadist._wrappers import fused, repeated
 from tests.cases import over_cases
 from tests.fit import assert_fits
 from tests.wrapper_cases import CASES, mixture, transformed
@@ -32,6 +33,13 @@ def launches(monkeypatch):
     return names
 
 
+def stop_fusing(monkeypatch):
+    """Laws that were built before must not lend their kernels."""
+    monkeypatch.setattr(fused, "_DEEPEST", -1)
+    prototypes.PROTOTYPES.clear()
+    repeated._CONSTRUCTORS.clear()
+
+
 def peak_bytes(call):
     call()
     tracemalloc.start()
@@ -51,9 +59,7 @@ def test_one_kernel_gives_what_arrays_give(name, launches, monkeypatch):
     for method in METHODS:
         getattr(d, method)(x)
     assert len(launches) == len(METHODS)
-    monkeypatch.setattr(fused, "_DEEPEST", -1)
-    monkeypatch.setattr(base, "PROTOTYPES", {})
-    monkeypatch.setattr(repeated, "_CONSTRUCTORS", {})
+    stop_fusing(monkeypatch)
     on_arrays = CASES[name]()
     for method, result in zip(METHODS, found, strict=True):
         expected = getattr(on_arrays, method)(x)
@@ -110,9 +116,7 @@ def test_the_end_of_a_curved_support_is_inside():
 
 @pytest.mark.parametrize("method", ["cdf", "icdf", "grad_log_sf"])
 def test_the_cost_of_nesting_is_not_exponential(method, launches, monkeypatch):
-    monkeypatch.setattr(fused, "_DEEPEST", -1)
-    monkeypatch.setattr(base, "PROTOTYPES", {})
-    monkeypatch.setattr(repeated, "_CONSTRUCTORS", {})
+    stop_fusing(monkeypatch)
 
     def cost(depth):
         d, x = nd.Normal(), np.array([0.3, 0.7])
