@@ -15,7 +15,7 @@ from numbadist._core import overrides
 from numbadist._core.arithmetic import Arithmetic
 from numbadist._core.arrays import ShapeLike, as_shape, broadcast
 from numbadist._core.calls import Calls
-from numbadist._core.deferral import extension, lazily
+from numbadist._core.deferral import extension, is_lazy, lazily
 from numbadist._core.foreign_names import ForeignNames
 from numbadist._core.indexing import Index, indexed
 from numbadist._core.pickling import extra_attributes
@@ -299,6 +299,16 @@ class Distribution(Calls, Arithmetic, ForeignNames):
     def log_sf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
         """log P(X > x), accurate where that underflows or rounds to 1."""
         return self._evaluate("log_sf", x if value is None else _renamed(x, value), out)
+
+    def log_prob_between(self, low: ArrayLike, high: ArrayLike) -> Floats:
+        """log P(low < X ≤ high), accurate however narrow or far out the interval is.
+
+        Either end may be infinite. An empty interval, with high ≤ low, gives -inf.
+        """
+        self._require_univariate("log_prob_between")
+        if self._lazy or is_lazy(low) or is_lazy(high):
+            return lazily().between(self, low, high)
+        return extension("_wrappers.between").log_prob_between(self, low, high)
 
     def icdf(self, x: Value = None, *, out: Out = None, value: Value = None) -> Floats:
         """The least value whose cdf is at least x. NaN unless x is in [0, 1]."""

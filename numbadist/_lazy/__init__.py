@@ -1,6 +1,6 @@
 """Dask arrays as draws, values and parameters. docs/dask.md says how each is kept lazy."""
 
-from numbadist._lazy.chunkwise import evaluate, over_batches, partials, totals
+from numbadist._lazy.chunkwise import between, evaluate, over_batches, partials, totals
 from numbadist._lazy.draws import sample
 from numbadist._lazy.fitting import read_lazily
 from numbadist._lazy.flattening import assembler
@@ -10,6 +10,7 @@ from numbadist._lazy.parameters import defer, expanded
 __all__ = [
     "LazyLikelihood",
     "assembler",
+    "between",
     "defer",
     "evaluate",
     "expanded",

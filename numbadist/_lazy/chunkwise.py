@@ -34,6 +34,11 @@ def _evaluated(quantity: str, d: Distribution, x: object) -> Array:
     return d._evaluate(quantity, x)
 
 
+def between(d: Distribution, low: object, high: object) -> da.Array:
+    function = Distribution.log_prob_between
+    return _Chunkwise("log_prob_between", function, [d], low=low, high=high).elementwise()
+
+
 def partials(d: Distribution, quantity: str, x: object) -> dict[str, da.Array]:
     return _Chunkwise(quantity, functools.partial(_partials, quantity), [d], x=x).elementwise()
 

@@ -164,6 +164,10 @@ class Mixing(UnivariateWrapper):
     def _log_prob(self, x: Array) -> Array:
         return _log_sum_exp(self._joint(self._log_probs(x)))
 
+    def _log_mixed(self, function: OfOne, *values: Array) -> Array:
+        """The log of the weighted sum of something whose log each component gives."""
+        return _log_sum_exp(self._joint(self._each(function, *values)[0]))
+
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         below, above = (_log_sum_exp(self._joint(t)) for t in self._each(log_tails, self._array(x)))
         return below, above
