@@ -20,7 +20,9 @@ GROUPS = {
     **dict.fromkeys(
         ("arrays", "multivariate", "wrappers", "compositions", "in_kernel"), "benchmarks"
     ),
-    **dict.fromkeys(("gradients", "divergences", "fits", "defined", "startup"), "benchmarks"),
+    **dict.fromkeys(
+        ("gradients", "divergences", "fits", "fitted_models", "defined", "startup"), "benchmarks"
+    ),
 }
 PATIENCE = 1.0  # seconds for the rounds of one race
 

@@ -68,7 +68,8 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
     from numbadist._families.multivariate.student_t import MultivariateStudentT
     from numbadist._families.multivariate.wishart import Wishart
-    from numbadist._fit import FitResult
+    from numbadist._fit.linear import Linear
+    from numbadist._fit.result import FitResult
     from numbadist._from_scipy import from_scipy
     from numbadist._gradcheck import gradcheck
     from numbadist._in_kernel import teach_numba as _teach_numba
@@ -76,6 +77,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._kl import register_mixed as _register_mixed
     from numbadist._wrappers import divergences as _wrapper_divergences  # noqa: F401
     from numbadist._wrappers.censored import Censored
+    from numbadist._wrappers.fitting import fit
     from numbadist._wrappers.independent import Independent
     from numbadist._wrappers.mixture import MixtureSameFamily
     from numbadist._wrappers.transformed import TransformedDistribution
@@ -151,6 +153,7 @@ __all__ = [
     "Kumaraswamy",
     "LKJCholesky",
     "Laplace",
+    "Linear",
     "LogNormal",
     "LogSeries",
     "Logistic",
@@ -201,6 +204,7 @@ __all__ = [
     "check_family",
     "constraints",
     "default_rng",
+    "fit",
     "from_scipy",
     "get_num_threads",
     "grad_kl_divergence",

@@ -11,7 +11,8 @@ from typing import Any
 from numbadist._registry import built_in_named, is_built_in
 
 DISTRIBUTION_VERSION = 1
-FIT_RESULT_VERSION = 1
+FIT_RESULT_VERSION = 2
+LINEAR_VERSION = 1
 TRANSFORM_VERSION = 1
 WRAPPER_VERSION = 1
 
@@ -60,4 +61,10 @@ def load_wrapper(record: Record) -> object:
 
 def load_fit_result(record: Record) -> object:
     require_version("pickled fit result", record.get("version"), FIT_RESULT_VERSION)
-    return _class_of("FitResult")(record)
+    result = _class_of("FitResult")
+    return result._from_version_1(record) if record["version"] == 1 else result(record)
+
+
+def load_linear(record: Record) -> object:
+    require_version("pickled Linear", record.get("version"), LINEAR_VERSION)
+    return _class_of("Linear")._restored(record)

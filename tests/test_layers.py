@@ -24,7 +24,7 @@ LAYERS = [
     "_families",
     "_wrappers",
     "_in_kernel _lazy _plot _from_scipy _gradcheck random",
-    "_defined",
+    "_defined _inference",
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer.split()}
 MODULES = {

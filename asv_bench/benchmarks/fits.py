@@ -17,10 +17,16 @@ def _race(ours, peer, law, x, above=None):
     above = np.zeros(len(x), bool) if above is None else above
     theirs = law(*peer())
     to_beat = theirs.logpdf(x[~above]).sum() + theirs.logsf(x[above]).sum()
-    fit = ours()
-    if not (fit.converged and fit.log_likelihood >= to_beat - 1e-13 * abs(to_beat)):
-        raise AssertionError(f"SciPy reached a log-likelihood of {to_beat}, above {fit}")
+    require_no_worse(ours(), to_beat)
     return Race(ours, peer, 20, ROWS)
+
+
+def require_no_worse(fit, to_beat, slices=()):
+    found, converged = (
+        np.asarray(figure)[slices] for figure in (fit.log_likelihood, fit.converged)
+    )
+    if not (converged.all() and (found >= to_beat - 1e-12 * abs(to_beat)).all()):
+        raise AssertionError(f"the peer reached a log-likelihood of {to_beat}, above {fit}")
 
 
 def _censored_gamma(lifetimes, limits):

@@ -30,6 +30,8 @@ from numbadist._stored import Record
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from numbadist._fit.arguments import NanPolicy, Truncation
+    from numbadist._fit.linear import Linear
     from numbadist._fit.result import FitResult
 
 Floats: TypeAlias = NDArray[np.floating]
@@ -367,17 +369,42 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         *,
         weights: ArrayLike | None = None,
         censoring: ArrayLike | None = None,
-        **fixed: ArrayLike,
+        upper: ArrayLike | None = None,
+        truncation: Truncation | None = None,
+        axis: int | str | None = None,
+        nan_policy: NanPolicy = "raise",
+        start: Mapping[str, ArrayLike] | None = None,
+        **fixed: ArrayLike | Linear,
     ) -> FitResult:
-        """Estimate the parameters that are not `fixed`, by maximum likelihood.
+        """Estimate this family's parameters by maximum likelihood. `nd.fit` fits any law.
 
-        `weights` are frequencies. `censoring` is, for each row, 0 if x was observed, -1 if the
-        value is at most x, and 1 if it is above x.
+        Parameters
+        ----------
+        x : array or scipy.stats.CensoredData
+            A value for each row.
+        weights : array, optional
+            Frequencies: 2 is the row twice, and 0 drops it.
+        censoring : array, optional
+            For each row: 0 if x was observed, -1 if the value is at most x, and 1 if it is above x.
+        upper : array, optional
+            A row with x < upper lies in (x, upper]. Either end may be infinite.
+        truncation : (low, high), optional
+            Each row was seen only because low ≤ X ≤ high. An end is a number, an array or None.
+        axis : int or str, optional
+            The axis of x that has the rows. Each slice along it is fitted by itself.
+        nan_policy : "raise" or "omit"
+            Whether a row that has a NaN in any argument is an error, or is left out.
+        start : dict, optional
+            Starting values for some of the parameters.
+        **fixed
+            Parameters to hold at a value, or to make a regression by `Linear`.
         """
         if changed := cls._overridden & (overrides.DENSITY | overrides.TAILS):
             raise NotImplementedError(overrides.cannot_honour(cls, "fit", changed))
+        scheme = {"weights": weights, "censoring": censoring, "upper": upper}
+        options = {"truncation": truncation, "axis": axis, "nan_policy": nan_policy, "start": start}
         with default_mode():
-            return extension("_fit").fit(cls, x, weights, censoring, fixed)
+            return extension("_fit").fit_family(cls, x, fixed, scheme | options)
 
     def plot(
         self, kind: PlotKind = "pdf", data: ArrayLike | None = None, ax: Axes | None = None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import math
 from collections.abc import Mapping
@@ -12,20 +11,15 @@ import numpy as np
 from numbadist._core.deferral import is_lazy
 from numbadist._defined.definition import declared_parameters
 from numbadist._defined.formulas import DefinedLaw
-from numbadist._defined.parameter import ends_of
-from numbadist._fit.coordinates import Axis
-from numbadist._fit.likelihood import Likelihood, Params
-from numbadist._fit.method import Estimate, Method, Problem
-from numbadist._fit.sample import OBSERVED, REALS, Sample, Values
-from numbadist._fit.solve import among_corners, best_of, maximize, require_variety
+from numbadist._fit.coordinates import Axes
+from numbadist._fit.likelihood import Likelihood
+from numbadist._fit.method import Method
+from numbadist._fit.problem import Problem
+from numbadist._fit.sample import OBSERVED, REALS, Params, Sample, Values
+from numbadist._fit.starting import shaped
 from numbadist._tracing.graph import CONSTANT
-from numbadist._tracing.law_nodes import parameter
 
-_ROWS, _TRIALS, _CLIMBS, _MOST_CORNERS = 100, 300, 3, 3
-
-
-def _law_of(family: type) -> DefinedLaw:
-    return family._FORMS[0].law  # type: ignore[attr-defined]
+_ROWS, _TRIALS, _CLIMBS = 100, 300, 3
 
 
 def method_for(law: DefinedLaw) -> Method:
@@ -33,30 +27,31 @@ def method_for(law: DefinedLaw) -> Method:
         end.value if end.op is CONSTANT else side * math.inf
         for end, side in zip(law.ends, (-1, 1), strict=True)
     )
-    if law.kind is float and (low, high) == REALS[1:3]:
-        return Method(solve=_solve)
     rule = f"{'an integer ' * (law.kind is int)}from {low:g} to {high:g}"
-    return Method(Values(rule, low, high), solve=_solve)
+    values = REALS if law.kind is float and (low, high) == REALS[1:3] else Values(rule, low, high)
+    return Method(values, guesses=(_shared_start, _own_starts))
 
 
-def _solve(problem: Problem) -> Estimate:
-    require_variety(problem)
-    law, declared = _law_of(problem.family), declared_parameters(problem.family)
-    if "grad_log_prob" not in law.formulas:
-        raise NotImplementedError(f"{problem.sample.owner} needs the gradient of _log_prob")
-    axes = {name: Axis(*ends_of(declared[name].constraint, name)) for name in problem.free}
-    problem = problem.holding({}, **axes)
-    start = _start(problem)
-    method = problem.method._replace(start=lambda sample, known: start)
-    problem = dataclasses.replace(problem, method=method, units=_units(problem, start))
-    estimate = maximize(problem)
-    # The likelihood has a kink or a cliff where such a parameter passes a value of x.
-    places = {place.key for place in (*law.ends, *law.landmarks)}
-    corners = [name for name in _real(problem) if parameter(name).key in places]
-    if estimate.converged or law.kind is int or not 0 < len(corners) <= _MOST_CORNERS:
-        return estimate
-    cornered = among_corners(problem, start, corners)
-    return cornered if cornered.converged else best_of([estimate, cornered])
+def _family(problem: Problem) -> type:
+    return problem.model.family  # type: ignore[attr-defined]
+
+
+def _shared_start(problem: Problem) -> Params:
+    """To find a start takes a search of its own, so a batch first tries that of one series."""
+    if not problem.batch or hasattr(_family(problem), "_guess"):
+        return _starts(problem, range(math.prod(problem.batch)))
+    return _starts(problem, range(1))
+
+
+def _own_starts(problem: Problem) -> Params:
+    return _starts(problem, range(math.prod(problem.batch)), guessing=False)
+
+
+def _starts(problem: Problem, series: range, guessing: bool = True) -> Params:
+    if not problem.batch:
+        return _start(problem, guessing, must_succeed=guessing and not problem.start)
+    found = [_start(problem.alone(i), guessing, must_succeed=False) for i in series]
+    return shaped(problem, {key: np.array([start[key] for start in found]) for key in problem.free})
 
 
 def _real(problem: Problem) -> list[str]:
@@ -65,19 +60,20 @@ def _real(problem: Problem) -> list[str]:
 
 def _few(problem: Problem) -> Likelihood:
     """Of a few rows. Censored ones are left out if there are others, as their terms are dear."""
-    sample = problem.rough.sample
+    sample = problem.thinned().sample
     sample = sample.on(OBSERVED) if sample.has(OBSERVED) else sample
-    return Likelihood(problem.family, sample.thinned(_ROWS))
+    return Likelihood(problem.model, sample.thinned(_ROWS), {})
 
 
-def _units(problem: Problem, params: Params) -> dict[str, float]:
-    """For each parameter, the change that moves a row's log density by about 1."""
-    if not (names := _real(problem)):
-        return {}
-    scores = np.nan_to_num(_few(problem).scores(params, names), posinf=0.0, neginf=0.0)
-    units = 1 / np.array([math.hypot(*row) for row in scores])
-    spread = _statistics(problem.rough.sample)[-1]
-    return {n: u if 0 < u < math.inf else spread for n, u in zip(names, units, strict=True)}
+def _units(problem: Problem, few: Likelihood, params: Params) -> np.ndarray:
+    """For each real parameter, the change that moves a row's log density by about 1."""
+    names, spread = _real(problem), _statistics(problem.thinned().sample)[-1]
+    rows = [
+        np.sqrt(shares) * [scores[n] for n in names] for shares, scores in few.scores(params, names)
+    ]
+    table = np.nan_to_num(np.hstack([np.zeros((len(names), 1)), *rows]), posinf=0.0, neginf=0.0)
+    units = 1 / np.array([math.hypot(*row) for row in table])
+    return np.where((units > 0) & (units < math.inf), units, spread)
 
 
 def _statistics(sample: Sample) -> tuple[float, float, float, float, float]:
@@ -88,44 +84,45 @@ def _statistics(sample: Sample) -> tuple[float, float, float, float, float]:
 
 def _candidates(problem: Problem, name: str) -> list[float]:
     """Values that would suit a location, an end, a scale, a rate or a shape."""
-    low, first, third, high, spread = _statistics(problem.rough.sample)
-    middle, axis, domain = 0.5 * first + 0.5 * third, problem.axes[name], problem.domain(name)
+    low, first, third, high, spread = _statistics(problem.thinned().sample)
+    middle, domain = 0.5 * first + 0.5 * third, problem.domain(name)
+    least, most = problem.model.leaves[name].interval
     size = abs(middle) or spread
     values = [middle, low - 0.5 * spread, high + 0.5 * spread]
-    if axis.low == -math.inf and axis.high == math.inf:
+    if least == -math.inf and most == math.inf:
         values += [0.1, -1.0, 1.0, first, third, math.log(size)]
-    elif axis.low == -math.inf or axis.high == math.inf:
-        end, side = (axis.high, -1) if axis.low == -math.inf else (axis.low, 1)
+    elif least == -math.inf or most == math.inf:
+        end, side = (most, -1) if least == -math.inf else (least, 1)
         gaps = 0.3, 1.0, 3.0, spread, 1 / spread, 1 / size, 0.9 * abs(low)
         values += [end + side * gap for gap in gaps]
     else:
-        values += [axis.low + share * (axis.high - axis.low) for share in (0.1, 0.5, 0.9)]
-    if (default := declared_parameters(problem.family)[name].default) is not None:
+        values += [least + share * (most - least) for share in (0.1, 0.5, 0.9)]
+    if (default := declared_parameters(_family(problem))[name].default) is not None:
         values.append(default)
     if domain.kind is int:
         return sorted({min(max(math.ceil(v), domain.low), domain.high) for v in values})
-    return sorted({float(v) for v in values if axis.low < v < axis.high})
+    return sorted({float(v) for v in values if least < v < most})
 
 
 def _guessed(problem: Problem) -> Params:
     """What the family's own `_guess` says of the free parameters."""
-    if (guess := getattr(problem.family, "_guess", None)) is None:
+    if (guess := getattr(_family(problem), "_guess", None)) is None:
         return {}
-    sample = problem.rough.sample if is_lazy(problem.sample.x) else problem.sample
-    found, names = guess(sample.x.copy(), sample.frequencies.copy()), problem.form.names
+    sample = problem.thinned().sample if is_lazy(problem.sample.x) else problem.sample
+    found, names = guess(sample.x.copy(), sample.frequencies.copy()), list(problem.model.leaves)
     if not isinstance(found, Mapping) and np.size(found) == len(names):
         found = dict(zip(names, np.ravel(found), strict=True))
     if not (isinstance(found, Mapping) and set(found) <= set(names)):
         raise TypeError(
-            f"{problem.family.__name__}._guess must return a dict of some of "
+            f"{_family(problem).__name__}._guess must return a dict of some of "
             f"({', '.join(names)}), or a value for each, got {found!r}"
         )
     return {name: problem.domain(name).kind(found[name]) for name in problem.free if name in found}
 
 
-def _start(problem: Problem) -> Params:
+def _start(problem: Problem, guessing: bool, must_succeed: bool) -> Params:
     """The family's guess if it is possible, or else the best of a short search from many places."""
-    guessed, rough = _guessed(problem), problem.rough
+    guessed, rough = _guessed(problem) if guessing else {}, problem.thinned()
     if len(guessed) == len(problem.free) and math.isfinite(rough.value(problem.known | guessed)):
         return problem.known | guessed
     few = _few(problem)
@@ -139,10 +136,12 @@ def _start(problem: Problem) -> Params:
         if starts:
             climbed = map(functools.partial(_climbed, problem, few), starts)
             return max([*climbed, starts[0]], key=rough.value)
-    raise ValueError(
-        f"{problem.sample.owner}: no parameters were found that give every row a finite "
-        "likelihood; check that x is inside the support, or give the family a _guess"
-    )
+    if must_succeed:
+        raise ValueError(
+            f"{problem.sample.owner}: no parameters were found that give every row a finite "
+            "likelihood; check that x is inside the support, or give the family a _guess"
+        )
+    return trials[0]
 
 
 def _some(choices: list[list[float]]) -> list[tuple[float, ...]]:
@@ -161,12 +160,13 @@ def _climbed(problem: Problem, few: Likelihood, origin: Params) -> Params:
 
     if not (names := _real(problem)):
         return origin
-    units = _units(problem, origin)
-    axes = [problem.axes[name]._replace(unit=units[name]) for name in names]
+    axes = Axes(*np.transpose([problem.model.leaves[name].interval for name in names]))
+    units = np.where(axes.bounded, 1.0, _units(problem, few, origin))
+    entries = np.array([origin[name] for name in names])
 
     def moved(steps: np.ndarray) -> Params:
-        triples = zip(names, axes, np.clip(steps, -12.0, 12.0), strict=True)
-        return origin | {name: float(axis.moved(origin[name], u)) for name, axis, u in triples}
+        found = axes.moved(entries, units * np.clip(steps, -12.0, 12.0))
+        return origin | dict(zip(names, found.tolist(), strict=True))
 
     def loss(steps: np.ndarray) -> float:
         value = few.value(moved(steps))

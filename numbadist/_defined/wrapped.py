@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from numbadist._tracing import primitives as p
 from numbadist._tracing.graph import Node, apply, as_node, unsupported
-from numbadist._tracing.laws import Curved, Map, SymbolicLaw
+from numbadist._tracing.laws import QUANTILES, Curved, Map, SymbolicLaw
 from numbadist._tracing.primitives import real, where
 from numbadist._tracing.surroundings import STAND_INS
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist._wrappers.truncated import Truncated
+from numbadist._wrappers.unlike_mixture import Mixture
 from numbadist._wrappers.zero_inflated import ZeroInflated
 from numbadist.transforms import AffineTransform, ExpTransform, PowerTransform, SigmoidTransform
 
@@ -76,6 +81,68 @@ class _ZeroInflated(_Reweighted):
         return where(x == 0, at_zero, kept + self._base.at("log_prob", x))
 
 
+class _Mixture(SymbolicLaw):
+    def __init__(
+        self, components: object, weights: object = None, *, logits: object = None
+    ) -> None:
+        given = logits if weights is None else weights
+        if not isinstance(components, Sequence) or not (weights is None or logits is None):
+            unsupported("this Mixture: give a list of laws, and either weights or logits")
+        self._parts = parts = list(map(_law, components))
+        shares = [1.0] * len(parts) if given is None else given
+        if not isinstance(shares, Sequence | np.ndarray) or len(shares) != len(parts):
+            unsupported("a Mixture whose weights are not a list with one for each component")
+        if len({part.discrete for part in parts}) != 1:
+            unsupported("a Mixture of masses and densities")
+        terms = list(map(real, shares))
+        if logits is not None:
+            top = p.HELD(_combined("maximum", terms))
+            terms = [p.EXP(term - top) for term in terms]
+        total = functools.reduce(operator.add, terms)
+        self._weights, self.discrete = [term / total for term in terms], parts[0].discrete
+        lows, highs = zip(*(part.ends for part in parts), strict=True)
+        self.ends = _combined("minimum", lows), _combined("maximum", highs)
+        rules = [part.valid & (w >= 0) for part, w in zip(parts, self._weights, strict=True)]
+        self.valid = functools.reduce(operator.and_, rules, total > 0)
+
+    def _mean_of(self, terms: Sequence[Node]) -> Node:
+        return functools.reduce(operator.add, map(operator.mul, self._weights, terms))
+
+    def _log_of_mean(self, quantity: str, x: Node) -> Node:
+        """The weights stay out of the logs, so that one of 0 has a derivative."""
+        logs = [part.at(quantity, x) for part in self._parts]
+        live = [where(w > 0, term, -math.inf) for w, term in zip(self._weights, logs, strict=True)]
+        top = p.HELD(_combined("maximum", live))
+        ratios = [p.EXP(apply("minimum", term - top, 700.0)) for term in logs]
+        return where(abs(top) == math.inf, top, top + p.LOG(self._mean_of(ratios)))
+
+    def at(self, quantity: str, x: Node) -> Node:
+        if quantity in QUANTILES:
+            raise NotImplementedError(f"a mixture has no {quantity} within a formula")
+        if not quantity.startswith("log"):
+            result = self._mean_of([part.at(quantity, x) for part in self._parts])
+        elif quantity == "log_prob":
+            result = self._log_of_mean(quantity, x)
+        else:  # the log of a tail near 1 has its digits in the other
+            other = self._log_of_mean("log_sf" if quantity == "log_cdf" else "log_cdf", x)
+            result = where(other < -1.0, p.LOG1MEXP(other), self._log_of_mean(quantity, x))
+        return where(self.valid, result, math.nan)
+
+    def summary(self, quantity: str) -> Node:
+        if quantity not in ("mean", "variance"):
+            return super().summary(quantity)
+        mean = self._mean_of([part.summary("mean") for part in self._parts])
+        if quantity == "mean":
+            return mean
+        return self._mean_of(
+            [d.summary(quantity) + (d.summary("mean") - mean) ** 2 for d in self._parts]
+        )
+
+
+def _combined(operation: str, terms: Sequence[Node]) -> Node:
+    return functools.reduce(functools.partial(apply, operation), terms)
+
+
 class _Transform:
     def __init__(self, apply_to: Callable[[SymbolicLaw], SymbolicLaw]) -> None:
         self.apply_to = apply_to
@@ -97,6 +164,7 @@ def _sigmoid(law: SymbolicLaw) -> SymbolicLaw:
 
 STAND_INS.update(
     {
+        Mixture: _Mixture,
         Truncated: _Truncated,
         ZeroInflated: _ZeroInflated,
         TransformedDistribution: _transformed,

@@ -11,7 +11,8 @@ import numpy as np
 
 
 def _diagonal_plus_outer(diagonal: np.ndarray, factor: float, vector: np.ndarray) -> np.ndarray:
-    return np.diag(diagonal) + factor * np.outer(vector, vector)
+    outer = np.asarray(factor)[..., None, None] * (vector[..., None] * vector[..., None, :])
+    return np.where(np.eye(diagonal.shape[-1], dtype=bool), diagonal[..., None], 0.0) + outer
 
 
 def _normal(spread: np.ndarray, total: float, of_loc: bool) -> np.ndarray:

@@ -1,143 +1,303 @@
-"""The log-likelihood of a weighted, censored sample, as a function of the parameters."""
+"""The log-likelihood of a sample under any scheme of observation, and its derivatives.
+
+Each row adds the log of a density or of a probability. A truncated row also subtracts the log
+probability of its window. In a batch each series has a total of its own.
+"""
 
 from __future__ import annotations
 
 import copy
+import dataclasses
 import functools
-import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbadist._core.deferral import is_lazy, lazily
+from numbadist._core.arraymath import aligned, sum_to, weighted
+from numbadist._core.deferral import extension
 from numbadist._core.distribution import Distribution
-from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
+from numbadist._fit.linear import Link
+from numbadist._fit.model import Model
 from numbadist._fit.quadrature import WORTHWHILE, condensed
-from numbadist._fit.sample import LEFT, OBSERVED, RIGHT, Sample
+from numbadist._fit.regression import Regression, linear_predictors
+from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, RIGHT, SIDES, Params, Sample, tally
+from numbadist._fit.shapes import Elementwise
 
-Params = dict[str, Any]
 _TERMS = {OBSERVED: "log_prob", LEFT: "log_cdf", RIGHT: "log_sf"}
+_TOO_FAR = ArithmeticError, ValueError
+"""A numerical member may not reach a trial point, and a transform refuses an invalid one."""
 
 
-def build(family: type[Parametric], params: Params, device: str | None = None) -> Distribution:
-    return family._assemble(params, True, dtype=None, device=device, rng=None, validate_args=True)
-
-
-class _Part(NamedTuple):
-    """The rows with one censoring code, where the kernels read them."""
+class Part(NamedTuple):
+    """The rows whose terms have one formula, where the kernels read them."""
 
     side: int
-    x: Array
+    sign: float
+    """-1 for the windows of a truncation."""
+    ends: tuple[Array, ...]
+    """x, and then the upper end if the rows lie between two."""
     weights: Array | None
-    per_row: Params
+    per_row: Params = {}  # noqa: RUF012
+    designs: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}  # noqa: RUF012
+    """The columns and the offset of each regression."""
 
 
 class Likelihood:
-    def __init__(self, family: type[Parametric], sample: Sample) -> None:
-        self.family, self.sample = family, sample
-        self._parts = [self._part(side) for side in _TERMS if sample.has(side)]
+    def __init__(self, model: Model, sample: Sample, regressions: dict[str, Regression]) -> None:
+        self.model, self.sample, self.regressions = model, sample, regressions
+        self._links = {key: regression.link for key, regression in regressions.items()}
+        self._varies = bool(sample.per_row or regressions)
 
-    def _part(self, side: int) -> _Part:
-        rows, put = self.sample.on(side), self.sample.backend.put
-        x, weights = rows.x, rows.weights
-        # Counts and censoring times tend to repeat, and their terms are the dearest.
-        if (side != OBSERVED or self.family._FORMS[0].law.kind is int) and not rows.per_row:
-            x, weights = rows.tallied()
-        elif side != OBSERVED:
-            weights = rows.frequencies
-        per_row = {name: put(column) for name, column in rows.per_row.items()}
-        return _Part(side, put(x), None if weights is None else put(weights), per_row)
+    @functools.cached_property
+    def parts(self) -> list[Part]:
+        return [self._part(side, sign, rows) for side, sign, rows in self._groups()]
+
+    def _groups(self) -> Iterator[tuple[int, float, Sample]]:
+        sample = self.sample
+        yield from ((side, 1.0, sample.on(side)) for side in SIDES if sample.has(side).any())
+        if "low" not in sample.columns:
+            return
+        low, high = sample.columns["low"], sample.columns["high"]
+        if not self._varies and (low == low[0]).all() and (high == high[0]).all():
+            sample = dataclasses.replace(sample.take(np.arange(1)), weights=sample.total[None])
+            low, high = low[:1], high[:1]
+        has_low, has_high = low > -np.inf, high < np.inf
+        kinds = {LEFT: has_high & ~has_low, RIGHT: has_low & ~has_high, BETWEEN: has_low & has_high}
+        for side, kept in kinds.items():
+            if kept.any():
+                x, columns = high if side == LEFT else low, sample.columns | {"upper": high}
+                yield side, -1.0, dataclasses.replace(sample, x=x, columns=columns).where(kept)
+
+    def _part(self, side: int, sign: float, rows: Sample) -> Part:
+        ends, weights = _ends(side, rows), rows.weights
+        # Counts, censoring times and bins tend to repeat, and their terms are the dearest.
+        repeats = side != OBSERVED or self.model.kind is int
+        if repeats and rows.x.ndim == 1 and not self._varies:
+            if side == BETWEEN:
+                pairs, weights = tally(ends[0] + 1j * ends[1], weights)
+                ends = pairs.real.copy(), pairs.imag.copy()
+            else:
+                *ends, weights = tally(rows.x, weights)  # type: ignore[assignment]
+        put = rows.backend.put
+        weights = None if weights is None else put(weights)
+        return Part(side, sign, tuple(map(put, ends)), weights, *self._varying(rows))
+
+    def _varying(self, rows: Sample) -> tuple[Params, Params]:
+        per_row = {key: rows.backend.put(column) for key, column in rows.per_row.items()}
+        return per_row, {
+            key: (regression.design.columns(rows.covariates[key]), regression.offset(rows))
+            for key, regression in self.regressions.items()
+        }
+
+    def law_of_rows(self, params: Params, rows: Sample | None = None) -> Distribution:
+        """Its batch has an axis for the rows if any parameter differs between them."""
+        part = Part(OBSERVED, 1.0, (), None, *self._varying(rows or self.sample))
+        return self.model.law(self._given(part, params, {})[0])
+
+    @property
+    def is_tallied(self) -> bool:
+        """Whether repeated rows have left it far fewer terms than rows."""
+        return 4 * sum(len(part.ends[0]) for part in self.parts) < len(self.sample.x)
 
     @functools.cached_property
     def sketch(self) -> Likelihood:
         """Nearly the same function from far fewer terms, or else this one."""
-        on_host = self.sample.backend is CPU
-        smooth = self.family._FORMS[0].law.kind is float and not self.sample.per_row
-        if not (on_host and smooth and any(len(part.x) >= WORTHWHILE for part in self._parts)):
+        sample, model = self.sample, self.model
+
+        def is_long(part: Part) -> bool:
+            return part.side != BETWEEN and len(part.ends[0]) >= WORTHWHILE
+
+        smooth = model.kind is float and sample.x.ndim == 1 and not self._varies
+        if not (smooth and sample.backend is CPU and any(map(is_long, self.parts))):
             return self
         sketch = copy.copy(self)
-        sketch._parts = [
-            _Part(part.side, *condensed(part.x, part.weights), {})
-            if len(part.x) >= WORTHWHILE
-            else part
-            for part in self._parts
-        ]
+        sketch.parts = [_condensed(part, model) if is_long(part) else part for part in self.parts]
         return sketch
 
-    def _laws(self, params: Params) -> Iterator[tuple[_Part, Distribution]]:
-        return ((part, build(self.family, params | part.per_row)) for part in self._parts)
+    # One part
 
-    def _sum(self, part: _Part, terms: Array) -> float:
-        with self.sample.backend.selected():
-            return float(to_host((part.weights * terms).sum()))
+    def _given(self, part: Part, params: Params, shifts: Params) -> tuple[Params, Params]:
+        """The parameters of each row; and for each regression, the pullback to its predictors."""
+        if not self._varies:
+            return params, {}
+        given, pullbacks = params | part.per_row, {}
+        for key, (columns, offset) in part.designs.items():
+            freedom, link = self.regressions[key].freedom, self._links[key]
+            eta = linear_predictors(columns, params[key], offset)
+            eta = eta + shifts[key] if key in shifts else eta
+            entries = link.parameter(eta)
+            given[key] = self.sample.backend.put(freedom.value(entries))
+            pullbacks[key] = functools.partial(_to_predictors, freedom, link, eta, entries)
+        return given, pullbacks
 
-    def _valid_laws(self, params: Params) -> list[tuple[_Part, Distribution]]:
-        try:
-            return list(self._laws(params))
-        except ValueError:
-            return []
+    def _partials(self, part: Part, d: Distribution) -> tuple[Array, Params]:
+        if part.side == BETWEEN:
+            return extension("_wrappers.between").log_mass_and_gradient(d, *part.ends)
+        return _terms(part.side, part.ends, d), getattr(d, f"grad_{_TERMS[part.side]}")(*part.ends)
 
-    def value(self, params: Params) -> float:
+    def _summed(self, part: Part, terms: Array, shape: tuple[int, ...]) -> Array:
+        if part.weights is not None:
+            terms = weighted(aligned(part.weights, terms.ndim), terms)
+        return terms if terms.shape == shape else sum_to(terms, shape)
+
+    def _total(self, part: Part, given: Params, keys: Sequence[str]) -> tuple[Any, Params]:
+        """A part's total and its gradient, in the shapes of the parameters as they are given."""
+        model, batch = self.model, self.sample.batch
+        d = model.law(given)
+        if part.side != OBSERVED and keys:
+            terms, partials = self._partials(part, d)
+            total = self._summed(part, terms, batch)
+            gradient = {
+                key: self._summed(part, partials[key], model.padded(key, np.shape(given[key])))
+                for key in keys
+            }
+        else:
+            total, gradient = None, {}
+            if keys:
+                total, gradient = d.log_likelihood_and_grad(*part.ends, part.weights)
+            if batch or part.side != OBSERVED:
+                total = self._summed(part, _terms(part.side, part.ends, d), batch)
+            elif total is None:
+                total = d.log_likelihood(*part.ends, part.weights)
+        if self.sample.backend is CPU and not model.pads:
+            return total, gradient
+        return to_host(total), {k: to_host(gradient[k]).reshape(np.shape(given[k])) for k in keys}
+
+    # The whole
+
+    def value(self, params: Params) -> Any:
         """-inf if the parameters are invalid, or if a numerical member cannot reach them."""
+        return self.value_and_gradient(params, ())[0]
+
+    def value_and_gradient(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
         try:
-            terms = [
-                float(to_host(d.log_likelihood(part.x, part.weights)))
-                if part.side == OBSERVED
-                else self._sum(part, getattr(d, _TERMS[part.side])(part.x))
-                for part, d in self._valid_laws(params)
-            ]
-        except ArithmeticError:
-            return -math.inf
-        return _total(terms)
+            with self.sample.backend.selected():
+                value, gradient = self._value_and_gradient(params, keys)
+        except _TOO_FAR:
+            value, gradient = self._by_halves(params, keys)
+        if not self.sample.batch:
+            return float(value) if value == value else -np.inf, gradient
+        return np.where(np.isnan(value), -np.inf, value), gradient
 
-    def value_and_gradient(self, params: Params, names: list[str]) -> tuple[float, np.ndarray]:
-        try:
-            return self._value_and_gradient(params, names)
-        except ArithmeticError:
-            return -math.inf, np.zeros(len(names))
+    def _value_and_gradient(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
+        value, gradient = 0.0, dict.fromkeys(keys, 0.0)
+        for part in self.parts:
+            given, pullbacks = self._given(part, params, {})
+            total, slopes = self._total(part, given, keys)
+            value = value + part.sign * total
+            for key in keys:
+                slope = slopes[key]
+                if key in pullbacks:
+                    by_row, columns = pullbacks[key](slope), part.designs[key][0]
+                    sums = columns @ by_row.reshape(len(by_row), -1)
+                    slope = np.moveaxis(sums.reshape(-1, *by_row.shape[1:]), 0, -2)
+                gradient[key] = gradient[key] + part.sign * slope
+        return value, gradient
 
-    def _value_and_gradient(self, params: Params, names: list[str]) -> tuple[float, np.ndarray]:
-        terms, gradient = [], np.zeros(len(names))
-        for part, d in self._valid_laws(params):
-            if part.side == OBSERVED:
-                term, grads = d.log_likelihood_and_grad(part.x, part.weights)
-                terms.append(float(to_host(term)))
-                gradient += [to_host(grads[name]) for name in names]
-            else:
-                terms.append(self._sum(part, getattr(d, _TERMS[part.side])(part.x)))
-                grads = getattr(d, f"grad_{_TERMS[part.side]}")(part.x)
-                gradient += [self._sum(part, grads[name]) for name in names]
-        return _total(terms), gradient
+    def _by_halves(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
+        """Find the series that raise, so that they stop no other."""
+        batch = self.sample.batch
+        if batch in ((), (1,)):
+            return np.full(batch, -np.inf), {key: np.zeros(np.shape(params[key])) for key in keys}
+        values, gradients = zip(
+            *(
+                Likelihood(
+                    self.model, self.sample.series(half), self.regressions
+                ).value_and_gradient(series_of(self.model, params, half, self.regressions), keys)
+                for half in np.array_split(np.arange(batch[0]), 2)
+            ),
+            strict=True,
+        )
+        return np.concatenate(values), {k: np.concatenate([g[k] for g in gradients]) for k in keys}
 
-    def scores(self, params: Params, names: list[str]) -> np.ndarray:
-        """Each row's gradient times the root of its share of the weight, a column for each."""
-        blocks = []
-        for part, d in self._laws(params):
-            grads = getattr(d, f"grad_{_TERMS[part.side]}")(part.x)
-            weights = 1.0 if part.weights is None else to_host(part.weights)
-            block = np.array([to_host(grads[name]) for name in names])
-            blocks.append(block * np.sqrt(weights / self.sample.total))
-        return np.hstack(blocks)
+    def curvatures(self, params: Params, key: str, shift: np.ndarray) -> Params:
+        """How the gradient in every regression's coefficients changes with those of one predictor.
+
+        That predictor is moved by ±`shift` in all the rows at once, so the cost does not grow with
+        the columns. Each result has the shape (*batch, its columns, its entries, the key's columns).
+        """
+        keys, changes = list(self.regressions), dict.fromkeys(self.regressions, 0.0)
+
+        def slopes(part: Part, side: float) -> Params:
+            given, pullbacks = self._given(part, params, {key: side * shift})
+            by_row = self._total(part, given, keys)[1]
+            return {other: pullbacks[other](by_row[other]) for other in keys}
+
+        with self.sample.backend.selected():
+            for part in self.parts:
+                try:
+                    ahead, behind = slopes(part, 1.0), slopes(part, -1.0)
+                except _TOO_FAR:
+                    return dict.fromkeys(keys, np.nan)
+                for other in keys:
+                    change = np.moveaxis(ahead[other] - behind[other], 0, -1)
+                    scaled = part.designs[other][0][:, None] * change[..., None, :, :]
+                    sums = scaled.reshape(-1, scaled.shape[-1]) @ part.designs[key][0].T
+                    changes[other] += part.sign * sums.reshape(*scaled.shape[:-1], -1)
+        return changes
+
+    def scores(self, params: Params, keys: Sequence[str]) -> Iterator[tuple[np.ndarray, Params]]:
+        """For each part: each row's share of the weight, and its own gradient."""
+        for part in self.parts:
+            with self.sample.backend.selected():
+                given, pullbacks = self._given(part, params, {})
+                lead = (len(part.ends[0]), *self.sample.batch)
+                try:
+                    partials = self._partials(part, self.model.law(given))[1]
+                except _TOO_FAR:
+                    continue
+                scores = {}
+                for key in keys:
+                    shape = lead + self.model.leaves[key].shape_of(given[key])
+                    own, found = self.model.padded(key, shape), partials[key]
+                    score = to_host(found if found.shape == own else sum_to(found, own))
+                    scores[key] = score.reshape(shape)
+            for key in pullbacks.keys() & scores.keys():
+                columns = part.designs[key][0].T.reshape(lead[0], *[1] * len(lead[1:]), -1, 1)
+                scores[key] = columns * pullbacks[key](scores[key])[..., None, :]
+            weights = np.ones(lead) if part.weights is None else to_host(part.weights)
+            yield weights / self.sample.total, scores
 
     def require_possible(self, params: Params) -> None:
         """Refuse a row that has no probability at these parameters."""
-        for part, _ in self._laws(params):
-            rows = self.sample.on(part.side)
-            d = build(self.family, params | rows.per_row)
-            terms = to_host(getattr(d, _TERMS[part.side])(rows.backend.put(rows.x)))
-            rows.require(terms > -np.inf, "is outside the support that the fixed parameters allow")
+        for side, _, rows in self._groups():
+            with rows.backend.selected():
+                ends = tuple(map(rows.backend.put, _ends(side, rows)))
+                possible = to_host(_terms(side, ends, self.law_of_rows(params, rows))) > -np.inf
+            rows.require(possible, "is outside the support that the fixed parameters allow")
 
 
-def likelihood_of(family: type[Parametric], sample: Sample) -> Likelihood:
-    if not is_lazy(sample.x):
-        return Likelihood(family, sample)
-    return lazily().LazyLikelihood(family, sample)
+def _ends(side: int, rows: Sample) -> tuple[np.ndarray, ...]:
+    return (rows.x, rows.columns["upper"]) if side == BETWEEN else (rows.x,)
 
 
-def _total(terms: list[float]) -> float:
-    total = sum(terms)
-    return total if terms and not math.isnan(total) else -math.inf
+def _terms(side: int, ends: tuple[Array, ...], d: Distribution) -> Array:
+    if side == BETWEEN:
+        return extension("_wrappers.between").log_mass_between(d, *ends)
+    return getattr(d, _TERMS[side])(*ends)
+
+
+def _condensed(part: Part, model: Model) -> Part:
+    x, weights = condensed(part.ends[0], part.weights, len(part.ends[0]) // model.pieces)
+    return part._replace(ends=(x,), weights=weights)
+
+
+def _to_predictors(
+    freedom: Elementwise, link: Link, eta: Array, entries: Array, gradient: Array
+) -> Array:
+    return freedom.pulled(entries, gradient) * link.slope(eta, entries)
+
+
+def series_of(
+    model: Model, params: Params, index: np.ndarray | int, regressions: Collection[str] = ()
+) -> Params:
+    """Some series' parameters. Those that all the series share are left as they are."""
+
+    def own(key: str) -> int:
+        return 2 if key in regressions else model.leaves[key].own
+
+    return {k: value[index] if np.ndim(value) > own(k) else value for k, value in params.items()}

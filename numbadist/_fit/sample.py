@@ -1,23 +1,23 @@
-"""The data of a fit: reading it, refusing what cannot be fitted, and its statistics."""
+"""The rows of a fit, and their statistics."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import math
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from numbadist._core.arrays import as_array
-from numbadist._core.domains import F64, dtype_of
-from numbadist._core.law import Parameterization
+from numbadist._core.arraymath import aligned
+from numbadist._core.domains import F64
 from numbadist._engine.backend import Backend, Shape
-from numbadist._engine.cpu.backend import CPU
-from numbadist._engine.devices import backend_of, to_host
 
-LEFT, OBSERVED, RIGHT = -1, 0, 1
+Params = dict[str, Any]
+"""Parameters by key. In a batch, one that differs between the series has their axis first."""
+LEFT, OBSERVED, RIGHT, BETWEEN = SIDES = -1, 0, 1, 2
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Values(NamedTuple):
@@ -58,7 +58,12 @@ def now(statistic: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Sample:
-    """Rows of positive weight, on the host. None stands for the default of a whole column."""
+    """Rows on the host, along the first axis. None stands for the default of a whole column.
+
+    One series has only rows of positive weight. In a batch, the series lie along the next axis of
+    every column but the covariates. A row that a series lacks is there with a weight of 0, as a
+    copy of one that it has. So its extremes, and its kinds of censoring, need no mask.
+    """
 
     owner: str
     """Who an error message speaks for."""
@@ -71,184 +76,189 @@ class Sample:
     """Fixed parameters that have a value for each row."""
     places: np.ndarray | None = None
     """Each row's index in the caller's data."""
+    columns: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    """The "upper" end of a row that lies between two values, the window ("low", "high"] of a
+    truncation, and each regression's "offset.<key>"."""
+    covariates: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    batch: Shape = ()
+    slices: np.ndarray | None = None
+    """Each series' index in the caller's batch, with a column for each of its axes."""
+
+    def mapped(self, function: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Sample:
+        """With a function of each column that has an axis for the series."""
+        censoring = None if self.censoring is None else function(self.censoring)
+        columns = {
+            "x": function(self.x),
+            "weights": None if self.weights is None else function(self.weights),
+            "censoring": censoring if censoring is not None and censoring.any() else None,
+            "per_row": {name: function(column) for name, column in self.per_row.items()},
+            "columns": {name: function(column) for name, column in self.columns.items()},
+        }
+        return dataclasses.replace(self, **columns | changes)
 
     def take(self, rows: np.ndarray) -> Sample:
         """The rows that a mask or an array of indices selects."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        censoring = None if self.censoring is None else self.censoring[rows]
-        return dataclasses.replace(
-            self,
-            x=self.x[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            censoring=censoring if censoring is not None and censoring.any() else None,
-            per_row={name: column[rows] for name, column in self.per_row.items()},
+        return self.mapped(
+            lambda column: column.take(rows, 0),
             places=rows if self.places is None else self.places[rows],
+            covariates={key: table.take(rows, 0) for key, table in self.covariates.items()},
         )
 
-    def has(self, side: int) -> bool:
-        return side == OBSERVED if self.censoring is None else bool((self.censoring == side).any())
+    def series(self, index: np.ndarray) -> Sample:
+        slices = None if self.slices is None else self.slices[index]
+        return self.mapped(lambda column: column.take(index, 1), batch=index.shape, slices=slices)
+
+    def alone(self, index: int) -> Sample:
+        """One series of a batch, as a sample of its own."""
+        one = self.mapped(lambda column: column[:, index].copy(), batch=(), slices=None)
+        return one if one.weights is None else one.reweighted(one.weights)
+
+    def reweighted(self, weights: np.ndarray) -> Sample:
+        """With other weights, which may be 0."""
+        sample, kept = dataclasses.replace(self, weights=weights), weights > 0
+        if kept.all():
+            return sample
+        if not (used := kept.reshape(len(kept), -1).any(1)).all():
+            return sample.take(used).reweighted(weights[used])
+        first = kept.argmax(0)[None]
+
+        def filled(column: np.ndarray) -> np.ndarray:
+            donor = np.take_along_axis(column, aligned(first, column.ndim), 0)
+            return np.where(aligned(kept, column.ndim), column, donor)
+
+        return sample.mapped(filled, weights=weights)
+
+    def has(self, side: int) -> Any:
+        """For each series, whether it has a row with this censoring code."""
+        if self.censoring is None:
+            return np.full(self.batch, side == OBSERVED)[()]
+        return (self.censoring == side).any(0)
 
     def on(self, side: int) -> Sample:
         """The rows with one censoring code, of which there must be some."""
-        return self if self.censoring is None else self.take(self.censoring == side)
+        return self if self.censoring is None else self.where(self.censoring == side)
+
+    def where(self, kept: np.ndarray) -> Sample:
+        """Some rows. A series that has none of them is left with a total weight of 0."""
+        if kept.all():
+            return self
+        return self.reweighted(self.frequencies * kept) if self.batch else self.take(kept)
 
     def thinned(self, size: int) -> Sample:
-        """About `size` evenly spaced rows that stand for them all, and the two extremes."""
-        stride = len(self.x) // size
-        if stride < 4:
+        """About `size` rows that stand for them all, and the extremes.
+
+        They are spread by the golden ratio, which no period in the data can keep step with.
+        """
+        count = len(self.x)
+        if count < 4 * size or self.batch:
             return self
-        rows = np.r_[self.x.argmin(), self.x.argmax(), 0 : len(self.x) : stride]
-        few = self.take(rows)
-        shares = np.r_[1.0, 1.0, np.full(len(rows) - 2, stride)]
+        spread = (np.arange(1, size + 1) * _GOLDEN % 1 * count).astype(np.intp)
+        ends = [self.x.argmin(), self.x.argmax()] if self.x.ndim == 1 else [0, count - 1]
+        few = self.take(np.r_[ends[0], ends[1], np.sort(spread)])
+        shares = np.r_[1.0, 1.0, np.full(size, count / size)]
         return dataclasses.replace(few, weights=shares * few.frequencies)
+
+    def as_observed(self, discrete: bool) -> Sample:
+        """With a value that each censored row might have had, from which to start."""
+        if self.censoring is None or not (discrete or "upper" in self.columns):
+            return self
+        x = self.x + (self.censoring == RIGHT) if discrete else self.x
+        if "upper" in self.columns:
+            middle = 0.5 * self.x + 0.5 * self.columns["upper"]
+            x = np.where(self.censoring == BETWEEN, np.ceil(middle) if discrete else middle, x)
+        return dataclasses.replace(self, x=x)
 
     def tallied(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct values in order, and the weight of each."""
-        if self.weights is None:
-            values, counts = np.unique(self.x, return_counts=True)
-            return values, counts.astype(F64)
-        values, which = np.unique(self.x, return_inverse=True)
-        return values, np.bincount(which, self.weights)
+        return tally(self.x, self.weights)
 
-    # Statistics
+    # Statistics, of which each series has its own
 
     @property
     def frequencies(self) -> np.ndarray:
-        return np.ones(len(self.x)) if self.weights is None else self.weights
+        return np.ones((len(self.x), *self.batch)) if self.weights is None else self.weights
 
     @functools.cached_property
-    def total(self) -> float:
-        return float(len(self.x) if self.weights is None else self.weights.sum())
+    def total(self) -> Any:
+        if self.weights is None:
+            return np.full(self.batch, float(len(self.x)))[()]
+        return self.weights.sum(0)
 
     @functools.cached_property
     def shares(self) -> np.ndarray:
         return self.frequencies / self.total
 
-    @property
-    def is_constant(self) -> bool:
-        return bool((self.x[0] == self.x[-1]).all() and (self.x == self.x[0]).all())
+    @functools.cached_property
+    def least(self) -> Any:
+        return now(self.x.min(0))
+
+    @functools.cached_property
+    def most(self) -> Any:
+        return now(self.x.max(0))
+
+    @functools.cached_property
+    def is_constant(self) -> Any:
+        if not self.batch and not (self.x[0] == self.x[-1]).all():
+            return np.False_
+        same = now((self.x == self.x[0]).all(0)).reshape(*self.batch, -1).all(-1)
+        if (upper := self.columns.get("upper")) is not None:
+            same = same & now((upper == upper[0]).all(0))
+        return same
 
     def mean(self, values: np.ndarray) -> Any:
         if self.weights is None and np.isfinite(plain := now(values.mean(axis=0))).all():
             return plain
         # Shares do not quite sum to 1, so the mean is taken again about the first estimate.
-        first = now(self.shares @ values)
-        return first + now(self.shares @ (values - first)) if np.isfinite(first).all() else first
+        first = self._average(values)
+        return np.where(np.isfinite(first), first + self._average(values - first), first)[()]
 
-    def root_mean_square(self, values: np.ndarray) -> float:
+    def _average(self, values: np.ndarray) -> Any:
+        if not self.batch and values.ndim < 3:
+            return now(self.shares @ values)
+        return now((aligned(self.shares, values.ndim) * values).sum(0))
+
+    def root_mean_square(self, values: np.ndarray) -> Any:
         sizes = np.abs(values)
-        unit = now(sizes.max())  # so that no square overflows or underflows
-        return unit * np.sqrt(self.mean(np.square(sizes / unit))) if unit else unit
+        unit = now(sizes.max(0))  # so that no square overflows or underflows
+        return unit * np.sqrt(self.mean(np.square(sizes / nonzero(unit, 1.0))))
 
-    def median(self, values: np.ndarray) -> float:
+    def median(self, values: np.ndarray) -> Any:
         if self.weights is None:
-            return np.median(values)
-        order = np.argsort(values)
-        below = np.cumsum(self.weights[order])
-        lower, upper = (order[below.searchsorted(below[-1] / 2, s)] for s in ("left", "right"))
-        return 0.5 * values[lower] + 0.5 * values[upper]
+            return np.median(values, axis=0)
+        order = np.argsort(values, axis=0)
+        below = np.take_along_axis(aligned(self.weights, order.ndim), order, 0).cumsum(0)
+        middle = np.stack([(below >= below[-1] / 2).argmax(0), (below > below[-1] / 2).argmax(0)])
+        lower, upper = np.take_along_axis(values, np.take_along_axis(order, middle, 0), 0)
+        return 0.5 * lower + 0.5 * upper
 
     # Errors
 
-    def require(self, good: np.ndarray, rule: str, name: str = "x") -> None:
+    def require(
+        self, good: np.ndarray, rule: str, name: str = "x", column: np.ndarray | None = None
+    ) -> None:
         """Refuse the first row of a column that is not `good`."""
-        if not good.all():
-            row = int(good.reshape(len(good), -1).all(axis=1).argmin())
-            place = row if self.places is None else now(self.places[row])
-            value = now(getattr(self, name)[row])
-            found = str(value) if good.ndim == 1 else np.array2string(value, separator=", ")
-            raise ValueError(f"{self.owner}: {name} {rule}, got {found} at index {place}")
-
-    def refuse_constant(self) -> NoReturn:
-        raise ValueError(
-            f"{self.owner}: x is constant (every value is {now(self.x[0])}), so the likelihood has "
-            "no maximum; give more data or fix a parameter"
-        )
-
-
-def require_table(owner: str, shape: Shape, is_vector: bool) -> None:
-    if 0 in shape:
-        raise ValueError(f"{owner}: x is empty")
-    if len(shape) != 1 + is_vector:
-        wanted = "(rows, size)" if is_vector else "(rows,)"
-        raise ValueError(f"{owner}: x must have shape {wanted}, got {shape}")
+        if good.all():
+            return
+        lead = good.shape[: 1 + len(self.batch)]
+        first = int(good.reshape(math.prod(lead), -1).all(axis=1).argmin())
+        index = tuple(map(int, np.unravel_index(first, lead)))
+        place = str(index[0] if self.places is None else now(self.places[index[0]]))
+        if self.slices is not None:
+            place += f" of the slice {tuple(self.slices[index[1]].tolist())}"
+        value = now((getattr(self, name) if column is None else column)[index])
+        found = np.array2string(value, separator=", ") if value.ndim else str(value)
+        raise ValueError(f"{self.owner}: {name} {rule}, got {found} at index {place}")
 
 
-def require_column(owner: str, name: str, shape: Shape, rows: int) -> None:
-    if shape not in ((), (rows,)):
-        raise ValueError(f"{owner}: {name} has shape {shape}, but x has {rows} rows")
+def tally(x: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    if weights is None:
+        values, counts = np.unique(x, return_counts=True)
+        return values, counts.astype(F64)
+    values, which = np.unique(x, return_inverse=True)
+    return values, np.bincount(which, weights)
 
 
-def require_weight(owner: str, total: float) -> None:
-    if not 0 < total < np.inf:
-        fault = "overflow when summed" if total else "are all 0, so the data is empty"
-        raise ValueError(f"{owner}: the weights {fault}")
-
-
-def require_rows(owner: str, usable_rows: int) -> None:
-    if not usable_rows:
-        raise ValueError(f"{owner}: every row is censored to the whole of the support")
-
-
-def read_sample(
-    owner: str,
-    form: Parameterization,
-    x: ArrayLike,
-    weights: ArrayLike | None,
-    censoring: ArrayLike | None,
-    is_vector: bool,
-    places: np.ndarray | None,
-) -> Sample:
-    """Check the columns' shapes, and each weight and code. `usable` checks x."""
-    x = as_array(x, f"{owner}: x", form.law.kind)[0]
-    require_table(owner, x.shape, is_vector)
-    columns, backend = {}, backend_of(x)
-    for name, given in (("weights", weights), ("censoring", censoring)):
-        if given is not None:
-            column = as_array(given, f"{owner}: {name}")[0]
-            require_column(owner, name, column.shape, len(x))
-            backend = backend_of(column) if backend is CPU else backend
-            columns[name] = np.broadcast_to(to_host(column), len(x))
-    x = to_host(x)
-    if not (form.law.exact_values and x.dtype.kind in "iu"):
-        x = np.ascontiguousarray(x, dtype_of(complex if form.law.kind is complex else float, F64))
-    sample = Sample(owner, backend, x, columns.get("weights"), columns.get("censoring"), {}, places)
-    if (codes := sample.censoring) is not None:
-        known = (codes == LEFT) | (codes == OBSERVED) | (codes == RIGHT)
-        sample.require(known, "must be -1 (left), 0 (observed) or 1 (right)", "censoring")
-        codes = codes.astype(np.int8) if codes.any() else None
-    if (weights := sample.weights) is not None:
-        good = (weights >= 0) & (weights < np.inf)
-        sample.require(good, "must be finite and non-negative", "weights")
-        weights = np.ascontiguousarray(weights, F64)
-    return dataclasses.replace(sample, weights=weights, censoring=codes)
-
-
-def usable(sample: Sample, values: Values, discrete: bool) -> Sample:
-    """Check x, and drop the rows that say nothing: of weight 0, or censored to a certainty."""
-    if sample.weights is not None and not sample.weights.all():
-        sample = sample.take(sample.weights > 0)
-    x, codes = sample.x, sample.censoring
-    if not (finite := np.isfinite(x)).all():
-        sample.require(~np.isnan(x), "must not be NaN")
-        sample.require(finite, "must be finite")
-    if values is REALS:
-        return sample
-    low, high = values.low, values.high
-    inside = (x > low) & (x < high) if values.open else (x >= low) & (x <= high)
-    if discrete and x.dtype.kind == "f":
-        inside &= x == np.floor(x)
-    place = "outside the support" + " or at its edge" * values.open
-    sample.require(
-        inside if codes is None else inside | (codes != OBSERVED),
-        f"is {place}: it must be {values.rule}",
-    )
-    if codes is None:
-        return sample
-    below, above = x < low if discrete else x <= low, x >= high
-    impossible = (below & (codes == LEFT)) | (above & (codes == RIGHT))
-    sample.require(~impossible, "is censored to values outside the support")
-    certain = (below | above) & (codes != OBSERVED)
-    if discrete and x.dtype.kind == "f":
-        sample = dataclasses.replace(sample, x=np.floor(x))
-    return sample.take(~certain) if certain.any() else sample
+def nonzero(value: Any, otherwise: Any) -> Any:
+    """`value or otherwise`, for each series."""
+    return np.where(value != 0, value, otherwise)[()]

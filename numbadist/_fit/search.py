@@ -1,258 +1,305 @@
-"""The maximum of a smooth likelihood, and its observed information.
+"""The minimum of a smooth loss and its Hessian, for many series in lockstep.
 
-SciPy's BFGS does the climbing, in coordinates that make the information about the identity, and
-its exact trust-region method takes over where that stalls. Newton steps then finish, and only they
-decide whether there is a maximum. A large sample is climbed by way of its likelihood's `sketch`.
+A quasi-Newton method does the climbing: BFGS with Powell's (1978) damping, kept as a factor of the
+inverse Hessian. That factor is a basis in which the information is about the identity, and z is a
+step in that basis. Newton steps then finish, and only they decide whether there is a maximum.
+
+Every array has a first axis for the series. Each step is one evaluation of all that are still
+climbing, and no series sees another's numbers.
 """
 
 from __future__ import annotations
 
-import functools
-import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from numbadist._fit.likelihood import Likelihood, Params
-from numbadist._fit.method import FOUND, Estimate, Problem
+from numbadist._fit.coordinates import Axes
 
-_LONGEST = 300.0
-"""The most that a basis vector may move along the axes, where the likelihood is nearly flat."""
-_FLAT = 1e-11
-"""Less information than this in a row, along the axes, cannot be told from none."""
+_FLATTEST = 3e5
+"""A row's standard error of this many units cannot be told from an infinite one."""
 _ARRIVED = 1e-7
 """A Newton step this short proves convergence."""
-_NEAR = 1e-9, 1e-7, 1e-5, 1e-5
+_NEAR = 1e-7, 1e-7, 1e-6, 1e-5
 """How far from the maximum each Hessian in turn may have been taken. Noise needs the later ones."""
 _COARSEST = 0.1
 """If rounding the parameters moves z further than this, a peak may be only the floats' own."""
-_ROUNDS = 5
+_LONGEST_STEP = 2.0
+"""In a log or a logit. A longer one might leap over the maximum, to where the loss is level."""
+_ROUNDS = 30
 
 
-class _Point(NamedTuple):
-    params: Params
-    loss: float
+class Point(NamedTuple):
+    entries: np.ndarray
+    loss: np.ndarray
     """Minus the mean log-likelihood, or inf."""
     gradient: np.ndarray
-    """Of the loss, along the axes."""
+    """Of the loss, in the coordinates."""
+    basis: np.ndarray
+
+    def series(self, index: np.ndarray) -> Point:
+        return Point(*(field[index] for field in self))
+
+    def put(self, index: np.ndarray, other: Point) -> None:
+        for field, part in zip(self, other, strict=True):
+            field[index] = part
 
 
-class _Frame:
-    """The loss near some parameters, as a function of z, which moves them by `basis @ z`."""
+class Scales(NamedTuple):
+    """What a basis says of each coordinate."""
 
-    def __init__(self, problem: Problem, likelihood: Likelihood, params: Params) -> None:
-        self.likelihood, self.names = likelihood, problem.free
-        self.axes = {name: problem.axis(name, params) for name in self.names}
-        self.basis = np.eye(len(self.names))
+    inverse: np.ndarray
+    """Of the basis."""
+    widths: np.ndarray
+    """A row's standard error, were the other coordinates known."""
+    units: np.ndarray
+    """A large change: 1 in a log or a logit, and otherwise the width, within reason."""
+    resolution: np.ndarray
+    """How far z moves when the entries are rounded."""
 
-    def slopes(self, params: Params) -> np.ndarray:
-        return np.array([axis.slope(params[name]) for name, axis in self.axes.items()])
+    @property
+    def reach(self) -> np.ndarray:
+        """The step in z at which a central difference is best."""
+        return np.maximum(np.maximum(self.resolution, 1e-15) ** (1 / 3) / 2, 2 * self.resolution)
 
-    def at(self, params: Params) -> _Point:
-        value, gradient = self.likelihood.value_and_gradient(params, self.names)
-        total = self.likelihood.sample.total
-        gradient = gradient / -total * self.slopes(params)
-        usable = math.isfinite(value) and np.isfinite(gradient).all()
-        return _Point(params, -value / total if usable else math.inf, gradient)
 
-    def moved(self, params: Params, z: np.ndarray) -> Params:
-        steps = zip(self.axes.items(), self.basis @ z, strict=True)
-        return params | {name: float(axis.moved(params[name], u)) for (name, axis), u in steps}
+class Surface:
+    """A loss as a function of some entries."""
 
-    def steps(self, start: Params, end: Params) -> np.ndarray:
-        return np.array([axis.step(start[name], end[name]) for name, axis in self.axes.items()])
+    axes: Axes
+    ceilings: np.ndarray
+    """The most that the unit of each coordinate may be."""
 
-    def resolution(self, params: Params) -> float:
-        """How far z moves when the parameters are rounded."""
-        spacings = np.array([math.ulp(params[name]) for name in self.names]) / self.slopes(params)
-        return (np.abs(np.linalg.inv(self.basis)) @ spacings).max()
+    def at(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss, and its gradient in the coordinates."""
+        raise NotImplementedError
 
-    def whiten_by_scores(self, rough: Likelihood, params: Params) -> None:
-        """The scores' second moments estimate the information, with no step size to choose."""
-        scores = rough.scores(params, self.names) * self.slopes(params)[:, None]
-        scores = np.nan_to_num(scores, posinf=0.0, neginf=0.0)
-        # A factor of the moments, as squaring would lose the weak directions.
-        root = np.linalg.qr(np.vstack([scores.T, 0.1 * np.eye(len(scores))]), mode="r")
-        self.basis = np.linalg.inv(root)
+    def series(self, index: np.ndarray) -> Self:
+        raise NotImplementedError
 
-    def whiten(self, hessian: np.ndarray) -> None:
-        strengths, directions = np.linalg.eigh(hessian)
-        basis = self.basis @ directions
-        shortest = np.abs(basis).max(axis=0) / _LONGEST
-        self.basis = basis / np.maximum(np.sqrt(np.abs(strengths)), shortest)
+    def among(self, index: np.ndarray) -> Self:
+        """`series`, for an index that is in order."""
+        return self if len(index) == len(self.ceilings) else self.series(index)
 
-    def hessian(self, params: Params) -> np.ndarray | None:
-        """In z, by central differences of the analytic gradient. None if there is no room."""
-        resolution = self.resolution(params)
-        reach = max(max(resolution, 1e-15) ** (1 / 3) / 2, 2 * resolution)
-        moves, changes = [], []
-        for direction in np.eye(len(self.names)):
-            for z in reach * np.outer([1.0, 1e-2, 1e-4], direction):
-                ahead, behind = (self.at(self.moved(params, sign * z)) for sign in (1, -1))
-                if ahead.loss + behind.loss < math.inf:
-                    break
-            else:
-                return None
-            moves.append(self.steps(behind.params, ahead.params))  # as rounded, not as meant
-            changes.append(ahead.gradient - behind.gradient)
-        in_z = np.linalg.solve(self.basis, np.transpose(moves))
-        if not (np.isfinite(in_z).all() and np.linalg.cond(in_z) < 1e8):
-            return None
-        hessian = np.linalg.solve(in_z.T, np.array(changes) @ self.basis)
-        return (hessian + hessian.T) / 2 if np.isfinite(hessian).all() else None
+    def scales(self, point: Point) -> Scales:
+        sizes = abs(point.basis).max(-1)
+        scaled = inverse(point.basis / sizes[..., None])
+        widths = sizes / np.sqrt(np.square(scaled).sum(-2))
+        units = np.where(self.axes.bounded, 1.0, np.minimum(widths, self.ceilings))
+        spacings = np.spacing(abs(point.entries)) / self.axes.slopes(point.entries)
+        resolution = _times(abs(scaled), spacings / sizes).max(-1)
+        return Scales(scaled / sizes[:, None], widths, units, resolution)
 
-    def climb(self, origin: _Point, carefully: bool, tolerance: float) -> _Point:
-        """The best point that one run of SciPy's optimiser meets."""
-        from scipy import optimize
+    def hessian(self, point: Point, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
+        """In z, by central differences of the analytic gradient; and whether it can be trusted."""
+        moves, changes, smooth = [], [], np.True_
+        for direction in np.moveaxis(point.basis, -1, 0):
+            reach = np.minimum(scales.reach, 1e-4 / abs(direction / scales.units).max(-1))
+            steps = np.maximum(reach, 2 * scales.resolution)[:, None] * direction
+            move, change, skew = self.difference(point, steps, scales.resolution)
+            moves.append(_times(scales.inverse, move))
+            changes.append(_in_z(change, point.basis))
+            smooth = smooth & (skew < 0.1)
+        in_z = np.stack(moves, -1)
+        lengths = abs(in_z).max(-2, keepdims=True)
+        return (np.stack(changes, -1) / lengths) @ inverse(in_z / lengths), smooth
 
-        best, size = origin, len(self.names)
+    def difference(
+        self, point: Point, steps: np.ndarray, resolution: np.ndarray, tries: int = 3
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The move from -steps to +steps as it was rounded, the gradient's change, and its skew.
 
-        def loss(z: np.ndarray) -> tuple[float, np.ndarray]:
-            nonlocal best
-            point = self.at(self.moved(origin.params, z)) if z.any() else origin
-            if point.loss == math.inf:  # a line search needs a finite wall to turn back from
-                return 1.0 + z @ z, 2.0 * z
-            best = point if point.loss < best.loss else best
-            return point.loss - origin.loss, point.gradient @ self.basis
+        The skew compares the gradient's second difference with its first. It is large at a kink,
+        and along a bent ridge, where a straight step would find a curvature that is not there.
+        """
+        ahead, behind = (self.axes.moved(point.entries, side * steps) for side in (1, -1))
+        (loss_ahead, front), (loss_behind, back) = self.at(ahead), self.at(behind)
+        move, change = self.axes.steps(behind, ahead), front - back
+        bend = abs(_in_z(front + back - 2 * point.gradient, point.basis)).max(-1)
+        skew = (bend - 4 * resolution) / abs(_in_z(change, point.basis)).max(-1)
+        walled = ~(loss_ahead + loss_behind < np.inf)
+        change[walled], skew[walled | np.isnan(skew)] = np.nan, np.inf
+        if len(again := np.flatnonzero((walled & (tries > 1)) | ((skew > 1e-3) & (tries > 2)))):
+            shorter = self.among(again).difference(
+                point.series(again), steps[again] / 100, resolution[again], tries - 1
+            )
+            better = walled[again] | (shorter[2] < skew[again] / 10)
+            for field, part in zip((move, change, skew), shorter, strict=True):
+                field[again[better]] = part[better]
+        return move, change, skew
 
-        def hessian(z: np.ndarray) -> np.ndarray:
-            found = self.hessian(self.moved(origin.params, z))
-            return np.eye(size) if found is None else found
 
-        run = functools.partial(optimize.minimize, loss, np.zeros(size), jac=True)
-        if carefully:
-            run(method="trust-exact", hess=hessian, options={"gtol": tolerance, "maxiter": 40})
+def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("sij,sj->si", matrices, vectors)
+
+
+def _in_z(gradient: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return np.einsum("si,sij->sj", gradient, basis)
+
+
+def inverse(matrices: np.ndarray) -> np.ndarray:
+    """NumPy's, but a singular matrix gets NaN, and so stops no other."""
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        singular = (np.linalg.slogdet(matrices).sign == 0)[..., None, None]
+        others = np.linalg.inv(np.where(singular, np.eye(matrices.shape[-1]), matrices))
+        return np.where(singular, np.nan, others)
+
+
+def _updated(basis: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """The BFGS update for a step in z, and the change that it made in the gradient in z."""
+    length = np.sqrt(np.vecdot(step, step))[:, None]
+    step, change = step / length, change / length
+    curvature = np.vecdot(step, change)[:, None]
+    # Where the loss hardly curves upward, the next step this way is at most five times as long.
+    damped = np.maximum(curvature, 0.2)
+    change = step + (change - step) * np.where(curvature < 0.2, 0.8 / (1 - curvature), 1.0)
+    return (
+        basis + _times(basis, step)[..., None] * (step / np.sqrt(damped) - change / damped)[:, None]
+    )
+
+
+def climb(surface: Surface, point: Point, steps: int, tolerance: float = 0.3 * _ARRIVED) -> None:
+    """Lower the loss of each series, until its step is shorter than `tolerance` or it stalls."""
+    axes, scales, places = surface.axes, surface.scales(point), np.arange(len(point.loss))
+    units, floor = scales.units, 2 * scales.resolution
+    entries, loss, gradient, basis = point
+    radius, idle = np.ones(len(loss)), np.zeros(len(loss))
+    for _ in range(steps):
+        z = -_in_z(gradient, basis)
+        move, size = _times(basis, z), abs(z).max(-1)
+        length = np.maximum(size, abs(move / units).max(-1))
+        going = (length > tolerance + floor) & (radius > 1e-13 + floor / 8) & (idle < 4)
+        if not going.all():
+            point.put(places, Point(entries, loss, gradient, basis))
+            if not len(index := np.flatnonzero(going)):
+                return
+            kept = places, entries, loss, gradient, basis, units, floor, radius, idle, z, move, size
+            places, entries, loss, gradient, basis, units, floor, radius, idle, z, move, size = (
+                array[index] for array in kept
+            )
+            surface = surface.series(index)
+        in_logs = abs(move * axes.bounded).max(-1)
+        size = np.maximum(size, in_logs)
+        share = np.minimum(np.minimum(radius / size, _LONGEST_STEP / in_logs), 1.0)
+        ahead = axes.moved(entries, share[:, None] * move)
+        new_loss, new_gradient = surface.at(ahead)
+        change = _in_z(new_gradient - gradient, basis)
+        promised, gain, rounding = share * np.vecdot(z, z), loss - new_loss, 1 + abs(loss)
+        # So near the maximum, the slope can be trusted where the loss has too few digits.
+        flattens = abs(share * np.vecdot(change, z) - promised) < promised
+        taken = (gain > 1e-4 * promised) | (
+            (promised < 1e-11 * rounding) & (gain > -1e-11 * rounding) & flattens
+        )
+        shrink = np.clip(0.5 * promised / (promised - gain), 0.1, 0.5)  # to the parabola's vertex
+        shrink[new_loss == np.inf] = 0.3
+        radius = np.where(taken, np.maximum(radius, 4 * share * size), shrink * share * size)
+        idle = np.where(taken & (gain > 1e-15 * rounding), 0, idle + (promised < 1e-14 * rounding))
+        new_basis = _updated(basis, share[:, None] * z, change)
+        usable = taken & np.isfinite(new_basis).all((-2, -1))
+        if usable.all():
+            entries, loss, gradient, basis = ahead, new_loss, new_gradient, new_basis
         else:
-            run(method="BFGS", options={"gtol": tolerance, "maxiter": 60})
-        return best
-
-    def peak_hessian(self, params: Params) -> np.ndarray | None:
-        """The Hessian, in a basis that suits it, if the loss curves upward in every direction."""
-        for last in (False, False, True):
-            if (hessian := self.hessian(params)) is None:
-                break
-            strengths = np.linalg.eigvalsh(hessian)
-            if last or 1e-2 < strengths[0] <= strengths[-1] < 1e2:
-                return hessian if self._is_curved(hessian) else None
-            self.whiten(hessian)
-        return None
-
-    def _is_curved(self, hessian: np.ndarray) -> bool:
-        strengths, directions = np.linalg.eigh(hessian)
-        variances = np.square(self.basis @ directions) @ (1 / strengths)
-        return strengths[0] > 1e-13 * abs(strengths[-1]) and variances.max() < 1 / _FLAT
-
-    def newton_step(self, point: _Point, hessian: np.ndarray) -> tuple[np.ndarray, float]:
-        """The step, and its length in z or along the axes, less what rounding accounts for."""
-        z = -np.linalg.solve(hessian, point.gradient @ self.basis)
-        length = max(np.abs(z).max(), np.abs(self.basis @ z).max())
-        return z, length - 2 * self.resolution(point.params)
-
-    def polish(self, point: _Point) -> tuple[_Point, np.ndarray | None]:
-        """Newton steps. The Hessian is None unless they end at a maximum."""
-        for near in _NEAR:
-            if (hessian := self.peak_hessian(point.params)) is None:
-                break
-            if self.resolution(point.params) > _COARSEST:
-                break
-            travelled = 0.0
-            for _ in range(3):
-                z, length = self.newton_step(point, hessian)
-                if length < 1e-13 or not length < 0.1:
-                    break
-                if (ahead := self.at(self.moved(point.params, z))).loss == math.inf:
-                    return point, None
-                point, travelled = ahead, travelled + length
-                if length < _ARRIVED:
-                    break
-            if not length < 0.1:
-                break
-            if length < _ARRIVED and travelled < near:
-                return point, hessian
-        return point, None
-
-    def with_errors(self, estimate: Estimate, hessian: np.ndarray) -> Estimate:
-        root = self.basis @ np.linalg.inv(np.linalg.cholesky(hessian)).T
-        lengths = np.linalg.norm(root, axis=1)
-        errors = lengths * self.slopes(estimate.params) / math.sqrt(self.likelihood.sample.total)
-        root /= lengths[:, None]
-        return estimate.with_errors(dict(zip(self.names, errors, strict=True)), root @ root.T)
+            entries = np.where(taken[:, None], ahead, entries)
+            gradient = np.where(taken[:, None], new_gradient, gradient)
+            loss = np.where(taken, new_loss, loss)
+            basis = np.where(usable[:, None, None], new_basis, basis)
+    point.put(places, Point(entries, loss, gradient, basis))
 
 
-def with_errors(problem: Problem, estimate: Estimate) -> Estimate:
-    """A maximum that was found in closed form, with its standard errors."""
-    if not problem.free:
-        return estimate
-    frame = _Frame(problem, problem.likelihood, estimate.params)
-    frame.whiten_by_scores(problem.rough, estimate.params)
-    if (hessian := frame.peak_hessian(estimate.params)) is None:
-        return estimate.noting("the information is singular, so there are no standard errors")
-    return frame.with_errors(estimate, hessian)
+def whiten(surface: Surface, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    """Make the basis a root of the inverse Hessian, or of its size where it curves downward.
+
+    Return whether the loss curves upward in every direction, and whether the old basis was too
+    unlike the new one for the differences to be accurate.
+    """
+    scales = surface.scales(point)
+    hessian, smooth = surface.hessian(point, scales)
+    finite = np.isfinite(hessian).all((-2, -1))
+    hessian[~finite] = np.eye(hessian.shape[-1])
+    strengths, directions = np.linalg.eigh((hessian + hessian.mT) / 2)
+    basis = point.basis @ directions
+    shortest = abs(basis / scales.units[..., None]).max(-2) / (3 * _FLATTEST)
+    roots = np.sqrt(abs(strengths))
+    point.basis[...] = basis / np.fmax(roots, shortest)[:, None]
+    level = ~(roots > 3 * shortest).all(-1)
+    curved = finite & smooth & ~level & (strengths[:, 0] > 0) & (scales.resolution < _COARSEST)
+    return curved, ((roots > 10) | ((roots < 0.1) & ~level[:, None])).any(-1)
 
 
-class _Outcome(NamedTuple):
-    frame: _Frame
-    point: _Point
-    hessian: np.ndarray | None
-    """None unless the point is a maximum."""
+def at_a_peak(surface: Surface, point: Point) -> np.ndarray:
+    """`whiten` until the basis suits the Hessian, and say whether that is a peak's."""
+    curved, left = np.zeros(len(point.loss), bool), np.arange(len(point.loss))
+    for _ in range(3):
+        part = point.series(left)
+        curved[left], unsuited = whiten(surface.among(left), part)
+        point.put(left, part)
+        if not len(left := left[unsuited]):
+            break
+    return curved
 
 
-def _ascend(problem: Problem, likelihood: Likelihood, params: Params) -> _Outcome:
-    last_loss = math.inf
+def _newton(surface: Surface, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    """A few steps with one Hessian. Return whether they arrived, and how far they went in all.
+
+    Where the coordinates nearly stand in for one another, a step counts for more. Beside a ridge
+    the loss does curve in every direction, but only by as much as the distance to that ridge.
+    """
+    scales, left = surface.scales(point), np.arange(len(point.loss))
+    inflation = np.square(point.basis / scales.widths[..., None]).sum(-1).max(-1)
+    arrived, travelled = np.zeros(len(left), bool), np.zeros(len(left))
+    for _ in range(4):
+        part = point.series(left)
+        z = -_in_z(part.gradient, part.basis)
+        move, floor = _times(part.basis, z), 2 * scales.resolution[left]
+        length = np.maximum(abs(z), abs(move / scales.units[left])).max(-1) - floor
+        ahead, is_last = surface.axes.moved(part.entries, move), length < _ARRIVED
+        weighed = (abs(z).max(-1) - floor) * 1e-4 * inflation[left]
+        travelled[left] += np.where(length < 0.1, np.maximum(weighed, length * ~is_last), 0.0)
+        arrived[left] = is_last
+        point.entries[left[is_last]] = ahead[is_last]  # too short a step to change the loss
+        if not (going := ~is_last & (length < 0.1)).any():
+            break
+        left, part = left[going], part.series(np.flatnonzero(going))
+        found = Point(ahead[going], *surface.among(left).at(ahead[going]), part.basis)
+        taken = np.flatnonzero(found.loss < part.loss + 1e-9 * (1 + abs(part.loss)))
+        if not len(left := left[taken]):
+            break
+        point.put(left, found.series(taken))
+    return arrived, travelled
+
+
+def polish(surface: Surface, point: Point) -> np.ndarray:
+    """Whether Newton steps end at a maximum. If so, the basis is a root of a row's covariance."""
+    peak, left = np.zeros(len(point.loss), bool), np.arange(len(point.loss))
+    for near in _NEAR:
+        part = point.series(left)
+        curved = np.flatnonzero(at_a_peak(surface.among(left), part))
+        point.put(left, part)
+        if not len(left := left[curved]):
+            break
+        part = part.series(curved)
+        arrived, travelled = _newton(surface.among(left), part)
+        point.put(left, part)
+        peak[left] = arrived & (travelled < near)
+        if not len(left := left[~peak[left] & (travelled > 0)]):
+            break
+        point.loss[left], point.gradient[left] = surface.among(left).at(point.entries[left])
+    return peak
+
+
+def ascend(surface: Surface, point: Point) -> np.ndarray:
+    """Move each series to its maximum, or toward where it has none. Say which have one."""
+    peak, left = np.zeros(len(point.loss), bool), np.flatnonzero(point.loss < np.inf)
+    steps = 25 + 3 * point.entries.shape[-1]
     for attempt in range(_ROUNDS):
-        frame = _Frame(problem, likelihood, params)
-        if (point := frame.at(params)).loss == math.inf:
+        if not len(left):
             break
-        frame.whiten_by_scores(problem.rough, params)
-        if attempt and (curvature := frame.hessian(params)) is not None:
-            frame.whiten(curvature)
-        tolerance = 1e-11 if attempt else max(1e-6, 4 * frame.resolution(params))
-        point = frame.climb(point, attempt > 0, tolerance)
-        peak, hessian = frame.polish(point)
-        if hessian is not None:
-            return _Outcome(frame, peak, hessian)
-        point = min(point, peak, key=lambda candidate: candidate.loss)
-        if last_loss - point.loss < 1e-11:
-            break
-        params, last_loss = point.params, point.loss
-    return _Outcome(frame, point, None)
-
-
-def _ascend_by_sketch(problem: Problem, start: Params) -> _Outcome:
-    """The sketch's maximum stands if the data's own likelihood agrees there, to rounding."""
-    exact = problem.likelihood
-    frame, point, hessian = _ascend(problem, exact.sketch, start)
-    loss = -exact.value(point.params) / problem.sample.total
-    if hessian is not None and abs(loss - point.loss) < 1e-13 * (1 + abs(point.loss)):
-        return _Outcome(frame, point._replace(loss=loss), hessian)
-    helped = loss < -exact.value(start) / problem.sample.total
-    return _ascend(problem, exact, point.params if helped else start)
-
-
-def search(problem: Problem, start: Params) -> Estimate:
-    """The maximum over the free parameters, or the best point on the way to none."""
-    likelihood = problem.likelihood
-    if not problem.free:
-        value = likelihood.value(start)
-        return Estimate(start, value, FOUND, value > -math.inf)
-    if likelihood.sketch is likelihood:
-        frame, point, hessian = _ascend(problem, likelihood, start)
-    else:
-        frame, point, hessian = _ascend_by_sketch(problem, start)
-    if hessian is None:
-        message = _failure(problem, start, point.params)
-        return Estimate(point.params, likelihood.value(point.params), message, False)
-    estimate = Estimate(point.params, -point.loss * problem.sample.total, FOUND)
-    return frame.with_errors(estimate, hessian)
-
-
-def _failure(problem: Problem, start: Params, end: Params) -> str:
-    """Say which parameters ran off, if any did."""
-    drifts = []
-    for name in problem.free:
-        axis = problem.axis(name, start)
-        if not abs(step := axis.step(start[name], end[name])) < 4.0:
-            drifts.append(f"{name} tends to {axis.high if step > 0 else axis.low:g}")
-    if drifts:
-        return f"no maximum was found: the likelihood rises or is level as {' and '.join(drifts)}"
-    return "no maximum was found: the likelihood is level or not smooth where the search ended"
+        own, part = surface.among(left), point.series(left)
+        climb(own, part, steps)
+        peak[left] = polish(own, part)
+        gains = point.loss[left] - part.loss
+        point.put(left, part)
+        left = left[~peak[left] & ((gains > 1e-11) | (attempt == 0))]
+    return peak

@@ -1,216 +1,204 @@
-"""Choose how to reach a univariate maximum: a closed form, a search, or a corner."""
+"""Choose how to reach a maximum: a closed form, a search from several starts, or a corner."""
 
 from __future__ import annotations
 
-import dataclasses
-import itertools
-import math
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from numbadist._fit.likelihood import Params, build
-from numbadist._fit.method import CLOSED_FORM, FOUND, Estimate, Problem
-from numbadist._fit.sample import LEFT, OBSERVED, RIGHT, Sample
-from numbadist._fit.search import search, with_errors
+from numbadist._fit.ascent import evaluated, search
+from numbadist._fit.corners import (
+    along_kinks,
+    among_corners,
+    at_a_corner,
+    beside_the_data,
+    informative,
+    no_worse,
+)
+from numbadist._fit.diagnosis import IMPOSSIBLE, NO_MAXIMUM, listed
+from numbadist._fit.estimate import Estimate
+from numbadist._fit.integers import whole_numbers
+from numbadist._fit.layout import Layout
+from numbadist._fit.model import FamilyModel
+from numbadist._fit.problem import NoneFitted, Problem
+from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, RIGHT, Params
+from numbadist._fit.shapes import Simplex
+from numbadist._fit.starting import Starter, constant_fault, start_of, starters, with_regressions
+
+_SMALL = 100
+"""A sample of at most so many rows may have several maxima of about one height."""
+
+
+def faults(problem: Problem) -> Any:
+    """For each series, why its likelihood plainly has no maximum, or else an empty string."""
+    sample, found = problem.sample, np.full(problem.batch, "", object)
+    if not problem.free:
+        return found[()]
+    if sample.censoring is not None and all(problem.domain(k).kind is int for k in problem.known):
+        has_left, has_right = sample.has(LEFT), sample.has(RIGHT)
+        one_sided = ~(sample.has(OBSERVED) | sample.has(BETWEEN)) & (has_left != has_right)
+        for side, has in (("left", has_left), ("right", has_right)):
+            found[one_sided & has] = (
+                f"every row is {side}-censored, so the law is bounded on one side only"
+            )
+    if len(problem.free) > 1 and not problem.model.exact_values and np.any(sample.is_constant):
+        found[sample.is_constant] = constant_fault(sample)
+    return found[()]
+
+
+def solved(problem: Problem) -> Estimate:
+    """The estimate for a problem that has no `faults`."""
+    model, method = problem.model, problem.method
+    if not problem.free:
+        return evaluated(problem, problem.known, "every parameter is fixed")
+    in_first_form = isinstance(model, FamilyModel) and set(problem.free) <= set(
+        model.family._FORMS[0].names
+    )
+    solve = method.solve if method.solve and problem.is_direct and in_first_form else maximize
+    estimate = solve(problem)
+    if problem.batch:
+        stuck = problem.sample.is_constant & ~np.asarray(estimate.converged)
+        estimate = estimate.saying(constant_fault(problem.sample), stuck)
+    for key, regression in problem.regressions.items():
+        if names := regression.design.collinear:
+            verb = "is constant, or 0" if len(names) == 1 else "are collinear"
+            estimate = estimate.failing(
+                f"{NO_MAXIMUM}: among the covariates of {key}, {listed(names)} {verb}, so the "
+                "coefficients are not identified: drop a column that is collinear"
+            )
+    return method.finish(problem, estimate) if method.finish else estimate
 
 
 def maximize(problem: Problem) -> Estimate:
-    """The usual way to fit a family."""
-    sample, method = problem.sample, problem.method
-    require_variety(problem)
-    if any(problem.domain(name).kind is int for name in problem.free):
+    """The usual way to fit a law."""
+    if any(problem.domain(key).kind is int for key in problem.free):
         return whole_numbers(problem)
-    ends = _extremes(problem)
-    inner = problem.holding(ends)
-    closed = method.closed and sample.censoring is None and not sample.per_row
-    # A few rows of counts might all lie on the boundary, though the rest do not.
-    whole = closed or problem.form.law.kind is int
-    start = start_of(inner, sample if whole else problem.rough.sample)
-    corners = [name for name in (method.lower, method.upper) if name in inner.free]
-    estimate = among_corners(inner, start, corners) if corners else _smooth(inner, start, closed)
-    for name in ends:
-        estimate = estimate.noting(f"{name} bounds the support, so it has no standard error")
+    inner = problem.holding(ends := _extremes(problem))
+    if not inner.free:
+        estimate = evaluated(inner, inner.known)
+    elif problem.method.closed and problem.is_plain:
+        estimate = search(inner, start_of(inner, problem.sample), closed=True)
+    else:
+        estimate = _from_each_start(inner)
+    for key in ends:
+        remark = f"{key} bounds the support, so it has no standard error"
+        estimate = estimate.noting(remark, estimate.converged)
     return estimate
-
-
-def require_variety(problem: Problem) -> None:
-    """Refuse the samples whose likelihood plainly has no maximum."""
-    sample = problem.sample
-    if len(problem.free) > 1 and sample.is_constant and not problem.form.law.exact_values:
-        sample.refuse_constant()
-    if sample.has(OBSERVED) or (sample.has(LEFT) and sample.has(RIGHT)):
-        return
-    if all(problem.domain(name).kind is int for name in problem.known):
-        side = "left" if sample.has(LEFT) else "right"
-        raise ValueError(
-            f"{sample.owner}: every row is {side}-censored, so the law is bounded on one side only"
-        )
 
 
 def _extremes(problem: Problem) -> Params:
     """The ends of the support close in on the observed values, unless censored rows hold them."""
     sample, method, ends = problem.sample, problem.method, {}
-    for name, outward, extreme in ((method.lower, LEFT, np.min), (method.upper, RIGHT, np.max)):
-        if name in problem.free and sample.has(OBSERVED) and not sample.has(outward):
-            ends[str(name)] = float(extreme(sample.on(OBSERVED).x))
+    for key, outward, extreme in ((method.lower, LEFT, "least"), (method.upper, RIGHT, "most")):
+        if key in problem.free and key not in problem.regressions:
+            if np.all(sample.has(OBSERVED) & ~sample.has(outward) & ~sample.has(BETWEEN)):
+                value = getattr(sample.on(OBSERVED), extreme)
+                ends[str(key)] = value if problem.batch else float(value)
     return ends
 
 
-def start_of(problem: Problem, sample: Sample) -> Params:
-    """Every parameter, with the family's first estimates of the free ones."""
-    if sample.censoring is not None and problem.form.law.kind is int:
-        sample = dataclasses.replace(sample, x=sample.x + (sample.censoring == RIGHT))
-    guess = problem.method.start(sample, problem.known) if problem.free else {}
-    start = problem.known | {name: problem.domain(name).kind(guess[name]) for name in problem.free}
-    try:
-        build(problem.family, start | problem.sample.per_row)
-    except ValueError as error:
-        if problem.sample.is_constant:
-            problem.sample.refuse_constant()
-        raise ValueError(
-            f"{sample.owner}: x is outside the support or the range of every valid law ({error})"
-        ) from None
-    return start
-
-
-def evaluated(problem: Problem, params: Params, message: str = CLOSED_FORM) -> Estimate:
-    """The estimate at parameters that must give every row some probability."""
-    value = problem.likelihood.value(params)
-    if value == -math.inf:
-        problem.likelihood.require_possible(params)
-    return Estimate(params, value, message)
-
-
-def best_of(estimates: Iterable[Estimate]) -> Estimate:
-    return max(estimates, key=lambda estimate: estimate.log_likelihood)
-
-
-def _no_worse(estimate: Estimate, other: Estimate, problem: Problem) -> bool:
-    slack = 1e-12 * (problem.sample.total + abs(other.log_likelihood))
-    return estimate.log_likelihood >= other.log_likelihood - slack
-
-
-def _on_boundary(estimate: Estimate, pins: Params) -> Estimate:
-    for name, end in pins.items():
-        estimate = estimate.noting(f"{name} is on the boundary, {end:g}, with no standard error")
+def _from_each_start(problem: Problem) -> Estimate:
+    first, *others = starters(problem)
+    estimate = _from_a_start(first, True, problem)
+    doubtful = problem.method.several_maxima and not problem.start
+    doubtful = doubtful and len(problem.sample.x) <= _SMALL
+    for starter in others:
+        attempt = functools.partial(_from_another_start, starter)
+        estimate = retried(problem, estimate, ~np.asarray(estimate.converged) | doubtful, attempt)
+    if not problem.batch and not np.isfinite(estimate.log_likelihood):
+        problem.likelihood.require_possible(estimate.params)
+        raise ValueError(f"{problem.sample.owner}: {IMPOSSIBLE}; check x, or give another start")
     return estimate
 
 
-def _smooth(problem: Problem, start: Params, closed: bool) -> Estimate:
-    # A start is on the boundary only if all the data is, and then so is the maximum.
-    pins = {
-        name: start[name] for name in problem.free if start[name] in problem.axis(name, start)[:2]
-    }
-    inner = problem.holding(pins)
-    if closed or not inner.free:
-        return _on_boundary(with_errors(inner, evaluated(inner, start)), pins)
-    estimate = search(inner, start)
-    if estimate.log_likelihood == -math.inf:
-        problem.likelihood.require_possible(start)
-    return _on_boundary(estimate if estimate.converged else _at_an_end(inner, estimate), pins)
+def _from_another_start(starter: Starter, problem: Problem, _: Params) -> Estimate:
+    return _from_a_start(starter, False, problem)
 
 
-def _at_an_end(problem: Problem, failed: Estimate) -> Estimate:
-    """A search can only approach a value such as a noncentrality of 0, so try each such value."""
-    for name in problem.free:
-        domain = problem.domain(name)
-        for end in problem.axis(name, failed.params)[:2]:
-            if domain.low <= end <= domain.high:
-                pin = {name: end}
-                estimate = search(problem.holding(pin), failed.params | pin)
-                if estimate.converged and _no_worse(estimate, failed, problem):
-                    return _on_boundary(estimate, pin)
-    return failed
+def _from_a_start(starter: Starter, is_first: bool, problem: Problem) -> Estimate:
+    method, start = problem.method, starter(problem.pooled)
+    if method.refine and not problem.coefficients:
+        start = method.refine(problem.pooled, start)
+    if problem.regressions:
+        start = with_regressions(problem, start, problem.coefficients if is_first else {})
+    corners = [key for key in (method.lower, method.upper, *method.kinks) if key in problem.free]
+    if corners and not problem.regressions:
+        if problem.batch or problem.likelihood.value(start) > -np.inf:
+            return among_corners(problem, start, corners)
+    estimate = search(problem, start)
+    if np.all(estimate.converged):
+        return estimate
+    failed = ~np.asarray(estimate.converged) & np.isfinite(estimate.log_likelihood)
+    estimate = retried(problem, estimate, failed & _near_an_end(problem, estimate), _at_an_end)
+    failed &= ~np.asarray(estimate.converged)
+    stalled = beside_the_data(problem, estimate.params).any(-1).reshape(problem.batch)
+    estimate = retried(problem, estimate, failed & stalled, at_a_corner)
+    if not (problem.regressions and failed.any()):
+        return estimate
+    stalled = informative(problem, estimate.params) & ~np.asarray(estimate.converged)
+    return retried(problem, estimate, failed & stalled, along_kinks)
 
 
-def among_corners(problem: Problem, start: Params, corners: list[str]) -> Estimate:
-    """The maximum where the likelihood has a kink or a cliff as a `corner` passes a value of x.
-
-    A simplex search comes close. Each corner then either sits on such a value or is smooth.
-    """
-    near = _simplex(problem, evaluated(problem, start))
-    x, choices = problem.sample.x, []
-    for name in corners:
-        value, domain = near.params[name], problem.domain(name)
-        seats = [float(x[int(np.abs(x - value).argmin())])]
-        seats += [end for end in (domain.low, domain.high) if math.isinf(end)]
-        choices.append([{name: seat} for seat in seats] + [{}])
-    for chosen in itertools.product(*choices):
-        pins = {name: seat for pin in chosen for name, seat in pin.items()}
-        estimate = search(problem.holding(pins), near.params | pins)
-        settled = estimate.converged and _no_worse(estimate, near, problem)
-        if settled and _is_a_ridge(problem, estimate, pins):
-            for name in pins:
-                estimate = estimate.noting(f"{name} is at a corner, with no standard error")
-            return estimate
-    return best_of([near, estimate])
-
-
-def _is_a_ridge(problem: Problem, estimate: Estimate, pins: Params) -> bool:
-    """Whether the likelihood falls to both sides of each pinned parameter."""
-    params = estimate.params
-    for name, step in itertools.product(pins, (-1e-7, 1e-7)):
-        if math.isfinite(params[name]):
-            nudged = params | {name: float(problem.axis(name, params).moved(params[name], step))}
-            beside = estimate._replace(log_likelihood=problem.likelihood.value(nudged))
-            if not _no_worse(estimate, beside, problem):
-                return False
-    return True
-
-
-def _simplex(problem: Problem, start: Estimate) -> Estimate:
-    from scipy import optimize
-
-    params, size, total = start.params, len(problem.free), problem.sample.total
-    for reach in (0.3, 0.03, -0.003):  # a simplex may collapse against a cliff, so it starts anew
-        move = _mover(problem, params)
-        simplex = reach * np.eye(size + 1, size, -1)
-        found = optimize.minimize(
-            lambda steps, move=move: -problem.likelihood.value(move(steps)) / total,
-            simplex[0],
-            method="Nelder-Mead",
-            options={"initial_simplex": simplex, "xatol": 1e-9, "fatol": 1e-13},
-        )
-        params = move(found.x)
-    message = "no maximum was found: the likelihood is not smooth where the search ended"
-    return Estimate(params, problem.likelihood.value(params), message, False)
+def retried(
+    problem: Problem,
+    estimate: Estimate,
+    wanted: Any,
+    attempt: Callable[[Problem, Params], Estimate],
+) -> Estimate:
+    """Make another attempt at the series that want it, from where they are, and keep the better."""
+    if not np.any(wanted):
+        return estimate
+    index, part, params = (
+        np.flatnonzero(np.broadcast_to(wanted, problem.batch)),
+        problem,
+        estimate.params,
+    )
+    old, was_converged = estimate.log_likelihood, np.broadcast_to(estimate.converged, problem.batch)
+    if problem.batch:
+        part, old, was_converged = problem.series(index), old[index], was_converged[index]
+        params = problem.of_series(params, index)
+    try:
+        other = attempt(part, params)
+    except NoneFitted:
+        return estimate
+    new = other.log_likelihood
+    # A maximum gives way only to a higher one, and a failure to anything that is as high.
+    better = np.where(
+        was_converged, other.converged & ~no_worse(old, new, part), no_worse(new, old, part)
+    )
+    better = better & np.isfinite(new)
+    if not problem.batch:
+        return other if better else estimate
+    parts = [
+        (np.arange(problem.batch[0]), estimate),
+        (index[better], other.series(better, problem.free)),
+    ]
+    return problem.gathered(parts)
 
 
-def _mover(problem: Problem, origin: Params) -> Callable[[np.ndarray], Params]:
-    axes = [problem.axis(name, origin) for name in problem.free]
+def _snapped(problem: Problem, params: Params) -> tuple[Layout, np.ndarray, np.ndarray]:
+    """The entries, each put on an end that is near and that it may take; and which those are."""
+    layout = Layout(problem, params)
+    entries, axes = layout.entries(params), layout.axes
+    ends = np.where(entries - axes.low < axes.high - entries, axes.low, axes.high)
+    domains = [problem.domain(key) for key in layout.keys]
+    allowed = (ends == [d.low for d in domains]) | (ends == [d.high for d in domains])
+    allowed |= [isinstance(layout.freedoms[key], Simplex) for key in layout.keys]
+    gaps = abs(entries - ends)
+    near = allowed & axes.bounded & (gaps > 0) & (gaps < 1e-5)
+    return layout, np.where(near, ends, entries), near
 
-    def move(steps: np.ndarray) -> Params:
-        triples = zip(problem.free, axes, steps, strict=True)
-        return origin | {name: float(axis.moved(origin[name], u)) for name, axis, u in triples}
 
-    return move
+def _near_an_end(problem: Problem, estimate: Estimate) -> np.ndarray:
+    return _snapped(problem, estimate.params)[2].any(-1).reshape(problem.batch)
 
 
-def whole_numbers(problem: Problem) -> Estimate:
-    """The maximum over integer parameters, by steps that double after a gain and halve if not."""
-    names, likelihood = problem.free, problem.likelihood
-    best = evaluated(problem, start_of(problem, problem.sample), FOUND)
-    moves = [move for move in itertools.product((-1, 0, 1), repeat=len(names)) if any(move)]
-
-    def around(centre: Estimate, stride: int) -> Estimate:
-        places = [
-            centre.params
-            | {n: centre.params[n] + stride * m for n, m in zip(names, move, strict=True)}
-            for move in moves
-        ]
-        return best_of(Estimate(place, likelihood.value(place), FOUND) for place in places)
-
-    stride = 1
-    while stride:
-        if (ahead := around(best, stride)).log_likelihood > best.log_likelihood:
-            best, stride = ahead, 2 * stride
-        else:
-            stride //= 2
-    # Rounding ends a climb that has no end. A true maximum is higher than points far from it.
-    size = max(abs(best.params[name]) for name in names)
-    far = size > 2**20 and not problem.form.law.exact_values
-    if far and (size > 2**52 or _no_worse(around(best, size // 2), best, problem)):
-        message = f"no maximum was found: the likelihood rises as {names[0]} tends to inf"
-        return best._replace(message=message, converged=False)
-    return best.noting("an integer parameter has no standard error")
+def _at_an_end(problem: Problem, params: Params) -> Estimate:
+    """A search can only approach a value such as a noncentrality of 0, so try that value itself."""
+    layout, entries, _ = _snapped(problem, params)
+    found = search(problem, params | layout.params(entries))
+    return found._replace(
+        log_likelihood=np.where(found.converged, found.log_likelihood, -np.inf)[()]
+    )

@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
 import numpy as np
 
-from numbadist._fit.likelihood import Params
+from numbadist._fit.ascent import evaluated
+from numbadist._fit.covariances import StructuredCovariance
+from numbadist._fit.estimate import Estimate
 from numbadist._fit.method import Method
-from numbadist._fit.sample import Sample
+from numbadist._fit.problem import Problem
+from numbadist._fit.sample import Params, Sample, nonzero, now
 
 
-def moments(sample: Sample, y: np.ndarray, centre: float | None = None) -> tuple[float, float]:
+def moments(sample: Sample, y: np.ndarray, centre: Any = None) -> tuple[Any, Any]:
     """The mean of y unless a centre is given, and the root mean square about that."""
     centre = sample.mean(y) if centre is None else centre
     return centre, sample.root_mean_square(y - centre)
 
 
-def half_range(sample: Sample, deviations: np.ndarray) -> float:
+def half_range(sample: Sample, deviations: np.ndarray) -> Any:
     """The median size, or the mean one if most are 0."""
     sizes = np.abs(deviations)
-    return sample.median(sizes) or sample.mean(sizes)
+    middle = sample.median(sizes)
+    return middle if np.all(middle) else nonzero(middle, sample.mean(sizes))
 
 
-def log_ratios(sample: Sample, unit: float) -> np.ndarray:
+def log_ratios(sample: Sample, unit: Any) -> np.ndarray:
     """log(x/unit), with all its digits if x stays near the unit."""
-    if unit / 2 <= sample.x.min() and sample.x.max() <= 2 * unit:
+    near = (unit / 2 <= sample.least) & (sample.most <= 2 * unit)
+    if np.all(near):
         return np.log1p((sample.x - unit) / unit)
-    return np.log(sample.x) - np.log(unit)
+    far = np.log(sample.x) - np.log(unit)
+    return np.where(near, np.log1p((sample.x - unit) / unit), far) if np.any(near) else far
 
 
 def by_moments(sample: Sample, known: Params) -> Params:
@@ -47,12 +53,27 @@ def by_quartiles(quartile: float, **shapes: float) -> Method:
 
 def ends_with_room(sample: Sample, known: Params) -> Params:
     """Ends that leave room on both sides of the data, and of a known peak."""
-    points = [float(p) for p in (sample.x.min(), sample.x.max(), known.get("peak", sample.x[0]))]
-    least, most = min(points), max(points)
-    given = [known[name] for name in ("low", "high") if math.isfinite(known.get(name, math.inf))]
-    margin = 0.1 * (most - least or np.ptp([least, *given]))
+    peak = known.get("peak", sample.least)
+    least, most = np.minimum(sample.least, peak), np.maximum(sample.most, peak)
+    gaps = [abs(known[name] - least) for name in ("low", "high") if name in known]
+    gap = sum(np.where(np.isfinite(gap), gap, 0.0) for gap in gaps)
+    margin = 0.1 * nonzero(most - least, gap)
     return {"low": known.get("low", least - margin), "high": known.get("high", most + margin)}
 
 
-def width_of(params: Params) -> float:
-    return params["high"] - params["low"]
+def estimate_of_shares(problem: Problem, probs: np.ndarray, trials: Any) -> Estimate:
+    """For the observed shares of so many multinomial trials."""
+    inside, each = np.where((probs > 0) & (probs < 1), probs, np.nan), 1 / np.asarray(trials)
+    estimate = evaluated(problem, problem.known | {"probs": probs})._replace(
+        stderr={"probs": np.sqrt(inside * (1 - inside) * each[..., None])},
+        covariance=StructuredCovariance(
+            "diagonal plus outer", (inside * each[..., None], -each, inside)
+        ),
+    )
+    remark = "a probability on the boundary, 0 or 1, has no standard error"
+    return estimate.noting(remark, np.isnan(inside).any(-1))
+
+
+def mean_outer_product(sample: Sample, vectors: np.ndarray) -> np.ndarray:
+    roots = np.moveaxis(vectors * np.sqrt(sample.shares)[..., None], 0, -1)
+    return now(roots @ roots.swapaxes(-2, -1))

@@ -2,7 +2,7 @@
 
 from numbadist._lazy.chunkwise import between, evaluate, over_batches, partials, totals
 from numbadist._lazy.draws import sample
-from numbadist._lazy.fitting import read_lazily
+from numbadist._lazy.fitting import fit_chunks, read_lazily
 from numbadist._lazy.flattening import assembler
 from numbadist._lazy.likelihood import LazyLikelihood
 from numbadist._lazy.parameters import defer, expanded
@@ -14,6 +14,7 @@ __all__ = [
     "defer",
     "evaluate",
     "expanded",
+    "fit_chunks",
     "over_batches",
     "partials",
     "read_lazily",

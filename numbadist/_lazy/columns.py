@@ -11,13 +11,13 @@ import dask.array as da
 import numpy as np
 
 from numbadist._core.domains import F64, I64
-from numbadist._fit.sample import LEFT, OBSERVED, RIGHT, Sample, now
+from numbadist._fit.sample import LEFT, OBSERVED, SIDES, Sample, now
 from numbadist._lazy.graphs import array_of, each_block, reduce_now
 
-_SIDES = LEFT, OBSERVED, RIGHT
 MOST_DISTINCT = 2**18
 """A tally may have this many rows."""
 _DIGIT = 16
+_NAMED = "per_row", "columns", "covariates"
 
 
 class Survey(NamedTuple):
@@ -45,22 +45,22 @@ def _codes(sample: Sample) -> np.ndarray:
 def _survey(tallies: bool, block: tuple[Sample, float]) -> Survey:
     sample, given = block
     sides = _codes(sample) - LEFT
-    sizes, totals = (np.bincount(sides, weights, len(_SIDES)) for weights in (None, sample.weights))
-    model = sample.take(np.arange(0))
-    return Survey(given, sizes[None], totals, model, _tally(sample) if tallies else None)
+    sizes, totals = (np.bincount(sides, weights, len(SIDES)) for weights in (None, sample.weights))
+    tally = _tally(sample) if tallies else None
+    return Survey(given, sizes[None], totals, sample.take(np.arange(0)), tally)
 
 
 def _merge_surveys(parts: list[Survey]) -> Survey:
     given, sizes, totals, models, tallies = zip(*parts, strict=True)
     with np.errstate(over="ignore"):
         sums = sum(given), np.concatenate(sizes), np.sum(totals, axis=0)
-    return Survey(*sums, models[0], _merge_tallies(tallies))
+    return Survey(*sums, _joined(list(models)), _merge_tallies(tallies))
 
 
 def _tally(sample: Sample) -> Sample | None:
     """The first of each set of equal rows with the weight of them all, if those are few."""
     codes, firsts, weights = _codes(sample), [], []
-    for side in _SIDES:
+    for side in SIDES:
         rows = np.flatnonzero(codes == side)
         _, first, which = np.unique(sample.x[rows], return_index=True, return_inverse=True)
         firsts.append(rows[first])
@@ -79,13 +79,18 @@ def _joined(parts: list[Sample]) -> Sample:
     def column(read: Callable[[Sample], Any]) -> Any:
         return None if read(parts[0]) is None else np.concatenate(list(map(read, parts)))
 
+    def columns(field: str) -> dict[str, np.ndarray]:
+        names = dict.fromkeys(name for part in parts for name in getattr(part, field))
+        return {n: np.concatenate([_column(field, n, part) for part in parts]) for n in names}
+
+    weighted = any(part.weights is not None for part in parts)
     return dataclasses.replace(
         parts[0],
         x=column(lambda part: part.x),
-        weights=column(lambda part: part.weights),
+        weights=column(lambda part: part.frequencies) if weighted else None,
         censoring=codes if (codes := column(_codes)).any() else None,
-        per_row={n: np.concatenate([part.per_row[n] for part in parts]) for n in parts[0].per_row},
         places=column(lambda part: part.places),
+        **{field: columns(field) for field in _NAMED},  # type: ignore[arg-type]
     )
 
 
@@ -103,21 +108,22 @@ class LazySample(Sample):
         blocks = blocks if len(kept) == len(blocks) else blocks.blocks[kept]
         cuts = tuple(found.sizes.sum(axis=1).tolist())
 
-        def column(name: str, like: np.ndarray) -> Any:
-            read, chunks = functools.partial(_column, name), (cuts, *((n,) for n in like.shape[1:]))
+        def column(field: str, like: np.ndarray, name: str = "") -> Any:
+            read = functools.partial(_column, field, name)
+            chunks = (cuts, *((n,) for n in like.shape[1:]))
             return array_of(
-                name, chunks, like.dtype, lambda i: (read, (blocks.name, i[0])), [blocks]
+                field, chunks, like.dtype, lambda i: (read, (blocks.name, i[0])), [blocks]
             )
 
-        is_censored = found.sizes.sum() > found.sizes[:, _SIDES.index(OBSERVED)].sum()
+        is_censored = found.sizes.sum() > found.sizes[:, SIDES.index(OBSERVED)].sum()
         return cls(
             model.owner,
             model.backend,
             column("x", model.x),
             None if model.weights is None else column("weights", model.weights),
             column("censoring", _codes(model)) if is_censored else None,
-            {name: column(name, like) for name, like in model.per_row.items()},
-            column("places", np.arange(0)),
+            places=column("places", np.arange(0)),
+            **{f: {n: column(f, like, n) for n, like in getattr(model, f).items()} for f in _NAMED},  # type: ignore[arg-type]
             blocks=blocks,
             found=found,
         )
@@ -135,13 +141,13 @@ class LazySample(Sample):
         parts = array_of("take", blocks.chunks, object, task, [blocks])
         return reduce_now("gather", parts, _itself, _joined).take(np.argsort(order))
 
-    def has(self, side: int) -> bool:
-        return bool(self.found.sizes[:, _SIDES.index(side)].any())
+    def has(self, side: int) -> np.bool_:
+        return self.found.sizes[:, SIDES.index(side)].any()
 
     def on(self, side: int) -> Sample:
         if self.censoring is None:
             return self
-        found, mask = self.found, np.equal(_SIDES, side)
+        found, mask = self.found, np.equal(SIDES, side)
         blocks = each_block("side", functools.partial(_on, side), self.blocks)
         return self.of(blocks, found._replace(sizes=found.sizes * mask, totals=found.totals * mask))
 
@@ -164,8 +170,8 @@ class LazySample(Sample):
         )
 
     @property
-    def total(self) -> float:
-        return float(self.found.totals.sum())
+    def total(self) -> np.float64:
+        return self.found.totals.sum()
 
     def median(self, values: Any) -> float:
         """By radix selection: each pass settles a digit of the floats, read as ordered integers."""
@@ -188,10 +194,19 @@ class LazySample(Sample):
         return 0.5 * lower + 0.5 * upper
 
 
-def _column(name: str, sample: Sample) -> np.ndarray:
-    if name == "censoring":
+def _column(field: str, name: str, sample: Sample) -> np.ndarray:
+    """A block leaves out a column for which all of its rows have the default."""
+    if field == "censoring":
         return _codes(sample)
-    return sample.per_row[name] if name in sample.per_row else getattr(sample, name)
+    if not name:
+        return sample.frequencies if field == "weights" else getattr(sample, field)
+    if name in (named := getattr(sample, field)):
+        return named[name]
+    return (
+        sample.x
+        if name == "upper"
+        else np.full(len(sample.x), np.inf if name == "high" else -np.inf)
+    )
 
 
 def _on(side: int, sample: Sample) -> Sample:

@@ -248,7 +248,7 @@ def _fit_start(sample: Sample, known: Params) -> Params:
         return {"concentration0": known["concentration1"] * rest / mean}
     if "concentration0" in known:
         return {"concentration1": known["concentration0"] * mean / rest}
-    total = max(mean / deviation * rest / deviation - 1, 1e-2)
+    total = np.maximum(mean / deviation * rest / deviation - 1, 1e-2)
     return {"concentration1": mean * total, "concentration0": rest * total}
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
@@ -12,15 +14,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.rayleigh import rayleigh_divergence
-from numbadist._fit import (
-    Estimate,
-    Method,
-    Problem,
-    evaluated,
-    register_fit,
-    require_variety,
-    start_of,
-)
+from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit, start_of
 from numbadist._fit.starts import by_moments
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, standardize, times_exp
@@ -126,9 +120,8 @@ def grad_entropy(loc: complex, scale: float) -> tuple[complex, float]:
 
 def _fit_solve(problem: Problem) -> Estimate:
     """The error of a complex estimate is the root of its mean squared modulus."""
-    require_variety(problem)
     params = start_of(problem, problem.sample)
-    error = params["scale"] / math.sqrt(problem.sample.total)
+    error = params["scale"] / np.sqrt(problem.sample.total)
     errors = {"loc": error, "scale": error / 2}
     return evaluated(problem, params).with_errors({name: errors[name] for name in problem.free})
 

@@ -205,7 +205,7 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     """The mean is the Langevin function of half the logit, which Cohen (1991) inverts."""
     y = 2 * sample.mean(sample.x) - 1
     logit = 2 * y * (3 - y * y) / (1 - y * y)
-    return {"probs": 1 / (1 + np.exp(-np.clip(logit, -700, 30))) if abs(y) < 1 else np.nan}
+    return {"probs": np.where(abs(y) < 1, 1 / (1 + np.exp(-np.clip(logit, -700, 30))), np.nan)}
 
 
 register_fit(ContinuousBernoulli, Method(start=_fit_start))

@@ -6,12 +6,16 @@ level is a standard exponential for the first, and a standard Gumbel variate for
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
-from numbadist._fit import Estimate, Problem, maximize
-from numbadist._fit.coordinates import Axis
+from numbadist._fit import Estimate, Method, Problem
+from numbadist._fit.method import Start
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EPSILON,
@@ -184,11 +188,15 @@ def declare_extreme_value(law: Law) -> None:
 # Fitting
 
 
-def solve_extreme(problem: Problem) -> Estimate:
+def fit_of_extremes(start: Start, **options: Any) -> Method:
     """Below a concentration of -1 the likelihood is unbounded, and below -1/2 it is irregular."""
-    estimate = maximize(problem.holding({}, concentration=Axis(low=-1.0)))
-    if estimate.converged and estimate.params["concentration"] <= -0.5:
-        return estimate.without_errors(
-            "standard errors do not hold at a concentration of -1/2 or less"
-        )
-    return estimate
+
+    def finish(problem: Problem, estimate: Estimate) -> Estimate:
+        if "concentration" in problem.regressions:
+            return estimate
+        reason = "standard errors do not hold at a concentration of -1/2 or less"
+        irregular = np.less_equal(estimate.params["concentration"], -0.5)
+        return estimate.without_errors(reason, irregular & estimate.converged)
+
+    searched = {"concentration": (-1.0, np.inf)}
+    return Method(start=start, finish=finish, searched=searched, **options)

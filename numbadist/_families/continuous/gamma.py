@@ -273,9 +273,9 @@ def _gamma_shape(sample: Sample, sign: int) -> tuple[float, float]:
     return (3 + np.sqrt(9 + 12 * gap)) / (12 * gap), mean
 
 
-def inverse_digamma(y: float) -> float:
+def inverse_digamma(y: np.ndarray) -> np.ndarray:
     """Minka's (2000) approximation."""
-    return np.exp(y) + 0.5 if y >= -2.22 else -1 / (y + np.euler_gamma)
+    return np.where(y >= -2.22, np.exp(y) + 0.5, -1 / (y + np.euler_gamma))
 
 
 def fit_of_power(sign: int) -> Method:
@@ -293,9 +293,9 @@ def fit_of_power(sign: int) -> Method:
     def solve(problem: Problem) -> Estimate:
         """From 1e4 up Thom's estimate is exact, and the likelihood is too narrow to search."""
         sample = problem.sample
-        if problem.known or sample.censoring is not None or sample.is_constant:
+        if problem.known or problem.batch or not problem.is_plain:
             return maximize(problem)
-        if not _gamma_shape(problem.rough.sample, sign)[0] > 1e4:
+        if not _gamma_shape(problem.thinned().sample, sign)[0] > 1e4:
             return maximize(problem)
         params = start_of(problem, sample)
         if (a := params["concentration"]) < 1e4:

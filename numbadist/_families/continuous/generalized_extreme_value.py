@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE
@@ -12,14 +14,15 @@ from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     declare_extreme_value,
     far_density,
+    fit_of_extremes,
     level_of,
     log_of_scale,
     partials,
-    solve_extreme,
     tail_partials,
     value_at,
 )
-from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit import Params, Sample, register_fit
+from numbadist._fit.sample import now
 from numbadist._fit.starts import half_range
 from numbadist._math import tables
 from numbadist._math.elementary import (
@@ -191,22 +194,20 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     x, middle = sample.x, sample.median(sample.x)
     scale = known.get("scale", half_range(sample, x - known.get("loc", middle)) / 0.77)
     loc = known.get("loc", middle - 0.37 * scale)
-    below, above = loc - x.min(), x.max() - loc
-    if "concentration" in known:
-        shape = known["concentration"]
-    elif above > 2 * below:
-        shape = min(0.3, scale / (2 * below)) if below > 0 else 0.3
-    else:
-        shape = -min(0.1, scale / (2 * above)) if above > 0 else -0.1
-    least_scale = max(2 * shape * below, -2 * shape * above, below / 20)
+    gaps = sample.per_row.get("loc", loc) - x
+    below, above = now(gaps.max(0)), -now(gaps.min(0))
+    heavy = np.minimum(0.3, scale / (2 * np.maximum(below, 0.0)))
+    light = -np.minimum(0.1, scale / (2 * np.maximum(above, 0.0)))
+    shape = known.get("concentration", np.where(above > 2 * below, heavy, light))
+    least_scale = np.maximum(np.maximum(2 * shape * below, -2 * shape * above), below / 20)
     if "scale" not in known:
-        scale = max(scale, least_scale)
-    elif scale < least_scale:
-        loc = x.min() if shape >= 0 else x.max()
+        scale = np.maximum(scale, least_scale)
+    else:
+        loc = np.where(scale < least_scale, np.where(shape >= 0, sample.least, sample.most), loc)
     return {"loc": loc, "scale": scale, "concentration": shape}
 
 
-register_fit(GeneralizedExtremeValue, Method(start=_fit_start, solve=solve_extreme, by_row=False))
+register_fit(GeneralizedExtremeValue, fit_of_extremes(_fit_start))
 
 
 scipy_names(genextreme=lambda c, loc, scale: GeneralizedExtremeValue(loc, scale, -c))

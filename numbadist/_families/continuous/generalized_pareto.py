@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from numbadist._core.declaration import Parameter
 from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.family import family
@@ -13,14 +15,15 @@ from numbadist._families.continuous.extreme_value import (
     ExtremeValue,
     declare_extreme_value,
     far_density,
+    fit_of_extremes,
     level_of,
     log_of_scale,
     partials,
-    solve_extreme,
     tail_partials,
     value_at,
 )
-from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit import Params, Sample, register_fit
+from numbadist._fit.sample import now
 from numbadist._fit.starts import half_range
 from numbadist._math.elementary import log, xlogy
 from numbadist._math.primitives import INF, sqrt, where
@@ -132,16 +135,17 @@ def grad_entropy(loc: float, scale: float, xi: float) -> tuple[float, float, flo
 
 def _fit_start(sample: Sample, known: Params) -> Params:
     x, shape = sample.x, known.get("concentration", 0.1)
-    loc = known["loc"] if "loc" in known else x.min() - 0.1 * half_range(sample, x - x.min())
-    scale = max(half_range(sample, x - loc) / math.log(2), -2 * shape * (x.max() - loc))
-    if "scale" in known and shape < 0:
-        loc = (x.min() + x.max() + known["scale"] / shape) / 2
+    loc = known.get("loc", sample.least - 0.1 * half_range(sample, x - sample.least))
+    excess = x - sample.per_row.get("loc", loc)
+    scale = np.maximum(half_range(sample, excess) / math.log(2), -2 * shape * now(excess.max(0)))
+    if "scale" in known:
+        loc = np.where(
+            shape < 0, (sample.least + sample.most + np.divide(known["scale"], shape)) / 2, loc
+        )
     return {"loc": loc, "scale": scale, "concentration": shape}
 
 
-register_fit(
-    GeneralizedPareto, Method(start=_fit_start, lower="loc", solve=solve_extreme, by_row=False)
-)
+register_fit(GeneralizedPareto, fit_of_extremes(_fit_start, lower="loc"))
 
 
 scipy_names(

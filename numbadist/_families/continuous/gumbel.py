@@ -21,6 +21,7 @@ from numbadist._families.continuous.location_scale import (
     through_standard,
 )
 from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit.sample import now
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located, Offered
@@ -147,7 +148,7 @@ _GUMBEL_DEVIATION = math.pi / math.sqrt(6)
 
 def _gumbel_loc(sample: Sample, y: np.ndarray, scale: float) -> float:
     """The best location of y for a scale."""
-    least = y.min()
+    least = now(y.min(0))
     return least - scale * np.log(sample.mean(np.exp((least - y) / scale)))
 
 
@@ -157,7 +158,7 @@ def gumbel_start(sample: Sample, known: Params, y: np.ndarray | None = None) -> 
     scale = known.get("scale", moments(sample, y, loc)[1] / _GUMBEL_DEVIATION)
     if loc is None:
         return {"loc": _gumbel_loc(sample, y, scale), "scale": scale}
-    return {"scale": max(scale, (loc - y.min()) / 10)}  # no row's term may overflow
+    return {"scale": np.maximum(scale, (loc - now(y.min(0))) / 10)}  # no row's term may overflow
 
 
 register_fit(Gumbel, Method(start=gumbel_start))

@@ -248,15 +248,21 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     log_x = np.log(sample.x)
     mean_log = sample.mean(log_x)
 
-    def profile(a: float) -> tuple[float, float, float]:
+    def profile(a: np.ndarray) -> list[np.ndarray]:
         power = a * log_x
         rests = np.where(power < -1, np.log1p(-np.exp(power)), np.log(-np.expm1(power)))
         mean_rest = sample.mean(rests)
-        b = known.get("concentration0", min(-1 / mean_rest, 1e299) if mean_rest else 1e299)
-        return np.log(a) + np.log(b) + a * mean_log + (b - 1) * mean_rest, a, b
+        b = known.get("concentration0", np.minimum(1 / abs(mean_rest), 1e299))
+        height = np.log(a) + np.log(b) + a * mean_log + (b - 1) * mean_rest
+        return list(np.broadcast_arrays(np.nan_to_num(height, nan=-np.inf), a, b))
 
-    grid = [known["concentration1"]] if "concentration1" in known else _OCTAVES / -mean_log
-    _, a, b = max(map(profile, grid))
+    grid = (
+        [known["concentration1"]]
+        if "concentration1" in known
+        else np.divide.outer(_OCTAVES, -mean_log)
+    )
+    table = np.array(list(map(profile, grid)))
+    _, a, b = np.take_along_axis(table, table[:, :1].argmax(0)[None], 0)[0]
     return {"concentration1": a, "concentration0": b}
 
 

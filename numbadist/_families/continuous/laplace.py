@@ -24,10 +24,8 @@ from numbadist._fit import (
     evaluated,
     maximize,
     register_fit,
-    require_variety,
     start_of,
 )
-from numbadist._fit.solve import among_corners
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located, Offered
@@ -150,19 +148,15 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 
 
 def _fit_solve(problem: Problem) -> Estimate:
-    sample = problem.sample
-    if "loc" not in problem.free:
+    if "loc" not in problem.free or not problem.is_plain:
         return maximize(problem)
-    require_variety(problem)
-    start = start_of(problem, sample)
-    if sample.censoring is not None or sample.per_row:
-        return among_corners(problem, start, ["loc"])
-    errors = dict.fromkeys(problem.free, start["scale"] / math.sqrt(sample.total))
+    start = start_of(problem, problem.sample)
+    errors = dict.fromkeys(problem.free, start["scale"] / np.sqrt(problem.sample.total))
     estimate = evaluated(problem, start).with_errors(errors)
     return estimate.noting("loc is at a kink, so the errors are from the expected information")
 
 
-register_fit(Laplace, Method(start=_fit_start, solve=_fit_solve, closed=True))
+register_fit(Laplace, Method(start=_fit_start, solve=_fit_solve, closed=True, kinks=("loc",)))
 
 
 # Divergences

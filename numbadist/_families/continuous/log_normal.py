@@ -173,7 +173,7 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
 def _fit_start(sample: Sample, known: Params) -> Params:
     if "loc" in known:
         return {"scale": sample.root_mean_square(np.log(sample.x) - known["loc"])}
-    unit = float(sample.x[0])
+    unit = sample.least
     centre, scale = moments(sample, log_ratios(sample, unit))
     return {"loc": np.log(unit) + centre, "scale": scale}
 

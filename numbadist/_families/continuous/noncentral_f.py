@@ -16,7 +16,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous import fisher_snedecor
 from numbadist._families.continuous.fisher_snedecor import times_ratio
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit import Method, Params, Sample, moments, nonzero, register_fit
 from numbadist._math.beta import beta_log_step, digamma_gap_excess, imbalance, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient, shape_score
 from numbadist._math.elementary import TINY, exp_over, log, times_exp
@@ -198,11 +198,11 @@ def grad_entropy(df1: float, df2: float, noncentrality: float) -> tuple[float, f
 
 def _fit_start(sample: Sample, known: Params) -> Params:
     """The bulk lies near 1 + λ/df1."""
-    excess = max(sample.median(sample.x) - 1, 0.2)
+    excess = np.maximum(sample.median(sample.x) - 1, 0.2)
     deviation = moments(sample, np.log(sample.x))[1]
-    df = 2 + 4 / max(deviation, 1e-3) ** 2
-    df1 = known.get("df1", known.get("noncentrality", 0) / excess or df / (1 + excess))
-    return {"df1": df1, "df2": df, "noncentrality": min(df1 * excess, 2.0**52)}
+    df = 2 + 4 / np.maximum(deviation, 1e-3) ** 2
+    df1 = known.get("df1", nonzero(known.get("noncentrality", 0) / excess, df / (1 + excess)))
+    return {"df1": df1, "df2": df, "noncentrality": np.minimum(df1 * excess, 2.0**52)}
 
 
 register_fit(NoncentralF, Method(start=_fit_start, interior=True))

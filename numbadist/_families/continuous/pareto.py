@@ -145,7 +145,7 @@ def grad_entropy(scale: float, alpha: float) -> tuple[float, float]:
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
-    scale = known.get("scale", sample.x.min() / 2)
+    scale = known.get("scale", sample.least / 2)
     return {"scale": scale, "alpha": 1 / sample.mean(np.maximum(log_ratios(sample, scale), 0))}
 
 

@@ -14,7 +14,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.logistic import LOC_INFORMATION, SCALE_INFORMATION
-from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit import Method, Params, Sample, moments, nonzero, register_fit
 from numbadist._math.elementary import (
     EPSILON,
     HUGE,
@@ -360,7 +360,7 @@ def fisher_information(
 def _fit_start(sample: Sample, known: Params) -> Params:
     """logit(x) has a logistic law, with loc = logits/temperature and scale = 1/temperature."""
     centre, deviation = moments(sample, np.log(sample.x) - np.log1p(-sample.x))
-    temperature = known.get("temperature", math.pi / math.sqrt(3) / (deviation or 1.0))
+    temperature = known.get("temperature", math.pi / math.sqrt(3) / nonzero(deviation, 1.0))
     logit = np.clip(centre * temperature, -700, 30)
     return {"temperature": temperature, "probs": 1 / (1 + np.exp(-logit))}
 

@@ -21,15 +21,15 @@ from numbadist._fit import (
     Params,
     Problem,
     Sample,
+    each_series,
     evaluated,
+    maximize,
     register_fit,
-    require_variety,
+    search,
     start_of,
 )
-from numbadist._fit.coordinates import Axis
-from numbadist._fit.search import search
-from numbadist._fit.solve import among_corners, best_of
-from numbadist._fit.starts import ends_with_room, width_of
+from numbadist._fit.corners import best_of
+from numbadist._fit.starts import ends_with_room
 from numbadist._math.elementary import (
     EPSILON,
     LOG_2,
@@ -226,59 +226,109 @@ def grad_entropy(low: float, peak: float, high: float) -> tuple[float, float, fl
 # Fitting
 
 
-_SHORTLIST = 12
+_SHORTLIST, _MANY = 12, 2000
 
 
 def _with_peak(problem: Problem, start: Params, peak: float) -> Estimate:
     """The best ends for a peak. A side that holds no data is upright."""
-    least, most = float(problem.sample.x.min()), float(problem.sample.x.max())
+    least, most = float(problem.sample.least), float(problem.sample.most)
     upright = {"low": peak <= least, "high": peak >= most}
     pins = {"peak": peak} | {name: peak for name in problem.free if upright.get(name)}
-    return search(problem.holding(pins, low=Axis(high=least), high=Axis(low=most)), start | pins)
+    return search(
+        problem.holding(pins, low=(-math.inf, least), high=(most, math.inf)), start | pins
+    )
 
 
-def _likely_peaks(values: np.ndarray, weights: np.ndarray, params: Params) -> list[float]:
-    """The values of x that make the best peaks between these ends."""
-    rising, falling = np.log(values - params["low"]), np.log(params["high"] - values)
-    gains = np.zeros(len(values))
-    for logs, order in ((rising, slice(None)), (falling, slice(None, None, -1))):
-        logs, shares = logs[order], weights[order]
-        gains[order][1:] += np.cumsum(shares * logs)[:-1] - np.cumsum(shares)[:-1] * logs[1:]
-    return values[np.argsort(-gains)[:_SHORTLIST]].tolist()
+def _likely_peaks(
+    problem: Problem, values: np.ndarray, weights: np.ndarray, params: Params, count: int
+) -> list[float]:
+    """The values of x that make the best peaks, once a Newton step has moved the free ends.
+
+    The log-likelihood is a sum over each side of log(|x - end|/|peak - end|), less the log of the
+    width. So running sums give it, and its derivatives in the ends, for every peak at once.
+    """
+    total, width = weights.sum(), params["high"] - params["low"]
+    heights, slopes, curvatures = np.zeros(len(values)), [], []
+    for name, order in (("low", slice(None)), ("high", slice(None, None, -1))):
+        gaps, shares = np.maximum(abs(values[order] - params[name]) / width, 1e-150), weights[order]
+        reached, inverse = np.cumsum(shares), 1 / gaps
+        height, slope, curvature = (
+            (np.cumsum(shares * term) - reached * term)[order]
+            for term in (np.log(gaps), inverse, inverse * inverse)
+        )
+        heights += height
+        moves = name in problem.free and gaps[0] > 1e-150
+        slopes.append(slope - total if moves else 0.0)
+        curvatures.append(curvature - total if moves else 1e100)
+    (g, h), (a, b) = slopes, curvatures
+    determinants = a * b - total * total
+    gains = (b * g * g + 2 * total * g * h + a * h * h) / (2 * determinants)
+    # A step is believed only where it is short enough for the likelihood to be a parabola.
+    heights += np.where((np.greater(a, 0) & (determinants > 0)), np.minimum(gains, 2.0), 0.0)
+    best = np.argpartition(-heights, min(count, len(values) - 1))[:count]
+    return values[best].tolist()
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
     ends = ends_with_room(sample, known)
     peak = 3 * sample.mean(sample.x) - ends["low"] - ends["high"]
-    margin = 0.05 * width_of(ends)
+    margin = 0.05 * (ends["high"] - ends["low"])
     return ends | {"peak": np.clip(peak, ends["low"] + margin, ends["high"] - margin)}
 
 
+@each_series
 def _fit_solve(problem: Problem) -> Estimate:
-    """The best peak is a value of x or an end (Oliver, 1972), and many are local maxima."""
-    sample, known = problem.sample, problem.known
-    require_variety(problem)
-    start = start_of(problem, sample)
-    if sample.censoring is not None:
-        best = among_corners(problem, start, problem.free)
-    elif "peak" in known:
-        best = _with_peak(problem, start, known["peak"])
-    else:
-        values, weights = sample.tallied()
-        tried: dict[float, Estimate] = {}
-        peaks = [known.get("low", float(values[0])), known.get("high", float(values[-1]))]
-        peaks += _likely_peaks(values, weights, start)
-        peaks += values[:: max(len(values) // _SHORTLIST, 1)].tolist()
-        while peaks:
-            tried |= {peak: _with_peak(problem, start, peak) for peak in dict.fromkeys(peaks)}
-            best = best_of(tried.values())
-            peaks = [p for p in _likely_peaks(values, weights, best.params) if p not in tried]
+    best = _best_peak(problem) if problem.is_plain else maximize(problem)
     if best.log_likelihood == -math.inf:
-        evaluated(problem, start)
-    return best.without_errors("the likelihood has kinks, so there are no standard errors")
+        evaluated(problem, start_of(problem, problem.sample))
+    return best
 
 
-register_fit(Triangular, Method(start=_fit_start, solve=_fit_solve, unit=width_of, by_row=False))
+def _best_peak(problem: Problem) -> Estimate:
+    """It is a value of x or an end (Oliver, 1972), and many of those are local maxima."""
+    sample, known = problem.sample, problem.known
+    start = start_of(problem, sample)
+    if "peak" in known:
+        return _with_peak(problem, start, known["peak"])
+    values, weights = sample.tallied()
+    ends = [known.get("low", float(values[0])), known.get("high", float(values[-1]))]
+    if len(values) <= _MANY:
+        peaks, count = ends + values[:: max(len(values) // _SHORTLIST, 1)].tolist(), _SHORTLIST
+        peaks += _likely_peaks(problem, values, weights, start, count)
+    else:  # groups of neighbouring values tell where to look
+        firsts = np.r_[0, np.linspace(1, len(values) - 1, _MANY - 1).astype(int)]
+        middles = values[(firsts + np.r_[firsts[1:], len(values)] - 1) // 2]
+        groups = Sample(sample.owner, sample.backend, middles, np.add.reduceat(weights, firsts))
+        rough, count = _best_peak(problem.changed(sample=groups)).params, 1
+        peaks, room = [rough["peak"]], (values[-1] - values[0]) / len(values)
+        start |= {
+            n: rough[n] + side * room for n, side in (("low", -1), ("high", 1)) if n in problem.free
+        }
+        peaks += [end for end in ends if abs(end - rough["peak"]) < 0.02 * (ends[1] - ends[0])]
+    tried: dict[float, Estimate] = {}
+    while peaks:
+        tried |= {peak: _with_peak(problem, start, peak) for peak in dict.fromkeys(peaks)}
+        best = best_of(*tried.values())
+        peaks = [
+            p for p in _likely_peaks(problem, values, weights, best.params, count) if p not in tried
+        ]
+    return best
+
+
+def _fit_finish(problem: Problem, estimate: Estimate) -> Estimate:
+    return estimate.without_errors("the likelihood has kinks, so there are no standard errors")
+
+
+register_fit(
+    Triangular,
+    Method(
+        start=_fit_start,
+        solve=_fit_solve,
+        finish=_fit_finish,
+        kinks=("low", "peak", "high"),
+        by_row=False,
+    ),
+)
 
 
 scipy_names(triang=lambda c, loc, scale: Triangular(loc, loc + c * scale, loc + scale))

@@ -16,7 +16,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import number, scipy_classes, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit import Method, register_fit
-from numbadist._fit.starts import ends_with_room, width_of
+from numbadist._fit.starts import ends_with_room
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Ends, Expectations, Offered
@@ -174,9 +174,7 @@ def grad_entropy(low: float, high: float) -> tuple[float, float]:
 
 register_fit(
     Uniform,
-    Method(
-        start=ends_with_room, closed=True, lower="low", upper="high", unit=width_of, by_row=False
-    ),
+    Method(start=ends_with_room, closed=True, lower="low", upper="high", by_row=False),
 )
 
 

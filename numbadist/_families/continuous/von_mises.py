@@ -17,6 +17,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import refuse, scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._fit import Estimate, Method, Params, Problem, Sample, maximize, register_fit
+from numbadist._fit.solve import retried
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
 from numbadist._math.elementary import PI, TINY, exp, log, maximum, minimum
 from numbadist._math.normal import normal_quantile
@@ -309,33 +310,39 @@ def fisher_information(loc: float, kappa: float) -> tuple[float, float, float]:
 # Fitting
 
 
-def _angular_unit(params: Params) -> float:
-    return 1 / math.sqrt(1 + params["concentration"])
-
-
 def _fit_start(sample: Sample, known: Params) -> Params:
     x, censored = sample.x, sample.censoring is not None
     if "loc" in known:
         loc = known["loc"]
     elif censored:  # the tails span loc ± π, which must hold every censoring point
-        loc = (x.min() + x.max()) / 2
+        loc = (sample.least + sample.most) / 2
     else:
         loc = np.arctan2(sample.mean(np.sin(x)), sample.mean(np.cos(x)))
     shortfall = 2 * sample.mean(np.sin((x - loc) / 2) ** 2)  # of the mean cosine from 1
-    length = max(1 - shortfall, 0.05)
+    length = np.maximum(1 - shortfall, 0.05)
     # The approximation of Banerjee, Dhillon, Ghosh and Sra (2005)
     return {"loc": loc, "concentration": length * (2 - length**2) / (shortfall * (1 + length))}
 
 
-def _fit_solve(problem: Problem) -> Estimate:
-    estimate = maximize(problem)
-    if "loc" in problem.known or problem.sample.censoring is not None:
+def _fit_finish(problem: Problem, estimate: Estimate) -> Estimate:
+    """Angles that lean no way have a maximum all the same, at a concentration of 0."""
+    if "loc" not in problem.free or not problem.is_plain:
         return estimate
-    wrapped = math.remainder(estimate.params["loc"], math.tau)
-    return estimate._replace(params=estimate.params | {"loc": wrapped})
+
+    def without_a_direction(own: Problem, params: Params) -> Estimate:
+        found = maximize(own.holding({"loc": params["loc"]}))
+        return found.noting("so loc is not identified", found.converged)
+
+    if "concentration" in problem.free:
+        level = (estimate.params["concentration"] < 1e-5) & ~np.asarray(estimate.converged)
+        estimate = retried(problem, estimate, level, without_a_direction)
+    loc = estimate.params["loc"]
+    return estimate._replace(
+        params=estimate.params | {"loc": loc - math.tau * np.round(loc / math.tau)}
+    )
 
 
-register_fit(VonMises, Method(start=_fit_start, solve=_fit_solve, unit=_angular_unit))
+register_fit(VonMises, Method(start=_fit_start, finish=_fit_finish))
 
 
 def _from_scipy(kappa: Any, loc: Any, scale: Any) -> Distribution:

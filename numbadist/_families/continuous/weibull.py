@@ -31,10 +31,9 @@ from numbadist._fit import (
     evaluated,
     maximize,
     register_fit,
-    require_variety,
     start_of,
 )
-from numbadist._fit.method import FOUND
+from numbadist._fit.estimate import FOUND
 from numbadist._fit.sample import LEFT, OBSERVED
 from numbadist._fit.starts import log_ratios
 from numbadist._kl import duals
@@ -202,7 +201,7 @@ def fisher_information(scale: float, k: float) -> tuple[float, float, float]:
 
 def _fit_start(sample: Sample, known: Params) -> Params:
     """-log x has a Gumbel law."""
-    unit = known.get("scale", sample.x.max())
+    unit = known.get("scale", sample.most)
     given = {"loc": 0.0} if "scale" in known else {}
     given |= {"scale": 1 / known["concentration"]} if "concentration" in known else {}
     found = given | gumbel_start(sample, given, -log_ratios(sample, unit))
@@ -217,9 +216,8 @@ def _fit_solve(problem: Problem) -> Estimate:
     from scipy import optimize
 
     sample = problem.sample
-    if problem.known or sample.has(LEFT) or is_lazy(sample.x):
+    if problem.known or problem.batch or sample.has(LEFT) or is_lazy(sample.x):
         return maximize(problem)
-    require_variety(problem)
     unit, events = sample.x.max(), sample.on(OBSERVED)
     y, tilt = log_ratios(sample, unit), np.empty(len(sample.x))
     observed_mean = events.mean(y if events is sample else y[sample.censoring == OBSERVED])
@@ -236,7 +234,7 @@ def _fit_solve(problem: Problem) -> Estimate:
         _, mean, variance = tilted(k := np.exp(log_k))
         return np.log(k * (mean - observed_mean)), 1 + k * variance / (mean - observed_mean)
 
-    guess = math.log(start_of(problem, problem.rough.sample)["concentration"])
+    guess = math.log(start_of(problem, problem.thinned().sample)["concentration"])
     root = optimize.root_scalar(equation, x0=guess, fprime=True, method="newton", xtol=1e-8)
     mass, mean, variance = tilted(k := float(np.exp(root.root)))
     shift = np.log(mass / events.total) / k

@@ -292,14 +292,14 @@ def grad_entropy(a: float, b: float, n: int) -> tuple[float, float]:
 def _fit_start(sample: Sample, known: Params) -> Params:
     """The variance is the binomial's times 1 + (n - 1)/(a + b + 1)."""
     if "total_count" not in known:
-        return {"total_count": sample.x.max()}
+        return {"total_count": sample.most}
     n, p = known["total_count"], np.clip(success_share(sample, known), 1e-12, 1 - 1e-12)
     if "concentration1" in known:
         return {"concentration0": known["concentration1"] * (1 - p) / p}
     if "concentration0" in known:
         return {"concentration1": known["concentration0"] * p / (1 - p)}
     inflation = moments(sample, sample.x)[1] ** 2 / (n * p * (1 - p))
-    total = max((n - 1) / max(inflation - 1, 0.05) - 1, 0.1)
+    total = np.maximum((n - 1) / np.maximum(inflation - 1, 0.05) - 1, 0.1)
     return {"concentration1": p * total, "concentration0": (1 - p) * total}
 
 

@@ -39,9 +39,9 @@ from numbadist._families.discrete.row_weights import (
     survey,
     weight_at,
 )
-from numbadist._fit import COUNTS, Estimate, Method, Problem, evaluated, register_fit
-from numbadist._fit.covariances import StructuredCovariance
+from numbadist._fit import COUNTS, Estimate, Method, Params, Problem, Sample, register_fit
 from numbadist._fit.sample import now
+from numbadist._fit.starts import estimate_of_shares
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
 from numbadist._math.primitives import INF, NAN, floor, where
 from numbadist._math.tail import Tail
@@ -360,20 +360,21 @@ def information(
 _MOST_CATEGORIES = 2**28
 
 
-def _fit_solve(problem: Problem) -> Estimate:
-    sample = problem.sample
+def _fit_start(sample: Sample, known: Params) -> Params:
     sample.require(sample.x < _MOST_CATEGORIES, "must be a category's index, below 2**28")
-    probs = now(np.bincount(sample.x.astype(np.intp), sample.weights)) / sample.total
-    inside = np.where((probs > 0) & (probs < 1), probs, np.nan)
-    estimate = evaluated(problem, {"probs": probs})._replace(
-        stderr={"probs": np.sqrt(inside * (1 - inside) / sample.total)},
-        covariance=StructuredCovariance(
-            "diagonal plus outer", (inside / sample.total, -1 / sample.total, inside)
-        ),
-    )
-    if np.isnan(inside).any():
-        return estimate.noting("a probability on the boundary, 0 or 1, has no standard error")
-    return estimate
+    size, count = int(np.max(sample.most)) + 1, math.prod(sample.batch)
+    labels = sample.x.astype(np.intp) + size * np.arange(count).reshape(sample.batch)
+    weights = None if sample.weights is None else sample.weights.ravel()
+    counts = now(np.bincount(labels.ravel(), weights, size * count)).reshape(*sample.batch, size)
+    return {"probs": counts / sample.total[..., None]}
 
 
-register_fit(Categorical, Method(COUNTS, censors=False, solve=_fit_solve))
+def _fit_solve(problem: Problem) -> Estimate:
+    """The caller's start may have categories that the data lacks."""
+    probs = _fit_start(problem.sample, {})["probs"]
+    unseen = np.shape(problem.start.get("probs", probs))[-1] - probs.shape[-1]
+    probs = np.pad(probs, [(0, 0)] * len(problem.batch) + [(0, max(unseen, 0))])
+    return estimate_of_shares(problem, probs, problem.sample.total)
+
+
+register_fit(Categorical, Method(COUNTS, _fit_start, censors=False, solve=_fit_solve))

@@ -19,6 +19,7 @@ from numbadist._fit import (
     Params,
     Problem,
     Sample,
+    each_series,
     evaluated,
     maximize,
     register_fit,
@@ -181,9 +182,10 @@ def entropy(low: int, high: int) -> float:
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
-    return {"low": int(sample.x.min()), "high": int(sample.x.max()) + 1}
+    return {"low": int(sample.least), "high": int(sample.most) + 1}
 
 
+@each_series
 def _fit_solve(problem: Problem) -> Estimate:
     if problem.sample.censoring is not None:
         return maximize(problem)

@@ -271,8 +271,8 @@ def entropy(good: int, bad: int, count: int) -> float:
 def _fit_start(sample: Sample, known: Params) -> Params:
     """The least urn, or the fewest draws, that could give the data."""
     draws = sample.per_row.get("total_count", known.get("total_count", 0))
-    most = sample.x.max()
-    return {"good": most, "bad": max((draws - sample.x).max(), 0), "total_count": most}
+    most = sample.most
+    return {"good": most, "bad": np.maximum((draws - sample.x).max(0), 0), "total_count": most}
 
 
 register_fit(Hypergeometric, Method(COUNTS, start=_fit_start))

@@ -199,7 +199,7 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     t = 2 * np.log(mean)
     for _ in range(5):
         t = np.log1p(mean * t)
-    return {"probs": -np.expm1(-min(t, 36.0))}
+    return {"probs": -np.expm1(-np.minimum(t, 36.0))}
 
 
 register_fit(LogSeries, Method(start=_fit_start))

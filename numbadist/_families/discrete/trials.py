@@ -33,4 +33,4 @@ def success_share(sample: Sample, known: Params) -> float:
 
 
 def trials_start(sample: Sample, known: Params) -> Params:
-    return {"total_count": sample.x.max(), "probs": success_share(sample, known)}
+    return {"total_count": sample.most, "probs": success_share(sample, known)}

@@ -188,7 +188,7 @@ def grad_entropy(s: float, bounded: bool) -> tuple[float]:
 def _fit_start(sample: Sample, known: Params) -> Params:
     """After Clauset, Shalizi and Newman (2009). If x is all 1 there is no maximum."""
     mean_log = sample.mean(np.log(sample.x))
-    return {"power": 1 + 1 / (mean_log + np.log(2)) if mean_log else np.inf}
+    return {"power": np.where(mean_log > 0, 1 + 1 / (mean_log + np.log(2)), np.inf)}
 
 
 register_fit(Zipf, Method(start=_fit_start))

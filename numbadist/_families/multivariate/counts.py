@@ -19,6 +19,9 @@ from numbadist._core.law import Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.discrete import binomial
 from numbadist._families.multivariate import poissonization, rows, variates
+from numbadist._fit import Estimate, Params, Problem, Sample, start_of
+from numbadist._fit.sample import now
+from numbadist._fit.starts import estimate_of_shares
 from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
 from numbadist._math.primitives import floor, sqrt, where
 from numbadist._rng.noise import uniform
@@ -203,3 +206,20 @@ class Counted(Multivariate):
     @property
     def support(self) -> constraints.Constraint:
         return constraints.multinomial(self.params["total_count"])
+
+
+def total_counts(x: np.ndarray) -> Params:
+    """A fit reads each row's `total_count` from the row, unless it is given."""
+    totals = now(np.nansum(x, -1))
+    return {"total_count": totals.flat[0].item() if np.ptp(totals) == 0 else totals}
+
+
+def shares_start(sample: Sample, known: Params) -> Params:
+    means = sample.mean(sample.x)
+    return {"probs": means / means.sum(-1, keepdims=True)}
+
+
+def solve_for_shares(problem: Problem) -> Estimate:
+    sample = problem.sample
+    trials = sample.total * sample.mean(sample.x).sum(-1)
+    return estimate_of_shares(problem, start_of(problem, sample)["probs"], trials)

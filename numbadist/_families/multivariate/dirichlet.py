@@ -28,10 +28,20 @@ from numbadist._families.multivariate.elementwise import (
     product,
     trigamma_term,
 )
-from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    each_series,
+    evaluated,
+    register_fit,
+)
 from numbadist._fit.covariances import StructuredCovariance
-from numbadist._fit.method import FOUND
+from numbadist._fit.estimate import FOUND
 from numbadist._fit.sample import POSITIVE_VALUES
+from numbadist._fit.starting import constant_fault
 from numbadist._math.elementary import TINY, log, log_of_normal, maximum, minimum
 from numbadist._math.gamma import (
     digamma,
@@ -274,6 +284,14 @@ class Dirichlet(Multivariate):
 # Fitting
 
 
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """By Stirling's formula, the total is (K - 1)/2 over the mean's divergence from x."""
+    mean, mean_log = sample.mean(sample.x), sample.mean(np.log(sample.x))
+    gap = abs(np.vecdot(mean, np.log(mean) - mean_log))[..., None]
+    return {"concentration": mean * (sample.x.shape[-1] - 1) / (2 * gap)}
+
+
+@each_series
 def _fit_solve(problem: Problem) -> Estimate:
     """Newton's method on the sufficient statistics, in time linear in K (Minka, 2000)."""
     from scipy.special import digamma, polygamma
@@ -284,9 +302,8 @@ def _fit_solve(problem: Problem) -> Estimate:
     summing = np.broadcast_to(inside[:, None], x.shape)
     sample.require(summing, "is outside the support: each row must sum to 1")
     if sample.is_constant or x.shape[1] == 1:
-        sample.refuse_constant()
-    mean, mean_log = sample.mean(x), sample.mean(np.log(x))
-    a = mean * (x.shape[1] - 1) / (2 * abs(mean @ (np.log(mean) - mean_log)))
+        raise ValueError(f"{sample.owner}: {constant_fault(sample)}")
+    a, mean_log = _fit_start(sample, {})["concentration"], sample.mean(np.log(x))
     last_change = np.inf
     for _ in range(1000):
         # The information is diag(1/spread) - trigamma(Σ a), which Sherman and Morrison invert.
@@ -313,7 +330,7 @@ def _fit_solve(problem: Problem) -> Estimate:
     )
 
 
-register_fit(Dirichlet, Method(POSITIVE_VALUES, censors=False, solve=_fit_solve))
+register_fit(Dirichlet, Method(POSITIVE_VALUES, _fit_start, solve=_fit_solve))
 
 
 scipy_classes(dirichlet_frozen=lambda f: Dirichlet(number(f.alpha)))

@@ -24,9 +24,12 @@ from numbadist._families.multivariate.counts import (
     apportion,
     by_search,
     log_odds_of_halves,
+    shares_start,
+    total_counts,
     with_small_entropies,
 )
 from numbadist._families.multivariate.dirichlet import CONCENTRATIONS, DirichletLaw
+from numbadist._fit import COUNTS, Method, Params, Sample, register_fit
 from numbadist._math.beta import binomial_norm, far_binomial_kernel, log_beta, shares_of
 from numbadist._math.elementary import exp, log, log1p, xlogy
 from numbadist._math.primitives import floor, where
@@ -193,3 +196,15 @@ class DirichletMultinomial(Counted):
 scipy_classes(
     dirichlet_multinomial_frozen=lambda f: DirichletMultinomial(number(f.alpha), number(f.n))
 )
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """Pearson's statistic is the multinomial's times 1 + (n - 1)/(A + 1)."""
+    probs, trials = shares_start(sample, known)["probs"], sample.x.sum(-1, keepdims=True)
+    probs, size = np.maximum(probs, 1e-6), sample.x.shape[-1]
+    pearson = sample.mean(np.square(sample.x - trials * probs) / probs).sum(-1, keepdims=True)
+    excess = np.maximum(pearson / max(size - 1, 1) / sample.mean(trials) - 1, 0.05)
+    return {"concentration": probs * np.maximum((sample.mean(trials) - 1) / excess - 1, 0.1)}
+
+
+register_fit(DirichletMultinomial, Method(COUNTS, _fit_start, implied=total_counts))

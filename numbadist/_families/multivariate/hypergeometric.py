@@ -24,9 +24,23 @@ from numbadist._families.multivariate.counts import (
     apportion,
     expectation,
     halvings,
+    total_counts,
     with_small_entropies,
 )
 from numbadist._families.multivariate.elementwise import scaled_exp
+from numbadist._fit import (
+    COUNTS,
+    Estimate,
+    Method,
+    Problem,
+    Sample,
+    each_series,
+    evaluated,
+    register_fit,
+)
+from numbadist._fit.diagnosis import NO_MAXIMUM
+from numbadist._fit.estimate import FOUND
+from numbadist._fit.sample import now
 from numbadist._math.beta import log_beta
 from numbadist._math.elementary import log, maximum, minimum
 from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_mass
@@ -261,3 +275,43 @@ class MultivariateHypergeometric(Counted):
 
 
 scipy_classes(multivariate_hypergeom_frozen=lambda f: MultivariateHypergeometric(f.m, number(f.n)))
+
+
+def _best_urn(sample: Sample, size: int) -> np.ndarray:
+    """Of this many items. The likelihood is concave in each count, so greedy moves find it."""
+    x, means = now(sample.x), sample.mean(sample.x)
+    colors = np.maximum(np.floor(size * means / means.sum()), sample.most)
+
+    def gains(counts: np.ndarray) -> np.ndarray:
+        """Of one more item of each color. It is infinite while there are too few for some row."""
+        found = -sample.mean(np.log1p(-x / (counts + 1)))
+        return np.where(counts < sample.most, np.inf, found)
+
+    while True:
+        more, fewer, spare = gains(colors), gains(colors - 1), size - colors.sum()
+        if not spare and more.max() <= fewer.min():
+            return colors.astype(np.int64)
+        colors[more.argmax()] += spare >= 0
+        colors[fewer.argmin()] -= spare <= 0
+
+
+@each_series
+def _fit_solve(problem: Problem) -> Estimate:
+    """The urn's size is sought on ever finer grids. One with no end is a multinomial law."""
+    sample, tried = problem.sample, {}
+    sizes = np.geomspace(least := max(sample.most.sum(), 1), most := 1e6 * least, 60)
+    while fresh := sorted(set(np.rint(sizes).astype(int).tolist()) - set(tried)):
+        for size in fresh:
+            urn = problem.known | {"colors": _best_urn(sample, size)}
+            tried[size] = evaluated(problem, urn, FOUND)
+        order = sorted(tried)
+        place = max(range(len(order)), key=lambda i: tried[order[i]].log_likelihood)
+        # Rounding makes the likelihood jagged, so the next grid spans more than two neighbours.
+        sizes = np.linspace(order[max(place - 8, 0)], order[min(place + 8, len(order) - 1)], 48)
+        if order[place] > most / 100:
+            trend = "the likelihood rises as the urn grows, toward a multinomial law"
+            return tried[order[place]].failing(f"{NO_MAXIMUM}: {trend}")
+    return tried[order[place]].noting("an integer parameter has no standard error")
+
+
+register_fit(MultivariateHypergeometric, Method(COUNTS, solve=_fit_solve, implied=total_counts))

@@ -23,6 +23,7 @@ from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.dirichlet import entropy_slope
 from numbadist._families.multivariate.elementwise import gap, log_rising, scaled_exp, scaled_sum
 from numbadist._families.multivariate.linear import diagonal, flat
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.beta import log_gamma_gap
 from numbadist._math.elementary import PI, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.primitives import INF, NAN, bits_of_float, sqrt, where
@@ -229,3 +230,14 @@ class LKJCholesky(Multivariate):
 
     def _expanded(self, shape: Shape) -> dict[str, Any]:
         return super()._expanded(shape) | {"dim": self.dim}
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """Each correlation has variance 1/(2·concentration + dim - 1), and the first column is some."""
+    variance = sample.mean(np.square(sample.x[..., 1:, 0])).mean(-1)
+    return {"concentration": np.maximum((1 / variance - sample.x.shape[-1] + 1) / 2, 0.2)}
+
+
+register_fit(
+    LKJCholesky, Method(start=_fit_start, implied=lambda x: {"dim": x.shape[-1]}, event_axes=2)
+)

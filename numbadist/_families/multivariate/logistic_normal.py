@@ -19,6 +19,8 @@ from numbadist._families import typical
 from numbadist._families.continuous.normal import normal_divergence
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import log_plus, scaled_exp, scaled_sum
+from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit.sample import POSITIVE_VALUES
 from numbadist._kl.pairs import Worked, array_rule
 from numbadist._math.elementary import LOG_SQRT_2PI, SMALLEST, maximum
 
@@ -146,3 +148,15 @@ def _divergence(p: Any, q: Any) -> Worked:
     value, *by = _of_one_entry(p._law.loc, p._law.scale, q._law.loc, q._law.scale)
     gradients = {"loc": by[0], "scale": by[1]}, {"loc": by[2], "scale": by[3]}
     return rows.total(value), lambda: gradients
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    x = sample.x
+    rests = np.cumsum(x[..., :0:-1], -1)[..., ::-1]
+    variates = np.log(x[..., :-1]) - np.log(rests) + np.log(np.arange(x.shape[-1] - 1, 0, -1))
+    return dict(zip(("loc", "scale"), moments(sample, variates, known.get("loc")), strict=True))
+
+
+register_fit(
+    LogisticNormal, Method(POSITIVE_VALUES, _fit_start, closed=True, vectors=("loc", "scale"))
+)

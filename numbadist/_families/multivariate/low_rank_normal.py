@@ -23,6 +23,8 @@ from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, times, transposed
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
+from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit.starts import mean_outer_product
 from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
 
@@ -192,3 +194,15 @@ class LowRankMultivariateNormal(Multivariate):
 
     def _ending(self, name: str, size: int) -> Shape:
         return (size, self._params[1].shape[-1]) if name == "cov_factor" else (size,)
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The first principal component of the correlations. A start for the factor sets its rank."""
+    loc, deviations = moments(sample, sample.x, known.get("loc"))
+    correlations = np.nan_to_num(mean_outer_product(sample, (sample.x - loc) / deviations))
+    strengths, directions = np.linalg.eigh(correlations)
+    factor = deviations[..., None] * directions[..., -1:] * np.sqrt(0.5 * strengths[..., None, -1:])
+    return {"loc": loc, "cov_factor": factor, "cov_diag": 0.5 * deviations**2}
+
+
+register_fit(LowRankMultivariateNormal, Method(start=_fit_start, factor="cov_factor"))

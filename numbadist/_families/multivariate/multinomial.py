@@ -29,9 +29,13 @@ from numbadist._families.multivariate.counts import (
     by_search,
     expectation,
     log_odds_of_halves,
+    shares_start,
+    solve_for_shares,
+    total_counts,
 )
 from numbadist._families.multivariate.elementwise import product
 from numbadist._families.multivariate.weights import WeightedLaw
+from numbadist._fit import COUNTS, Method, register_fit
 from numbadist._math.elementary import TINY, log, log_of_normal, maximum, xlogy
 from numbadist._math.masses import (
     binomial_excess,
@@ -268,3 +272,8 @@ def _from_scipy(frozen: Any) -> Distribution:
 
 
 scipy_classes(multinomial_frozen=_from_scipy)
+
+
+register_fit(
+    Multinomial, Method(COUNTS, shares_start, solve=solve_for_shares, implied=total_counts)
+)

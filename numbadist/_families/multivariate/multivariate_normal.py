@@ -24,10 +24,20 @@ from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
 from numbadist._families.multivariate.linear import affine, diagonal, flat, times, transposed
-from numbadist._fit import Estimate, Method, Problem, evaluated, register_fit
+from numbadist._fit import (
+    Estimate,
+    Method,
+    Params,
+    Problem,
+    Sample,
+    each_series,
+    evaluated,
+    maximize,
+    register_fit,
+)
 from numbadist._fit.covariances import StructuredCovariance
-from numbadist._fit.likelihood import build
 from numbadist._fit.sample import now
+from numbadist._fit.starts import mean_outer_product
 from numbadist._math.elementary import HUGE, LOG_SQRT_2PI
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 
@@ -217,14 +227,22 @@ def _scatter(problem: Problem, loc: np.ndarray) -> np.ndarray:
     return scatter
 
 
+def _fit_start(sample: Sample, known: Params) -> Params:
+    loc = known["loc"] if "loc" in known else sample.mean(sample.x)
+    return {"loc": loc, "covariance_matrix": mean_outer_product(sample, sample.x - loc)}
+
+
+@each_series
 def _fit_solve(problem: Problem) -> Estimate:
     sample, params = problem.sample, dict(problem.known)
+    if sample.per_row:
+        return maximize(problem)
     total, stderr = sample.total, {}
     if "loc" in problem.free:
         params["loc"] = sample.mean(sample.x)
     if fits_spread := "covariance_matrix" in problem.free:
         params["covariance_matrix"] = _scatter(problem, params["loc"])
-    law: Any = build(problem.family, params)
+    law: Any = problem.model.law(params, validate=True)
     spread = to_host(law.covariance_matrix)
     deviations = np.sqrt(np.diag(spread))
     if "loc" in problem.free:
@@ -240,7 +258,7 @@ def _fit_solve(problem: Problem) -> Estimate:
     return evaluated(problem, params)._replace(stderr=stderr, covariance=covariance)
 
 
-register_fit(MultivariateNormal, Method(solve=_fit_solve, censors=False))
+register_fit(MultivariateNormal, Method(start=_fit_start, solve=_fit_solve))
 
 
 scipy_classes(multivariate_normal_frozen=lambda f: MultivariateNormal(f.mean, f.cov))

@@ -18,8 +18,9 @@ from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.counts import Counted
+from numbadist._families.multivariate.counts import Counted, shares_start, solve_for_shares
 from numbadist._families.multivariate.multinomial import MultinomialLaw
+from numbadist._fit import COUNTS, Method, register_fit
 from numbadist._math.primitives import INF, NAN, where
 
 
@@ -103,3 +104,6 @@ class OneHotCategoricalStraightThrough(OneHotCategorical):
     """
 
     has_rsample = True  # though the gradient is a biased stand-in
+
+
+register_fit(OneHotCategorical, Method(COUNTS, shares_start, solve=solve_for_shares))

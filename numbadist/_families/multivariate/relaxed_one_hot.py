@@ -21,6 +21,8 @@ from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import product, scaled_sum
 from numbadist._families.multivariate.weights import WeightedLaw
+from numbadist._fit import Method, Params, Sample, moments, register_fit
+from numbadist._fit.sample import POSITIVE_VALUES
 from numbadist._math.elementary import exp, log, maximum, minimum
 from numbadist._math.gamma import log_gamma
 from numbadist._math.primitives import INF, where
@@ -151,3 +153,17 @@ class RelaxedOneHotCategorical(Multivariate):
     logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
     support = constraints.simplex
     _LAW = RelaxedLaw
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """But for a constant in each row, temperature·log x is the logits plus Gumbel variates."""
+    logs, size = np.log(sample.x), sample.x.shape[-1]
+    centre, deviations = moments(sample, logs - logs.mean(-1, keepdims=True))
+    variance = np.square(deviations).sum(-1) / (size - 1)
+    temperature = known.get("temperature", np.pi / np.sqrt(6 * variance))
+    logits = np.asarray(temperature)[..., None] * centre
+    weights = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -50))
+    return {"temperature": temperature, "probs": weights / weights.sum(-1, keepdims=True)}
+
+
+register_fit(RelaxedOneHotCategorical, Method(POSITIVE_VALUES, _fit_start))

@@ -38,6 +38,10 @@ from numbadist._families.multivariate.multivariate_normal import (
     any_distance,
     white_square,
 )
+from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit.search import inverse
+from numbadist._fit.shapes import cholesky
+from numbadist._fit.starts import mean_outer_product
 from numbadist._math.elementary import PI, log, log1p
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.trigamma import trigamma_bend
@@ -179,3 +183,19 @@ def _from_scipy(frozen: Any) -> Distribution:
 
 
 scipy_classes(multivariate_t_frozen=_from_scipy)
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """A few steps of EM (Liu and Rubin, 1995), each of which counts the far rows for less."""
+    df, x, size = known.get("df", 4.0), sample.x, sample.x.shape[-1]
+    pull, dfs = np.ones((*x.shape[:-1], 1)), np.asarray(df)[..., None]
+    for _ in range(8):
+        loc = known.get("loc", sample.mean(pull * x) / sample.mean(pull))
+        spread = mean_outer_product(sample, np.sqrt(pull / sample.mean(pull)) * (x - loc))
+        factor = known.get("scale_tril", cholesky(spread))
+        z = (inverse(factor) * (x - loc)[..., None, :]).sum(-1)
+        pull = (dfs + size) / (dfs + np.square(z).sum(-1, keepdims=True))
+    return {"df": df, "loc": loc, "scale_tril": factor}
+
+
+register_fit(MultivariateStudentT, Method(start=_fit_start))

@@ -40,6 +40,8 @@ from numbadist._families.multivariate.linear import (
     symmetrized,
     transposed,
 )
+from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit.sample import now
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
@@ -267,3 +269,16 @@ class Wishart(Multivariate):
 
 
 scipy_classes(wishart_frozen=lambda f: Wishart(f.df, f.scale))
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    """The log determinant of the mean exceeds the mean of that by about p(p + 1)/(2·df)."""
+    mean, size = sample.mean(sample.x), sample.x.shape[-1]
+    gap = np.linalg.slogdet(mean).logabsdet - sample.mean(
+        np.linalg.slogdet(now(sample.x)).logabsdet
+    )
+    df = known.get("df", np.maximum(size * (size + 1) / (2 * gap), size))
+    return {"df": df, "covariance_matrix": mean / np.asarray(df)[..., None, None]}
+
+
+register_fit(Wishart, Method(start=_fit_start, event_axes=2))

@@ -47,7 +47,9 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return by_moments(sample, known) | ends_with_room(sample, known)
 
 
-register_fit(TruncatedNormal, Method(start=_fit_start, lower="low", upper="high"))
+register_fit(
+    TruncatedNormal, Method(start=_fit_start, lower="low", upper="high", bounds=("low", "high"))
+)
 
 
 # Divergences

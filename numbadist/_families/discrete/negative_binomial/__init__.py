@@ -76,10 +76,10 @@ class NegativeBinomial(GammaPoisson):
 # Fitting
 
 
-def mean_and_count(sample: Sample) -> tuple[float, float]:
+def mean_and_count(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The mean μ, and the r that gives the variance as μ + μ²/r, if it is well above μ."""
     mean, deviation = moments(sample, sample.x)
-    return mean, mean / max(deviation**2 / mean - 1, 0.05) if mean else 1.0
+    return mean, np.where(mean > 0, mean / np.maximum(deviation**2 / mean - 1, 0.05), 1.0)
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:

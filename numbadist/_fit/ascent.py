@@ -1,0 +1,124 @@
+"""From a start to an estimate, by the search."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._fit.diagnosis import IMPOSSIBLE, reasons
+from numbadist._fit.estimate import CLOSED_FORM, FOUND, Estimate
+from numbadist._fit.layout import Layout
+from numbadist._fit.problem import Problem
+from numbadist._fit.sample import Params
+from numbadist._fit.search import Point, ascend, at_a_peak
+from numbadist._fit.surface import LikelihoodSurface
+
+_ROWS_FOR_EACH_ENTRY = 400
+"""A search on so many rows comes near enough to save most of the steps on them all."""
+
+
+def evaluated(problem: Problem, params: Params, message: str = CLOSED_FORM) -> Estimate:
+    """The estimate at parameters that must give every row some probability."""
+    value = problem.likelihood.value(params)
+    if not problem.batch and value == -np.inf:
+        problem.likelihood.require_possible(params)
+    return Estimate(params, value, message).failing(IMPOSSIBLE, value == -np.inf)
+
+
+def search(
+    problem: Problem, start: Params, held: np.ndarray | None = None, closed: bool = False
+) -> Estimate:
+    """The maximum over the free parameters, or the best point on the way to none.
+
+    An entry stays where it starts if that is on the boundary, or if it is `held`. If the start is
+    a `closed` form, only its standard errors are sought.
+    """
+    if not problem.free:
+        return _unsearched(problem, start, closed)
+    layout = Layout(problem, start)
+    origin = layout.entries(start)
+    at_an_end = layout.axes.at_an_end(origin)
+    if (at_an_end != at_an_end[0]).any():  # series climb together only if the same entries move
+        kinds = np.unique(at_an_end, axis=0, return_inverse=True)[1].ravel()
+        groups = [np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1)]
+        return problem.gathered(
+            [
+                (g, search(problem.series(g), problem.of_series(start, g), held, closed))
+                for g in groups
+            ]
+        )
+    moving = np.flatnonzero(~at_an_end[0] if held is None else ~(at_an_end[0] | held))
+    if not len(moving):
+        estimate = _unsearched(problem, start, closed)
+    else:
+        surface = LikelihoodSurface(problem, layout, origin, moving)
+        estimate = _at_a_closed_form(surface, start) if closed else _climbed(surface)
+    for entry in np.flatnonzero(at_an_end[0] if held is None else at_an_end[0] & ~held):
+        remark = f"{layout.name(entry)} is on the boundary, {origin[0, entry]:g}"
+        estimate = estimate.noting(f"{remark}, with no standard error", estimate.converged)
+    return estimate
+
+
+def _unsearched(problem: Problem, params: Params, closed: bool) -> Estimate:
+    if closed:
+        return evaluated(problem, params)
+    value = problem.likelihood.value(params)
+    return Estimate(params, value, FOUND).failing(IMPOSSIBLE, ~np.isfinite(value))
+
+
+def _at_a_closed_form(surface: LikelihoodSurface, params: Params) -> Estimate:
+    estimate = evaluated(surface.problem, params)
+    point = surface.point(surface.origin[:, surface.moving])
+    peak = at_a_peak(surface, point)
+    singular = ~peak.reshape(estimate.batch) & estimate.converged
+    estimate = estimate.noting(
+        "the information is singular, so there are no standard errors", singular
+    )
+    return surface.with_errors(estimate, point, peak)
+
+
+def _climbed(surface: LikelihoodSurface) -> Estimate:
+    problem, entries = surface.problem, surface.origin[:, surface.moving]
+    start, end, peak = _by_way_of_fewer_terms(surface, entries)
+    value = (-end.loss * problem.sample.total).reshape(problem.batch)[()]
+    estimate = Estimate(surface.params(end.entries), value, FOUND)
+    if peak.any():
+        estimate = surface.with_errors(estimate, end, peak)
+    if len(failed := np.flatnonzero(~peak)):
+        messages = np.full(len(peak), FOUND, object)
+        messages[failed] = reasons(surface.among(failed), start.series(failed), end.series(failed))
+        estimate = estimate.failing(messages.reshape(problem.batch), ~peak.reshape(problem.batch))
+    return estimate
+
+
+def _by_way_of_fewer_terms(
+    surface: LikelihoodSurface, entries: np.ndarray
+) -> tuple[Point, Point, np.ndarray]:
+    """Where a search starts and ends, and whether that is a maximum.
+
+    A large sample is climbed first by its sketch or else by a few of its rows. The sketch's maximum
+    stands if the data's own likelihood agrees there, to rounding.
+    """
+    problem, exact = surface.problem, surface.likelihood
+    rough = exact.sketch
+    if not (is_sketch := rough is not exact) and not exact.is_tallied:
+        rough = problem.thinned(_ROWS_FOR_EACH_ENTRY * len(surface.moving))
+    first = surface.under(rough)
+    start = first.point(entries)
+    end = start.series(np.arange(len(entries)))
+    peak = ascend(first, end)
+    if rough is exact:
+        return start, end, peak
+    if is_sketch:
+        loss = np.array([-exact.value(surface.params(end.entries)) / problem.sample.total])
+        if peak and abs(loss - end.loss) < 1e-13 * (1 + abs(loss)):
+            return start, end._replace(loss=loss), peak
+        helped = loss < -exact.value(surface.params(entries)) / problem.sample.total
+    else:
+        helped = peak
+    if helped and peak:
+        end = Point(end.entries, *surface.at(end.entries), end.basis)
+    else:
+        end = surface.point(end.entries if helped else entries)
+    if end.loss == np.inf and helped:  # a row that was left out is impossible there
+        end = surface.point(entries)
+    return start, end, ascend(surface, end)

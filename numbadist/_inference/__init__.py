@@ -1,0 +1,1 @@
+"""What a result does after the fit: prediction, intervals and tests of fit."""
