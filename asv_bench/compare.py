@@ -24,14 +24,13 @@ GROUPS = {
         ("gradients", "divergences", "fits", "fitted_models", "defined", "startup"), "benchmarks"
     ),
 }
-PATIENCE = 1.0  # seconds for the rounds of one race
 
 
 def run(key, entry, rounds):
     work = entry if isinstance(entry, Race) else entry()
     peers = work.peer if isinstance(work.peer, dict) else {"": work.peer}
     nd.set_num_threads(work.threads)
-    ours, *theirs = race([work.ours, *peers.values()], rounds, PATIENCE)
+    ours, *theirs = race([work.ours, *peers.values()], rounds, work.patience)
     best, peer = min(zip(theirs, peers, strict=True))
     row, column = (key, "") if isinstance(key, str) else key
     times = ours / work.size, best / (work.peer_size or work.size)

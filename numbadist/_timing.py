@@ -28,8 +28,13 @@ def race(calls: Sequence[Callable[[], object]], rounds: int, patience: float = 6
         warm_up(call)
     first = [timer.timeit(1) for timer in timers]
     bursts = [max(int(_BURST_SECONDS / seconds), 1) for seconds in first]
+    # After a slow call the threads of BLAS spin on for a while, so a quick one has to outlast them.
+    repeats = [int(min(max(max(first) / (2 * seconds), 2), 8)) for seconds in first]
+    turns = list(
+        zip(timers, repeats if max(first) > 0.2 else [2] * len(first), bursts, strict=True)
+    )
     laps = [
-        [min(timer.repeat(2, burst)) / burst for timer, burst in zip(timers, bursts, strict=True)]
+        [min(timer.repeat(repeat, burst)) / burst for timer, repeat, burst in turns]
         for _ in range(min(rounds, int(patience / (2 * sum(first)))))
     ]
     return [min(times) for times in zip(first, *laps, strict=True)]

@@ -22,6 +22,8 @@ class Race(NamedTuple):
     peer_size: int | None = None
     """A peer that is too slow for the whole work does a part of it."""
     threads: int = 1
+    patience: float = 1.0
+    """Seconds for all of its rounds."""
 
 
 def on_threads(count, call):

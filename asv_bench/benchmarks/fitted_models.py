@@ -27,7 +27,7 @@ def _many_series():
 
     theirs = stats.genextreme.logpdf(x[:, :few], *np.transpose(peer())).sum(0)
     require_no_worse(ours(), theirs, slice(few))
-    return Race(ours, peer, 200, 5000, few, ALL_THREADS)
+    return Race(ours, peer, 200, 5000, few, ALL_THREADS, patience=20)
 
 
 def _lifetimes(rows):
@@ -52,7 +52,7 @@ def _survival():
         return lifelines.WeibullAFTFitter().fit(frame, "time", "failed")
 
     require_no_worse(ours(), peer().log_likelihood_)
-    return Race(ours, peer, 20, ROWS, threads=ALL_THREADS)
+    return Race(ours, peer, 20, ROWS, threads=ALL_THREADS, patience=20)
 
 
 def _counts(rows=20_000):
@@ -71,7 +71,7 @@ def _counts(rows=20_000):
         return model.fit(maxiter=500, disp=False)
 
     require_no_worse(ours(), peer().llf)
-    return Race(ours, peer, 20, rows, threads=ALL_THREADS)
+    return Race(ours, peer, 20, rows, threads=ALL_THREADS, patience=20)
 
 
 def _three_normals(weights, locs, scales):
@@ -90,7 +90,7 @@ def _mixture(rows=1_000_000):
         return GaussianMixture(3, random_state=0).fit(x[:, None])
 
     require_no_worse(ours(), rows * peer().score(x[:, None]))
-    return Race(ours, peer, 10, rows, threads=ALL_THREADS)
+    return Race(ours, peer, 10, rows, threads=ALL_THREADS, patience=20)
 
 
 @functools.cache

@@ -60,14 +60,14 @@ def _real(problem: Problem) -> list[str]:
 
 def _few(problem: Problem) -> Likelihood:
     """Of a few rows. Censored ones are left out if there are others, as their terms are dear."""
-    sample = problem.thinned().sample
+    sample = problem.sample.few
     sample = sample.on(OBSERVED) if sample.has(OBSERVED) else sample
     return Likelihood(problem.model, sample.thinned(_ROWS), {})
 
 
 def _units(problem: Problem, few: Likelihood, params: Params) -> np.ndarray:
     """For each real parameter, the change that moves a row's log density by about 1."""
-    names, spread = _real(problem), _statistics(problem.thinned().sample)[-1]
+    names, spread = _real(problem), _statistics(problem.sample.few)[-1]
     rows = [
         np.sqrt(shares) * [scores[n] for n in names] for shares, scores in few.scores(params, names)
     ]
@@ -84,7 +84,7 @@ def _statistics(sample: Sample) -> tuple[float, float, float, float, float]:
 
 def _candidates(problem: Problem, name: str) -> list[float]:
     """Values that would suit a location, an end, a scale, a rate or a shape."""
-    low, first, third, high, spread = _statistics(problem.thinned().sample)
+    low, first, third, high, spread = _statistics(problem.sample.few)
     middle, domain = 0.5 * first + 0.5 * third, problem.domain(name)
     least, most = problem.model.leaves[name].interval
     size = abs(middle) or spread
@@ -108,7 +108,7 @@ def _guessed(problem: Problem) -> Params:
     """What the family's own `_guess` says of the free parameters."""
     if (guess := getattr(_family(problem), "_guess", None)) is None:
         return {}
-    sample = problem.thinned().sample if is_lazy(problem.sample.x) else problem.sample
+    sample = problem.sample.few if is_lazy(problem.sample.x) else problem.sample
     found, names = guess(sample.x.copy(), sample.frequencies.copy()), list(problem.model.leaves)
     if not isinstance(found, Mapping) and np.size(found) == len(names):
         found = dict(zip(names, np.ravel(found), strict=True))

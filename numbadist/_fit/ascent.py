@@ -9,10 +9,10 @@ from numbadist._fit.estimate import CLOSED_FORM, FOUND, Estimate
 from numbadist._fit.layout import Layout
 from numbadist._fit.problem import Problem
 from numbadist._fit.sample import Params
-from numbadist._fit.search import Point, ascend, at_a_peak
+from numbadist._fit.search import Point, ascend, at_a_peak, climb, inflation
 from numbadist._fit.surface import LikelihoodSurface
 
-_ROWS_FOR_EACH_ENTRY = 400
+_ROWS_FOR_EACH_ENTRY, _MOST_ROWS = 300, 50_000
 """A search on so many rows comes near enough to save most of the steps on them all."""
 
 
@@ -93,32 +93,57 @@ def _climbed(surface: LikelihoodSurface) -> Estimate:
 def _by_way_of_fewer_terms(
     surface: LikelihoodSurface, entries: np.ndarray
 ) -> tuple[Point, Point, np.ndarray]:
-    """Where a search starts and ends, and whether that is a maximum.
-
-    A large sample is climbed first by its sketch or else by a few of its rows. The sketch's maximum
-    stands if the data's own likelihood agrees there, to rounding.
-    """
+    """Where a search starts and ends, and whether that is a maximum."""
     problem, exact = surface.problem, surface.likelihood
-    rough = exact.sketch
-    if not (is_sketch := rough is not exact) and not exact.is_tallied:
-        rough = problem.thinned(_ROWS_FOR_EACH_ENTRY * len(surface.moving))
-    first = surface.under(rough)
-    start = first.point(entries)
-    end = start.series(np.arange(len(entries)))
-    peak = ascend(first, end)
-    if rough is exact:
-        return start, end, peak
-    if is_sketch:
-        loss = np.array([-exact.value(surface.params(end.entries)) / problem.sample.total])
-        if peak and abs(loss - end.loss) < 1e-13 * (1 + abs(loss)):
-            return start, end._replace(loss=loss), peak
-        helped = loss < -exact.value(surface.params(entries)) / problem.sample.total
+    if exact.sketch is not exact:
+        return _by_a_sketch(surface, surface.under(exact.sketch).point(entries))
+    size = max(_ROWS_FOR_EACH_ENTRY * len(surface.moving), len(problem.sample.x) // 12)
+    if not exact.is_tallied and (few := problem.thinned(min(size, _MOST_ROWS))) is not exact:
+        start = (rough := surface.under(few)).point(entries)
+        if (end := _by_a_few_rows(surface, rough, start.copy())) is not None:
+            return start, end, ascend(surface, end)
+    start = surface.point(entries)
+    return start, (end := start.copy()), ascend(surface, end)
+
+
+def _by_a_sketch(surface: LikelihoodSurface, start: Point) -> tuple[Point, Point, np.ndarray]:
+    """The sketch's maximum stands if the data's own likelihood agrees there, to rounding."""
+    exact, end = surface.likelihood, start.copy()
+    peak = ascend(surface.under(exact.sketch), end)
+
+    def loss_at(point: Point) -> np.ndarray:
+        return np.array([-exact.value(surface.params(point.entries)) / exact.sample.total])
+
+    loss = loss_at(end)
+    if peak and abs(loss - end.loss) < 1e-13 * (1 + abs(loss)):
+        return start, end._replace(loss=loss), peak
+    if not loss < loss_at(start):
+        end = surface.point(start.entries)
     else:
-        helped = peak
-    if helped and peak:
-        end = Point(end.entries, *surface.at(end.entries), end.basis)
-    else:
-        end = surface.point(end.entries if helped else entries)
-    if end.loss == np.inf and helped:  # a row that was left out is impossible there
-        end = surface.point(entries)
+        end = (
+            Point(end.entries, *surface.at(end.entries), end.basis)
+            if peak
+            else surface.point(end.entries)
+        )
     return start, end, ascend(surface, end)
+
+
+def _by_a_few_rows(
+    surface: LikelihoodSurface, rough: LikelihoodSurface, end: Point
+) -> Point | None:
+    """None if those have no maximum, or if a row that they leave out is impossible there."""
+    sample = surface.problem.sample
+    # A truncation's terms cancel, and so keep too few digits for a one-sided difference.
+    rough.one_sided = "low" not in sample.columns
+    climb(rough, end, 60 + 5 * len(surface.moving), 0.05)
+    if not (np.isfinite(end.loss) and at_a_peak(rough, end)):
+        return None
+    scales, step = rough.scales(end), end.basis @ (end.gradient[:, None] @ end.basis).mT
+    if abs(step[..., 0] / scales.units).max() > 0.3:
+        return None
+    entries = surface.axes.moved(end.entries, -step[..., 0])
+    if surface.problem.regressions and inflation(end, scales) < 1e3:
+        # Each pass over so many rows counts. The last step is a small part of a standard error.
+        surface.one_sided, surface.arrival = rough.one_sided, min(1e-9 * len(sample.x), 1e-4)
+    end = Point(entries, *surface.at(entries), end.basis)
+    return end if np.isfinite(end.loss) else None

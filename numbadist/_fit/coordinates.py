@@ -40,8 +40,6 @@ class Axes:
     def at(self, coordinates: np.ndarray) -> np.ndarray:
         """The entries that have these coordinates."""
         u, low, high, side = coordinates, self.low, self.high, self._side
-        if self.bounded.all() and not low.any() and (high == np.inf).all():
-            return np.exp(u)  # the usual link, which is taken of every row
         return self._chosen(
             lambda: u,
             lambda: self._end + side * np.exp(side * u),

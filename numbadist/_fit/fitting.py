@@ -44,7 +44,7 @@ def fit_family(
             f"{cls.__name__} has no fit of its own: give such a law to nd.fit, which starts from it"
         )
     # A family of the user's own may have had a parameter of this name before it was a keyword.
-    for name in options.keys() & cls.arg_constraints.keys() - {"weights", "censoring"}:
+    for name in options.keys() & set(cls._FORMS[0].names) - {"weights", "censoring"}:
         if (value := options.pop(name)) is not None and not isinstance(value, str):
             fixed[name] = value
     start = options.get("start") or {}

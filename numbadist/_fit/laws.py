@@ -13,6 +13,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Shape
 from numbadist._fit.linear import Linear, Link, link_of
 from numbadist._fit.model import Leaf, Model
+from numbadist._fit.regression import runs
 from numbadist._fit.sample import Params
 from numbadist._fit.shapes import Elementwise
 from numbadist._fit.table import Table
@@ -62,7 +63,9 @@ def _predicted(table: Table, leaf: Leaf, linear: Linear, coefficients: Any, shap
     """The parameter of each row."""
     (freedom, link), X, count = link_for(leaf, linear, shape), linear._X, len(linear._terms)
     by_term = np.moveaxis(coefficients.reshape(*table.slices, count, freedom.size), -2, 0)
-    eta = np.tensordot(X, by_term[linear._intercept :], 1)
+    slopes = by_term[linear._intercept :]
+    pieces = [X] if is_lazy(X) else [X[rows] for rows in runs(len(X), slopes.size)] or [X]
+    eta = np.concatenate([np.tensordot(piece, slopes, 1) for piece in pieces])
     eta = np.moveaxis(eta + by_term[0] if linear._intercept else eta, 0, table.axis)
     if (offset := linear._offset) is not None:
         eta = eta + aligned(offset, eta.ndim)

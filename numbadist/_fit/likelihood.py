@@ -9,8 +9,8 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,15 +18,19 @@ from numbadist._core.arraymath import aligned, sum_to, weighted
 from numbadist._core.deferral import extension
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
+from numbadist._engine.cpu import threads
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 from numbadist._fit.linear import Link
 from numbadist._fit.model import Model
 from numbadist._fit.quadrature import WORTHWHILE, condensed
-from numbadist._fit.regression import Regression, linear_predictors
+from numbadist._fit.regression import Regression, linear_predictors, weighted_products
 from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, RIGHT, SIDES, Params, Sample, tally
 from numbadist._fit.shapes import Elementwise
 
+T = TypeVar("T")
+R = TypeVar("R")
+_PIECE = 2**15
 _TERMS = {OBSERVED: "log_prob", LEFT: "log_cdf", RIGHT: "log_sf"}
 _TOO_FAR = ArithmeticError, ValueError
 """A numerical member may not reach a trial point, and a transform refuses an invalid one."""
@@ -51,10 +55,41 @@ class Likelihood:
         self.model, self.sample, self.regressions = model, sample, regressions
         self._links = {key: regression.link for key, regression in regressions.items()}
         self._varies = bool(sample.per_row or regressions)
+        self._latest: tuple[Params, list[Params]] = {}, []
+        """Where the gradient was last taken, and that of each part, for a one-sided difference."""
 
     @functools.cached_property
     def parts(self) -> list[Part]:
-        return [self._part(side, sign, rows) for side, sign, rows in self._groups()]
+        groups = list(self._groups())
+        if self._is_shared:
+            groups = [
+                (side, sign, piece) for side, sign, rows in groups for piece in rows.cut(_PIECE)
+            ]
+        return self._each(lambda group: self._part(*group), groups)
+
+    @property
+    def _is_shared(self) -> bool:
+        """A regression does much outside the kernels, so threads take whole pieces of its rows."""
+        sample = self.sample
+        return (
+            bool(self.regressions)
+            and sample.backend is CPU
+            and sample.x.size > _PIECE
+            and not sample.batch
+        )
+
+    def _each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        if not self._is_shared:
+            with self.sample.backend.selected():
+                return list(map(function, items))
+        results: list[Any] = [None] * len(items)
+
+        def work(piece: int, start: int, stop: int) -> None:
+            with np.errstate(all="ignore"):
+                results[piece] = function(items[piece])
+
+        threads.share(work, range(len(items) + 1), grain=1, seconds_each=1e-3)
+        return results
 
     def _groups(self) -> Iterator[tuple[int, float, Sample]]:
         sample = self.sample
@@ -101,7 +136,9 @@ class Likelihood:
     @property
     def is_tallied(self) -> bool:
         """Whether repeated rows have left it far fewer terms than rows."""
-        return 4 * sum(len(part.ends[0]) for part in self.parts) < len(self.sample.x)
+        return not self._varies and 4 * sum(len(part.ends[0]) for part in self.parts) < len(
+            self.sample.x
+        )
 
     @functools.cached_property
     def sketch(self) -> Likelihood:
@@ -134,38 +171,40 @@ class Likelihood:
             pullbacks[key] = functools.partial(_to_predictors, freedom, link, eta, entries)
         return given, pullbacks
 
-    def _partials(self, part: Part, d: Distribution) -> tuple[Array, Params]:
-        if part.side == BETWEEN:
-            return extension("_wrappers.between").log_mass_and_gradient(d, *part.ends)
-        return _terms(part.side, part.ends, d), getattr(d, f"grad_{_TERMS[part.side]}")(*part.ends)
-
     def _summed(self, part: Part, terms: Array, shape: tuple[int, ...]) -> Array:
         if part.weights is not None:
             terms = weighted(aligned(part.weights, terms.ndim), terms)
         return terms if terms.shape == shape else sum_to(terms, shape)
 
-    def _total(self, part: Part, given: Params, keys: Sequence[str]) -> tuple[Any, Params]:
+    def _total(
+        self, part: Part, given: Params, keys: Sequence[str], with_value: bool
+    ) -> tuple[Any, Params]:
         """A part's total and its gradient, in the shapes of the parameters as they are given."""
-        model, batch = self.model, self.sample.batch
-        d = model.law(given)
-        if part.side != OBSERVED and keys:
-            terms, partials = self._partials(part, d)
+        model, batch, d = self.model, self.sample.batch, self.model.law(given)
+        total, terms, gradient = None, None, {}
+        if keys and part.side != OBSERVED:
+            terms, partials = _partials(part.side, part.ends, d)
+            shapes = {key: model.padded(key, np.shape(given[key])) for key in keys}
+            gradient = {key: self._summed(part, partials[key], shapes[key]) for key in keys}
+        elif keys:
+            total, gradient = d.log_likelihood_and_grad(*part.ends, part.weights)
+        elif part.side == OBSERVED and not batch:
+            total = d.log_likelihood(*part.ends, part.weights)
+        if with_value and (batch or total is None):
+            terms = _terms(part.side, part.ends, d) if terms is None else terms
             total = self._summed(part, terms, batch)
-            gradient = {
-                key: self._summed(part, partials[key], model.padded(key, np.shape(given[key])))
-                for key in keys
-            }
-        else:
-            total, gradient = None, {}
-            if keys:
-                total, gradient = d.log_likelihood_and_grad(*part.ends, part.weights)
-            if batch or part.side != OBSERVED:
-                total = self._summed(part, _terms(part.side, part.ends, d), batch)
-            elif total is None:
-                total = d.log_likelihood(*part.ends, part.weights)
         if self.sample.backend is CPU and not model.pads:
             return total, gradient
-        return to_host(total), {k: to_host(gradient[k]).reshape(np.shape(given[k])) for k in keys}
+        gradient = {key: to_host(gradient[key]).reshape(np.shape(given[key])) for key in keys}
+        return to_host(total) if with_value else None, gradient
+
+    def _slopes(
+        self, part: Part, params: Params, keys: Sequence[str], shifts: Params | None = None
+    ) -> tuple[Any, Params]:
+        """`_total`, with a regression's gradient in each row's predictors. Shifts need no total."""
+        given, pullbacks = self._given(part, params, shifts or {})
+        total, slopes = self._total(part, given, keys, not shifts)
+        return total, slopes | {k: pullbacks[k](slopes[k]) for k in keys if k in pullbacks}
 
     # The whole
 
@@ -175,8 +214,7 @@ class Likelihood:
 
     def value_and_gradient(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
         try:
-            with self.sample.backend.selected():
-                value, gradient = self._value_and_gradient(params, keys)
+            value, gradient = self._value_and_gradient(params, keys)
         except _TOO_FAR:
             value, gradient = self._by_halves(params, keys)
         if not self.sample.batch:
@@ -184,19 +222,26 @@ class Likelihood:
         return np.where(np.isnan(value), -np.inf, value), gradient
 
     def _value_and_gradient(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
-        value, gradient = 0.0, dict.fromkeys(keys, 0.0)
-        for part in self.parts:
-            given, pullbacks = self._given(part, params, {})
-            total, slopes = self._total(part, given, keys)
-            value = value + part.sign * total
-            for key in keys:
-                slope = slopes[key]
-                if key in pullbacks:
-                    by_row, columns = pullbacks[key](slope), part.designs[key][0]
-                    sums = columns @ by_row.reshape(len(by_row), -1)
-                    slope = np.moveaxis(sums.reshape(-1, *by_row.shape[1:]), 0, -2)
-                gradient[key] = gradient[key] + part.sign * slope
-        return value, gradient
+        def of_part(part: Part) -> tuple[Any, Params, Params]:
+            total, slopes = self._slopes(part, params, keys)
+            gradient = dict(slopes)
+            for key in part.designs.keys() & keys:
+                by_row = slopes[key]
+                sums = part.designs[key][0] @ by_row.reshape(len(by_row), -1)
+                gradient[key] = sums.reshape(-1, *by_row.shape[1:]).swapaxes(0, -2)
+            return total, gradient, slopes
+
+        found = self._each(of_part, self.parts)
+        if keys and self.regressions:
+            self._latest = {key: params[key] for key in keys}, [slopes for _, _, slopes in found]
+        if len(found) == 1:
+            return found[0][:2]
+        value = sum(part.sign * own[0] for part, own in zip(self.parts, found, strict=True))
+        return value, self._added([own[1] for own in found], keys)
+
+    def _added(self, terms: Sequence[Params], keys: Sequence[str]) -> Params:
+        pairs = list(zip(self.parts, terms, strict=True))
+        return {key: sum(part.sign * own[key] for part, own in pairs) for key in keys}
 
     def _by_halves(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
         """Find the series that raise, so that they stop no other."""
@@ -214,31 +259,33 @@ class Likelihood:
         )
         return np.concatenate(values), {k: np.concatenate([g[k] for g in gradients]) for k in keys}
 
-    def curvatures(self, params: Params, key: str, shift: np.ndarray) -> Params:
+    def curvatures(self, params: Params, key: str, shift: np.ndarray, central: bool) -> Params:
         """How the gradient in every regression's coefficients changes with those of one predictor.
 
-        That predictor is moved by ±`shift` in all the rows at once, so the cost does not grow with
-        the columns. Each result has the shape (*batch, its columns, its entries, the key's columns).
+        That predictor is moved by `shift` in all the rows at once, so the cost does not grow with
+        the columns. Each result has the axes: batch, its columns, its entries, the key's columns.
         """
-        keys, changes = list(self.regressions), dict.fromkeys(self.regressions, 0.0)
+        keys, (where, kept) = list(self.regressions), self._latest
+        is_kept = bool(kept) and all(np.array_equal(params[k], v) for k, v in where.items())
 
-        def slopes(part: Part, side: float) -> Params:
-            given, pullbacks = self._given(part, params, {key: side * shift})
-            by_row = self._total(part, given, keys)[1]
-            return {other: pullbacks[other](by_row[other]) for other in keys}
+        def of_part(i: int) -> Params:
+            part, changes = self.parts[i], {}
+            ahead = self._slopes(part, params, keys, {key: shift})[1]
+            if is_kept and not central:
+                behind = kept[i]
+            else:
+                behind = self._slopes(part, params, keys, {key: -shift * central})[1]
+            for other in keys:
+                change = (ahead[other] - behind[other]) / (1 + central)
+                changes[other] = weighted_products(
+                    part.designs[other][0], change, part.designs[key][0]
+                )
+            return changes
 
-        with self.sample.backend.selected():
-            for part in self.parts:
-                try:
-                    ahead, behind = slopes(part, 1.0), slopes(part, -1.0)
-                except _TOO_FAR:
-                    return dict.fromkeys(keys, np.nan)
-                for other in keys:
-                    change = np.moveaxis(ahead[other] - behind[other], 0, -1)
-                    scaled = part.designs[other][0][:, None] * change[..., None, :, :]
-                    sums = scaled.reshape(-1, scaled.shape[-1]) @ part.designs[key][0].T
-                    changes[other] += part.sign * sums.reshape(*scaled.shape[:-1], -1)
-        return changes
+        try:
+            return self._added(self._each(of_part, range(len(self.parts))), keys)
+        except _TOO_FAR:
+            return dict.fromkeys(keys, np.nan)
 
     def scores(self, params: Params, keys: Sequence[str]) -> Iterator[tuple[np.ndarray, Params]]:
         """For each part: each row's share of the weight, and its own gradient."""
@@ -247,7 +294,7 @@ class Likelihood:
                 given, pullbacks = self._given(part, params, {})
                 lead = (len(part.ends[0]), *self.sample.batch)
                 try:
-                    partials = self._partials(part, self.model.law(given))[1]
+                    partials = _partials(part.side, part.ends, self.model.law(given))[1]
                 except _TOO_FAR:
                     continue
                 scores = {}
@@ -279,6 +326,13 @@ def _terms(side: int, ends: tuple[Array, ...], d: Distribution) -> Array:
     if side == BETWEEN:
         return extension("_wrappers.between").log_mass_between(d, *ends)
     return getattr(d, _TERMS[side])(*ends)
+
+
+def _partials(side: int, ends: tuple[Array, ...], d: Distribution) -> tuple[Array | None, Params]:
+    """The terms, if they come at no cost, and their gradients."""
+    if side == BETWEEN:
+        return extension("_wrappers.between").log_mass_and_gradient(d, *ends)
+    return None, getattr(d, f"grad_{_TERMS[side]}")(*ends)
 
 
 def _condensed(part: Part, model: Model) -> Part:

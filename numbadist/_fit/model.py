@@ -108,9 +108,9 @@ class Model:
 
 
 def leaves_of(family: type[Parametric], form: Parameterization) -> dict[str, Leaf]:
-    method, leaves = method_of(family), {}
+    method, rules, leaves = method_of(family), family.arg_constraints, {}
     for name, domain in zip(form.names, form.domains, strict=True):
-        rule = LOGITS if name == "logits" and domain.row else family.arg_constraints[name]
+        rule = LOGITS if name == "logits" and domain.row else rules[name]
         own = int(domain.row) or int(name in method.vectors)
         leaves[name] = Leaf(domain, rule, own, method.searched.get(name), name == method.factor)
     return leaves

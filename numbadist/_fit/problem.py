@@ -16,11 +16,8 @@ from numbadist._fit.likelihood import Likelihood, series_of
 from numbadist._fit.method import Method
 from numbadist._fit.model import Model
 from numbadist._fit.regression import Regression
-from numbadist._fit.sample import Params, Sample
+from numbadist._fit.sample import FEW, Params, Sample
 from numbadist._fit.shapes import Interval
-
-FEW = 500
-"""So many rows serve for a start, and for the shape of the likelihood."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +71,7 @@ class Problem:
     def thinned(self, size: int = FEW) -> Likelihood:
         """The likelihood of a few rows that stand for them all."""
         if size not in self._likelihoods:
-            few = self.sample.thinned(size)
+            few = self.sample.few if size == FEW else self.sample.thinned(size)
             self._likelihoods[size] = (
                 self.likelihood
                 if few is self.sample

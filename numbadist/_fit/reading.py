@@ -10,7 +10,7 @@ import numpy as np
 from numbadist._core.domains import F64, dtype_of
 from numbadist._engine.backend import Backend
 from numbadist._fit.model import Model
-from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, REALS, RIGHT, Params, Sample
+from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, REALS, RIGHT, Params, Sample, Values
 from numbadist._fit.table import Table
 
 Columns = dict[str, Any]
@@ -165,7 +165,7 @@ def with_intervals(sample: Sample, low: np.ndarray, high: np.ndarray) -> Sample:
 def _inside_the_support(sample: Sample, model: Model) -> Sample:
     """Refuse a row that no parameters allow, and drop one that is censored to a certainty."""
     values, discrete, x, codes = model.method.values, model.kind is int, sample.x, sample.censoring
-    if values is REALS and not discrete:
+    if not discrete and "upper" not in sample.columns and _well_inside(sample, values):
         return sample
     inside = (
         (x > values.low) & (x < values.high)
@@ -197,6 +197,12 @@ def _inside_the_support(sample: Sample, model: Model) -> Sample:
         ends = np.where(open_low, -np.inf, low), np.where(open_high, np.inf, high)
         return with_intervals(sample, *ends)
     return sample
+
+
+def _well_inside(sample: Sample, values: Values) -> bool:
+    return values is REALS or bool(
+        ((sample.least > values.low) & (sample.most < values.high)).all()
+    )
 
 
 def _exclusive_ends(model: Model) -> tuple[float, float]:

@@ -14,9 +14,10 @@ import numpy as np
 from numbadist._core.arraymath import aligned
 from numbadist._core.deferral import is_lazy
 from numbadist._fit.linear import Linear, Link, link_of
-from numbadist._fit.sample import Sample, nonzero, now
+from numbadist._fit.sample import Sample, nonzero, now, spread_rows
 from numbadist._fit.shapes import Elementwise
 
+_FEW = 2000
 _COLLINEAR = 1e-11
 """The least singular value of independent columns of one length, as a share of the greatest."""
 
@@ -33,8 +34,18 @@ class Design:
 
     @classmethod
     def of(cls, linear: Linear, X: Any) -> Design:
-        count, width = X.shape
-        centre = now(np.ones(count) @ X) / count if linear._intercept else np.zeros(width)
+        """A few of the rows do, unless they are too few to tell the columns apart."""
+        if len(X) > 8 * _FEW and not is_lazy(X):
+            rough = cls._of(linear, X.take(spread_rows(len(X), _FEW), 0))
+            if not rough.collinear:
+                return rough
+        return cls._of(linear, X)
+
+    @classmethod
+    def _of(cls, linear: Linear, X: Any) -> Design:
+        (count, width), centre = X.shape, np.zeros(X.shape[1])
+        for _ in range(2 * linear._intercept):  # the second mean takes up the first one's rounding
+            centre += now(np.ones(count) @ (X - centre)) / count
         centred, units = X - centre, np.ones(width)
         products = now(centred.T @ centred) / count
         if not ((np.diag(products) > 1e-280) & (np.diag(products) < 1e280)).all():
@@ -64,7 +75,9 @@ class Design:
         lead = int(self.linear._intercept)
         table = np.empty((lead + self.rotation.shape[1], len(X)))
         table[:lead] = 1.0
-        np.matmul(self.rotation.T, X.T - self.centre[:, None], out=table[lead:])
+        for rows in runs(len(X), self.rotation.size):
+            np.matmul(self.rotation.T, X[rows].T, out=table[lead:, rows])
+        table[lead:] -= (self.centre @ self.rotation)[:, None]
         return table
 
     @property
@@ -82,6 +95,24 @@ class Design:
         if not self.linear._intercept:
             return rotated
         return np.concatenate([raw[..., :1, :] + self.centre[None] @ slopes, rotated], -2)
+
+
+def runs(rows: int, each: int) -> list[slice]:
+    """Runs of rows on which a thin product, of so many terms for each row, takes one thread.
+
+    BLAS would wake its own for a longer one, and they would then spin and crowd out ours.
+    """
+    length = max(200_000 // max(each, 1), 2048)
+    return [slice(start, start + length) for start in range(0, rows, length)]
+
+
+def weighted_products(left: np.ndarray, weights: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Σ leftᵢ·weight·rightⱼ over the rows, with the axes: batch, i, the weights' entries, j."""
+    by_entry, total = np.moveaxis(weights, 0, -1)[..., None, :, :], 0.0
+    for rows in runs(len(weights), len(left) * len(right) * weights[0].size):
+        scaled = left[:, None, rows] * by_entry[..., rows]
+        total = total + scaled.reshape(-1, scaled.shape[-1]) @ right[:, rows].T
+    return np.reshape(total, (*scaled.shape[:-1], len(right)))
 
 
 def _root(table: Any) -> np.ndarray:
@@ -129,7 +160,7 @@ def linear_predictors(
     columns: np.ndarray, coefficients: np.ndarray, offset: np.ndarray | None
 ) -> np.ndarray:
     """Of shape (rows, *batch, entries)."""
-    by_column = np.moveaxis(coefficients, -2, 0)
+    by_column = coefficients.swapaxes(0, -2)
     products = columns.T @ by_column.reshape(len(columns), -1)
     products = products.reshape(-1, *by_column.shape[1:])
     return products if offset is None else products + aligned(offset, products.ndim)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from numbadist._engine.backend import Backend, Shape
 Params = dict[str, Any]
 """Parameters by key. In a batch, one that differs between the series has their axis first."""
 LEFT, OBSERVED, RIGHT, BETWEEN = SIDES = -1, 0, 1, 2
+FEW = 500
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -99,11 +101,21 @@ class Sample:
     def take(self, rows: np.ndarray) -> Sample:
         """The rows that a mask or an array of indices selects."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return self.mapped(
-            lambda column: column.take(rows, 0),
-            places=rows if self.places is None else self.places[rows],
-            covariates={key: table.take(rows, 0) for key, table in self.covariates.items()},
-        )
+        return self._with_rows(lambda column: column.take(rows, 0), rows)
+
+    def cut(self, most: int) -> list[Sample]:
+        """Into equal runs of at most so many rows."""
+        count = len(self.x)
+        length = -(-count // -(-count // most))
+        runs = (slice(start, start + length) for start in range(0, count, length))
+        return [self._with_rows(operator.itemgetter(run), None) for run in runs]
+
+    def _with_rows(
+        self, pick: Callable[[np.ndarray], np.ndarray], rows: np.ndarray | None
+    ) -> Sample:
+        covariates = {key: pick(table) for key, table in self.covariates.items()}
+        places = rows if self.places is None else pick(self.places)
+        return self.mapped(pick, places=places, covariates=covariates)
 
     def series(self, index: np.ndarray) -> Sample:
         slices = None if self.slices is None else self.slices[index]
@@ -145,17 +157,22 @@ class Sample:
             return self
         return self.reweighted(self.frequencies * kept) if self.batch else self.take(kept)
 
-    def thinned(self, size: int) -> Sample:
-        """About `size` rows that stand for them all, and the extremes.
+    @functools.cached_property
+    def few(self) -> Sample:
+        """Enough rows for a start, and for the shape of the likelihood."""
+        return self.thinned(FEW)
 
-        They are spread by the golden ratio, which no period in the data can keep step with.
-        """
+    def thinned(self, size: int) -> Sample:
+        """About `size` rows that stand for them all, and the extremes."""
         count = len(self.x)
         if count < 4 * size or self.batch:
             return self
-        spread = (np.arange(1, size + 1) * _GOLDEN % 1 * count).astype(np.intp)
         ends = [self.x.argmin(), self.x.argmax()] if self.x.ndim == 1 else [0, count - 1]
-        few = self.take(np.r_[ends[0], ends[1], np.sort(spread)])
+        few = self.take(np.r_[ends[0], ends[1], spread_rows(count, size)])
+        if (
+            self.covariates and size > FEW
+        ):  # weights cost time, and two rows in so many hardly count
+            return few
         shares = np.r_[1.0, 1.0, np.full(size, count / size)]
         return dataclasses.replace(few, weights=shares * few.frequencies)
 
@@ -249,6 +266,12 @@ class Sample:
         value = now((getattr(self, name) if column is None else column)[index])
         found = np.array2string(value, separator=", ") if value.ndim else str(value)
         raise ValueError(f"{self.owner}: {name} {rule}, got {found} at index {place}")
+
+
+def spread_rows(count: int, size: int) -> np.ndarray:
+    """Some of so many rows, spread by the golden ratio, which no period can keep step with."""
+    turns = np.arange(1, size + 1) * _GOLDEN
+    return np.sort(((turns - np.floor(turns)) * count).astype(np.intp))
 
 
 def tally(x: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -18,10 +18,9 @@ from numbadist._fit.coordinates import Axes
 
 _FLATTEST = 3e5
 """A row's standard error of this many units cannot be told from an infinite one."""
-_ARRIVED = 1e-7
-"""A Newton step this short proves convergence."""
-_NEAR = 1e-7, 1e-7, 1e-6, 1e-5
-"""How far from the maximum each Hessian in turn may have been taken. Noise needs the later ones."""
+_LENIENCE = 1, 1, 10, 100
+"""How many times `arrival` from the maximum each Hessian in turn may have been taken. Noise needs
+the later ones."""
 _COARSEST = 0.1
 """If rounding the parameters moves z further than this, a peak may be only the floats' own."""
 _LONGEST_STEP = 2.0
@@ -39,6 +38,9 @@ class Point(NamedTuple):
 
     def series(self, index: np.ndarray) -> Point:
         return Point(*(field[index] for field in self))
+
+    def copy(self) -> Point:
+        return Point(*(field.copy() for field in self))
 
     def put(self, index: np.ndarray, other: Point) -> None:
         for field, part in zip(self, other, strict=True):
@@ -69,6 +71,8 @@ class Surface:
     axes: Axes
     ceilings: np.ndarray
     """The most that the unit of each coordinate may be."""
+    arrival = 1e-7
+    """A Newton step this short proves convergence."""
 
     def at(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The loss, and its gradient in the coordinates."""
@@ -160,7 +164,7 @@ def _updated(basis: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndar
     )
 
 
-def climb(surface: Surface, point: Point, steps: int, tolerance: float = 0.3 * _ARRIVED) -> None:
+def climb(surface: Surface, point: Point, steps: int, tolerance: float) -> None:
     """Lower the loss of each series, until its step is shorter than `tolerance` or it stalls."""
     axes, scales, places = surface.axes, surface.scales(point), np.arange(len(point.loss))
     units, floor = scales.units, 2 * scales.resolution
@@ -240,6 +244,11 @@ def at_a_peak(surface: Surface, point: Point) -> np.ndarray:
     return curved
 
 
+def inflation(point: Point, scales: Scales) -> np.ndarray:
+    """The most that a coordinate's variance grows because the others are unknown."""
+    return np.square(point.basis / scales.widths[..., None]).sum(-1).max(-1)
+
+
 def _newton(surface: Surface, point: Point) -> tuple[np.ndarray, np.ndarray]:
     """A few steps with one Hessian. Return whether they arrived, and how far they went in all.
 
@@ -247,18 +256,19 @@ def _newton(surface: Surface, point: Point) -> tuple[np.ndarray, np.ndarray]:
     the loss does curve in every direction, but only by as much as the distance to that ridge.
     """
     scales, left = surface.scales(point), np.arange(len(point.loss))
-    inflation = np.square(point.basis / scales.widths[..., None]).sum(-1).max(-1)
+    weights = 1e3 * surface.arrival * inflation(point, scales)
     arrived, travelled = np.zeros(len(left), bool), np.zeros(len(left))
     for _ in range(4):
         part = point.series(left)
         z = -_in_z(part.gradient, part.basis)
         move, floor = _times(part.basis, z), 2 * scales.resolution[left]
         length = np.maximum(abs(z), abs(move / scales.units[left])).max(-1) - floor
-        ahead, is_last = surface.axes.moved(part.entries, move), length < _ARRIVED
-        weighed = (abs(z).max(-1) - floor) * 1e-4 * inflation[left]
+        ahead, is_last = surface.axes.moved(part.entries, move), length < surface.arrival
+        weighed = (abs(z).max(-1) - floor) * weights[left]
         travelled[left] += np.where(length < 0.1, np.maximum(weighed, length * ~is_last), 0.0)
         arrived[left] = is_last
-        point.entries[left[is_last]] = ahead[is_last]  # too short a step to change the loss
+        point.entries[left[is_last]] = ahead[is_last]
+        point.loss[left[is_last]] -= 0.5 * np.vecdot(z, z)[is_last]  # exact for so short a step
         if not (going := ~is_last & (length < 0.1)).any():
             break
         left, part = left[going], part.series(np.flatnonzero(going))
@@ -273,7 +283,7 @@ def _newton(surface: Surface, point: Point) -> tuple[np.ndarray, np.ndarray]:
 def polish(surface: Surface, point: Point) -> np.ndarray:
     """Whether Newton steps end at a maximum. If so, the basis is a root of a row's covariance."""
     peak, left = np.zeros(len(point.loss), bool), np.arange(len(point.loss))
-    for near in _NEAR:
+    for lenience in _LENIENCE:
         part = point.series(left)
         curved = np.flatnonzero(at_a_peak(surface.among(left), part))
         point.put(left, part)
@@ -282,7 +292,7 @@ def polish(surface: Surface, point: Point) -> np.ndarray:
         part = part.series(curved)
         arrived, travelled = _newton(surface.among(left), part)
         point.put(left, part)
-        peak[left] = arrived & (travelled < near)
+        peak[left] = arrived & (travelled < lenience * surface.arrival)
         if not len(left := left[~peak[left] & (travelled > 0)]):
             break
         point.loss[left], point.gradient[left] = surface.among(left).at(point.entries[left])
@@ -297,7 +307,7 @@ def ascend(surface: Surface, point: Point) -> np.ndarray:
         if not len(left):
             break
         own, part = surface.among(left), point.series(left)
-        climb(own, part, steps)
+        climb(own, part, steps, 0.6 * own.arrival)
         peak[left] = polish(own, part)
         gains = point.loss[left] - part.loss
         point.put(left, part)

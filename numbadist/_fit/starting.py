@@ -82,7 +82,7 @@ def starters(problem: Problem) -> list[Starter]:
         def starter(own: Problem) -> Params:
             # A few rows of counts might all lie on the boundary, though the rest do not.
             whole = own.model.kind is int or own.model.event_axes
-            return start_of(own, own.sample if whole else own.thinned().sample, start)
+            return start_of(own, own.sample if whole else own.sample.few, start)
 
         return starter
 
@@ -109,6 +109,6 @@ def with_regressions(problem: Problem, pooled: Params, given: Params) -> Params:
     """A start that gives every row the pooled parameters, unless coefficients are `given`."""
     start = inside(problem.pooled, pooled)
     for key, regression in problem.regressions.items():
-        constant = regression.constant(problem.thinned().sample, start[key])
+        constant = regression.constant(problem.sample.few, start[key])
         start[key] = np.broadcast_to(given.get(key, constant), constant.shape)
     return start

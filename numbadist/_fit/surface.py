@@ -10,14 +10,17 @@ import numpy as np
 from numbadist._fit.estimate import Estimate
 from numbadist._fit.layout import Layout
 from numbadist._fit.likelihood import Likelihood
-from numbadist._fit.problem import FEW, Problem
-from numbadist._fit.sample import Params
+from numbadist._fit.problem import Problem
+from numbadist._fit.sample import FEW, Params
 from numbadist._fit.search import Point, Scales, Surface, inverse
 from numbadist._fit.shapes import cholesky
 
 
 class LikelihoodSurface(Surface):
     """Minus the mean log-likelihood, over the entries that are `moving`."""
+
+    one_sided = False
+    """Whether a regression's Hessian is by one-sided differences, which take half the passes."""
 
     def __init__(
         self, problem: Problem, layout: Layout, origin: np.ndarray, moving: np.ndarray
@@ -87,12 +90,14 @@ class LikelihoodSurface(Surface):
         return Point(entries.copy(), *self.at(entries), widths[..., None] * inverse(root).mT)
 
     def hessian(self, point: Point, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
-        """A regression's takes two passes for each linear predictor, whatever its columns."""
+        """A regression's takes a pass or two for each linear predictor, whatever its columns."""
         regressions, layout = self.problem.regressions, self.layout
         if not regressions:
             return super().hessian(point, scales)
         count, size = point.entries.shape
+        central = not self.one_sided
         steps = scales.reach[:, None] * np.minimum(scales.widths, 20 * scales.units)
+        steps /= 1 if central else 5
         places = {
             key: np.searchsorted(self.moving, np.arange(layout.size)[layout.spans[key]]).reshape(
                 layout.freedoms[key].shape
@@ -103,26 +108,30 @@ class LikelihoodSurface(Surface):
             steps[:, columns] = steps[:, columns].min(1, keepdims=True)
         # Each change is kept in units of its two steps, so that nothing overflows.
         changes, params = np.zeros((count, size, size)), self.params(point.entries)
-        factor = (-0.5 / self.likelihood.sample.total).reshape(-1, 1, 1, 1)
+        factor = (-1 / self.likelihood.sample.total).reshape(-1, 1, 1, 1)
         for key, columns in places.items():
             for entry, own in enumerate(columns.T):
                 shift = steps[:, own[:1]] * (np.arange(columns.shape[1]) == entry)
                 found = self.likelihood.curvatures(
-                    params, key, shift if layout.is_batch else shift[0]
+                    params, key, shift if layout.is_batch else shift[0], central
                 )
                 for other, change in found.items():
                     changes[:, places[other][..., None], own] = factor * change
         changes *= steps[..., None]
         for entry in np.setdiff1d(np.arange(size), np.concatenate(list(places.values()), None)):
             ahead = steps * (np.arange(size) == entry)
-            move, change, _ = self.difference(point, ahead, scales.resolution)
+            if central:
+                move, change, _ = self.difference(point, ahead, scales.resolution)
+            else:
+                loss, gradient = self.at(moved := self.axes.moved(point.entries, ahead))
+                move, change = self.axes.steps(point.entries, moved), gradient - point.gradient
+                change[loss == np.inf] = np.nan
             column = change * steps * (steps[:, [entry]] / move[:, [entry]])
             changes[:, entry] = changes[:, :, entry] = column
         lengths = np.sqrt(abs(np.diagonal(changes, 0, -2, -1)))
         correlation = np.nan_to_num(changes / lengths[..., None] / lengths[:, None], False, 0, 0, 0)
-        distinct = (
-            abs(np.linalg.eigvalsh(correlation)).min(-1) > 1e-8
-        )  # from the differences' error
+        # A smaller eigenvalue may be only the error of the differences.
+        distinct = abs(np.linalg.eigvalsh(correlation)).min(-1) > 1e-8
         basis = point.basis / steps[..., None]
         return basis.mT @ changes @ basis, distinct
 
@@ -152,7 +161,7 @@ class LikelihoodSurface(Surface):
 
 def _ceilings(problem: Problem, layout: Layout, origin: np.ndarray) -> np.ndarray:
     """A location's unit is at most the largest number in sight. A log's or a logit's is 1."""
-    sample, count = problem.thinned().sample, len(origin)
+    sample, count = problem.sample.few, len(origin)
     sizes = [np.ones((count, 1)), origin, np.reshape([sample.least, sample.most], (2, count, -1))]
     sizes[-1] = abs(sizes[-1]).max(0)
     sizes += [

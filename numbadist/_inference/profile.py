@@ -179,7 +179,7 @@ def _distance_of_end(
 def _relaxed(surface: _Pulled, point: Point) -> Point:
     """At the least loss. An error in the other parameters enters the profile only as its square."""
     tolerance = 1e-5 / np.sqrt(surface.free.problem.sample.total).max()
-    point = point.series(np.arange(len(point.loss)))
+    point = point.copy()
     climb(surface, point, 30 + 3 * point.entries.shape[1], tolerance)
     remaining = abs(point.gradient[:, None] @ point.basis).max((1, 2))
     if len(stalled := np.flatnonzero(remaining > 10 * tolerance)):

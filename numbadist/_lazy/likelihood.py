@@ -41,8 +41,8 @@ class LazyLikelihood(Likelihood):
     def value_and_gradient(self, params: Params, keys: Sequence[str]) -> tuple[Any, Params]:
         return self._reduced(Likelihood.value_and_gradient, _merge_gradients, params, keys)
 
-    def curvatures(self, params: Params, key: str, shift: np.ndarray) -> Params:
-        return self._reduced(Likelihood.curvatures, _added, params, key, shift)
+    def curvatures(self, params: Params, key: str, shift: np.ndarray, central: bool) -> Params:
+        return self._reduced(Likelihood.curvatures, _added, params, key, shift, central)
 
     def require_possible(self, params: Params) -> None:
         self._reduced(Likelihood.require_possible, len, params)

@@ -295,7 +295,7 @@ def fit_of_power(sign: int) -> Method:
         sample = problem.sample
         if problem.known or problem.batch or not problem.is_plain:
             return maximize(problem)
-        if not _gamma_shape(problem.thinned().sample, sign)[0] > 1e4:
+        if not _gamma_shape(problem.sample.few, sign)[0] > 1e4:
             return maximize(problem)
         params = start_of(problem, sample)
         if (a := params["concentration"]) < 1e4:

@@ -234,7 +234,7 @@ def _fit_solve(problem: Problem) -> Estimate:
         _, mean, variance = tilted(k := np.exp(log_k))
         return np.log(k * (mean - observed_mean)), 1 + k * variance / (mean - observed_mean)
 
-    guess = math.log(start_of(problem, problem.thinned().sample)["concentration"])
+    guess = math.log(start_of(problem, problem.sample.few)["concentration"])
     root = optimize.root_scalar(equation, x0=guess, fprime=True, method="newton", xtol=1e-8)
     mass, mean, variance = tilted(k := float(np.exp(root.root)))
     shift = np.log(mass / events.total) / k
