@@ -1,4 +1,4 @@
-"""Batches, regressions and mixtures, beside the usual library for each, at no worse a likelihood."""
+"""Batches, regressions and mixtures, each beside its usual library, at no worse a likelihood."""
 
 import functools
 import importlib.util

@@ -75,10 +75,10 @@ def read_arguments(
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f"{owner}: nan_policy must be 'raise' or 'omit', got {nan_policy!r}")
     if isinstance(axis, str):
-        if axis not in getattr(x, "dims", ()):
+        if axis not in (dims := tuple(getattr(x, "dims", ()))):
             raise ValueError(f"{owner}: x has no dimension called {axis!r}")
-        axis = x.dims.index(axis)  # type: ignore[attr-defined]
-    given = {"x": x, "weights": weights, "censoring": censoring, "upper": upper}
+        axis = dims.index(axis)
+    given: Columns = {"x": x, "weights": weights, "censoring": censoring, "upper": upper}
     given |= _window(owner, truncation)
     if _is_censored_data(x):
         others = [*given.values(), *fixed.values()][1:]
@@ -88,8 +88,8 @@ def read_arguments(
             or any(isinstance(v, Linear) or np.ndim(v) for v in others)
         ):
             raise ValueError(
-                f"{owner}: a CensoredData keeps its rows in no order, so no other argument may have "
-                "a value for each row: give x and upper instead"
+                f"{owner}: a CensoredData keeps its rows in no order, so no other argument may "
+                "have a value for each row: give x and upper instead"
             )
         given |= _ends_of(x)
     given = {name: value for name, value in given.items() if value is not None}
@@ -100,7 +100,7 @@ def read_arguments(
 
     def copied(value: Any, name: str, kind: type = float) -> Any:
         if omit and np.ma.isMaskedArray(value):
-            value = value.astype(float).filled(np.nan)
+            value = np.ma.filled(value.astype(float), np.nan)
         value = private_copy(value, f"{owner}: {name}", kind)
         return value.compute_chunk_sizes() if is_lazy(value) and np.isnan(value.size) else value
 
@@ -110,8 +110,7 @@ def read_arguments(
     linear = {k: v._placed(table, k) for k, v in fixed.items() if isinstance(v, Linear)}
     held = {}
     implied = model.method.implied(columns["x"]) if model.method.implied else {}
-    fixed = {**implied, **fixed}
-    for key, value in fixed.items():
+    for key, value in {**implied, **fixed}.items():
         leaf = model.leaves[key]
         if key not in linear:
             plain = type(value) in (int, float, complex)
@@ -126,7 +125,8 @@ def read_arguments(
     if unknown := [key for key in start or {} if key not in model.leaves or key in held]:
         free = ", ".join(key for key in model.leaves if key not in held)
         raise TypeError(f"{owner}: start may have any of ({free}), got ({', '.join(unknown)})")
-    starts, coefficients = {k: v for k, v in own_start.items() if k not in held}, {}
+    starts = {key: value for key, value in own_start.items() if key not in held}
+    coefficients: Params = {}
     for key, value in (start or {}).items():
         value = np.asarray(copied(value, f"the start of {key}", model.leaves[key].domain.kind))
         is_pooled = key not in linear or value.ndim <= model.leaves[key].own

@@ -52,7 +52,7 @@ def search(
     else:
         surface = LikelihoodSurface(problem, layout, origin, moving)
         estimate = _at_a_closed_form(surface, start) if closed else _climbed(surface)
-    for entry in np.flatnonzero(at_an_end[0] if held is None else at_an_end[0] & ~held):
+    for entry in np.flatnonzero(at_an_end[0] if held is None else at_an_end[0] & ~held).tolist():
         remark = f"{layout.name(entry)} is on the boundary, {origin[0, entry]:g}"
         estimate = estimate.noting(f"{remark}, with no standard error", estimate.converged)
     return estimate

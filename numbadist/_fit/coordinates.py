@@ -31,7 +31,7 @@ class Axes:
 
     def _chosen(self, *formulas: Formula) -> np.ndarray:
         """The formula of each entry's kind of interval: a line, a ray or a segment."""
-        (first, _), *others = self._kinds or [(0, None)]
+        (first, _), *others = self._kinds or [(0, self.bounded)]
         result = formulas[first]()
         for place, mask in others:
             result = np.where(mask, formulas[place](), result)

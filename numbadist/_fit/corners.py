@@ -20,10 +20,11 @@ from numbadist._fit.problem import Problem, each_series
 from numbadist._fit.sample import Params, now
 from numbadist._fit.search import inverse
 from numbadist._fit.shapes import cholesky
+from numbadist._fit.starts import half_range
 from numbadist._fit.surface import LikelihoodSurface
 
 _MOST_CORNERS = 3
-_NOT_SMOOTH = f"{NO_MAXIMUM}: the likelihood is not smooth where the search ended"
+NOT_SMOOTH = f"{NO_MAXIMUM}: the likelihood is not smooth where the search ended"
 
 
 def no_worse(value: np.ndarray, other: np.ndarray, problem: Problem) -> np.ndarray:
@@ -51,16 +52,20 @@ def beside_the_data(problem: Problem, params: Params) -> np.ndarray:
     if problem.model.kind is not float or problem.model.event_axes:
         return np.zeros(entries.shape, bool)
     gaps = np.transpose([np.atleast_1d(now(abs(x - column).min(0))) for column in entries.T])
-    spread = np.atleast_1d(problem.sample.most - problem.sample.least)[:, None]
+    few = problem.sample.few  # the range of a heavy tail says nothing of where the rows lie
+    spread = np.atleast_1d(10 * half_range(few, few.x - few.median(few.x)))[:, None]
     is_free = [key not in problem.regressions for key in layout.keys]
-    return (gaps < 1e-8 * np.minimum(spread, np.maximum(abs(entries), 1e-4 * spread))) & is_free
+    near = 1e-8 * np.minimum(spread, np.maximum(abs(entries), 1e-4 * spread))
+    # A scale that tends to 0 has nothing to do with a 0 among the data.
+    room = np.minimum(entries - layout.axes.low, layout.axes.high - entries)
+    return (gaps < near) & (room > near) & is_free
 
 
 @each_series
 def at_a_corner(problem: Problem, params: Params) -> Estimate:
     """Go on from where a search has stalled, if a parameter is then on a value of x."""
     corners = np.flatnonzero(beside_the_data(problem, params)[0])[:_MOST_CORNERS].tolist()
-    near = Estimate(params, problem.likelihood.value(params), _NOT_SMOOTH, False)
+    near = Estimate(params, problem.likelihood.value(params), NOT_SMOOTH, False)
     layout = Layout(problem, params)
     entries = layout.entries(params)
     entries[0, corners] = [_seats(problem, layout, entries, corner)[0] for corner in corners]
@@ -90,7 +95,7 @@ def along_kinks(problem: Problem, params: Params) -> Estimate:
     surface = _surface(problem, params)[0]
     point = surface.point(surface.origin[:, surface.moving])
     if not (descend(surface, point) and informative(problem, surface.params(point.entries))):
-        return Estimate(params, -np.inf, _NOT_SMOOTH, False)
+        return Estimate(params, -np.inf, NOT_SMOOTH, False)
     estimate = Estimate(surface.params(point.entries), -point.loss[0] * problem.sample.total, FOUND)
     sizes, products = surface.score_products(point.entries, len(problem.sample.x))
     point.basis[...] = inverse(cholesky(products)).mT / sizes[..., None]
@@ -124,11 +129,11 @@ def _seated(problem: Problem, near: Estimate, corners: list[int]) -> Estimate:
             estimate.log_likelihood, near.log_likelihood, problem
         )
         if settled and _is_a_ridge(problem, estimate, held):
-            for corner in np.flatnonzero(held):
+            for corner in np.flatnonzero(held).tolist():
                 remark = f"{layout.name(corner)} is at a corner, with no standard error"
                 estimate = estimate.noting(remark)
             return estimate
-        best = best_of(best, estimate.failing(_NOT_SMOOTH, estimate.converged))
+        best = best_of(best, estimate.failing(NOT_SMOOTH, estimate.converged))
     return best
 
 
@@ -174,4 +179,4 @@ def _simplex(problem: Problem, start: Estimate) -> Estimate:
         found = optimize.minimize(loss, simplex[0], method="Nelder-Mead", options=options)
         entries = surface.axes.moved(entries, units * found.x)
     params = surface.params(entries)
-    return Estimate(params, problem.likelihood.value(params), _NOT_SMOOTH, False)
+    return Estimate(params, problem.likelihood.value(params), NOT_SMOOTH, False)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from numbadist._fit.layout import Layout
+from numbadist._fit.problem import Problem
+from numbadist._fit.sample import Params
 from numbadist._fit.search import Point
 from numbadist._fit.shapes import PositiveDefinite, Triangle
 from numbadist._fit.surface import LikelihoodSurface
@@ -12,6 +15,7 @@ _FAR = 4.0
 """A coordinate that has moved by so many units has run off."""
 NO_MAXIMUM = "no maximum was found"
 IMPOSSIBLE = f"{NO_MAXIMUM}: the likelihood is 0 or infinite at the start"
+STALLED = f"{NO_MAXIMUM}: the likelihood is level or not smooth where the search ended"
 
 
 def reasons(surface: LikelihoodSurface, start: Point, end: Point) -> list[str]:
@@ -23,24 +27,36 @@ def reasons(surface: LikelihoodSurface, start: Point, end: Point) -> list[str]:
     separated = _separations(surface, start, end, weak | tied)
     messages = []
     for i, moved in enumerate(steps):
-        ran = np.flatnonzero(~(abs(moved) < _FAR))
-        drifts = " and ".join(dict.fromkeys(_drift(surface, j, moved[j]) for j in ran))
+        drifts = _rising(surface, moved, ~(abs(moved) < _FAR))
         if not np.isfinite(end.loss[i]):
             messages.append(IMPOSSIBLE)
         elif separated[i]:
             messages.append(f"{NO_MAXIMUM}: {separated[i]}")
         elif tied[i].any() and (tied_before[i].any() or not drifts):
-            names = dict.fromkeys(_name(surface, j) for j in np.flatnonzero(tied[i]))
+            names = dict.fromkeys(_name(surface, j) for j in np.flatnonzero(tied[i]).tolist())
             verb = "is" if len(names) == 1 else "are"
             remedy = "the likelihood is level along a ridge, so fix a parameter"
             messages.append(f"{NO_MAXIMUM}: {listed(list(names))} {verb} not identified: {remedy}")
-        elif drifts:
-            messages.append(f"{NO_MAXIMUM}: the likelihood rises or is level as {drifts}")
         else:
-            messages.append(
-                f"{NO_MAXIMUM}: the likelihood is level or not smooth where the search ended"
-            )
+            messages.append(drifts or STALLED)
     return messages
+
+
+def ran_off(problem: Problem, start: Params, end: Params) -> np.ndarray:
+    """For each series, a message if a log or a logit has gone further than any corner could lie."""
+    layout = Layout(problem, end)
+    axes, entries = layout.axes, layout.entries(end)
+    steps = axes.coordinates(entries) - axes.coordinates(layout.entries(start))
+    surface = LikelihoodSurface(problem, layout, entries, np.arange(layout.size))
+    far = axes.bounded & (abs(steps) > 3 * _FAR) & ~axes.at_an_end(entries)
+    messages = [_rising(surface, moved, ran) for moved, ran in zip(steps, far, strict=True)]
+    return np.array(messages, object).reshape(problem.batch)
+
+
+def _rising(surface: LikelihoodSurface, steps: np.ndarray, ran: np.ndarray) -> str:
+    drifts = dict.fromkeys(_drift(surface, j, steps[j]) for j in np.flatnonzero(ran).tolist())
+    trend = f"the likelihood rises or is level as {' and '.join(drifts)}"
+    return f"{NO_MAXIMUM}: {trend}" if drifts else ""
 
 
 def listed(names: list[str]) -> str:

@@ -86,7 +86,7 @@ class Estimate(NamedTuple):
             )
         covariance = np.full((*self.batch, len(has_one), len(has_one)), np.nan)
         places = np.flatnonzero(has_one)
-        covariance[(..., *np.ix_(places, places))] = self.matrix
+        covariance[..., places[:, None], places] = self.matrix
         return self._replace(stderr=stderr, covariance=covariance)
 
     def series(self, index: np.ndarray | None, free: Sequence[str]) -> Estimate:

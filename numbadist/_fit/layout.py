@@ -76,8 +76,8 @@ class Layout:
         return self.freedoms[key].name(key, entry - self.spans[key].start)
 
 
-def _freedom(problem: Problem, key: str, value: object) -> Elementwise:
+def _freedom(problem: Problem, key: str, value: np.ndarray) -> Elementwise:
     if key in problem.regressions:
-        return Elementwise(np.shape(value)[-2:])  # type: ignore[arg-type]
+        return Elementwise(value.shape[-2:])
     leaf = problem.model.leaves[key]
     return leaf._replace(searched=problem.searched.get(key, leaf.searched)).freedom(value)

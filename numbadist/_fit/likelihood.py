@@ -187,14 +187,14 @@ class Likelihood:
             shapes = {key: model.padded(key, np.shape(given[key])) for key in keys}
             gradient = {key: self._summed(part, partials[key], shapes[key]) for key in keys}
         elif keys:
-            total, gradient = d.log_likelihood_and_grad(*part.ends, part.weights)
+            total, gradient = d.log_likelihood_and_grad(part.ends[0], part.weights)
         elif part.side == OBSERVED and not batch:
-            total = d.log_likelihood(*part.ends, part.weights)
+            total = d.log_likelihood(part.ends[0], part.weights)
         if with_value and (batch or total is None):
             terms = _terms(part.side, part.ends, d) if terms is None else terms
             total = self._summed(part, terms, batch)
         if self.sample.backend is CPU and not model.pads:
-            return total, gradient
+            return total, {key: gradient[key] for key in keys}
         gradient = {key: to_host(gradient[key]).reshape(np.shape(given[key])) for key in keys}
         return to_host(total) if with_value else None, gradient
 

@@ -32,9 +32,7 @@ class Method(NamedTuple):
     closed: bool = False
     """With no censoring, the start is the maximum."""
     restarts: tuple[Start, ...] = ()
-    """Where to search again if that fails, or if there may be `several_maxima`."""
-    several_maxima: bool = False
-    """A small sample's likelihood often has them."""
+    """Where to search again if that fails, or if the sample is small enough for several maxima."""
     guesses: tuple[Callable[[Problem], Params], ...] = ()
     """Starts that need the likelihood itself. They are tried after any others."""
     refine: Callable[[Problem, Params], Params] | None = None

@@ -43,7 +43,7 @@ def read_rows(
         sample.require(good, "must be finite and non-negative", "weights")
         weights = np.ascontiguousarray(weights, F64)
     given = (sample := dataclasses.replace(sample, weights=weights)).total
-    sample = _keeping(sample, np.bool_(table.rows > 0) if weights is None else weights > 0)
+    sample = _keeping(sample, np.array(table.rows > 0) if weights is None else weights > 0)
     for step in _with_codes, _inside_the_support, _within_windows:
         if sample.x.size:
             sample = step(sample, model)

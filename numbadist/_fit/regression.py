@@ -119,7 +119,7 @@ def _root(table: Any) -> np.ndarray:
     """The triangular factor of a tall matrix."""
     if is_lazy(table):
         return now(np.linalg.qr(table.rechunk({1: -1}))[1])
-    return np.linalg.qr(table, mode="r")
+    return np.asarray(np.linalg.qr(table, mode="r"))
 
 
 @dataclasses.dataclass(frozen=True)

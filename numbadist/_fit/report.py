@@ -17,7 +17,7 @@ from numbadist._fit.sample import Params
 @dataclasses.dataclass(frozen=True)
 class Fitted:
     estimate: Estimate
-    """With the free parameters alone, and each regression's coefficients on the caller's columns."""
+    """With only the free parameters. A regression's coefficients are on the caller's columns."""
     total: Any
     """The weight of the rows that were used."""
     freedom: int = 0

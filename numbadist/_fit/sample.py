@@ -89,7 +89,7 @@ class Sample:
     def mapped(self, function: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Sample:
         """With a function of each column that has an axis for the series."""
         censoring = None if self.censoring is None else function(self.censoring)
-        columns = {
+        columns: dict[str, Any] = {
             "x": function(self.x),
             "weights": None if self.weights is None else function(self.weights),
             "censoring": censoring if censoring is not None and censoring.any() else None,
@@ -98,7 +98,7 @@ class Sample:
         }
         return dataclasses.replace(self, **columns | changes)
 
-    def take(self, rows: np.ndarray) -> Sample:
+    def take(self, rows: Any) -> Sample:
         """The rows that a mask or an array of indices selects."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return self._with_rows(lambda column: column.take(rows, 0), rows)
@@ -195,6 +195,11 @@ class Sample:
     @property
     def frequencies(self) -> np.ndarray:
         return np.ones((len(self.x), *self.batch)) if self.weights is None else self.weights
+
+    @property
+    def count(self) -> Any:
+        """Of the rows that have any weight."""
+        return (self.frequencies > 0).sum(0) if self.batch else len(self.x)
 
     @functools.cached_property
     def total(self) -> Any:

@@ -21,7 +21,7 @@ _FLATTEST = 3e5
 _LENIENCE = 1, 1, 10, 100
 """How many times `arrival` from the maximum each Hessian in turn may have been taken. Noise needs
 the later ones."""
-_COARSEST = 0.1
+_COARSEST = 0.01
 """If rounding the parameters moves z further than this, a peak may be only the floats' own."""
 _LONGEST_STEP = 2.0
 """In a log or a logit. A longer one might leap over the maximum, to where the loss is level."""
@@ -96,7 +96,7 @@ class Surface:
 
     def hessian(self, point: Point, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
         """In z, by central differences of the analytic gradient; and whether it can be trusted."""
-        moves, changes, smooth = [], [], np.True_
+        moves, changes, smooth = [], [], np.ones(len(point.loss), bool)
         for direction in np.moveaxis(point.basis, -1, 0):
             reach = np.minimum(scales.reach, 1e-4 / abs(direction / scales.units).max(-1))
             steps = np.maximum(reach, 2 * scales.resolution)[:, None] * direction
@@ -166,10 +166,12 @@ def _updated(basis: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndar
 
 def climb(surface: Surface, point: Point, steps: int, tolerance: float) -> None:
     """Lower the loss of each series, until its step is shorter than `tolerance` or it stalls."""
-    axes, scales, places = surface.axes, surface.scales(point), np.arange(len(point.loss))
+    axes, scales = surface.axes, surface.scales(point)
+    places: np.ndarray = np.arange(len(point.loss))
     units, floor = scales.units, 2 * scales.resolution
     entries, loss, gradient, basis = point
-    radius, idle = np.ones(len(loss)), np.zeros(len(loss))
+    radius: np.ndarray = np.ones(len(loss))
+    idle: np.ndarray = np.zeros(len(loss))
     for _ in range(steps):
         z = -_in_z(gradient, basis)
         move, size = _times(basis, z), abs(z).max(-1)
@@ -241,6 +243,7 @@ def at_a_peak(surface: Surface, point: Point) -> np.ndarray:
         point.put(left, part)
         if not len(left := left[unsuited]):
             break
+    curved[left] = False  # the Hessian depends on the step, as on a spike of the floats' own making
     return curved
 
 

@@ -64,7 +64,7 @@ class Simplex(_Partial):
     """Weights that sum to 1 along the last axis, by their ratios to the one at `reference`."""
 
     def __init__(self, shape: Shape, reference: int) -> None:
-        super().__init__(shape, np.arange(shape[-1]) != reference, np.True_)
+        super().__init__(shape, np.arange(shape[-1]) != reference, np.array(True))
         self._reference = [reference]
 
     def entries(self, value: np.ndarray) -> np.ndarray:
@@ -97,8 +97,8 @@ class Triangle(_Partial):
     """A matrix that is 0 above its diagonal. A Cholesky factor's diagonal is `positive` too."""
 
     def __init__(self, shape: Shape, positive: bool) -> None:
-        below = np.tri(*shape[-2:], dtype=bool)
-        super().__init__(shape, below, np.eye(*shape[-2:], dtype=bool) & positive)
+        row, column = np.indices(shape[-2:])
+        super().__init__(shape, row >= column, (row == column) & positive)
 
     def entries(self, value: np.ndarray) -> np.ndarray:
         return self._picked(value)
@@ -119,7 +119,7 @@ class Factor(Triangle):
     def entries(self, value: np.ndarray) -> np.ndarray:
         if not np.triu(value, 1).any():
             return self._picked(value)
-        return self._picked(np.linalg.qr(np.nan_to_num(value).mT, mode="r").mT)
+        return self._picked(np.linalg.qr(np.nan_to_num(value).mT).R.mT)
 
 
 class PositiveDefinite(Triangle):

@@ -10,6 +10,7 @@ import numpy as np
 
 from numbadist._fit.ascent import evaluated, search
 from numbadist._fit.corners import (
+    NOT_SMOOTH,
     along_kinks,
     among_corners,
     at_a_corner,
@@ -17,17 +18,25 @@ from numbadist._fit.corners import (
     informative,
     no_worse,
 )
-from numbadist._fit.diagnosis import IMPOSSIBLE, NO_MAXIMUM, listed
+from numbadist._fit.diagnosis import IMPOSSIBLE, NO_MAXIMUM, STALLED, listed, ran_off
 from numbadist._fit.estimate import Estimate
 from numbadist._fit.integers import whole_numbers
 from numbadist._fit.layout import Layout
+from numbadist._fit.method import Start
 from numbadist._fit.model import FamilyModel
 from numbadist._fit.problem import NoneFitted, Problem
 from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, RIGHT, Params
 from numbadist._fit.shapes import Simplex
-from numbadist._fit.starting import Starter, constant_fault, start_of, starters, with_regressions
+from numbadist._fit.starting import (
+    Starter,
+    constant_fault,
+    from_rows,
+    start_of,
+    starters,
+    with_regressions,
+)
 
-_SMALL = 100
+_SMALL = 25
 """A sample of at most so many rows may have several maxima of about one height."""
 
 
@@ -92,21 +101,25 @@ def _extremes(problem: Problem) -> Params:
     """The ends of the support close in on the observed values, unless censored rows hold them."""
     sample, method, ends = problem.sample, problem.method, {}
     for key, outward, extreme in ((method.lower, LEFT, "least"), (method.upper, RIGHT, "most")):
-        if key in problem.free and key not in problem.regressions:
-            if np.all(sample.has(OBSERVED) & ~sample.has(outward) & ~sample.has(BETWEEN)):
-                value = getattr(sample.on(OBSERVED), extreme)
-                ends[str(key)] = value if problem.batch else float(value)
+        if key not in problem.free or key in problem.regressions:
+            continue
+        if np.all(sample.has(OBSERVED) & ~sample.has(outward) & ~sample.has(BETWEEN)):
+            value = getattr(sample.on(OBSERVED), extreme)
+            ends[key] = value if problem.batch else float(value)
     return ends
 
 
 def _from_each_start(problem: Problem) -> Estimate:
     first, *others = starters(problem)
     estimate = _from_a_start(first, True, problem)
-    doubtful = problem.method.several_maxima and not problem.start
-    doubtful = doubtful and len(problem.sample.x) <= _SMALL
     for starter in others:
         attempt = functools.partial(_from_another_start, starter)
-        estimate = retried(problem, estimate, ~np.asarray(estimate.converged) | doubtful, attempt)
+        estimate = retried(problem, estimate, ~np.asarray(estimate.converged), attempt)
+    for start in problem.method.restarts:
+        doubtful = ~np.asarray(estimate.converged)
+        if not problem.start:
+            doubtful = doubtful | (problem.sample.count <= _SMALL)
+        estimate = retried(problem, estimate, doubtful, functools.partial(_restarted, start))
     if not problem.batch and not np.isfinite(estimate.log_likelihood):
         problem.likelihood.require_possible(estimate.params)
         raise ValueError(f"{problem.sample.owner}: {IMPOSSIBLE}; check x, or give another start")
@@ -117,22 +130,35 @@ def _from_another_start(starter: Starter, problem: Problem, _: Params) -> Estima
     return _from_a_start(starter, False, problem)
 
 
+def _restarted(start: Start, problem: Problem, _: Params) -> Estimate:
+    params = from_rows(problem.pooled, start)
+    return _if_converged(search(problem, with_regressions(problem, params, {})))
+
+
+def _if_converged(found: Estimate) -> Estimate:
+    value = np.where(found.converged, found.log_likelihood, -np.inf)[()]
+    return found._replace(log_likelihood=value)
+
+
 def _from_a_start(starter: Starter, is_first: bool, problem: Problem) -> Estimate:
     method, start = problem.method, starter(problem.pooled)
+    origin = start
     if method.refine and not problem.coefficients:
         start = method.refine(problem.pooled, start)
     if problem.regressions:
-        start = with_regressions(problem, start, problem.coefficients if is_first else {})
+        origin = start = with_regressions(problem, start, problem.coefficients if is_first else {})
     corners = [key for key in (method.lower, method.upper, *method.kinks) if key in problem.free]
-    if corners and not problem.regressions:
-        if problem.batch or problem.likelihood.value(start) > -np.inf:
-            return among_corners(problem, start, corners)
+    has_corners = corners and not problem.regressions
+    if has_corners and (problem.batch or problem.likelihood.value(start) > -np.inf):
+        return among_corners(problem, start, corners)
     estimate = search(problem, start)
     if np.all(estimate.converged):
         return estimate
     failed = ~np.asarray(estimate.converged) & np.isfinite(estimate.log_likelihood)
     estimate = retried(problem, estimate, failed & _near_an_end(problem, estimate), _at_an_end)
-    failed &= ~np.asarray(estimate.converged)
+    drifts = ran_off(problem, origin, estimate.params)
+    estimate = estimate.saying(drifts, (drifts != "") & (estimate.message == STALLED))
+    failed &= ~np.asarray(estimate.converged) & (drifts == "")
     stalled = beside_the_data(problem, estimate.params).any(-1).reshape(problem.batch)
     estimate = retried(problem, estimate, failed & stalled, at_a_corner)
     if not (problem.regressions and failed.any()):
@@ -164,6 +190,9 @@ def retried(
     except NoneFitted:
         return estimate
     new = other.log_likelihood
+    # The first search could tell which way the parameters ran.
+    told = np.broadcast_to(np.asarray(estimate.message, object), problem.batch)
+    other = other.saying(told[index] if problem.batch else told, other.message == NOT_SMOOTH)
     # A maximum gives way only to a higher one, and a failure to anything that is as high.
     better = np.where(
         was_converged, other.converged & ~no_worse(old, new, part), no_worse(new, old, part)
@@ -192,13 +221,10 @@ def _snapped(problem: Problem, params: Params) -> tuple[Layout, np.ndarray, np.n
 
 
 def _near_an_end(problem: Problem, estimate: Estimate) -> np.ndarray:
-    return _snapped(problem, estimate.params)[2].any(-1).reshape(problem.batch)
+    return np.reshape(_snapped(problem, estimate.params)[2].any(-1), problem.batch)
 
 
 def _at_an_end(problem: Problem, params: Params) -> Estimate:
     """A search can only approach a value such as a noncentrality of 0, so try that value itself."""
     layout, entries, _ = _snapped(problem, params)
-    found = search(problem, params | layout.params(entries))
-    return found._replace(
-        log_likelihood=np.where(found.converged, found.log_likelihood, -np.inf)[()]
-    )
+    return _if_converged(search(problem, params | layout.params(entries)))

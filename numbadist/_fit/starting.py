@@ -74,20 +74,16 @@ def start_of(problem: Problem, sample: Sample, start: Start | None = None) -> Pa
     return params
 
 
+def from_rows(problem: Problem, start: Start | None = None) -> Params:
+    # A few rows of counts might all lie on the boundary, though the rest do not.
+    whole = problem.model.kind is int or problem.model.event_axes
+    return start_of(problem, problem.sample if whole else problem.sample.few, start)
+
+
 def starters(problem: Problem) -> list[Starter]:
     """The caller's start, then the family's, and then any others that it knows."""
     method = problem.method
-
-    def from_rows(start: Start | None) -> Starter:
-        def starter(own: Problem) -> Params:
-            # A few rows of counts might all lie on the boundary, though the rest do not.
-            whole = own.model.kind is int or own.model.event_axes
-            return start_of(own, own.sample if whole else own.sample.few, start)
-
-        return starter
-
-    found = [from_rows(None)] if method.start else []
-    found += [*map(from_rows, method.restarts), *method.guesses]
+    found: list[Starter] = [from_rows, *method.guesses] if method.start else [*method.guesses]
 
     def given(own: Problem) -> Params:
         values = own.start

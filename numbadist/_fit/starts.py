@@ -9,7 +9,7 @@ import numpy as np
 from numbadist._fit.ascent import evaluated
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.estimate import Estimate
-from numbadist._fit.method import Method
+from numbadist._fit.method import Start
 from numbadist._fit.problem import Problem
 from numbadist._fit.sample import Params, Sample, nonzero, now
 
@@ -41,14 +41,14 @@ def by_moments(sample: Sample, known: Params) -> Params:
     return {"loc": loc, "scale": scale}
 
 
-def by_quartiles(quartile: float, **shapes: float) -> Method:
+def by_quartiles(quartile: float, **shapes: float) -> Start:
     """For a symmetric law whose standard upper quartile is given."""
 
     def start(sample: Sample, known: Params) -> Params:
         loc = known["loc"] if "loc" in known else sample.median(sample.x)
         return {"loc": loc, "scale": half_range(sample, sample.x - loc) / quartile, **shapes}
 
-    return Method(start=start)
+    return start
 
 
 def ends_with_room(sample: Sample, known: Params) -> Params:

@@ -1,7 +1,7 @@
 """Tests of fit, by how far the rows' probability integral transforms are from uniform.
 
 A row that is censored, or is a count, has an interval of transforms, over which its weight is
-spread evenly (Czado, Gneiting and Held, 2009). With no such row the statistics are the classical ones.
+spread evenly (Czado, Gneiting and Held, 2009). Without such rows the statistics are classical.
 """
 
 from __future__ import annotations
@@ -64,7 +64,7 @@ def _log_tails(problem: Problem, law: Distribution, x: np.ndarray) -> np.ndarray
 
 
 def _distances(statistic: str, problem: Problem, params: Params) -> np.ndarray:
-    """For each series. The excess of the transforms' cdf over the uniform is linear between knots."""
+    """For each series. The transforms' cdf less the uniform's is linear between knots."""
     sample, law = problem.sample, problem.likelihood.law_of_rows(params)
     low, high = (end.astype(float) for end in ends_of_rows(sample))
     if law._PERIODIC and sample.censoring is None:

@@ -172,7 +172,7 @@ def _distance_of_end(
         if not len(index := np.flatnonzero(np.isnan(found[left]) & (point.loss < np.inf))):
             break
         surface, point = copy.copy(surface.among(index)), point.series(index)
-        left, target, short, long = (array[index] for array in (left, target, short, long))
+        left, target, short, long = left[index], target[index], short[index], long[index]
     return found, at_a_limit
 
 

@@ -17,9 +17,9 @@ from numbadist._fit.problem import NoneFitted
 from numbadist._fit.reading import ends_of_rows, with_intervals
 from numbadist._fit.sample import BETWEEN, LEFT, OBSERVED, RIGHT
 from numbadist._inference.study import Study, progress
-from numbadist._rng.keys import RngLike, key_of
+from numbadist._rng.keys import DEFAULT_KEY, RngLike
 from numbadist._wrappers.truncated import Truncated
-from numbadist.random import Generator
+from numbadist.random import Generator, default_rng
 
 _AT_ONCE = 2**17
 """Resamples are refitted together until they hold so many values."""
@@ -44,12 +44,12 @@ def require_count(study: Study, resamples: int) -> int:
 
 
 def refits(study: Study, resamples: int, rng: RngLike) -> Iterator[Refit]:
-    """A refit that has no maximum gives the best point that it reached. One with none is left out."""
+    """A refit that has no maximum gives its best point. One that cannot start is left out."""
     whole, estimates, places = study.problem(in_memory=True)
     if (weights := whole.sample.weights) is not None:
         rule = "must be whole numbers for a bootstrap, which draws each row that many times"
         whole.sample.require(weights == np.floor(weights), rule, "weights")
-    generator, lost = Generator._with_key(key_of(rng)), 0
+    generator, lost = default_rng(Generator._with_key(DEFAULT_KEY) if rng is None else rng), 0
     with progress(len(places) * resamples, "bootstrap") as bar:
         for i, series in enumerate(places):
             problem = whole.alone(i) if whole.batch else whole
@@ -101,7 +101,10 @@ def _refitted(
 def _resampled(problem: Problem, law: Distribution, count: int, rng: Generator) -> Sample:
     """A batch of so many samples. Each row keeps its covariates and its truncation."""
     sample, rows = problem.sample, len(problem.sample.x)
-    window = sample.columns.get("low", -np.inf), sample.columns.get("high", np.inf)
+    window = (
+        sample.columns.get("low", np.array(-np.inf)),
+        sample.columns.get("high", np.array(np.inf)),
+    )
     x = _drawn(law, window if "low" in sample.columns else None, rows, count, rng)
 
     def repeated(column: np.ndarray) -> np.ndarray:
@@ -154,6 +157,7 @@ def _by_limits(sample: Sample, x: np.ndarray, rng: Generator) -> tuple[np.ndarra
         sample.x,
         (sample.columns.get(n) for n in ("low", "high")),
     )
+    assert codes is not None
     observed = codes == OBSERVED
     # A limit is passed by a greater value on the right, and by an equal one too on the left.
     right = _limits(
@@ -207,7 +211,9 @@ def _by_neighbours(
     lows, highs = ends_of_rows(sample)
     is_exact = lows == highs
     anywhere = np.where(is_exact, -np.inf, lows), np.where(is_exact, np.inf, highs)
-    values = np.where(is_exact[:, None], sample.x[:, None], _drawn(law, anywhere, *x.shape, rng))
+    values = np.where(
+        is_exact[:, None], sample.x[:, None], _drawn(law, anywhere, len(x), x.shape[1], rng)
+    )
     jitter = 0.5 * rng.random((2, *x.shape)) * (law._kind is int)  # to break ties at random
     low, high = np.empty((2, *x.shape))
     # Beyond the rows stand two that hold nothing, and so leave an open gap.

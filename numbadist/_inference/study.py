@@ -61,12 +61,13 @@ class Study:
         return law_of(self.model, self.table, given, fixed, linear, shapes, validate=False)
 
     def problem(self, in_memory: bool) -> tuple[Problem, Params, np.ndarray]:
-        """Of the series that converged, their estimates as the search has them, and their places."""
+        """That of the converged series, their estimates for the search, and their places."""
         arguments = self.arguments
         if not arguments.columns:
             raise ValueError(
                 f"{self.owner} needs the data, which a pickle lacks if it is of a fit to Dask "
-                "arrays, or from before results kept their data: fit again, or ask for a Wald interval"
+                "arrays, or from before results kept their data: fit again, or ask for a "
+                "Wald interval"
             )
         if (in_memory or self.table.batch) and arguments.is_lazy(self.model):
             arguments = _computed(arguments)

@@ -27,7 +27,7 @@ from numbadist._lazy.grid import Grid, common_chunks, in_chunk
 
 
 def read_lazily(model: Model, table: Table, columns: Columns, omit: bool) -> tuple[Sample, float]:
-    """One series, and the weight of its rows. Counts that repeat come back as a tally, in memory."""
+    """One series, and the weight of its rows. Repeated counts come back tallied, in memory."""
     flattener = Flattener(model.owner)
     plans = {name: flattener.add(c, name, max(np.ndim(c) - 1, 0)) for name, c in columns.items()}
     (cuts,) = common_chunks(flattener, table.shape)
@@ -123,7 +123,7 @@ def _task(model: Model, arguments: Arguments, window: tuple[slice, ...], places:
 
 
 def _fit_chunk(model: Model, bare: Arguments, slices: np.ndarray, arrays: dict[str, Any]) -> Fitted:
-    linear = {key: bare.linear[key]._over(*pair) for key, pair in arrays["linear"].items()}
+    linear: Any = {key: bare.linear[key]._over(*pair) for key, pair in arrays["linear"].items()}
     with np.errstate(all="ignore"):
         arguments = checked(model, dataclasses.replace(bare, **arrays | {"linear": linear}))
         return fitted_to(model, arguments, slices)

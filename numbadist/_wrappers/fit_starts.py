@@ -136,7 +136,7 @@ def _by_rank(d: Mixing, sample: Sample) -> np.ndarray:
     return np.where(chosen[..., None] == np.arange(d._count), 0.999, 0.001 / max(d._count - 1, 1))
 
 
-def _weighted(sample: Sample, factors: np.ndarray) -> Sample:
+def _weighted(sample: Sample, factors: np.ndarray | np.bool_) -> Sample:
     """A series that would have no weight keeps what it had."""
     weights = sample.frequencies * factors
     return sample.reweighted(np.where(weights.sum(0) > 0, weights, sample.frequencies))
@@ -212,9 +212,6 @@ def by_em(problem: Problem, params: Params) -> Params:
 def noting_collapse(problem: Problem, estimate: Estimate) -> Estimate:
     if not _mixtures(problem.model.template) or np.all(estimate.converged):
         return estimate
-    signs = "tends to", "not identified"
-    collapsed = np.vectorize(lambda message: any(sign in message for sign in signs))(
-        estimate.message
-    )
+    collapsed = ~np.asarray(estimate.converged) & np.isfinite(estimate.log_likelihood)
     remark = "a component of the mixture may have collapsed, onto a few rows, another or nothing"
     return estimate.noting(f"{remark}: try another start, or fewer components", collapsed)

@@ -59,9 +59,8 @@ def fit(
         model, params, held = model_of(d, f"fit of {d._owner}")
         keys = [fixed] if isinstance(fixed, str) else list(fixed)
         if unknown := [key for key in keys if key not in params]:
-            raise TypeError(
-                f"{model.owner} can fix any of ({', '.join(params)}), got ({', '.join(map(str, unknown))})"
-            )
+            found = ", ".join(map(str, unknown))
+            raise TypeError(f"{model.owner} can fix any of ({', '.join(params)}), got ({found})")
         values = fixed if isinstance(fixed, Mapping) else {key: params[key] for key in keys}
         return fit_model(
             model, x, {key: params[key] for key in held} | dict(values), params, options

@@ -195,7 +195,7 @@ class LawModel(Model):
 
 
 def _implied(given: dict[str, object]) -> list[str]:
-    """What arithmetic wrote for the caller: the scale of `d + b`, the shift of `a * d`, a whole power."""
+    """What arithmetic implies: the scale of `d + b`, the shift of `a * d`, a whole power."""
     neutral = {"loc": (0,), "scale": (-1, 1)}
     names = [k for k, v in given.items() if type(v) is int and v in neutral.get(k, (v,))]
     is_identity = {"loc", "scale"} <= set(names) and given["scale"] == 1  # which is only a start

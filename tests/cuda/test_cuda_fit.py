@@ -28,3 +28,20 @@ def test_fit(gpu, family, data):
     assert there.log_likelihood == pytest.approx(here.log_likelihood, rel=1e-12)
     assert_allclose(there.distribution.to("cpu").loc, here.params["loc"], rtol=1e-10)
     assert_allclose(there.covariance, here.covariance, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda x: nd.Normal.fit(x.reshape(20, 3), axis=0, censoring=np.arange(20) % 4 == 0),
+        lambda x: nd.Normal.fit(x, loc=nd.Linear(np.arange(60)), truncation=(-3.0, 3.0)),
+        lambda x: nd.fit(nd.Truncated(nd.Normal(0.0, 1.0), -3.0, 3.0), x),
+    ],
+    ids=["batch", "regression", "wrapper"],
+)
+def test_the_general_fitter(gpu, fit):
+    there, here = fit(gpu.put(Z)), fit(Z)
+    assert there.distribution.device == gpu.name
+    assert_allclose(there.log_likelihood, here.log_likelihood, rtol=1e-12)
+    assert_allclose(there.covariance, here.covariance, rtol=1e-5, atol=1e-9)

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 
 def log_likelihood(d, x, censoring=None):
@@ -57,3 +58,21 @@ def differenced_covariance(fit, x, censoring=None):
         16 * second_differences(basis.T / 2) - second_differences(basis.T)
     ) / 12  # Richardson
     return basis @ np.linalg.inv(information) @ basis.T, fit.covariance[np.ix_(known, known)]
+
+
+def assert_maximises(fit, written):
+    """`written` is the log-likelihood as a function of the estimates, in the order of `stderr`."""
+    assert fit.converged
+    shapes = [np.shape(error) for error in fit.stderr.values()]
+    centre = np.concatenate([np.ravel(fit.params[key]) for key in fit.stderr])
+
+    def at(offset):
+        parts = np.split(centre + offset, np.cumsum([int(np.prod(s)) for s in shapes])[:-1])
+        return written(*(part.reshape(s)[()] for part, s in zip(parts, shapes, strict=True)))
+
+    assert fit.log_likelihood == pytest.approx(at(0.0), rel=1e-10)
+    # In steps of a hundredth of a standard error, the slope is 0 and the curvature the identity.
+    steps = 0.01 * np.linalg.cholesky(fit.covariance).T
+    assert_allclose([(at(u / 10) - at(-u / 10)) * 500 for u in steps], 0, atol=1e-5)
+    second = [[at(u - v) + at(v - u) - at(u + v) - at(-u - v) for v in steps] for u in steps]
+    assert_allclose(np.array(second) / 4e-4, np.eye(len(steps)), atol=2e-3)

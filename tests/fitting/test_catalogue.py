@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import numbadist as nd
+from numbadist._core.parametric import Parametric
 from numbadist._fit.method import has_method
 from numbadist._registry import built_ins
-from tests.cases import CASES, over_cases
+from tests.cases import over_cases
 from tests.fitting.checks import assert_is_a_maximum, censor, differenced_covariance, log_likelihood
 
 COUNTS_TO_GIVE = {
@@ -29,8 +30,7 @@ def fixed_for(d, *names):
 
 
 def test_every_family_has_a_method():
-    fitted = {name for name, cls in built_ins(nd.Distribution).items() if has_method(cls)}
-    assert fitted == {c.family.__name__ for c in CASES} | {"Dirichlet", "MultivariateNormal"}
+    assert [name for name, cls in built_ins(Parametric).items() if not has_method(cls)] == []
 
 
 def check(d, x, censoring, fixed):

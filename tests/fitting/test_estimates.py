@@ -1,12 +1,13 @@
 """Fits against exact answers and SciPy's, at any scale, and where the maximum is irregular."""
 
 import itertools
+import sys
 
 import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, special, stats
+from scipy import special, stats
 
 import numbadist as nd
 from numbadist._fit import likelihood
@@ -320,6 +321,6 @@ def test_an_unbounded_likelihood_is_reported(family):
 
 
 def test_an_optimiser_that_stops_early_is_not_believed(monkeypatch):
-    monkeypatch.setattr(optimize, "minimize", lambda *args, **options: None)
+    monkeypatch.setattr(sys.modules["numbadist._fit.search"], "climb", lambda *arguments: None)
     with pytest.warns(RuntimeWarning, match="did not converge"):
         assert not nd.Gamma.fit(np.minimum(TIMES, 2), censoring=TIMES > 2).converged

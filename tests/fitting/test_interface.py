@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 import numbadist as nd
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 X = [1.0, 2.0, 4.0]
 SHARES = [[0.2, 0.8], [0.5, 0.5]]
 
@@ -72,9 +73,9 @@ def test_wrong_types_and_names():
         nd.Normal.fit([1j, 2])
 
 
-@pytest.mark.parametrize("family", [nd.Wishart, nd.Truncated, nd.Distribution])
-def test_other_families_have_no_fit(family):
-    with pytest.raises(NotImplementedError, match=f"{family.__name__} has no fit"):
+@pytest.mark.parametrize("family", [nd.Truncated, nd.Distribution])
+def test_a_class_that_is_no_family_points_to_the_function(family):
+    with pytest.raises(NotImplementedError, match=rf"{family.__name__} has no fit.*nd\.fit"):
         family.fit(X)
 
 
@@ -143,7 +144,7 @@ def stored_fits():
 
 
 def test_results_of_version_1_open():
-    stored = pickle.loads((Path(__file__).parents[1] / "fixtures/fits-v1.pickle").read_bytes())
+    stored = pickle.loads((FIXTURES / "fits-v1.pickle").read_bytes())
     for old, new in zip(stored, stored_fits(), strict=True):
         assert (type(old.distribution), old.converged) == (type(new.distribution), True)
         assert old.log_likelihood == pytest.approx(new.log_likelihood)
@@ -153,7 +154,59 @@ def test_results_of_version_1_open():
             assert_allclose(old.stderr[name], new.stderr[name])
 
 
-def test_a_result_from_a_later_release_is_refused():
-    load, (record,) = nd.Normal.fit(X).__reduce__()
-    with pytest.raises(ValueError, match="version 2"):
-        load(record | {"version": 2})
+def test_a_result_of_version_1_does_all_that_needs_no_data():
+    old = pickle.loads((FIXTURES / "fits-v1.pickle").read_bytes())[0]
+    new = nd.Normal.fit(X)
+    assert (old.aic, np.isnan(old.bic)) == (pytest.approx(new.aic), True)
+    assert old.summary().splitlines()[:6] == new.summary().splitlines()[:6]
+    wald = [fit.confidence_interval(lambda d: d.icdf(0.9), method="wald") for fit in (old, new)]
+    assert_allclose(*wald, rtol=1e-6)
+    with pytest.raises(ValueError, match="needs the data"):
+        old.confidence_interval("loc")
+
+
+def stored_fits_of_version_2():
+    """What tests/fixtures/fits-v2.pickle holds: a regression, a wrapper and a batch."""
+    t, load = np.array([1.0, 2.5, 2.0, 6.0, 4.0, 9.0, 7.5]), pd.Series(range(7), name="load")
+    scheme = {"censoring": t > 8, "truncation": (0.5, None), "weights": [1, 2, 1, 1, 1, 1, 1]}
+    return [
+        nd.Weibull.fit(t, scale=nd.Linear(load, link="log", offset=0.1 * t), **scheme),
+        nd.fit(nd.ZeroInflated(nd.Poisson(1.0), 0.5), [0, 1, 2, 3], weights=[60, 10, 20, 10]),
+        nd.Normal.fit([t, np.where(t > 7, np.nan, -t)], axis=1, nan_policy="omit"),
+    ]
+
+
+def test_results_of_version_2_open_with_their_data():
+    stored = pickle.loads((FIXTURES / "fits-v2.pickle").read_bytes())
+    for old, new in zip(stored, stored_fits_of_version_2(), strict=True):
+        assert old.summary().splitlines()[0] == new.summary().splitlines()[0]
+        assert_allclose([old.log_likelihood, old.bic], [new.log_likelihood, new.bic])
+        assert_allclose(old.distribution.cdf(2.0), new.distribution.cdf(2.0), rtol=1e-6)
+        for key in new.stderr:
+            assert_allclose(old.params[key], new.params[key], rtol=1e-6)
+            assert_allclose(old.confidence_interval(key), new.confidence_interval(key), rtol=1e-4)
+    assert "scale: load" in stored[0].summary()
+    assert stored[0].predict(scale=[1.0, 2.0]).batch_shape == (2,)
+
+
+@pytest.mark.parametrize("make", [lambda: nd.Normal.fit(X), lambda: nd.Linear(X)])
+def test_what_a_later_release_stored_is_refused(make):
+    load, (record,) = make().__reduce__()
+    with pytest.raises(ValueError, match=f"version {record['version'] + 1}"):
+        load(record | {"version": record["version"] + 1})
+
+
+class Ramp(nd.Family):
+    """A user's family, whose parameter has the name of one of the keywords of `fit`."""
+
+    upper = nd.Parameter(nd.constraints.positive)
+    power = nd.Parameter(nd.constraints.positive)
+
+    def _as_distribution(self):
+        return self.upper * nd.Beta(self.power, 1.0)
+
+
+@pytest.mark.exhaustive
+def test_a_parameter_that_is_named_like_a_keyword_stays_a_parameter():
+    fit = Ramp.fit(X, upper=5.0)
+    assert fit.params == pytest.approx({"upper": 5, "power": -1 / np.log(np.divide(X, 5)).mean()})

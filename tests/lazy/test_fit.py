@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import numbadist as nd
+from numbadist._fit.model import family_model
 from numbadist._fit.sample import Sample
+from numbadist._fit.table import Table
 from numbadist._lazy import columns, likelihood
 from numbadist._lazy.fitting import read_lazily
 from tests import cases
@@ -84,7 +86,10 @@ def test_the_median_is_exact(rows, weighted):
         rng.normal(size=rows).round(2),
         rng.integers(1, 3, rows) * 1.0 if weighted else None,
     )
-    lazy, _ = read_lazily(nd.Laplace, "fit", da.from_array(x, 200), weights, None, {})
+    given = {"x": da.from_array(x, 200)} | ({"weights": weights} if weighted else {})
+    lazy, _ = read_lazily(
+        family_model(nd.Laplace, (), "fit"), Table("fit", x.shape, 0), given, False
+    )
     assert lazy.median(lazy.x) == Sample("fit", None, x, weights).median(x)
 
 
@@ -97,7 +102,7 @@ def test_no_task_gathers_the_data_and_a_search_takes_few_passes(monkeypatch):
         return chunk
 
     def noting_size(function):
-        return lambda parts: sizes.append(len((whole := function(parts))[0].x)) or whole
+        return lambda parts: sizes.append(len((whole := function(parts))[0].ends[0])) or whole
 
     monkeypatch.setattr(likelihood, "_merge_sketches", noting_size(likelihood._merge_sketches))
     found = nd.Gamma.fit(da.from_array(x, 4000).map_blocks(read, meta=x[:0]))
@@ -138,3 +143,43 @@ def test_faults_of_the_whole_sample():
     ]:
         with pytest.raises(ValueError, match=text):
             attempt()
+
+
+def test_intervals_and_truncation():
+    x = gammas(600)
+    low = np.where(np.arange(600) % 2, np.floor(4 * x) / 4, x)
+    upper, entry = np.where(np.arange(600) % 2, low + 0.25, x), 0.02 * (low > 0.02)
+    here = nd.Gamma.fit(low, upper=upper, truncation=(entry, None))
+    there = nd.Gamma.fit(
+        lazily(low, 250), upper=lazily(upper, 200), truncation=(lazily(entry, 250), None)
+    )
+    assert there.params == pytest.approx(here.params, rel=1e-7)
+    assert there.confidence_interval("rate") == pytest.approx(here.confidence_interval("rate"))
+
+
+def test_a_regression():
+    X = np.random.default_rng(0).normal([2000, 0], [10, 1], (600, 2))
+    y = nd.Normal(X @ [0.1, 2.0], 1.5).sample(rng=0)
+    here = nd.Normal.fit(y, loc=nd.Linear(X))
+    there = nd.Normal.fit(lazily(y, 250), loc=nd.Linear(lazily(X, 250)))
+    np.testing.assert_allclose(there.params["loc"], here.params["loc"], rtol=1e-7)
+    np.testing.assert_allclose(there.stderr["loc"], here.stderr["loc"], rtol=1e-4)
+    np.testing.assert_allclose(there.distribution.mean.compute(), here.distribution.mean)
+
+
+def test_a_wrapper():
+    d = nd.ZeroInflated(nd.Poisson(3.0), 0.3)
+    x = d.sample(600, rng=0)
+    assert nd.fit(d, lazily(x, 250)).params == pytest.approx(nd.fit(d, x).params, rel=1e-7)
+
+
+@pytest.mark.parametrize("chunks", [(40, 2, 2), (15, 3, 1)], ids=["whole rows", "split rows"])
+def test_a_batch_chunk_by_chunk(chunks):
+    x = nd.Gamma(2.5, 4.0).sample((40, 3, 4), rng=0)
+    x[:, :2, :2], x[:7, 2, 3] = np.nan, np.nan  # a whole chunk is empty
+    with pytest.warns(RuntimeWarning, match="in 4 of 12 slices") as caught:
+        there, here = (nd.Gamma.fit(y, axis=0, nan_policy="omit") for y in (lazily(x, chunks), x))
+    assert len(caught) == 2
+    np.testing.assert_equal((there.converged, there.message), (here.converged, here.message))
+    np.testing.assert_allclose(there.params["rate"], here.params["rate"], rtol=1e-9)
+    np.testing.assert_allclose(there.covariance, here.covariance, rtol=1e-6)

@@ -11,7 +11,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous.location_scale import declare_location_scale, through_standard
-from numbadist._fit import register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import (
@@ -147,7 +147,7 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return 0.5 / scale / scale, 0.0, 0.5 / scale / scale
 
 
-register_fit(Cauchy, by_quartiles(1.0))
+register_fit(Cauchy, Method(start=by_quartiles(1.0)))
 
 
 # Divergences

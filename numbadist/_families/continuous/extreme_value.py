@@ -15,6 +15,7 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._fit import Estimate, Method, Problem
+from numbadist._fit.diagnosis import NO_MAXIMUM
 from numbadist._fit.method import Start
 from numbadist._math import tables
 from numbadist._math.elementary import (
@@ -194,6 +195,10 @@ def fit_of_extremes(start: Start, **options: Any) -> Method:
     def finish(problem: Problem, estimate: Estimate) -> Estimate:
         if "concentration" in problem.regressions:
             return estimate
+        is_free = "concentration" in problem.free
+        trend = "the likelihood rises as concentration tends to -1, below which it is unbounded"
+        at_the_limit = np.less(estimate.params["concentration"], -1 + 1e-6)
+        estimate = estimate.failing(f"{NO_MAXIMUM}: {trend}", at_the_limit & is_free)
         reason = "standard errors do not hold at a concentration of -1/2 or less"
         irregular = np.less_equal(estimate.params["concentration"], -0.5)
         return estimate.without_errors(reason, irregular & estimate.converged)

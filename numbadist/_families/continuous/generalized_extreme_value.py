@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from numbadist._compiler.jit import scalar
@@ -23,7 +25,7 @@ from numbadist._families.continuous.extreme_value import (
 )
 from numbadist._fit import Params, Sample, register_fit
 from numbadist._fit.sample import now
-from numbadist._fit.starts import half_range
+from numbadist._fit.starts import half_range, moments
 from numbadist._math import tables
 from numbadist._math.elementary import (
     EULER,
@@ -207,7 +209,17 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return {"loc": loc, "scale": scale, "concentration": shape}
 
 
-register_fit(GeneralizedExtremeValue, fit_of_extremes(_fit_start))
+def _heavy_start(sample: Sample, known: Params) -> Params:
+    """Under a heavy tail, the log of the excess over the support's end has Gumbel's law."""
+    excess = sample.x - sample.least
+    gap = now(np.where(excess > 0, excess, np.inf).min(0))
+    centre, spread = moments(sample, np.log(excess + gap))
+    shape = spread * math.sqrt(6) / math.pi
+    width = np.exp(centre - np.euler_gamma * shape)
+    return {"loc": sample.least - gap + width, "scale": shape * width, "concentration": shape}
+
+
+register_fit(GeneralizedExtremeValue, fit_of_extremes(_fit_start, restarts=(_heavy_start,)))
 
 
 scipy_names(genextreme=lambda c, loc, scale: GeneralizedExtremeValue(loc, scale, -c))

@@ -145,7 +145,14 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return {"loc": loc, "scale": scale, "concentration": shape}
 
 
-register_fit(GeneralizedPareto, fit_of_extremes(_fit_start, lower="loc"))
+def _heavy_start(sample: Sample, known: Params) -> Params:
+    """In a small sample, the least excess may have a maximum of its own."""
+    excess = sample.x - known.get("loc", sample.least)
+    scale = now(np.where(excess > 0, excess, np.inf).min(0))
+    return {"loc": sample.least, "scale": scale, "concentration": 3.0}
+
+
+register_fit(GeneralizedPareto, fit_of_extremes(_fit_start, lower="loc", restarts=(_heavy_start,)))
 
 
 scipy_names(

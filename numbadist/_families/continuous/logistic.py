@@ -17,7 +17,7 @@ from numbadist._families.continuous.location_scale import (
     single_constants,
     through_standard,
 )
-from numbadist._fit import register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._kl.duals import Dual
 from numbadist._kl.expectations import Located
@@ -120,7 +120,7 @@ def fisher_information(loc: float, scale: float) -> tuple[float, float, float]:
     return LOC_INFORMATION / scale / scale, 0.0, SCALE_INFORMATION / scale / scale
 
 
-register_fit(Logistic, by_quartiles(math.log(3)))
+register_fit(Logistic, Method(start=by_quartiles(math.log(3))))
 
 
 # Divergences

@@ -12,7 +12,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_names
 from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma_variates
-from numbadist._fit import register_fit
+from numbadist._fit import Method, register_fit
 from numbadist._fit.starts import by_quartiles
 from numbadist._math.beta import (
     Shares,
@@ -290,7 +290,9 @@ def fisher_information(
     return of_df, 0.0, -2.0 * third / scale / (df + 1.0), of_loc, 0.0, of_scale
 
 
-register_fit(StudentT, by_quartiles(0.74, df=4.0))
+register_fit(
+    StudentT, Method(start=by_quartiles(0.74, df=4.0), restarts=(by_quartiles(8.0, df=0.4),))
+)
 
 
 scipy_names(t=lambda df, loc, scale: StudentT(df, loc, scale))

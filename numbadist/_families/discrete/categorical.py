@@ -372,7 +372,7 @@ def _fit_start(sample: Sample, known: Params) -> Params:
 def _fit_solve(problem: Problem) -> Estimate:
     """The caller's start may have categories that the data lacks."""
     probs = _fit_start(problem.sample, {})["probs"]
-    unseen = np.shape(problem.start.get("probs", probs))[-1] - probs.shape[-1]
+    unseen = np.asarray(problem.start.get("probs", probs)).shape[-1] - probs.shape[-1]
     probs = np.pad(probs, [(0, 0)] * len(problem.batch) + [(0, max(unseen, 0))])
     return estimate_of_shares(problem, probs, problem.sample.total)
 

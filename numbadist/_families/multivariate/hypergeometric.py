@@ -298,7 +298,8 @@ def _best_urn(sample: Sample, size: int) -> np.ndarray:
 @each_series
 def _fit_solve(problem: Problem) -> Estimate:
     """The urn's size is sought on ever finer grids. One with no end is a multinomial law."""
-    sample, tried = problem.sample, {}
+    sample = problem.sample
+    tried: dict[int, Estimate] = {}
     sizes = np.geomspace(least := max(sample.most.sum(), 1), most := 1e6 * least, 60)
     while fresh := sorted(set(np.rint(sizes).astype(int).tolist()) - set(tried)):
         for size in fresh:
