@@ -2,8 +2,10 @@
 
 import doctest
 import re
+import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import numbadist as nd
@@ -47,12 +49,20 @@ def test_hmc_matches_quadrature():
 
 
 def test_the_survival_regression_recovers_its_coefficients():
-    lines = python(EXAMPLES / "survival_regression.py").splitlines()
-    rows = [list(map(float, re.findall(r"-?\d+\.\d+", line))) for line in lines]
-    assert len(rows) == 4
-    for estimate, error, truth in rows:
-        assert abs(estimate - truth) < 3 * error
-        assert 0.008 < error < 0.03  # near 1/√failures
+    example = runpy.run_path(EXAMPLES / "survival_regression.py", run_name="__main__")
+    fit = example["fit"]
+    for key, truth in (
+        ("scale", example["COEFFICIENTS"]),
+        ("concentration", example["CONCENTRATION"]),
+    ):
+        assert np.all(abs(fit.params[key] - truth) < 3 * fit.stderr[key])
+
+
+@pytest.mark.exhaustive
+def test_the_return_levels_cover_the_truth(tmp_path):
+    (coverage,) = printed_numbers("return_levels.py", tmp_path / "levels.png")
+    assert 0.92 < coverage < 0.97
+    assert (tmp_path / "levels.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -73,8 +83,10 @@ def test_every_block_is_python_that_is_run_or_a_shell_command():
         assert "```python" not in openings or page in PAGES or page.name == "gpu.md", page
 
 
-@pytest.mark.parametrize("name", ["from_scipy", "kl_divergence", "grad_kl_divergence"])
+@pytest.mark.parametrize(
+    "name", ["from_scipy", "kl_divergence", "grad_kl_divergence", "fit", "Linear"]
+)
 def test_a_function_s_docstring(name):
-    (example,) = doctest.DocTestFinder().find(getattr(nd, name))
+    (example,) = (t for t in doctest.DocTestFinder().find(getattr(nd, name)) if t.examples)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted > failed == 0

@@ -9,7 +9,8 @@ from numbadist._fit.estimate import CLOSED_FORM, FOUND, Estimate
 from numbadist._fit.layout import Layout
 from numbadist._fit.problem import Problem
 from numbadist._fit.sample import Params
-from numbadist._fit.search import Point, ascend, at_a_peak, climb, inflation
+from numbadist._fit.search import Point, ascend, at_a_peak, climb, inflation, inverse
+from numbadist._fit.shapes import cholesky
 from numbadist._fit.surface import LikelihoodSurface
 
 _ROWS_FOR_EACH_ENTRY, _MOST_ROWS = 300, 50_000
@@ -67,13 +68,33 @@ def _unsearched(problem: Problem, params: Params, closed: bool) -> Estimate:
 
 def _at_a_closed_form(surface: LikelihoodSurface, params: Params) -> Estimate:
     estimate = evaluated(surface.problem, params)
-    point = surface.point(surface.origin[:, surface.moving])
-    peak = at_a_peak(surface, point)
+    entries = surface.origin[:, surface.moving]
+    if (point := _by_fisher_information(surface, params, entries)) is not None:
+        return surface.with_errors(estimate, point, np.ones(len(entries), bool))
+    peak = at_a_peak(surface, point := surface.point(entries))
     singular = ~peak.reshape(estimate.batch) & estimate.converged
     estimate = estimate.noting(
         "the information is singular, so there are no standard errors", singular
     )
     return surface.with_errors(estimate, point, peak)
+
+
+def _by_fisher_information(
+    surface: LikelihoodSurface, params: Params, entries: np.ndarray
+) -> Point | None:
+    """At a closed form it equals the observed information. None where there is none to use."""
+    model = surface.problem.model
+    if model.event_axes or model.kind is complex or model.method.lower or model.method.upper:
+        return None
+    real = [key for key, leaf in model.leaves.items() if leaf.domain.kind is float]
+    own = np.array([real.index(surface.layout.keys[entry]) for entry in surface.moving])
+    information = model.law(params).fisher_information()[..., own[:, None], own]
+    sizes = np.diagonal(information, 0, -2, -1)
+    if not ((sizes > 1e-290) & (sizes < 1e290)).all():
+        return None
+    slopes = surface.axes.slopes(entries)
+    basis = inverse(cholesky(information * slopes[..., None] * slopes[:, None])).mT
+    return Point(entries, np.zeros(len(entries)), np.zeros_like(entries), basis)
 
 
 def _climbed(surface: LikelihoodSurface) -> Estimate:

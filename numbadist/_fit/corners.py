@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from numbadist._core.deferral import is_lazy
 from numbadist._fit.ascent import evaluated, search
 from numbadist._fit.diagnosis import NO_MAXIMUM, dependent
 from numbadist._fit.estimate import FOUND, Estimate
@@ -23,7 +24,7 @@ from numbadist._fit.shapes import cholesky
 from numbadist._fit.starts import half_range
 from numbadist._fit.surface import LikelihoodSurface
 
-_MOST_CORNERS = 3
+_MOST_CORNERS, _NEIGHBOURS = 3, 3
 NOT_SMOOTH = f"{NO_MAXIMUM}: the likelihood is not smooth where the search ended"
 
 
@@ -129,12 +130,30 @@ def _seated(problem: Problem, near: Estimate, corners: list[int]) -> Estimate:
             estimate.log_likelihood, near.log_likelihood, problem
         )
         if settled and _is_a_ridge(problem, estimate, held):
+            estimate = _best_neighbour(problem, estimate, held)
             for corner in np.flatnonzero(held).tolist():
                 remark = f"{layout.name(corner)} is at a corner, with no standard error"
                 estimate = estimate.noting(remark)
             return estimate
         best = best_of(best, estimate.failing(NOT_SMOOTH, estimate.converged))
     return best
+
+
+def _best_neighbour(problem: Problem, estimate: Estimate, held: np.ndarray) -> Estimate:
+    """Where one value of x is a local maximum, as for a triangle's peak, so may the next be."""
+    if is_lazy(problem.sample.x) or not held.any():
+        return estimate
+    layout, values = Layout(problem, estimate.params), np.unique(problem.sample.x)
+    origin, rivals = layout.entries(estimate.params), []
+    for corner in np.flatnonzero(held):
+        place = values.searchsorted(origin[0, corner])
+        for value in values[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]:
+            entries = np.where(np.arange(layout.size) == corner, value, origin)
+            rivals.append(search(problem, estimate.params | layout.params(entries), held))
+    best = best_of(estimate, *(rival for rival in rivals if rival.converged))
+    if no_worse(estimate.log_likelihood, best.log_likelihood, problem):
+        return estimate
+    return _best_neighbour(problem, best, held) if _is_a_ridge(problem, best, held) else estimate
 
 
 def _surface(problem: Problem, params: Params) -> tuple[LikelihoodSurface, np.ndarray]:

@@ -65,7 +65,8 @@ def _predicted(table: Table, leaf: Leaf, linear: Linear, coefficients: Any, shap
     by_term = np.moveaxis(coefficients.reshape(*table.slices, count, freedom.size), -2, 0)
     slopes = by_term[linear._intercept :]
     pieces = [X] if is_lazy(X) else [X[rows] for rows in runs(len(X), slopes.size)] or [X]
-    eta: Any = np.concatenate([np.tensordot(piece, slopes, 1) for piece in pieces])
+    eta: Any = np.concatenate([piece @ slopes.reshape(-1, by_term[0].size) for piece in pieces])
+    eta = eta.reshape(len(X), *by_term.shape[1:])
     eta = np.moveaxis(eta + by_term[0] if linear._intercept else eta, 0, table.axis)
     if (offset := linear._offset) is not None:
         eta = eta + aligned(offset, eta.ndim)

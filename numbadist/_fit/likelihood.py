@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +18,6 @@ from numbadist._core.arraymath import aligned, sum_to, weighted
 from numbadist._core.deferral import extension
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._engine.cpu import threads
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
 from numbadist._fit.linear import Link
@@ -30,7 +29,6 @@ from numbadist._fit.shapes import Elementwise
 
 T = TypeVar("T")
 R = TypeVar("R")
-_PIECE = 2**15
 _TERMS = {OBSERVED: "log_prob", LEFT: "log_cdf", RIGHT: "log_sf"}
 _TOO_FAR = ArithmeticError, ValueError
 """A numerical member may not reach a trial point, and a transform refuses an invalid one."""
@@ -60,36 +58,11 @@ class Likelihood:
 
     @functools.cached_property
     def parts(self) -> list[Part]:
-        groups = list(self._groups())
-        if self._is_shared:
-            groups = [
-                (side, sign, piece) for side, sign, rows in groups for piece in rows.cut(_PIECE)
-            ]
-        return self._each(lambda group: self._part(*group), groups)
+        return self._each(lambda group: self._part(*group), self._groups())
 
-    @property
-    def _is_shared(self) -> bool:
-        """A regression does much outside the kernels, so threads take whole pieces of its rows."""
-        sample = self.sample
-        return (
-            bool(self.regressions)
-            and sample.backend is CPU
-            and sample.x.size > _PIECE
-            and not sample.batch
-        )
-
-    def _each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        if not self._is_shared:
-            with self.sample.backend.selected():
-                return list(map(function, items))
-        results: list[Any] = [None] * len(items)
-
-        def work(piece: int, start: int, stop: int) -> None:
-            with np.errstate(all="ignore"):
-                results[piece] = function(items[piece])
-
-        threads.share(work, range(len(items) + 1), grain=1, seconds_each=1e-3)
-        return results
+    def _each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        with self.sample.backend.selected():
+            return list(map(function, items))
 
     def _groups(self) -> Iterator[tuple[int, float, Sample]]:
         sample = self.sample
@@ -174,7 +147,7 @@ class Likelihood:
     def _summed(self, part: Part, terms: Array, shape: tuple[int, ...]) -> Array:
         if part.weights is not None:
             terms = weighted(aligned(part.weights, terms.ndim), terms)
-        return terms if terms.shape == shape else sum_to(terms, shape)
+        return terms if terms.shape == shape else sum_to(terms, shape) if shape else terms.sum()
 
     def _total(
         self, part: Part, given: Params, keys: Sequence[str], with_value: bool

@@ -30,7 +30,7 @@ class Method(NamedTuple):
     """All that a moving support can hold. `register_fit` reads a fixed one from the family."""
     start: Start | None = None
     closed: bool = False
-    """With no censoring, the start is the maximum."""
+    """With no censoring the start is the maximum, and the information there is as expected."""
     restarts: tuple[Start, ...] = ()
     """Where to search again if that fails, or if the sample is small enough for several maxima."""
     guesses: tuple[Callable[[Problem], Params], ...] = ()

@@ -7,6 +7,7 @@ parameter's value is its coefficients on those columns, of shape (*batch, column
 from __future__ import annotations
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -74,19 +75,20 @@ class Design:
         """The orthonormal columns, as the rows of a matrix."""
         lead = int(self.linear._intercept)
         table = np.empty((lead + self.rotation.shape[1], len(X)))
+        shift = (self.centre @ self.rotation)[:, None]
         table[:lead] = 1.0
         for rows in runs(len(X), self.rotation.size):
-            np.matmul(self.rotation.T, X[rows].T, out=table[lead:, rows])
-        table[lead:] -= (self.centre @ self.rotation)[:, None]
+            np.subtract(self.rotation.T @ X[rows].T, shift, out=table[lead:, rows])
         return table
 
-    @property
+    @functools.cached_property
     def to_raw(self) -> np.ndarray:
         """The matrix from coefficients on the orthonormal columns to those on the caller's."""
         if not self.linear._intercept:
             return self.rotation
-        first = np.r_[1.0, -self.centre @ self.rotation]
-        return np.vstack([first, np.pad(self.rotation, ((0, 0), (1, 0)))])
+        matrix = np.eye(*np.add(self.rotation.shape, 1))
+        matrix[0, 1:], matrix[1:, 1:] = -self.centre @ self.rotation, self.rotation
+        return matrix
 
     def from_raw(self, raw: np.ndarray) -> np.ndarray:
         slopes = raw[..., self.linear._intercept :, :]

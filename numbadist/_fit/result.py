@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -53,7 +54,10 @@ class FitResult:
     @property
     def distribution(self) -> Any:
         """The fitted law. If a parameter varies by row, its batch has the shape of x."""
-        return self._record["distribution"]
+        if isinstance(law := self._record["distribution"], functools.partial):
+            with default_mode(), np.errstate(all="ignore"):
+                law = self._record["distribution"] = law()
+        return law
 
     @property
     def params(self) -> dict[str, Any]:
@@ -189,8 +193,8 @@ class FitResult:
         data = self._record["data"]
         if data and any(map(is_lazy, data["columns"].values())):
             data = data | {"columns": None}  # a Dask graph would not outlast its release
-        record = self._record | {"data": data, "version": _stored.FIT_RESULT_VERSION}
-        return _stored.load_fit_result, (record,)
+        record = self._record | {"distribution": self.distribution, "data": data}
+        return _stored.load_fit_result, (record | {"version": _stored.FIT_RESULT_VERSION},)
 
 
 def result_of(model: Model, arguments: Arguments, fitted: Fitted) -> FitResult:
@@ -202,7 +206,9 @@ def result_of(model: Model, arguments: Arguments, fitted: Fitted) -> FitResult:
         blank = {k: np.full(table.batch + counts.get(k, ()) + shapes[k], np.nan) for k in lacking}
         estimate = estimate._replace(params=blank).completed(lacking)
     estimates = {key: table.unflattened(value) for key, value in estimate.params.items()}
-    law = law_of(model, table, estimates, fixed, arguments.linear, shapes, arguments.device)
+    parts = model, table, estimates, fixed, arguments.linear, shapes, arguments.device
+    # A regression's law has an element for every row, and many callers never ask for it.
+    law = functools.partial(law_of, *parts) if arguments.linear else law_of(*parts)
     covariance = estimate.covariance
     if table.batch:
         covariance = table.unflattened(estimate.matrix)

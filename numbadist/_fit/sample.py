@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -101,21 +100,11 @@ class Sample:
     def take(self, rows: Any) -> Sample:
         """The rows that a mask or an array of indices selects."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return self._with_rows(lambda column: column.take(rows, 0), rows)
-
-    def cut(self, most: int) -> list[Sample]:
-        """Into equal runs of at most so many rows."""
-        count = len(self.x)
-        length = -(-count // -(-count // most))
-        runs = (slice(start, start + length) for start in range(0, count, length))
-        return [self._with_rows(operator.itemgetter(run), None) for run in runs]
-
-    def _with_rows(
-        self, pick: Callable[[np.ndarray], np.ndarray], rows: np.ndarray | None
-    ) -> Sample:
-        covariates = {key: pick(table) for key, table in self.covariates.items()}
-        places = rows if self.places is None else pick(self.places)
-        return self.mapped(pick, places=places, covariates=covariates)
+        covariates = {key: table.take(rows, 0) for key, table in self.covariates.items()}
+        places = rows if self.places is None else self.places.take(rows)
+        return self.mapped(
+            lambda column: column.take(rows, 0), places=places, covariates=covariates
+        )
 
     def series(self, index: np.ndarray) -> Sample:
         slices = None if self.slices is None else self.slices[index]
@@ -162,16 +151,19 @@ class Sample:
         """Enough rows for a start, and for the shape of the likelihood."""
         return self.thinned(FEW)
 
+    @functools.cached_property
+    def _extreme_rows(self) -> np.ndarray:
+        if self.x.ndim > 1:
+            return np.array([0, len(self.x) - 1])
+        return np.asarray(np.stack([self.x.argmin(), self.x.argmax()]))
+
     def thinned(self, size: int) -> Sample:
         """About `size` rows that stand for them all, and the extremes."""
         count = len(self.x)
         if count < 4 * size or self.batch:
             return self
-        ends = [self.x.argmin(), self.x.argmax()] if self.x.ndim == 1 else [0, count - 1]
-        few = self.take(np.r_[ends[0], ends[1], spread_rows(count, size)])
-        if (
-            self.covariates and size > FEW
-        ):  # weights cost time, and two rows in so many hardly count
+        few = self.take(np.concatenate([self._extreme_rows, spread_rows(count, size)]))
+        if self.covariates and size > FEW:  # weights cost time, and two rows hardly count
             return few
         shares = np.r_[1.0, 1.0, np.full(size, count / size)]
         return dataclasses.replace(few, weights=shares * few.frequencies)

@@ -27,7 +27,7 @@ def pages(catalogue):
         "distribution": _class_page("Shared methods", nd.Distribution),
         "family": _family_base_page(),
         "generator": _class_page("Generator", nd.Generator),
-        "fit-result": _class_page("FitResult", nd.FitResult),
+        "fit-result": _joined(_class_page("FitResult", nd.FitResult), _entry("Linear", nd.Linear)),
         "functions": _functions_page(),
         "transforms": _transforms_page(),
         "constraints": _constraints_page(),
@@ -63,8 +63,13 @@ def _call(name, function):
 def _docstring(value):
     """The prose in Markdown, and the example."""
     prose, prompt, example = (inspect.getdoc(value) or "").partition(">>>")
-    prose = re.sub(r"^(\w+)\n    ", r"- `\1`: ", prose, flags=re.M)
+    prose = re.sub(r"^(\w+)\n-{3,}\n", r"**\1**\n\n", prose, flags=re.M)
+    prose = re.sub(r"^([\w*, ]+?)(?: : (.*))?\n    ", _argument, prose, flags=re.M)
     return prose.strip(), _code(prompt + example, "pycon") if prompt else ""
+
+
+def _argument(match):
+    return f"- `{match[1]}`" + (f" ({match[2]})" if match[2] else "") + ": "
 
 
 def _entry(name, value, level="##"):

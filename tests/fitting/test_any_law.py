@@ -81,7 +81,7 @@ def test_many_rows_give_the_maximum_of_them_all():
 
 def test_a_collapsed_component_is_reported():
     x = np.r_[np.zeros(30), nd.Normal(0.5, 1.0).sample(30, rng=0)]
-    with pytest.warns(RuntimeWarning, match=r"scale\[\d\] tends to 0.*may have collapsed"):
+    with pytest.warns(RuntimeWarning, match=r"scale\[0\].*may have collapsed"):
         fit = nd.fit(normals([0.5, 0.5], [0.0, 1.0], [0.1, 1.0]), x)
     assert not fit.converged
     assert np.isnan(fit.covariance).all()

@@ -226,7 +226,7 @@ def grad_entropy(low: float, peak: float, high: float) -> tuple[float, float, fl
 # Fitting
 
 
-_SHORTLIST, _MANY = 12, 2000
+_SHORTLIST, _MANY = 12, 1500
 
 
 def _with_peak(problem: Problem, start: Params, peak: float) -> Estimate:
@@ -284,7 +284,7 @@ def _fit_solve(problem: Problem) -> Estimate:
     return best
 
 
-def _best_peak(problem: Problem) -> Estimate:
+def _best_peak(problem: Problem, count: int = _SHORTLIST) -> Estimate:
     """It is a value of x or an end (Oliver, 1972), and many of those are local maxima."""
     sample, known = problem.sample, problem.known
     start = start_of(problem, sample)
@@ -293,13 +293,13 @@ def _best_peak(problem: Problem) -> Estimate:
     values, weights = sample.tallied()
     ends = [known.get("low", float(values[0])), known.get("high", float(values[-1]))]
     if len(values) <= _MANY:
-        peaks, count = ends + values[:: max(len(values) // _SHORTLIST, 1)].tolist(), _SHORTLIST
+        peaks = ends + values[:: max(len(values) // count, 1)].tolist()
         peaks += _likely_peaks(problem, values, weights, start, count)
     else:  # groups of neighbouring values tell where to look
         firsts = np.r_[0, np.linspace(1, len(values) - 1, _MANY - 1).astype(int)]
         middles = values[(firsts + np.r_[firsts[1:], len(values)] - 1) // 2]
         groups = Sample(sample.owner, sample.backend, middles, np.add.reduceat(weights, firsts))
-        rough, count = _best_peak(problem.changed(sample=groups)).params, 1
+        rough, count = _best_peak(problem.changed(sample=groups), 2).params, 1
         peaks, room = [rough["peak"]], (values[-1] - values[0]) / len(values)
         start |= {
             n: rough[n] + side * room for n, side in (("low", -1), ("high", 1)) if n in problem.free
