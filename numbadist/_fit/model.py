@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -108,7 +107,6 @@ class Model:
         raise NotImplementedError
 
 
-@functools.lru_cache(256)
 def leaves_of(family: type[Parametric], form: Parameterization) -> dict[str, Leaf]:
     method, rules, leaves = method_of(family), family.arg_constraints, {}
     for name, domain in zip(form.names, form.domains, strict=True):
