@@ -4,6 +4,58 @@ from numbadist._float_mode import default_mode as _default_mode
 
 with _default_mode():  # modules compute constants as they load
     from numbadist import constraints, random, transforms
+    from numbadist._catalogue import scipy_compositions as _scipy_compositions  # noqa: F401
+    from numbadist._catalogue import scipy_only as _scipy_only  # noqa: F401
+    from numbadist._catalogue.argus import Argus
+    from numbadist._catalogue.asymmetric_laplace import AsymmetricLaplace
+    from numbadist._catalogue.beta_negative_binomial import BetaNegativeBinomial, YuleSimon
+    from numbadist._catalogue.beta_prime import BetaPrime, JonesFaddyT
+    from numbadist._catalogue.birnbaum_saunders import BirnbaumSaunders
+    from numbadist._catalogue.breit_wigner import RelativisticBreitWigner
+    from numbadist._catalogue.burr import Burr, Dagum
+    from numbadist._catalogue.cruijff import Cruijff
+    from numbadist._catalogue.crystal_ball import CrystalBall, DoubleCrystalBall
+    from numbadist._catalogue.discrete_laplace import DiscreteLaplace
+    from numbadist._catalogue.exponentially_modified_normal import (
+        CMSShape,
+        ExponentiallyModifiedNormal,
+    )
+    from numbadist._catalogue.exponentiated_weibull import ExponentiatedWeibull
+    from numbadist._catalogue.frechet import Frechet
+    from numbadist._catalogue.generalized_gamma import Chi, GeneralizedGamma, Nakagami
+    from numbadist._catalogue.generalized_inverse_gaussian import GeneralizedInverseGaussian
+    from numbadist._catalogue.generalized_logistic import GeneralizedLogistic
+    from numbadist._catalogue.generalized_normal import GeneralizedNormal
+    from numbadist._catalogue.gompertz import Gompertz
+    from numbadist._catalogue.hypatia import Hypatia
+    from numbadist._catalogue.hyperbolic import GeneralizedHyperbolic, NormalInverseGaussian
+    from numbadist._catalogue.hyperbolic_secant import HyperbolicSecant
+    from numbadist._catalogue.johnson import JohnsonSB, JohnsonSU
+    from numbadist._catalogue.kappa import Kappa
+    from numbadist._catalogue.kolmogorov import Kolmogorov
+    from numbadist._catalogue.landau import Landau
+    from numbadist._catalogue.levy_stable import LevyStable
+    from numbadist._catalogue.log_logistic import LogLogistic
+    from numbadist._catalogue.log_uniform import LogUniform
+    from numbadist._catalogue.maxwell import Maxwell
+    from numbadist._catalogue.moyal import Moyal
+    from numbadist._catalogue.noncentral_hypergeometric import (
+        FisherNoncentralHypergeometric,
+        WalleniusNoncentralHypergeometric,
+    )
+    from numbadist._catalogue.noncentral_t import NoncentralT
+    from numbadist._catalogue.novosibirsk import Novosibirsk
+    from numbadist._catalogue.pearson_iii import PearsonIII
+    from numbadist._catalogue.raised_cosine import RaisedCosine
+    from numbadist._catalogue.rice import Rice
+    from numbadist._catalogue.skellam import Skellam
+    from numbadist._catalogue.skew_normal import SkewNormal
+    from numbadist._catalogue.trapezoidal import Trapezoidal
+    from numbadist._catalogue.truncated_exponential import TruncatedExponential
+    from numbadist._catalogue.tsallis import QGaussian, Tsallis
+    from numbadist._catalogue.tweedie import Tweedie
+    from numbadist._catalogue.voigt import Voigt
+    from numbadist._catalogue.zipfian import Zipfian
     from numbadist._core.distribution import Distribution
     from numbadist._defined.check import check_family
     from numbadist._defined.family import Family
@@ -114,75 +166,122 @@ __version__ = "0.3.0"
 __all__ = [
     "AbsTransform",
     "AffineTransform",
+    "Argus",
+    "AsymmetricLaplace",
     "Bernoulli",
     "Beta",
     "BetaBinomial",
+    "BetaNegativeBinomial",
+    "BetaPrime",
     "Binomial",
+    "BirnbaumSaunders",
+    "Burr",
+    "CMSShape",
     "CatTransform",
     "Categorical",
     "Cauchy",
     "Censored",
+    "Chi",
     "Chi2",
     "ComplexNormal",
     "ComposeTransform",
     "ContinuousBernoulli",
     "CorrCholeskyTransform",
+    "Cruijff",
+    "CrystalBall",
     "CumulativeDistributionTransform",
+    "Dagum",
     "Dirichlet",
     "DirichletMultinomial",
+    "DiscreteLaplace",
     "DiscreteUniform",
     "Distribution",
+    "DoubleCrystalBall",
     "ExpTransform",
     "Exponential",
+    "ExponentiallyModifiedNormal",
+    "ExponentiatedWeibull",
     "Family",
+    "FisherNoncentralHypergeometric",
     "FisherSnedecor",
     "FitResult",
+    "Frechet",
     "Gamma",
     "GeneralizedExtremeValue",
+    "GeneralizedGamma",
+    "GeneralizedHyperbolic",
+    "GeneralizedInverseGaussian",
+    "GeneralizedLogistic",
+    "GeneralizedNormal",
     "GeneralizedPareto",
     "Generator",
     "Geometric",
+    "Gompertz",
     "Gumbel",
     "HalfCauchy",
     "HalfNormal",
+    "Hypatia",
+    "HyperbolicSecant",
     "Hypergeometric",
     "Independent",
     "IndependentTransform",
     "InverseGamma",
     "InverseGaussian",
+    "JohnsonSB",
+    "JohnsonSU",
+    "JonesFaddyT",
+    "Kappa",
+    "Kolmogorov",
     "Kumaraswamy",
     "LKJCholesky",
+    "Landau",
     "Laplace",
+    "LevyStable",
     "Linear",
+    "LogLogistic",
     "LogNormal",
     "LogSeries",
+    "LogUniform",
     "Logistic",
     "LogisticNormal",
     "LowRankMultivariateNormal",
     "LowerCholeskyTransform",
+    "Maxwell",
     "Mixture",
     "MixtureSameFamily",
+    "Moyal",
     "Multinomial",
     "MultivariateHypergeometric",
     "MultivariateNormal",
     "MultivariateStudentT",
+    "Nakagami",
     "NegativeBinomial",
     "NegativeBinomial2",
     "NoncentralChi2",
     "NoncentralF",
+    "NoncentralT",
     "Normal",
+    "NormalInverseGaussian",
+    "Novosibirsk",
     "OneHotCategorical",
     "OneHotCategoricalStraightThrough",
     "Parameter",
     "Pareto",
+    "PearsonIII",
     "Poisson",
     "PositiveDefiniteTransform",
     "PowerTransform",
+    "QGaussian",
+    "RaisedCosine",
     "Rayleigh",
+    "RelativisticBreitWigner",
     "RelaxedBernoulli",
     "RelaxedOneHotCategorical",
     "ReshapeTransform",
+    "Rice",
     "SigmoidTransform",
+    "Skellam",
+    "SkewNormal",
     "SoftmaxTransform",
     "SoftplusTransform",
     "StackTransform",
@@ -191,15 +290,23 @@ __all__ = [
     "TanhTransform",
     "Transform",
     "TransformedDistribution",
+    "Trapezoidal",
     "Triangular",
     "Truncated",
+    "TruncatedExponential",
     "TruncatedNormal",
+    "Tsallis",
+    "Tweedie",
     "Uniform",
+    "Voigt",
     "VonMises",
+    "WalleniusNoncentralHypergeometric",
     "Weibull",
     "Wishart",
+    "YuleSimon",
     "ZeroInflated",
     "Zipf",
+    "Zipfian",
     "biject_to",
     "check_family",
     "constraints",

@@ -11,19 +11,21 @@ from typing import NamedTuple
 from numbadist._core.domains import Domain
 from numbadist._defined import incomplete, wrapped  # noqa: F401 (they tell formulas of more)
 from numbadist._defined.parameter import Parameter, ends_of
+from numbadist._tracing import special  # noqa: F401 (likewise)
+from numbadist._tracing.draws import drawing
 from numbadist._tracing.gamma_ratios import with_gamma_ratios
 from numbadist._tracing.graph import Node, apply, as_node, digest, variable
 from numbadist._tracing.law_nodes import parameter
 from numbadist._tracing.laws import QUANTILES, TAILS, SymbolicLaw
-from numbadist._tracing.primitives import FLOOR, real
+from numbadist._tracing.primitives import FLOOR, real, truth
 from numbadist._tracing.surroundings import Instance, Surroundings
 from numbadist._tracing.trace import Graphs, traced
 
 X = variable("x")
 """The argument of a formula: a value, or for a quantile a level."""
 _OF_A_VALUE = ("log_prob", *TAILS, *QUANTILES)
-_SUMMARIES = ("mean", "variance", "entropy", "mode")
-MEMBERS = (*_OF_A_VALUE, *_SUMMARIES)
+_SUMMARIES = ("mean", "variance", "entropy", "mode", "skewness", "kurtosis")
+MEMBERS = (*_OF_A_VALUE, *_SUMMARIES, "sample")
 
 
 class Definition(NamedTuple):
@@ -37,6 +39,8 @@ class Definition(NamedTuple):
     rule: str
     given: Graphs
     """Those of `MEMBERS` that have formulas. `log_prob` is among them."""
+    has_atom: bool = False
+    """The lower end of a continuous law has a point mass."""
 
     @property
     def params(self) -> list[Node]:
@@ -50,7 +54,14 @@ class Definition(NamedTuple):
     def name(self) -> str:
         """That of its kernels, which changes with anything that they compute."""
         graphs = [part for pair in sorted(self.given.items()) for part in pair]
-        settings = self.owner, self.domains, self.discrete, self.normalized, self.rule
+        settings = (
+            self.owner,
+            self.domains,
+            self.discrete,
+            self.normalized,
+            self.rule,
+            self.has_atom,
+        )
         return f"{self.owner}_{digest(*settings, *self.ends, self.valid, *graphs)}"
 
 
@@ -70,7 +81,11 @@ def _of_a_law(law: object) -> Graphs:
     graphs["discrete"] = as_node(law.discrete)
     for name in MEMBERS:
         with contextlib.suppress(NotImplementedError):
-            graphs[name] = law.summary(name) if name in _SUMMARIES else law.at(name, X)
+            if name == "sample":
+                with drawing():
+                    graphs[name] = law.sample()
+            else:
+                graphs[name] = law.summary(name) if name in _SUMMARIES else law.at(name, X)
     return graphs
 
 
@@ -100,7 +115,10 @@ class _Reader:
         def run() -> Graphs:
             member = getattr(self._self, f"_{name}")
             if callable(member):  # a summary may be a property
-                member = member(X) if name in _OF_A_VALUE else member()
+                with drawing() if name == "sample" else contextlib.nullcontext():
+                    member = member(X) if name in _OF_A_VALUE else member()
+            if name == "is_valid":
+                return {name: truth(member)}
             if name in MEMBERS:
                 return {name: real(member)}
             return _of_ends(member) if name == "support" else _of_a_law(member)
@@ -113,6 +131,8 @@ def definition_of(family: type, surroundings: Surroundings) -> Definition:
     law = read.graphs("as_distribution")
     own = {name: graph for member in MEMBERS for name, graph in read.graphs(member).items()}
     given = {name: law[name] for name in MEMBERS if name in law} | own
+    if "sample" not in own and own.keys() & {"log_prob", *QUANTILES}:
+        given.pop("sample", None)  # the class has changed the law, or has said how to invert it
     if "log_prob" not in given:
         raise TypeError(f"{owner} must define _log_prob or _as_distribution")
     given["log_prob"] = with_gamma_ratios(given["log_prob"], X)
@@ -145,6 +165,13 @@ def definition_of(family: type, surroundings: Surroundings) -> Definition:
     if discrete and not law:
         low, high = apply("ceil", low), FLOOR(high)
         valid = valid & (low <= high) & (low < math.inf) if valid.args else valid
+    if related := read.graphs("is_valid"):
+        valid = valid & related["is_valid"]
+        told = inspect.getdoc(read.setting("_is_valid")) or "_is_valid must be true"
+        rule = told[0].lower() + told[1:].rstrip(".")
+    has_atom = bool(read.setting("_has_atom"))
     domains = {name: p._domain for name, p in declared_parameters(family).items()}
     normalized = bool(read.setting("normalized")) or "log_prob" not in own
-    return Definition(owner, domains, discrete, normalized, (low, high), valid, rule, given)
+    return Definition(
+        owner, domains, discrete, normalized, (low, high), valid, rule, given, has_atom
+    )

@@ -22,12 +22,15 @@ from numbadist._engine.devices import Device
 from numbadist._fit.method import Method
 from numbadist._float_mode import default_mode
 from numbadist._in_kernel import teach_family
+from numbadist._registry import is_ours
 from numbadist._rng.keys import RngLike
 from numbadist._tracing.graph import CONSTANT
 from numbadist._tracing.surroundings import Surroundings
 
 T = TypeVar("T")
 _OPTIONS = {"dtype": None, "device": None, "rng": None, "validate_args": True}
+_MAY_BE_TAKEN = "median", "skewness", "kurtosis", "moment", "expect", "interval"
+"""Members whose names a parameter may have, and so hide."""
 
 
 class _Traced:
@@ -35,7 +38,7 @@ class _Traced:
 
     def __init__(self, family: type[Family]) -> None:
         self.surroundings, self.signature = Surroundings(), _signature_of(family)
-        self.names = tuple(declared_parameters(family))
+        self.names, self.is_ours = tuple(declared_parameters(family)), is_ours(family)
         with default_mode():  # constants are folded
             self.forms = (law_for(definition_of(family, self.surroundings)).form,)
 
@@ -46,7 +49,7 @@ _TRACED: weakref.WeakKeyDictionary[type, _Traced] = weakref.WeakKeyDictionary()
 
 def _traced(family: type[Family]) -> _Traced:
     found = _TRACED.get(family)
-    if found is None or found.surroundings.have_changed():
+    if found is None or (not found.is_ours and found.surroundings.have_changed()):
         found = _TRACED[family] = _Traced(family)
     return found
 
@@ -55,7 +58,7 @@ def _signature_of(family: type[Family]) -> inspect.Signature:
     argument, declared = inspect.Parameter, declared_parameters(family)
     arguments, kind = [], argument.POSITIONAL_OR_KEYWORD
     for name, parameter in declared.items():
-        if name in (*_OPTIONS, "value") or hasattr(Family, name):
+        if name in (*_OPTIONS, "value") or (hasattr(Family, name) and name not in _MAY_BE_TAKEN):
             raise TypeError(
                 f"{family.__name__}: a parameter cannot be called {name}, which every "
                 "distribution has already"
@@ -126,6 +129,8 @@ class Family(Integrated):
     """Whether the ends that `_support` gives are those of a range of integers."""
     normalized: ClassVar[bool] = True
     """If False, `_log_prob` may be short of a constant, which is then integrated."""
+    _has_atom: ClassVar[bool] = False
+    """The lower end has a point mass, which `_log_prob` gives. Both log tails need formulas."""
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)

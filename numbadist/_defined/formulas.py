@@ -14,20 +14,23 @@ from numbadist._core.elements import origin
 from numbadist._core.law import DEFINED_FORMS, Formula, Function, Parameterization
 from numbadist._core.operations import operation
 from numbadist._defined.definition import Definition, X
-from numbadist._defined.members import Members
+from numbadist._defined.members import NEXT_ABOVE, Members
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
+from numbadist._engine.operation import NO_DRAW
 from numbadist._math.primitives import NAN
+from numbadist._math.roots import continuous_quantile
 from numbadist._math.search import discrete_quantile
 from numbadist._math.tail import tail_probability
 from numbadist._numerical.integrand import MASS_SLOPE, Numbers
 from numbadist._rng.noise import UNIFORM, Noise
 from numbadist._tracing.derivatives import derivative
+from numbadist._tracing.draws import STREAM, noise_of
 from numbadist._tracing.graph import Node, Primitive, as_node, flag, in_order, variable
 from numbadist._tracing.law_nodes import TracedLaw, packed
 from numbadist._tracing.laws import QUANTILES, TAILS
-from numbadist._tracing.primitives import NONE, where
+from numbadist._tracing.primitives import NONE, items, where
 from numbadist._tracing.printing import Outputs, flattened, hoistable, may_decline, printed
 
 _AVERAGES = "mean", "variance", "entropy"
@@ -60,6 +63,7 @@ class DefinedLaw(TracedLaw):
         """What a single law takes from its table."""
         if given & set(TAILS) and self.kind is int:  # its quantiles must agree with those tails
             self.tabulated -= {"any_quantile"}
+        self.tabulated -= {"draw"} if "sample" in given else set()
         self.tabulated |= set() if given & set(TAILS) else {"any_tail"}
         rule = definition.rule
         if definition.valid.equals(True):
@@ -104,8 +108,9 @@ class DefinedLaw(TracedLaw):
         *,
         prepared: bool = True,
         noise: tuple[Noise, ...] = (),
+        rejects: bool = False,
     ) -> list[Node]:
-        """Return its constants."""
+        """Return its constants. A sampler that `rejects` may give NaN, and is then tried again."""
         params, title = self.definition.params, f"{self.name}.{name}"
         nodes = in_order(flattened(outputs), lambda node: node.operands)
         constants: list[Node] = []
@@ -123,15 +128,21 @@ class DefinedLaw(TracedLaw):
             constants = hoistable(outputs, frozenset(p.value for p in params))
             prepare = printed(f"{title}.constants", params, constants) if constants else None
         inputs = [*leading, *params, *constants]
-        function, fallback = printed(title, inputs, outputs), None
-        if name in ("log_prob", "grad_log_prob") and may_decline(outputs, constants):
-            function, fallback = printed(f"{title}.quick", inputs, outputs, quick=True), function
-        self.formulas[name] = Formula(function, prepare, fallback, None, False, noise, False)
+        careful = printed(title, [STREAM] * rejects + inputs, outputs)
+        function, fallback = careful, None
+        if rejects or (name in ("log_prob", "grad_log_prob") and may_decline(outputs, constants)):
+            function, fallback = printed(f"{title}.quick", inputs, outputs, quick=True), careful
+        self.formulas[name] = Formula(
+            function, prepare, fallback, None, False, noise, False, retries=rejects
+        )
         return constants
 
     def _declare_density(self) -> None:
         members, density = self._members, self._members.log_prob()
         self._declare("support", [], self.ends, prepared=False)
+        if self.definition.has_atom:  # the engines take an end's tails for 0 and 1, so it moves out
+            self.formulas["quantile_ends"] = self.formulas["support"]
+            self._declare("support", [], (-NEXT_ABOVE(-self.ends[0]), self.ends[1]), prepared=False)
         self._declare("log_prob", [X], density)
         with contextlib.suppress(NotImplementedError):
             if self.kind is float:
@@ -164,14 +175,40 @@ class DefinedLaw(TracedLaw):
                 self._declare(name, [X], given)
         with contextlib.suppress(NotImplementedError):
             self._declare("grad_tail", [X], (tail, members.gradient(log_tail, True)))
-        quantile = members.quantile(X, _UPPER)
-        if self.kind is int and not set(QUANTILES) <= set(self.definition.given):
+        given, params = self.definition.given, self.definition.params
+        by_tails = {"log_cdf", "log_sf"} <= given.keys() and not given.keys() & set(QUANTILES)
+        quantile = members.centre() if by_tails else members.quantile(X, _UPPER)
+        known = packed(*params, *constants)
+        if self.kind is int and not set(QUANTILES) <= set(given):
             search = _search(self.name, self.formulas["tail"].function)
-            known = packed(*self.definition.params, *constants)
             quantile = search(X, _UPPER, quantile, packed(*self.ends), known)
+        elif by_tails:
+            density = printed(f"{self.name}.density", [X, *params, *constants], members.log_prob())
+            newton = continuous_quantile(self.name, self.formulas["tail"].function, density)
+            search = Primitive(f"{self.name}.newton", newton, active=NONE)
+            found = search(X, _UPPER, quantile, packed(*self.ends), known)
+            quantile = members.beside_the_atom(found, X, _UPPER)
         self._declare("quantile", [X, _UPPER], quantile)
 
+    def _declare_sampler(self) -> None:
+        drawn = self.definition.given["sample"]
+        leading, noise = noise_of(drawn)
+        for node in in_order([drawn]):
+            if node.op.quick:  # a comparison must not swallow a draw that is not finished
+                drawn = where(
+                    np.isnan(items(node, 1)[0] if not node.op.number else node), NAN, drawn
+                )
+        if self.kind is int:
+            # A count beyond int64 is an error, and to draw again would hide it.
+            finished = _WHOLE(where(abs(X) < 2.0**63, X, float(NO_DRAW)))
+        else:
+            finished = self._members.inside(X)
+        self._declare("variate", leading, (drawn, ~np.isnan(drawn)), noise=noise, rejects=True)
+        self._declare("draw", [X], finished, prepared=False)
+
     def _declare_draws(self) -> None:
+        if "sample" in self.definition.given:
+            return self._declare_sampler()
         members, drawn = self._members, self._members.inverted(X)
         if self.kind is int:
             fits = abs(drawn) < 2.0**63
@@ -190,13 +227,16 @@ class DefinedLaw(TracedLaw):
         self._declare("draw", [X], members.inside(X), prepared=False)
 
     def _declare_summaries(self) -> None:
-        members = self._members
-        for name in (*_AVERAGES, "mode"):
-            self._declare(name, [], members.summary(name))
+        members, given = self._members, self.definition.given
+        # An integral of the density would leave out a point mass.
+        integrable = () if self.definition.has_atom else (*_AVERAGES, "mode")
+        for name in (*_AVERAGES, "mode", "skewness", "kurtosis"):
+            if name in given or name in integrable:
+                self._declare(name, [], members.summary(name))
         self.together = [name for name in _AVERAGES if name in self._numerical]
         """These are integrated by one kernel, as each that integrates is slow to compile."""
         self._declare("together", [], [members.summary(name) for name in self.together])
-        if self.definition.real_params and "grad_log_prob" in self.formulas:
+        if integrable and self.definition.real_params and "grad_log_prob" in self.formulas:
             self._declare("grad_entropy", [], members.grad_entropy())
             with contextlib.suppress(NotImplementedError):
                 self._declare("speed_of_ends", [], members.speed_of_ends())

@@ -28,7 +28,7 @@ _LOG_MOST = math.log(0.9)
 """A tail up to this size gives the other by subtraction."""
 _LEAST_COMPLEMENT = 1e-3
 """A formula for one tail serves for the other down to here."""
-_NEXT_ABOVE = Primitive("next_above", next_above, active=NONE)
+NEXT_ABOVE = Primitive("next_above", next_above, active=NONE)
 _TRUE, _FALSE, _INF, _NAN = as_node(True), as_node(False), math.inf, math.nan
 
 
@@ -127,6 +127,23 @@ class Members:
             return self._inverse(p, upper, True)
         return self._inverse(np.minimum(p, 1 - p), upper ^ (p > 0.5), True)
 
+    def centre(self) -> Node:
+        """A place from which to search for a quantile: the mode, the mean or a landmark."""
+        (low, high), found = self.definition.ends, as_node(0.0)
+        found = where(np.isfinite(low), low + 1, where(np.isfinite(high), high - 1, found))
+        found = where(np.isfinite(low) & np.isfinite(high), 0.5 * low + 0.5 * high, found)
+        summaries = [self._given[name] for name in ("mean", "mode") if name in self._given]
+        for place in reversed([*summaries, *self.integrals.landmarks.places[:1]]):
+            found = where((place > low) & (place < high), place, found)
+        return found
+
+    def beside_the_atom(self, quantile: Node, p: Node, upper: Node) -> Node:
+        if not self.definition.has_atom:
+            return quantile
+        low = self.definition.ends[0]
+        log_mass = self._at("log_prob", low)
+        return where(where(upper, p >= -np.expm1(log_mass), p <= np.exp(log_mass)), low, quantile)
+
     def inverted(self, u: Node) -> Node:
         """The draw for a multiple of 2⁻⁵³ in [0, 1), at a level in the middle of its step."""
         return self._inverse(where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5, False)
@@ -134,8 +151,8 @@ class Members:
     def inside(self, x: Node) -> Node:
         """Move a draw off an end of the support, where the density may be 0 or infinite."""
         low, high = self.definition.ends
-        least = where(low == -_INF, -HUGE, _NEXT_ABOVE(low))
-        return apply("clip", x, least, where(high == _INF, HUGE, -_NEXT_ABOVE(-high)))
+        least = where(low == -_INF, -HUGE, low if self.definition.has_atom else NEXT_ABOVE(low))
+        return apply("clip", x, least, where(high == _INF, HUGE, -NEXT_ABOVE(-high)))
 
     # Summaries
 

@@ -21,6 +21,7 @@ def teach_family(family: type[Parametric]) -> None:
 def teach_numba() -> None:
     """Make the constructor of every built-in family and wrapper callable from compiled code."""
     for family in built_ins(Parametric).values():
-        teach_family(family)
+        if not hasattr(family, "_fit_method"):  # a `Family` is taught when it is defined
+            teach_family(family)
     for wrapper in built_ins(Wrapper).values():
         infer_global(wrapper, wrappers.WrapperConstructorType(wrapper))

@@ -43,6 +43,8 @@ def _relative(node: Node, rates: Mapping[str, Node], may_rest: bool) -> Node:
         return _ZERO
     if node.op is EXP:
         return rates[node.args[0].key]
+    if node.op is WHERE and _NAN.key not in (side.key for side in node.args):
+        return where(node.args[0], *(_relative(side, rates, may_rest) for side in node.args[1:]))
     if node.op is MULTIPLY or node.op is DIVIDE:
         first, second = (_relative(factor, rates, may_rest) for factor in node.args)
         return first + second if node.op is MULTIPLY else first - second

@@ -204,6 +204,8 @@ def _log(a: Node) -> Node:
     if terms:
         level = functools.reduce(p.LEVEL, [u for _, u in terms])
         return level + p.LOG(functools.reduce(_add, [c * p.EXP(u - level) for c, u in terms]))
+    if a.op is p.NEGATIVE and a.args[0].op is p.EXPM1:
+        return p.LOG1MEXP(*a.args[0].args)
     if a.op is p.NDTR:
         return p.LOG_NDTR(*a.args)
     if a.op is p.ADD and any(ones := [term.equals(1) for term in a.args]):
@@ -213,6 +215,8 @@ def _log(a: Node) -> Node:
 
 @_named("log1p")
 def _log1p(a: Node) -> Node:
+    if a.op is p.NEGATIVE and a.args[0].op is p.EXP:
+        return p.LOG1MEXP(*a.args[0].args)
     return p.LOG_ADD_EXP(0.0, *a.args) if a.op is p.EXP else p.LOG1P(a)
 
 

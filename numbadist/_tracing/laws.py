@@ -14,7 +14,7 @@ from numbadist._core.arithmetic import RULES
 from numbadist._core.elements import origin
 from numbadist._core.law import Parameterization
 from numbadist._core.parametric import Parametric
-from numbadist._tracing import law_nodes
+from numbadist._tracing import draws, law_nodes
 from numbadist._tracing.graph import Node, apply, as_node, unsupported
 from numbadist._tracing.primitives import EXP, HELD, LOG, TIMES_OR_ZERO, real, where
 
@@ -41,10 +41,14 @@ class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
         """The mean, variance, mode or entropy. NotImplementedError if it has no closed form."""
         raise NotImplementedError(f"this law's {quantity} has no closed form")
 
+    def sample(self) -> Node:
+        """A draw that is independent of every other. NotImplementedError if it has no sampler."""
+        raise NotImplementedError("this law has no sample within a formula")
+
     def __getattr__(self, name: str) -> Any:
         if name in ("log_prob", "prob", *TAILS, *QUANTILES):
             return lambda x: self.at(name, real(x))
-        if name in ("mean", "variance", "mode"):
+        if name in ("mean", "variance", "mode", "skewness", "kurtosis"):
             return self.summary(name)
         if name == "stddev":
             return self.summary("variance") ** 0.5
@@ -75,7 +79,7 @@ class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
             k > 0,
             (self.ends[0] >= 0) & (k != 0) & np.isfinite(k),
         )
-        return _OfMagnitude(self, function)
+        return _OfMagnitude(self, function, lambda y: EXP(k * y))
 
     def _magnitude(self) -> SymbolicLaw:
         unsupported("the function absolute on a law")
@@ -84,7 +88,7 @@ class SymbolicLaw(np.lib.mixins.NDArrayOperatorsMixin):
         return Curved(self, Map(EXP, LOG, lambda y: -LOG(y), _TRUE, _TRUE))
 
     def _log(self) -> SymbolicLaw:
-        return _OfMagnitude(self, Map(LOG, EXP, lambda y: y, _TRUE, self.ends[0] >= 0))
+        return _OfMagnitude(self, Map(LOG, EXP, lambda y: y, _TRUE, self.ends[0] >= 0), lambda y: y)
 
 
 class KnownLaw(SymbolicLaw):
@@ -107,6 +111,9 @@ class KnownLaw(SymbolicLaw):
     def summary(self, quantity: str) -> Node:
         origin(self._form, quantity)
         return law_nodes.outputs(self._form, quantity, [], self._params)[0] * 1.0
+
+    def sample(self) -> Node:
+        return draws.drawn(self._form, self._params)
 
     def _log(self) -> SymbolicLaw:
         if not (image := getattr(self._family, "_IMAGES", {}).get("log")):
@@ -138,6 +145,9 @@ class Pushforward(SymbolicLaw):
         first, last = (_image(function.forward, end) for end in base.ends)
         self.ends = where(function.rises, first, last), where(function.rises, last, first)
         self.valid = base.valid & function.valid
+
+    def sample(self) -> Node:
+        return self._map.forward(self._base.sample())
 
     def _sided(self, quantity: str, x: Node) -> Node:
         """A falling function swaps the tails."""
@@ -181,6 +191,8 @@ class Affine(Pushforward):
 
     def summary(self, quantity: str) -> Node:
         inner = self._base.summary(quantity)
+        if quantity in ("skewness", "kurtosis"):
+            return inner if quantity == "kurtosis" else apply("sign", self._scale) * inner
         if quantity == "entropy":
             return inner + LOG(abs(self._scale))
         return inner * self._scale**2 if quantity == "variance" else self._map.forward(inner)
@@ -195,6 +207,16 @@ class Curved(Pushforward):
 
 class _OfMagnitude(Curved):
     """A power or the log, which may be an ordinary number where the base's is beyond the floats."""
+
+    def __init__(self, base: SymbolicLaw, function: Map, of_log: Callable[[Node], Node]) -> None:
+        super().__init__(base, function)
+        self._of_log = of_log
+
+    def sample(self) -> Node:
+        """Only a law that stays in log space has draws that are sure not to have underflowed."""
+        if not isinstance(logged := self._base._log(), KnownLaw):
+            return SymbolicLaw.sample(self)
+        return self._of_log(logged.sample())
 
     def at(self, quantity: str, x: Node) -> Node:
         result, (low, high) = super().at(quantity, x), self.ends

@@ -86,7 +86,7 @@ def _erfcx_slope(y: Node, a: Node) -> tuple[Node]:
 
 
 def _log_beta_slopes(y: Node, a: Node, b: Node) -> tuple[Node, Node]:
-    return -_DIGAMMA_GAP(a, b), -_DIGAMMA_GAP(b, a)
+    return -DIGAMMA_GAP(a, b), -DIGAMMA_GAP(b, a)
 
 
 def _bell(a: Node) -> Node:
@@ -136,7 +136,7 @@ COS: Primitive = Primitive("cos", whole_line.cos, lambda y, a: (-SIN(a),), stepw
 ARCTAN = Primitive("arctan", arctangent, lambda y, a: (1 / (1 + a * a),))
 
 _TRIGAMMA = Primitive("trigamma", whole_line.any_trigamma)
-_DIGAMMA_GAP = Primitive("digamma_gap", beta.digamma_gap)
+DIGAMMA_GAP = Primitive("digamma_gap", beta.digamma_gap)
 DIGAMMA = Primitive("digamma", whole_line.any_digamma, lambda y, a: (_TRIGAMMA(a),))
 LOG_GAMMA = Primitive("log_gamma", whole_line.log_abs_gamma, lambda y, a: (DIGAMMA(a),))
 GAMMA_SIGN = Primitive("gamma_sign", whole_line.gamma_sign, active=NONE)

@@ -26,6 +26,7 @@ from numbadist._tracing.graph import Node, apply, unsupported
 from numbadist._tracing.laws import KnownLaw
 
 _LIBRARIES = {"numpy", "scipy", "numba", *sys.stdlib_module_names} - {"math"}
+_OURS = "numbadist._tracing", "numbadist._defined"
 _MISSING = object()
 STAND_INS: dict[type, Callable[..., object]] = {}
 """What a formula calls in the place of a wrapper's or a transform's constructor."""
@@ -137,8 +138,9 @@ class Surroundings:
         if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
             value = value.py_func
         if isinstance(value, types.FunctionType):
-            package = (value.__module__ or "").split(".")[0]
-            return value if package in _LIBRARIES else self._copy(value)
+            module = value.__module__ or ""
+            takes_symbols = module.split(".")[0] in _LIBRARIES or module.startswith(_OURS)
+            return value if takes_symbols else self._copy(value)
         return value
 
     def _copy(self, function: types.FunctionType) -> types.FunctionType:

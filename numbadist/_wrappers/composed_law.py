@@ -182,7 +182,12 @@ def form_of(structure: Made) -> Parameterization:
     def general(leaf: Leaf) -> Leaf:
         if isinstance(leaf, Number):
             return leaf._replace(precision=None)
-        owners = [cls for cls in built_ins(Univariate).values() if leaf.form in cls._FORMS]
+        owners = [cls for cls in built_ins(Univariate).values() if leaf.form in _declared(cls)]
         return leaf._replace(family=next(iter(owners), Univariate), precision=None)
 
     return _law_of(with_leaves(structure, general)).form
+
+
+def _declared(family: type) -> tuple[Parameterization, ...]:
+    """A family that is traced has none, and is not traced just to ask."""
+    return vars(family).get("_FORMS", ())

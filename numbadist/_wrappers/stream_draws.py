@@ -20,10 +20,10 @@ from numbadist._rng.noise import UNIFORM
 from numbadist._rng.sequential import noise_reader
 from numbadist._tracing import law_nodes
 from numbadist._tracing.arrays import each, symbols
-from numbadist._tracing.graph import HANDLE, Node, Primitive
+from numbadist._tracing.draws import STREAM
+from numbadist._tracing.graph import Node, Primitive
 from numbadist._wrappers.traced_family import TracedFamily
 
-STREAM = Node(HANDLE, (), "stream")
 _read_uniform = noise_reader((UNIFORM.double,))
 
 

@@ -1,0 +1,98 @@
+"""The ARGUS distribution."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, exponential
+from numbadist._catalogue.logs import log1mexp, log_ratio
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.gamma import Gamma
+from numbadist._math.elementary import LOG_2
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist._tracing.sums import averaged
+from numbadist.constraints import positive
+
+
+def _log_height(r: float, half_square: float, power: float) -> float:
+    """Of the density of x/high, less its constant."""
+    y = (1 - r) * (1 + r)
+    return special.xlogy(power, y) - half_square * y
+
+
+def _height_within(t: float, r: float, half_square: float, power: float) -> float:
+    return 2 * t * np.exp(_log_height(t * r, half_square, power) + half_square)
+
+
+@catalogued(5.0, 1.5, 0.5)
+class Argus(ByTail):
+    """The background below a kinematic limit. Its density is proportional to x·yᵖ·exp(-χ²y/2).
+
+    Here y = 1 - (x/high)², for x from 0 to `high`.
+
+    Parameters
+    ----------
+    high : array_like
+        The limit.
+    chi : array_like
+        The curvature χ.
+    power : array_like
+        The power p, which is above -1.
+
+    >>> EXAMPLE
+    """
+
+    high = Parameter(positive)
+    chi = Parameter(positive)
+    power = Parameter(constraints.greater_than(-1), default=0.5)
+
+    def _support(self) -> tuple[float, float]:
+        return 0.0, self.high
+
+    def _gamma(self) -> SymbolicLaw:
+        """That of y, but for its truncation at 1."""
+        return Gamma(self.power + 1, 0.5 * self.chi**2)
+
+    def _log_norm(self) -> float:
+        a = self.power + 1
+        return a * np.log(0.5 * self.chi**2) - special.gammaln(a) - self._gamma().log_cdf(1.0)
+
+    def _log_prob(self, x: float) -> float:
+        height = _log_height(x / self.high, 0.5 * self.chi**2, self.power)
+        return self._log_norm() + np.log(2 / self.high) + log_ratio(x, self.high) + height
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        r, half_square, law = x / self.high, 0.5 * self.chi**2, self._gamma()
+        y, log_mass = (1 - r) * (1 + r), law.log_cdf(1.0)
+        is_narrow = r * r * (half_square + abs(self.power) + 1) < 0.1
+        log_sf = law.log_cdf(np.where(is_narrow, 0.0, y)) - log_mass
+        # Where the gamma law's cdf rounds to 1, its other tail tells the difference.
+        rounds = log_sf > -1e-200
+        above = law.log_sf(np.where(rounds, y, 0.0))
+        log_cdf = np.where(rounds, above + log1mexp(law.log_sf(1.0) - above), log1mexp(log_sf))
+        mean = averaged(_height_within, is_narrow, r, half_square, self.power)
+        narrow = self._log_norm() - half_square + 2 * log_ratio(x, self.high) + np.log(mean)
+        upper = ~is_narrow & (log_sf < -LOG_2)
+        return np.select([is_narrow, upper], [narrow, log_sf], log_cdf), upper
+
+    def _sample(self) -> float:
+        """By rejection: from the gamma law if much of it is below 1, or else from a power of y."""
+        a, rate = self.power + 1, 0.5 * self.chi**2
+        tilt = np.clip(a - np.sqrt(a), 0.0, rate)
+        log_y = -exponential() / (a - tilt)
+        peak = special.xlogy(tilt, tilt / rate) - tilt
+        kept = tilt * log_y - rate * np.exp(log_y) - peak > -exponential()
+        by_power = np.where(kept, -np.expm1(log_y), np.nan)
+        return self.high * np.sqrt(
+            np.where(rate > a - 0.5 * np.sqrt(a), 1 - self._gamma().sample(), by_power)
+        )
+
+    @classmethod
+    def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        return {"high": 1.01 * x.max(), "chi": 1.5, "power": 0.5}
+
+
+scipy_names(argus=lambda chi, scale: Argus(scale, chi))

@@ -1,0 +1,115 @@
+"""Laws of the odds of a beta variate."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import Monotone, catalogued
+from numbadist._catalogue.logs import log_ratio
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.beta import Beta
+from numbadist._math.elementary import LOG_2
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist.constraints import nonnegative, positive, real
+
+LogitOfBeta = Beta._IMAGES["logit"]
+
+
+@catalogued(2.5, 6.0, 1.5)
+class BetaPrime(Monotone):
+    """The beta law of the second kind: scale times the odds of a beta variate.
+
+    Parameters
+    ----------
+    concentration1 : array_like
+        The power at which the cdf rises from 0.
+    concentration0 : array_like
+        The power at which the upper tail falls.
+    scale : array_like
+        The unit of x.
+
+    >>> EXAMPLE
+    """
+
+    concentration1 = Parameter(positive)
+    concentration0 = Parameter(positive)
+    scale = Parameter(positive, default=1.0)
+    support = nonnegative
+
+    def _log_prob(self, x: float) -> float:
+        a, y = self.concentration1, self._to_base(x)
+        at_zero = special.times(a - 1, -np.inf) - special.betaln(a, self.concentration0)
+        return np.where(x > 0, self._base().log_prob(y) - y, at_zero) - np.log(self.scale)
+
+    def _base(self) -> SymbolicLaw:
+        return LogitOfBeta(self.concentration1, self.concentration0)
+
+    def _to_base(self, x: float) -> float:
+        return log_ratio(x, self.scale)
+
+    def _from_base(self, y: float) -> float:
+        return self.scale * np.exp(y)
+
+    def _mean(self) -> float:
+        a, b = self.concentration1, self.concentration0
+        return np.where(b > 1, self.scale * a / (b - 1), np.inf)
+
+    def _variance(self) -> float:
+        mean, b = self._mean(), self.concentration0
+        return np.where(b > 2, mean * (mean + self.scale) / (b - 2), np.inf)
+
+    def _mode(self) -> float:
+        return self.scale * np.maximum(self.concentration1 - 1, 0.0) / (self.concentration0 + 1)
+
+
+@catalogued(0.5, 1.5, 4.0, 2.5)
+class JonesFaddyT(Monotone):
+    """Jones and Faddy's (2003) skew t. If a = b it is Student's, with 2a degrees of freedom.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The origin and the unit of x.
+    a, b : array_like
+        Half the powers at which the lower and the upper tail fall.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    a = Parameter(positive)
+    b = Parameter(positive)
+    support = real
+
+    def _unit(self) -> float:
+        return self.scale * np.sqrt(self.a + self.b)
+
+    def _log_prob(self, x: float) -> float:
+        return (
+            self._base().log_prob(self._to_base(x))
+            + LOG_2
+            - np.log(np.hypot(self._unit(), x - self.loc))
+        )
+
+    def _base(self) -> SymbolicLaw:
+        return LogitOfBeta(self.a, self.b)
+
+    def _to_base(self, x: float) -> float:
+        return 2 * np.arcsinh((x - self.loc) / self._unit())
+
+    def _from_base(self, y: float) -> float:
+        return self.loc + self._unit() * np.sinh(0.5 * y)
+
+    def _mode(self) -> float:
+        return self.loc + self._unit() * (self.a - self.b) / np.sqrt(
+            (2 * self.a + 1) * (2 * self.b + 1)
+        )
+
+
+scipy_names(
+    betaprime=lambda a, b, scale: BetaPrime(a, b, scale),
+    jf_skew_t=lambda a, b, loc, scale: JonesFaddyT(loc, scale, a, b),
+)

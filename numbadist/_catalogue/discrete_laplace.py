@@ -1,0 +1,58 @@
+"""The discrete Laplace distribution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, exponential
+from numbadist._catalogue.logs import log1mexp, softplus
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist.constraints import positive
+
+
+@catalogued(0.6)
+class DiscreteLaplace(ByTail):
+    """The two-sided geometric law of differential privacy. The mass of k is tanh(r/2)·exp(-r·|k|).
+
+    Parameters
+    ----------
+    rate : array_like
+        The rate r.
+
+    >>> EXAMPLE
+    """
+
+    rate = Parameter(positive)
+    support = constraints.integer_interval(-math.inf, math.inf)
+
+    def _log_prob(self, x: float) -> float:
+        return log1mexp(-self.rate) - softplus(-self.rate) - self.rate * abs(x)
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        return special.log_expit(self.rate) - self.rate * np.where(x < 0, -x, x + 1), x >= 0
+
+    def _sample(self) -> float:
+        return np.floor(exponential() / self.rate) - np.floor(exponential() / self.rate)
+
+    def _mean(self) -> float:
+        return 0.0
+
+    def _variance(self) -> float:
+        return 0.5 / np.sinh(0.5 * self.rate) ** 2
+
+    def _mode(self) -> float:
+        return 0.0
+
+    def _skewness(self) -> float:
+        return 0.0
+
+    def _kurtosis(self) -> float:
+        return 2 + np.cosh(self.rate)
+
+
+scipy_names(dlaplace=lambda a: DiscreteLaplace(a))

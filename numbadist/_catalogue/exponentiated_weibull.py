@@ -1,0 +1,53 @@
+"""The exponentiated Weibull distribution."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import Monotone, catalogued
+from numbadist._catalogue.logs import flip_hazard, log1mexp, log_ratio
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.gumbel import Gumbel
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist.constraints import nonnegative, positive
+
+
+@catalogued(2.0, 1.7, 2.5)
+class ExponentiatedWeibull(Monotone):
+    """Mudholkar and Srivastava's (1993) law, whose cdf is a power of a Weibull law's.
+
+    Parameters
+    ----------
+    scale, concentration : array_like
+        Those of the Weibull law.
+    power : array_like
+        The power to which its cdf is raised.
+
+    >>> EXAMPLE
+    """
+
+    scale = Parameter(positive)
+    concentration = Parameter(positive)
+    power = Parameter(positive)
+    support = nonnegative
+
+    def _log_prob(self, x: float) -> float:
+        c, a, log_z = self.concentration, self.power, log_ratio(x, self.scale)
+        hazard = np.exp(c * log_z)
+        low = special.times(a * c - 1, log_z) + (a - 1) * np.log(special.exprel(-hazard))
+        high = (c - 1) * log_z + (a - 1) * log1mexp(-hazard)
+        return np.log(a) + log_ratio(c, self.scale) + np.where(log_z < 0, low, high) - hazard
+
+    def _base(self) -> SymbolicLaw:
+        return Gumbel(0.0, 1.0)
+
+    def _to_base(self, x: float) -> float:
+        return -np.log(self.power) - flip_hazard(self.concentration * log_ratio(x, self.scale))
+
+    def _from_base(self, y: float) -> float:
+        return self.scale * np.exp(flip_hazard(-y - np.log(self.power)) / self.concentration)
+
+
+scipy_names(exponweib=lambda a, c, scale: ExponentiatedWeibull(scale, c, a))

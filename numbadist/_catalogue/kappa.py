@@ -1,0 +1,75 @@
+"""The four-parameter kappa distribution."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import Monotone, catalogued
+from numbadist._catalogue.logs import log_exprel, log_softplus, logrel
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.gumbel import Gumbel
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist.constraints import positive, real
+
+
+@catalogued(0.5, 1.5, 0.1, 0.3)
+class Kappa(Monotone):
+    """Hosking's (1994) law for floods and rainfall. Its cdf is (1 - h·(1 - k·z)^(1/k))^(1/h).
+
+    At h = -1, 0 and 1 it is a generalized logistic, extreme value and Pareto law.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The origin and the unit of x, which give z.
+    k : array_like
+        The shape of the upper tail. It ends if k > 0, and is heavy if k < 0.
+    h : array_like
+        The shape of the lower tail. It ends if h > 0.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    k = Parameter(real)
+    h = Parameter(real)
+
+    def _support(self) -> tuple[float, float]:
+        end = self.loc + self.scale / self.k
+        low = np.where(self.h > 0, self._at(-np.log(self.h)), np.where(self.k < 0, end, -np.inf))
+        return low, np.where(self.k > 0, end, np.inf)
+
+    def _at(self, w: float) -> float:
+        """The x at which log(1 - k·z)/k is w."""
+        return self.loc - self.scale * w * special.exprel(self.k * w)
+
+    def _log_rate(self, x: float) -> float:
+        z = (x - self.loc) / self.scale
+        return -z * logrel(np.maximum(-self.k * z, -1.0))
+
+    def _to_base(self, x: float) -> float:
+        w, h = self._log_rate(x), self.h
+        plain = w + np.log(logrel(np.maximum(-h * np.exp(w), -1.0)))
+        return -np.where(
+            (h < 0) & (w > 30),
+            log_softplus(w + np.log(-h)) - np.log(-h),
+            np.where(w > 700, w, plain),
+        )
+
+    def _log_prob(self, x: float) -> float:
+        w, minus_log_cdf = self._log_rate(x), np.exp(-self._to_base(x))
+        inside = special.times(1 - self.k, w) - special.times(1 - self.h, minus_log_cdf)
+        at_the_end = np.where(special.times(self.k, self.h) > 1, np.inf, -np.inf)
+        return np.where(w < np.inf, inside, at_the_end) - np.log(self.scale)
+
+    def _base(self) -> SymbolicLaw:
+        return Gumbel(0.0, 1.0)
+
+    def _from_base(self, y: float) -> float:
+        return self._at(log_exprel(-self.h * np.exp(-y)) - y)
+
+
+scipy_names(kappa4=lambda h, k, loc, scale: Kappa(loc, scale, k, h))

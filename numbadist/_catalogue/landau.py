@@ -1,0 +1,68 @@
+"""The Landau distribution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
+from numbadist._catalogue.logs import magnitude
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist.constraints import positive, real
+
+
+@catalogued(0.5, 1.5)
+class Landau(ByTail):
+    """The energy that a charged particle loses in a thin layer.
+
+    The standard law is the stable one with α = β = 1, as in SciPy. Landau's own variable λ has a
+    `loc` of log(π/2) and a `scale` of π/2.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The origin and the unit of x. The mode is at loc - 0.4293·scale.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real, default=0.0)
+    scale = Parameter(positive, default=1.0)
+    support = real
+
+    def _terms(self, x: float) -> tuple[bool, float, float, float]:
+        """Whether z is negative, log(1 + |z|), the log of the left tail's exponent, and a place."""
+        z = (x - self.loc) / self.scale
+        w = np.log1p(magnitude(z))
+        place = np.where(z < 0, -w - 1e-300, w) / (4 + w)
+        return z < 0, w, math.log(2 / math.pi) - 1 - math.pi / 2 * z, place
+
+    def _log_prob(self, x: float) -> float:
+        left, w, log_sigma, place = self._terms(x)
+        lead = np.where(left, 0.5 * np.minimum(log_sigma, 1e3) - np.exp(log_sigma), -2 * w)
+        return lead + special.landau_remainder(place, 0.0) - np.log(self.scale)
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        left, w, log_sigma, place = self._terms(x)
+        lead = np.where(left, -0.5 * log_sigma - np.exp(log_sigma), -w)
+        return lead + special.landau_remainder(place, 1.0), ~left
+
+    def _sample(self) -> float:
+        """By Chambers, Mallows and Stuck (1976)."""
+        u = uniform()
+        angle, rest = math.pi * (u + 2.0**-54), math.pi * ((1 - u) - 2.0**-54)
+        ratio = angle / np.sin(np.minimum(angle, rest))
+        z = -ratio * np.cos(angle) + np.log(ratio / exponential()) - math.log(math.pi / 2)
+        return self.loc + self.scale * z * (2 / math.pi)
+
+    def _mean(self) -> float:
+        return np.inf
+
+    def _variance(self) -> float:
+        return np.inf
+
+
+scipy_names(landau=lambda loc, scale: Landau(loc, scale))

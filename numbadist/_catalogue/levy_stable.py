@@ -1,0 +1,232 @@
+"""The stable distributions."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
+from numbadist._catalogue.logs import log1mexp, magnitude
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.integrals import log_integral
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.cauchy import Cauchy
+from numbadist.constraints import positive, real
+
+_DENSITY, _FALLING, _RISING = 0.0, 1.0, 2.0
+"""The integrands g·exp(-g), exp(-g) and 1 - exp(-g)."""
+_TERMS = 4
+
+
+class _Angles(NamedTuple):
+    """Zolotarev's integral runs over an angle from 0 to `span`. Each of these may be near 0."""
+
+    span: float
+    short: float
+    """π - span."""
+    wide: float
+    """π - α·span."""
+    log_cosine: float
+    """Of the angle whose tangent is β·tan(πα/2)."""
+
+
+def _angles(alpha: float, beta: float) -> _Angles:
+    edge, middle = math.pi / 2 * np.minimum(alpha, 2 - alpha), math.pi / 2 * abs(1 - alpha)
+    t = np.sin(edge) / np.sin(middle)
+    first = np.arctan2((1 + beta) * t, 1 - beta * t * t)
+    second = np.where(t > 0, np.arctan2((1 + beta) * t, beta * t * t - 1), math.pi - first)
+    span = np.where(alpha < 1, first, second) / alpha
+    short = np.where(
+        alpha < 1, np.arctan2((1 - beta) * t, 1 + beta * t * t) / alpha, math.pi - span
+    )
+    angles = span, short, np.where(alpha < 1, second, first), -np.log(np.hypot(1.0, beta * t))
+    return _Angles(
+        *(np.where(alpha == 1, *pair) for pair in zip((math.pi, 0, 0, 0), angles, strict=True))
+    )
+
+
+def _log_sine(angle: float, supplement: float) -> float:
+    return np.log(np.sin(np.where(angle < supplement, angle, supplement)))
+
+
+def _log_integrand(
+    s: float,
+    kind: float,
+    level: float,
+    alpha: float,
+    beta: float,
+    span: float,
+    short: float,
+    wide: float,
+) -> float:
+    """In the logit s of the angle's share of its span. `level` is x's part of log g."""
+    phi, psi = span * special.expit(np.maximum(s, -700)), span * special.expit(-np.minimum(s, 700))
+    cosine = _log_sine(psi, short + phi)
+    sine = _log_sine(alpha * phi, wide + alpha * psi)
+    third = _log_sine(
+        psi + alpha * phi, np.where(alpha < 1, short + (1 - alpha) * phi, wide + (alpha - 1) * psi)
+    )
+    lean = math.pi / 2 * (1 - beta) + beta * phi
+    at_one = np.log(2 / math.pi * lean) - cosine - lean / beta * np.cos(phi) * np.exp(-cosine)
+    log_g = np.minimum(
+        level
+        + np.where(alpha == 1, at_one, alpha / (alpha - 1) * (cosine - sine) + third - cosine),
+        700,
+    )
+    rising = np.where(log_g < -40, log_g, log1mexp(-np.exp(log_g)))
+    shape = np.where(
+        kind == _RISING, rising, np.where(kind == _DENSITY, log_g, 0.0) - np.exp(log_g)
+    )
+    return shape + special.log_expit(s) + special.log_expit(-s)
+
+
+@catalogued(0.5, 1.5, 1.6, 0.4)
+class LevyStable(ByTail):
+    """The limits of sums of heavy-tailed variates, in Nolan's parameterization S1, as in SciPy.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The origin and the unit of x. If α > 1, `loc` is the mean.
+    alpha : array_like
+        The power α at which the tails fall, up to 2, where the law is normal.
+    beta : array_like
+        The lean β, from -1 to 1. At 0 the law is symmetric.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    alpha = Parameter(constraints.interval(0, 2))
+    beta = Parameter(constraints.interval(-1, 1))
+    _LEANS = "beta"
+
+    def _is_valid(self) -> bool:
+        """Alpha must be above 0."""
+        return self.alpha > 0
+
+    def _support(self) -> tuple[float, float]:
+        low = np.where((self.alpha < 1) & (self.beta == 1), self.loc, -np.inf)
+        return low, np.where((self.alpha < 1) & (self.beta == -1), self.loc, np.inf)
+
+    def _origin(self) -> float:
+        return self.loc + np.where(
+            self.alpha == 1, 2 / math.pi * self.beta * self.scale * np.log(self.scale), 0.0
+        )
+
+    def _mirrored(self, x: float) -> tuple[float, float, bool]:
+        """z and β, turned so that z ≥ 0, or so that β ≥ 0 if α = 1; and whether they were."""
+        z = (x - self._origin()) / self.scale
+        turned = np.where(self.alpha == 1, self.beta < 0, z < 0)
+        return np.where(turned, -z, z), np.where(turned, -self.beta, self.beta), turned
+
+    def _log_integral(self, kind: float, wanted: bool, z: float, beta: float) -> float:
+        alpha, (span, short, wide, log_cosine) = self.alpha, _angles(self.alpha, beta)
+        level = np.where(
+            alpha == 1, -math.pi / 2 * z / beta, (alpha * np.log(z) + log_cosine) / (alpha - 1)
+        )
+        mean = log_integral(
+            _log_integrand, wanted & (span > 0), kind, level, alpha, beta, span, short, wide
+        )
+        return mean + np.log(span / math.pi)
+
+    def _near_origin(self, z: float, beta: float) -> tuple[bool, float, float]:
+        """Where Bergström's (1952) series serves, the density, and the mass from 0 to z."""
+        alpha, angles = self.alpha, _angles(self.alpha, beta)
+        unit, gammas = (
+            np.exp(angles.log_cosine / alpha),
+            [special.gammaln(k / alpha) for k in range(1, _TERMS + 2)],
+        )
+        terms = [
+            np.exp(gammas[k] - gammas[0])
+            * np.sin((k + 1) * angles.span)
+            * (-unit * z) ** k
+            / math.factorial(k)
+            for k in range(_TERMS)
+        ]
+        height = unit * np.exp(gammas[0]) / (math.pi * alpha)
+        ratio = unit * z * np.exp((gammas[-1] - gammas[0]) / _TERMS)
+        serves = (alpha != 1) & ((z == 0) | ((ratio < 1e-3) & (np.sin(angles.span) > 1e-6)))
+        mass = z * sum(term / (k + 1) for k, term in enumerate(terms))
+        return serves, height * np.where(angles.short == 0, 0.0, sum(terms)), height * mass
+
+    def _far_out(self, z: float, beta: float) -> tuple[bool, float]:
+        """Where the tail beyond |z| is its leading power to rounding, and the log of that."""
+        weight = (
+            (1 + np.sign(z) * beta)
+            * np.sin(math.pi / 2 * np.minimum(self.alpha, 2 - self.alpha))
+            / math.pi
+        )
+        fall = self.alpha * np.log(abs(z))
+        serves = (weight > 0) & (fall > np.where(self.alpha == 1, 30, 100))
+        return serves, np.log(weight) + special.gammaln(self.alpha) - fall
+
+    def _log_prob(self, x: float) -> float:
+        (z, beta, _), alpha = self._mirrored(x), self.alpha
+        (is_near, near, _), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta)
+        is_cauchy = (alpha == 1) & (beta == 0)
+        integral = self._log_integral(_DENSITY, ~(is_near | is_far | is_cauchy), z, beta)
+        factor = np.where(
+            alpha == 1, np.log(math.pi / 2 / beta), np.log(alpha / abs(alpha - 1)) - np.log(z)
+        )
+        others = [Cauchy(0.0, 1.0).log_prob(z), np.log(near), far + np.log(alpha) - np.log(abs(z))]
+        return np.select([is_cauchy, is_near, is_far], others, integral + factor) - np.log(
+            self.scale
+        )
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        (z, beta, turned), alpha = self._mirrored(x), self.alpha
+        (is_near, _, mass), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta)
+        angles, is_cauchy = _angles(alpha, beta), (alpha == 1) & (beta == 0)
+        wanted = ~(is_near | is_far | is_cauchy)
+        above = self._log_integral(np.where(alpha > 1, _FALLING, _RISING), wanted, z, beta)
+        above = np.where(is_near, np.log(angles.span / math.pi - mass), above)
+        is_low = above > math.log(0.9)
+        between = self._log_integral(
+            np.where(alpha > 1, _RISING, _FALLING), wanted & is_low, z, beta
+        )
+        below = np.log(angles.short / math.pi + np.where(is_near, mass, np.exp(between)))
+        below = np.where(angles.short == 0, between, below)
+        cases, cauchy = [is_cauchy, is_far, is_low], Cauchy(0.0, 1.0).log_sf(magnitude(z))
+        upper = np.where(is_cauchy | is_far, z >= 0, ~is_low)
+        return np.select(cases, [cauchy, far, below], above), upper ^ turned
+
+    def _sample(self) -> float:
+        """By Chambers, Mallows and Stuck (1976)."""
+        alpha, beta, angles = self.alpha, self.beta, _angles(self.alpha, self.beta)
+        u, wait = uniform(), exponential()
+        angle, rest = math.pi * (u + 2.0**-54), math.pi * ((1 - u) - 2.0**-54)
+        cosine, phi = np.sin(np.minimum(angle, rest)), angle - angles.short
+        third = np.sin(np.minimum(rest + alpha * phi, angle - alpha * phi))
+        log_size = ((1 - alpha) * np.log(third / wait) - np.log(cosine) - angles.log_cosine) / alpha
+        lean = math.pi / 2 * (1 - beta) + beta * angle
+        at_one = (
+            2
+            / math.pi
+            * (beta * np.log(2 / math.pi * lean / (wait * cosine)) - lean * np.cos(angle) / cosine)
+        )
+        return self._origin() + self.scale * np.where(
+            alpha == 1, at_one, np.sin(alpha * phi) * np.exp(log_size)
+        )
+
+    def _mean(self) -> float:
+        return np.where(
+            self.alpha > 1, self.loc, np.where(abs(self.beta) == 1, self.beta * np.inf, np.nan)
+        )
+
+    def _variance(self) -> float:
+        return np.where(self.alpha == 2, 2 * self.scale**2, np.inf)
+
+    def _skewness(self) -> float:
+        return np.where(self.alpha == 2, 0.0, np.nan)
+
+    def _kurtosis(self) -> float:
+        return np.where(self.alpha == 2, 0.0, np.nan)
+
+
+scipy_names(levy_stable=lambda alpha, beta, loc, scale: LevyStable(loc, scale, alpha, beta))

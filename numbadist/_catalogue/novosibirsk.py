@@ -1,0 +1,80 @@
+"""The Novosibirsk distribution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import Monotone, catalogued
+from numbadist._catalogue.logs import logrel
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.normal import Normal
+from numbadist._math.elementary import LOG_SQRT_2PI
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist.constraints import positive, real
+
+_HALF_WIDTH = math.sqrt(math.log(4))
+"""That of the standard normal law, at half its height."""
+
+
+@catalogued(0.5, 1.5, 0.3)
+class Novosibirsk(Monotone):
+    """A peak with a log-normal tail on one side, as of the energy in a calorimeter.
+
+    Parameters
+    ----------
+    loc : array_like
+        The mode.
+    scale : array_like
+        The standard deviation of the normal law that has the same width at half its height.
+    tail : array_like
+        Above 0 the long tail is on the left, and x is below loc + scale/tail. At 0 it is normal.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    tail = Parameter(real)
+
+    def _support(self) -> tuple[float, float]:
+        end = self.loc + self.scale / self.tail
+        return np.where(self.tail < 0, end, -np.inf), np.where(self.tail > 0, end, np.inf)
+
+    def _ratio(self) -> float:
+        """The standard deviation of the log, over `tail`."""
+        t = _HALF_WIDTH * self.tail
+        return np.where(abs(t) < 1e-3, 1 - t * t / 6 + 0.075 * t**4, np.arcsinh(t) / t)
+
+    def _from_mode(self, x: float) -> float:
+        z = (x - self.loc) / self.scale
+        return z * logrel(np.maximum(-self.tail * z, -1.0)) / self._ratio()
+
+    def _log_prob(self, x: float) -> float:
+        squares = self._from_mode(x) ** 2 + (self.tail * self._ratio()) ** 2
+        return -np.log(self.scale * self._ratio()) - LOG_SQRT_2PI - 0.5 * squares
+
+    def _base(self) -> SymbolicLaw:
+        return Normal(0.0, 1.0)
+
+    def _to_base(self, x: float) -> float:
+        return self._from_mode(x) + self.tail * self._ratio()
+
+    def _from_base(self, y: float) -> float:
+        spread = self.tail * self._ratio()
+        return self.loc + self.scale * self._ratio() * (y - spread) * special.exprel(
+            spread * (spread - y)
+        )
+
+    def _mean(self) -> float:
+        ratio, t = self._ratio(), 1.5 * (self.tail * self._ratio()) ** 2
+        return self.loc - 1.5 * self.scale * self.tail * ratio**2 * special.exprel(t)
+
+    def _variance(self) -> float:
+        t = (self.tail * self._ratio()) ** 2
+        return (self.scale * self._ratio()) ** 2 * special.exprel(t) * np.exp(3 * t)
+
+    def _mode(self) -> float:
+        return self.loc

@@ -1,0 +1,64 @@
+"""The raised cosine distribution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._catalogue.bases import Symmetric, catalogued, uniform
+from numbadist._catalogue.logs import magnitude
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist.constraints import positive, real
+
+_SERIES = [(-1) ** k / math.factorial(2 * k + 3) for k in range(14, -1, -1)]
+"""Of (t - sin t)/t³ in t², for t up to π."""
+
+
+@catalogued(0.5, 1.5)
+class RaisedCosine(Symmetric):
+    """The law whose density is (1 + cos(π·(x - loc)/scale))/(2·scale), within `scale` of `loc`.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The centre and the half-width of the support.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real, default=0.0)
+    scale = Parameter(positive, default=1.0)
+
+    def _support(self) -> tuple[float, float]:
+        return self.loc - self.scale, self.loc + self.scale
+
+    def _log_prob(self, x: float) -> float:
+        room = np.maximum(1 - magnitude((x - self.loc) / self.scale), 0.0)
+        return 2 * np.log(np.sin(math.pi / 2 * room)) - np.log(self.scale)
+
+    def _log_beyond(self, distance: float) -> float:
+        t = math.pi * np.maximum(1 - distance, 0.0)
+        return np.log(t**3 * np.polyval(_SERIES, t * t) / (2 * math.pi))
+
+    def _sample(self) -> float:
+        """It is the latitude of a point that is uniform in a disc, as seen along a diameter."""
+        height = np.sqrt(uniform()) * np.cos(math.pi * uniform())
+        return self.loc + self.scale * np.arcsin(height) * (2 / math.pi)
+
+    def _variance(self) -> float:
+        return self.scale**2 * (1 / 3 - 2 / math.pi**2)
+
+    def _kurtosis(self) -> float:
+        return 1.2 * (90 - math.pi**4) / (math.pi**2 - 6) ** 2
+
+    def _entropy(self) -> float:
+        return np.log(4 * self.scale) - 1
+
+    @classmethod
+    def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        return {"loc": 0.5 * x.min() + 0.5 * x.max(), "scale": 0.6 * np.ptp(x)}
+
+
+scipy_names(cosine=lambda loc, scale: RaisedCosine(loc, math.pi * scale))

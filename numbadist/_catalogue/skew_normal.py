@@ -1,0 +1,82 @@
+"""The skew-normal distribution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, normal
+from numbadist._catalogue.logs import magnitude
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI
+from numbadist.constraints import positive, real
+
+
+@catalogued(0.5, 1.5, 3.0)
+class SkewNormal(ByTail):
+    """Azzalini's (1985) law, whose density is 2·φ(z)·Φ(α·z)/scale, with z = (x - loc)/scale.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The origin and the unit of x.
+    alpha : array_like
+        The shape α. It is normal at 0, and leans to the right above that.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    alpha = Parameter(real)
+    support = real
+    _LEANS = "alpha"
+
+    def _log_prob(self, x: float) -> float:
+        z = (x - self.loc) / self.scale
+        return (
+            LOG_2
+            - LOG_SQRT_2PI
+            - np.log(self.scale)
+            - 0.5 * z * z
+            + special.log_ndtr(self.alpha * z)
+        )
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        """Mirrored to lean right, the law has a wedge of a normal plane as its left tail."""
+        leans_left, a = self.alpha < 0, magnitude(self.alpha)
+        z = np.where(leans_left, self.loc - x, x - self.loc) / self.scale
+        h, is_high = magnitude(z), z > 0.6
+        scaled, rim = special.scaled_wedge(h, a), -0.5 * (a * h) ** 2
+        high = special.erfcx(h / math.sqrt(2)) - scaled * np.exp(rim)
+        middle = special.erf(h / math.sqrt(2)) + scaled * np.exp(rim - 0.5 * h * h)
+        exponent = np.select([z < 0, is_high], [rim - 0.5 * h * h, -0.5 * h * h], 0.0)
+        return exponent + np.log(
+            np.select([z < 0, is_high], [scaled, high], middle)
+        ), is_high ^ leans_left
+
+    def _sample(self) -> float:
+        return self.loc + self.scale * (self.alpha * abs(normal()) + normal()) / np.hypot(
+            1.0, self.alpha
+        )
+
+    def _shift(self) -> float:
+        return math.sqrt(2 / math.pi) * self.alpha / np.hypot(1.0, self.alpha)
+
+    def _mean(self) -> float:
+        return self.loc + self.scale * self._shift()
+
+    def _variance(self) -> float:
+        return self.scale**2 * (1 - self._shift() ** 2)
+
+    def _skewness(self) -> float:
+        return (2 - math.pi / 2) * self._shift() ** 3 / (1 - self._shift() ** 2) ** 1.5
+
+    def _kurtosis(self) -> float:
+        return 2 * (math.pi - 3) * self._shift() ** 4 / (1 - self._shift() ** 2) ** 2
+
+
+scipy_names(skewnorm=lambda a, loc, scale: SkewNormal(loc, scale, a))

@@ -1,0 +1,97 @@
+"""The truncated exponential distribution."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued, uniform
+from numbadist._catalogue.logs import logrel, magnitude
+from numbadist._core.scipy_names import scipy_names
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.continuous_bernoulli import ContinuousBernoulli
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist.constraints import real
+
+
+@catalogued(0.8, 1.0, 5.0)
+class TruncatedExponential(ByTail):
+    """The law on an interval whose density is proportional to exp(-rate·x).
+
+    Parameters
+    ----------
+    rate : array_like
+        Any number. The density rises if it is negative, and is uniform if it is 0.
+    low, high : array_like
+        The ends of the support.
+
+    >>> EXAMPLE
+    """
+
+    rate = Parameter(real)
+    low = Parameter(real)
+    high = Parameter(real)
+
+    def _support(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    def _mass(self, width: float) -> float:
+        """Within this width of the higher end of the density, whose height is taken for 1."""
+        return width * special.exprel(-magnitude(self.rate) * width)
+
+    def _fall(self, x: float) -> float:
+        return self.rate * (x - np.where(self.rate < 0, self.high, self.low))
+
+    def _log_prob(self, x: float) -> float:
+        return -self._fall(x) - np.log(self._mass(self.high - self.low))
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        upper = x > self._icdf(0.5)
+        mass = self._mass(np.where(upper, self.high - x, x - self.low))
+        fall = np.where(upper ^ (self.rate < 0), self._fall(x), 0.0)
+        return np.log(mass / self._mass(self.high - self.low)) - fall, upper
+
+    def _inward(self, p: float, rate: float) -> float:
+        """The distance from an end that holds mass p, where the density falls at this rate."""
+        width = self.high - self.low
+        t, y = -rate * width, p * np.expm1(-rate * width)
+        steep = np.logaddexp(np.log1p(-p), np.log(p) + t) / -rate
+        return np.where((t > 700) | (y < -0.5), steep, p * width * special.exprel(t) * logrel(y))
+
+    def _quantile(self, p: float, upper: bool) -> float:
+        """From whichever end is nearer, so that no digit of the distance is lost."""
+        rate, width = -self.rate if upper else self.rate, self.high - self.low
+        near, far, way = (self.high, self.low, -1) if upper else (self.low, self.high, 1)
+        back = -np.log(np.exp(rate * width) - p * np.expm1(rate * width)) / -rate
+        return np.where(
+            rate * width < -2,
+            np.where(back < width / 2, far - way * back, near + way * self._inward(p, rate)),
+            near + way * self._inward(p, rate),
+        )
+
+    def _icdf(self, p: float) -> float:
+        return self._quantile(p, False)
+
+    def _isf(self, p: float) -> float:
+        return self._quantile(p, True)
+
+    def _sample(self) -> float:
+        mass = uniform() * self._mass(self.high - self.low)
+        distance = mass * logrel(-magnitude(self.rate) * mass)
+        return np.where(self.rate < 0, self.high - distance, self.low + distance)
+
+    def _unit_law(self) -> SymbolicLaw:
+        return ContinuousBernoulli(logits=-abs(self.rate) * (self.high - self.low))
+
+    def _mean(self) -> float:
+        distance = (self.high - self.low) * self._unit_law().mean
+        return np.where(self.rate < 0, self.high - distance, self.low + distance)
+
+    def _variance(self) -> float:
+        return (self.high - self.low) ** 2 * self._unit_law().variance
+
+    def _mode(self) -> float:
+        return np.where(self.rate < 0, self.high, self.low)
+
+
+scipy_names(truncexpon=lambda b, loc, scale: TruncatedExponential(1 / scale, loc, loc + b * scale))

@@ -1,0 +1,105 @@
+"""Laws from Tsallis's entropy."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, Catalogued, catalogued, exponential, uniform
+from numbadist._catalogue.logs import log1mexp
+from numbadist._defined.parameter import Parameter
+from numbadist._families.continuous.student_t import StudentT
+from numbadist._math.elementary import LOG_2
+from numbadist._tracing.laws import SymbolicLaw
+from numbadist._tracing.sums import averaged
+from numbadist.constraints import nonnegative, positive, real
+
+
+def _density_within(t: float, u: float, rest: float, n: float) -> float:
+    """That of `Tsallis._energy` at t·u, over `_share`. `rest` is the other share, over that."""
+    return (n - 1) * (rest + (n - 2) * t * u) * np.exp(-n * np.log1p(t * u))
+
+
+@catalogued(0.5, 0.3, 9.0)
+class Tsallis(ByTail):
+    """The Tsallis-Hagedorn law of transverse momentum.
+
+    Its density is proportional to x·(1 + (√(m² + x²) - m)/(n·T))⁻ⁿ for x ≥ 0.
+
+    Parameters
+    ----------
+    mass : array_like
+        The particle's mass m.
+    temperature : array_like
+        The temperature T.
+    n : array_like
+        The power of the tail, which is above 2.
+
+    >>> EXAMPLE
+    """
+
+    mass = Parameter(nonnegative)
+    temperature = Parameter(positive)
+    n = Parameter(constraints.greater_than(2))
+    support = nonnegative
+
+    def _unit(self) -> float:
+        return self.n * self.temperature
+
+    def _energy(self, x: float) -> float:
+        """The kinetic energy. Its law is a mixture of two beta prime laws."""
+        return special.times(x, x / (np.hypot(x, self.mass) + self.mass)) / self._unit()
+
+    def _share(self) -> float:
+        return self._unit() / (self._unit() + (self.n - 2) * self.mass)
+
+    def _log_norm(self) -> float:
+        return np.log((self.n - 1) * (self.n - 2) * self._share()) - 2 * np.log(self._unit())
+
+    def _log_prob(self, x: float) -> float:
+        return self._log_norm() + np.log(x) - self.n * np.log1p(self._energy(x))
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        u, n, share = self._energy(x), self.n, self._share()
+        is_low = n * u < 0.3 * share  # where the two terms of the sf would cancel
+        log_sf = (1 - n) * np.log1p(u) + np.log1p(share * (n - 1) * u)
+        rest = (n - 2) * self.mass / self._unit()
+        near = np.log(u * share * averaged(_density_within, is_low, u, rest, n))
+        tiny = self._log_norm() + 2 * np.log(x) - LOG_2
+        upper = log_sf < -LOG_2
+        return np.select([u < 1e-100, is_low, upper], [tiny, near, log_sf], log1mexp(log_sf)), upper
+
+    def _sample(self) -> float:
+        """1 + a beta prime variate of shapes (2, b) is the product of two Pareto variates."""
+        second = np.where(uniform() < self._share(), exponential() / (self.n - 2), 0.0)
+        energy = self._unit() * np.expm1(exponential() / (self.n - 1) + second)
+        return np.sqrt(energy) * np.sqrt(energy + 2 * self.mass)
+
+    @classmethod
+    def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        middle = np.median(x)
+        return {"mass": 0.5 * middle, "temperature": 0.3 * middle, "n": 9.0}
+
+
+@catalogued(0.5, 1.5, 1.25)
+class QGaussian(Catalogued):
+    """The law whose density is proportional to (1 + (q - 1)·z²/2)^(1/(1 - q)). It is a Student's t.
+
+    Parameters
+    ----------
+    loc, scale : array_like
+        The centre and the unit of x, which give z.
+    q : array_like
+        From 1, where the law is normal, up to 3.
+
+    >>> EXAMPLE
+    """
+
+    loc = Parameter(real)
+    scale = Parameter(positive)
+    q = Parameter(constraints.half_open_interval(1, 3))
+
+    def _as_distribution(self) -> SymbolicLaw:
+        df = (3 - self.q) / np.maximum(self.q - 1, 1e-30)
+        return StudentT(df, self.loc, self.scale * np.sqrt(2 / (3 - self.q)))
