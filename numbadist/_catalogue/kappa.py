@@ -6,7 +6,7 @@ import numpy as np
 
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import Monotone, catalogued
-from numbadist._catalogue.logs import log_exprel, log_softplus, logrel
+from numbadist._catalogue.logs import log_exprel, log_growth, log_softplus, logrel
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.gumbel import Gumbel
@@ -47,8 +47,7 @@ class Kappa(Monotone):
         return self.loc - self.scale * w * special.exprel(self.k * w)
 
     def _log_rate(self, x: float) -> float:
-        z = (x - self.loc) / self.scale
-        return -z * logrel(np.maximum(-self.k * z, -1.0))
+        return -log_growth((x - self.loc) / self.scale, -self.k)
 
     def _to_base(self, x: float) -> float:
         w, h = self._log_rate(x), self.h

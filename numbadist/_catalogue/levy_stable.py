@@ -15,6 +15,7 @@ from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.integrals import log_integral
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.cauchy import Cauchy
+from numbadist._tracing.sums import summed
 from numbadist.constraints import positive, real
 
 _DENSITY, _FALLING, _RISING = 0.0, 1.0, 2.0
@@ -82,6 +83,15 @@ def _log_integrand(
         kind == _RISING, rising, np.where(kind == _DENSITY, log_g, 0.0) - np.exp(log_g)
     )
     return shape + special.log_expit(s) + special.log_expit(-s)
+
+
+def _landau_term(i: float, order: float, z: float, beta: float) -> float:
+    """Of the trapezoidal rule in log u."""
+    log_u = 0.2 * i - 40
+    t = np.exp(log_u) / z
+    sinc = np.where((angle := (1 + beta) * t) < 1e-9, 1.0, np.sin(angle) / angle)
+    exponent = (1 + order) * log_u - np.exp(log_u) - 2 / math.pi * beta * t * (log_u - np.log(z))
+    return 0.2 * sinc * np.exp(exponent)
 
 
 @catalogued(0.5, 1.5, 1.6, 0.4)
@@ -155,33 +165,36 @@ class LevyStable(ByTail):
         mass = z * sum(term / (k + 1) for k, term in enumerate(terms))
         return serves, height * np.where(angles.short == 0, 0.0, sum(terms)), height * mass
 
-    def _far_out(self, z: float, beta: float) -> tuple[bool, float]:
-        """Where the tail beyond |z| is its leading power to rounding, and the log of that."""
-        weight = (
-            (1 + np.sign(z) * beta)
-            * np.sin(math.pi / 2 * np.minimum(self.alpha, 2 - self.alpha))
-            / math.pi
-        )
-        fall = self.alpha * np.log(abs(z))
-        serves = (weight > 0) & (fall > np.where(self.alpha == 1, 30, 100))
-        return serves, np.log(weight) + special.gammaln(self.alpha) - fall
+    def _far_out(self, z: float, beta: float, order: float) -> tuple[bool, float]:
+        """Where the tail beyond |z| (order 0), or the density (order 1), has a simpler form.
+
+        That is its leading power, to rounding. If α = 1, Zolotarev's peak is soon too narrow for
+        the floats, and Landau's integral corrects the power.
+        """
+        alpha, lean = self.alpha, np.sign(z) * beta
+        weight = (1 + lean) * np.sin(math.pi / 2 * np.minimum(alpha, 2 - alpha)) / math.pi
+        serves = (weight > 0) & np.where(alpha == 1, abs(z) > 100, alpha * np.log(abs(z)) > 100)
+        corrected = serves & (alpha == 1)
+        mean = summed(_landau_term, np.where(corrected, 220, 0), order, abs(z), lean)
+        power = special.gammaln(alpha + order) - (alpha + order) * np.log(abs(z))
+        return serves, np.log(weight) + power + np.where(corrected, np.log(mean), 0.0)
 
     def _log_prob(self, x: float) -> float:
         (z, beta, _), alpha = self._mirrored(x), self.alpha
-        (is_near, near, _), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta)
+        (is_near, near, _), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta, 1.0)
         is_cauchy = (alpha == 1) & (beta == 0)
         integral = self._log_integral(_DENSITY, ~(is_near | is_far | is_cauchy), z, beta)
         factor = np.where(
             alpha == 1, np.log(math.pi / 2 / beta), np.log(alpha / abs(alpha - 1)) - np.log(z)
         )
-        others = [Cauchy(0.0, 1.0).log_prob(z), np.log(near), far + np.log(alpha) - np.log(abs(z))]
+        others = [Cauchy(0.0, 1.0).log_prob(z), np.log(near), far]
         return np.select([is_cauchy, is_near, is_far], others, integral + factor) - np.log(
             self.scale
         )
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (z, beta, turned), alpha = self._mirrored(x), self.alpha
-        (is_near, _, mass), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta)
+        (is_near, _, mass), (is_far, far) = self._near_origin(z, beta), self._far_out(z, beta, 0.0)
         angles, is_cauchy = _angles(alpha, beta), (alpha == 1) & (beta == 0)
         wanted = ~(is_near | is_far | is_cauchy)
         above = self._log_integral(np.where(alpha > 1, _FALLING, _RISING), wanted, z, beta)

@@ -54,6 +54,12 @@ def logrel(u: float) -> float:
     return np.where(abs(u) < 0.01, series, np.log1p(u) / u)
 
 
+def log_growth(z: float, rate: float) -> float:
+    """log(1 + rate·z)/rate, which is z at a rate of 0. Past the end of its range it is infinite."""
+    u = np.maximum(rate * z, -1.0)
+    return np.where(u > 1e300, (np.log(abs(rate)) + np.log(abs(z))) / rate, z * logrel(u))
+
+
 def log_exprel(t: float) -> float:
     return np.where(t > _NEGLIGIBLE, t - np.log(t), np.log(special.exprel(t)))
 

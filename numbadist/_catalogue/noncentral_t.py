@@ -57,7 +57,7 @@ def _tail_term(
 def _peak(df: float, t: float, pull: float, rise: float) -> tuple[float, float, float, float]:
     """Of rise·u - (df + t²)·s²/2 + pull·t·s, with s = exp u: the first node, step, u and count."""
     radius = np.hypot(np.sqrt(df), t)
-    lean = 0.5 * pull * t / radius
+    lean = 0.5 * pull * (t / radius)
     root = np.hypot(lean, np.sqrt(rise))
     scaled = np.where(lean > 0, lean + root, rise / (root - lean))
     curvature = scaled * scaled + rise

@@ -8,7 +8,7 @@ import numpy as np
 
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import Monotone, catalogued
-from numbadist._catalogue.logs import logrel
+from numbadist._catalogue.logs import log_growth
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.normal import Normal
 from numbadist._math.elementary import LOG_SQRT_2PI
@@ -49,8 +49,7 @@ class Novosibirsk(Monotone):
         return np.where(abs(t) < 1e-3, 1 - t * t / 6 + 0.075 * t**4, np.arcsinh(t) / t)
 
     def _from_mode(self, x: float) -> float:
-        z = (x - self.loc) / self.scale
-        return z * logrel(np.maximum(-self.tail * z, -1.0)) / self._ratio()
+        return log_growth((x - self.loc) / self.scale, -self.tail) / self._ratio()
 
     def _log_prob(self, x: float) -> float:
         squares = self._from_mode(x) ** 2 + (self.tail * self._ratio()) ** 2

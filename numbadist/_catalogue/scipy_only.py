@@ -17,7 +17,7 @@ from numbadist._catalogue.bases import (
     log_exponential,
     two_tails,
 )
-from numbadist._catalogue.logs import log1mexp, log_ratio, logrel, magnitude, softplus
+from numbadist._catalogue.logs import log1mexp, log_growth, log_ratio, logrel, magnitude, softplus
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.beta import Beta
@@ -102,7 +102,7 @@ class _GeneralizedHalfLogistic(Monotone):
         return 0.0, 1 / self.c
 
     def _size(self, x: float) -> float:
-        return x * logrel(np.maximum(-self.c * x, -1.0))
+        return log_growth(x, -self.c)
 
     def _log_prob(self, x: float) -> float:
         return LOG_2 + special.times(self.c - 1, self._size(x)) - 2 * softplus(-self._size(x))
@@ -140,12 +140,10 @@ class _PowerNormal(Monotone):
     support = real
 
     def _log_prob(self, x: float) -> float:
-        return (
-            np.log(self.c)
-            - LOG_SQRT_2PI
-            - 0.5 * x * x
-            + special.times(self.c - 1, special.log_ndtr(-x))
-        )
+        log_sf = special.log_ndtr(-x)
+        log_mills = np.log(0.5 * special.erfcx(x / math.sqrt(2)))
+        log_hazard = np.where(x > 0, -log_mills, -0.5 * x * x - log_sf) - LOG_SQRT_2PI
+        return np.log(self.c) + log_hazard + self.c * log_sf
 
     def _base(self) -> SymbolicLaw:
         return log_exponential()

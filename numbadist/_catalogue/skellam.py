@@ -8,6 +8,7 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._catalogue.bases import ByTail, catalogued
+from numbadist._catalogue.logs import log_ratio
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
@@ -41,9 +42,13 @@ class Skellam(ByTail):
         )
         return NoncentralChi2(2 * np.where(x < 0, shift - x, x + 1), 2 * other), 2 * own
 
+    def _far_out(self, x: float) -> float:
+        """Past 1e100, the log of a mass or of a tail is that of the one Poisson law."""
+        return abs(x) * (log_ratio(np.where(x < 0, self.rate2, self.rate1), abs(x)) + 1)
+
     def _log_prob(self, x: float) -> float:
         law, place = self._dual(x, 1)
-        return LOG_2 + law.log_prob(place)
+        return np.where(abs(x) > 1e100, self._far_out(x), LOG_2 + law.log_prob(place))
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (law, place), outer = self._dual(x, 0), (x >= self._mean()) ^ (x < 0)
@@ -56,7 +61,7 @@ class Skellam(ByTail):
         small = np.where(
             flips, law.log_cdf(np.where(flips, place, 0.0)), np.where(outer, beyond, within)
         )
-        return small, (outer | flips) ^ (x < 0)
+        return np.where(abs(x) > 1e100, self._far_out(x), small), (outer | flips) ^ (x < 0)
 
     def _sample(self) -> float:
         return Poisson(self.rate1).sample() - Poisson(self.rate2).sample()

@@ -51,6 +51,12 @@ class Tsallis(ByTail):
         """The kinetic energy. Its law is a mixture of two beta prime laws."""
         return special.times(x, x / (np.hypot(x, self.mass) + self.mass)) / self._unit()
 
+    def _stretch(self, x: float) -> float:
+        """log(1 + `_energy`), which may have overflowed."""
+        return np.where(
+            self._energy(x) < 1e300, np.log1p(self._energy(x)), np.log(x) - np.log(self._unit())
+        )
+
     def _share(self) -> float:
         return self._unit() / (self._unit() + (self.n - 2) * self.mass)
 
@@ -58,12 +64,12 @@ class Tsallis(ByTail):
         return np.log((self.n - 1) * (self.n - 2) * self._share()) - 2 * np.log(self._unit())
 
     def _log_prob(self, x: float) -> float:
-        return self._log_norm() + np.log(x) - self.n * np.log1p(self._energy(x))
+        return self._log_norm() + np.log(x) - self.n * self._stretch(x)
 
     def _tail(self, x: float) -> tuple[float, bool]:
         u, n, share = self._energy(x), self.n, self._share()
         is_low = n * u < 0.3 * share  # where the two terms of the sf would cancel
-        log_sf = (1 - n) * np.log1p(u) + np.log1p(share * (n - 1) * u)
+        log_sf = (2 - n) * self._stretch(x) + np.log1p((share * (n - 1) - 1) / (1 + 1 / u))
         rest = (n - 2) * self.mass / self._unit()
         near = np.log(u * share * averaged(_density_within, is_low, u, rest, n))
         tiny = self._log_norm() + 2 * np.log(x) - LOG_2

@@ -7,14 +7,30 @@ import math
 import numpy as np
 
 from numbadist._catalogue import special
-from numbadist._catalogue.bases import Catalogued, catalogued, normal
+from numbadist._catalogue.bases import ByTail, catalogued, normal
+from numbadist._catalogue.logs import magnitude
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.cauchy import Cauchy
+from numbadist._math.elementary import SQRT_2PI
+from numbadist._tracing.sums import averaged, summed
 from numbadist.constraints import positive, real
+
+_REACH, _STEP = 9.0, 0.5
+"""Past so many standard deviations, the normal law only blurs Cauchy's tail and adds its own."""
+
+
+def _blurred_tail(i: float, z: float, gamma: float) -> float:
+    """A term of the trapezoidal rule over the normal variate."""
+    shift = _STEP * (i + 1) - _REACH
+    return _STEP / SQRT_2PI * np.exp(-0.5 * shift * shift) * np.arctan(gamma / (z - shift))
+
+
+def _profile_within(t: float, z: float, gamma: float) -> float:
+    return special.voigt_profile(z + t * (_REACH - z), 1.0, gamma)
 
 
 @catalogued(0.5, 1.5, 0.7)
-class Voigt(Catalogued):
+class Voigt(ByTail):
     """A spectral line or a resonance with noise: the sum of a normal and a Cauchy variate.
 
     Parameters
@@ -40,6 +56,15 @@ class Voigt(Catalogued):
         profile = special.voigt_profile(x - self.loc, self.scale, self.gamma)
         log = np.log(np.where(is_far, radius, profile))
         return np.where(is_far, np.log(self.gamma / math.pi) - 2 * log, log)
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        z, gamma = magnitude(x - self.loc) / self.scale, self.gamma / self.scale
+        far = np.maximum(z, _REACH)
+        beyond = summed(_blurred_tail, 2 * _REACH / _STEP - 1, far, gamma) / math.pi
+        between = (far - z) * averaged(_profile_within, z < _REACH, z, gamma)
+        log_tail = np.log(beyond + special.ndtr(-far) + np.where(z < _REACH, between, 0.0))
+        cauchy = Cauchy(0.0, self.gamma).log_sf(magnitude(x - self.loc))
+        return np.where(z > 1e9, cauchy, log_tail), x >= self.loc
 
     def _sample(self) -> float:
         return Cauchy(self.loc, self.gamma).sample() + self.scale * normal()

@@ -19,6 +19,7 @@ from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
 from numbadist._engine.operation import NO_DRAW
+from numbadist._math.elementary import HUGE
 from numbadist._math.primitives import NAN
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.search import discrete_quantile
@@ -260,7 +261,8 @@ def _search(name: str, tail: Function) -> Primitive:
         if not abs(guess) < 2.0**53:  # beyond, neighbouring counts are one float
             return guess
         k = least_reaching(-p if upper else p, guess, ends, (upper, known))
-        either = rising(k, (upper, known)) + rising(max(k - 1.0, ends[0]), (upper, known))
+        last = min(k, HUGE)
+        either = rising(last, (upper, known)) + rising(max(last - 1.0, ends[0]), (upper, known))
         return k if either == either else NAN
 
     return Primitive(f"{name}.search", search, active=NONE)

@@ -124,7 +124,7 @@ class Members:
 
     def quantile(self, p: Node, upper: Node) -> Node:
         if "icdf" in self._given and "isf" in self._given:
-            return self._inverse(p, upper, True)
+            return apply("clip", self._inverse(p, upper, True), *self.definition.ends)
         return self._inverse(np.minimum(p, 1 - p), upper ^ (p > 0.5), True)
 
     def centre(self) -> Node:

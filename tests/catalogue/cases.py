@@ -72,7 +72,7 @@ EXTREMES = {
 }
 INTEGRATED = {
     *("BetaNegativeBinomial", "Cruijff", "FisherNoncentralHypergeometric", "GeneralizedHyperbolic"),
-    *("GeneralizedInverseGaussian", "Hypatia", "LevyStable", "NormalInverseGaussian", "Voigt"),
+    *("GeneralizedInverseGaussian", "Hypatia", "LevyStable", "NormalInverseGaussian"),
     *(
         "RelativisticBreitWigner",
         "WalleniusNoncentralHypergeometric",
@@ -80,7 +80,7 @@ INTEGRATED = {
         "_GaussHypergeometric",
     ),
 }
-"""Their tails come from numerical integration, so they are held to 1e-10 and are slow to compile."""
+"""Their tails come from numerical integration, so they have ten digits and compile slowly."""
 
 
 def points_of(name):

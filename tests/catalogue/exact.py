@@ -1,6 +1,7 @@
 """Each law of the catalogue in mpmath, as its textbook has it: by a cdf, or else by a density."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -35,9 +36,7 @@ def beta_cdf(a, b, odds):
 
 def integral(f, points):
     """mpmath's tolerance is absolute, so the integrand is scaled to its greatest value first."""
-    unit = max(
-        f((a + b) / 2) * (b - a) for a, b in zip(points, points[1:], strict=False) if b - a < inf
-    )
+    unit = max(f((a + b) / 2) * (b - a) for a, b in itertools.pairwise(points) if b - a < inf)
     return unit * mp.quad(lambda t: f(t) / unit, points) if unit else unit
 
 
@@ -85,6 +84,15 @@ def emg(loc, scale, rate):
 
 def generalized_gamma(scale, a, p):
     return Exact(lambda x: abs((p < 0) - gamma_cdf(a, (x / scale) ** p)))
+
+
+def generalized_inverse_gaussian(scale, b, p):
+    total = 2 * scale * mp.besselk(p, b)
+
+    def density(x):
+        return (x / scale) ** (p - 1) * exp(-b * (x / scale + scale / x) / 2) / total
+
+    return Exact(density=density, ends=(0, inf), marks=(scale,))
 
 
 def hyperbolic(loc, scale, a, b, p):
@@ -213,7 +221,22 @@ def stable(loc, scale, alpha, beta):
             turned,
         )
 
+    def by_landau(x, order):
+        """The tail beyond x or the density, where α = 1 and the other integrand is too narrow."""
+        z = (x - loc) / scale - 2 / pi * beta * log(scale)
+        b, z = beta * mp.sign(z), abs(z)
+
+        def term(u):
+            return exp(-u - 2 / pi * b * u / z * log(u / z)) * mp.sin((1 + b) * u / z) / u
+
+        return integral(lambda u: (u / z / scale) ** order * term(u), [0, 1, 8, 70]) / pi
+
+    def is_far(x):
+        return alpha == 1 and abs(x - loc) > 50 * scale
+
     def density(x):
+        if is_far(x):
+            return by_landau(x, 1)
         total, z, b, *_ = over_angles(x, lambda log_g, _: log_g - exp(min(log_g, 1e3)))
         return total / scale * (pi / 2 / b if alpha == 1 else alpha / abs(alpha - 1) / z)
 
@@ -224,6 +247,8 @@ def stable(loc, scale, alpha, beta):
                 -exp(min(log_g, 1e3)) if falls else log(-mp.expm1(-exp(max(min(log_g, 9), -1e5))))
             )
 
+        if is_far(x):
+            return by_landau(x, 0)
         total, _, _, rest, turned = over_angles(x, log_f)
         return total + (upper == turned) * mp.chop(rest, 1e-21)
 
@@ -394,13 +419,7 @@ LAWS = {
     "Frechet": lambda s, c: Exact(lambda x: exp(-((x / s) ** -c))),
     "GeneralizedGamma": generalized_gamma,
     "GeneralizedHyperbolic": hyperbolic,
-    "GeneralizedInverseGaussian": lambda s, b, p: Exact(
-        density=lambda x, k=2 * s * mp.besselk(p, b): (
-            (x / s) ** (p - 1) * exp(-b * (x / s + s / x) / 2) / k
-        ),
-        ends=(0, inf),
-        marks=(s,),
-    ),
+    "GeneralizedInverseGaussian": generalized_inverse_gaussian,
     "GeneralizedLogistic": lambda loc, s, k: Exact(lambda x: (1 + exp((loc - x) / s)) ** -k),
     "GeneralizedNormal": generalized_normal,
     "Gompertz": lambda s, c: Exact(lambda x: 1 - exp(-c * mp.expm1(x / s))),

@@ -1,8 +1,10 @@
 """Densities, tails, quantiles and gradients against mpmath's, which a script has tabulated."""
 
 import numpy as np
+from mpmath import mpf
 
 from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, over_families, points_of
+from tests.catalogue.exact import LAWS
 
 CLOSED, NUMERICAL, GRADIENTS = 1e-13, 1e-10, 1e-8
 USUAL = "Burr", "SkewNormal", "CrystalBall", "DiscreteLaplace"
@@ -58,16 +60,15 @@ def test_values(name):
 def test_gradients(name):
     """Each error is weighed by its argument's size, against the whole of the condition number."""
     for d, x, upper, sizes, density, tail in rows_of(name):
+        # The reference is a difference, which feels the curvature if its step is not tiny.
+        step = 0 if LAWS[name](*map(mpf, map(float, d.params.values()))).cdf else 1e-11
         above, below = d.grad_log_sf(x), d.grad_log_cdf(x)
         of_tail = {key: np.where(upper, above[key], below[key]) for key in above}
         for found, (_, slopes, condition) in (d.grad_log_prob(x), density), (of_tail, tail):
             for key, size, slope in zip([*d.params, "value"], sizes, slopes, strict=True):
                 if key in found and not (name == "LevyStable" and key == "alpha" and d.alpha == 1):
-                    # The reference is a difference, which feels the curvature beside an end.
-                    bound = (
-                        GRADIENTS * (condition + size * np.nan_to_num(abs(slope)))
-                        + 1e-13 * condition**2
-                    )
+                    bound = GRADIENTS * (condition + size * np.nan_to_num(abs(slope)))
+                    bound += step * condition**2
                     weight = np.where(size > 0, size, 1 / (1 + abs(slope)))
                     error = np.where(np.isnan(slope), 0, (found[key] - slope) * weight)
                     assert_within(error, bound, f"the slope in {key}", d, x)

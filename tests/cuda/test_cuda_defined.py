@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import numbadist as nd
 from numbadist._engine.devices import to_host
+from tests.catalogue.cases import over_families, typical
 from tests.cuda.test_cuda_in_kernel import launch
 from tests.defined import twins
 
@@ -43,3 +44,11 @@ def test_in_a_kernel():
     out, original = np.zeros((3, 2)), nd.Gamma(2.5, 2.0)
     launch(kernel, 3, X, out)
     assert_allclose(out.T, [original.log_prob(X), original.sf(X)], 1e-12)
+
+
+@over_families(in_ci=lambda name: name in ("SkewNormal", "NoncentralT"))
+def test_the_catalogue(name):
+    here, there = typical(name), typical(name, device="cuda")
+    x = here.sample(50, rng=0)
+    assert_allclose(to_host(there.sample(50, rng=0)), x, 1e-11)
+    assert_allclose(to_host(there.log_prob(x)), here.log_prob(x), 1e-11)

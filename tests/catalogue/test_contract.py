@@ -1,0 +1,51 @@
+"""The catalogue keeps the contract of the other families."""
+
+import pytest
+
+from tests.cases.case import Case
+from tests.catalogue.cases import FAMILIES, points_of
+from tests.families import test_contract as contract
+
+IN_CI = "Burr", "Skellam"
+CHECKS = [
+    "test_shapes_and_support_of_draws",
+    "test_dtypes_follow_numpy",
+    "test_quantiles_invert_tails",
+    "test_nan_in_gives_nan_out",
+    "test_gradients_match_finite_differences",
+    "test_likelihood_is_the_sum_of_its_terms",
+    "test_a_weight_of_zero_drops_an_impossible_value",
+    "test_pullback_is_the_derivative_at_a_fixed_quantile",
+    "test_out_is_filled_and_returned",
+    "test_a_failed_call_changes_nothing",
+    "test_is_immutable",
+    "test_copies",
+]
+
+
+def case_of(name):
+    """Any mix of parameters within 3% of the typical ones."""
+    family, ranges = FAMILIES[name], {}
+    for key, value in zip(family.arg_constraints, points_of(name)[0], strict=True):
+        room = 0.03 * (abs(value) or 1)
+        ranges[key] = (value, value + 2) if isinstance(value, int) else (value - room, value + room)
+    lacks = ("entropy",) * family._has_atom
+    return Case(family, ranges, None, None, [], [], [], lacks)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(n, marks=pytest.mark.exhaustive if n in IN_CI else pytest.mark.matrix)
+        for n in FAMILIES
+    ],
+)
+def test_contract(name):
+    case = case_of(name)
+    for check in (getattr(contract, title) for title in CHECKS):
+        needs_a_density = "pullback" in check.__name__ or "invert" in check.__name__
+        if not (
+            (case.family._has_atom and needs_a_density)
+            or (case.discrete and "pullback" in check.__name__)
+        ):
+            check(case=case)

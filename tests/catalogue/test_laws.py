@@ -1,0 +1,174 @@
+"""What each family of the catalogue must do, judged by its own density and tails."""
+
+import doctest
+import pickle
+
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import integrate, stats
+
+import numbadist as nd
+from tests.catalogue.cases import FAMILIES, INTEGRATED, over_families, points_of, typical
+from tests.fit import LEVELS, SIGNIFICANCE
+
+USUAL = ("Burr",)
+FAR = 10.0 ** np.array([-320, -300, -200, -100, -20, -5, 0, 1, 2, 3, 5, 10, 20, 100, 200, 300])
+HELD = {
+    "Cruijff": ["low", "high"],
+    "FisherNoncentralHypergeometric": ["good", "bad", "total_count"],
+    "Hypatia": ["zeta", "beta", "a_left", "n_left", "a_right", "n_right"],
+    "Tsallis": ["mass"],
+    "WalleniusNoncentralHypergeometric": ["good", "bad", "total_count"],
+    "Zipfian": ["count"],
+}
+"""Integers, and what a sample of this size cannot tell."""
+
+
+def is_quick(name):
+    return name not in INTEGRATED
+
+
+@pytest.mark.parametrize("name", [name for name in FAMILIES if name[0] != "_"])
+def test_the_docstring_explains_each_parameter(name):
+    family = getattr(nd, name)
+    lines = [line.split(" : ")[0].strip() for line in family.__doc__.splitlines() if " : " in line]
+    assert sorted(", ".join(lines).split(", ")) == sorted(family.arg_constraints)
+
+
+@over_families(USUAL, keep=lambda name: name[0] != "_")
+def test_the_docstring_s_example(name):
+    (example,) = doctest.DocTestFinder(recurse=False).find(FAMILIES[name])
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0
+
+
+@over_families(USUAL, in_ci=is_quick)
+def test_the_whole_range_of_the_floats(name):
+    """Nothing is NaN, and the tails are in order, out to the ends of the support."""
+    for params in points_of(name):
+        d = FAMILIES[name](*params)
+        ends = d.icdf([0.0, 1.0])
+        x = np.unique(np.r_[FAR, -FAR, ends, np.nextafter(ends, ends[::-1]), 0])
+        x = x[x == np.floor(x)] if d.support.is_discrete else x
+        log_cdf, log_sf = d.log_cdf(x), d.log_sf(x)
+        assert not np.isnan(d.log_prob(x)).any(), (d, x[np.isnan(d.log_prob(x))])
+        assert not np.isnan(log_cdf + log_sf).any(), (d, x[np.isnan(log_cdf + log_sf)])
+        assert_allclose(np.logaddexp(log_cdf, log_sf), 0, atol=1e-12, err_msg=repr(d))
+        for rising in log_cdf, log_sf[::-1]:
+            assert (rising[:-1] <= rising[1:] * (1 - 1e-9)).all(), (d, rising)
+        levels = np.array([1e-300, 1e-30, 0.3, 0.5, 0.7, 1 - 1e-15])
+        for rising in d.icdf(levels), d.isf(levels)[::-1]:
+            assert (ends[0] <= rising).all(), (d, rising)
+            assert (rising <= np.r_[rising[1:], ends[1]]).all(), (d, rising)
+
+
+@over_families(USUAL)
+def test_draws_follow_the_cdf(name):
+    for params in points_of(name):
+        d = FAMILIES[name](*params)
+        x = d.sample(20_000, rng=0)
+        assert d.support.check(x).all()
+        edges = np.unique(d.icdf(LEVELS))
+        beyond = stats.binom(len(x), d.sf(edges))
+        seen = len(x) - np.sort(x).searchsorted(edges, "right")
+        assert np.minimum(beyond.cdf(seen), beyond.sf(seen - 1)).min() > SIGNIFICANCE, d
+
+
+@over_families(USUAL, in_ci=is_quick)
+def test_the_summaries_that_have_formulas(name):
+    d = typical(name)
+    given = d._law.definition.given
+    if d.support.is_discrete:
+        x = np.arange(max(d.icdf(1e-30), -5000), min(d.isf(1e-30), 20_000) + 1)
+        weights = d.prob(x)
+    else:  # the double-exponential rule, over the levels
+        t = np.linspace(-5, 5, 1601)
+        level = 1 / (1 + np.exp(np.pi * np.sinh(abs(t))))
+        x = np.where(t < 0, d.icdf(level), d.isf(level))
+        weights = np.pi * np.cosh(t) * level * (1 - level) * (t[1] - t[0])
+    mean = weights @ x
+    with np.errstate(all="ignore"):
+        moments = [weights @ (x - mean) ** k for k in (2, 3, 4)]
+        inside = np.isfinite(d.log_prob(x))
+    expected = {
+        "mean": mean,
+        "variance": moments[0],
+        "skewness": moments[1] / moments[0] ** 1.5,
+        "kurtosis": moments[2] / moments[0] ** 2 - 3,
+        "entropy": -weights[inside] @ d.log_prob(x[inside]),
+    }
+    for key in given.keys() & expected.keys():
+        if np.isfinite(found := d._summary(key)):
+            assert found == pytest.approx(expected[key], rel=2e-4, abs=1e-7), key
+        else:  # the tail is too heavy
+            assert d.log_sf(1e20) > -4 * np.log(1e20)
+    if "mode" in given:
+        assert d.log_prob(x).max() <= d.log_prob(d.mode) + 1e-12
+
+
+@over_families(USUAL, in_ci=is_quick)
+def test_fit(name):
+    d = typical(name)
+    x = d.sample(300 if name == "LevyStable" else 1500, rng=1)
+    fit = type(d).fit(x, **{key: d.params[key] for key in HELD.get(name, [])})
+    assert fit.converged
+    # Twice the gain over the truth is about χ², with at most seven degrees of freedom.
+    assert -1e-6 < fit.log_likelihood - d.log_likelihood(x) < 12
+
+
+@over_families(USUAL, in_ci=is_quick)
+def test_a_batch_is_its_laws_and_a_pickle_its_law(name):
+    points = points_of(name)
+    batch = pickle.loads(pickle.dumps(FAMILIES[name](*map(np.array, zip(*points, strict=True)))))
+    x = batch.sample(2, rng=0)
+    for i, params in enumerate(points):
+        d = FAMILIES[name](*params)
+        assert_allclose(batch.log_prob(x)[:, i], d.log_prob(x[:, i]), rtol=1e-12)
+        assert_allclose(batch.sf(x)[:, i], d.sf(x[:, i]), rtol=1e-9)
+    assert b"_catalogue" not in pickle.dumps(batch)
+
+
+@over_families(in_ci=lambda name: name in ("Skellam", "NormalInverseGaussian"))
+def test_in_a_user_s_kernel(name):
+    family, params = FAMILIES[name], points_of(name)[0]
+
+    @numba.njit
+    def run(d, states):
+        draws = np.array([d.sample(states[0]) for _ in range(500)])
+        return draws, d.log_prob(draws[0])
+
+    d = family(*params)
+    draws, log_prob = run(d, nd.default_rng(0).states(1))
+    assert log_prob == pytest.approx(d.log_prob(draws[0]), rel=1e-12)
+    assert stats.ks_2samp(draws, d.sample(2000, rng=1)).pvalue > 1e-3
+
+
+def test_tweedie_s_mass_at_zero():
+    d, rate = nd.Tweedie(2.0, 1.2, 1.5), 2.0**0.5 / 0.6
+    assert_allclose([d.log_prob(0.0), d.log_cdf(0.0), np.log1p(-d.sf(0.0))], -rate)
+    assert_array_equal(
+        [d.cdf(-1e-300), *d.icdf([0, 0.99 * np.exp(-rate)]), d.support.lower_bound], 0
+    )
+    assert integrate.quad(d.prob, 0, 60)[0] == pytest.approx(-np.expm1(-rate))
+    assert d.log_prob_between(-1e-9, 1e-300) == pytest.approx(-rate)
+    assert nd.Truncated(d, 0.0, 3.0).log_prob(0.0) == pytest.approx(-rate - d.log_cdf(3.0))
+    assert (10 * d).log_prob(0.0) == pytest.approx(-rate)
+
+
+@pytest.mark.parametrize(
+    ("family", "params", "rule"),
+    [
+        (nd.NormalInverseGaussian, (0, 1, 1, -1), r"\|asymmetry\| must be below tailweight"),
+        (nd.GeneralizedGamma, (1, 1, 0), "power must not be 0"),
+        (nd.LogUniform, (2, 2), "the support must not be empty"),
+        (nd.Tweedie, (1, 1, 2), "power must be strictly between 1 and 2"),
+        (nd.CrystalBall, (0, 1, 1, 1), "m must be"),
+    ],
+)
+def test_parameters_that_make_no_law(family, params, rule):
+    with pytest.raises(ValueError, match=rule):
+        family(*params)
+    loose = family(*np.array(params, float)[:, None], validate_args=False)
+    assert np.isnan([loose.log_prob(1.0), loose.sample(rng=0)]).all()

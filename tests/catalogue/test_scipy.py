@@ -1,0 +1,100 @@
+"""SciPy's laws that the catalogue stands for, and the faults that SciPy's users have reported."""
+
+import warnings
+
+import mpmath
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+import numbadist as nd
+from numbadist._core.scipy_names import BY_NAME
+
+SHAPES = {
+    "alpha": (3.5,), "anglit": (), "argus": (1.3,), "betanbinom": (5, 9.0, 3.0),
+    "betaprime": (2.5, 6.0), "boltzmann": (0.4, 9), "bradford": (2.0,), "burr": (5.0, 0.7),
+    "burr12": (3.0, 2.0), "chi": (3.5,), "cosine": (), "crystalball": (1.2, 6.0), "dgamma": (1.4,),
+    "dlaplace": (0.6,), "dpareto_lognorm": (0.3, 0.8, 5.0, 2.0), "dweibull": (1.8,),
+    "exponnorm": (1.5,), "exponpow": (2.7,), "exponweib": (2.5, 1.7), "fatiguelife": (0.5,),
+    "fisk": (5.0,), "foldcauchy": (2.0,), "foldnorm": (1.5,), "gausshyper": (2.0, 3.0, 1.5, 2.0),
+    "genexpon": (0.5, 1.5, 2.0), "gengamma": (4.5, -1.3), "genhalflogistic": (0.6,),
+    "genhyperbolic": (1.0, 2.0, 0.7), "geninvgauss": (0.7, 1.5), "genlogistic": (2.5,),
+    "gennorm": (1.6,), "gompertz": (0.3,), "halfgennorm": (0.8,), "halflogistic": (),
+    "hypsecant": (), "invweibull": (5.0,), "jf_skew_t": (4.0, 2.5), "johnsonsb": (0.7, 1.2),
+    "johnsonsu": (-0.7, 1.8), "kappa3": (2.5,), "kappa4": (0.3, 0.1), "kstwobign": (), "landau": (),
+    "laplace_asymmetric": (0.6,), "levy_l": (), "levy_stable": (1.0, 0.4), "loggamma": (0.4,),
+    "loglaplace": (3.2,), "loguniform": (0.5, 20.0), "maxwell": (), "mielke": (3.0, 4.5),
+    "moyal": (), "nakagami": (2.5,), "nchypergeom_fisher": (50, 20, 15, 2.5),
+    "nchypergeom_wallenius": (50, 20, 15, 2.5), "nct": (7.0, -1.2), "nhypergeom": (20, 7, 4),
+    "norminvgauss": (2.0, 0.7), "pearson3": (-0.8,), "planck": (0.4,), "powerlognorm": (2.5, 0.4),
+    "powernorm": (2.5,), "rdist": (1.6,), "recipinvgauss": (0.6,), "reciprocal": (0.5, 20.0),
+    "rel_breitwigner": (6.0,), "rice": (1.3,), "semicircular": (), "skellam": (4.0, 2.5),
+    "skewcauchy": (0.5,), "skewnorm": (3.0,), "trapezoid": (0.2, 0.7), "truncexpon": (4.0,),
+    "truncpareto": (1.8, 5.0), "truncweibull_min": (2.5, 0.25, 1.75), "vonmises_line": (2.0,),
+    "wrapcauchy": (0.4,), "yulesimon": (5.5,), "zipfian": (1.2, 50),
+}  # fmt: skip
+LEFT_OUT = {"irwinhall", "ksone", "kstwo", "studentized_range", "tukeylambda"}
+
+
+def test_the_families_of_scipy_that_are_left_out():
+    kinds = stats.rv_continuous | stats.rv_discrete
+    theirs = {name for name, value in vars(stats).items() if isinstance(value, kinds)}
+    assert theirs >= LEFT_OUT
+    assert theirs.isdisjoint(LEFT_OUT & BY_NAME.keys())
+    assert len(BY_NAME) >= 126
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[] if n == "burr12" else pytest.mark.exhaustive) for n in SHAPES]
+)
+def test_the_density_is_scipy_s_with_any_loc_and_scale(name):
+    if (family := getattr(stats, name, None)) is None:
+        pytest.skip("this SciPy lacks the family")
+    discrete = isinstance(family, stats.rv_discrete)
+    frozen = family(*SHAPES[name], loc=2) if discrete else family(*SHAPES[name], -2.0, 0.3)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # SciPy's own quadrature complains
+        x = frozen.rvs(5, random_state=0)
+        expected = frozen.logpmf(x) if discrete else frozen.logpdf(x)
+    assert_allclose(nd.from_scipy(frozen).log_prob(x), expected, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.exhaustive
+def test_a_stable_law_in_nolan_s_continuous_parameterization():
+    frozen = stats.levy_stable(1.5, 0.4, 1.0, 2.0)
+    frozen.dist.parameterization = "S0"
+    assert nd.from_scipy(frozen).loc == pytest.approx(1.0 - 0.8 * np.tan(0.75 * np.pi))
+
+
+def stable_by_fourier(x, alpha):
+    def wave(t):
+        return mpmath.cos(x * t) * mpmath.exp(-(t**alpha)) / mpmath.pi
+
+    return float(mpmath.quad(wave, [0, 1e-3, *np.linspace(0.03, 40, 300)]))
+
+
+# Each is by its number at github.com/scipy/scipy, and has our result and the right one.
+REPORTED = {
+    4724: lambda: (nd.GeneralizedGamma(1.0, 200.0, -2.0).mean, special.poch(200, -0.5)),
+    7746: lambda: (nd.SkewNormal(0.0, 1.0, -1.0).cdf(50.0), 1.0),
+    11186: lambda: (nd.PearsonIII(0.0, 1.0, -0.5).cdf(-2.0), special.gammaincc(16, 24)),
+    12658: lambda: (nd.LevyStable(0.0, 1.0, 1.01, 0.0).prob(-20.0), stable_by_fourier(20, 1.01)),
+    16038: lambda: (nd.SkewNormal(0.0, 1.0, 0.0).prob(-np.inf), 0.0),
+    17805: lambda: (nd.from_scipy(stats.dgamma(1.0)).sf(250.0), np.exp(-250) / 2),
+    18117: lambda: (nd.GeneralizedHyperbolic(0.0, 1.0, 3.0, 2.0, 1.0).cdf(85.0), 1.0),
+    19616: lambda: (
+        nd.NormalInverseGaussian(0.0, 1.0, 2**0.5 * 1e6, 1e6).prob(1.0),
+        1e6 * special.k1e(2e6) / np.pi,
+    ),
+    19635: lambda: (nd.Nakagami(1e12).variance, 0.25e-12),
+    20124: lambda: (nd.SkewNormal(0.0, 1.0, 500.0).icdf(0.01), 0.012533469508013),
+    24439: lambda: (nd.SkewNormal(0.0, 1.0, 5.0).sf(30.0), 2 * special.ndtr(-30)),
+    24597: lambda: (nd.ExponentiallyModifiedNormal(0.0, 1.0, 1e300).cdf(-35.0), special.ndtr(-35)),
+}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("number", REPORTED)
+def test_what_scipy_got_wrong(number):
+    assert_allclose(*REPORTED[number](), rtol=1e-10)
