@@ -86,12 +86,15 @@ def mean_ratio(results):
     return shown_ratio(statistics.geometric_mean(r.ratio for r in results))
 
 
-def grid(results, with_times):
+def grid(results, with_times, with_mean):
     """Each cell has the speed-up, and our own time or else the peer that was fastest."""
     columns, rows = list(dict.fromkeys(r.column for r in results)), {}
     for r in results:
         note = shown_time(r.ours) if with_times else r.peer.partition(",")[0]
         rows.setdefault(r.row, dict.fromkeys(columns, ""))[r.column] = f"{r.verdict} ({note})"
+    if with_mean:
+        means = {c: mean_ratio([r for r in results if r.column == c]) for c in columns}
+        rows["Geometric mean"] = means
     return table(["Work", *columns], [[row, *cells.values()] for row, cells in rows.items()])
 
 
@@ -132,7 +135,7 @@ def main():
     for group, found in saved().items():
         results = [Result(*row) for row in found]
         if results[0].column:
-            rewrite(group, grid(results, group != "layouts"))
+            rewrite(group, grid(results, group != "layouts", group in ("catalogue", "shapes")))
         else:
             rewrite(group, listing(results, group == "models"))
         for result in results:

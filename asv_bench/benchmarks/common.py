@@ -36,7 +36,7 @@ def on_threads(count, call):
 
 
 def suite(name, races):
-    """`races()` returns a dict of Race, which is empty if the peers are not installed."""
+    """`races()` returns a dict of Race or of their makers, which is empty without the peers."""
 
     titles = {key if isinstance(key, str) else ": ".join(key): key for key in races()}
     if not titles:
@@ -48,6 +48,7 @@ def suite(name, races):
 
         def setup(self, work, library):
             race = races()[titles[work]]
+            race = race if isinstance(race, Race) else race()
             nd.set_num_threads(race.threads)
             self.call = race.ours if library == "numbadist" else race.peer
             warm_up(self.call)

@@ -15,6 +15,7 @@ from numbadist._families.continuous.exponential import Exponential
 from numbadist._families.continuous.gumbel import Gumbel
 from numbadist._families.continuous.normal import Normal
 from numbadist._families.continuous.uniform import Uniform
+from numbadist._fit import Method
 from numbadist._registry import built_in
 from numbadist._tracing.laws import SymbolicLaw
 
@@ -27,6 +28,15 @@ class Catalogued(Family):
     """Its arguments in benchmarks and pictures, and the shapes from which a fit starts."""
     _LEANS: ClassVar[str | None] = None
     """The parameter whose sign is that of the skewness."""
+    _IS_TRUNCATED: ClassVar[bool] = False
+    """`low` and `high` only cut the law off, so their estimates are the extremes of the data."""
+
+    @classmethod
+    def _fit_method(cls) -> Method:
+        method, ends = super()._fit_method(), ("low", "high")
+        return (
+            method._replace(lower="low", upper="high", bounds=ends) if cls._IS_TRUNCATED else method
+        )
 
     @classmethod
     def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:

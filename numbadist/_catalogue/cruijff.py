@@ -34,7 +34,7 @@ class Cruijff(Catalogued):
     beta_right = Parameter(nonnegative)
     low = Parameter(real)
     high = Parameter(real)
-    normalized = False
+    normalized, _IS_TRUNCATED = False, True
 
     def _support(self) -> tuple[float, float]:
         return self.low, self.high
@@ -50,10 +50,5 @@ class Cruijff(Catalogued):
     @classmethod
     def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         low, middle, high = np.quantile(x, [0.2, 0.5, 0.8])
-        return cls._TYPICAL | {
-            "loc": middle,
-            "scale_left": middle - low,
-            "scale_right": high - middle,
-            "low": x.min(),
-            "high": x.max(),
-        }
+        widths = {"scale_left": middle - low, "scale_right": high - middle}
+        return {"loc": middle, "beta_left": 0.1, "beta_right": 0.1} | widths

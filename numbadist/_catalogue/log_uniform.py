@@ -25,6 +25,7 @@ class LogUniform(Catalogued):
 
     low = Parameter(positive)
     high = Parameter(positive)
+    _IS_TRUNCATED = True
 
     def _support(self) -> tuple[float, float]:
         return self.low, self.high

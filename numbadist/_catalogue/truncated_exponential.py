@@ -31,6 +31,7 @@ class TruncatedExponential(ByTail):
     rate = Parameter(real)
     low = Parameter(real)
     high = Parameter(real)
+    _IS_TRUNCATED = True
 
     def _support(self) -> tuple[float, float]:
         return self.low, self.high
@@ -62,12 +63,10 @@ class TruncatedExponential(ByTail):
         """From whichever end is nearer, so that no digit of the distance is lost."""
         rate, width = -self.rate if upper else self.rate, self.high - self.low
         near, far, way = (self.high, self.low, -1) if upper else (self.low, self.high, 1)
-        back = -np.log(np.exp(rate * width) - p * np.expm1(rate * width)) / -rate
-        return np.where(
-            rate * width < -2,
-            np.where(back < width / 2, far - way * back, near + way * self._inward(p, rate)),
-            near + way * self._inward(p, rate),
-        )
+        inward = self._inward(p, rate)
+        back = np.log(np.exp(rate * width) - p * np.expm1(rate * width)) / rate
+        is_far = (rate * width < -2) & (inward > width / 2)
+        return np.where(is_far, far - way * back, near + way * inward)
 
     def _icdf(self, p: float) -> float:
         return self._quantile(p, False)
@@ -92,6 +91,10 @@ class TruncatedExponential(ByTail):
 
     def _mode(self) -> float:
         return np.where(self.rate < 0, self.high, self.low)
+
+    @classmethod
+    def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        return {"rate": 0.0}
 
 
 scipy_names(truncexpon=lambda b, loc, scale: TruncatedExponential(1 / scale, loc, loc + b * scale))

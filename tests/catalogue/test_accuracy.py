@@ -7,6 +7,8 @@ from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, over_families, p
 from tests.catalogue.exact import LAWS
 
 CLOSED, NUMERICAL, GRADIENTS = 1e-13, 1e-10, 1e-8
+JUMPS = {("LevyStable", "alpha", 1), ("Hypatia", "zeta", 0)}
+"""The law is not continuous in the parameter there."""
 USUAL = "Burr", "SkewNormal", "CrystalBall", "DiscreteLaplace"
 
 
@@ -66,7 +68,7 @@ def test_gradients(name):
         of_tail = {key: np.where(upper, above[key], below[key]) for key in above}
         for found, (_, slopes, condition) in (d.grad_log_prob(x), density), (of_tail, tail):
             for key, size, slope in zip([*d.params, "value"], sizes, slopes, strict=True):
-                if key in found and not (name == "LevyStable" and key == "alpha" and d.alpha == 1):
+                if key in found and (name, key, d.params.get(key)) not in JUMPS:
                     bound = GRADIENTS * (condition + size * np.nan_to_num(abs(slope)))
                     bound += step * condition**2
                     weight = np.where(size > 0, size, 1 / (1 + abs(slope)))

@@ -16,7 +16,6 @@ from tests.fit import LEVELS, SIGNIFICANCE
 USUAL = ("Burr",)
 FAR = 10.0 ** np.array([-320, -300, -200, -100, -20, -5, 0, 1, 2, 3, 5, 10, 20, 100, 200, 300])
 HELD = {
-    "Cruijff": ["low", "high"],
     "FisherNoncentralHypergeometric": ["good", "bad", "total_count"],
     "Hypatia": ["zeta", "beta", "a_left", "n_left", "a_right", "n_right"],
     "Tsallis": ["mass"],
