@@ -90,7 +90,7 @@ def listed(numbers):
 
 def polynomial(function, low, high, centre=None):
     centre, terms = fit(function, low, high, [DOUBLE], centre)
-    return f"Table({centre!r}, terms := {listed(terms)}, terms)"
+    return f"Table({centre!r}, *[{listed(terms)}] * 2)"
 
 
 def entries():

@@ -65,6 +65,13 @@ def test_the_return_levels_cover_the_truth(tmp_path):
     assert (tmp_path / "levels.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.exhaustive
+def test_the_signal_s_yield_is_recovered():
+    example = runpy.run_path(EXAMPLES / "signal_and_background.py", run_name="__main__")
+    assert abs(example["found"] - example["SIGNAL"]) < 3 * example["error"]
+    assert 1.2 < example["error"] / example["SIGNAL"] ** 0.5 < 3  # the background adds to it
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code_in_the_docs(page):
     from matplotlib import pyplot  # here, as the GPU tests import this module without it

@@ -12,11 +12,13 @@ from .common import ALL_THREADS, N, Race, suite
 
 SHAPES = {
     "argus": (1.5,), "betanbinom": (5, 7.0, 3.0), "betaprime": (2.5, 6.0), "burr": (5.0, 0.7),
-    "burr12": (3.0, 2.0), "chi": (3.5,), "cosine": (), "crystalball": (1.2, 6.0), "dlaplace": (0.6,),
+    "burr12": (3.0, 2.0), "chi": (3.5,), "cosine": (), "crystalball": (1.2, 6.0),
+    "dlaplace": (0.6,),
     "exponnorm": (1.5,), "exponweib": (2.5, 1.7), "fatiguelife": (0.5,), "fisk": (5.0,),
     "gengamma": (2.5, 1.3), "genhyperbolic": (1.0, 2.0, 0.7), "geninvgauss": (0.7, 1.5),
     "genlogistic": (2.5,), "gennorm": (1.6,), "gompertz": (0.3,), "hypsecant": (),
-    "invweibull": (5.0,), "jf_skew_t": (4.0, 2.5), "johnsonsb": (0.7, 1.2), "johnsonsu": (-0.7, 1.8),
+    "invweibull": (5.0,), "jf_skew_t": (4.0, 2.5), "johnsonsb": (0.7, 1.2),
+    "johnsonsu": (-0.7, 1.8),
     "kappa4": (0.3, 0.1), "kstwobign": (), "landau": (), "laplace_asymmetric": (0.6,),
     "levy_stable": (1.6, 0.4), "loguniform": (0.5, 20.0), "maxwell": (), "moyal": (),
     "nakagami": (2.5,), "nchypergeom_fisher": (50, 20, 15, 2.5),

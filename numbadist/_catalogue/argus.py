@@ -42,7 +42,8 @@ class Argus(ByTail):
     power : array_like
         The power p, which is above -1.
 
-    >>> EXAMPLE
+    >>> float(Argus(5.0, 1.5, 0.5).log_prob(1.5).round(4))
+    -2.1552
     """
 
     high = Parameter(positive)

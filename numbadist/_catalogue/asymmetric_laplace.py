@@ -24,7 +24,8 @@ class AsymmetricLaplace(ByTail):
     asymmetry : array_like
         The ratio κ. The left tail's scale is scale·κ, and the right one's is scale/κ.
 
-    >>> EXAMPLE
+    >>> float(AsymmetricLaplace(0.5, 1.5, 0.6).log_sf(1000.0).round(4))
+    -400.1075
     """
 
     loc = Parameter(real)

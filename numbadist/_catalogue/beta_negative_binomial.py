@@ -29,7 +29,8 @@ class BetaNegativeBinomial(Catalogued):
     total_count : array_like
         The number of failures at which the trials stop. It need not be whole.
 
-    >>> EXAMPLE
+    >>> float(BetaNegativeBinomial(3.0, 7.0, 5.0).log_prob(3).round(4))
+    -2.1305
     """
 
     concentration1 = Parameter(positive)
@@ -81,7 +82,8 @@ class YuleSimon(ByTail):
     concentration : array_like
         The power ρ at which the tail falls.
 
-    >>> EXAMPLE
+    >>> float(YuleSimon(5.5).log_sf(1000.0).round(4))
+    -32.3479
     """
 
     concentration = Parameter(positive)

@@ -30,7 +30,8 @@ class BetaPrime(Monotone):
     scale : array_like
         The unit of x.
 
-    >>> EXAMPLE
+    >>> float(BetaPrime(2.5, 6.0, 1.5).log_sf(1000.0).round(4))
+    -36.3393
     """
 
     concentration1 = Parameter(positive)
@@ -75,7 +76,8 @@ class JonesFaddyT(Monotone):
     a, b : array_like
         Half the powers at which the lower and the upper tail fall.
 
-    >>> EXAMPLE
+    >>> float(JonesFaddyT(0.5, 1.5, 4.0, 2.5).log_sf(1000.0).round(4))
+    -28.6254
     """
 
     loc = Parameter(real)

@@ -25,7 +25,8 @@ class BirnbaumSaunders(Monotone):
     alpha : array_like
         The shape α, which is about the coefficient of variation.
 
-    >>> EXAMPLE
+    >>> float(BirnbaumSaunders(2.0, 0.5).log_sf(1000.0).round(4))
+    -1000.7219
     """
 
     scale = Parameter(positive)

@@ -23,7 +23,8 @@ class RelativisticBreitWigner(Catalogued):
     width : array_like
         The decay width Γ.
 
-    >>> EXAMPLE
+    >>> float(RelativisticBreitWigner(9.0, 1.5).log_prob(1.5).round(4))
+    -4.4029
     """
 
     mass = Parameter(positive)

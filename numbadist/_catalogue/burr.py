@@ -36,7 +36,8 @@ class Burr(Monotone):
     power : array_like
         The power k. The upper tail falls as x⁻ᶜᵏ.
 
-    >>> EXAMPLE
+    >>> float(Burr(2.0, 3.0, 2.0).log_sf(1000.0).round(4))
+    -37.2876
     """
 
     scale = Parameter(positive)
@@ -87,7 +88,8 @@ class Dagum(Monotone):
     power : array_like
         The power k.
 
-    >>> EXAMPLE
+    >>> float(Dagum(2.0, 5.0, 0.7).log_sf(1000.0).round(4))
+    -31.4297
     """
 
     scale = Parameter(positive)

@@ -24,7 +24,8 @@ class Cruijff(Catalogued):
     low, high : array_like
         The ends of the support.
 
-    >>> EXAMPLE
+    >>> float(Cruijff(0.5, 1.5, 0.1, 1.0, 0.2, -8.0, 8.0).log_prob(1.5).round(4))
+    -1.9196
     """
 
     loc = Parameter(real)

@@ -114,7 +114,8 @@ class CrystalBall(_TwoSided):
     m : array_like
         The power at which the density falls there. It is above 1.
 
-    >>> EXAMPLE
+    >>> float(CrystalBall(0.5, 1.5, 1.2, 6.0).log_sf(1000.0).round(4))
+    -222007.5524
     """
 
     loc = Parameter(real)
@@ -142,7 +143,8 @@ class DoubleCrystalBall(_TwoSided):
     m_left, m_right : array_like
         The power at which the density falls there. It is above 1.
 
-    >>> EXAMPLE
+    >>> float(DoubleCrystalBall(0.5, 1.5, 1.2, 6.0, 1.0, 1.6, 7.0).log_sf(1000.0).round(4))
+    -35.4522
     """
 
     loc = Parameter(real)

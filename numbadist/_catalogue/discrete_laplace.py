@@ -24,7 +24,8 @@ class DiscreteLaplace(ByTail):
     rate : array_like
         The rate r.
 
-    >>> EXAMPLE
+    >>> float(DiscreteLaplace(0.6).log_sf(1000.0).round(4))
+    -601.0375
     """
 
     rate = Parameter(positive)

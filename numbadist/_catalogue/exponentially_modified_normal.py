@@ -42,7 +42,8 @@ class ExponentiallyModifiedNormal(ByTail):
     rate : array_like
         That of the exponential variate.
 
-    >>> EXAMPLE
+    >>> float(ExponentiallyModifiedNormal(0.5, 1.5, 0.4).log_sf(1000.0).round(4))
+    -399.62
     """
 
     loc = Parameter(real)
@@ -108,7 +109,8 @@ class CMSShape(Catalogued):
     gamma : array_like
         The rate γ of the fall beyond it.
 
-    >>> EXAMPLE
+    >>> float(CMSShape(0.5, 0.6, 0.4).log_sf(1000.0).round(4))
+    -399.9111
     """
 
     loc = Parameter(real)

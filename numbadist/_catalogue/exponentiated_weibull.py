@@ -25,7 +25,8 @@ class ExponentiatedWeibull(Monotone):
     power : array_like
         The power to which its cdf is raised.
 
-    >>> EXAMPLE
+    >>> float(ExponentiatedWeibull(2.0, 1.7, 2.5).log_sf(1000.0).round(4))
+    -38747.0584
     """
 
     scale = Parameter(positive)

@@ -25,7 +25,8 @@ class Frechet(Monotone):
     concentration : array_like
         The power c, at which the upper tail falls.
 
-    >>> EXAMPLE
+    >>> float(Frechet(2.0, 5.0).log_sf(1000.0).round(4))
+    -31.073
     """
 
     scale = Parameter(positive)

@@ -74,7 +74,8 @@ class GeneralizedGamma(_PowerOfGamma):
     power : array_like
         The power p. It may be negative, but not 0.
 
-    >>> EXAMPLE
+    >>> float(GeneralizedGamma(2.0, 2.5, 1.3).log_sf(1000.0).round(4))
+    -3214.1408
     """
 
     scale = Parameter(positive)
@@ -100,7 +101,8 @@ class Chi(_PowerOfGamma):
     scale : array_like
         The standard deviation of each coordinate.
 
-    >>> EXAMPLE
+    >>> float(Chi(3.5, 1.5).log_sf(1000.0).round(4))
+    -222212.9042
     """
 
     df = Parameter(positive)
@@ -121,7 +123,8 @@ class Nakagami(_PowerOfGamma):
     spread : array_like
         The mean of x², or Ω.
 
-    >>> EXAMPLE
+    >>> float(Nakagami(2.5, 3.0).log_sf(1000.0).round(4))
+    -833313.1682
     """
 
     concentration = Parameter(positive)

@@ -60,7 +60,8 @@ class GeneralizedInverseGaussian(Catalogued):
     index : array_like
         The power p. At -½ the law is inverse Gaussian.
 
-    >>> EXAMPLE
+    >>> float(GeneralizedInverseGaussian(2.0, 1.5, 0.7).log_prob(1.5).round(4))
+    -1.4482
     """
 
     scale = Parameter(positive)

@@ -25,7 +25,8 @@ class GeneralizedLogistic(Monotone):
     power : array_like
         The power to which its cdf is raised. Above 1 the law leans to the right.
 
-    >>> EXAMPLE
+    >>> float(GeneralizedLogistic(0.5, 1.5, 2.5).log_sf(1000.0).round(4))
+    -665.417
     """
 
     loc = Parameter(real)

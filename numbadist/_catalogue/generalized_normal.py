@@ -26,7 +26,8 @@ class GeneralizedNormal(Symmetric):
     power : array_like
         The power p. It is Laplace's law at 1, and a normal law of variance scale²/2 at 2.
 
-    >>> EXAMPLE
+    >>> float(GeneralizedNormal(0.5, 1.5, 1.6).log_sf(1000.0).round(4))
+    -32958.828
     """
 
     loc = Parameter(real)

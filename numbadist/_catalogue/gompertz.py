@@ -23,7 +23,8 @@ class Gompertz(Monotone):
     concentration : array_like
         The hazard c at 0, in units of 1/scale.
 
-    >>> EXAMPLE
+    >>> float(Gompertz(2.0, 0.3).log_sf(10.0).round(4))
+    -44.2239
     """
 
     scale = Parameter(positive)

@@ -28,7 +28,8 @@ class Hypatia(Catalogued):
     n_left, n_right : array_like
         The power at which the density falls there. It is above 1.
 
-    >>> EXAMPLE
+    >>> float(Hypatia(0.5, 1.5, -2.0, 0.5, 0.05, 2.0, 6.0, 2.5, 7.0).log_prob(1.5).round(4))
+    -1.4956
     """
 
     loc = Parameter(real)

@@ -57,7 +57,8 @@ class NormalInverseGaussian(_NormalMixture):
     asymmetry : array_like
         The shape b, with |b| < a. The tails fall at the rates a - b and a + b.
 
-    >>> EXAMPLE
+    >>> float(NormalInverseGaussian(0.5, 1.5, 2.0, 0.7).log_prob(1.5).round(4))
+    -1.1856
     """
 
     def _log_prob(self, x: float) -> float:
@@ -100,7 +101,8 @@ class GeneralizedHyperbolic(_NormalMixture):
     index : array_like
         That of the variance. The law is hyperbolic at 1, and normal inverse Gaussian at -½.
 
-    >>> EXAMPLE
+    >>> float(GeneralizedHyperbolic(0.5, 1.5, 2.0, 0.7, 1.0).log_prob(1.5).round(4))
+    -1.3017
     """
 
     index = Parameter(real)

@@ -23,7 +23,8 @@ class HyperbolicSecant(Symmetric):
     loc, scale : array_like
         The centre and the unit of x. The standard deviation is π·scale/2.
 
-    >>> EXAMPLE
+    >>> float(HyperbolicSecant(0.5, 1.5).log_sf(1000.0).round(4))
+    -666.7849
     """
 
     loc = Parameter(real, default=0.0)

@@ -28,7 +28,8 @@ class JohnsonSU(Monotone):
     delta : array_like
         The factor δ. The smaller it is, the heavier are the tails.
 
-    >>> EXAMPLE
+    >>> float(JohnsonSU(0.5, 1.5, -0.7, 1.8).log_sf(1000.0).round(4))
+    -78.4732
     """
 
     loc = Parameter(real)
@@ -72,7 +73,8 @@ class JohnsonSB(Monotone):
     delta : array_like
         The factor δ. The larger it is, the narrower is the law.
 
-    >>> EXAMPLE
+    >>> float(JohnsonSB(0.0, 3.0, 0.7, 1.2).log_prob(1.5).round(4))
+    -0.6939
     """
 
     low = Parameter(real)

@@ -29,7 +29,8 @@ class Kappa(Monotone):
     h : array_like
         The shape of the lower tail. It ends if h > 0.
 
-    >>> EXAMPLE
+    >>> float(Kappa(0.5, 1.5, 0.1, 0.3).log_prob(1.5).round(4))
+    -1.4069
     """
 
     loc = Parameter(real)

@@ -22,7 +22,8 @@ class Kolmogorov(ByTail):
     scale : array_like
         The unit of x.
 
-    >>> EXAMPLE
+    >>> float(Kolmogorov(1.0).log_sf(1000.0).round(4))
+    -1999999.3069
     """
 
     scale = Parameter(positive, default=1.0)

@@ -26,7 +26,8 @@ class Landau(ByTail):
     loc, scale : array_like
         The origin and the unit of x. The mode is at loc - 0.4293·scale.
 
-    >>> EXAMPLE
+    >>> float(Landau(0.5, 1.5).log_sf(1000.0).round(4))
+    -6.9476
     """
 
     loc = Parameter(real, default=0.0)
@@ -53,10 +54,10 @@ class Landau(ByTail):
     def _sample(self) -> float:
         """By Chambers, Mallows and Stuck (1976)."""
         u = uniform()
-        angle, rest = math.pi * (u + 2.0**-54), math.pi * ((1 - u) - 2.0**-54)
-        ratio = angle / np.sin(np.minimum(angle, rest))
-        z = -ratio * np.cos(angle) + np.log(ratio / exponential()) - math.log(math.pi / 2)
-        return self.loc + self.scale * z * (2 / math.pi)
+        share, rest = u + 2.0**-54, (1 - u) - 2.0**-54
+        ratio = 2 * share / special.sin_pi(np.minimum(share, rest))
+        z = 2 / math.pi * np.log(ratio / exponential()) - ratio * special.cos_pi(share)
+        return self.loc + self.scale * z
 
     def _mean(self) -> float:
         return np.inf

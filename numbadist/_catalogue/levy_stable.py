@@ -10,7 +10,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
-from numbadist._catalogue.logs import log1mexp, magnitude
+from numbadist._catalogue.logs import magnitude
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.integrals import log_integral
 from numbadist._defined.parameter import Parameter
@@ -50,8 +50,12 @@ def _angles(alpha: float, beta: float) -> _Angles:
     )
 
 
+def _sin(angle: float) -> float:
+    return special.sin_pi(angle / math.pi)
+
+
 def _log_sine(angle: float, supplement: float) -> float:
-    return np.log(np.sin(np.where(angle < supplement, angle, supplement)))
+    return np.log(_sin(np.minimum(angle, supplement)))
 
 
 def _log_integrand(
@@ -78,7 +82,7 @@ def _log_integrand(
         + np.where(alpha == 1, at_one, alpha / (alpha - 1) * (cosine - sine) + third - cosine),
         700,
     )
-    rising = np.where(log_g < -40, log_g, log1mexp(-np.exp(log_g)))
+    rising = log_g + np.log(special.exprel(-np.exp(log_g)))
     shape = np.where(
         kind == _RISING, rising, np.where(kind == _DENSITY, log_g, 0.0) - np.exp(log_g)
     )
@@ -107,7 +111,8 @@ class LevyStable(ByTail):
     beta : array_like
         The lean β, from -1 to 1. At 0 the law is symmetric.
 
-    >>> EXAMPLE
+    >>> float(LevyStable(0.5, 1.5, 1.6, 0.4).log_prob(1.5).round(4))
+    -1.9679
     """
 
     loc = Parameter(real)
@@ -173,7 +178,8 @@ class LevyStable(ByTail):
         """
         alpha, lean = self.alpha, np.sign(z) * beta
         weight = (1 + lean) * np.sin(math.pi / 2 * np.minimum(alpha, 2 - alpha)) / math.pi
-        serves = (weight > 0) & np.where(alpha == 1, abs(z) > 100, alpha * np.log(abs(z)) > 100)
+        fall = alpha * np.log(abs(z)) + _angles(alpha, beta).log_cosine + np.log(weight)
+        serves = (weight > 0) & np.where(alpha == 1, abs(z) > 100, fall > 30)
         corrected = serves & (alpha == 1)
         mean = summed(_landau_term, np.where(corrected, 220, 0), order, abs(z), lean)
         power = special.gammaln(alpha + order) - (alpha + order) * np.log(abs(z))
@@ -214,17 +220,20 @@ class LevyStable(ByTail):
         alpha, beta, angles = self.alpha, self.beta, _angles(self.alpha, self.beta)
         u, wait = uniform(), exponential()
         angle, rest = math.pi * (u + 2.0**-54), math.pi * ((1 - u) - 2.0**-54)
-        cosine, phi = np.sin(np.minimum(angle, rest)), angle - angles.short
-        third = np.sin(np.minimum(rest + alpha * phi, angle - alpha * phi))
+        cosine, phi = _sin(np.minimum(angle, rest)), angle - angles.short
+        third = _sin(np.minimum(rest + alpha * phi, angle - alpha * phi))
         log_size = ((1 - alpha) * np.log(third / wait) - np.log(cosine) - angles.log_cosine) / alpha
         lean = math.pi / 2 * (1 - beta) + beta * angle
         at_one = (
             2
             / math.pi
-            * (beta * np.log(2 / math.pi * lean / (wait * cosine)) - lean * np.cos(angle) / cosine)
+            * (
+                beta * np.log(2 / math.pi * lean / (wait * cosine))
+                - lean * special.cos_pi(u) / cosine
+            )
         )
         return self._origin() + self.scale * np.where(
-            alpha == 1, at_one, np.sin(alpha * phi) * np.exp(log_size)
+            alpha == 1, at_one, _sin(alpha * phi) * np.exp(log_size)
         )
 
     def _mean(self) -> float:

@@ -27,7 +27,8 @@ class LogLogistic(Monotone):
     concentration : array_like
         The power at which both tails fall.
 
-    >>> EXAMPLE
+    >>> float(LogLogistic(2.0, 5.0).log_sf(1000.0).round(4))
+    -31.073
     """
 
     scale = Parameter(positive)

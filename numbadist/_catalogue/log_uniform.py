@@ -20,7 +20,8 @@ class LogUniform(Catalogued):
     low, high : array_like
         The ends of the support, which are positive.
 
-    >>> EXAMPLE
+    >>> float(LogUniform(0.5, 20.0).log_prob(1.5).round(4))
+    -1.7108
     """
 
     low = Parameter(positive)

@@ -28,7 +28,8 @@ class Maxwell(ByTail):
     scale : array_like
         The standard deviation of each coordinate.
 
-    >>> EXAMPLE
+    >>> float(Maxwell(1.5).log_sf(1000.0).round(4))
+    -222215.9457
     """
 
     scale = Parameter(positive, default=1.0)

@@ -23,7 +23,8 @@ class Moyal(Catalogued):
     scale : array_like
         The unit of x.
 
-    >>> EXAMPLE
+    >>> float(Moyal(0.5, 1.5).log_sf(1000.0).round(4))
+    -333.3925
     """
 
     loc = Parameter(real, default=0.0)

@@ -49,7 +49,8 @@ class FisherNoncentralHypergeometric(_BiasedUrn):
     odds : array_like
         The ratio of the first group's odds to the second's.
 
-    >>> EXAMPLE
+    >>> float(FisherNoncentralHypergeometric(20, 30, 15, 2.5).log_prob(8).round(4))
+    -1.432
     """
 
     normalized = False
@@ -81,7 +82,8 @@ class WalleniusNoncentralHypergeometric(_BiasedUrn):
     odds : array_like
         How many times likelier a good item is to be drawn than a bad one.
 
-    >>> EXAMPLE
+    >>> float(WalleniusNoncentralHypergeometric(20, 30, 15, 2.5).log_prob(8).round(4))
+    -1.5368
     """
 
     def _log_prob(self, x: float) -> float:

@@ -82,7 +82,8 @@ class NoncentralT(ByTail):
     loc, scale : array_like
         The origin and the unit of x.
 
-    >>> EXAMPLE
+    >>> float(NoncentralT(7.0, 1.2, 0.0, 1.0).log_prob(1.5).round(4))
+    -1.079
     """
 
     df = Parameter(positive)

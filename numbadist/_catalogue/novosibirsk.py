@@ -32,7 +32,8 @@ class Novosibirsk(Monotone):
     tail : array_like
         Above 0 the long tail is on the left, and x is below loc + scale/tail. At 0 it is normal.
 
-    >>> EXAMPLE
+    >>> float(Novosibirsk(0.5, 1.5, 0.3).log_prob(1.5).round(4))
+    -1.6356
     """
 
     loc = Parameter(real)

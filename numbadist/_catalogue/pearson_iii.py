@@ -36,7 +36,8 @@ class PearsonIII(ByTail):
     skew : array_like
         The skewness. At 0 the law is normal, and otherwise it ends at loc - 2·scale/skew.
 
-    >>> EXAMPLE
+    >>> float(PearsonIII(0.5, 1.5, 0.8).log_sf(1000.0).round(4))
+    -1638.3352
     """
 
     loc = Parameter(real)

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from numbadist._catalogue import special
 from numbadist._catalogue.bases import Symmetric, catalogued, uniform
 from numbadist._catalogue.logs import magnitude
 from numbadist._core.scipy_names import scipy_names
@@ -25,7 +26,8 @@ class RaisedCosine(Symmetric):
     loc, scale : array_like
         The centre and the half-width of the support.
 
-    >>> EXAMPLE
+    >>> float(RaisedCosine(0.5, 1.5).log_prob(1.5).round(4))
+    -1.7918
     """
 
     loc = Parameter(real, default=0.0)
@@ -36,7 +38,7 @@ class RaisedCosine(Symmetric):
 
     def _log_prob(self, x: float) -> float:
         room = np.maximum(1 - magnitude((x - self.loc) / self.scale), 0.0)
-        return 2 * np.log(np.sin(math.pi / 2 * room)) - np.log(self.scale)
+        return 2 * np.log(special.sin_pi(0.5 * room)) - np.log(self.scale)
 
     def _log_beyond(self, distance: float) -> float:
         t = math.pi * np.maximum(1 - distance, 0.0)
@@ -44,7 +46,7 @@ class RaisedCosine(Symmetric):
 
     def _sample(self) -> float:
         """It is the latitude of a point that is uniform in a disc, as seen along a diameter."""
-        height = np.sqrt(uniform()) * np.cos(math.pi * uniform())
+        height = np.sqrt(uniform()) * special.cos_pi(uniform())
         return self.loc + self.scale * np.arcsin(height) * (2 / math.pi)
 
     def _variance(self) -> float:

@@ -26,7 +26,8 @@ class Rice(Monotone):
     scale : array_like
         The standard deviation of each coordinate.
 
-    >>> EXAMPLE
+    >>> float(Rice(2.0, 1.5).log_prob(1.5).round(4))
+    -1.3913
     """
 
     distance = Parameter(nonnegative)

@@ -27,7 +27,8 @@ class Skellam(ByTail):
     rate1, rate2 : array_like
         The means of the count that is added, and of the one that is subtracted.
 
-    >>> EXAMPLE
+    >>> float(Skellam(4.0, 2.5).log_prob(3).round(4))
+    -2.049
     """
 
     rate1 = Parameter(positive)

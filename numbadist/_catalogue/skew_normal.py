@@ -26,7 +26,8 @@ class SkewNormal(ByTail):
     alpha : array_like
         The shape α. It is normal at 0, and leans to the right above that.
 
-    >>> EXAMPLE
+    >>> float(SkewNormal(0.5, 1.5, 3.0).log_sf(1000.0).round(4))
+    -222006.7831
     """
 
     loc = Parameter(real)

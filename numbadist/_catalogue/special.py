@@ -13,7 +13,7 @@ Function = Callable[..., float]
 
 
 def _named(name: str) -> Function:
-    return functools.partial(apply, name)  # type: ignore[return-value]
+    return functools.partial(apply, name)
 
 
 betaln, digamma, gammaln = _named("betaln"), _named("digamma"), _named("gammaln")
@@ -35,5 +35,7 @@ times = _of(primitives.TIMES_OR_ZERO)
 held = _of(primitives.HELD)
 """The same value with no derivative, for a choice on which the result does not depend."""
 digamma_gap = _of(primitives.DIGAMMA_GAP)
+sin_pi, cos_pi = _of(special.SIN_PI), _of(special.COS_PI)
+"""Of πt. They need no reduction of a large angle, and so run in vectors."""
 scaled_wedge = _of(special.SCALED_WEDGE)
 landau_remainder = _of(special.with_slopes("landau_remainder", landau.remainder, 1))

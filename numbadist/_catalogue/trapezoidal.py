@@ -22,7 +22,8 @@ class Trapezoidal(ByTail):
     left, right : array_like
         The ends of the level part.
 
-    >>> EXAMPLE
+    >>> float(Trapezoidal(0.0, 1.0, 2.5, 4.0).log_prob(1.5).round(4))
+    -1.0116
     """
 
     low = Parameter(real)

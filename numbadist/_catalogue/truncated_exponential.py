@@ -25,7 +25,8 @@ class TruncatedExponential(ByTail):
     low, high : array_like
         The ends of the support.
 
-    >>> EXAMPLE
+    >>> float(TruncatedExponential(0.8, 1.0, 5.0).log_prob(1.5).round(4))
+    -0.5815
     """
 
     rate = Parameter(real)

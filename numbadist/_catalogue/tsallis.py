@@ -36,7 +36,8 @@ class Tsallis(ByTail):
     n : array_like
         The power of the tail, which is above 2.
 
-    >>> EXAMPLE
+    >>> float(Tsallis(0.5, 0.3, 9.0).log_sf(1000.0).round(4))
+    -40.1707
     """
 
     mass = Parameter(nonnegative)
@@ -99,7 +100,8 @@ class QGaussian(Catalogued):
     q : array_like
         From 1, where the law is normal, up to 3.
 
-    >>> EXAMPLE
+    >>> float(QGaussian(0.5, 1.5, 1.25).log_sf(1000.0).round(4))
+    -40.162
     """
 
     loc = Parameter(real)

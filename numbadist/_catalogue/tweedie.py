@@ -64,7 +64,8 @@ class Tweedie(ByTail):
     power : array_like
         The power p, strictly between 1 and 2.
 
-    >>> EXAMPLE
+    >>> float(Tweedie(2.0, 1.2, 1.5).log_prob(1.5).round(4))
+    -1.4635
     """
 
     loc = Parameter(positive)

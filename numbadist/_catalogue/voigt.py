@@ -42,7 +42,8 @@ class Voigt(ByTail):
     gamma : array_like
         The scale of the Cauchy variate, which is its half-width at half its height.
 
-    >>> EXAMPLE
+    >>> float(Voigt(0.5, 1.5, 0.7).log_prob(1.5).round(4))
+    -1.814
     """
 
     loc = Parameter(real)

@@ -22,7 +22,8 @@ class Zipfian(Catalogued):
     count : array_like
         The number of ranks.
 
-    >>> EXAMPLE
+    >>> float(Zipfian(1.2, 50).log_prob(3).round(4))
+    -2.5152
     """
 
     power = Parameter(nonnegative)

@@ -31,7 +31,7 @@ from numbadist._tracing.draws import STREAM, noise_of
 from numbadist._tracing.graph import Node, Primitive, as_node, flag, in_order, variable
 from numbadist._tracing.law_nodes import TracedLaw, packed
 from numbadist._tracing.laws import QUANTILES, TAILS
-from numbadist._tracing.primitives import NONE, items, where
+from numbadist._tracing.primitives import NONE, where
 from numbadist._tracing.printing import Outputs, flattened, hoistable, may_decline, printed
 
 _AVERAGES = "mean", "variance", "entropy"
@@ -172,8 +172,8 @@ class DefinedLaw(TracedLaw):
         tail = as_node(1.0), log_tail, upper
         constants = self._declare("tail", [X], tail)
         for name in TAILS:
-            if (given := members.given_tail(name)) is not None:
-                self._declare(name, [X], given)
+            if (formula := members.given_tail(name)) is not None:
+                self._declare(name, [X], formula)
         with contextlib.suppress(NotImplementedError):
             self._declare("grad_tail", [X], (tail, members.gradient(log_tail, True)))
         given, params = self.definition.given, self.definition.params
@@ -185,8 +185,7 @@ class DefinedLaw(TracedLaw):
             quantile = search(X, _UPPER, quantile, packed(*self.ends), known)
         elif by_tails:
             density = printed(f"{self.name}.density", [X, *params, *constants], members.log_prob())
-            newton = continuous_quantile(self.name, self.formulas["tail"].function, density)
-            search = Primitive(f"{self.name}.newton", newton, active=NONE)
+            search = _newton(self.name, self.formulas["tail"].function, density)
             found = search(X, _UPPER, quantile, packed(*self.ends), known)
             quantile = members.beside_the_atom(found, X, _UPPER)
         self._declare("quantile", [X, _UPPER], quantile)
@@ -195,16 +194,16 @@ class DefinedLaw(TracedLaw):
         drawn = self.definition.given["sample"]
         leading, noise = noise_of(drawn)
         for node in in_order([drawn]):
-            if node.op.quick:  # a comparison must not swallow a draw that is not finished
-                drawn = where(
-                    np.isnan(items(node, 1)[0] if not node.op.number else node), NAN, drawn
-                )
+            if (
+                node.op.quick and node.op.number
+            ):  # a comparison must not swallow a draw that is not finished
+                drawn = where(node != node, NAN, drawn)
         if self.kind is int:
             # A count beyond int64 is an error, and to draw again would hide it.
             finished = _WHOLE(where(abs(X) < 2.0**63, X, float(NO_DRAW)))
         else:
             finished = self._members.inside(X)
-        self._declare("variate", leading, (drawn, ~np.isnan(drawn)), noise=noise, rejects=True)
+        self._declare("variate", leading, (drawn, drawn == drawn), noise=noise, rejects=True)
         self._declare("draw", [X], finished, prepared=False)
 
     def _declare_draws(self) -> None:
@@ -266,6 +265,23 @@ def _search(name: str, tail: Function) -> Primitive:
         return k if either == either else NAN
 
     return Primitive(f"{name}.search", search, active=NONE)
+
+
+def _newton(name: str, tail: Function, log_density: Function) -> Primitive:
+    solve = continuous_quantile(name, tail, log_density)
+
+    @scalar_named(f"{name}.newton")
+    def search(p: float, upper: bool, guess: float, ends: Numbers, known: Numbers) -> float:
+        x = solve(p, upper, guess, ends, known)  # type: ignore[arg-type]
+        # A tail that is NaN walls the search in, so that it ends on one side of that wall.
+        for side in (-1.0, 1.0):
+            beside = x + side * 1e-12 * abs(x)
+            if ends[0] < beside < ends[1]:
+                log_tail = tail(*((beside,) + known))[1]
+                x = x if log_tail == log_tail else NAN
+        return x
+
+    return Primitive(f"{name}.newton", search, active=NONE)
 
 
 _LAWS: dict[str, DefinedLaw] = {}

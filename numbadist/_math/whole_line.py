@@ -95,7 +95,7 @@ def cos(x: float) -> float:
 
 
 @scalar
-def _sin_cos_of_half_turns(x: float) -> tuple[float, float]:
+def sin_cos_of_half_turns(x: float) -> tuple[float, float]:
     quarters = floor(2.0 * x + 0.5)
     t = x - 0.5 * quarters
     return _turned(t, quarters), _turned(t, quarters + 1.0)
@@ -107,7 +107,7 @@ def log_abs_gamma(x: float) -> float:
     direct = log_gamma(where(x > 0.0, x, 1.0 - x))
     if x > 0.0:
         return where(x <= HUGE, direct, INF)
-    return log(PI / abs(_sin_cos_of_half_turns(x)[0])) - direct
+    return log(PI / abs(sin_cos_of_half_turns(x)[0])) - direct
 
 
 @scalar
@@ -120,14 +120,14 @@ def any_digamma(x: float) -> float:
     direct = digamma(where(x > 0.0, x, 1.0 - x))
     if x > 0.0:
         return where(x <= HUGE, direct, INF)
-    sine, cosine = _sin_cos_of_half_turns(x)
+    sine, cosine = sin_cos_of_half_turns(x)
     return direct - PI * cosine / sine
 
 
 @scalar
 def any_trigamma(x: float) -> float:
     direct = trigamma(where(x > 0.0, x, 1.0 - x))
-    ratio = PI / _sin_cos_of_half_turns(x)[0]
+    ratio = PI / sin_cos_of_half_turns(x)[0]
     return where(x > 0.0, direct, ratio * ratio - direct)
 
 

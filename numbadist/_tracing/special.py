@@ -6,9 +6,10 @@ import functools
 import math
 from collections.abc import Callable
 
-from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math import bessel_k, faddeeva, owens_t
 from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI
+from numbadist._math.whole_line import sin_cos_of_half_turns
 from numbadist._tracing import primitives as p
 from numbadist._tracing.functions import define
 from numbadist._tracing.graph import Node, Primitive
@@ -43,6 +44,20 @@ _K0E: Primitive = Primitive("k0e", bessel_k.scaled_k0, lambda y, x: (y - _K1E(x)
 _K1E: Primitive = Primitive("k1e", bessel_k.scaled_k1, lambda y, x: (y - _K0E(x) - y / x,))
 _LOG_KVE = with_slopes("log_kve", bessel_k.log_scaled_k)
 _VOIGT = with_slopes("voigt", faddeeva.voigt)
+
+
+@scalar
+def _sin_pi(t: float) -> float:
+    return sin_cos_of_half_turns(t)[0]
+
+
+@scalar
+def _cos_pi(t: float) -> float:
+    return sin_cos_of_half_turns(t)[1]
+
+
+SIN_PI: Primitive = Primitive("sin_pi", _sin_pi, lambda y, t: (math.pi * COS_PI(t),))
+COS_PI: Primitive = Primitive("cos_pi", _cos_pi, lambda y, t: (-math.pi * SIN_PI(t),))
 
 
 def _voigt_profile(x: Node, sigma: Node, gamma: Node) -> Node:
