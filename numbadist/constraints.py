@@ -23,6 +23,7 @@ __all__ = [
     "boolean",
     "cat",
     "corr_cholesky",
+    "corr_matrix",
     "dependent",
     "dependent_property",
     "greater_than",
@@ -341,6 +342,17 @@ class _PositiveDefinite(_Symmetric):
         return super()._square_holds(x) & (_diagonal(factor) > 0).all(-1)
 
 
+class _CorrMatrix(_PositiveDefinite):
+    """Positive definite matrices with 1 on the diagonal, within 1e-5 and rounding."""
+
+    _name = "corr_matrix"
+
+    def _square_holds(self, x: Array) -> Booleans:
+        x = cast(x, float)
+        is_unit = abs(x - 1.0) <= ASYMMETRY + rounding_of_entries(x)
+        return super()._square_holds(x) & _diagonal(is_unit).all(-1)
+
+
 # Sets made from others
 
 
@@ -520,5 +532,6 @@ square = _Square()
 symmetric = _Symmetric()
 positive_semidefinite = _PositiveSemidefinite()
 positive_definite = _PositiveDefinite()
+corr_matrix = _CorrMatrix()
 dependent = _Dependent()
 _complex = _Complex()

@@ -1,5 +1,7 @@
 """Wrappers of every kind, alone and nested."""
 
+import numpy as np
+
 import numbadist as nd
 from numbadist import Normal, Poisson
 from numbadist import transforms as T
@@ -54,8 +56,17 @@ CASES = {
         nd.Truncated(Normal(), 0.5, 2), T.PowerTransform(-2), T.AffineTransform(1, 3)
     ),
     "unlike": lambda: nd.Mixture([Normal(1, 2), nd.Exponential(2)], [1, 3]),
+    "normal copula of vectors": lambda: nd.GaussianCopula(
+        [Normal([0, 1], 2), nd.Gamma(3, 2)], np.eye(2, dtype=int)
+    ),
+    "t copula of vectors": lambda: nd.StudentTCopula(
+        [nd.Logistic(1, 2), nd.Exponential(2), Normal()], [3, 8], np.eye(3, dtype=int)
+    ),
     "copula": lambda: transformed(Normal(), T.CumulativeDistributionTransform(Normal(0.25, 2))),
 }
-# A point mass on a bound leaves the window as soon as either moves.
-DIFFERENTIABLE = {name: make for name, make in CASES.items() if name != "truncated censored"}
+# A point mass on a bound leaves the window as soon as either moves. A χ² draw from the same
+# seed does not keep its quantile as df moves, so the t copula's gradients have tests of their own.
+DIFFERENTIABLE = {
+    k: v for k, v in CASES.items() if not k.startswith(("truncated cens", "t copula"))
+}
 TAILS = ("cdf", "sf", "log_cdf", "log_sf", "icdf", "isf")

@@ -59,6 +59,8 @@ class Leaf(NamedTuple):
             return kind(shape, 0 if in_regression else int(least.argmax()))
         if rule is constraints.positive_definite:
             return shapes.PositiveDefinite(shape)
+        if rule is constraints.corr_matrix:
+            return shapes.Correlation(shape)
         if rule is constraints.lower_cholesky:
             return shapes.Triangle(shape, positive=True)
         if self.is_factor:

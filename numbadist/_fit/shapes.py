@@ -139,6 +139,32 @@ class PositiveDefinite(Triangle):
         return self._picked((gradient + gradient.mT) @ super().value(entries))
 
 
+class Correlation(_Partial):
+    """By the entries below the diagonal of its Cholesky factor, each over its row's diagonal."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape, np.tri(shape[-1], k=-1, dtype=bool), np.array(False))
+        self._identity = np.eye(shape[-1])
+
+    def _factor(self, entries: np.ndarray) -> np.ndarray:
+        rows = self._filled(entries, 0.0) + self._identity
+        return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+    def entries(self, value: np.ndarray) -> np.ndarray:
+        factor = cholesky(value)
+        return self._picked(factor / factor.diagonal(0, -2, -1)[..., None])
+
+    def value(self, entries: np.ndarray) -> np.ndarray:
+        factor = self._factor(entries)
+        return np.where(self._identity == 1.0, 1.0, factor @ factor.mT)
+
+    def pulled(self, entries: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        factor = self._factor(entries)
+        by_factor = (gradient + gradient.mT) @ factor
+        across = by_factor - factor * (by_factor * factor).sum(-1, keepdims=True)
+        return self._picked(across * factor.diagonal(0, -2, -1)[..., None])
+
+
 def cholesky(matrices: np.ndarray) -> np.ndarray:
     """NumPy's, but a matrix that has no factor gets NaN, and so stops no other."""
     try:

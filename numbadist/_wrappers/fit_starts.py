@@ -15,10 +15,13 @@ import numpy as np
 from numbadist._core.arraymath import aligned, sum_to
 from numbadist._core.distribution import Distribution
 from numbadist._core.parametric import Parametric
+from numbadist._families.continuous.normal import Normal
 from numbadist._fit import Estimate, Params, Problem, Sample
 from numbadist._fit.model import FamilyModel
 from numbadist._fit.starting import estimated, inside, shaped
+from numbadist._fit.starts import mean_outer_product
 from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.copula import Copula
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.inner import bounds_of
 from numbadist._wrappers.mixing import Mixing
@@ -120,6 +123,26 @@ def _of_a_mixture(d: Mixing, path: str, sample: Sample, context: _Context) -> Pa
     return guess | _guess(d._inner, f"{path}component_distribution.", each, context)
 
 
+@_guess.register
+def _of_a_copula(d: Copula, path: str, sample: Sample, context: _Context) -> Params:
+    """Each marginal from its own column, and the correlations from the normal scores of ranks."""
+    guess, columns = {}, np.moveaxis(sample.x, -1, 0)
+    for k, (part, x) in enumerate(zip(d._members, columns, strict=True)):
+        guess |= _guess(part, f"{path}marginals.{k}.", dataclasses.replace(sample, x=x), context)
+    levels = np.stack([_ranks(x, sample) for x in columns], -1).clip(1e-9, 1 - 1e-9)
+    spread = mean_outer_product(sample, Normal().icdf(levels)) + 0.01 * np.eye(len(columns))
+    deviations = np.sqrt(spread.diagonal(0, -2, -1))
+    correlations = spread / (deviations[..., None] * deviations[..., None, :])
+    return guess | {f"{path}correlation_matrix": correlations}
+
+
+def _ranks(x: np.ndarray, sample: Sample) -> np.ndarray:
+    """The share of the weight that lies below each row, with half of its own."""
+    order = x.argsort(0)
+    below = np.take_along_axis(sample.shares, order, 0).cumsum(0)
+    return np.take_along_axis(below, order.argsort(0), 0) - sample.shares / 2
+
+
 def _responsibilities(d: Mixing, sample: Sample) -> np.ndarray:
     logs = np.moveaxis(d._joint(d._log_probs(sample.x)), 0, -1)
     shares = np.nan_to_num(np.exp(logs - logs.max(-1, keepdims=True)), nan=1.0)
@@ -129,10 +152,7 @@ def _responsibilities(d: Mixing, sample: Sample) -> np.ndarray:
 def _by_rank(d: Mixing, sample: Sample) -> np.ndarray:
     """Nearly all of each Kth of the rows, in order of their first entries, to one component."""
     first = sample.x.reshape(len(sample.x), *sample.batch, -1)[..., 0].real
-    order = first.argsort(0)
-    below = np.take_along_axis(sample.shares, order, 0).cumsum(0)
-    ranks = np.take_along_axis(below, order.argsort(0), 0) - sample.shares / 2
-    chosen = np.minimum((ranks * d._count).astype(int), d._count - 1)
+    chosen = np.minimum((_ranks(first, sample) * d._count).astype(int), d._count - 1)
     return np.where(chosen[..., None] == np.arange(d._count), 0.999, 0.001 / max(d._count - 1, 1))
 
 

@@ -22,6 +22,7 @@ from numbadist._fit.model import LOGITS, FamilyModel, Leaf, Model, leaves_of
 from numbadist._registry import is_ours
 from numbadist._wrappers import fit_starts
 from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.copulas import DF
 from numbadist._wrappers.inner import has_masses
 from numbadist.transforms import Transform
 
@@ -29,6 +30,8 @@ _OF_WRAPPERS = {
     "gate": Leaf(PROBABILITY, constraints.unit_interval),
     "weights": Leaf(NONNEGATIVE, constraints.simplex),
     "logits": Leaf(EXTENDED_REAL, LOGITS),
+    "correlation_matrix": Leaf(REAL, constraints.corr_matrix),
+    "df": Leaf(DF, constraints.greater_than(DF.low)),
 }
 _BOUND = Leaf(EXTENDED_REAL, constraints.real, is_held=True)
 _SKETCH_PIECES = 256

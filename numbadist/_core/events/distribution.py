@@ -275,6 +275,8 @@ class Multivariate(Parametric):
 
     def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
         result = values.backend.empty(values.shape, values.precision) if out is None else out
+        if quantity == "cdf":
+            return self._fill_cdf(values, result)
         results, x, scans = _padded(result, 1), values.x, self._scans(values.backend)
         is_plain = quantity == "log_prob" and self._validity is None
         if scans and is_plain and values.backend is self._backend and result.size:
@@ -295,6 +297,25 @@ class Multivariate(Parametric):
                 settled(log_prob, inside, -np.inf, out=results[piece])
 
         self._visit(values, work, scans=scans)
+        return result
+
+    def _require_univariate(self, quantity: str) -> None:
+        if not (quantity == "cdf" and hasattr(self._LAW, "cdf")):
+            super()._require_univariate(quantity)
+
+    def _fill_cdf(self, values: Operands, result: Array) -> Array:
+        shape, backend = _at_least_one_axis(values.shape), values.backend
+        x, results = _padded(values.x, len(shape + self._event_shape)), _padded(result, 1)
+
+        def work(piece: Piece, run: int) -> None:
+            law: Any = self._law.on(piece, backend)
+            events = _packed(cut(x, len(shape), piece))
+            if self._validity is not None:
+                events = events * self._valid_in(piece, backend)[..., None]
+            assign(results[piece], law.cdf(events))
+
+        # Each event needs a matrix of its own to work in.
+        work_through(pieces_of(shape, 2 * self._event_shape, backend), backend, work)
         return result
 
     def _compute_partials(self, quantity: str, values: Operands) -> Gradient:

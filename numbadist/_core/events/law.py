@@ -104,8 +104,8 @@ class EventLaw:
     least one, and then their own event axes. Formulas may assume valid parameters and values in the
     support: any other result is discarded, so they need only end and stay within their arrays.
 
-    A family adds those of `mean`, `variance`, `stddev`, `mode`, `entropy` and `grad_entropy` that
-    it has.
+    A family adds those of `mean`, `variance`, `stddev`, `mode`, `entropy`, `grad_entropy` and
+    `cdf(x)` that it has.
     """
 
     _whole: EventLaw | None = None

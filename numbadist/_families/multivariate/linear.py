@@ -166,6 +166,12 @@ def lower_inverse(lower: Array) -> Array:
     return np.where(usable, transposed(np.linalg.inv(upper)), np.nan).copy(order="C")
 
 
+def triangular_root(wide: Array) -> Array:
+    """The Cholesky factor of M·Mᵀ. Forming that product would square the condition number."""
+    lower = transposed(np.linalg.qr(transposed(wide), mode="r"))  # type: ignore[arg-type]
+    return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
+
+
 def graded_qr(tall: Array) -> tuple[Array, Array]:
     """Q and R of the matrix times some rotation, with errors in proportion to each row's size.
 

@@ -9,8 +9,8 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import POSITIVE
-from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel
 from numbadist._core.events.law import EventLaw, Outer, Streams, constant
 from numbadist._core.family import family
@@ -18,11 +18,25 @@ from numbadist._core.law import Law
 from numbadist._core.parametric import implied
 from numbadist._engine.backend import Array, Shape
 from numbadist._families import typical
+from numbadist._families.continuous.normal import Normal
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import scaled_sum
-from numbadist._families.multivariate.linear import diagonal, graded_qr, gram, times, transposed
-from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
+from numbadist._families.multivariate.elliptical import Elliptical
+from numbadist._families.multivariate.linear import (
+    diagonal,
+    graded_qr,
+    gram,
+    times,
+    transposed,
+    triangular_root,
+)
+from numbadist._families.multivariate.multivariate_normal import (
+    MultivariateNormal,
+    elliptical_cdf,
+    log_density,
+    normal_entropy,
+)
 from numbadist._fit import Method, Params, Sample, moments, register_fit
 from numbadist._fit.starts import mean_outer_product
 from numbadist._math.elementary import hypotenuse, maximum
@@ -127,6 +141,9 @@ class LowRankLaw(EventLaw):
     def log_prob(self, point: _Residual) -> Array:
         return log_density(point.distance, self.log_scale, float(self.size))
 
+    def cdf(self, x: Array) -> Array:
+        return elliptical_cdf(x, self.loc, self.scale_tril)
+
     def partials(self, point: _Residual) -> dict[str, Array | Outer]:
         pull, (by_factor, by_diag) = -self.grad_x(point), self.offsets
         return {
@@ -164,21 +181,22 @@ class LowRankLaw(EventLaw):
             self.root[..., None] * self.root[..., None, :]
         )
 
+    @constant
     def scale_tril(self) -> Array:
         """From a QR decomposition too, as forming the covariance would round a small D away."""
         batch = np.broadcast_shapes(self.cov_factor.shape[:-2], self.root.shape[:-1])
-        halves = transposed(self.cov_factor), self.identity * self.root[..., None]
+        halves = self.cov_factor, self.identity * self.root[..., None]
         stacked = [np.broadcast_to(half, batch + half.shape[-2:]) for half in halves]
-        lower = transposed(np.linalg.qr(np.concatenate(stacked, axis=-2), mode="r"))  # type: ignore[arg-type]
-        return lower * np.sign(diagonal(lower))[..., None, :] + 0.0
+        return triangular_root(np.concatenate(stacked, axis=-1))
 
 
 @family(Law("LowRankMultivariateNormal"))
-class LowRankMultivariateNormal(Multivariate):
+class LowRankMultivariateNormal(Elliptical):
     """The multivariate normal law with covariance F·Fᵀ + diag(D).
 
     F is `cov_factor`, K by R, and D is `cov_diag`. Draws, densities and gradients cost O(K·R) for
-    each event, by Woodbury's identity. Only the three matrix attributes form a K by K matrix.
+    each event, by Woodbury's identity. Only the three matrix attributes, `cdf` and `conditional`
+    form a K by K matrix.
 
     >>> LowRankMultivariateNormal([0.0, 0.0], [[1.0], [2.0]], [1.0, 1.0]).variance
     array([2., 5.])
@@ -194,6 +212,19 @@ class LowRankMultivariateNormal(Multivariate):
 
     def _ending(self, name: str, size: int) -> Shape:
         return (size, self._params[1].shape[-1]) if name == "cov_factor" else (size,)
+
+    def _kin(self, is_univariate: bool) -> type[Distribution]:
+        return Normal if is_univariate else MultivariateNormal
+
+    def _marginal(self, places: Array, is_bare: bool) -> Distribution:
+        law = self._law
+        loc, factor = law.loc[..., places], law.cov_factor[..., places, :]
+        if is_bare:
+            return self._part(
+                Normal, {"loc": loc[..., 0], "scale": law.stddev()[..., places][..., 0]}
+            )
+        params = {"loc": loc, "cov_factor": factor, "cov_diag": law.cov_diag[..., places]}
+        return self._part(LowRankMultivariateNormal, params)
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:

@@ -9,8 +9,8 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
+from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
-from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
@@ -20,10 +20,13 @@ from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import to_host
 from numbadist._families import typical
+from numbadist._families.continuous.normal import Normal
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR, CovarianceLaw
 from numbadist._families.multivariate.elementwise import scaled_sum
+from numbadist._families.multivariate.elliptical import Elliptical
 from numbadist._families.multivariate.linear import affine, diagonal, flat, times, transposed
+from numbadist._families.multivariate.orthant import orthant
 from numbadist._fit import (
     Estimate,
     Method,
@@ -38,7 +41,7 @@ from numbadist._fit import (
 from numbadist._fit.covariances import StructuredCovariance
 from numbadist._fit.sample import now
 from numbadist._fit.starts import mean_outer_product
-from numbadist._math.elementary import HUGE, LOG_SQRT_2PI
+from numbadist._math.elementary import HUGE, LOG_SQRT_2PI, standardize
 from numbadist._math.primitives import INF, NAN, muladd, sqrt, where
 
 
@@ -100,9 +103,19 @@ def normal_entropy(log_scale: float, size: float) -> float:
     return log_scale + size * (0.5 + LOG_SQRT_2PI)
 
 
+@Kernel
+def _standardized(x: float, loc: float, scale: float) -> float:
+    return standardize(x, loc, scale)
+
+
 def normal_draws(streams: Streams, loc: Array, root: Array) -> Array:
     z = variates.normals(streams, loc.shape[-1])
     return affine(root, z, loc, streams.result(loc.shape[-1:], F64))
+
+
+def elliptical_cdf(x: Array, loc: Array, factor: Array, df: Array | float = INF) -> Array:
+    scales = rows.length(factor)
+    return orthant(factor / scales[..., None], _standardized(x, loc, scales), df)
 
 
 class EllipticalLaw(CovarianceLaw):
@@ -146,6 +159,9 @@ class NormalLaw(EllipticalLaw):
     def scan(self, x: Array, out: Array | None) -> Array:
         return _log_prob(x, self.loc, flat(self.whitener), self.log_scale, out=out)
 
+    def cdf(self, x: Array) -> Array:
+        return elliptical_cdf(x, self.loc, self.scale_tril)
+
     def partials(self, point: Residual) -> dict[str, Array | Outer]:
         pull = self.pull(point.white)
         if self.way == "covariance_matrix":
@@ -178,7 +194,7 @@ class NormalLaw(EllipticalLaw):
 
 
 @family(Law("MultivariateNormal"))
-class MultivariateNormal(Multivariate):
+class MultivariateNormal(Elliptical):
     """The law with density exp(-½·(x - loc)ᵀΣ⁻¹(x - loc))/√det(2πΣ).
 
     Give one of `covariance_matrix` Σ, `precision_matrix` Σ⁻¹ and `scale_tril` L, where Σ = LLᵀ. A
@@ -201,6 +217,9 @@ class MultivariateNormal(Multivariate):
     )
     support = constraints.real_vector
     _LAW = NormalLaw
+
+    def _kin(self, is_univariate: bool) -> type[Distribution]:
+        return Normal if is_univariate else MultivariateNormal
 
 
 # Fitting

@@ -11,7 +11,6 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, POSITIVE
-from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled
 from numbadist._core.events.kernel import Kernel, Row, kernel_with, scan_with
 from numbadist._core.events.law import Outer, Streams, constant
@@ -20,6 +19,7 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array
 from numbadist._families import typical
+from numbadist._families.continuous.student_t import StudentT
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR
 from numbadist._families.multivariate.elementwise import (
@@ -30,12 +30,14 @@ from numbadist._families.multivariate.elementwise import (
     scaled_exp,
     scaled_sum,
 )
+from numbadist._families.multivariate.elliptical import Elliptical
 from numbadist._families.multivariate.linear import flat, times
 from numbadist._families.multivariate.multivariate_normal import (
     EllipticalLaw,
     MultivariateNormal,
     Residual,
     any_distance,
+    elliptical_cdf,
     white_square,
 )
 from numbadist._fit import Method, Params, Sample, register_fit
@@ -122,6 +124,9 @@ class StudentLaw(EllipticalLaw):
     def scan(self, x: Array, out: Array | None) -> Array:
         return _log_prob(x, self.loc, flat(self.whitener), self.df, self.log_norm, out=out)
 
+    def cdf(self, x: Array) -> Array:
+        return elliptical_cdf(x, self.loc, self.scale_tril, self.df)
+
     def _damped(self, point: Residual) -> tuple[Array, Array]:
         """√(df + distance²), and the pull towards loc, which is weaker far from it."""
         reach = np.hypot(np.sqrt(self.df), point.distance)
@@ -157,7 +162,7 @@ class StudentLaw(EllipticalLaw):
 
 
 @family(Law("MultivariateStudentT"))
-class MultivariateStudentT(Multivariate):
+class MultivariateStudentT(Elliptical):
     """The law of loc + L·z/√(χ²/df), where L is `scale_tril` and z is standard normal.
 
     In K dimensions its density is in proportion to (1 + |L⁻¹(x - loc)|²/df)^(-(df + K)/2). The
@@ -175,6 +180,20 @@ class MultivariateStudentT(Multivariate):
     )
     support = constraints.real_vector
     _LAW = StudentLaw
+
+    def _kin(self, is_univariate: bool) -> type[Distribution]:
+        return StudentT if is_univariate else MultivariateStudentT
+
+    def _part(self, family: type[Distribution], params: dict[str, Array]) -> Distribution:
+        return super()._part(family, {"df": self._law.df} | params)
+
+    def _conditioned(
+        self, loc: Array, factor: Array, distance: Array, count: int
+    ) -> tuple[type[Distribution], dict[str, Array]]:
+        df = self._in_batch(self._law.df)
+        spread = np.hypot(np.sqrt(df), distance) / np.sqrt(df + count)
+        scale_tril = factor * spread[..., None, None]
+        return MultivariateStudentT, {"df": df + count, "loc": loc, "scale_tril": scale_tril}
 
 
 def _from_scipy(frozen: Any) -> Distribution:

@@ -219,7 +219,8 @@ def test_a_refused_call_changes_nothing(case):
         d.log_prob(np.zeros(9))
     with pytest.raises(ValueError, match="does not broadcast"):
         d.log_prob(np.zeros((5, *d.event_shape)))
-    for method in ("cdf", "log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_cdf", "grad_log_sf"):
+    lacking = ["log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_cdf", "grad_log_sf"]
+    for method in lacking + ["cdf"] * (not hasattr(d, "conditional")):
         with pytest.raises(NotImplementedError, match=case.family.__name__):
             getattr(d, method)(1)
     with pytest.raises(NotImplementedError, match="multivariate: it has no fisher_information"):
