@@ -47,6 +47,7 @@ __all__ = [
     "real",
     "real_vector",
     "simplex",
+    "sphere",
     "square",
     "stack",
     "symmetric",
@@ -231,6 +232,15 @@ class _Simplex(_Events):
 
     def _holds(self, x: Array) -> Booleans:
         return (widened(x) >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
+
+
+class _Sphere(_Events):
+    """Vectors of length 1, within 1e-6 and what float32 rounding can add to that."""
+
+    _name, event_dim = "sphere", 1
+
+    def _holds(self, x: Array) -> Booleans:
+        return _is_small(np.sqrt(np.square(cast(x, float)).sum(-1)) - 1, SLACK, x)
 
 
 class _OneHot(_Events):
@@ -528,6 +538,7 @@ one_hot = _OneHot()
 lower_triangular = _LowerTriangular()
 lower_cholesky = _LowerCholesky()
 corr_cholesky = _CorrCholesky()
+sphere = _Sphere()
 square = _Square()
 symmetric = _Symmetric()
 positive_semidefinite = _PositiveSemidefinite()

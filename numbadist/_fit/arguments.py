@@ -170,6 +170,8 @@ def _require_ending(model: Model, key: str, shape: tuple[int, ...], of_x: tuple[
     leaf = model.leaves[key]
     if isinstance(model, FamilyModel) and leaf.domain.row and not leaf.is_factor:
         wanted = of_x[-1:] * leaf.domain.row if model.event_axes else shape[-1:] or ("size",)
+        if endings := model.method.endings:
+            wanted = endings(*of_x[-model.event_axes :])[key]
         if shape[-len(wanted) :] != wanted:
             raise ValueError(f"{model.owner}: {key} must have shape {wanted}, got {shape}")
 

@@ -79,5 +79,4 @@ class Layout:
 def _freedom(problem: Problem, key: str, value: np.ndarray) -> Elementwise:
     if key in problem.regressions:
         return Elementwise(value.shape[-2:])
-    leaf = problem.model.leaves[key]
-    return leaf._replace(searched=problem.searched.get(key, leaf.searched)).freedom(value)
+    return problem.leaf(key).freedom(value)

@@ -57,6 +57,10 @@ class Method(NamedTuple):
     """Parameters that are vectors, although their domains do not say so."""
     factor: str | None = None
     """A matrix that matters only through its product with its transpose."""
+    shared_scale: Mapping[str, str] = MappingProxyType({})
+    """Covariances that matter only through their product with another parameter, and which."""
+    endings: Callable[..., dict[str, tuple[int, ...]]] | None = None
+    """From the lengths of an event's axes, if they may differ, the shape of each parameter."""
     event_axes: int = 1
     """Of a multivariate family."""
     censors: bool = True

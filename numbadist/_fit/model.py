@@ -34,6 +34,8 @@ class Leaf(NamedTuple):
     is_factor: bool = False
     is_held: bool = False
     """It cannot be estimated, as the bound of a wrapper cannot."""
+    scaled_by: str | None = None
+    """The name of a parameter of the same law, to which any factor of this one may be moved."""
 
     @property
     def interval(self) -> shapes.Interval:
@@ -58,7 +60,9 @@ class Leaf(NamedTuple):
             kind = shapes.LogSimplex if rule is LOGITS else shapes.Simplex
             return kind(shape, 0 if in_regression else int(least.argmax()))
         if rule is constraints.positive_definite:
-            return shapes.PositiveDefinite(shape)
+            return (shapes.UnitCorner if self.scaled_by else shapes.PositiveDefinite)(shape)
+        if rule is constraints.sphere:
+            return shapes.Direction(shape, np.asarray(value, float))
         if rule is constraints.corr_matrix:
             return shapes.Correlation(shape)
         if rule is constraints.lower_cholesky:
@@ -114,7 +118,8 @@ def leaves_of(family: type[Parametric], form: Parameterization) -> dict[str, Lea
     for name, domain in zip(form.names, form.domains, strict=True):
         rule = LOGITS if name == "logits" and domain.row else rules[name]
         own = int(domain.row) or int(name in method.vectors)
-        leaves[name] = Leaf(domain, rule, own, method.searched.get(name), name == method.factor)
+        leaf = Leaf(domain, rule, own, method.searched.get(name), name == method.factor)
+        leaves[name] = leaf._replace(scaled_by=method.shared_scale.get(name))
     return leaves
 
 

@@ -14,7 +14,7 @@ from numbadist._core.domains import Domain
 from numbadist._fit.estimate import Estimate, gathered
 from numbadist._fit.likelihood import Likelihood, series_of
 from numbadist._fit.method import Method
-from numbadist._fit.model import Model
+from numbadist._fit.model import Leaf, Model
 from numbadist._fit.regression import Regression
 from numbadist._fit.sample import FEW, Params, Sample
 from numbadist._fit.shapes import Interval
@@ -47,6 +47,12 @@ class Problem:
     @functools.cached_property
     def free(self) -> list[str]:
         return [key for key in self.model.leaves if key not in self.known]
+
+    def leaf(self, key: str) -> Leaf:
+        """The model's, as it is searched here. Beside a held parameter, a scale is identified."""
+        leaf, path = self.model.leaves[key], key[: key.rfind(".") + 1]
+        scaled_by = leaf.scaled_by if f"{path}{leaf.scaled_by}" in self.free else None
+        return leaf._replace(searched=self.searched.get(key, leaf.searched), scaled_by=scaled_by)
 
     def domain(self, key: str) -> Domain:
         return self.model.leaves[key].domain

@@ -51,7 +51,7 @@ def reported(problem: Problem, estimate: Estimate) -> Fitted:
         if key in problem.regressions:
             freedom += int(np.prod(value.shape[-2:]))
         else:
-            freedom += problem.model.leaves[key].degrees_of_freedom(value)
+            freedom += problem.leaf(key).degrees_of_freedom(value)
     estimate = estimate._replace(params=params)
     if problem.regressions:
         estimate = _on_raw_columns(problem, estimate)

@@ -139,6 +139,53 @@ class PositiveDefinite(Triangle):
         return self._picked((gradient + gradient.mT) @ super().value(entries))
 
 
+class UnitCorner(PositiveDefinite):
+    """A positive definite matrix that matters only up to a factor, and so begins with a 1."""
+
+    def __init__(self, shape: Shape) -> None:
+        row, column = np.indices(shape[-2:])
+        _Partial.__init__(self, shape, (row >= column) & (row > 0), row == column)
+        self._corner = (row + column == 0) * 1.0
+
+    def entries(self, value: np.ndarray) -> np.ndarray:
+        return super().entries(value / value[..., :1, :1])
+
+    def _filled(self, entries: np.ndarray, rest: float) -> np.ndarray:
+        return super()._filled(entries, rest) + self._corner
+
+
+class Direction(_Partial):
+    """Unit vectors, by their stereographic projection from a pole that is far from all of them."""
+
+    def __init__(self, shape: Shape, values: np.ndarray) -> None:
+        vectors, size = _unit(values.reshape(-1, shape[-1])), shape[-1]
+        best = int(np.fmin.reduce(np.concatenate([vectors, -vectors], -1)).argmax())
+        self._centre = np.eye(size)[best % size] * (1.0 if best < size else -1.0)
+        super().__init__(shape, self._centre == 0, np.array(False))
+
+    def entries(self, value: np.ndarray) -> np.ndarray:
+        unit = _unit(value)
+        return self._picked(unit / (1.0 + unit @ self._centre)[..., None])
+
+    def _ray(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the pole to the point on the plane, and the multiple of it that meets the sphere."""
+        ray = self._filled(entries, 0.0) + self._centre
+        return ray, 2.0 / np.square(ray).sum(-1, keepdims=True)
+
+    def value(self, entries: np.ndarray) -> np.ndarray:
+        ray, reach = self._ray(entries)
+        return reach * ray - self._centre
+
+    def pulled(self, entries: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        ray, reach = self._ray(entries)
+        along = (gradient * ray).sum(-1, keepdims=True)
+        return self._picked(reach * (gradient - reach * along * ray))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
 class Correlation(_Partial):
     """By the entries below the diagonal of its Cholesky factor, each over its row's diagonal."""
 
@@ -147,8 +194,7 @@ class Correlation(_Partial):
         self._identity = np.eye(shape[-1])
 
     def _factor(self, entries: np.ndarray) -> np.ndarray:
-        rows = self._filled(entries, 0.0) + self._identity
-        return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+        return _unit(self._filled(entries, 0.0) + self._identity)
 
     def entries(self, value: np.ndarray) -> np.ndarray:
         factor = cholesky(value)

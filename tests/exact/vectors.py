@@ -96,6 +96,54 @@ class LKJCholesky(Law):
         return result
 
 
+class InverseWishart(Wishart):
+    def log_prob(self, x):
+        return density.InverseWishart(x, self.df, self.covariance)
+
+    def entropy(self):
+        """The log density is linear in the inverse of x and in log det x."""
+        p, df = self.covariance.rows, self.df
+        excess = mp.fsum(mp.digamma((df - i) / 2) - mp.log(df / 2) for i in range(p))
+        return -self.log_prob((self.covariance / df).tolist()) - (df + p + 1) / 2 * excess
+
+
+class LKJ(LKJCholesky):
+    def log_prob(self, x):
+        return density.LKJ(x, self.dim, self.eta)
+
+    def entropy(self):
+        def log_peak(eta):
+            return density.LKJ(mp.eye(self.dim).tolist(), self.dim, eta)
+
+        return (self.eta - 1) * mp.diff(log_peak, self.eta) - log_peak(self.eta)
+
+
+class MatrixNormal(Law):
+    def __init__(self, loc, row_covariance_matrix, column_covariance_matrix):
+        self.loc, self.sides = loc, (row_covariance_matrix, column_covariance_matrix)
+
+    def log_prob(self, x):
+        return density.MatrixNormal(x, self.loc, *self.sides)
+
+    def entropy(self):
+        return mpf(len(self.loc) * len(self.loc[0])) / 2 - self.log_prob(self.loc)
+
+
+class VonMisesFisher(Law):
+    def __init__(self, loc, concentration):
+        self.loc, self.kappa = loc, concentration
+
+    def log_prob(self, x):
+        return density.VonMisesFisher(x, self.loc, self.kappa)
+
+    def mean_cosine(self):
+        half, options = mpf(len(self.loc)) / 2, {"maxterms": 10**6}
+        return mp.besseli(half, self.kappa, **options) / mp.besseli(half - 1, self.kappa, **options)
+
+    def entropy(self):
+        return self.kappa * (1 - self.mean_cosine()) - self.log_prob(self.loc)
+
+
 class LogisticNormal(Law):
     def __init__(self, loc, scale):
         self.loc, self.scale = loc, scale
@@ -111,6 +159,11 @@ class RelaxedOneHotCategorical(Law):
 
     def log_prob(self, x):
         return density.RelaxedOneHotCategorical(x, self.temperature, self.p)
+
+
+class ExpRelaxedCategorical(RelaxedOneHotCategorical):
+    def log_prob(self, x):
+        return density.ExpRelaxedCategorical(x, self.temperature, self.p)
 
 
 class Counts(Law):

@@ -157,6 +157,11 @@ MULTIVARIATE = [
     nd.Wishart(6.0, SPREAD),
     nd.LKJCholesky(3, 2.5),
     nd.RelaxedOneHotCategorical(0.8, [0.2, 0.3, 0.5]),
+    nd.ExpRelaxedCategorical(0.8, [0.2, 0.3, 0.5]),
+    nd.InverseWishart(6.0, SPREAD),
+    nd.LKJ(3, 2.5),
+    nd.MatrixNormal([[1.0, 0.0], [2.0, -1.0]], SPREAD[:2, :2], SPREAD[1:, 1:] * 3),
+    nd.VonMisesFisher([0.0, -3.0, 4.0], 6.0),
 ]
 
 

@@ -112,10 +112,14 @@ class Multivariate(Parametric):
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
                     wide[name] = np.where(array > 2**53, wide[name] + 2.0, wide[name])
-            self._law = self._LAW(wide, axes, self._event_shape, backend)
+            self._law = self._law_for(wide)(wide, axes, self._event_shape, backend)
             if self._validated:
                 self._check_rules()
             self._validity = None if self._validated else self._valid_elements()
+
+    def _law_for(self, params: dict[str, Array]) -> type[EventLaw]:
+        """A family may have other formulas for parameters at which its usual ones break down."""
+        return self._LAW
 
     def _check_rules(self) -> None:
         for name, text, holds in self._law.rules() if self._validated else self._all_rules():

@@ -59,6 +59,7 @@ class Streams:
     ) -> None:
         self.shape, self.backend = shape_of(piece), backend
         self.least, self.most = _RANGES.get(dtype, (0.0, math.inf))
+        self.precision = F32 if dtype == F32 else F64
         self.events = math.prod(shape)
         """How many events the whole draw has."""
         self._first = 0

@@ -202,8 +202,25 @@ class LKJLaw(EventLaw):
         return {"concentration": rows.total(entropy_slope(self.b, self.b + half, 1.0 + half))}
 
 
+class OfDimension(Multivariate):
+    """A family of `dim` by `dim` matrices."""
+
+    dim: Any
+    has_rsample = False  # as in torch
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        if shapes["dim"]:
+            raise TypeError(f"{self._owner}: dim must be one integer, got shape {shapes['dim']}")
+        if not DIM.low <= self.dim <= DIM.high:  # a shape must be valid, checked or not
+            raise ValueError(f"{self._owner}: dim must be {DIM.rule}, got {self.dim}")
+        return self._batch_shape, (self.dim, self.dim)
+
+    def _expanded(self, shape: Shape) -> dict[str, Any]:
+        return super()._expanded(shape) | {"dim": self.dim}
+
+
 @family(Law("LKJCholesky"))
-class LKJCholesky(Multivariate):
+class LKJCholesky(OfDimension):
     """The law of the lower Cholesky factor of a `dim` by `dim` correlation matrix C.
 
     C has a density in proportion to det(C)^(concentration - 1) (Lewandowski, Kurowicka and Joe,
@@ -219,17 +236,6 @@ class LKJCholesky(Multivariate):
     concentration: Parameter = Parameter(POSITIVE, default=1.0, typical=1.5)
     support = constraints.corr_cholesky
     _LAW = LKJLaw
-    has_rsample = False  # as in torch
-
-    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
-        if shapes["dim"]:
-            raise TypeError(f"LKJCholesky: dim must be one integer, got shape {shapes['dim']}")
-        if not DIM.low <= self.dim <= DIM.high:  # a shape must be valid, checked or not
-            raise ValueError(f"LKJCholesky: dim must be {DIM.rule}, got {self.dim}")
-        return self._batch_shape, (self.dim, self.dim)
-
-    def _expanded(self, shape: Shape) -> dict[str, Any]:
-        return super()._expanded(shape) | {"dim": self.dim}
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
@@ -238,6 +244,5 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return {"concentration": np.maximum((1 / variance - sample.x.shape[-1] + 1) / 2, 0.2)}
 
 
-register_fit(
-    LKJCholesky, Method(start=_fit_start, implied=lambda x: {"dim": x.shape[-1]}, event_axes=2)
-)
+LKJ_FIT = Method(start=_fit_start, implied=lambda x: {"dim": x.shape[-1]}, event_axes=2)
+register_fit(LKJCholesky, LKJ_FIT)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Parameter
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import POSITIVE
+from numbadist._core.domains import NONNEGATIVE, POSITIVE
 from numbadist._core.events.kernel import Kernel
-from numbadist._core.events.law import EventLaw, Outer, Streams, constant
+from numbadist._core.events.law import EventLaw, Outer, Rule, Streams, constant, holds_throughout
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parametric import implied
@@ -21,12 +22,13 @@ from numbadist._families import typical
 from numbadist._families.continuous.normal import Normal
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, VECTOR
-from numbadist._families.multivariate.elementwise import scaled_sum
+from numbadist._families.multivariate.elementwise import product, scaled_sum
 from numbadist._families.multivariate.elliptical import Elliptical
 from numbadist._families.multivariate.linear import (
     diagonal,
     graded_qr,
     gram,
+    lower_inverse,
     times,
     transposed,
     triangular_root,
@@ -43,6 +45,8 @@ from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
 
 _STIFF = 100.0
+_DEPENDENT = 1e-14
+"""A variable depends on the earlier ones if they leave less than K times this of its spread."""
 
 
 class _Residual(NamedTuple):
@@ -190,13 +194,62 @@ class LowRankLaw(EventLaw):
         return triangular_root(np.concatenate(stacked, axis=-1))
 
 
+class DenseLaw(LowRankLaw):
+    """Woodbury's identity divides by D. Where that has zeros, the K by K factor serves instead."""
+
+    def rules(self) -> Iterator[Rule]:
+        size, rank = self.cov_factor.shape[-2:]
+        is_new = diagonal(self.scale_tril) > size * _DEPENDENT * self.stddev()
+        holds = is_new.all(axis=-1) & ((self.cov_diag == 0.0).sum(axis=-1) <= rank)
+        yield Rule("cov_diag", "positive enough for a positive definite covariance", holds)
+
+    @constant
+    def whitener(self) -> Array:
+        return lower_inverse(self.scale_tril)
+
+    @constant
+    def log_scale(self) -> Array:
+        return np.log(diagonal(self.scale_tril)).sum(axis=-1)
+
+    @constant
+    def offsets(self) -> tuple[Array, Array]:
+        by_factor = transposed(self.whitener) @ (self.whitener @ self.cov_factor)
+        return by_factor, 0.5 * np.square(self.whitener).sum(axis=-2)
+
+    def draw(self, streams: Streams) -> Array:
+        own = scaled_sum(variates.normals(streams, self.size), self.root, self.loc)
+        return own + times(self.cov_factor, variates.normals(streams, self.cov_factor.shape[-1]))
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        by_diag = product(upstream, variates.normals(streams, self.size) * (0.5 / self.root))
+        shared = variates.normals(streams, self.cov_factor.shape[-1])
+        return {"loc": upstream, "cov_factor": Outer(upstream, shared), "cov_diag": by_diag}
+
+    def read(self, x: Array) -> tuple[Array, _Residual]:
+        """`own` is left whitened, as `grad_x` needs it."""
+        white = times(self.whitener, scaled_sum(self.loc, -1.0, x))
+        shared, distance = times(self.loadings, white), rows.length(white)
+        return rows.in_space_given(x, distance), _Residual(white, shared, distance)
+
+    @constant
+    def loadings(self) -> Array:
+        return transposed(self.whitener @ self.cov_factor).copy(order="C")
+
+    def grad_x(self, point: _Residual) -> Array:
+        return -times(transposed(self.whitener), point.own)
+
+    def precision_matrix(self) -> Array:
+        return gram(transposed(self.whitener))
+
+
 @family(Law("LowRankMultivariateNormal"))
 class LowRankMultivariateNormal(Elliptical):
     """The multivariate normal law with covariance F·Fᵀ + diag(D).
 
     F is `cov_factor`, K by R, and D is `cov_diag`. Draws, densities and gradients cost O(K·R) for
     each event, by Woodbury's identity. Only the three matrix attributes, `cdf` and `conditional`
-    form a K by K matrix.
+    form a K by K matrix. D may have zeros if the covariance stays positive definite, and the costs
+    are then those of `MultivariateNormal`.
 
     >>> LowRankMultivariateNormal([0.0, 0.0], [[1.0], [2.0]], [1.0, 1.0]).variance
     array([2., 5.])
@@ -204,11 +257,15 @@ class LowRankMultivariateNormal(Elliptical):
 
     loc: Parameter = Parameter(VECTOR, typical=typical.SHARES)
     cov_factor: Parameter = Parameter(MATRIX, typical=typical.COVARIANCE[:, :2])
-    cov_diag: Parameter = Parameter(POSITIVE._replace(row=1), typical=typical.WEIGHTS)
+    cov_diag: Parameter = Parameter(NONNEGATIVE._replace(row=1), typical=typical.WEIGHTS)
     support = constraints.real_vector
     _LAW = LowRankLaw
     covariance_matrix, scale_tril = implied("covariance_matrix"), implied("scale_tril")
     precision_matrix = implied("precision_matrix")
+
+    def _law_for(self, params: dict[str, Array]) -> type[EventLaw]:
+        has_zeros = (params["cov_diag"] >= 0.0) & (params["cov_diag"] < POSITIVE.low)
+        return LowRankLaw if holds_throughout(~has_zeros) else DenseLaw
 
     def _ending(self, name: str, size: int) -> Shape:
         return (size, self._params[1].shape[-1]) if name == "cov_factor" else (size,)

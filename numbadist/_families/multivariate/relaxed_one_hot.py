@@ -32,7 +32,7 @@ from numbadist._math.rounding import SMALLEST_SINGLE
 _MASK = 1e30
 
 
-class _Scored(NamedTuple):
+class Scored(NamedTuple):
     x: Array
     log_x: Array
     """It is 0 for a category that is left out."""
@@ -43,10 +43,15 @@ class _Scored(NamedTuple):
     count: Array  # type: ignore[assignment]
 
 
+@scalar
+def is_masked(log_p: float, temperature: float) -> bool:
+    return log_p / maximum(temperature, 1.0) < -_MASK
+
+
 @Kernel
 def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
     """`kept` and `log_x`. In either precision, the least positive number stands for no share."""
-    masked = log_p / maximum(temperature, 1.0) < -_MASK
+    masked = is_masked(log_p, temperature)
     return where(masked & (x >= 0.0) & (x <= SMALLEST_SINGLE), (0.0, 0.0), (1.0, log(x)))
 
 
@@ -102,19 +107,25 @@ class RelaxedLaw(WeightedLaw):
             self.way: product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits,
         }
 
-    def read(self, x: Array) -> tuple[Array, _Scored]:
+    def read(self, x: Array) -> tuple[Array, Scored]:
         kept, log_x = _kept(x, self.log_p, self.temperature[..., None])
-        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x, kept)
         inside = rows.in_simplex(x, 0.0) * (rows.total(log_x) > -INF)
-        return inside, _Scored(x, log_x, log_shares, kept, rows.total(kept))
+        return inside, self._scored(x, log_x, kept)
 
-    def log_prob(self, point: _Scored) -> Array:
-        return _log_norm(point.count, self.temperature) + rows.total(point.log_shares - point.log_x)
+    def _scored(self, x: Array, log_x: Array, kept: Array) -> Scored:
+        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x, kept)
+        return Scored(x, log_x, log_shares, kept, rows.total(kept))
 
-    def _by_logits(self, point: _Scored) -> Array:
+    def _log_norm(self, point: Scored) -> Array:
+        return _log_norm(point.count, self.temperature)
+
+    def log_prob(self, point: Scored) -> Array:
+        return self._log_norm(point) + rows.total(point.log_shares - point.log_x)
+
+    def _by_logits(self, point: Scored) -> Array:
         return _by_logit(point.log_shares, point.kept, point.count[..., None])
 
-    def partials(self, point: _Scored) -> dict[str, Array | Outer]:
+    def partials(self, point: Scored) -> dict[str, Array | Outer]:
         by_logits = self._by_logits(point)
         by_temperature = (point.count - 1) / self.temperature - rows.total(by_logits * point.log_x)
         by_weights = by_logits / self.weights if self.way == "probs" else by_logits
@@ -123,7 +134,7 @@ class RelaxedLaw(WeightedLaw):
             self.way: np.where(self.log_p == -INF, 0.0, by_weights),
         }
 
-    def grad_x(self, point: _Scored) -> Array:
+    def grad_x(self, point: Scored) -> Array:
         pull = -(self.temperature[..., None] * self._by_logits(point) + 1.0)
         return product(point.kept, pull / point.x)
 
@@ -155,15 +166,19 @@ class RelaxedOneHotCategorical(Multivariate):
     _LAW = RelaxedLaw
 
 
-def _fit_start(sample: Sample, known: Params) -> Params:
+def start_from_logs(sample: Sample, logs: np.ndarray, known: Params) -> Params:
     """But for a constant in each row, temperature·log x is the logits plus Gumbel variates."""
-    logs, size = np.log(sample.x), sample.x.shape[-1]
+    size = logs.shape[-1]
     centre, deviations = moments(sample, logs - logs.mean(-1, keepdims=True))
     variance = np.square(deviations).sum(-1) / (size - 1)
     temperature = known.get("temperature", np.pi / np.sqrt(6 * variance))
     logits = np.asarray(temperature)[..., None] * centre
     weights = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -50))
     return {"temperature": temperature, "probs": weights / weights.sum(-1, keepdims=True)}
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return start_from_logs(sample, np.log(sample.x), known)
 
 
 register_fit(RelaxedOneHotCategorical, Method(POSITIVE_VALUES, _fit_start))

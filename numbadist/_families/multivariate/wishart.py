@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 import numbadist.constraints as constraints
+from numbadist._core.arraymath import aligned
 from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import F32, F64, POSITIVE
+from numbadist._core.domains import F64, POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
-from numbadist._core.events.law import Outer, Rule, Streams, constant
+from numbadist._core.events.law import EventLaw, Outer, Rule, Streams, constant, holds_throughout
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_classes
@@ -45,16 +46,16 @@ from numbadist._fit.sample import now
 from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
 from numbadist._math.primitives import NAN
-from numbadist._math.rounding import SMALLEST_SINGLE
 
 # Bartlett (1933): X = (L·A)(L·A)ᵀ for a lower triangular A with independent entries. Those below
 # the diagonal are standard normal, and ½·Aᵢᵢ² is gamma with concentration (df - i)/2. Densities
 # come from the same variates, so that nothing cancels at a large df.
 
 
-class _Factored(NamedTuple):
+class Factored(NamedTuple):
     x: Array
     factor: Array
+    """That of x, or its inverse for an inverse Wishart law."""
     bartlett: Array
     log_diagonal: Array
     """The logs of the diagonal of `bartlett`."""
@@ -91,7 +92,7 @@ def _rounding(size: int, dtype: np.dtype) -> tuple[float, float, float]:
     return margin, size * float(limits.eps) + 2.0 * margin, size * float(limits.smallest_subnormal)
 
 
-def _keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
+def keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
     """Where rounding leaves a draw singular, raise its diagonal by as much as rounding can take."""
     size = x.shape[-1]
     margin, relative, absolute = _rounding(size, dtype)
@@ -108,16 +109,20 @@ def _keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
         x[doubtful] = chosen
 
 
-class WishartLaw(CovarianceLaw):
-    df: Array
+class BartlettLaw(CovarianceLaw):
+    """A law of matrices that are a function of A."""
 
-    def rules(self) -> Iterator[Rule]:
-        yield Rule("df", f"above {self.size - 1}, the dimension less 1", self.df > self.size - 1)
-        yield from super().rules()
+    df: Array
 
     @constant
     def concentration(self) -> Array:
-        return 0.5 * (self.df[..., None] - self.positions)
+        """That of each ½·Aᵢᵢ²."""
+        raise NotImplementedError
+
+    @property
+    def jacobian_powers(self) -> Array:
+        """Those of each Aᵢᵢ, in the Jacobian of X with respect to the independent variates."""
+        raise NotImplementedError
 
     @constant
     def mean_log_diagonal(self) -> Array:
@@ -145,6 +150,49 @@ class WishartLaw(CovarianceLaw):
         flat(bartlett)[..., :: p + 1] = scaled_exp(logs, 0.5) * np.sqrt(2.0 * self.unit)
         return bartlett, logs
 
+    def _is_far_from_singular(self, dtype: np.dtype) -> bool:
+        return False
+
+    def _squared(self, root: Array, streams: Streams) -> Array:
+        x = gram(root)
+        flat(x)[..., :: self.size + 1] = np.maximum(diagonal(x), streams.least)
+        if not self._is_far_from_singular(streams.precision):
+            keep_definite(x, root, streams.precision)
+        return x
+
+    def log_prob(self, point: Factored) -> Array:
+        entries, later = diagonal(point.bartlett), self.jacobian_powers
+        terms = _diagonal_term(entries, point.log_diagonal, self.concentration, later)
+        below = rows.length(flat(np.tril(point.bartlett, -1)))
+        return rows.total(terms) - 0.5 * below * below + self.log_norm
+
+    def variance(self) -> Array:
+        return np.square(self.stddev())
+
+    def entropy(self) -> Array:
+        terms = entropy_of_gamma(self.concentration) + self.jacobian_powers * self.mean_log_diagonal
+        return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
+
+    def grad_entropy(self) -> dict[str, Array]:
+        terms = trigamma_term(self.concentration, 1.0 + 0.5 * self.jacobian_powers)
+        by_df = -0.5 * rows.total(terms / self.concentration)
+        return {"df": by_df, self.way: (self.size + 1) * self.grad_log_scale}
+
+
+class WishartLaw(BartlettLaw):
+    def rules(self) -> Iterator[Rule]:
+        text = f"above {self.size - 1}, the dimension less 1, or else whole"
+        yield Rule("df", text, (self.df > self.size - 1) | (self.df == np.floor(self.df)))
+        yield from super().rules()
+
+    @constant
+    def concentration(self) -> Array:
+        return 0.5 * (self.df[..., None] - self.positions)
+
+    @property
+    def jacobian_powers(self) -> Array:
+        return self.positions[::-1]
+
     @constant
     def least_eigenvalues(self) -> tuple[float, float]:
         """Of a draw's correlations and of the draw itself, but for a chance of about p·e⁻⁵⁰.
@@ -167,13 +215,7 @@ class WishartLaw(CovarianceLaw):
         return of_correlations > 4.0 * relative and of_draw > 4.0 * absolute
 
     def draw(self, streams: Streams) -> Array:
-        root = self.scale_tril @ self._bartlett(streams)[0]
-        x = gram(root)
-        flat(x)[..., :: self.size + 1] = np.maximum(diagonal(x), streams.least)
-        dtype = F32 if streams.least == SMALLEST_SINGLE else F64
-        if not self._is_far_from_singular(dtype):
-            _keep_definite(x, root, dtype)
-        return x
+        return self._squared(self.scale_tril @ self._bartlett(streams)[0], streams)
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         bartlett, logs = self._bartlett(streams)
@@ -182,19 +224,13 @@ class WishartLaw(CovarianceLaw):
         by_df = product(by_log_diagonal, log_velocity(self.concentration, logs, self.unit))
         return {"df": 0.25 * rows.total(by_df), self.way: np.tril(by_root @ transposed(bartlett))}
 
-    def read(self, x: Array) -> tuple[Array, _Factored]:
+    def read(self, x: Array) -> tuple[Array, Factored]:
         factor = symmetric_cholesky(x)
         logs = log_plus(diagonal(factor), np.log(diagonal(self.whitener)))
         inside = rows.total(logs) > -np.inf
-        return rows.in_space(flat(x)) * inside, _Factored(x, factor, self.whitener @ factor, logs)
+        return rows.in_space(flat(x)) * inside, Factored(x, factor, self.whitener @ factor, logs)
 
-    def log_prob(self, point: _Factored) -> Array:
-        entries, later = diagonal(point.bartlett), self.positions[::-1]
-        terms = _diagonal_term(entries, point.log_diagonal, self.concentration, later)
-        below = rows.length(flat(np.tril(point.bartlett, -1)))
-        return rows.total(terms) - 0.5 * below * below + self.log_norm
-
-    def partials(self, point: _Factored) -> dict[str, Array | Outer]:
+    def partials(self, point: Factored) -> dict[str, Array | Outer]:
         df = self.df[..., None, None]
         if self.way == "precision_matrix":
             by_matrix = 0.5 * (df * self.covariance_matrix - symmetrized(point.x))
@@ -206,7 +242,7 @@ class WishartLaw(CovarianceLaw):
             )
         return {"df": rows.total(point.log_diagonal - self.mean_log_diagonal), self.way: by_matrix}
 
-    def grad_x(self, point: _Factored) -> Array:
+    def grad_x(self, point: Factored) -> Array:
         inverse = gram(transposed(lower_inverse(point.factor)))
         return 0.5 * (
             (self.df[..., None, None] - (self.size + 1)) * inverse - self.precision_matrix
@@ -224,17 +260,57 @@ class WishartLaw(CovarianceLaw):
         scale = np.hypot(self.covariance_matrix, root[..., None] * root[..., None, :])
         return np.sqrt(self.df[..., None, None]) * scale
 
-    def variance(self) -> Array:
-        return np.square(self.stddev())
+
+class SingularWishartLaw(WishartLaw):
+    """Some elements of the batch have a whole df below p, and so a rank of df and no density.
+
+    Their A has only its first df columns (Uhlig, 1994).
+    """
+
+    @constant
+    def has_density(self) -> Array:
+        """1 or NaN."""
+        return np.where(self.df > self.size - 1, 1.0, NAN)
+
+    @constant
+    def concentration(self) -> Array:
+        halves = 0.5 * (self.df[..., None] - self.positions)
+        return np.where(halves > 0.0, halves, 1.0)
+
+    def _bartlett(self, streams: Streams) -> tuple[Array, Array]:
+        bartlett, logs = super()._bartlett(streams)
+        return np.where(self.positions < self.df[..., None, None], bartlett, 0.0), logs
+
+    def _is_far_from_singular(self, dtype: np.dtype) -> bool:
+        return False
+
+    def _squared(self, root: Array, streams: Streams) -> Array:
+        is_regular = (self.has_density == 1.0)[..., None, None]
+        return np.where(is_regular, super()._squared(root, streams), gram(root))
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        partials: Any = super().pullback(streams, upstream)
+        return partials | {"df": partials["df"] * self.has_density}
+
+    def read(self, x: Array) -> tuple[Array, Factored]:
+        inside, point = super().read(x)
+        return inside * self.has_density, point
 
     def entropy(self) -> Array:
-        terms = entropy_of_gamma(self.concentration) + self.positions[::-1] * self.mean_log_diagonal
-        return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
+        return super().entropy() * self.has_density
 
     def grad_entropy(self) -> dict[str, Array]:
-        terms = trigamma_term(self.concentration, 1.0 + 0.5 * self.positions[::-1])
-        by_df = -0.5 * rows.total(terms / self.concentration)
-        return {"df": by_df, self.way: (self.size + 1) * self.grad_log_scale}
+        partials = super().grad_entropy().items()
+        return {name: g * aligned(self.has_density, g.ndim) for name, g in partials}
+
+
+class _Support:
+    def __get__(self, d: Wishart | None, owner: type) -> constraints.Constraint:
+        is_singular = isinstance(getattr(d, "_law", None), SingularWishartLaw)
+        return constraints.positive_semidefinite if is_singular else constraints.positive_definite
+
+    def __set__(self, d: Wishart, value: NoReturn) -> None:
+        raise AttributeError("support cannot be set")
 
 
 @family(Law("Wishart"))
@@ -244,6 +320,9 @@ class Wishart(Multivariate):
     Its density is in proportion to det(X)^((df - p - 1)/2)·exp(-tr(Σ⁻¹X)/2), for any real
     df > p - 1. Give Σ as for `MultivariateNormal`. Draws are by Bartlett (1933). With df near p - 1
     some would be singular to within rounding, and their diagonals are raised by that much.
+
+    A whole df below p gives singular matrices of that rank. They have draws and moments but no
+    density, so their `log_prob` and entropy are NaN.
 
     >>> Wishart(3.0, [[2.0, 1.0], [1.0, 2.0]]).mean
     array([[6., 3.],
@@ -260,8 +339,12 @@ class Wishart(Multivariate):
     scale_tril: Alternative = Alternative(
         MATRIX, default=None, constraint=constraints.lower_cholesky
     )
-    support = constraints.positive_definite
+    support = _Support()
     _LAW = WishartLaw
+
+    def _law_for(self, params: dict[str, Array]) -> type[EventLaw]:
+        is_regular = holds_throughout(params["df"] > self._event_shape[-1] - 1)
+        return WishartLaw if is_regular else SingularWishartLaw
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         batch, (size,) = super()._shapes(shapes)
@@ -271,7 +354,7 @@ class Wishart(Multivariate):
 scipy_classes(wishart_frozen=lambda f: Wishart(f.df, f.scale))
 
 
-def _fit_start(sample: Sample, known: Params) -> Params:
+def wishart_start(sample: Sample, known: Params) -> Params:
     """The log determinant of the mean exceeds the mean of that by about p(p + 1)/(2·df)."""
     mean, size = sample.mean(sample.x), sample.x.shape[-1]
     gap = np.linalg.slogdet(mean).logabsdet - sample.mean(
@@ -281,4 +364,4 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return {"df": df, "covariance_matrix": mean / np.asarray(df)[..., None, None]}
 
 
-register_fit(Wishart, Method(start=_fit_start, event_axes=2))
+register_fit(Wishart, Method(start=wishart_start, event_axes=2))

@@ -27,6 +27,11 @@ def degrees(rng, shape):
     return rng.uniform(SIZE + 2, SIZE + 6, shape)
 
 
+def many_degrees(rng, shape):
+    """Enough for an inverse Wishart matrix to have a fourth moment."""
+    return rng.uniform(SIZE + 12, SIZE + 16, shape)
+
+
 def factor(rng, shape):
     return np.tril(rng.uniform(-0.5, 0.5, shape)) + np.eye(shape[-1])
 
@@ -83,9 +88,21 @@ CASES = [
     ),
     *(Case(nd.Wishart, {"df": (degrees, ())} | spread) for spread in SPREADS),
     Case(nd.LKJCholesky, {"concentration": (degrees, ())}, fixed=(("dim", SIZE),)),
+    *(Case(nd.InverseWishart, {"df": (many_degrees, ())} | spread) for spread in SPREADS),
+    Case(nd.LKJ, {"concentration": (degrees, ())}, fixed=(("dim", SIZE),)),
+    Case(
+        nd.MatrixNormal,
+        {
+            "loc": (real, (2, SIZE)),
+            "row_covariance_matrix": (definite, (2, 2)),
+            "column_covariance_matrix": (definite, MATRIX),
+        },
+    ),
+    Case(nd.VonMisesFisher, LOC | {"concentration": (positive, ())}),
     Case(nd.LogisticNormal, LOC | {"scale": (positive, VECTOR)}, SUMMARIES),
     *(
-        Case(nd.RelaxedOneHotCategorical, {"temperature": (positive, ())} | weights, SUMMARIES)
+        Case(family, {"temperature": (positive, ())} | weights, SUMMARIES)
+        for family in (nd.RelaxedOneHotCategorical, nd.ExpRelaxedCategorical)
         for weights in WEIGHTS
     ),
     *(Case(nd.Multinomial, TOTAL | weights) for weights in WEIGHTS),

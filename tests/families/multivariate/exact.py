@@ -67,6 +67,33 @@ def LKJCholesky(x, dim, eta):
     return result
 
 
+def InverseWishart(x, df, scale):
+    x = mp.matrix(x)
+    return Wishart((x**-1).tolist(), df, mp.matrix(scale) ** -1) - (x.rows + 1) * log(mp.det(x))
+
+
+def LKJ(x, dim, eta):
+    return LKJCholesky(mp.eye(int(dim)).tolist(), dim, eta) + (eta - 1) * log(mp.det(mp.matrix(x)))
+
+
+def MatrixNormal(x, loc, row, column):
+    places = list(itertools.product(range(len(row)), range(len(column))))
+    covariance = [[row[i][k] * column[j][m] for k, m in places] for i, j in places]
+    return MultivariateNormal(*([own[i][j] for i, j in places] for own in (x, loc)), covariance)
+
+
+def VonMisesFisher(x, loc, kappa):
+    order, cosine = mp.mpf(len(x)) / 2 - 1, mp.fdot(x, loc) / (mp.norm(x) * mp.norm(loc))
+    if kappa == 0:
+        return loggamma(order + 1) - log(2 * mp.pi ** (order + 1))
+    bessel = mp.besseli(order, kappa, maxterms=10**6)
+    return kappa * cosine + order * log(kappa) - (order + 1) * log(2 * mp.pi) - log(bessel)
+
+
+def ExpRelaxedCategorical(x, t, p):
+    return RelaxedOneHotCategorical([mp.exp(y) for y in x], t, p) + sum(x)
+
+
 def LogisticNormal(x, loc, scale):
     result = 0
     for i, (centre, width) in enumerate(zip(loc, scale, strict=True)):

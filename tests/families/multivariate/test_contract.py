@@ -118,7 +118,7 @@ def test_gradcheck_finds_a_wrong_entry(case, key, monkeypatch):
     grads = d.grad_log_prob(x)
     name = list(grads)[key]
     grads[name] = np.array(grads[name])
-    grads[name].flat[-1] *= 1.001
+    grads[name].flat[np.flatnonzero(grads[name])[-1]] *= 1.001
     monkeypatch.setattr(d, "grad_log_prob", lambda x: grads)
     with pytest.raises(AssertionError, match=name):
         nd.gradcheck(d, x)
@@ -286,7 +286,8 @@ def test_copies(case):
 def test_rsample_is_offered_where_torch_has_it(case):
     d = case.make()
     through = case.family is nd.OneHotCategoricalStraightThrough
-    assert d.has_rsample == (through or not (case.discrete or case.family is nd.LKJCholesky))
+    lacking = case.discrete or case.family in (nd.LKJCholesky, nd.LKJ, nd.VonMisesFisher)
+    assert d.has_rsample == (through or not lacking)
     if d.has_rsample:
         assert_array_equal(d.rsample(4, rng=0), d.sample(4, rng=0))
     else:

@@ -1,0 +1,126 @@
+"""The log of a relaxed one-hot categorical vector."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+import numbadist.constraints as constraints
+from numbadist._core.declaration import Alternative, Parameter
+from numbadist._core.domains import POSITIVE
+from numbadist._core.events.distribution import Multivariate
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import Outer, Streams
+from numbadist._core.family import family
+from numbadist._core.law import Law
+from numbadist._engine.backend import Array
+from numbadist._families import typical
+from numbadist._families.discrete import categorical
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.elementwise import product, scaled_exp, scaled_sum
+from numbadist._families.multivariate.relaxed_one_hot import (
+    RelaxedLaw,
+    Scored,
+    is_masked,
+    start_from_logs,
+)
+from numbadist._fit import Method, register_fit
+from numbadist._math.elementary import exp, log1p
+from numbadist._math.primitives import where
+from numbadist._math.rounding import SMALLEST_SINGLE
+
+_NO_SHARE = math.log(SMALLEST_SINGLE)
+
+
+@Kernel
+def _normalize_logs(x: Row, temperature: float) -> float:
+    """Turn x into the log softmax of x/temperature, in place. The largest keeps its digits."""
+    heaviest, others = 0, 0.0
+    for i in range(x.size):
+        heaviest = where(x[i] > x[heaviest], i, heaviest)
+    peak = x[heaviest]
+    for i in range(x.size):
+        x[i] = (x[i] - peak) / temperature
+        others += where(i == heaviest, 0.0, exp(x[i]))
+    log_whole = log1p(others)
+    for i in range(x.size):
+        x[i] -= log_whole
+    return log_whole
+
+
+@Kernel
+def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
+    return where(is_masked(log_p, temperature) & (x <= _NO_SHARE), (0.0, 0.0), (1.0, x))
+
+
+class ExpRelaxedLaw(RelaxedLaw):
+    def _perturbed(self, streams: Streams) -> Array:
+        x = variates.gumbels(streams, self.size)
+        return scaled_sum(x, 1.0, self.log_p, out=x)
+
+    def draw(self, streams: Streams) -> Array:
+        _normalize_logs(x := self._perturbed(streams), self.temperature)
+        return x
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        """A category of weight 0 stays at -inf, whatever moves."""
+        x, t = self.draw(streams), self.temperature[..., None]
+        upstream = np.where(self.log_p == -np.inf, 0.0, upstream)
+        by_logits = (upstream - scaled_exp(x, 1.0) * rows.total(upstream)[..., None]) / t
+        return {
+            "temperature": -rows.total(product(by_logits, x)),
+            self.way: product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits,
+        }
+
+    def read(self, x: Array) -> tuple[Array, Scored]:
+        kept, log_x = _kept(x, self.log_p, self.temperature[..., None])
+        point = self._scored(x, log_x, kept)
+        return rows.in_space(log_x) * ~(rows.total(point.log_shares) == -np.inf), point
+
+    def log_prob(self, point: Scored) -> Array:
+        return self._log_norm(point) + rows.total(point.log_shares)
+
+    def grad_x(self, point: Scored) -> Array:
+        return -self.temperature[..., None] * self._by_logits(point)
+
+
+@family(Law("ExpRelaxedCategorical"))
+class ExpRelaxedCategorical(Multivariate):
+    """The law of the log of a `RelaxedOneHotCategorical` draw, which no temperature underflows.
+
+    A draw is log softmax((logits + g)/temperature) for standard Gumbel variates g (Maddison, Mnih
+    and Teh, 2017). As in torch, `log_prob` takes any real vector and depends only on the
+    differences of its entries, whose density it is. A category of weight 0 is drawn as -inf, and
+    the density is then that of the others. No summary has a closed form.
+
+    Parameters
+    ----------
+    temperature : float or array
+        The lower it is, the nearer the exponential of a draw lies to a one-hot vector.
+    probs, logits : array
+        Either the categories' weights or their logs, which need not be normalised.
+
+    Examples
+    --------
+    >>> float(ExpRelaxedCategorical(2.0, [0.5, 0.5]).prob([-0.693147, -0.693147]).round(12))
+    0.5
+    """
+
+    temperature: Parameter = Parameter(POSITIVE, typical=0.7)
+    probs: Alternative = Alternative(
+        categorical.PROBS,
+        default=None,
+        constraint=constraints.simplex,
+        typical=typical.SHARES,
+        summary="p",
+    )
+    logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
+    support = constraints.real_vector
+    _LAW = ExpRelaxedLaw
+
+
+register_fit(
+    ExpRelaxedCategorical,
+    Method(start=lambda sample, known: start_from_logs(sample, sample.x, known)),
+)
