@@ -31,9 +31,53 @@ def against_scipy(d, peer, method, numbers=N // 10):
             lambda: d.sample(n), lambda: peer.rvs(n, np.random.default_rng(0)), size=numbers
         )
     x = d.sample(n, rng=0)
-    events_last = isinstance(d, nd.Dirichlet | nd.Wishart)
+    events_last = isinstance(d, nd.Dirichlet | nd.Wishart | nd.InverseWishart)
     theirs = np.moveaxis(x, 0, -1) if events_last else x
     return Race(lambda: d.log_prob(x), lambda: getattr(peer, method)(theirs), size=numbers)
+
+
+def joint_cdfs():
+    """Times are for each point. SciPy aims at 1e-5 for the normal law, and reaches 1e-4 for t."""
+    found = {}
+    for k, n in (2, 200), (3, 10), (4, 10), (10, 4):
+        loc, cov = np.zeros(k), covariance(k)
+        x = 1 + np.random.default_rng(0).normal(size=(n, k))
+        student = nd.MultivariateStudentT(4, loc, np.linalg.cholesky(cov))
+        for d, peer in [
+            (nd.MultivariateNormal(loc, cov), stats.multivariate_normal(loc, cov, seed=0)),
+            (student, stats.multivariate_t(loc, cov, 4, seed=0)),
+        ]:
+            calls = functools.partial(d.cdf, x), functools.partial(peer.cdf, x)
+            found[f"{type(d).__name__}.cdf, K={k}"] = Race(*calls, size=n)
+    return found
+
+
+def copulas(k=3, numbers=N // 10):
+    """Beside the few lines of SciPy that a user would write."""
+    n, matrix, margin = numbers // k, 0.6 * np.eye(k) + 0.4, stats.gamma(2.5)
+    marginals = [nd.Gamma(2.5, 1.0)] * k
+
+    def both(d, joint, single):
+        x = d.sample(n, rng=0)
+
+        def draw():
+            return margin.ppf(single.cdf(joint.rvs(n)))
+
+        def density():
+            z = single.ppf(margin.cdf(x))
+            return joint.logpdf(z) + (margin.logpdf(x) - single.logpdf(z)).sum(-1)
+
+        name = type(d).__name__
+        return {
+            f"{name}.sample, K={k}": Race(lambda: d.sample(n), draw, size=numbers),
+            f"{name}.log_prob, K={k}": Race(lambda: d.log_prob(x), density, size=numbers),
+        }
+
+    normal = stats.multivariate_normal(cov=matrix, seed=0), stats.norm()
+    student = stats.multivariate_t(shape=matrix, df=4, seed=0), stats.t(4)
+    return both(nd.GaussianCopula(marginals, matrix), *normal) | both(
+        nd.StudentTCopula(marginals, 4.0, matrix), *student
+    )
 
 
 def by_hand(k=10):
@@ -60,6 +104,13 @@ def by_hand(k=10):
         rows[:, range(k), range(k)] = np.sqrt(rng.chisquare(k + 1 - np.arange(k), (n // k, k)))
         return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
+    def correlations():
+        factors = correlation_factors()
+        return factors @ factors.mT
+
+    def log_relaxed():
+        return special.log_softmax((np.log(p) + rng.gumbel(size=(n, k))) / 0.5, axis=-1)
+
     peers = {
         nd.OneHotCategorical(p): one_hot,
         nd.OneHotCategoricalStraightThrough(p): one_hot,
@@ -67,6 +118,8 @@ def by_hand(k=10):
         nd.LowRankMultivariateNormal(np.zeros(k), factor, np.ones(k)): low_rank,
         nd.LogisticNormal(np.zeros(k - 1)): stick_breaking,
         nd.LKJCholesky(k): correlation_factors,
+        nd.LKJ(k): correlations,
+        nd.ExpRelaxedCategorical(0.5, p): log_relaxed,
     }
     return {
         f"{type(d).__name__}.sample, K={k}": Race(
@@ -93,11 +146,15 @@ def races():
             race = against_numpy("multivariate_hypergeometric", colors, n, numbers=N // 4)
             found[f"multivariate_hypergeometric, K={k}, n={n}"] = race
         student = nd.MultivariateStudentT(4, loc, np.linalg.cholesky(cov))
+        matrix, pole = (cov, cov, cov), a / np.linalg.norm(a)
         pairs = [
             (nd.Dirichlet(a), stats.dirichlet(a), ["logpdf"]),
             (nd.MultivariateNormal(loc, cov), stats.multivariate_normal(loc, cov), ["logpdf"]),
             (student, stats.multivariate_t(loc, cov, 4), ["rvs", "logpdf"]),
             (nd.Wishart(k + 2, cov), stats.wishart(k + 2, cov), ["rvs", "logpdf"]),
+            (nd.InverseWishart(k + 2, cov), stats.invwishart(k + 2, cov), ["rvs", "logpdf"]),
+            (nd.MatrixNormal(*matrix), stats.matrix_normal(*matrix), ["rvs", "logpdf"]),
+            (nd.VonMisesFisher(pole, 20), stats.vonmises_fisher(pole, 20), ["rvs", "logpdf"]),
             (nd.Multinomial(100, p), stats.multinomial(100, p), ["logpmf"]),
             (nd.DirichletMultinomial(a, 100), stats.dirichlet_multinomial(a, 100), ["logpmf"]),
         ]
@@ -105,7 +162,7 @@ def races():
             for method in methods:
                 name = f"{type(d).__name__}.{'sample' if method == 'rvs' else 'log_prob'}, K={k}"
                 found[name] = against_scipy(d, peer, method)
-    return found | by_hand()
+    return found | joint_cdfs() | copulas() | by_hand()
 
 
 Multivariate = suite("Multivariate", races)

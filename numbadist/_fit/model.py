@@ -60,9 +60,10 @@ class Leaf(NamedTuple):
             kind = shapes.LogSimplex if rule is LOGITS else shapes.Simplex
             return kind(shape, 0 if in_regression else int(least.argmax()))
         if rule is constraints.positive_definite:
-            return (shapes.UnitCorner if self.scaled_by else shapes.PositiveDefinite)(shape)
+            is_relative = self.scaled_by and not in_regression
+            return (shapes.UnitCorner if is_relative else shapes.PositiveDefinite)(shape)
         if rule is constraints.sphere:
-            return shapes.Direction(shape, np.asarray(value, float))
+            return shapes.Direction(shape, np.ones(shape) if in_regression else np.asarray(value))
         if rule is constraints.corr_matrix:
             return shapes.Correlation(shape)
         if rule is constraints.lower_cholesky:

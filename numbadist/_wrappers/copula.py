@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -51,6 +51,7 @@ from numbadist._wrappers.inner import (
 from numbadist._wrappers.partial_draw import inner_draw
 
 MATRIX = "correlation_matrix"
+T = TypeVar("T")
 
 
 class Copula(Differentiable):
@@ -60,8 +61,9 @@ class Copula(Differentiable):
     for z, and come from the log of each marginal's smaller tail.
     """
 
-    _LAWS, _NUMBERS = ("marginals",), (MATRIX,)
-    _PREPARES_ONLY_SHAPES = True
+    _LAWS, _PREPARES_ONLY_SHAPES = ("marginals",), True
+    _NUMBERS: ClassVar[tuple[str, ...]] = (MATRIX,)
+    """Any before the matrix are parameters of the latent laws too."""
     correlation_matrix = parameter(MATRIX)
 
     @property
@@ -259,7 +261,7 @@ class Copula(Differentiable):
 
     # Densities and the cdf
 
-    def _each(self, function: Callable[..., Array], *values: Array) -> list[Array]:
+    def _each(self, function: Callable[..., T], *values: Array) -> list[T]:
         """A function of each marginal, and of its coordinate of some arrays."""
         return [function(d, *(v[..., i] for v in values)) for i, d in enumerate(self._members)]
 
@@ -271,9 +273,8 @@ class Copula(Differentiable):
         tails = zip(*self._each(log_tails, x), strict=True)
         below, above = (self._stacked(side, x.shape[:-1]) for side in tails)
         upper = above < below
-        return np.where(upper, 1.0, -1.0) * self._score(
-            np.minimum(below, above) * self._validity
-        ), upper
+        size = self._score(np.minimum(below, above) * self._validity)
+        return np.where(upper, size, -size), upper
 
     def _joint(self, x: Array, score: Array) -> Array:
         """The density is taken to be 0 on the edge of the support, where it has no limit."""
@@ -297,11 +298,11 @@ class Copula(Differentiable):
         counts = self._counted(log_prob, weights)
         by_tails, own = self._partials(score, np.where(upper, 1.0, -1.0))
 
-        def of_marginal(d: Distribution, x: Array, upper: Array, by_tail: Array) -> Any:
+        def of_marginal(d: Distribution, x: Array, upper: Array, by_tail: Array) -> Gradient:
             through_tail = scaled(tail_scores(d, x, upper), weighted(counts, by_tail))
             return {k: g + through_tail[k] for k, g in scores(d, x, counts, False).items()}
 
-        each: Any = self._each(of_marginal, x, upper, by_tails)
+        each = self._each(of_marginal, x, upper, by_tails)
         by_value = self._stacked([gradient.pop("value") for gradient in each], x.shape[:-1])
         return log_prob, _by_marginal(each) | scaled(own, counts) | {"value": by_value}
 
@@ -371,7 +372,7 @@ class Copula(Differentiable):
         x, upper = self._from_latent(z, dtype), z > 0
 
         def pullback(upstream: Array) -> Gradient:
-            each: Any = self._each(tail_scores, x, upper)
+            each = self._each(tail_scores, x, upper)
             slopes = self._stacked([gradient.pop("value") for gradient in each], x.shape[:-1])
             by_tails = weighted(upstream, 1.0 / slopes)
             latent = scaled(tail_scores(self._standard, z, upper), by_tails)

@@ -7,18 +7,8 @@ from numbadist._compiler.jit import routine, scalar
 from numbadist._core.events.kernel import Kernel, kernel_with
 from numbadist._math.beta import log_gamma_gap, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient
-from numbadist._math.elementary import (
-    EPSILON,
-    LOG_2,
-    LOG_SQRT_2PI,
-    PI,
-    SQRT_2PI,
-    exp,
-    expm1,
-    log,
-    log1p,
-    maximum,
-)
+from numbadist._math.elementary import EPSILON, LOG_2, PI, SQRT_2PI, exp, expm1, log, log1p, maximum
+from numbadist._math.far_normal import far_normal_score
 from numbadist._math.incomplete_beta import beta_odds_quantile
 from numbadist._math.normal import central_normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, NAN, sqrt, where
@@ -26,18 +16,7 @@ from numbadist._math.tail import log_tail_probability
 from numbadist._math.tail_slopes import carried_to
 
 
-@scalar
-def _far_normal_score(log_tail: float) -> float:
-    """By Newton's method on log Φ, from the first terms of its asymptotic series."""
-    leading = -(log_tail + LOG_SQRT_2PI)
-    z = sqrt(2.0) * sqrt(leading - 0.5 * (log(leading) + LOG_2))
-    for _ in range(4):
-        scaled = scaled_normal_tail(z)
-        z += (log(scaled) - 0.5 * z * z - log_tail) * SQRT_2PI * scaled
-    return where(log_tail == -INF, INF, z)
-
-
-@kernel_with(fallback=_far_normal_score)
+@kernel_with(fallback=far_normal_score)
 def normal_score(log_tail: float) -> float:
     return -central_normal_quantile(exp(log_tail))
 
@@ -72,7 +51,7 @@ def _far_student_score(log_tail: float, df: float) -> float:
     """The log of both tails is concave in the log odds, so Newton's method cannot fail."""
     if not log_tail > -INF:
         return -log_tail
-    z = _far_normal_score(log_tail)
+    z = far_normal_score(log_tail)
     stretch = z / df * z
     log_odds = stretch + log(-expm1(-stretch))
     for _ in range(30):

@@ -126,7 +126,8 @@ def _of_a_mixture(d: Mixing, path: str, sample: Sample, context: _Context) -> Pa
 @_guess.register
 def _of_a_copula(d: Copula, path: str, sample: Sample, context: _Context) -> Params:
     """Each marginal from its own column, and the correlations from the normal scores of ranks."""
-    guess, columns = {}, np.moveaxis(sample.x, -1, 0)
+    guess: Params = {}
+    columns = np.moveaxis(sample.x, -1, 0)
     for k, (part, x) in enumerate(zip(d._members, columns, strict=True)):
         guess |= _guess(part, f"{path}marginals.{k}.", dataclasses.replace(sample, x=x), context)
     levels = np.stack([_ranks(x, sample) for x in columns], -1).clip(1e-9, 1 - 1e-9)

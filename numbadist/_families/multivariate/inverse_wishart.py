@@ -21,9 +21,12 @@ from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.covariance import MATRIX
 from numbadist._families.multivariate.elementwise import log_plus, log_velocity, product
 from numbadist._families.multivariate.linear import (
+    by_loops,
     diagonal,
     flat,
     gram,
+    invert_if_lower,
+    lower_inverse,
     symmetric_cholesky,
     symmetrized,
     transposed,
@@ -54,6 +57,10 @@ class InverseWishartLaw(BartlettLaw):
     def jacobian_powers(self) -> Array:
         """Inverting a matrix has the Jacobian det(X)^(-p - 1)."""
         return self.positions - 2.0 * (self.size + 1)
+
+    def _inverse(self, lower: Array) -> Array:
+        """Each event has its own, and our loops outrun LAPACK's general inverse."""
+        return by_loops(invert_if_lower, lower)[0] if self.size <= 128 else lower_inverse(lower)
 
     def _root(self, streams: Streams) -> tuple[Array, Array, Array]:
         """L·A⁻¹ and A⁻¹, and the logs of the gamma variates over `unit`."""

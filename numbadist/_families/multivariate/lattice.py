@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-PRIMES = (61, 127, 251, 509, 1021, 2039, 4093, 8191, 16381, 32749, 65521, 131071)
+PRIMES = (31, 61, 127, 251, 509, 1021, 2039, 4093, 8191, 16381, 32749, 65521, 131071)
 """The numbers of points."""
 SHIFTS = 16
 

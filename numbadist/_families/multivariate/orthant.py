@@ -31,8 +31,9 @@ from numbadist._math.elementary import (
     maximum,
     minimum,
 )
+from numbadist._math.far_normal import far_normal_score
 from numbadist._math.gamma import any_poisson_kernel, poisson_norm
-from numbadist._math.normal import normal_cdf, normal_quantile, scaled_normal_tail
+from numbadist._math.normal import normal_cdf, normal_log_cdf, normal_quantile, scaled_normal_tail
 from numbadist._math.primitives import INF, NAN, copysign, floor, sqrt, where
 from numbadist._math.trigonometry import sin_cos_pi
 
@@ -153,7 +154,6 @@ def _coordinate(point: float, generator: float, shift: float, smooth: bool) -> t
 def _lattice_sum(
     first: float,
     points: float,
-    smooth: int,
     generator: Row,
     shift: Row,
     lower: Row,
@@ -161,6 +161,7 @@ def _lattice_sum(
     tilt: Row,
     df: float,
     centre: float,
+    smoothed: float,
     z: Row,
 ) -> float:
     """The integrand's total over the run of points from `first`.
@@ -187,13 +188,20 @@ def _lattice_sum(
             room = radius * limits[i] - tilt[i]
             for j in range(i):
                 room -= lower[i * size + j] * z[j]
-            chance = normal_cdf(room)
-            product *= chance
+            u, slope = 0.5, 1.0
             if i < size - 1:
-                u, slope = _coordinate(point, generator[i], shift[i], smooth == 1)
-                product *= slope
-                z[i] = tilt[i] + normal_quantile(maximum(u * chance, 1e-320))
-                log_weight += tilt[i] * (0.5 * tilt[i] - z[i])
+                u, slope = _coordinate(point, generator[i], shift[i], i < smoothed)
+            if room < -20.0:  # the tilt may make up for a chance that would underflow
+                log_chance = normal_log_cdf(room)
+                log_weight, chance = log_weight + log_chance, 1.0
+                z[i] = tilt[i] - minimum(far_normal_score(log(u) + log_chance), 1e100)
+            else:
+                chance = normal_cdf(room)
+                z[i] = tilt[i] + normal_quantile(u * chance)
+            product *= chance * slope
+            log_weight += tilt[i] * (0.5 * tilt[i] - z[i])  # the last tilt is 0
+            if product < 1e-100:
+                log_weight, product = log_weight + log(product), 1.0
         total += where(point < points, exp(log_weight + log(product)), 0.0)
     return total
 
@@ -203,13 +211,12 @@ def _lattice_means(points: int, has_radius: bool, *known: Array) -> Array:
     backend, (count, size) = backend_of(known[1]), known[1].shape
     generator, shifts = lattice(points, size)
     rule = backend.put(np.roll(generator, -has_radius)), backend.put(shifts)
-    smooth = int(size + has_radius <= _MOST_SMOOTHED)
     firsts = backend.put(np.arange(0.0, points, _RUN)[:, None])
     means, step = backend.empty((count, SHIFTS), F64), max(_ROOM // (len(firsts) * shifts.size), 1)
     for start in range(0, count, step):
         some = [part[start : start + step, None, None] for part in known]
         room = backend.empty((len(some[0]), len(firsts), SHIFTS, size), F64)
-        sums = _lattice_sum(firsts, float(points), smooth, *rule, *some, room)
+        sums = _lattice_sum(firsts, float(points), *rule, *some, room)
         means[start : start + step] = rows.total(sums.swapaxes(1, 2)) / points
     return means
 
@@ -221,13 +228,18 @@ def _by_lattices(lower: Array, limits: Array, df: Array, has_radius: bool) -> Ar
     lower, limits = flat(lower.reshape(count, size, size) / pivots[..., None]), limits / pivots
     tilt = backend.empty(limits.shape, F64)
     centre = _tilt(lower, limits, df, backend.empty(limits.shape, F64), tilt)
+    # With every limit high, all that is lost is at the very end of the first coordinate's range.
+    smoothed = np.maximum(1.0 * (limits[:, 0] > 2.0), size * (size + has_radius <= _MOST_SMOOTHED))
+    earlier = np.full_like(df, INF)
     result, left = np.full_like(df, NAN), backend.put(np.arange(count))
     for points in PRIMES:
-        known = (part[left] for part in (lower, limits, tilt, df, centre))
+        known = (part[left] for part in (lower, limits, tilt, df, centre, smoothed))
         means = _lattice_means(points, has_radius, *known)
         mean = rows.total(means) / SHIFTS
         error = rows.length(means - mean[:, None]) / math.sqrt(SHIFTS * (SHIFTS - 1))
         allowed = np.minimum(_ABSOLUTE, _RELATIVE * mean + 1e-300)
+        # No rule is three times as good as one of half its size, unless it has missed something.
+        error, earlier[left] = np.maximum(error, earlier[left] / 3.0), error
         done = _STANDARD_ERRORS * error <= allowed * (_GRACE if points == PRIMES[-1] else 1.0)
         result[left[done]] = np.minimum(mean[done], 1.0)
         if not len(left := left[~done & ~np.isnan(mean)]):
@@ -247,8 +259,9 @@ def orthant(factor: Array, limits: Array, df: Array | float) -> Array:
 
     lower, limits, degrees = own_copy(flat(factor), size**2), own_copy(limits, size), own_copy(df)
     count = _reorder(lower, limits, backend.empty(limits.shape, F64))
-    result = small_orthant(count, lower, limits, degrees)
-    if size > 3 and (large := count > 3.0).any():
+    # Of more than three variables, the first two give a bound, which may settle it.
+    result = small_orthant(np.where(count > 3.0, 2.0, count), lower, limits, degrees)
+    if size > 3 and (large := (count > 3.0) & (result > 0.0)).any():
         has_radius = not isinstance(df, float)
         result[large] = _by_lattices(lower[large], limits[large], degrees[large], has_radius)
     return result.reshape(shape)

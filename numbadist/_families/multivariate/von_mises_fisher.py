@@ -20,10 +20,11 @@ from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array, Shape
 from numbadist._families import typical
+from numbadist._families.continuous.logistic import Logistic
 from numbadist._families.multivariate import rows, variates
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.bessel_any_order import likeliest_share, tilted_beta, tilted_beta_fall
-from numbadist._math.elementary import LOG_2, PI, exp, log, log1p
+from numbadist._math.elementary import EPSILON, LOG_2, PI, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.gamma import log_gamma
 from numbadist._math.primitives import INF, NAN, bits_of_float, sqrt, where
 from numbadist._math.rounding import SLACK, share_rounding
@@ -58,6 +59,16 @@ def _angle(stream: Stream, a: float, kappa: float) -> float:
             if exponential(next_word(stream)) >= fall - 2.0 * a * log1p(0.5 * (ratio - 1.0)):
                 return ratio * peak / (1.0 - peak)
     return NAN
+
+
+@Kernel
+def _angle_in_space(log_odds: float, kappa: float) -> float:
+    """The same in three dimensions, from a logistic variate. 1 - w is a truncated exponential."""
+    odds, rate = exp(log_odds), maximum(2.0 * kappa, 1e-100)
+    level = odds / (1.0 + odds) * -expm1(-rate)
+    far = log1p(odds) - log1p(odds * exp(-rate))
+    share = minimum(where(level < 0.5, -log1p(-level), far) / rate, 1.0 - EPSILON)
+    return share / (1.0 - share)
 
 
 @Kernel
@@ -146,7 +157,11 @@ class FisherLaw(EventLaw):
 
     def draw(self, streams: Streams) -> Array:
         z, odds = variates.normals(streams, self.size), self.backend.empty(streams.shape, F64)
-        _angle(0.5 * (self.size - 1), self.concentration, out=odds, call=streams.next_call(1))
+        if self.size == 3:
+            variates.fill(streams, odds, Logistic._FORMS[0], 0.0, 1.0)
+            odds = _angle_in_space(odds, self.concentration)
+        else:
+            _angle(0.5 * (self.size - 1), self.concentration, out=odds, call=streams.next_call(1))
         _turn(self.direction, odds, z)
         return z
 
@@ -204,7 +219,8 @@ class VonMisesFisher(Multivariate):
     """The law of a unit vector x with density in proportion to exp(concentration·μᵀx).
 
     The density is with respect to the area of the sphere. `mean` is the expected vector, which is
-    shorter than 1, and `mode` is μ. Draws are by Wood's rejection (1994).
+    shorter than 1, and `mode` is μ. Draws are by Wood's rejection (1994), or in three dimensions
+    by inversion.
 
     Parameters
     ----------

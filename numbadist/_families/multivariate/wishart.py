@@ -166,6 +166,9 @@ class BartlettLaw(CovarianceLaw):
         below = rows.length(flat(np.tril(point.bartlett, -1)))
         return rows.total(terms) - 0.5 * below * below + self.log_norm
 
+    def stddev(self) -> Array:
+        raise NotImplementedError
+
     def variance(self) -> Array:
         return np.square(self.stddev())
 

@@ -88,8 +88,17 @@ def test_more_dimensions_are_within_the_stated_error(df, size):
         assert abs(law(df, one_factor(loadings)).cdf(x) - expected) < min(1e-5, 1e-3 * expected)
 
 
+@pytest.mark.parametrize(
+    ("limit", "loadings"), [(4.3, [0.97] * 6), (-4.4, [0.93, -0.9, 0.9, -0.93, 0.5])]
+)
+def test_what_a_small_rule_or_a_plain_product_would_miss(limit, loadings):
+    x = np.full(len(loadings), limit)
+    expected = by_factor(x, loadings, INF)
+    assert abs(law(INF, one_factor(loadings)).cdf(x) - expected) < min(1e-5, 1e-3 * expected)
+
+
 def test_a_rule_that_is_too_small_gives_nan(monkeypatch):
-    monkeypatch.setattr(orthant, "PRIMES", (7,))
+    monkeypatch.setattr(orthant, "PRIMES", (7, 13))
     assert np.isnan(law(3.0, one_factor([0.9] * 8)).cdf(np.ones(8)))
 
 

@@ -44,6 +44,13 @@ def test_the_angles_of_draws(kappa):
     assert stats.kstest(np.arctan2(sine, cosine), stats.vonmises(kappa).cdf).pvalue > 1e-3
 
 
+def test_draws_in_many_dimensions_have_the_stated_moments():
+    d, n = nd.VonMisesFisher(np.arange(12.0), [0.0, 9.0, 1e4]), 10_000
+    x = d.sample(n, rng=0)
+    for values, mean in (x, d.mean), ((x - d.mean) ** 2, d.variance), (-d.log_prob(x), d.entropy()):
+        assert np.all(abs(values.mean(0) - mean) < 5 * values.std(0) / n**0.5 + 1e-12)
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("kappa", [0.5, 1e10])
 def test_fits_of_opposite_directions_in_one_batch(kappa):
