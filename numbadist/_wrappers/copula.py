@@ -38,6 +38,7 @@ from numbadist._families.multivariate.linear import (
     transposed,
 )
 from numbadist._rng.keys import RngLike
+from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.gradients import Differentiable
 from numbadist._wrappers.inner import (
     bounds_of,
@@ -166,6 +167,12 @@ class Copula(Differentiable):
         """1 or NaN for each element of the batch, with an axis for the coordinates."""
         good = self._array(self._validated or self._is_valid, np.dtype(bool))
         return np.where(good, 1.0, np.nan)[..., None]
+
+    @cached_property
+    def _known(self) -> Array:
+        """`_validity`, with NaN too where a marginal is invalid."""
+        unchecked = (d for d in self._members if isinstance(d, Wrapper) or not d._validated)
+        return self._validity + sum(0.0 * self._array(d.cdf(0.0))[..., None] for d in unchecked)
 
     def _support_set(self) -> constraints.Constraint:
         return constraints.independent(constraints.stack([d.support for d in self._members], -1), 1)
@@ -310,7 +317,7 @@ class Copula(Differentiable):
 
     def _of_marginals(self, name: str) -> Array:
         summaries = [getattr(d, name) for d in self._members]
-        return self._stacked(summaries, self._batch_shape) * self._validity
+        return self._stacked(summaries, self._batch_shape) * self._known
 
     def _mean(self) -> Array:
         return self._of_marginals("mean")
@@ -338,7 +345,7 @@ class Copula(Differentiable):
         by_matrix = np.where(self._off_diagonal, self._grad_log_scale, 0.0)
         by_matrix = spread_to(by_matrix, batch + 2 * self._event_shape)
         partials = _by_marginal(each) | shared | {MATRIX: by_matrix}
-        return scaled(partials, spread_to(self._validity[..., 0], batch))
+        return scaled(partials, spread_to(self._known[..., 0], batch))
 
     # Draws
 
@@ -360,7 +367,7 @@ class Copula(Differentiable):
             rooms = [np.maximum(step * abs(end), least) for end in (low, high)]
             return clipped(x, self._array(low + rooms[0]), self._array(high - rooms[1]))
 
-        levels = self._standard.cdf(-abs(z))
+        levels = self._standard.cdf(-abs(z)) * self._known
         return self._stacked(self._each(coordinate, levels, z > 0), z.shape[:-1])
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
@@ -374,7 +381,7 @@ class Copula(Differentiable):
         def pullback(upstream: Array) -> Gradient:
             each = self._each(tail_scores, x, upper)
             slopes = self._stacked([gradient.pop("value") for gradient in each], x.shape[:-1])
-            by_tails = weighted(upstream, 1.0 / slopes)
+            by_tails = weighted(upstream, 1.0 / slopes) * self._known
             latent = scaled(tail_scores(self._standard, z, upper), by_tails)
             pulled = pull_latent(latent["value"])
             shared = {

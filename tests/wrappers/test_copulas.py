@@ -65,6 +65,7 @@ def test_the_density_far_into_both_tails(df):
 
 
 @both
+@pytest.mark.matrix
 def test_gradients_at_the_medians_and_in_the_tails(df):
     assert nd.gradcheck(copula(df), [[1.0, 0.7, 0.0], [-60.0, 2e3, 900.0]])
 
@@ -153,8 +154,10 @@ def test_marginals_batches_and_lazy_arrays(df):
     assert_allclose(d.marginal([2, 0]).cdf(x[..., [2, 0]]), d.cdf(wide), rtol=1e-13)
 
 
-@both
-@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "df",
+    [pytest.param(None, marks=pytest.mark.exhaustive), pytest.param(4.0, marks=pytest.mark.matrix)],
+)
 def test_a_fit_finds_every_parameter(df):
     marginals = [nd.Normal(1.0, 2.0), nd.Exponential(0.5), nd.Normal(-30.0, 0.1)]
     truth = copula(df, marginals)

@@ -112,9 +112,20 @@ CASES = [
     Case(nd.MultivariateHypergeometric, {"colors": (counts, VECTOR)} | TOTAL),
 ]
 
+SECONDARY = {
+    "InverseWishart-precision_matrix",
+    "InverseWishart-scale_tril",
+    "ExpRelaxedCategorical-logits",
+}
+"""Forms that add little to a sibling's code, and so wait for the whole matrix."""
+
 
 def over_cases(keep=lambda case: True):
-    return pytest.mark.parametrize("case", list(filter(keep, CASES)), ids=lambda case: case.name)
+    cases = [
+        pytest.param(case, id=case.name, marks=[pytest.mark.matrix] * (case.name in SECONDARY))
+        for case in filter(keep, CASES)
+    ]
+    return pytest.mark.parametrize("case", cases)
 
 
 def summary(d, name):

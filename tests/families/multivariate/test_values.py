@@ -270,7 +270,7 @@ def test_enumerate_support():
         (lambda: nd.MultivariateNormal([0, 0], [1, 1]), "needs two last axes"),
         (lambda: nd.MultivariateNormal([0, 0], np.eye(3)), r"must end in \(2, 2\)"),
         (lambda: nd.LowRankMultivariateNormal([0], [[1], [1]], [1]), "cov_factor must end in"),
-        (lambda: nd.Wishart(2, np.eye(3)), "df must be above 2, .* got 2.0$"),
+        (lambda: nd.Wishart(1.5, np.eye(3)), "df must be above 2, .* got 1.5$"),
         (lambda: nd.Dirichlet(1.0), "needs a last axis"),
         (lambda: nd.LKJCholesky(1), "dim must be"),
         (lambda: nd.Multinomial(2.5, [1, 1]), "total_count must be an integer"),
