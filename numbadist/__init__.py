@@ -55,10 +55,14 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.discrete.zipf import Zipf
     from numbadist._families.multivariate.dirichlet import Dirichlet
     from numbadist._families.multivariate.dirichlet_multinomial import DirichletMultinomial
+    from numbadist._families.multivariate.exp_relaxed import ExpRelaxedCategorical
     from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric
+    from numbadist._families.multivariate.inverse_wishart import InverseWishart
+    from numbadist._families.multivariate.lkj import LKJ
     from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
     from numbadist._families.multivariate.logistic_normal import LogisticNormal
     from numbadist._families.multivariate.low_rank_normal import LowRankMultivariateNormal
+    from numbadist._families.multivariate.matrix_normal import MatrixNormal
     from numbadist._families.multivariate.multinomial import Multinomial
     from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
     from numbadist._families.multivariate.one_hot import (
@@ -67,6 +71,7 @@ with _default_mode():  # modules compute constants as they load
     )
     from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
     from numbadist._families.multivariate.student_t import MultivariateStudentT
+    from numbadist._families.multivariate.von_mises_fisher import VonMisesFisher
     from numbadist._families.multivariate.wishart import Wishart
     from numbadist._fit.linear import Linear
     from numbadist._fit.result import FitResult
@@ -77,6 +82,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._kl import register_mixed as _register_mixed
     from numbadist._wrappers import divergences as _wrapper_divergences  # noqa: F401
     from numbadist._wrappers.censored import Censored
+    from numbadist._wrappers.copulas import GaussianCopula, StudentTCopula
     from numbadist._wrappers.fitting import fit
     from numbadist._wrappers.independent import Independent
     from numbadist._wrappers.mixture import MixtureSameFamily
@@ -112,6 +118,7 @@ with _default_mode():  # modules compute constants as they load
 
 __version__ = "0.3.0"
 __all__ = [
+    "LKJ",
     "AbsTransform",
     "AffineTransform",
     "Bernoulli",
@@ -132,12 +139,14 @@ __all__ = [
     "DirichletMultinomial",
     "DiscreteUniform",
     "Distribution",
+    "ExpRelaxedCategorical",
     "ExpTransform",
     "Exponential",
     "Family",
     "FisherSnedecor",
     "FitResult",
     "Gamma",
+    "GaussianCopula",
     "GeneralizedExtremeValue",
     "GeneralizedPareto",
     "Generator",
@@ -150,6 +159,7 @@ __all__ = [
     "IndependentTransform",
     "InverseGamma",
     "InverseGaussian",
+    "InverseWishart",
     "Kumaraswamy",
     "LKJCholesky",
     "Laplace",
@@ -160,6 +170,7 @@ __all__ = [
     "LogisticNormal",
     "LowRankMultivariateNormal",
     "LowerCholeskyTransform",
+    "MatrixNormal",
     "Mixture",
     "MixtureSameFamily",
     "Multinomial",
@@ -188,6 +199,7 @@ __all__ = [
     "StackTransform",
     "StickBreakingTransform",
     "StudentT",
+    "StudentTCopula",
     "TanhTransform",
     "Transform",
     "TransformedDistribution",
@@ -196,6 +208,7 @@ __all__ = [
     "TruncatedNormal",
     "Uniform",
     "VonMises",
+    "VonMisesFisher",
     "Weibull",
     "Wishart",
     "ZeroInflated",

@@ -69,7 +69,7 @@ def vectors(form, d, pick, single):
         far[-1] = np.diff(np.minimum(np.cumsum(d.colors), d.total_count), prepend=0)
     # A draw that has been rounded onto the edge of its support has no density to speak of.
     own = (rounded(x) if single else x)[: POINTS // 2]
-    if form.family.__name__ == "Wishart":
+    if form.family.__name__ in ("Wishart", "InverseWishart", "LKJ"):
         inside = [
             np.linalg.cond(m / np.sqrt(np.outer(m.diagonal(), m.diagonal()))) < 1e6 for m in own
         ]

@@ -19,11 +19,14 @@ def _is_of_real_numbers(name):
 
 UNIVARIATE = {name: params for name, params in PARAMS.items() if _is_of_real_numbers(name)}
 OTHERS = {name: params for name, params in PARAMS.items() if name not in UNIVARIATE}
+_JOINED = [nd.Normal(), nd.Exponential(0.5)], [[1.0, 0.6], [0.6, 1.0]]
 WRAPPERS = {
     "Censored": lambda: nd.Censored(nd.Normal(), -1.0, 2.0),
+    "GaussianCopula": lambda: nd.GaussianCopula(*_JOINED),
     "Independent": lambda: nd.Independent(nd.Normal(SHARES, 1.0), 1),
     "Mixture": lambda: nd.Mixture([nd.Normal(5.0, 0.5), nd.Exponential(0.25)], [1, 3]),
     "MixtureSameFamily": lambda: nd.MixtureSameFamily(nd.Categorical(SHARES), nd.Normal(WEIGHTS)),
+    "StudentTCopula": lambda: nd.StudentTCopula(_JOINED[0], 4.0, _JOINED[1]),
     "TransformedDistribution": lambda: nd.TransformedDistribution(nd.Normal(), nd.TanhTransform()),
     "Truncated": lambda: nd.Truncated(nd.Gamma(2.5, 0.5), 1.0, 9.0),
     "ZeroInflated": lambda: nd.ZeroInflated(nd.Poisson(12.0), 0.2),

@@ -39,6 +39,8 @@ Emit = Callable[[BaseContext, IRBuilder, Value], list[Value]]
 _REAL = types.Integer, types.Float, types.Boolean
 _OPTIONS = "dtype", "device", "rng", "validate_args"
 _INSTEAD = {
+    "GaussianCopula": "draw a MultivariateNormal, and take each marginal's icdf",
+    "StudentTCopula": "call it from Python",
     "Independent": "take log_likelihood of the batch instead",
     "MixtureSameFamily": "build it outside, or build a Mixture of a tuple of laws",
 }

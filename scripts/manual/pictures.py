@@ -80,11 +80,15 @@ UNIVARIATE = {
     "Zipf": (nd.Zipf([1.5, 3.0]), 1, 10),
 }
 
+_JOINED = [nd.Normal(), nd.Exponential(0.5)], [[1.0, 0.6], [0.6, 1.0]]
 # A law, and the two entries of its draws that are shown.
 MULTIVARIATE = {
     "ComplexNormal": (nd.ComplexNormal(1 + 2j, 0.5), "x.real", "x.imag"),
     "Dirichlet": (nd.Dirichlet([2.0, 5.0, 3.0]), 0, 1),
     "DirichletMultinomial": (nd.DirichletMultinomial([2.0, 5.0, 3.0], 12), 0, 1),
+    "GaussianCopula": (nd.GaussianCopula(*_JOINED), 0, 1),
+    "StudentTCopula": (nd.StudentTCopula(_JOINED[0], 4.0, _JOINED[1]), 0, 1),
+    "LKJ": (nd.LKJ(3, 2.0), (2, 0), (2, 1)),
     "Independent": (nd.Independent(nd.Normal([0.0, 2.0], [1.0, 0.5]), 1), 0, 1),
     "LKJCholesky": (nd.LKJCholesky(3, 2.0), (2, 0), (2, 1)),
     "LogisticNormal": (nd.LogisticNormal([0.0, 0.5], 0.7), 0, 1),

@@ -8,7 +8,7 @@ import pytest
 import numbadist as nd
 from tests.cuda.test_cuda_compile import compile_launched
 from tests.cuda.test_cuda_parity import assert_same
-from tests.families.multivariate.cases import CASES, SUMMARIES, definite, summary
+from tests.families.multivariate.cases import CASES, SUMMARIES, definite, over_cases, summary
 from tests.families.multivariate.test_generator import CALLS
 
 pytestmark = pytest.mark.usefixtures("gpu")
@@ -34,7 +34,7 @@ def every_result(case, dtype, device):
 
 
 @exhaustive
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@over_cases()
 def test_every_method(case):
     for dtype in (np.float64, np.float32):
         expected = every_result(case, dtype, "cpu")

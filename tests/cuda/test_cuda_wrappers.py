@@ -14,6 +14,7 @@ from tests.wrapper_cases import CASES, TAILS
 
 # These add kernels of the inner families to compile, and no more of the wrappers' own code.
 SLOW = (
+    *("normal copula of vectors", "t copula of vectors"),  # see test_cuda_dependence.py
     "truncated gamma",
     "mixture of counts",
     "far counts",

@@ -72,6 +72,14 @@ def unlike(logits, **options):
     return nd.Mixture(parts, logits=logits, **options)
 
 
+def copula(family, *df):
+    def build(p, **options):
+        marginals = [normal(p, options), nd.Exponential(2.0, **options)]
+        return family(marginals, *df, [[1.0, 0.5], [0.5, 1.0]], **options)
+
+    return build
+
+
 def independent(p, **options):
     return nd.Independent(normal(p, options), 1, **options)
 
@@ -90,6 +98,8 @@ SUBJECTS = [
     wrapper("ZeroInflated-counts", inflated, p=(1, 3), gate=(0.1, 0.9)),
     wrapper("MixtureSameFamily-real", mixture, (2,), p=(1, 3), logits=(-1, 1)),
     wrapper("Mixture-real", unlike, (2,), logits=(-1, 1)),
+    wrapper("GaussianCopula-vector", copula(nd.GaussianCopula), p=(1, 3)),
+    wrapper("StudentTCopula-vector", copula(nd.StudentTCopula, 4.0), p=(1, 3)),
     wrapper("Independent-real", independent, (2,), p=(1, 3)),
     wrapper("TransformedDistribution-real", transformed, p=(1, 3)),
 ]
@@ -107,7 +117,8 @@ def over_subjects(*usual, keep=lambda subject: True, in_ci=None):
     """All but the `usual` wait for CI. Given `in_ci`, the rest wait for the whole matrix."""
 
     def marks(name):
-        slow = pytest.mark.exhaustive if in_ci is None or name in in_ci else pytest.mark.matrix
+        is_in_ci = not name.endswith("Copula-vector") if in_ci is None else name in in_ci
+        slow = pytest.mark.exhaustive if is_in_ci else pytest.mark.matrix
         return [] if name in usual else [slow]
 
     subjects = [pytest.param(s, id=s.name, marks=marks(s.name)) for s in filter(keep, SUBJECTS)]

@@ -98,6 +98,14 @@ _BY_FAMILY = {
     "MultivariateNormal": _ellipsoid,
     "MultivariateStudentT": _ellipsoid,
     "Wishart": lambda pick: _ellipsoid(pick) | {"df": SIZE - 1 + pick.positive()},
+    "InverseWishart": lambda pick: _ellipsoid(pick) | {"df": SIZE - 1 + pick.positive(least=0.5)},
+    "MatrixNormal": lambda pick: {
+        "loc": pick.location(size=(2, SIZE)),
+        "row_covariance_matrix": _ellipsoid(pick)["covariance_matrix"][:2, :2],
+        "column_covariance_matrix": _ellipsoid(pick)["covariance_matrix"],
+    },
+    "VonMisesFisher": lambda pick: {"loc": pick.signed(size=SIZE)},
+    "ExpRelaxedCategorical": _weights,
     "LowRankMultivariateNormal": lambda pick: {
         "loc": pick.location(size=SIZE),
         "cov_factor": pick.signed(size=(SIZE, 1)) * pick.rng.normal(size=(SIZE, 2)),

@@ -38,7 +38,7 @@ class _Factor:
     def __init__(self, law: Any) -> None:
         self.law = law
         if isinstance(law, LowRankLaw):
-            self.lower = law.scale_tril()
+            self.lower = law.scale_tril
             self.whitener = lower_inverse(self.lower)
         else:
             self.lower, self.whitener = law.scale_tril, law.whitener
@@ -78,7 +78,7 @@ def _scales(p: float, q: float) -> float:
 @array_rule(itertools.product((MultivariateNormal, LowRankMultivariateNormal), repeat=2))
 def normal(p: Any, q: Any) -> Worked:
     laws = p._law, q._law
-    if all(isinstance(law, LowRankLaw) and law.size > _DENSE_UP_TO for law in laws):
+    if all(type(law) is LowRankLaw and law.size > _DENSE_UP_TO for law in laws):
         return _low_rank(*laws)
     first, second = map(_Factor, laws)
     change, below = _change(first.lower, second)
@@ -157,7 +157,9 @@ def _bartlett(
 
 @array_rule([(Wishart, Wishart)])
 def wishart(p: Any, q: Any) -> Worked:
-    first, second, n, m = _Factor(p._law), _Factor(q._law), p._law.df, q._law.df
+    first, second = _Factor(p._law), _Factor(q._law)
+    # A singular law has no density.
+    n, m = (np.where(d._law.df > d._law.size - 1, d._law.df, np.nan) for d in (p, q))
     # The gradients have n·M·Mᵀ - m·I, in which a far larger n must not multiply the I as well.
     weight = np.where(n > 2.0 * m, m, n)
     change, below = _change(first.lower * trailing(np.sqrt(n / weight), 2), second)
