@@ -107,10 +107,14 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.discrete.zipf import Zipf
     from numbadist._families.multivariate.dirichlet import Dirichlet
     from numbadist._families.multivariate.dirichlet_multinomial import DirichletMultinomial
+    from numbadist._families.multivariate.exp_relaxed import ExpRelaxedCategorical
     from numbadist._families.multivariate.hypergeometric import MultivariateHypergeometric
+    from numbadist._families.multivariate.inverse_wishart import InverseWishart
+    from numbadist._families.multivariate.lkj import LKJ
     from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
     from numbadist._families.multivariate.logistic_normal import LogisticNormal
     from numbadist._families.multivariate.low_rank_normal import LowRankMultivariateNormal
+    from numbadist._families.multivariate.matrix_normal import MatrixNormal
     from numbadist._families.multivariate.multinomial import Multinomial
     from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
     from numbadist._families.multivariate.one_hot import (
@@ -119,6 +123,7 @@ with _default_mode():  # modules compute constants as they load
     )
     from numbadist._families.multivariate.relaxed_one_hot import RelaxedOneHotCategorical
     from numbadist._families.multivariate.student_t import MultivariateStudentT
+    from numbadist._families.multivariate.von_mises_fisher import VonMisesFisher
     from numbadist._families.multivariate.wishart import Wishart
     from numbadist._fit.linear import Linear
     from numbadist._fit.result import FitResult
@@ -129,6 +134,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._kl import register_mixed as _register_mixed
     from numbadist._wrappers import divergences as _wrapper_divergences  # noqa: F401
     from numbadist._wrappers.censored import Censored
+    from numbadist._wrappers.copulas import GaussianCopula, StudentTCopula
     from numbadist._wrappers.fitting import fit
     from numbadist._wrappers.independent import Independent
     from numbadist._wrappers.mixture import MixtureSameFamily
@@ -164,6 +170,7 @@ with _default_mode():  # modules compute constants as they load
 
 __version__ = "0.3.0"
 __all__ = [
+    "LKJ",
     "AbsTransform",
     "AffineTransform",
     "Argus",
@@ -197,6 +204,7 @@ __all__ = [
     "DiscreteUniform",
     "Distribution",
     "DoubleCrystalBall",
+    "ExpRelaxedCategorical",
     "ExpTransform",
     "Exponential",
     "ExponentiallyModifiedNormal",
@@ -207,6 +215,7 @@ __all__ = [
     "FitResult",
     "Frechet",
     "Gamma",
+    "GaussianCopula",
     "GeneralizedExtremeValue",
     "GeneralizedGamma",
     "GeneralizedHyperbolic",
@@ -227,6 +236,7 @@ __all__ = [
     "IndependentTransform",
     "InverseGamma",
     "InverseGaussian",
+    "InverseWishart",
     "JohnsonSB",
     "JohnsonSU",
     "JonesFaddyT",
@@ -246,6 +256,7 @@ __all__ = [
     "LogisticNormal",
     "LowRankMultivariateNormal",
     "LowerCholeskyTransform",
+    "MatrixNormal",
     "Maxwell",
     "Mixture",
     "MixtureSameFamily",
@@ -287,6 +298,7 @@ __all__ = [
     "StackTransform",
     "StickBreakingTransform",
     "StudentT",
+    "StudentTCopula",
     "TanhTransform",
     "Transform",
     "TransformedDistribution",
@@ -300,6 +312,7 @@ __all__ = [
     "Uniform",
     "Voigt",
     "VonMises",
+    "VonMisesFisher",
     "WalleniusNoncentralHypergeometric",
     "Weibull",
     "Wishart",

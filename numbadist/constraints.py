@@ -23,6 +23,7 @@ __all__ = [
     "boolean",
     "cat",
     "corr_cholesky",
+    "corr_matrix",
     "dependent",
     "dependent_property",
     "greater_than",
@@ -46,6 +47,7 @@ __all__ = [
     "real",
     "real_vector",
     "simplex",
+    "sphere",
     "square",
     "stack",
     "symmetric",
@@ -232,6 +234,15 @@ class _Simplex(_Events):
         return (widened(x) >= 0).all(-1) & _is_small(x.sum(-1, dtype=float) - 1, SLACK, x)
 
 
+class _Sphere(_Events):
+    """Vectors of length 1, within 1e-6 and what float32 rounding can add to that."""
+
+    _name, event_dim = "sphere", 1
+
+    def _holds(self, x: Array) -> Booleans:
+        return _is_small(np.sqrt(np.square(cast(x, float)).sum(-1)) - 1, SLACK, x)
+
+
 class _OneHot(_Events):
     """Vectors with a single 1 among zeros."""
 
@@ -339,6 +350,17 @@ class _PositiveDefinite(_Symmetric):
             column = factor[..., j:, j] - known[..., 0]
             factor[..., j:, j] = column / np.sqrt(column[..., :1])
         return super()._square_holds(x) & (_diagonal(factor) > 0).all(-1)
+
+
+class _CorrMatrix(_PositiveDefinite):
+    """Positive definite matrices with 1 on the diagonal, within 1e-5 and rounding."""
+
+    _name = "corr_matrix"
+
+    def _square_holds(self, x: Array) -> Booleans:
+        x = cast(x, float)
+        is_unit = abs(x - 1.0) <= ASYMMETRY + rounding_of_entries(x)
+        return super()._square_holds(x) & _diagonal(is_unit).all(-1)
 
 
 # Sets made from others
@@ -516,9 +538,11 @@ one_hot = _OneHot()
 lower_triangular = _LowerTriangular()
 lower_cholesky = _LowerCholesky()
 corr_cholesky = _CorrCholesky()
+sphere = _Sphere()
 square = _Square()
 symmetric = _Symmetric()
 positive_semidefinite = _PositiveSemidefinite()
 positive_definite = _PositiveDefinite()
+corr_matrix = _CorrMatrix()
 dependent = _Dependent()
 _complex = _Complex()

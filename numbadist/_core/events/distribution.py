@@ -112,10 +112,14 @@ class Multivariate(Parametric):
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)
                 if array.dtype == I64 and not self._validated:  # 2⁵³ + 1 would round into range
                     wide[name] = np.where(array > 2**53, wide[name] + 2.0, wide[name])
-            self._law = self._LAW(wide, axes, self._event_shape, backend)
+            self._law = self._law_for(wide)(wide, axes, self._event_shape, backend)
             if self._validated:
                 self._check_rules()
             self._validity = None if self._validated else self._valid_elements()
+
+    def _law_for(self, params: dict[str, Array]) -> type[EventLaw]:
+        """A family may have other formulas for parameters at which its usual ones break down."""
+        return self._LAW
 
     def _check_rules(self) -> None:
         for name, text, holds in self._law.rules() if self._validated else self._all_rules():
@@ -275,6 +279,8 @@ class Multivariate(Parametric):
 
     def _compute_values(self, quantity: str, values: Operands, out: Array | None) -> Array:
         result = values.backend.empty(values.shape, values.precision) if out is None else out
+        if quantity == "cdf":
+            return self._fill_cdf(values, result)
         results, x, scans = _padded(result, 1), values.x, self._scans(values.backend)
         is_plain = quantity == "log_prob" and self._validity is None
         if scans and is_plain and values.backend is self._backend and result.size:
@@ -295,6 +301,25 @@ class Multivariate(Parametric):
                 settled(log_prob, inside, -np.inf, out=results[piece])
 
         self._visit(values, work, scans=scans)
+        return result
+
+    def _require_univariate(self, quantity: str) -> None:
+        if not (quantity == "cdf" and hasattr(self._LAW, "cdf")):
+            super()._require_univariate(quantity)
+
+    def _fill_cdf(self, values: Operands, result: Array) -> Array:
+        shape, backend = _at_least_one_axis(values.shape), values.backend
+        x, results = _padded(values.x, len(shape + self._event_shape)), _padded(result, 1)
+
+        def work(piece: Piece, run: int) -> None:
+            law: Any = self._law.on(piece, backend)
+            events = _packed(cut(x, len(shape), piece))
+            if self._validity is not None:
+                events = events * self._valid_in(piece, backend)[..., None]
+            assign(results[piece], law.cdf(events))
+
+        # Each event needs a matrix of its own to work in.
+        work_through(pieces_of(shape, 2 * self._event_shape, backend), backend, work)
         return result
 
     def _compute_partials(self, quantity: str, values: Operands) -> Gradient:

@@ -59,6 +59,7 @@ class Streams:
     ) -> None:
         self.shape, self.backend = shape_of(piece), backend
         self.least, self.most = _RANGES.get(dtype, (0.0, math.inf))
+        self.precision = F32 if dtype == F32 else F64
         self.events = math.prod(shape)
         """How many events the whole draw has."""
         self._first = 0
@@ -104,8 +105,8 @@ class EventLaw:
     least one, and then their own event axes. Formulas may assume valid parameters and values in the
     support: any other result is discarded, so they need only end and stay within their arrays.
 
-    A family adds those of `mean`, `variance`, `stddev`, `mode`, `entropy` and `grad_entropy` that
-    it has.
+    A family adds those of `mean`, `variance`, `stddev`, `mode`, `entropy`, `grad_entropy` and
+    `cdf(x)` that it has.
     """
 
     _whole: EventLaw | None = None

@@ -118,7 +118,7 @@ def test_gradcheck_finds_a_wrong_entry(case, key, monkeypatch):
     grads = d.grad_log_prob(x)
     name = list(grads)[key]
     grads[name] = np.array(grads[name])
-    grads[name].flat[-1] *= 1.001
+    grads[name].flat[np.flatnonzero(grads[name])[-1]] *= 1.001
     monkeypatch.setattr(d, "grad_log_prob", lambda x: grads)
     with pytest.raises(AssertionError, match=name):
         nd.gradcheck(d, x)
@@ -219,7 +219,8 @@ def test_a_refused_call_changes_nothing(case):
         d.log_prob(np.zeros(9))
     with pytest.raises(ValueError, match="does not broadcast"):
         d.log_prob(np.zeros((5, *d.event_shape)))
-    for method in ("cdf", "log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_cdf", "grad_log_sf"):
+    lacking = ["log_cdf", "sf", "log_sf", "icdf", "isf", "grad_log_cdf", "grad_log_sf"]
+    for method in lacking + ["cdf"] * (not hasattr(d, "conditional")):
         with pytest.raises(NotImplementedError, match=case.family.__name__):
             getattr(d, method)(1)
     with pytest.raises(NotImplementedError, match="multivariate: it has no fisher_information"):
@@ -285,7 +286,8 @@ def test_copies(case):
 def test_rsample_is_offered_where_torch_has_it(case):
     d = case.make()
     through = case.family is nd.OneHotCategoricalStraightThrough
-    assert d.has_rsample == (through or not (case.discrete or case.family is nd.LKJCholesky))
+    lacking = case.discrete or case.family in (nd.LKJCholesky, nd.LKJ, nd.VonMisesFisher)
+    assert d.has_rsample == (through or not lacking)
     if d.has_rsample:
         assert_array_equal(d.rsample(4, rng=0), d.sample(4, rng=0))
     else:
