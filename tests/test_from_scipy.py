@@ -7,6 +7,7 @@ from scipy import stats
 
 import numbadist as nd
 from numbadist._core.scipy_names import BY_NAME
+from tests.catalogue.test_scipy import SHAPES
 
 # SciPy's name: its shapes, and our family.
 SHARED = {
@@ -70,7 +71,10 @@ def assert_same_density(frozen):
 
 
 def test_each_shared_family_becomes_ours():
-    found = {n: type(nd.from_scipy(getattr(stats, n)(*SHARED[n][0]))) for n in BY_NAME}
+    found = {
+        n: type(nd.from_scipy(getattr(stats, n)(*SHARED[n][0])))
+        for n in BY_NAME.keys() - SHAPES.keys()
+    }
     assert found == {name: family for name, (_, family) in SHARED.items()}
 
 

@@ -17,8 +17,10 @@ def _is_of_real_numbers(name):
     return not (d.event_shape or d.dtype.kind == "c" or any(map(np.ndim, PARAMS[name].values())))
 
 
-UNIVARIATE = {name: params for name, params in PARAMS.items() if _is_of_real_numbers(name)}
-OTHERS = {name: params for name, params in PARAMS.items() if name not in UNIVARIATE}
+# The families that are written on `Family` have races of their own, in catalogue.py.
+_RACED = {name: params for name, params in PARAMS.items() if name not in built_ins(nd.Family)}
+UNIVARIATE = {name: params for name, params in _RACED.items() if _is_of_real_numbers(name)}
+OTHERS = {name: params for name, params in _RACED.items() if name not in UNIVARIATE}
 _JOINED = [nd.Normal(), nd.Exponential(0.5)], [[1.0, 0.6], [0.6, 1.0]]
 WRAPPERS = {
     "Censored": lambda: nd.Censored(nd.Normal(), -1.0, 2.0),

@@ -127,6 +127,8 @@ def parameters_of(family: type) -> dict[str, Parameter]:
 
 
 def typical_arguments(family: type) -> dict[str, ArrayLike]:
+    if hasattr(family, "_TYPICAL"):  # the public `Parameter` has no place for them
+        return dict(family._TYPICAL)
     return {name: p.typical for name, p in parameters_of(family).items() if p.typical is not None}
 
 

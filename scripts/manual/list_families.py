@@ -7,7 +7,7 @@ table. The order of the rows, and their words for the support and their notes, a
 import re
 from pathlib import Path
 
-from numbadist import constraints
+from numbadist import Family, constraints
 from numbadist._core.declaration import NO_DEFAULT, Alternative, parameters_of
 from numbadist._core.family import fixed_ends
 from numbadist._core.parametric import Parametric
@@ -15,16 +15,20 @@ from numbadist._core.univariate import Univariate
 from numbadist._registry import built_ins
 
 PAGE = Path(__file__).parents[2] / "docs" / "families.md"
+_GROUPS = {"_wrappers": "Wrappers", "_catalogue": "Further univariate families"}
 _ROW = re.compile(r"^\| `(\w+)\(.*? \|(.*\|.*)\|\n", re.M)
 
 
 def group_of(family):
     """The title of its table, from the folder that it lies in."""
     package, folder = family.__module__.split(".")[1:3]
-    return "Wrappers" if package == "_wrappers" else folder.capitalize()
+    return _GROUPS.get(package, folder.capitalize())
 
 
 def _call(family):
+    if issubclass(family, Family):
+        own = [(name, getattr(family, name).default) for name in family.arg_constraints]
+        return f"`{family.__name__}({', '.join(n if v is None else f'{n}={v:g}' for n, v in own)})`"
     declared = list(parameters_of(family).values())
     others = [p for p in declared if isinstance(p, Alternative)][1:]
     arguments = [

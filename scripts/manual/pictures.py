@@ -119,7 +119,7 @@ def _add_typical(name, family):
         entries = itertools.islice(np.ndindex(d.event_shape), 2)
         MULTIVARIATE[name] = d, *entries
     else:
-        UNIVARIATE[name] = d, *map(float, d.icdf([0.005, 0.995]))
+        UNIVARIATE[name] = d, *np.quantile(d.sample(500, rng=0), [0.002, 0.98]).tolist()
 
 
 for _name, _family in built_ins(Parametric).items():

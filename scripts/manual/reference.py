@@ -147,8 +147,7 @@ def _family_page(family, remarks):
         remarks or "[Wrappers](../wrappers.md) has its gradients, summaries and limits.",
         f"![{pictures.caption(name)}]({name}.svg)",
         pictures.caption(name),
-        "## Parameters",
-        _parameters(family),
+        *([] if "**Parameters**" in prose else ["## Parameters", _parameters(family)]),
         "`dtype`, `device`, `rng`, `validate_args` and the methods are "
         "[those of every family](distribution.md).",
         "## Example",

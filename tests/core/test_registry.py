@@ -10,8 +10,11 @@ import numbadist as nd
 from numbadist._core.declaration import parameters_of, typical_arguments
 from numbadist._core.parametric import Parametric
 from numbadist._registry import built_ins
+from tests.catalogue import cases as catalogue
 
-FAMILIES = built_ins(Parametric)
+FAMILIES = {
+    name: cls for name, cls in built_ins(Parametric).items() if name not in catalogue.FAMILIES
+}
 
 
 def test_the_registered_distributions_are_the_exported_ones():
@@ -42,4 +45,4 @@ def test_the_manual_lists_each_family_as_it_is_declared():
     page = script["PAGE"].read_text("utf-8")
     assert script["updated"](page) == page, "run python scripts/manual/list_families.py"
     without = "".join(line for line in page.splitlines(True) if not line.startswith("| `Zipf("))
-    assert "| `Zipf(power)` | integers from 1 to ∞ | |\n\n## Multi" in script["updated"](without)
+    assert "| `Zipf(power)` | integers from 1 to ∞ | |\n\n## Further" in script["updated"](without)

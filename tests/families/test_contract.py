@@ -15,6 +15,7 @@ import numbadist as nd
 from numbadist._registry import built_ins
 from tests import wrapper_cases
 from tests.cases import CASES, TAILS, has_tails, over_cases, over_points
+from tests.catalogue import cases as catalogue
 from tests.families.multivariate import cases as multivariate
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -23,6 +24,7 @@ EXPORTED = list(built_ins(nd.Distribution).values())
 TESTED_ELSEWHERE = {
     *(case.family for case in multivariate.CASES),
     *(type(make()) for make in wrapper_cases.CASES.values()),
+    *catalogue.FAMILIES.values(),
 }
 FAMILIES = [family for family in EXPORTED if family not in TESTED_ELSEWHERE]
 

@@ -77,7 +77,7 @@ def points(subject, shape):
 
 
 def test_every_distribution_is_a_subject():
-    families = set(built_ins(nd.Distribution).values())
+    families = set(built_ins(nd.Distribution).values()) - set(built_ins(nd.Family).values())
     assert {type(s.build(**s.params((1,)))) for s in SUBJECTS} == families
 
 

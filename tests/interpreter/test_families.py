@@ -71,4 +71,4 @@ def test_draws_and_the_likelihood_of_vectors(case):
 def test_every_registered_family_has_a_case():
     assert {case.family for case in CASES + multivariate.CASES} == set(
         built_ins(Parametric).values()
-    )
+    ) - set(built_ins(nd.Family).values())

@@ -9,6 +9,7 @@ from numba import njit
 
 import numbadist as nd
 from tests import cases, wrapper_cases
+from tests.catalogue import cases as catalogue
 from tests.families.multivariate import cases as multivariate
 
 SEED = 2024
@@ -260,6 +261,12 @@ def _groups():
         }
         yield f"Generator {dtype}", Group(calls)
         yield f"Bernoulli ties {dtype}", Group({"ties": partial(_tied_trials, dtype)})
+    for name, family in catalogue.FAMILIES.items():
+        if hasattr(family, "_sample") or hasattr(family, "_as_distribution"):
+            yield (
+                f"Catalogue {name}",
+                Group({"typical": partial(_sample, family, family._TYPICAL, 50, None)}),
+            )
     far = partial(_sample, nd.VonMises, {"loc": 1e12, "concentration": 2.0}, FEW, None)
     yield "VonMises far from 0", Group({"loc=1e12": far})
     calls = {
