@@ -193,8 +193,7 @@ class _Impostor(stats.rv_continuous):
 @pytest.mark.parametrize(
     ("frozen", "error", "message"),
     [
-        (stats.skewnorm(2), NotImplementedError, "scipy.stats.skewnorm"),
-        (stats.vonmises_line(2), NotImplementedError, "vonmises_line"),
+        (stats.kstwo(9), NotImplementedError, "scipy.stats.kstwo"),
         (stats.vonmises(2, scale=2), NotImplementedError, "with a scale"),
         (stats.ortho_group(3), NotImplementedError, "ortho_group"),
         (stats.rv_discrete(values=([0.5, 1], [0.5, 0.5])), NotImplementedError, "not integers"),

@@ -44,10 +44,18 @@ def _angles(alpha: float, beta: float) -> _Angles:
     short = np.where(
         alpha < 1, np.arctan2((1 - beta) * t, 1 + beta * t * t) / alpha, math.pi - span
     )
-    angles = span, short, np.where(alpha < 1, second, first), -np.log(np.hypot(1.0, beta * t))
+    wide = np.where(alpha < 1, second, first)
+    # An angle that is 0 stays so as α moves, and the integral has no derivative in it.
+    short, wide = (np.where(angle > 0, angle, 0.0) for angle in (short, wide))
+    angles = span, short, wide, -np.log(np.hypot(1.0, beta * t))
     return _Angles(
         *(np.where(alpha == 1, *pair) for pair in zip((math.pi, 0, 0, 0), angles, strict=True))
     )
+
+
+def _no_slope_where_zero(room: float) -> float:
+    """0. Its derivative is NaN where `room` is 0, as a heavy tail appears there at once."""
+    return np.sqrt(room) - np.sqrt(room)
 
 
 def _sin(angle: float) -> float:
@@ -137,6 +145,7 @@ class LevyStable(ByTail):
     def _mirrored(self, x: float) -> tuple[float, float, bool]:
         """z and β, turned so that z ≥ 0, or so that β ≥ 0 if α = 1; and whether they were."""
         z = (x - self._origin()) / self.scale
+        z += _no_slope_where_zero(1 - abs(self.beta)) + _no_slope_where_zero(2 - self.alpha)
         turned = np.where(self.alpha == 1, self.beta < 0, z < 0)
         return np.where(turned, -z, z), np.where(turned, -self.beta, self.beta), turned
 

@@ -107,7 +107,7 @@ class Integrals:
         self._quantile = Primitive(f"{name}.quantile", quantile)
         self._mode = Primitive(f"{name}.mode", highest)
         self._mass = Primitive(
-            f"{name}.mass", integral, self._mass_slopes, slice(count + 2), slice(count)
+            f"{name}.mass", integral, self._mass_slopes, slice(count + 2), slice(count), steep=True
         )
         self.primitives = self._integral, self._quantile, self._mode, self._mass
 

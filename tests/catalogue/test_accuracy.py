@@ -7,8 +7,13 @@ from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, over_families, p
 from tests.catalogue.exact import LAWS
 
 CLOSED, NUMERICAL, GRADIENTS = 1e-13, 1e-10, 1e-8
-JUMPS = {("LevyStable", "alpha", 1), ("Hypatia", "zeta", 0)}
-"""The law is not continuous in the parameter there."""
+JUMPS = {
+    ("LevyStable", "alpha", 1),
+    ("LevyStable", "beta", 1),
+    ("LevyStable", "beta", -1),
+    ("Hypatia", "zeta", 0),
+}
+"""The law has no derivative in the parameter there."""
 USUAL = "Burr", "SkewNormal", "CrystalBall", "DiscreteLaplace"
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import numbadist as nd
 from numbadist._core.parametric import Parametric
 from numbadist._registry import built_ins
 from tests.cases import CASES, over_cases_in_ci
