@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copyreg
+import functools
+import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
@@ -13,10 +15,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 import numbadist.constraints as constraints
 from numbadist._core import overrides
 from numbadist._core.arithmetic import Arithmetic
-from numbadist._core.arrays import ShapeLike, as_shape, broadcast
+from numbadist._core.arraymath import home, working_on
+from numbadist._core.arrays import ShapeLike, as_array, as_shape, broadcast
 from numbadist._core.calls import Calls
 from numbadist._core.deferral import extension, is_lazy, lazily
 from numbadist._core.foreign_names import ForeignNames
+from numbadist._core.higher_moments import has_formula, yield_names, yielding_property
 from numbadist._core.indexing import Index, indexed
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Backend, Shape
@@ -82,6 +86,7 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         super().__init_subclass__(**options)
         if not is_ours(cls):
             overrides.complete(cls, cls._HAS_FORMULAS)
+            yield_names(cls)
             if "rsample" in cls._overridden and not cls._HAS_FORMULAS:
                 cls.has_rsample = vars(cls).get("has_rsample", True)
 
@@ -169,6 +174,80 @@ class Distribution(Calls, Arithmetic, ForeignNames):
     def mode(self) -> Draws:
         """The likeliest value."""
         return self._summary("mode")
+
+    @yielding_property
+    def median(self) -> Floats:
+        """The least value whose cdf is at least ½."""
+        self._require_ordered("median")
+        return self._any_quantile(0.5, upper=False)
+
+    @yielding_property
+    def skewness(self) -> Floats:
+        """The third central moment, over the cube of the standard deviation."""
+        return self._standardized_moment("skewness")
+
+    @yielding_property
+    def kurtosis(self) -> Floats:
+        """The fourth central moment over the squared variance, less a Normal's, which is 3."""
+        return self._standardized_moment("kurtosis")
+
+    def moment(self, n: int, *, central: bool = False) -> Floats:
+        """E[Xⁿ], or E[(X - mean)ⁿ] if `central`, for a whole number n ≥ 0.
+
+        One that diverges is ±inf, or NaN if it is odd and diverges on both sides.
+        """
+        self._require_ordered("moment")
+        if isinstance(n, bool) or not isinstance(n, numbers.Real):
+            raise TypeError(f"{self._owner}.moment: n must be an integer, got {type(n).__name__}")
+        if not (float(n) >= 0 and float(n).is_integer()):
+            raise ValueError(f"{self._owner}.moment: n must be a non-negative integer, got {n}")
+        return self._of_moments("moment", n=int(float(n)), central=bool(central))
+
+    def expect(self, function: Callable[[Floats], ArrayLike]) -> Floats:
+        """E[function(X)], by quadrature or summation. One that diverges is ±inf or NaN.
+
+        The function acts on each number of a float64 array, whose last axes are the batch's.
+        """
+        self._require_ordered("expect")
+        if not callable(function):
+            kind = type(function).__name__
+            raise TypeError(f"{self._owner}.expect: function must be callable, got {kind}")
+        return self._of_moments("expect", function=function)
+
+    def interval(self, confidence: ArrayLike) -> tuple[Floats, Floats]:
+        """The ends (low, high) that leave (1 - confidence)/2 in each tail.
+
+        They are NaN unless the confidence is in [0, 1].
+        """
+        self._require_ordered("interval")
+        level: Any = confidence
+        if type(level) is int:
+            level = float(level)
+        elif not (type(level) is float or is_lazy(level)):
+            level = as_array(level, f"{self._owner}.interval: confidence")[0]
+        with working_on(CPU if is_lazy(level) else home(level)):
+            tail = (1.0 - level) / 2 - (level < 0) * abs(level - 1.0)  # which is then no level
+        return self._any_quantile(tail, upper=False), self._any_quantile(tail, upper=True)
+
+    def _require_ordered(self, quantity: str) -> None:
+        self._require_univariate(quantity)
+        if self._kind is complex:
+            self._lacks(quantity, "its values are complex")
+
+    def _any_quantile(self, level: ArrayLike, upper: bool) -> Floats:
+        if not self._HAS_FORMULAS:
+            return extension("_wrappers.moments").quantile_of(self, level, upper)
+        return self.isf(level) if upper else self.icdf(level)
+
+    def _standardized_moment(self, name: str) -> Floats:
+        self._require_ordered(name)
+        if has_formula(self, name):
+            return self._summary(name)
+        return self._of_moments("standardized", name=name)
+
+    def _of_moments(self, task: str, **options: object) -> Floats:
+        compute = functools.partial(getattr(extension("_wrappers.moments"), task), **options)
+        return lazily().over_batches(task, compute, self) if self._lazy else compute(self)
 
     def entropy(self) -> Floats:
         """The entropy in nats."""

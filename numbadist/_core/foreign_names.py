@@ -31,7 +31,6 @@ class ForeignNames:
     logpdf = _ForeignName("log_prob")
     logpmf = _ForeignName("log_prob")
     logsf = _ForeignName("log_sf")
-    median = _ForeignName("icdf(0.5)")
     pdf = _ForeignName("prob")
     pmf = _ForeignName("prob")
     ppf = _ForeignName("icdf")

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Hashable
 
 from llvmlite.ir import IRBuilder, Value
-from numba import types
+from numba import from_dtype, types
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.datamodel.models import DataModel
@@ -19,6 +19,7 @@ from numba.extending import register_model
 
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import is_cpu
+from numbadist._core.domains import F64
 from numbadist._in_kernel import event_methods
 from numbadist._in_kernel.array_methods import (
     LIKELIHOODS,
@@ -33,7 +34,7 @@ from numbadist._in_kernel.methods import require_stream, scalar_member
 from numbadist._in_kernel.value import DistributionType, LawType
 from numbadist._in_kernel.weight_gradients import BY_CATEGORY
 
-_PROPERTIES = "mean", "variance", "stddev", "mode", "batch_shape"
+_PROPERTIES = "mean", "variance", "stddev", "mode", "median", "skewness", "kurtosis", "batch_shape"
 _OF_A_VALUE = (
     *("log_prob", "prob", "cdf", "log_cdf", "sf", "log_sf", "icdf", "isf"),
     *("grad_log_prob", "grad_log_cdf", "grad_log_sf"),
@@ -81,10 +82,22 @@ def _univariate_member(
         return shape_member(kind)
     if name in kind.names and not by_category:
         return parameter_member(kind, name)
+    if name == "median":
+        return _median(context, kind)
     if not (has_arrays or by_category or name in LIKELIHOODS):
         return scalar_member(context, kind, name, args)
     require_cpu(context, f"This {kind.family}.{name}")
     return array_member(kind, name, args)
+
+
+def _median(context: TypingContext, kind: UnivariateType) -> Typed:
+    level = from_dtype(kind.precision or F64)
+    signature, quantile = _univariate_member(context, kind, "icdf", (level,))
+
+    def emit(context: BaseContext, builder: IRBuilder, _: Signature, args: Values) -> Value:
+        return quantile(context, builder, signature, [args[0], context.get_constant(level, 0.5)])
+
+    return signature.return_type(kind), emit
 
 
 def _member(context: TypingContext, kind: LawType, name: str, args: Kinds) -> Typed:

@@ -78,7 +78,7 @@ class _Adapter(UnivariateWrapper):
 
     def _called(self, method: str, x: Array, inside: Array, fallback: Array | float) -> Array:
         safe = np.where(inside, x, 0.5 if method.startswith("i") else self._interior)
-        whole = self._kind is int and not method.startswith("i")
+        whole = self._kind is int and not method.startswith("i") and (abs(safe) < 2.0**63).all()
         found = getattr(self._inner, method)(safe.astype(np.int64 if whole else F64))
         return np.where(inside, found, np.where(np.isnan(x), np.nan, fallback))
 

@@ -11,7 +11,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.over_levels import over_levels
-from numbadist._wrappers.over_values import Integrands, over_values
+from numbadist._wrappers.over_values import Integrands, cuts_of, over_values
 from numbadist._wrappers.quadrature import NoConvergence
 from numbadist._wrappers.rows import components_of, postponed
 
@@ -47,17 +47,19 @@ def expectations(
     if not zeros.size:
         return integrands(zeros[None, None])[0][0]
     at_quantiles = at_quantiles or integrands
-    if max(map(components_of, (d, *others))) == 1 or _has_angles(d):
+    laws = d, *others
+    if max(map(components_of, laws)) == 1 or has_angles(d):
         return over_levels(d, at_quantiles, zeros, zeros == 0)
-    found, good = over_values(d, integrands, zeros, others)
+    breadth = sum(map(components_of, laws))
+    found, good = over_values(d, integrands, zeros, [cuts_of(law, zeros) for law in laws], breadth)
     if not (wanted := ~(good | postponed(np.where(good, 1.0, _COST_OF_SEARCHES)))).any():
         return found
     return np.where(wanted, over_levels(d, at_quantiles, zeros, wanted), found)
 
 
-def _has_angles(d: Distribution) -> bool:
+def has_angles(d: Distribution) -> bool:
     """The density of an angle repeats along the whole line."""
-    return any(map(_has_angles, d._members)) if isinstance(d, Wrapper) else d._PERIODIC
+    return any(map(has_angles, d._members)) if isinstance(d, Wrapper) else d._PERIODIC
 
 
 def likely_points(d: Distribution, zeros: Array) -> Iterator[Array]:

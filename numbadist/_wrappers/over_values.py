@@ -97,14 +97,15 @@ class _OverValues(Rule):
 
 
 def over_values(
-    d: Distribution, integrands: Integrands, zeros: Array, others: Sequence[Distribution]
+    d: Distribution, integrands: Integrands, zeros: Array, marks: Sequence[Array], breadth: int
 ) -> tuple[Array, Array]:
     """The expectations, and the rows in which they all can be trusted.
 
     They cannot if one diverges, or if there is mass where floats are too sparse, as at some poles.
+    `marks` are the `cuts_of` the law, and any others that the integrands need.
     """
     fixed = aligned(beside(zeros, _FIXED_CUTS), zeros.ndim + 1)
-    cuts = [fixed + zeros, *(cuts_of(law, zeros) for law in (d, *others))]
+    cuts = [fixed + zeros, *marks]
     on_points = size = mass = zeros
     if atoms_of(d):
         places, masses = point_masses(d, zeros)
@@ -113,7 +114,7 @@ def over_values(
         cuts.append(places)
     points = np.concatenate(cuts)
     points = clipped(np.where(abs(points) < _TINY, _TINY, points), fixed[0], fixed[-1])
-    rule = _OverValues(d, integrands, sum(map(components_of, (d, *others))))
+    rule = _OverValues(d, integrands, breadth)
     points = _distinct(points, _HUGE)[:, None]
     most = _SPARE_PANELS + _MOST_GROWTH * len(points)
     sums, rough = rule.integrate(points, most, lambda sums: np.isfinite(sums.size.sum(0)))

@@ -6,9 +6,10 @@ hard rows, and give anything for them. The summary of those is then computed aga
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -70,6 +71,16 @@ def postponed(costs: Array) -> Array:
         return np.zeros_like(costs, dtype=bool)
     group.postpone(costs if home(costs) is CPU else to_host(costs))
     return beside(costs, group.later, bool)
+
+
+@contextlib.contextmanager
+def whole_rows() -> Iterator[None]:
+    """Nothing is postponed, for work that goes on to test what a first integral gave."""
+    token = _group.set(None)
+    try:
+        yield
+    finally:
+        _group.reset(token)
 
 
 def _computed(group: _Group, compute: Callable[..., Named]) -> Named:

@@ -213,6 +213,17 @@ def stddev(a: float, b: float) -> float:
 
 
 @LAW.formula
+def skewness(a: float, b: float) -> float:
+    return 2.0 * ((b - a) / (sqrt(a) * sqrt(b))) * (sqrt(a + b + 1.0) / (a + b + 2.0))
+
+
+@LAW.formula
+def kurtosis(a: float, b: float) -> float:
+    n, skew = a + b, skewness(a, b)
+    return 1.5 * skew * skew * ((n + 2.0) / (n + 3.0)) - 6.0 / (n + 3.0)
+
+
+@LAW.formula
 def entropy(a: float, b: float) -> float:
     return beta_entropy(a, b)
 

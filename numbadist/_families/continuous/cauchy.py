@@ -138,6 +138,16 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    return NAN
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    return NAN
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(4.0 * PI * scale)
 

@@ -21,6 +21,7 @@ from numbadist._families.continuous.gamma_based import GammaBased, declare_gamma
 from numbadist._families.continuous.log_of_gamma import GammaArguments, gamma_images
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl.duals import Dual
+from numbadist._math.primitives import sqrt
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._samplers.gamma import GammaVariate, gamma_constants
 
@@ -157,6 +158,16 @@ def mode(df: float) -> float:
 @LAW.formula
 def variance(df: float) -> float:
     return 2.0 * df
+
+
+@LAW.formula
+def skewness(df: float) -> float:
+    return sqrt(8.0 / df)
+
+
+@LAW.formula
+def kurtosis(df: float) -> float:
+    return 12.0 / df
 
 
 @LAW.formula

@@ -141,6 +141,16 @@ def stddev(unit: float, is_scale: bool) -> float:
 
 
 @LAW.formula
+def skewness(unit: float, is_scale: bool) -> float:
+    return 2.0
+
+
+@LAW.formula
+def kurtosis(unit: float, is_scale: bool) -> float:
+    return 6.0
+
+
+@LAW.formula
 def entropy(unit: float, is_scale: bool) -> float:
     return 1.0 - log_rate(unit, is_scale)
 

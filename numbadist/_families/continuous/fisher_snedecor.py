@@ -210,6 +210,20 @@ def stddev(df1: float, df2: float) -> float:
     return where(df2 > 4.0, mean(df1, df2) * sqrt(relative), INF)
 
 
+@LAW.formula
+def skewness(df1: float, df2: float) -> float:
+    n = df1 + (df2 - 2.0)
+    value = (df1 + n) / (sqrt(df1) * sqrt(n)) * (sqrt(8.0 * (df2 - 4.0)) / (df2 - 6.0))
+    return where(df2 > 6.0, value, where(df2 > 4.0, INF, NAN))
+
+
+@LAW.formula
+def kurtosis(df1: float, df2: float) -> float:
+    skew = skewness(df1, df2)
+    value = 12.0 / (df2 - 8.0) + 1.5 * skew * skew * ((df2 - 6.0) / (df2 - 8.0))
+    return where(df2 > 8.0, value, where(df2 > 4.0, INF, NAN))
+
+
 @scalar
 def mean_log_ratio(a: float) -> float:
     """ψ(a) - log a, the mean log of a gamma variate over its mean."""

@@ -238,6 +238,16 @@ def stddev(a: float, unit: float, is_scale: bool) -> float:
 
 
 @LAW.formula
+def skewness(a: float, unit: float, is_scale: bool) -> float:
+    return 2.0 / sqrt(a)
+
+
+@LAW.formula
+def kurtosis(a: float, unit: float, is_scale: bool) -> float:
+    return 6.0 / a
+
+
+@LAW.formula
 def entropy(a: float, unit: float, is_scale: bool) -> float:
     return gamma_entropy(a) - log_rate(unit, is_scale)
 

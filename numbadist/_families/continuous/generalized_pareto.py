@@ -26,7 +26,7 @@ from numbadist._fit import Params, Sample, register_fit
 from numbadist._fit.sample import now
 from numbadist._fit.starts import half_range
 from numbadist._math.elementary import log, xlogy
-from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -118,6 +118,19 @@ def mode(loc: float, scale: float, xi: float) -> float:
 @LAW.formula
 def stddev(loc: float, scale: float, xi: float) -> float:
     return where(xi < 0.5, scale / (1.0 - xi) / sqrt(1.0 - 2.0 * xi), INF)
+
+
+@LAW.formula
+def skewness(loc: float, scale: float, xi: float) -> float:
+    value = 2.0 * ((1.0 + xi) / (1.0 - 3.0 * xi)) * sqrt(1.0 - 2.0 * xi)
+    return where(3.0 * xi < 1.0, value, where(xi < 0.5, INF, NAN))
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float, xi: float) -> float:
+    skew, rest = skewness(loc, scale, xi), 1.0 - 4.0 * xi
+    value = 1.5 * skew * skew * ((1.0 - 3.0 * xi) / rest) + 6.0 * xi / rest
+    return where(xi < 0.25, value, where(xi < 0.5, INF, NAN))
 
 
 @LAW.formula

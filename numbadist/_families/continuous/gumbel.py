@@ -131,6 +131,16 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    return 1.1395470994046486  # 12·√6·ζ(3)/π³
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    return 2.4
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + (1.0 + EULER)
 

@@ -17,7 +17,7 @@ from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.starts import half_range
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._math.elementary import PI, log, maximum, minimum
-from numbadist._math.primitives import INF, where
+from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.single import as_factor, power_tail, power_tail_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigonometry import arctangent_elasticity, half_turns, times_tan_pi
@@ -114,6 +114,16 @@ def mode(scale: float) -> float:
 @LAW.formula
 def stddev(scale: float) -> float:
     return INF
+
+
+@LAW.formula
+def skewness(scale: float) -> float:
+    return NAN
+
+
+@LAW.formula
+def kurtosis(scale: float) -> float:
+    return NAN
 
 
 @LAW.formula

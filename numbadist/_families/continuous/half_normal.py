@@ -143,6 +143,16 @@ def stddev(scale: float) -> float:
 
 
 @LAW.formula
+def skewness(scale: float) -> float:
+    return (4.0 - PI) / (PI - 2.0) * sqrt(2.0 / (PI - 2.0))
+
+
+@LAW.formula
+def kurtosis(scale: float) -> float:
+    return 8.0 * (PI - 3.0) / ((PI - 2.0) * (PI - 2.0))
+
+
+@LAW.formula
 def entropy(scale: float) -> float:
     return _log_norm(scale)[0] + 0.5
 

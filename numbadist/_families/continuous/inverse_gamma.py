@@ -27,7 +27,7 @@ from numbadist._math.gamma import (
     poisson_norm,
 )
 from numbadist._math.incomplete_gamma import gamma_log_velocity, gamma_quantile, gamma_tail
-from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.single import as_factor, gamma_norm, hump, hump_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.trigamma import trigamma_excess
@@ -163,6 +163,16 @@ def mode(a: float, rate: float) -> float:
 @LAW.formula
 def stddev(a: float, rate: float) -> float:
     return where(a > 2.0, mean(a, rate) / sqrt(a - 2.0), INF)
+
+
+@LAW.formula
+def skewness(a: float, rate: float) -> float:
+    return where(a > 3.0, 4.0 * sqrt(a - 2.0) / (a - 3.0), where(a > 2.0, INF, NAN))
+
+
+@LAW.formula
+def kurtosis(a: float, rate: float) -> float:
+    return where(a > 4.0, (30.0 * a - 66.0) / (a - 3.0) / (a - 4.0), where(a > 2.0, INF, NAN))
 
 
 @LAW.formula

@@ -241,6 +241,16 @@ def stddev(mu: float, lam: float) -> float:
     return mu * _variation(mu, lam)[0]
 
 
+@LAW.formula
+def skewness(mu: float, lam: float) -> float:
+    return 3.0 * _variation(mu, lam)[0]
+
+
+@LAW.formula
+def kurtosis(mu: float, lam: float) -> float:
+    return 15.0 * (mu / lam)
+
+
 @scalar
 def _log_shortfall(mu: float, lam: float) -> tuple[float, float]:
     """The logs of y = 2λ/μ and of log μ - E log x = exp(y)·E₁(y). E₁ is Γ(a, y) as a nears 0."""

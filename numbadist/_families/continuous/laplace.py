@@ -130,6 +130,16 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    return 3.0
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return 1.0 + _log_norm(loc, scale)[0]
 

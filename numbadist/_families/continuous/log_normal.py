@@ -153,6 +153,18 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    w = expm1(scale * scale)
+    return (w + 3.0) * where(scale < 1e-9, scale, sqrt(w))
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    w = expm1(scale * scale)
+    return w * (16.0 + w * (15.0 + w * (6.0 + w)))
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return loc + normal.entropy(loc, scale)
 

@@ -111,6 +111,16 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    return 1.2
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + 2.0
 

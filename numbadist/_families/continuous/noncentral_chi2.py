@@ -20,7 +20,7 @@ from numbadist._math.incomplete_gamma import gamma_tail, gamma_tail_gradient
 from numbadist._math.log_newton import Root
 from numbadist._math.noncentral import Central, poisson_mixture
 from numbadist._math.noncentral_entropy import Shapes
-from numbadist._math.primitives import INF, NAN, where
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.unit import log_standard
 from numbadist._samplers.gamma import gamma_constants
@@ -165,6 +165,18 @@ def mode(df: float, noncentrality: float) -> float:
 @LAW.formula
 def variance(df: float, noncentrality: float) -> float:
     return 2.0 * df + 4.0 * noncentrality
+
+
+@LAW.formula
+def skewness(df: float, noncentrality: float) -> float:
+    half_variance = df + 2.0 * noncentrality
+    return (1.0 + noncentrality / half_variance) * sqrt(8.0 / half_variance)
+
+
+@LAW.formula
+def kurtosis(df: float, noncentrality: float) -> float:
+    half_variance = df + 2.0 * noncentrality
+    return (1.0 + 2.0 * noncentrality / half_variance) * (12.0 / half_variance)
 
 
 @LAW.formula

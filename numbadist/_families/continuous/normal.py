@@ -158,6 +158,16 @@ def stddev(loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(loc: float, scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def kurtosis(loc: float, scale: float) -> float:
+    return 0.0
+
+
+@LAW.formula
 def entropy(loc: float, scale: float) -> float:
     return log(scale) + (LOG_SQRT_2PI + 0.5)
 

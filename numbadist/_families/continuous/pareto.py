@@ -21,7 +21,7 @@ from numbadist._kl.expectations import Ends, Expectations, Offered
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.ratios import ratio
 from numbadist._math.elementary import HUGE, exp_over, finite, log, log1p, times_exp
-from numbadist._math.primitives import INF, sqrt, where
+from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import Tail, TailGradient, hazard_at, hazard_elasticity, hazard_tail
 from numbadist._math.unit import log_standard
 from numbadist._rng.noise import EXPONENTIAL
@@ -129,6 +129,19 @@ def mode(scale: float, alpha: float) -> float:
 @LAW.formula
 def stddev(scale: float, alpha: float) -> float:
     return where(alpha > 2.0, scale / (alpha - 1.0) * sqrt(alpha / (alpha - 2.0)), INF)
+
+
+@LAW.formula
+def skewness(scale: float, alpha: float) -> float:
+    value = 2.0 * ((alpha + 1.0) / (alpha - 3.0)) * sqrt((alpha - 2.0) / alpha)
+    return where(alpha > 3.0, value, where(alpha > 2.0, INF, NAN))
+
+
+@LAW.formula
+def kurtosis(scale: float, alpha: float) -> float:
+    skew = skewness(scale, alpha)
+    value = (1.5 * skew * skew * (alpha - 3.0) + 6.0) / (alpha - 4.0)
+    return where(alpha > 4.0, value, where(alpha > 2.0, INF, NAN))
 
 
 @LAW.formula

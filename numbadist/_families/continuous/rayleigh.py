@@ -119,6 +119,16 @@ def stddev(scale: float) -> float:
 
 
 @LAW.formula
+def skewness(scale: float) -> float:
+    return 2.0 * (PI - 3.0) / (4.0 - PI) * sqrt(PI / (4.0 - PI))
+
+
+@LAW.formula
+def kurtosis(scale: float) -> float:
+    return 0.24508930068763807  # (24π - 6π² - 16)/(4 - π)²
+
+
+@LAW.formula
 def entropy(scale: float) -> float:
     return log(scale) + (1.0 + 0.5 * (EULER - LOG_2))
 

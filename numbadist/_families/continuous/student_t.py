@@ -267,6 +267,16 @@ def stddev(df: float, loc: float, scale: float) -> float:
 
 
 @LAW.formula
+def skewness(df: float, loc: float, scale: float) -> float:
+    return where(df > 3.0, 0.0, NAN)
+
+
+@LAW.formula
+def kurtosis(df: float, loc: float, scale: float) -> float:
+    return where(df > 4.0, 6.0 / (df - 4.0), where(df > 2.0, INF, NAN))
+
+
+@LAW.formula
 def entropy(df: float, loc: float, scale: float) -> float:
     return 0.5 * (df + 1.0) * digamma_gap(0.5 * df, 0.5) - _log_peak(df, loc, scale)[0]
 

@@ -214,6 +214,18 @@ def stddev(low: float, peak: float, high: float) -> float:
 
 
 @LAW.formula
+def skewness(low: float, peak: float, high: float) -> float:
+    left, right = (peak - low) / (high - low), (high - peak) / (high - low)
+    spread = 1.0 - left * right
+    return (right - left) * (1.0 + left) * (1.0 + right) * sqrt(0.08 / spread) / spread
+
+
+@LAW.formula
+def kurtosis(low: float, peak: float, high: float) -> float:
+    return -0.6
+
+
+@LAW.formula
 def entropy(low: float, peak: float, high: float) -> float:
     return 0.5 - _log_height(low, peak, high)[0]
 

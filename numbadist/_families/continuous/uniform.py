@@ -163,6 +163,16 @@ def stddev(low: float, high: float) -> float:
 
 
 @LAW.formula
+def skewness(low: float, high: float) -> float:
+    return 0.0
+
+
+@LAW.formula
+def kurtosis(low: float, high: float) -> float:
+    return -1.2
+
+
+@LAW.formula
 def entropy(low: float, high: float) -> float:
     return _log_width(low, high)[0]
 

@@ -16,7 +16,7 @@ from numbadist._fit import Method, register_fit
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.odds import compare_trials
 from numbadist._math.elementary import exp, minimum, times_or_zero, xlogy
-from numbadist._math.odds import chances, log_chances, log_odds
+from numbadist._math.odds import chances, half_tanh, log_chances, log_odds
 from numbadist._math.primitives import INF, NAN, sqrt, where
 from numbadist._math.tail import TailGradient
 from numbadist._rng.noise import UNIFORM
@@ -140,6 +140,23 @@ def variance(odds: float, is_logit: bool) -> float:
 def stddev(odds: float, is_logit: bool) -> float:
     root = exp(-0.5 * abs(odds))  # the variance underflows long before this does
     return where(is_logit, root / (1.0 + root * root), sqrt(odds * (1.0 - odds)))
+
+
+@scalar
+def _is_sure(odds: float, is_logit: bool) -> bool:
+    return where(is_logit, abs(odds) == INF, (odds == 0.0) | (odds == 1.0))
+
+
+@LAW.formula
+def skewness(odds: float, is_logit: bool) -> float:
+    lead = where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)  # q - p
+    return where(_is_sure(odds, is_logit), NAN, lead / stddev(odds, is_logit))
+
+
+@LAW.formula
+def kurtosis(odds: float, is_logit: bool) -> float:
+    skew = skewness(odds, is_logit)
+    return skew * skew - 2.0
 
 
 @LAW.formula

@@ -292,6 +292,16 @@ def stddev(n: int, odds: float, is_logit: bool) -> float:
     return sqrt(np.float64(n)) * bernoulli.stddev(odds, is_logit)
 
 
+@LAW.formula
+def skewness(n: int, odds: float, is_logit: bool) -> float:
+    return where(n > 0, bernoulli.skewness(odds, is_logit) / sqrt(np.float64(n)), NAN)
+
+
+@LAW.formula
+def kurtosis(n: int, odds: float, is_logit: bool) -> float:
+    return where(n > 0, bernoulli.kurtosis(odds, is_logit) / np.float64(n), NAN)
+
+
 @scalar
 def _ratio(k: float, flips: Flips) -> tuple[float, float]:
     n, odds, is_logit = flips

@@ -30,6 +30,7 @@ from numbadist._families import typical
 from numbadist._families.discrete import categorical_tables, single_logits
 from numbadist._families.discrete.row_weights import (
     NOTHING,
+    Norm,
     Row,
     added,
     as_tail,
@@ -43,7 +44,7 @@ from numbadist._fit import COUNTS, Estimate, Method, Params, Problem, Sample, re
 from numbadist._fit.sample import now
 from numbadist._fit.starts import estimate_of_shares
 from numbadist._math.elementary import exp, expm1, log, times_or_zero
-from numbadist._math.primitives import INF, NAN, floor, where
+from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._rng.noise import UNIFORM
 
@@ -327,6 +328,30 @@ def variance(row: Row, is_logit: bool, peak: float, total: float, log_total: flo
     for i in range(row.size):
         moment += (i - centre) * (i - centre) * (weight_at(row, i, is_logit, peak) / total)
     return moment
+
+
+@scalar
+def _over_variance(order: int, row: Row, is_logit: bool, known: Norm) -> float:
+    """The third or fourth central moment, over the variance."""
+    peak, total, log_total = known
+    centre, second, higher = mean(row, is_logit, peak, total, log_total), 0.0, 0.0
+    for i in range(row.size):
+        gap = i - centre
+        square = gap * gap * (weight_at(row, i, is_logit, peak) / total)
+        second, higher = second + square, higher + square * where(order == 3, gap, gap * gap)
+    return higher / second
+
+
+@LAW.formula
+def skewness(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    spread = variance(row, is_logit, peak, total, log_total)
+    return _over_variance(3, row, is_logit, (peak, total, log_total)) / sqrt(spread)
+
+
+@LAW.formula
+def kurtosis(row: Row, is_logit: bool, peak: float, total: float, log_total: float) -> float:
+    spread = variance(row, is_logit, peak, total, log_total)
+    return _over_variance(4, row, is_logit, (peak, total, log_total)) / spread - 3.0
 
 
 @LAW.formula_with(prepare=_nats)

@@ -27,7 +27,7 @@ from numbadist._fit import (
 )
 from numbadist._fit.sample import Values
 from numbadist._math.elementary import log
-from numbadist._math.primitives import INF, floor, int64, like, where
+from numbadist._math.primitives import INF, NAN, floor, int64, like, where
 from numbadist._math.tail import Tail
 from numbadist._rng.noise import WORD
 from numbadist._rng.xoroshiro import U64, Stream, Word
@@ -171,6 +171,17 @@ def mean(low: int, high: int) -> float:
 def variance(low: int, high: int) -> float:
     count = _count(low, high)
     return (count - 1.0) * (count + 1.0) / 12.0
+
+
+@LAW.formula
+def skewness(low: int, high: int) -> float:
+    return where(_count(low, high) > 1.0, 0.0, NAN)
+
+
+@LAW.formula
+def kurtosis(low: int, high: int) -> float:
+    spread = variance(low, high)
+    return where(spread > 0.0, -1.2 - 0.2 / spread, NAN)
 
 
 @LAW.formula

@@ -183,6 +183,18 @@ def stddev(odds: float, is_logit: bool) -> float:
 
 
 @LAW.formula
+def skewness(odds: float, is_logit: bool) -> float:
+    log_q = log_chances(odds, is_logit)[1]
+    return where(log_q > -INF, exp(0.5 * log_q) + exp(-0.5 * log_q), NAN)
+
+
+@LAW.formula
+def kurtosis(odds: float, is_logit: bool) -> float:
+    skew = skewness(odds, is_logit)
+    return skew * skew + 2.0
+
+
+@LAW.formula
 def entropy(odds: float, is_logit: bool) -> float:
     log_p, log_q = log_chances(odds, is_logit)
     return 0.0 - xlogy(mean(odds, is_logit), log_q) - log_p

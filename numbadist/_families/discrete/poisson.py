@@ -26,7 +26,7 @@ from numbadist._math.gamma import count_norm, far_poisson_kernel, poisson_kernel
 from numbadist._math.incomplete_gamma import gamma_tail
 from numbadist._math.lookup import lone_poisson_log_mass
 from numbadist._math.masses import deviance, factorial_error, factorial_spread, log_of_mass
-from numbadist._math.primitives import INF, floor, sqrt, where
+from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.sums import Profile, sums_of
 from numbadist._math.tail import Tail, TailGradient
 from numbadist._math.tail_slopes import log_tail_slope
@@ -176,6 +176,16 @@ def mode(rate: float) -> float:
 @LAW.formula
 def variance(rate: float) -> float:
     return rate
+
+
+@LAW.formula
+def skewness(rate: float) -> float:
+    return where(rate > 0.0, 1.0 / sqrt(rate), NAN)
+
+
+@LAW.formula
+def kurtosis(rate: float) -> float:
+    return where(rate > 0.0, 1.0 / rate, NAN)
 
 
 @scalar

@@ -327,6 +327,20 @@ def stddev(first: float, second: float, way: int) -> float:
     return exp(0.5 * (log(r) + log_p) - log_q)
 
 
+@LAW.formula
+def skewness(first: float, second: float, way: int) -> float:
+    given = first, second, way
+    (r, p, _, _), log_p = _parts(given), _log_chances(given)[0]
+    root = where(p >= TINY, 1.0 / sqrt(p), exp(-0.5 * log_p))
+    return where((r > 0.0) & (log_p > -INF), (1.0 + p) * root / sqrt(r), NAN)
+
+
+@LAW.formula
+def kurtosis(first: float, second: float, way: int) -> float:
+    skew = skewness(first, second, way)
+    return skew * skew + 2.0 / _parts((first, second, way))[0]
+
+
 @scalar
 def _ratio(k: float, given: Given) -> tuple[float, float]:
     _, p, q, mean = _parts(given)
