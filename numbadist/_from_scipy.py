@@ -11,10 +11,13 @@ from numpy.typing import ArrayLike
 
 from numbadist._core.distribution import Distribution
 from numbadist._core.scipy_names import BY_CLASS, BY_NAME, Moved, number, refuse, scipy_classes
+from numbadist._families.continuous.histogram import Histogram
 from numbadist._families.continuous.logistic import Logistic
 from numbadist._families.continuous.normal import Normal
 from numbadist._families.continuous.truncated_normal import TruncatedNormal
 from numbadist._families.discrete.categorical import Categorical
+from numbadist._families.discrete.empirical import Empirical
+from numbadist._families.discrete.poisson_binomial import PoissonBinomial
 from numbadist._wrappers.mixture import MixtureSameFamily
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist._wrappers.truncated import Truncated
@@ -38,7 +41,7 @@ def from_scipy(frozen: Any) -> Distribution:
 
     generic = stats.rv_continuous | stats.rv_discrete
     name, theirs = type(frozen).__name__, type(frozen).__module__.startswith("scipy.stats")
-    if theirs and name == "rv_sample":
+    if theirs and name in ("rv_sample", "rv_histogram"):
         return from_scipy(frozen())
     if isinstance(getattr(frozen, "dist", None), generic):
         return _univariate(frozen, stats)
@@ -65,11 +68,15 @@ def _moved(d: Distribution, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Distrib
 
 def _univariate(frozen: Any, stats: ModuleType) -> Distribution:
     family = frozen.dist
+    if type(family) is type(getattr(stats, "poisson_binom", None)):
+        return _poisson_binomial(*frozen.args, **frozen.kwds)
     names = (family.shapes or "").replace(",", " ").split()
     given = dict(zip([*names, "loc", "scale"], frozen.args, strict=False)) | frozen.kwds
     values = {"loc": 0, "scale": 1} | {name: number(value) for name, value in given.items()}
     if type(family).__name__ == "rv_sample":
         return _tabulated(family.xk, family.pk, values["loc"])
+    if type(family) is stats.rv_histogram:
+        return _histogram(family, values["loc"], values["scale"])
 
     # A user's own family may borrow a name, or narrow the support of one of SciPy's.
     original = getattr(stats, family.name, None)
@@ -91,9 +98,25 @@ def _univariate(frozen: Any, stats: ModuleType) -> Distribution:
 def _tabulated(points: np.ndarray, masses: np.ndarray, loc: Any) -> Distribution:
     lowest = min(points.min(), 0) if points.max() < _WIDEST_TABLE else points.min()
     if (points != np.floor(points)).any() or points.max() - lowest >= _WIDEST_TABLE:
-        refuse("a table whose values are not integers, or span more than 2**24")
+        if points.dtype.kind != "f" and max(-int(points.min()), int(points.max())) > 2**53:
+            refuse("a table of integers beyond 2**53 that span more than 2**24")
+        return _moved(Empirical(points.astype(np.float64), masses.astype(np.float64)), loc)
     probs = np.bincount((points - lowest).astype(np.int64), masses)
     return _moved(Categorical(probs), loc + number(lowest))
+
+
+def _poisson_binomial(p: ArrayLike, loc: ArrayLike = 0) -> Distribution:
+    d = PoissonBinomial(np.asarray(p, np.float64))
+    return _moved(d.expand(np.broadcast_shapes(d.batch_shape, np.shape(loc))), number(loc))
+
+
+def _histogram(family: Any, loc: ArrayLike, scale: ArrayLike) -> Distribution:
+    """SciPy has no public way to the bins. It pads their densities with a 0 at each end."""
+    if not np.all(np.greater(scale, 0)):
+        raise ValueError(f"from_scipy: invalid parameters for a histogram: scale={scale!r}")
+    edges = np.asarray(family._hbins, np.float64)
+    moved = np.expand_dims(loc, -1) + np.expand_dims(scale, -1) * edges
+    return Histogram(family._hpdf[1:-1] * np.diff(edges), moved)
 
 
 # Random variables that are made from others

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
 from numbadist._core.distribution import Draws
@@ -63,6 +64,12 @@ def extreme(value: Any, which: str) -> Any:
     if type(value) is np.ndarray and 0 < value.size <= SMALL:  # a reduction takes microseconds
         return value.item(value.argmin() if which == "min" else value.argmax())
     return value if np.isscalar(value) else python_number(getattr(value, which)())
+
+
+class _Points(constraints.interval):
+    """Holds a discrete law whose points need not be integers."""
+
+    is_discrete = True
 
 
 class Discrete(Univariate):
@@ -175,22 +182,3 @@ class Discrete(Univariate):
             if found:
                 return found[0], values + found[1]
         return super()._plan(quantity, values, shape, precision, backend)
-
-    def _over_points(
-        self,
-        quantity: str,
-        points: range,
-        values: tuple[Array, ...],
-        shape: Shape,
-        precision: np.dtype,
-        backend: Backend,
-    ) -> Array:
-        """A quantity whose first value is each of `points` in turn, along a new last axis."""
-        result = backend.empty((*shape, len(points)), precision)
-        leading = np.moveaxis(result, -1, 0)
-        column = np.arange(points.start, points.stop, dtype=F64).reshape(-1, *[1] * len(shape))
-        step, inputs = super()._plan(
-            quantity, (backend.put(column), *values), leading.shape, F64, backend
-        )
-        backend.map(step, (*inputs, leading), leading.shape)
-        return result

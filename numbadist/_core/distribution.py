@@ -81,6 +81,8 @@ class Distribution(Calls, Arithmetic, ForeignNames):
     """A subclass inherits a whole law, of which it may change a part."""
     _PERIODIC: ClassVar[bool] = False
     """Values are angles. The density repeats, and the tails span the turn about `loc`."""
+    _LISTS_POINTS: ClassVar[bool] = False
+    """It has point masses at any real values, which its parameters list."""
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)

@@ -163,8 +163,8 @@ class Parametric(Distribution, _Options):
         return self._params
 
     def _gradient_shapes(self) -> dict[str, Shape]:
-        triples = zip(self._form.names, self._form.domains, self._params, strict=True)
-        return {name: getattr(p, "shape", ()) for name, d, p in triples if d.kind is not int}
+        pairs, real = zip(self._form.names, self._params, strict=True), self._form.real_names
+        return {name: getattr(p, "shape", ()) for name, p in pairs if name in real}
 
     @property
     def params(self) -> dict[str, Any]:

@@ -276,6 +276,25 @@ class Univariate(Parametric):
         backend.map(step, inputs + tuple(results), shape)
         return results
 
+    def _over_points(
+        self,
+        quantity: str,
+        points: range,
+        values: tuple[Array, ...],
+        shape: Shape,
+        precision: np.dtype,
+        backend: Backend,
+    ) -> Array:
+        """A quantity whose first value is each of `points` in turn, along a new last axis."""
+        result = backend.empty((*shape, len(points)), precision)
+        leading = np.moveaxis(result, -1, 0)
+        column = np.arange(points.start, points.stop, dtype=F64).reshape(-1, *[1] * len(shape))
+        step, inputs = Univariate._plan(
+            self, quantity, (backend.put(column), *values), leading.shape, F64, backend
+        )
+        backend.map(step, (*inputs, leading), leading.shape)
+        return result
+
     def _summaries(self, quantity: str) -> list[Array]:
         precision, batch = self._precision or F64, self._batch_shape
         if self._signature is not None:

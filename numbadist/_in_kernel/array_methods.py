@@ -33,7 +33,7 @@ def _batch_axes(kind: UnivariateType) -> int:
 
 
 def _real_parameters(kind: UnivariateType) -> list[int]:
-    return [i for i, domain in enumerate(kind.form.domains) if domain.kind is not int]
+    return [kind.names.index(name) for name in kind.form.real_names]
 
 
 def _result_type(kind: UnivariateType, name: str, args: Kinds, precision: np.dtype) -> types.Type:
@@ -51,8 +51,10 @@ def _result_type(kind: UnivariateType, name: str, args: Kinds, precision: np.dty
         totals = [result(form.domains[i].kind, _own_axes(kind, i)) for i in real]
         gradient = types.BaseTuple.from_types(totals, gradient_class(form, False))
         return types.Tuple([result(float, 0), gradient])
-    if form.has_rows and name in weight_gradients.BY_CATEGORY:
-        results = [result(float, axes + 1)]
+    if weight_gradients.is_by_category(form, name):
+        results = [
+            result(float, axes + (key != "value")) for key in weight_gradients.keys(form, name)
+        ]
     else:
         quantity = "draw" if name == "sample" else name
         working = working_precision(form, quantity, precision)
@@ -87,7 +89,7 @@ def _packed(call: Call, kind: types.Type, results: list[Operand]) -> Value:
 def _likelihood(law: BoundLaw, values: Sequence[Operand], with_gradient: bool) -> list[Operand]:
     real = [law.params[i] for i in _real_parameters(law.kind)] if with_gradient else []
     if real and law.form.has_rows:
-        return [*_likelihood(law, values, False), weight_gradients.of_likelihood(law, values)]
+        return [*_likelihood(law, values, False), *weight_gradients.of_likelihood(law, values)]
     quantity = "weighted_" * (len(values) > 1) + ("likelihood" if real else "log_prob")
     return law.totals(quantity, values, [(), *(param.shape for param in real)])
 
@@ -109,8 +111,8 @@ def array_member(kind: UnivariateType, name: str, args: Kinds) -> Typed:
             results = law.draws(values[0], _leaves(result))
         elif name in LIKELIHOODS:
             results = _likelihood(law, values, name == "log_likelihood_and_grad")
-        elif kind.form.has_rows and name in weight_gradients.BY_CATEGORY:
-            results = [weight_gradients.by_category(law, name, values)]
+        elif weight_gradients.is_by_category(kind.form, name):
+            results = weight_gradients.by_category(law, name, values)
         else:
             results = law.values(name, values, _leaves(result))
         value = _packed(call, result, results)

@@ -53,9 +53,11 @@ def calling(typing_context: TypingContext, function: Function, kinds: Kinds) -> 
 @functools.cache
 def gradient_class(form: Parameterization, with_value: bool) -> type:
     """The named tuple of the real parameters and, if asked and the law is continuous, the value."""
-    pairs = zip(form.names, form.domains, strict=True)
-    names = [name.replace(".", "_") for name, domain in pairs if domain.kind is not int]
-    return _named_tuple((*names, "value") if with_value and form.law.kind is not int else (*names,))
+    names = [name.replace(".", "_") for name in form.real_names]
+    has_slope = (
+        "density_score_value" in form.law.formulas if form.has_rows else form.law.kind is not int
+    )
+    return _named_tuple((*names, "value") if with_value and has_slope else (*names,))
 
 
 @functools.cache

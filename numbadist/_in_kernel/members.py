@@ -32,7 +32,7 @@ from numbadist._in_kernel.calls import Kinds, require_cpu
 from numbadist._in_kernel.events import EventType
 from numbadist._in_kernel.methods import require_stream, scalar_member
 from numbadist._in_kernel.value import DistributionType, LawType
-from numbadist._in_kernel.weight_gradients import BY_CATEGORY
+from numbadist._in_kernel.weight_gradients import is_by_category
 
 _PROPERTIES = "mean", "variance", "stddev", "mode", "median", "skewness", "kurtosis", "batch_shape"
 _OF_A_VALUE = (
@@ -76,7 +76,7 @@ def _check_arguments(kind: LawType, name: str, args: Kinds) -> None:
 def _univariate_member(
     context: TypingContext, kind: UnivariateType, name: str, args: Kinds
 ) -> Typed:
-    by_category = kind.form.has_rows and name in BY_CATEGORY
+    by_category = is_by_category(kind.form, name)
     has_arrays = isinstance(kind, BatchType) or any(isinstance(arg, types.Array) for arg in args)
     if name == "batch_shape":
         return shape_member(kind)

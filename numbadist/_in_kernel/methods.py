@@ -23,7 +23,7 @@ from numbadist._core.elements.sequential import idle_stream, sampler
 from numbadist._core.law import Function, Parameterization
 from numbadist._engine.emit import converter, is_unsettled
 from numbadist._in_kernel.calls import Kinds, calling, gradient_class
-from numbadist._in_kernel.running_sums import searching
+from numbadist._in_kernel.running_sums import has_sums, searching
 from numbadist._in_kernel.value import DistributionType, precision_of
 from numbadist._rng.xoroshiro import STATE, Stream, local_stream
 
@@ -112,7 +112,7 @@ def _sample(kind: DistributionType, on_cpu: bool) -> Function:
     def sample(d: Any, state: Stream) -> Any:
         return results(draw(*((state,) + known(d))))[0]
 
-    if not (kind.rows and on_cpu):
+    if not (has_sums(kind.form) and on_cpu):
         return sample
     search = searching(kind.form)
 

@@ -85,7 +85,8 @@ class BoundLaw:
         what = "the parameters and x" if len(values) < 2 else "the parameters, x and the weights"
         if isinstance(kind, DistributionType) and kind.rows:
             self.shape = call.broadcast(values, what)
-            self.params = [_single_row(call, kind.rows[0], *fields_of(call.builder, kind, d))]
+            rows = zip(kind.rows, fields_of(call.builder, kind, d), strict=True)
+            self.params = [_single_row(call, *row) for row in rows]
         else:
             self.params = parameters_of(call, kind, d)
             self.shape = call.broadcast([*self.params, *values], what)

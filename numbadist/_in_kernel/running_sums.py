@@ -26,6 +26,7 @@ from numbadist._core.elements import element
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.law import Function, Parameterization
 from numbadist._engine.operation import NO_DRAW
+from numbadist._families.discrete import categorical
 from numbadist._families.discrete.row_weights import Norm, norm, weight_at
 from numbadist._in_kernel.operands import WORD
 from numbadist._interpreter.functions import interpreted_as
@@ -37,6 +38,10 @@ from numbadist._rng.xoroshiro import Stream
 SUMS_TYPE = types.float64[::1]
 _LONGEST_SCAN = 32
 """A scan of so few weights costs less than an allocation."""
+
+
+def has_sums(form: Parameterization) -> bool:
+    return form.law is categorical.LAW
 
 
 def emit_sums(

@@ -1,4 +1,4 @@
-"""A Categorical's results that have an entry for each category, as its gradients do."""
+"""Results that have an entry for each one of a row of parameters, as gradients in it do."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from numba import types
 from numba.core import cgutils
 
 from numbadist._compiler.jit import scalar
+from numbadist._core.by_entry import score_formulas
 from numbadist._core.domains import F64
 from numbadist._core.events.kernel import Row
+from numbadist._core.law import Parameterization
 from numbadist._engine.operation import Operation, Slot
 from numbadist._families.multivariate import rows
 from numbadist._in_kernel.loops import in_order, mapped, summed
@@ -19,14 +21,29 @@ from numbadist._in_kernel.plans import BoundLaw
 from numbadist._math.memory import emit_pointer
 from numbadist._math.primitives import NAN, floor
 
-BY_CATEGORY = {
-    "probs": "prob",
-    "logits": "log_prob",
-    "grad_log_prob": "score",
+_KINDS = {
+    "probs": "probs",
+    "logits": "logits",
+    "grad_log_prob": "density_score",
     "grad_log_cdf": "tail_score",
     "grad_log_sf": "tail_score",
 }
-"""The formula for each such member. Its first value is the category."""
+"""The kind of formula for each such member. Its first value is the entry."""
+_CATEGORICAL = {"probs": "prob", "logits": "log_prob", "density_score": "score"}
+
+
+def is_by_category(form: Parameterization, name: str) -> bool:
+    return form.has_rows and name in _KINDS
+
+
+def _formulas(form: Parameterization, name: str) -> dict[str, str]:
+    kind = _KINDS[name]
+    return score_formulas(form, kind) or {form.names[0]: _CATEGORICAL[kind]}
+
+
+def keys(form: Parameterization, name: str) -> list[str]:
+    """The row to which each of a member's results belongs, or "value"."""
+    return list(_formulas(form, name))
 
 
 @scalar
@@ -43,37 +60,59 @@ def _count(values: tuple[float, float], counts: tuple[Row]) -> tuple[float]:
 _TALLY: Operation = in_order("tally", ((Slot(F64),) * 2, (Slot(F64, True),)), (F64,), _count)
 
 
-def _over_categories(
-    law: BoundLaw, quantity: str, values: Sequence[Operand], shape: Lengths
-) -> Operand:
-    """The values have the last axis already, along which the categories lie."""
-    call, (weights,) = law.call, law.params
-    categories = call.empty(types.float64, (weights.row,))
-    start = emit_pointer(call.context, call.builder, categories.value, types.float64)
-    with cgutils.for_range(call.builder, weights.row) as loop:
-        category = call.builder.sitofp(loop.index, ir.DoubleType())
-        call.builder.store(category, call.builder.gep(start, [loop.index]))
-    shape = (*shape, weights.row)
-    step, inputs = law.plan(quantity, [categories, *values], [weights.with_last_axis()], shape)
-    return mapped(call, step, inputs, shape)[0]
+def _planned(
+    law: BoundLaw, key: str, quantity: str, values: Sequence[Operand], shape: Lengths
+) -> tuple[Operation, list[Operand], Lengths]:
+    """The values have the last axis already, along which the entries of the row `key` lie."""
+    call, length = law.call, law.params[law.form.names.index(key)].row
+    entries = call.empty(types.float64, (length,))
+    start = emit_pointer(call.context, call.builder, entries.value, types.float64)
+    with cgutils.for_range(call.builder, length) as loop:
+        entry = call.builder.sitofp(loop.index, ir.DoubleType())
+        call.builder.store(entry, call.builder.gep(start, [loop.index]))
+    shape, params = (*shape, length), [row.with_last_axis() for row in law.params]
+    return *law.plan(quantity, [entries, *values], params, shape), shape
 
 
-def by_category(law: BoundLaw, name: str, values: Sequence[Operand]) -> Operand:
-    known = list(values)
-    if BY_CATEGORY[name] == "tail_score":
+def by_category(law: BoundLaw, name: str, values: Sequence[Operand]) -> list[Operand]:
+    known, formulas = list(values), _formulas(law.form, name)
+    if _KINDS[name] == "tail_score":
         upper = name == "grad_log_sf"
         known.append(whole_number(int(upper)))
         for tail in ("log_sf", "log_cdf") if upper else ("log_cdf", "log_sf"):
             known += law.values(tail, values, [types.float64])
-    return _over_categories(law, BY_CATEGORY[name], [v.with_last_axis() for v in known], law.shape)
+    elif name == "grad_log_prob" and "score" not in formulas.values():
+        known += [*law.values("log_prob", values, [types.float64]), whole_number(1)]
+    wider = [value.with_last_axis() for value in known]
+    return [
+        law.values(formula, known, [types.float64])[0]
+        if key == "value"
+        else mapped(law.call, *_planned(law, key, formula, wider, law.shape))[0]
+        for key, formula in formulas.items()
+    ]
 
 
-def of_likelihood(law: BoundLaw, values: Sequence[Operand]) -> Operand:
-    """The gradient comes from a tally of the values."""
+def of_likelihood(law: BoundLaw, values: Sequence[Operand]) -> list[Operand]:
+    call, (x, weight) = law.call, (*values, whole_number(1))[:2]
+    if "tally_score" in law.form.law.formulas:
+        return [_from_tally(law, x, weight)]
+    known = [x, *law.values("log_prob", [x], [types.float64]), weight]
+    wider, formulas = (
+        [value.with_last_axis() for value in known],
+        _formulas(law.form, "grad_log_prob"),
+    )
+    return [
+        summed(call, *_planned(law, key, formulas[key], wider, law.shape), [(*p.shape, p.row)])[0]
+        for key, p in zip(law.form.names, law.params, strict=True)
+        if key in formulas
+    ]
+
+
+def _from_tally(law: BoundLaw, x: Operand, weight: Operand) -> Operand:
     call, (weights,) = law.call, law.params
     counts = call.empty(types.float64, (*weights.shape, weights.row))
     call.clear(counts)
-    x, weight = (*values, whole_number(1))[:2]
     summed(call, _TALLY, [x, weight, counts.as_rows()], law.shape, [()])
     (trials,) = mapped(call, rows.total.operation, [counts.as_rows()], weights.shape)
-    return _over_categories(law, "tally_score", [counts, trials.with_last_axis()], weights.shape)
+    tallies = [counts, trials.with_last_axis()]
+    return mapped(call, *_planned(law, law.form.names[0], "tally_score", tallies, weights.shape))[0]

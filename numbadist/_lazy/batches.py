@@ -102,8 +102,10 @@ def _survey(
     d = rebuild(blocks)
     if isinstance(d, Discrete) and not d._validated:
         d._validate()
-    row = (_row(d),) * d._form.has_rows
-    spread = [np.broadcast_to(block, d.batch_shape + row) for block in blocks]
+    row = d._form.has_rows
+    spread = [
+        np.broadcast_to(block, d.batch_shape + np.shape(block)[-1:] * row) for block in blocks
+    ]
     places = [0] if row else [find(each) for each in spread for find in (np.argmin, np.argmax)]
     index = np.unravel_index(places, d.batch_shape)
     witnesses = [a[index] if v else b for a, b, v in zip(spread, blocks, varies, strict=True)]

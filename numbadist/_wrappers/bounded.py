@@ -18,6 +18,7 @@ from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import Wrapper, integers
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.inner import bounds_of, quantile
+from numbadist._wrappers.over_values import jumps_of, listed_points
 from numbadist._wrappers.univariate import UnivariateWrapper
 
 _HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
@@ -116,6 +117,12 @@ class Bounded(UnivariateWrapper):
     def _cuts(self, zeros: Array) -> Array:
         bounds = np.stack([self._low + zeros, self._high + zeros])
         return np.concatenate([bounds, self._clipped(super()._cuts(zeros))])
+
+    def _jumps_of_density(self, zeros: Array) -> list[Array]:
+        return list(map(self._clipped, jumps_of(self._inner, zeros)))
+
+    def _listed_points(self, zeros: Array) -> Array:
+        return self._clipped(listed_points(self._inner, zeros))
 
     def _bound_names(self) -> list[str]:
         """The bounds that have a gradient."""

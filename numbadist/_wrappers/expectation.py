@@ -11,7 +11,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.over_levels import over_levels
-from numbadist._wrappers.over_values import Integrands, cuts_of, over_values
+from numbadist._wrappers.over_values import Integrands, cuts_of, jumps_of, over_points, over_values
 from numbadist._wrappers.quadrature import NoConvergence
 from numbadist._wrappers.rows import components_of, postponed
 
@@ -43,12 +43,13 @@ def expectations(
         runs = (k[:, None] for k in likely_points(d, zeros))
         return sum(weighted(d.prob(k), integrands(k)[0]).sum(0) for k in runs)  # type: ignore[return-value]
     if d.support.is_discrete:
-        raise NoConvergence("the points of its support are not known")
+        return over_points(d, integrands, zeros)
     if not zeros.size:
         return integrands(zeros[None, None])[0][0]
     at_quantiles = at_quantiles or integrands
     laws = d, *others
-    if max(map(components_of, laws)) == 1 or has_angles(d):
+    is_simple = all(components_of(law) == 1 and not jumps_of(law, zeros) for law in laws)
+    if is_simple or has_angles(d):
         return over_levels(d, at_quantiles, zeros, zeros == 0)
     breadth = sum(map(components_of, laws))
     found, good = over_values(d, integrands, zeros, [cuts_of(law, zeros) for law in laws], breadth)

@@ -127,6 +127,16 @@ def atoms_of(d: Distribution) -> list[Array]:
     return d._atoms if isinstance(d, Wrapper) else []
 
 
+def lists_points(d: Distribution) -> bool:
+    """Whether it holds a law with masses at any real values, such as an Empirical."""
+    return any(map(lists_points, d._members)) if isinstance(d, Wrapper) else d._LISTS_POINTS
+
+
+def points_near(d: Distribution, x: Array) -> list[Array]:
+    """The places of such masses that lie next to x."""
+    return d._points_near(x) if lists_points(d) else []  # type: ignore[attr-defined]
+
+
 def on_integers(d: Distribution) -> bool:
     """Whether its values are sure to be whole, even if they are held as floats."""
     return d._on_integers if isinstance(d, Wrapper) else d._kind is int

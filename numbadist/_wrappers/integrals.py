@@ -16,7 +16,7 @@ from numbadist._wrappers.far_tails import FarTail, Function, far_tail
 from numbadist._wrappers.inner import bounds_of, quantile
 from numbadist._wrappers.over_integers import over_integers
 from numbadist._wrappers.over_levels import over_levels
-from numbadist._wrappers.over_values import cuts_of, over_values
+from numbadist._wrappers.over_values import cuts_of, over_points, over_values
 from numbadist._wrappers.quadrature import NoConvergence
 from numbadist._wrappers.rows import components_of
 
@@ -36,7 +36,7 @@ def middle_of(d: Distribution, zeros: Array) -> Array:
 def integral(d: Distribution, function: Function, noise: Function, zeros: Array) -> Array:
     """E[function(X)] in the shape of `zeros`. `noise(x)` is what the rounding of x does to that."""
     if d._kind is not int and d.support.is_discrete:
-        raise NoConvergence("the points of its support are not known")
+        return over_points(d, lambda x: (function(x), x), zeros)[0]
 
     def at_quantiles(x: Array) -> tuple[Array, Array]:
         values = function(x)

@@ -24,9 +24,17 @@ from numbadist._families.discrete.categorical import Categorical
 from numbadist._registry import built_in, is_built_in
 from numbadist._rng.keys import RngLike, key_of
 from numbadist._wrappers.gradients import Break
-from numbadist._wrappers.inner import atoms_of, is_atom, quantile, scaled, scores, tail_scores
+from numbadist._wrappers.inner import (
+    atoms_of,
+    is_atom,
+    points_near,
+    quantile,
+    scaled,
+    scores,
+    tail_scores,
+)
 from numbadist._wrappers.mixing import Mixing, OfOne
-from numbadist._wrappers.over_values import cuts_of
+from numbadist._wrappers.over_values import cuts_of, listed_points
 from numbadist._wrappers.partial_draw import PartialDraw, chosen_draws, inner_draw
 from numbadist._wrappers.row_range import pooled_in_parts
 from numbadist._wrappers.rows import components_of
@@ -150,6 +158,14 @@ class MixtureSameFamily(Mixing):
     def _cuts(self, zeros: Array) -> Array:
         each = cuts_of(self._inner, spread_to(zeros[..., None], (*zeros.shape, self._count)))
         return np.moveaxis(each, -1, 0).reshape(-1, *zeros.shape)
+
+    def _listed_points(self, zeros: Array) -> Array:
+        each = listed_points(self._inner, spread_to(zeros[..., None], (*zeros.shape, self._count)))
+        return np.moveaxis(each, -1, 0).reshape(-1, *zeros.shape)
+
+    def _points_near(self, x: Array) -> list[Array]:
+        each = points_near(self._inner, x[..., None])
+        return [points[..., k] for points in each for k in range(self._count)]
 
     def _summaries(self, name: str) -> Array:
         return getattr(self._inner, name)

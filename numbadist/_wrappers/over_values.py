@@ -16,7 +16,7 @@ from numbadist._core.arraymath import aligned, beside, clipped, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.inner import atoms_of, quantile
-from numbadist._wrappers.quadrature import Rule, Samples
+from numbadist._wrappers.quadrature import NoConvergence, Rule, Samples
 from numbadist._wrappers.rows import components_of
 
 Integrands = Callable[[Array], tuple[Array, Array]]
@@ -36,7 +36,13 @@ def cuts_of(d: Distribution, zeros: Array) -> Array:
     if components_of(d) > 1:
         return d._cuts(zeros)  # type: ignore[attr-defined]
     levels = aligned(beside(zeros, _LEVELS), zeros.ndim + 1) + zeros
-    return np.concatenate([quantile(d, levels, False), quantile(d, levels[:-1], True)])
+    cuts = [quantile(d, levels, False), quantile(d, levels[:-1], True)]
+    return np.concatenate(cuts + jumps_of(d, zeros))
+
+
+def jumps_of(d: Distribution, zeros: Array) -> list[Array]:
+    """Where the density of a histogram within jumps, along a new first axis."""
+    return d._jumps_of_density(zeros) if hasattr(d, "_jumps_of_density") else []
 
 
 def _distinct(points: Array, filler: float) -> Array:
@@ -52,6 +58,21 @@ def point_masses(d: Distribution, zeros: Array) -> tuple[Array, Array]:
     there = places < np.inf
     places = np.where(there, places, 0.0)
     return places, np.where(there, d.prob(places), 0.0)
+
+
+def listed_points(d: Distribution, zeros: Array) -> Array:
+    """Those of a discrete law that is not of integers, along a new first axis. Any may repeat."""
+    if not hasattr(d, "_listed_points"):
+        raise NoConvergence("the points of its support are not known")
+    return d._listed_points(zeros)
+
+
+def over_points(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
+    """The expectations under such a law."""
+    points = np.sort(listed_points(d, zeros), axis=0)[:, None]
+    repeats = np.concatenate([points[:1] != points[:1], points[1:] == points[:-1]])
+    masses = np.where(repeats & (points == points), 0.0, d.prob(points))
+    return weighted(masses, integrands(points)[0]).sum(0)
 
 
 def _folded(start: Array, stop: Array) -> tuple[Array, Array, Array]:

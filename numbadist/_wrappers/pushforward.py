@@ -22,6 +22,7 @@ from numbadist._wrappers.inner import (
     is_atom,
     log_prob_within,
     log_tails,
+    points_near,
     quantile,
     tail,
 )
@@ -79,13 +80,16 @@ class Pushforward(Chain):
         """x on the same side of each point mass as y is of its image, or on it if y is."""
         sign, dtype = math.prod(beside(x, part.sign) for part in self._parts), x.dtype
         whole = self._inner._kind is int
-        for atom in [np.rint(x)] if whole else atoms_of(self._inner):
+        for atom in [np.rint(x)] if whole else atoms_of(self._inner) + points_near(self._inner, x):
             atom = cast(atom, dtype)
             side, x = sign * (widened(y) - widened(self._forward(atom))), widened(x)
             short, past = (widened(next_float(atom, end)) for end in (-np.inf, np.inf))
             x = np.where(side < 0, np.minimum(x, short), np.where(side > 0, np.maximum(x, past), x))
             x = cast(np.where(side == 0, widened(atom), x), dtype)
         return x
+
+    def _points_near(self, x: Array) -> list[Array]:
+        return list(map(self._forward, points_near(self._inner, self._traced(x)[0])))
 
     def _per_event(self, array: Array, y: Array) -> Array:
         return sum_rightmost(array, array.ndim - (y.ndim - len(self._event_shape)))

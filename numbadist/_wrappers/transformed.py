@@ -24,6 +24,7 @@ from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.inner import Side, atoms_of, is_atom, quantile, scores, tail_scores
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
+from numbadist._wrappers.over_values import jumps_of, listed_points
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import UnivariateWrapper
@@ -139,6 +140,12 @@ class TransformedDistribution(Folding):
 
     def _cuts(self, zeros: Array) -> Array:
         return self._forward(super()._cuts(zeros))
+
+    def _listed_points(self, zeros: Array) -> Array:
+        return self._forward(listed_points(self._inner, zeros))
+
+    def _jumps_of_density(self, zeros: Array) -> list[Array]:
+        return list(map(self._forward, jumps_of(self._inner, zeros)))
 
     def _landmark(self, level: float, upper: bool = False) -> Array:
         """The image of the base's serves as well, and needs no monotone transforms."""

@@ -12,14 +12,14 @@ from numbadist._cached import cached_property
 from numbadist._core.arraymath import beside, elementwise
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
-from numbadist._core.discrete import whole_numbers
+from numbadist._core.discrete import _Points, whole_numbers
 from numbadist._core.domains import F64
 from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._math.elementary import LOG_2, exp, log1p, minimum
 from numbadist._math.primitives import where
 from numbadist._wrappers.formulas import Results
-from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, tail
+from numbadist._wrappers.inner import Side, bounds_of, has_masses, peak_of, points_near, tail
 from numbadist._wrappers.interval_mass import on_side
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.summaries import Summarised
@@ -39,12 +39,6 @@ class Tails(NamedTuple):
 def _from_smaller(own: float, other: float) -> tuple[float]:
     """The log of a tail. That of one near 1 has its digits in the other tail."""
     return (where(other < -LOG_2, log1p(-exp(other)), minimum(own, 0.0)),)
-
-
-class _Points(constraints.interval):
-    """Holds a discrete law whose points need not be integers."""
-
-    is_discrete = True
 
 
 class UnivariateWrapper(Summarised):
@@ -85,6 +79,9 @@ class UnivariateWrapper(Summarised):
     def _before(self, x: Array) -> Array:
         """Where the inner cdf is P(X < x)."""
         return next_float(x, -np.inf) if has_masses(self._inner) else x
+
+    def _points_near(self, x: Array) -> list[Array]:
+        return [point for d in self._members for point in points_near(d, x)]
 
     # Tails
 

@@ -38,7 +38,7 @@ from numbadist._wrappers.inner import (
     tail_scores,
 )
 from numbadist._wrappers.mixing import Mixing, OfOne
-from numbadist._wrappers.over_values import cuts_of, point_masses
+from numbadist._wrappers.over_values import cuts_of, listed_points, point_masses
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.rows import components_of
 from numbadist._wrappers.stream_draws import Stream
@@ -207,6 +207,9 @@ class Mixture(Mixing):
     def _each(self, function: OfOne, *values: Array) -> list[Array]:
         found = [function(d, *values) for d in self._members]
         return [np.stack(column) for column in zip(*found, strict=True)]
+
+    def _listed_points(self, zeros: Array) -> Array:
+        return np.concatenate([listed_points(d, zeros) for d in self._members])
 
     def _summaries(self, name: str) -> Array:
         shape, kind = (

@@ -31,6 +31,7 @@ from numbadist._wrappers.inner import (
     tail,
     tail_scores,
 )
+from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
@@ -168,6 +169,9 @@ class ZeroInflated(UnivariateWrapper):
     def _from_stream(self, stream: Stream) -> Array:
         x = stream.draw(self._inner)
         return np.where(stream.uniform() < self._gate, 0.0, x)
+
+    def _listed_points(self, zeros: Array) -> Array:
+        return np.concatenate([zeros[None], listed_points(self._inner, zeros)])
 
     def _mean(self) -> Array:
         return weighted(1 - self._gate, self._array(self._inner.mean))

@@ -37,6 +37,8 @@ class Case:
     """The length of the last axis, if it belongs to one distribution."""
     circular: bool = False
     """The density is periodic, and the tails span one turn that need not be that of the draws."""
+    in_ci: bool = True
+    """If not, CI gives it only the tests that every family always gets, and the sweep."""
 
     @property
     def name(self):
@@ -55,8 +57,14 @@ class Case:
         return self.typical().support.is_discrete
 
     @property
+    def whole(self):
+        """Whether its draws are held as integers."""
+        return self.typical().dtype.kind == "i"
+
+    @property
     def has_pullback(self):
-        return not self.discrete and (self.offers("pullback") or self.offers("grad_tail"))
+        formulas = "pullback", "grad_tail", "tail_score_value"
+        return not self.discrete and any(map(self.offers, formulas))
 
     def offers(self, formula):
         return formula in self.family._FORMS[0].law.formulas
@@ -71,13 +79,15 @@ class Case:
         for (name, (low, high)), shape in zip(
             self.ranges.items(), shapes or [None] * 9, strict=False
         ):
-            size = (*(shape or ()), self.row) if self.row else shape
+            size = (*(shape or ()), self.row + (name == "edges")) if self.row else shape
             if isinstance(low, int):
                 value = np.asarray(rng.integers(low, high, size))
             elif isinstance(low, complex):
                 value = np.asarray(low + (high - low) * rng.random(size), np.result_type(dtype, 1j))
             else:
                 value = np.asarray(rng.uniform(low, high, size), dtype)
+            if name == "edges":  # its range is that of the bins' widths
+                value = value.cumsum(-1)
             params[name] = value.item() if size is None else value
         return params
 

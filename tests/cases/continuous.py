@@ -65,6 +65,11 @@ def _relaxed_bernoulli(temperature, probs=None, logits=None):
     )
 
 
+def _logit_relaxed_bernoulli(temperature, probs=None, logits=None):
+    centre = special.logit(probs) if logits is None else logits
+    return stats.logistic(centre / temperature, 1 / temperature)
+
+
 def _truncated_normal(loc, scale, low, high):
     return stats.truncnorm((low - loc) / scale, (high - loc) / scale, loc, scale)
 
@@ -242,5 +247,25 @@ CASES = [
         rows("temperature logits", (1.0, 0.5), (1.01, -3.0)),
         rows("temperature logits", (1e-5, 2.0), (0.3, -30.0), (1.9, 200.0)),
         rows("temperature logits", (-1.0, 0.0), (1.0, NAN)),
+    ),
+    Case(
+        nd.LogitRelaxedBernoulli,
+        {"temperature": (0.3, 3.0), "probs": (0.1, 0.9)},
+        _logit_relaxed_bernoulli,
+        exact.LogitRelaxedBernoulli,
+        rows("temperature probs", (0.9, 0.2), (2.5, 0.7)),
+        rows("temperature probs", (1e-30, 1e-30), (1e6, 0.4)),
+        rows("temperature probs", (0.0, 0.5), (1.0, 1.0), (1.0, 0.0), (1.0, NAN)),
+        in_ci=False,
+    ),
+    Case(
+        nd.LogitRelaxedBernoulli,
+        {"temperature": (0.3, 3.0), "logits": (-2.0, 2.0)},
+        _logit_relaxed_bernoulli,
+        exact.LogitRelaxedBernoulli,
+        rows("temperature logits", (1.0, 0.5), (0.1, -3.0)),
+        rows("temperature logits", (1e-5, 2.0), (1e300, -30.0), (1.9, 2000.0)),
+        rows("temperature logits", (-1.0, 0.0), (1.0, np.inf), (1.0, NAN)),
+        in_ci=False,
     ),
 ]

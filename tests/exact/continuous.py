@@ -8,7 +8,7 @@ from mpmath import mp, mpf
 from mpmath.calculus.quadrature import GaussLegendre
 
 from tests.exact import DIGITS, Law
-from tests.exact.elementary import bounded_exp, hazard_tails
+from tests.exact.elementary import Logistic, bounded_exp, hazard_tails
 
 
 @functools.cache
@@ -191,6 +191,13 @@ class RelaxedBernoulli(UnitInterval):
 
     def entropy(self):
         return 2 - mp.log(self.temperature) - self.expect(lambda y: mp.log(2 + 2 * mp.cosh(y)))
+
+
+class LogitRelaxedBernoulli(Logistic):
+    def __init__(self, temperature, probs=None, logits=None):
+        super().__init__(
+            (logit(probs) if logits is None else logits) / temperature, 1 / temperature
+        )
 
 
 class GeneralizedPareto(Law):

@@ -71,6 +71,23 @@ def _weights(pick):
     return {"probs": pick.positive(size=SIZE), "logits": pick.signed(30.0, size=SIZE)}
 
 
+def _trials(pick):
+    """Half lie close together, so that the law has a bulk between its tails."""
+    centre, spread = pick.signed(30.0), pick.positive(3.0)
+    logits = np.r_[pick.signed(size=12), centre + spread * pick.rng.normal(size=12)]
+    return {"probs": 1 / (1 + np.exp(-np.clip(logits, -80, 15))), "logits": logits}
+
+
+def _points(pick):
+    """Whole values, which the reference does not nudge. The last is a tie."""
+    values = pick.count(2.0**24, size=5) * pick.rng.choice([-1, 1], 5)
+    return {"values": np.r_[values, values[0]], "weights": pick.positive(size=6)}
+
+
+def _bins(pick):
+    return {"weights": pick.positive(size=5), "edges": np.sort(pick.signed(size=6))}
+
+
 _BY_NAME = {
     "loc": Picker.location,
     "probs": Picker.chance,
@@ -94,6 +111,9 @@ _BY_FAMILY = {
     "Bernoulli": lambda pick: {"logits": pick.signed()},
     "ContinuousBernoulli": lambda pick: {"logits": pick.signed()},
     "Categorical": lambda pick: {"probs": pick.positive(size=4), "logits": pick.signed(size=4)},
+    "PoissonBinomial": _trials,
+    "Histogram": _bins,
+    "Empirical": _points,
     "Dirichlet": lambda pick: {"concentration": pick.positive(size=SIZE)},
     "MultivariateNormal": _ellipsoid,
     "MultivariateStudentT": _ellipsoid,
