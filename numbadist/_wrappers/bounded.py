@@ -17,8 +17,8 @@ from numbadist._engine.devices import Device
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import Wrapper, integers
 from numbadist._wrappers.gradients import Break
-from numbadist._wrappers.inner import bounds_of, quantile
-from numbadist._wrappers.over_values import jumps_of, listed_points
+from numbadist._wrappers.inner import bounds_of, jumps_of, quantile
+from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.univariate import UnivariateWrapper
 
 _HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
@@ -137,6 +137,8 @@ class Bounded(UnivariateWrapper):
             return super()._mode()
         if self._atoms or (self._kind is not int and inner.support.is_discrete):
             self._lacks("mode")
+        for edges in jumps_of(self, self._zeros):  # a histogram is level between them
+            return self._best_of(edges[:-1] / 2 + edges[1:] / 2)[0]
         try:
             peak = self._array(inner.params["loc"] if inner._PERIODIC else inner.mode)
         except NotImplementedError:

@@ -10,8 +10,9 @@ from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.inner import jumps_of
 from numbadist._wrappers.over_levels import over_levels
-from numbadist._wrappers.over_values import Integrands, cuts_of, jumps_of, over_points, over_values
+from numbadist._wrappers.over_values import Integrands, cuts_of, over_points, over_values
 from numbadist._wrappers.quadrature import NoConvergence
 from numbadist._wrappers.rows import components_of, postponed
 

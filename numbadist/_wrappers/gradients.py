@@ -19,7 +19,7 @@ from numbadist._engine.casts import cast
 from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.formulas import FORMULAS, Results, part_of
-from numbadist._wrappers.inner import Side, atoms_of
+from numbadist._wrappers.inner import Side, atoms_of, jumps_of
 
 
 class Break(NamedTuple):
@@ -165,10 +165,11 @@ def rounded(totals: Gradient, precision: np.dtype) -> Gradient:
 
 
 def breaks_of(d: Distribution, zero: Array, least: float) -> list[Break]:
-    """A family's density jumps only at the ends of its support."""
+    """A family's density jumps only at the ends of its support, and at a histogram's edges."""
     if isinstance(d, Differentiable):
         return d._breaks(least)
-    return [Break.at(end(zero), least) for end in (d.icdf, d.isf)]
+    edges = [x for row in jumps_of(d, spread_to(zero, d.batch_shape)) for x in row]
+    return [Break.at(x, least) for x in (d.icdf(zero), d.isf(zero), *edges)]
 
 
 def pull_atoms(d: Any, x: Array, upstream: Array) -> Gradient:

@@ -127,6 +127,11 @@ def atoms_of(d: Distribution) -> list[Array]:
     return d._atoms if isinstance(d, Wrapper) else []
 
 
+def jumps_of(d: Distribution, zeros: Array) -> list[Array]:
+    """Where the density of a histogram within jumps, along a new first axis."""
+    return d._jumps_of_density(zeros) if hasattr(d, "_jumps_of_density") else []
+
+
 def lists_points(d: Distribution) -> bool:
     """Whether it holds a law with masses at any real values, such as an Empirical."""
     return any(map(lists_points, d._members)) if isinstance(d, Wrapper) else d._LISTS_POINTS

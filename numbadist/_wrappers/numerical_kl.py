@@ -26,7 +26,7 @@ from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.divergences import finished
 from numbadist._wrappers.expectation import Function, expectations
-from numbadist._wrappers.inner import atoms_of
+from numbadist._wrappers.inner import atoms_of, jumps_of
 from numbadist._wrappers.quadrature import NoConvergence
 from numbadist._wrappers.rows import Named, by_rows
 
@@ -67,7 +67,9 @@ def _step(x: Array) -> Array:
 
 def _is_smooth(d: Distribution) -> bool:
     """A built-in family has no gap, no jump inside its support and no second, narrow peak."""
-    return is_built_in(type(d)) and not isinstance(d, Wrapper)
+    return (is_built_in(type(d)) and not isinstance(d, Wrapper)) and not hasattr(
+        d, "_jumps_of_density"
+    )
 
 
 def _refuse(what: str, reason: object) -> NoReturn:
@@ -295,7 +297,8 @@ def _edges(d: Distribution) -> list[Array]:
     """Where a law's support may begin or end: at its own ends, or at those of a law inside it."""
     found = [d.icdf(level) for level in (0.0, 1.0)]
     if not isinstance(d, Wrapper):
-        return found
+        zeros = d._backend.put(np.zeros(d.batch_shape))
+        return found + [x for row in jumps_of(d, zeros) for x in row]
     for inner in d._members:
         if inner._HAS_FORMULAS and inner._kind is float:
             edges = _edges(inner)

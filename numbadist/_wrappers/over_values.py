@@ -15,7 +15,7 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, clipped, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._wrappers.inner import atoms_of, quantile
+from numbadist._wrappers.inner import atoms_of, jumps_of, quantile
 from numbadist._wrappers.quadrature import NoConvergence, Rule, Samples
 from numbadist._wrappers.rows import components_of
 
@@ -38,11 +38,6 @@ def cuts_of(d: Distribution, zeros: Array) -> Array:
     levels = aligned(beside(zeros, _LEVELS), zeros.ndim + 1) + zeros
     cuts = [quantile(d, levels, False), quantile(d, levels[:-1], True)]
     return np.concatenate(cuts + jumps_of(d, zeros))
-
-
-def jumps_of(d: Distribution, zeros: Array) -> list[Array]:
-    """Where the density of a histogram within jumps, along a new first axis."""
-    return d._jumps_of_density(zeros) if hasattr(d, "_jumps_of_density") else []
 
 
 def _distinct(points: Array, filler: float) -> Array:

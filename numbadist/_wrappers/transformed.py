@@ -22,9 +22,17 @@ from numbadist._wrappers.expectation import Function, expectation
 from numbadist._wrappers.folding import Folding
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.independent import Independent
-from numbadist._wrappers.inner import Side, atoms_of, is_atom, quantile, scores, tail_scores
+from numbadist._wrappers.inner import (
+    Side,
+    atoms_of,
+    is_atom,
+    jumps_of,
+    quantile,
+    scores,
+    tail_scores,
+)
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
-from numbadist._wrappers.over_values import jumps_of, listed_points
+from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import UnivariateWrapper

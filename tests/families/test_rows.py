@@ -126,6 +126,19 @@ def test_integrals_meet_every_edge():
     assert_allclose(nd.Truncated(d, low=100.0).variance, part.variance, 1e-11)
 
 
+@pytest.mark.matrix
+def test_wrappers_see_a_histograms_jumps():
+    weights, edges = np.array([9.0, 1.0, 5.0, 1.0]), np.array([0.0, 1.0, 2.0, 3.0, 5.0])
+    d, part = nd.Histogram(weights, edges), nd.Histogram(weights[1:], edges[1:])
+    assert nd.Truncated(d, low=1.5).mode == 2.5
+    found = nd.Truncated(d, high=9.0).grad_entropy()
+    for name, gradient in d.grad_entropy().items():
+        assert_allclose(found[f"d.{name}"], gradient, 1e-8)
+    holed = nd.Histogram([1.0, 0.0, 1.0], [0.0, 2.5, 2.5001, 5.0])
+    assert nd.kl_divergence(nd.Uniform(0.0, 5.0), holed, numerical=True) == np.inf
+    assert_allclose(nd.kl_divergence(part, d, numerical=True), np.log(16 / 7), 1e-10)
+
+
 def test_an_empirical_law_is_its_sample():
     d, (points, counts) = nd.Empirical(VALUES), np.unique(VALUES, return_counts=True)
     assert_array_equal(d.prob(points), counts / 60)
