@@ -66,10 +66,9 @@ def _step(x: Array) -> Array:
 
 
 def _is_smooth(d: Distribution) -> bool:
-    """A built-in family has no gap, no jump inside its support and no second, narrow peak."""
-    return (is_built_in(type(d)) and not isinstance(d, Wrapper)) and not hasattr(
-        d, "_jumps_of_density"
-    )
+    """No built-in density but a histogram's has a gap, an inner jump or a second, narrow peak."""
+    is_family = is_built_in(type(d)) and not isinstance(d, Wrapper)
+    return is_family and not hasattr(d, "_jumps_of_density")
 
 
 def _refuse(what: str, reason: object) -> NoReturn:

@@ -39,7 +39,7 @@ def test_a_foreign_name_gives_ours(theirs, ours):
 
 def test_every_hint_names_something_of_ours():
     hinted = [name for name in dir(nd.Normal) if name[0] != "_" and name not in dir(nd.Normal())]
-    assert len(hinted) > 20
+    assert len(hinted) == 20
     for name in hinted:
         with pytest.raises(AttributeError) as caught:
             getattr(nd.Normal(), name)

@@ -213,7 +213,8 @@ def test_flags_can_be_read_from_the_class():
     for name in nd.__all__:
         family = getattr(nd, name)
         if getattr(family, "_FORMS", None) and "Through" not in name and "LKJ" not in name:
-            assert family.has_rsample is (family._FORMS[0].law.kind is not int), name
+            discrete = family._FORMS[0].law.kind is int or family is nd.Empirical
+            assert family.has_rsample is not discrete, name
             assert isinstance(family.has_enumerate_support, bool), name
     assert (nd.Bernoulli.has_enumerate_support, nd.Poisson.has_enumerate_support) == (True, False)
 

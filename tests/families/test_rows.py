@@ -155,7 +155,7 @@ def test_an_empirical_law_is_its_sample():
     assert_allclose(fit.params["weights"], counts / 60, 1e-14)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.matrix
 def test_wrappers_keep_an_empirical_laws_masses():
     d = nd.Empirical(VALUES)
     halves = nd.MixtureSameFamily(nd.Categorical([1, 1]), nd.Empirical(VALUES.reshape(2, 30)))
