@@ -268,18 +268,25 @@ def prob(x: float, weights: Row, edges: Row, peak: float, total: float, log_tota
 
 
 @scalar
+def _lesser_side(
+    x: float, k: int, sides: tuple[float, float], weights: Row, edges: Row
+) -> tuple[float, bool]:
+    """The weight on the lighter side of x, and whether that is the upper."""
+    weight, width = np.float64(weights[k]), _width(edges, k)
+    below = muladd(weight, (x - edges[k]) / width, sides[0])
+    above = muladd(weight, (edges[k + 1] - x) / width, sides[1])
+    return minimum(below, above), above < below
+
+
+@scalar
 def _tail_in(
     x: float, k: int, sides: tuple[float, float], weights: Row, edges: Row, total: float
 ) -> Tail:
-    weight, width = np.float64(weights[k]), _width(edges, k)
-    left, right = x - edges[k], edges[k + 1] - x
-    below, above = muladd(weight, left / width, sides[0]), muladd(weight, right / width, sides[1])
-    upper = above < below
-    if where(upper, sides[1], sides[0]) == 0.0 and minimum(below, above) < TINY * maximum(
-        total, 1.0
-    ):
-        return 1.0, log(weight) - log(total) + log(where(upper, right, left)) - log(width), upper
-    return share_as_tail(minimum(below, above), total, upper)
+    mass, upper = _lesser_side(x, k, sides, weights, edges)
+    if where(upper, sides[1], sides[0]) == 0.0 and mass < TINY * maximum(total, 1.0):
+        log_fraction = log(where(upper, edges[k + 1] - x, x - edges[k])) - log(_width(edges, k))
+        return 1.0, log(np.float64(weights[k])) - log(total) + log_fraction, upper
+    return share_as_tail(mass, total, upper)
 
 
 @scalar
@@ -357,8 +364,8 @@ def _declare_table(law: Law) -> Parameterization:
     ) -> tuple[float, float]:
         return last(weights, edges)
 
-    @law.formula
-    def tail(
+    @scalar
+    def far_tail(
         x: float,
         weights: Row,
         edges: Row,
@@ -370,6 +377,21 @@ def _declare_table(law: Law) -> Parameterization:
     ) -> Tail:
         k = _bin(x, weights, edges)
         return _tail_in(x, k, (below[k], above[k + 1]), weights, edges, total)
+
+    @law.formula_with(fallback=far_tail)
+    def tail(
+        x: float,
+        weights: Row,
+        edges: Row,
+        below: Row,
+        above: Row,
+        logs: Row,
+        peak: float,
+        total: float,
+    ) -> Tail:
+        k = _bin(x, weights, edges)
+        mass, upper = _lesser_side(x, k, (below[k], above[k + 1]), weights, edges)
+        return where(mass >= TINY * maximum(total, 1.0), mass / total, NAN), 0.0, upper
 
     @law.formula
     def quantile(
