@@ -32,6 +32,7 @@ nav:
       - Distributions:
           - families.md
           - shapes.md
+          - moments.md
           - errors.md
           - random.md
           - multivariate.md

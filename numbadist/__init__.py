@@ -23,12 +23,14 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.continuous.gumbel import Gumbel
     from numbadist._families.continuous.half_cauchy import HalfCauchy
     from numbadist._families.continuous.half_normal import HalfNormal
+    from numbadist._families.continuous.histogram import Histogram
     from numbadist._families.continuous.inverse_gamma import InverseGamma
     from numbadist._families.continuous.inverse_gaussian import InverseGaussian
     from numbadist._families.continuous.kumaraswamy import Kumaraswamy
     from numbadist._families.continuous.laplace import Laplace
     from numbadist._families.continuous.log_normal import LogNormal
     from numbadist._families.continuous.logistic import Logistic
+    from numbadist._families.continuous.logit_relaxed_bernoulli import LogitRelaxedBernoulli
     from numbadist._families.continuous.noncentral_chi2 import NoncentralChi2
     from numbadist._families.continuous.noncentral_f import NoncentralF
     from numbadist._families.continuous.normal import Normal
@@ -46,12 +48,14 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._families.discrete.binomial import Binomial
     from numbadist._families.discrete.categorical import Categorical
     from numbadist._families.discrete.discrete_uniform import DiscreteUniform
+    from numbadist._families.discrete.empirical import Empirical
     from numbadist._families.discrete.geometric import Geometric
     from numbadist._families.discrete.hypergeometric import Hypergeometric
     from numbadist._families.discrete.log_series import LogSeries
     from numbadist._families.discrete.negative_binomial import NegativeBinomial
     from numbadist._families.discrete.negative_binomial2 import NegativeBinomial2
     from numbadist._families.discrete.poisson import Poisson
+    from numbadist._families.discrete.poisson_binomial import PoissonBinomial
     from numbadist._families.discrete.zipf import Zipf
     from numbadist._families.multivariate.dirichlet import Dirichlet
     from numbadist._families.multivariate.dirichlet_multinomial import DirichletMultinomial
@@ -132,6 +136,7 @@ __all__ = [
     "DirichletMultinomial",
     "DiscreteUniform",
     "Distribution",
+    "Empirical",
     "ExpTransform",
     "Exponential",
     "Family",
@@ -145,6 +150,7 @@ __all__ = [
     "Gumbel",
     "HalfCauchy",
     "HalfNormal",
+    "Histogram",
     "Hypergeometric",
     "Independent",
     "IndependentTransform",
@@ -158,6 +164,7 @@ __all__ = [
     "LogSeries",
     "Logistic",
     "LogisticNormal",
+    "LogitRelaxedBernoulli",
     "LowRankMultivariateNormal",
     "LowerCholeskyTransform",
     "Mixture",
@@ -176,6 +183,7 @@ __all__ = [
     "Parameter",
     "Pareto",
     "Poisson",
+    "PoissonBinomial",
     "PositiveDefiniteTransform",
     "PowerTransform",
     "Rayleigh",

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._core.discrete import Discrete
 from numbadist._core.distribution import Draws
+from numbadist._core.higher_moments import YIELDING
 from numbadist._defined.definition import declared_parameters, definition_of
 from numbadist._defined.fitting import method_for
 from numbadist._defined.formulas import DefinedLaw, law_for
@@ -55,7 +56,7 @@ def _signature_of(family: type[Family]) -> inspect.Signature:
     argument, declared = inspect.Parameter, declared_parameters(family)
     arguments, kind = [], argument.POSITIONAL_OR_KEYWORD
     for name, parameter in declared.items():
-        if name in (*_OPTIONS, "value") or hasattr(Family, name):
+        if name in (*_OPTIONS, "value") or (hasattr(Family, name) and name not in YIELDING):
             raise TypeError(
                 f"{family.__name__}: a parameter cannot be called {name}, which every "
                 "distribution has already"

@@ -110,7 +110,8 @@ class Model:
 def leaves_of(family: type[Parametric], form: Parameterization) -> dict[str, Leaf]:
     method, rules, leaves = method_of(family), family.arg_constraints, {}
     for name, domain in zip(form.names, form.domains, strict=True):
-        rule = LOGITS if name == "logits" and domain.row else rules[name]
+        are_shares = rules.get("probs") is constraints.simplex
+        rule = LOGITS if name == "logits" and are_shares else rules[name]
         own = int(domain.row) or int(name in method.vectors)
         leaves[name] = Leaf(domain, rule, own, method.searched.get(name), name == method.factor)
     return leaves
@@ -121,7 +122,7 @@ class FamilyModel(Model):
         self.family, self.form, self.owner = family, form, owner
         self.method, self.leaves = method_of(family), leaves_of(family, form)
         self.kind, self.exact_values = form.law.kind, form.law.exact_values
-        self.has_masses = self.kind is int
+        self.has_masses = self.kind is int or family._LISTS_POINTS
         self.event_axes = self.method.event_axes if issubclass(family, Multivariate) else 0
 
     def __reduce__(self) -> tuple[Callable[..., Model], tuple[object, ...]]:

@@ -61,11 +61,13 @@ def ends_with_room(sample: Sample, known: Params) -> Params:
     return {"low": known.get("low", least - margin), "high": known.get("high", most + margin)}
 
 
-def estimate_of_shares(problem: Problem, probs: np.ndarray, trials: Any) -> Estimate:
+def estimate_of_shares(
+    problem: Problem, probs: np.ndarray, trials: Any, key: str = "probs"
+) -> Estimate:
     """For the observed shares of so many multinomial trials."""
     inside, each = np.where((probs > 0) & (probs < 1), probs, np.nan), 1 / np.asarray(trials)
-    estimate = evaluated(problem, problem.known | {"probs": probs})._replace(
-        stderr={"probs": np.sqrt(inside * (1 - inside) * each[..., None])},
+    estimate = evaluated(problem, problem.known | {key: probs})._replace(
+        stderr={key: np.sqrt(inside * (1 - inside) * each[..., None])},
         covariance=StructuredCovariance(
             "diagonal plus outer", (inside * each[..., None], -each, inside)
         ),

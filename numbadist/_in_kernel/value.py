@@ -28,7 +28,7 @@ from numbadist._core.parametric import Parametric
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import wrap_to_int64
 from numbadist._in_kernel.mixed_rows import common_row
-from numbadist._in_kernel.running_sums import SUMS_TYPE, emit_sums, surveyed
+from numbadist._in_kernel.running_sums import SUMS_TYPE, emit_sums, has_sums, surveyed
 from numbadist._registry import built_ins
 from numbadist._wrappers.composed_law import form_of
 from numbadist._wrappers.structure import Made, Untraceable, structure_of
@@ -79,7 +79,7 @@ class DistributionType(LawType):
         kept = shares_constants(form, "log_prob")
         count = element(form, "log_prob", F64).constants if kept else 0
         self.constants = types.Tuple([types.float64] * count)
-        self.sums = SUMS_TYPE if form.has_rows else types.Tuple([])
+        self.sums = SUMS_TYPE if has_sums(form) else types.Tuple([])
         super().__init__(form, precision, named_fields(form, self.params))
 
     def unify(self, context: TypingContext, other: types.Type) -> DistributionType | None:
@@ -128,7 +128,7 @@ def emit_distribution(
     """The result takes over the caller's reference to any row."""
     struct = cgutils.create_struct_proxy(kind)(context, builder)
     struct.params = params
-    if kind.rows:
+    if has_sums(kind.form):
         struct.sums = emit_sums(context, builder, kind.rows[0], builder.extract_value(params, 0))
     if kind.constants:
         prepare: Any = element(kind.form, "log_prob", F64).prepare
@@ -223,7 +223,7 @@ def _freeze(
     context: BaseContext, builder: IRBuilder, kind: DistributionType, d: Univariate
 ) -> Value:
     params = emit_constant(context, builder, kind.params, python_params(d))
-    if not (kind.rows and is_cpu(context.typing_context)):
+    if not (has_sums(kind.form) and is_cpu(context.typing_context)):
         return emit_distribution(context, builder, kind, params)
     # A constant is loaded anew wherever it is named, so its passes over the row are made now.
     constants, sums = surveyed(d._params[0], d._form.flags[0])

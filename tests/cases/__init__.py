@@ -4,10 +4,10 @@ import functools
 
 import pytest
 
-from tests.cases import continuous, counts, elementary, ratios
+from tests.cases import continuous, counts, elementary, ratios, rows
 from tests.cases.case import TAILS as TAILS
 
-CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES]
+CASES = [*elementary.CASES, *continuous.CASES, *ratios.CASES, *counts.CASES, *rows.CASES]
 
 
 def _marks(case, always=False, compiles=False):
@@ -18,7 +18,7 @@ def _marks(case, always=False, compiles=False):
     """
     if case.representative or (always and case.is_first_form):
         return []
-    return [pytest.mark.matrix if compiles else pytest.mark.exhaustive]
+    return [pytest.mark.matrix if compiles or not case.in_ci else pytest.mark.exhaustive]
 
 
 def over_cases(keep=lambda case: True, **cost):
@@ -30,7 +30,7 @@ def over_cases_in_ci(keep=lambda case: True, every_family=False, usual=()):
     """For a test that compiles, and is so slow that only the `usual` cases run by default."""
 
     def marks(case):
-        in_ci = case.representative or (every_family and case.is_first_form)
+        in_ci = case.representative or (every_family and case.is_first_form and case.in_ci)
         return (
             [] if case.name in usual else [pytest.mark.exhaustive if in_ci else pytest.mark.matrix]
         )

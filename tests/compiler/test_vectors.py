@@ -148,7 +148,7 @@ def assert_lockstep_changes_nothing(call, monkeypatch):
 # These take a series or a search. The others' formulas are vectorised by LLVM itself.
 SERIES = """Beta BetaBinomial Binomial Categorical Chi2 FisherSnedecor Gamma Hypergeometric
     InverseGamma LogSeries NegativeBinomial NegativeBinomial2 NoncentralChi2 NoncentralF Poisson
-    StudentT VonMises Zipf"""
+    StudentT VonMises Zipf Empirical Histogram PoissonBinomial"""
 IN_LOCKSTEP = {"log_sf": SERIES.split(), "icdf": [*SERIES.split(), "Geometric", "InverseGaussian"]}
 
 

@@ -29,7 +29,7 @@ def every_result(case, dtype, device):
         gradients |= {"lower": d.grad_log_cdf(x), "upper": d.grad_log_sf(x)}
     if case.offers("grad_entropy") or case.row:
         gradients["entropy"] = d.grad_entropy()
-    if case.offers("fisher_information") or case.row:
+    if case.offers("fisher_information") or (case.row and case.discrete):
         results["information"] = d.fisher_information()
     if case.has_pullback:
         gradients["pullback"] = d.rsample_vjp(3, rng=0)[1](levels)

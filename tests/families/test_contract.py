@@ -131,9 +131,9 @@ def test_broadcasting_matches_one_element_at_a_time(case, data, seed):
     method = data.draw(st.sampled_from([m for m in ("log_prob", "cdf") if m not in case.lacks]))
     got = getattr(case.family(**params), method)(x)
     assert np.shape(got) == full
-    row = (case.row,) if case.row else ()
+    rows = {name: np.shape(p)[-1:] if case.row else () for name, p in params.items()}
     for index in np.ndindex(full):
-        one = {name: np.broadcast_to(p, full + row)[index] for name, p in params.items()}
+        one = {name: np.broadcast_to(p, full + rows[name])[index] for name, p in params.items()}
         assert got[index] == getattr(case.family(**one), method)(np.broadcast_to(x, full)[index])
 
 
@@ -154,7 +154,7 @@ def test_dtypes_follow_numpy(case):
     assert strong.variance.dtype == (double if integers else single)
     assert strong.log_likelihood(narrow).dtype == single
     assert all(g.real.dtype == single for g in strong.grad_log_prob(narrow).values())
-    assert strong.sample().dtype == (np.int64 if case.discrete else narrow.dtype)
+    assert strong.sample().dtype == (np.int64 if case.whole else narrow.dtype)
     assert case.typical().sample(2, dtype=narrow.dtype).dtype == narrow.dtype
     assert case.typical(dtype=narrow.dtype).sample(2).dtype == narrow.dtype
     with pytest.raises(TypeError, match="dtype must be"):
@@ -246,7 +246,7 @@ def test_invalid_parameters(case):
             *(v for name, v in case.summaries(d).items() if name != "mean" or has_mean),
             *(getattr(d, name)(1.0) for name in value_methods(case)),
         ]
-        if case.discrete:
+        if case.whole:
             before = rng.state
             with pytest.raises(ValueError, match="must"):
                 d.sample(rng=rng)
@@ -315,7 +315,8 @@ def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
     upstream, levels, step = rng.normal(size=z.shape), d.cdf(z), 1e-6
     for name, gradient in pullback(upstream).items():
         ahead, behind = (d.replace(**{name: params[name] + h}).icdf(levels) for h in (step, -step))
-        want = sum_to(upstream * (ahead - behind) / (2 * step), np.shape(params[name]))
+        gradient = gradient.sum(-1) if case.row else gradient  # the whole row has moved
+        want = sum_to(upstream * (ahead - behind) / (2 * step), np.shape(gradient))
         assert_allclose(gradient, want, rtol=1e-6, atol=1e-6)
 
 

@@ -40,7 +40,11 @@ def every_valid_mix(case):
             return False
         return True
 
-    if case.row:
+    if "edges" in case.ranges:
+        rng, sizes = np.random.default_rng(0), NUMBERS[NUMBERS >= 0]
+        pairs = ((rng.choice(sizes, 2), np.sort(rng.choice(NUMBERS, 3))) for _ in range(2000))
+        mixes = [{"weights": weights, "edges": edges} for weights, edges in pairs]
+    elif case.row:
         mixes = [dict.fromkeys(case.ranges, row) for row in itertools.product(NUMBERS, repeat=2)]
     else:
         mixes = [

@@ -236,13 +236,13 @@ def test_pullbacks_keep_the_tail_fixed(case, params):
     d = case.family(**params).expand(200)
     x, pullback = d.rsample_vjp(rng=0)
     lower, upper = d.grad_log_cdf(x), d.grad_log_sf(x)
-    tail = {name: np.where(d.cdf(x) < 0.5, lower[name], upper[name]) for name in lower}
+    tail = {name: np.where(d.cdf(x) < 0.5, lower[name].T, upper[name].T).T for name in lower}
     with np.errstate(invalid="ignore"):
         clear = np.spacing(abs(x)) * abs(tail["value"]) < 1e-13  # rounding x did not move the tail
     clear &= tail["value"] != 0
     assert clear.any()
     for name, got in pullback(1.0).items():
-        want = -tail[name][clear] / tail["value"][clear]
+        want = -(tail[name][clear].T / tail["value"][clear]).T
         assert_allclose(
             got[clear], want, rtol=TOLERANCE, atol=1e-13 * abs(want).max(), err_msg=name
         )

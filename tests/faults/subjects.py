@@ -107,7 +107,9 @@ def over_subjects(*usual, keep=lambda subject: True, in_ci=None):
     """All but the `usual` wait for CI. Given `in_ci`, the rest wait for the whole matrix."""
 
     def marks(name):
-        slow = pytest.mark.exhaustive if in_ci is None or name in in_ci else pytest.mark.matrix
+        waits = name in {case.name for case in CASES if not case.in_ci}
+        in_run = not waits if in_ci is None else name in in_ci
+        slow = pytest.mark.exhaustive if in_run else pytest.mark.matrix
         return [] if name in usual else [slow]
 
     subjects = [pytest.param(s, id=s.name, marks=marks(s.name)) for s in filter(keep, SUBJECTS)]

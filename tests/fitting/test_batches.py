@@ -29,6 +29,8 @@ def assert_each_is_as_alone(batch, alone):
 def test_every_family(case):
     d = case.typical()
     x, fixed = d.sample((3, 200), rng=0), fixed_for(d)
+    if case.family is nd.PoissonBinomial:  # or else each series has its own number of trials
+        fixed["start"] = d.params
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*did not converge")
         batch = case.family.fit(x, axis=1, **fixed)

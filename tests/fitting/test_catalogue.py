@@ -14,12 +14,14 @@ from tests.fitting.checks import assert_is_a_maximum, censor, differenced_covari
 COUNTS_TO_GIVE = {
     "BetaBinomial": ["total_count"],
     "Binomial": ["total_count"],
+    "Empirical": ["values"],
+    "Histogram": ["edges"],
     "Hypergeometric": ["bad", "total_count"],
 }
 
 
 def is_real(case):
-    return case.family not in (nd.Categorical, nd.ComplexNormal)
+    return not case.row and case.family is not nd.ComplexNormal
 
 
 def fixed_for(d, *names):

@@ -117,9 +117,7 @@ def test_complex_and_single_precision_draws():
 def test_invalid_parameters_and_stuck_streams_never_hang(case):
     for params in case.invalid:
         x = draws(case.family(**params, validate_args=False), nd.random.states(1), 2)
-        assert_array_equal(x, INVALID_DRAW) if case.discrete else assert_array_equal(
-            np.isnan(x), True
-        )
+        assert_array_equal(x, INVALID_DRAW) if case.whole else assert_array_equal(np.isnan(x), True)
     for params in case.points:
         d = case.family(**params)
         (x,) = draws(d, np.zeros_like(nd.random.states(1)), 1)

@@ -14,7 +14,7 @@ from tests import cases
 
 
 def lazily(value, chunks):
-    return da.from_array(value, chunks) if np.ndim(value) else value
+    return da.from_array(value, chunks) if np.ndim(value) and type(value) is not tuple else value
 
 
 def assert_same_fit(family, x, chunks=1100, rtol=1e-7, **options):
@@ -46,6 +46,7 @@ def test_weights_and_censoring(case):
 def test_every_family(case):
     d = case.typical()
     fixed = {k: int(d.params[k]) for k in ("total_count", "good") if k in d.params}
+    fixed |= {"edges": tuple(d.edges)} if case.family is nd.Histogram else {}
     assert_same_fit(case.family, d.sample(2500, rng=1), 1300, 1e-5, **fixed)
 
 
