@@ -58,6 +58,8 @@ class Law:
         """What a message calls it. Its `name` is that of its kernels."""
         self.dear_constants = False
         """`log_prob`'s constants take an integral, so a law in compiled code keeps them."""
+        self.has_atom = False
+        """It is continuous but for a point mass at its lower end."""
         self._float32_safe, self._prepare = float32_safe, prepare
         self.formulas: dict[str, Formula] = {}
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._core.discrete import Discrete
 from numbadist._core.distribution import Draws
+from numbadist._core.higher_moments import YIELDING
 from numbadist._defined.definition import declared_parameters, definition_of
 from numbadist._defined.fitting import method_for
 from numbadist._defined.formulas import DefinedLaw, law_for
@@ -29,8 +30,6 @@ from numbadist._tracing.surroundings import Surroundings
 
 T = TypeVar("T")
 _OPTIONS = {"dtype": None, "device": None, "rng": None, "validate_args": True}
-_MAY_BE_TAKEN = "median", "skewness", "kurtosis", "moment", "expect", "interval"
-"""Members whose names a parameter may have, and so hide."""
 
 
 class _Traced:
@@ -58,7 +57,7 @@ def _signature_of(family: type[Family]) -> inspect.Signature:
     argument, declared = inspect.Parameter, declared_parameters(family)
     arguments, kind = [], argument.POSITIONAL_OR_KEYWORD
     for name, parameter in declared.items():
-        if name in (*_OPTIONS, "value") or (hasattr(Family, name) and name not in _MAY_BE_TAKEN):
+        if name in (*_OPTIONS, "value") or (hasattr(Family, name) and name not in YIELDING):
             raise TypeError(
                 f"{family.__name__}: a parameter cannot be called {name}, which every "
                 "distribution has already"

@@ -44,7 +44,7 @@ class DefinedLaw(TracedLaw):
 
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition.name, int if definition.discrete else float)
-        self.title = definition.owner
+        self.title, self.has_atom = definition.owner, definition.has_atom
         self.definition, self._members = definition, Members(definition)
         self.ends, self.landmarks = definition.ends, self._members.integrals.landmarks.places
         self._numerical: dict[str, int] = {}

@@ -17,7 +17,8 @@ from numbadist._engine.devices import Device
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import Wrapper, integers
 from numbadist._wrappers.gradients import Break
-from numbadist._wrappers.inner import bounds_of, quantile
+from numbadist._wrappers.inner import bounds_of, jumps_of, quantile
+from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.univariate import UnivariateWrapper
 
 _HALF_TURN = float(np.float32(np.pi))  # a little over π, so that π passes in either precision
@@ -117,6 +118,12 @@ class Bounded(UnivariateWrapper):
         bounds = np.stack([self._low + zeros, self._high + zeros])
         return np.concatenate([bounds, self._clipped(super()._cuts(zeros))])
 
+    def _jumps_of_density(self, zeros: Array) -> list[Array]:
+        return list(map(self._clipped, jumps_of(self._inner, zeros)))
+
+    def _listed_points(self, zeros: Array) -> Array:
+        return self._clipped(listed_points(self._inner, zeros))
+
     def _bound_names(self) -> list[str]:
         """The bounds that have a gradient."""
         given = [name for name in self._NUMBERS if self._arguments[name] is not None]
@@ -130,6 +137,8 @@ class Bounded(UnivariateWrapper):
             return super()._mode()
         if self._atoms or (self._kind is not int and inner.support.is_discrete):
             self._lacks("mode")
+        for edges in jumps_of(self, self._zeros):  # a histogram is level between them
+            return self._best_of(edges[:-1] / 2 + edges[1:] / 2)[0]
         try:
             peak = self._array(inner.params["loc"] if inner._PERIODIC else inner.mode)
         except NotImplementedError:

@@ -124,7 +124,25 @@ def scaled(partials: Gradient, weights: Array) -> Gradient:
 
 
 def atoms_of(d: Distribution) -> list[Array]:
-    return d._atoms if isinstance(d, Wrapper) else []
+    if isinstance(d, Wrapper):
+        return d._atoms
+    form = getattr(d, "_form", None)
+    return [d.icdf(0.0)] if form and form.law.has_atom else []
+
+
+def jumps_of(d: Distribution, zeros: Array) -> list[Array]:
+    """Where the density of a histogram within jumps, along a new first axis."""
+    return d._jumps_of_density(zeros) if hasattr(d, "_jumps_of_density") else []
+
+
+def lists_points(d: Distribution) -> bool:
+    """Whether it holds a law with masses at any real values, such as an Empirical."""
+    return any(map(lists_points, d._members)) if isinstance(d, Wrapper) else d._LISTS_POINTS
+
+
+def points_near(d: Distribution, x: Array) -> list[Array]:
+    """The places of such masses that lie next to x."""
+    return d._points_near(x) if lists_points(d) else []  # type: ignore[attr-defined]
 
 
 def on_integers(d: Distribution) -> bool:

@@ -15,8 +15,8 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, clipped, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._wrappers.inner import atoms_of, quantile
-from numbadist._wrappers.quadrature import Rule, Samples
+from numbadist._wrappers.inner import atoms_of, jumps_of, quantile
+from numbadist._wrappers.quadrature import NoConvergence, Rule, Samples
 from numbadist._wrappers.rows import components_of
 
 Integrands = Callable[[Array], tuple[Array, Array]]
@@ -36,7 +36,8 @@ def cuts_of(d: Distribution, zeros: Array) -> Array:
     if components_of(d) > 1:
         return d._cuts(zeros)  # type: ignore[attr-defined]
     levels = aligned(beside(zeros, _LEVELS), zeros.ndim + 1) + zeros
-    return np.concatenate([quantile(d, levels, False), quantile(d, levels[:-1], True)])
+    cuts = [quantile(d, levels, False), quantile(d, levels[:-1], True)]
+    return np.concatenate(cuts + jumps_of(d, zeros))
 
 
 def _distinct(points: Array, filler: float) -> Array:
@@ -52,6 +53,21 @@ def point_masses(d: Distribution, zeros: Array) -> tuple[Array, Array]:
     there = places < np.inf
     places = np.where(there, places, 0.0)
     return places, np.where(there, d.prob(places), 0.0)
+
+
+def listed_points(d: Distribution, zeros: Array) -> Array:
+    """Those of a discrete law that is not of integers, along a new first axis. Any may repeat."""
+    if not hasattr(d, "_listed_points"):
+        raise NoConvergence("the points of its support are not known")
+    return d._listed_points(zeros)
+
+
+def over_points(d: Distribution, integrands: Integrands, zeros: Array) -> Array:
+    """The expectations under such a law."""
+    points = np.sort(listed_points(d, zeros), axis=0)[:, None]
+    repeats = np.concatenate([points[:1] != points[:1], points[1:] == points[:-1]])
+    masses = np.where(repeats & (points == points), 0.0, d.prob(points))
+    return weighted(masses, integrands(points)[0]).sum(0)
 
 
 def _folded(start: Array, stop: Array) -> tuple[Array, Array, Array]:
@@ -97,14 +113,15 @@ class _OverValues(Rule):
 
 
 def over_values(
-    d: Distribution, integrands: Integrands, zeros: Array, others: Sequence[Distribution]
+    d: Distribution, integrands: Integrands, zeros: Array, marks: Sequence[Array], breadth: int
 ) -> tuple[Array, Array]:
     """The expectations, and the rows in which they all can be trusted.
 
     They cannot if one diverges, or if there is mass where floats are too sparse, as at some poles.
+    `marks` are the `cuts_of` the law, and any others that the integrands need.
     """
     fixed = aligned(beside(zeros, _FIXED_CUTS), zeros.ndim + 1)
-    cuts = [fixed + zeros, *(cuts_of(law, zeros) for law in (d, *others))]
+    cuts = [fixed + zeros, *marks]
     on_points = size = mass = zeros
     if atoms_of(d):
         places, masses = point_masses(d, zeros)
@@ -113,7 +130,7 @@ def over_values(
         cuts.append(places)
     points = np.concatenate(cuts)
     points = clipped(np.where(abs(points) < _TINY, _TINY, points), fixed[0], fixed[-1])
-    rule = _OverValues(d, integrands, sum(map(components_of, (d, *others))))
+    rule = _OverValues(d, integrands, breadth)
     points = _distinct(points, _HUGE)[:, None]
     most = _SPARE_PANELS + _MOST_GROWTH * len(points)
     sums, rough = rule.integrate(points, most, lambda sums: np.isfinite(sums.size.sum(0)))
