@@ -5,6 +5,7 @@ import warnings
 import mpmath
 import numpy as np
 import pytest
+import scipy
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
@@ -37,12 +38,12 @@ SHAPES = {
 LEFT_OUT = {"irwinhall", "ksone", "kstwo", "studentized_range", "tukeylambda"}
 
 
+@pytest.mark.skipif(not scipy.__version__.startswith("1.17"), reason="its families change")
 def test_the_families_of_scipy_that_are_left_out():
     kinds = stats.rv_continuous | stats.rv_discrete
     theirs = {name for name, value in vars(stats).items() if isinstance(value, kinds)}
-    assert theirs >= LEFT_OUT
-    assert theirs.isdisjoint(LEFT_OUT & BY_NAME.keys())
-    assert len(BY_NAME) >= 126
+    # poisson_binom's parameter is a vector, so it is converted apart.
+    assert theirs - BY_NAME.keys() - {"poisson_binom"} == LEFT_OUT
 
 
 @pytest.mark.parametrize(
