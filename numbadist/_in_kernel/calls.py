@@ -15,6 +15,7 @@ from numba.core.typing import Signature
 from numbadist._compiler.intrinsics import Typed, TypingContext, Values
 from numbadist._compiler.jit import is_cpu
 from numbadist._compiler.pipeline import link_callers_first
+from numbadist._core.by_entry import score_formulas
 from numbadist._core.law import Function, Parameterization
 
 Kinds = Sequence[types.Type]
@@ -54,9 +55,8 @@ def calling(typing_context: TypingContext, function: Function, kinds: Kinds) -> 
 def gradient_class(form: Parameterization, with_value: bool) -> type:
     """The named tuple of the real parameters and, if asked and the law is continuous, the value."""
     names = [name.replace(".", "_") for name in form.real_names]
-    has_slope = (
-        "density_score_value" in form.law.formulas if form.has_rows else form.law.kind is not int
-    )
+    by_entry = score_formulas(form, "density_score")
+    has_slope = "value" in by_entry if by_entry else form.law.kind is not int
     return _named_tuple((*names, "value") if with_value and has_slope else (*names,))
 
 

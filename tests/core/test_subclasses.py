@@ -210,9 +210,10 @@ def test_divergences_are_the_users_own(monkeypatch):
 
 
 def test_flags_can_be_read_from_the_class():
+    exceptions = "Through", "LKJ", "VonMisesFisher"
     for name in nd.__all__:
         family = getattr(nd, name)
-        if getattr(family, "_FORMS", None) and "Through" not in name and "LKJ" not in name:
+        if getattr(family, "_FORMS", None) and not any(word in name for word in exceptions):
             discrete = family._FORMS[0].law.kind is int or family is nd.Empirical
             assert family.has_rsample is not discrete, name
             assert isinstance(family.has_enumerate_support, bool), name

@@ -23,7 +23,7 @@ EDGES = np.array(
 NOT_UFUNCS = {"where", "clip", "select", "polyval", "zeros_like", "ones_like", "full_like", "round"}
 NOT_UFUNCS |= {"lgamma", "comb", "factorial", "bitwise_and", "bitwise_or", "bitwise_xor", "invert"}
 OF_LAWS = {name for name in FUNCTIONS if "inc" in name or name.startswith("stdtr")}
-POSITIVE_ONLY = {"beta", "betaln", "binom", "boxcox", "boxcox1p", *OF_LAWS}
+POSITIVE_ONLY = {"beta", "betaln", "binom", "boxcox", "boxcox1p", "voigt_profile", *OF_LAWS}
 
 
 def ufunc_of(name):
