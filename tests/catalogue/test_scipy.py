@@ -57,8 +57,10 @@ def test_the_density_is_scipy_s_with_any_loc_and_scale(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # SciPy's own quadrature complains
         x = frozen.rvs(5, random_state=0)
-        expected = frozen.logpmf(x) if discrete else frozen.logpdf(x)
-    assert_allclose(nd.from_scipy(frozen).log_prob(x), expected, rtol=1e-9, atol=1e-9)
+        # Its levy_stable.logpdf lacks the shift at α = 1 that its pdf and its draws have.
+        expected = frozen.pmf(x) if discrete else frozen.pdf(x)
+    error_of_scipy = 1e-8 if name == "kstwobign" else 1e-9  # as mpmath shows
+    assert_allclose(nd.from_scipy(frozen).prob(x), expected, rtol=error_of_scipy)
 
 
 @pytest.mark.exhaustive
