@@ -67,8 +67,8 @@ def test_values(name):
 def test_gradients(name):
     """Each error is weighed by its argument's size, against the whole of the condition number."""
     for d, x, upper, sizes, density, tail in rows_of(name):
-        # The reference is a difference, which feels the curvature if its step is not tiny.
-        step = 0 if LAWS[name](*map(mpf, map(float, d.params.values()))).cdf else 1e-11
+        # A slope is worse conditioned than its value. The reference is a difference, too.
+        step = CLOSED if LAWS[name](*map(mpf, map(float, d.params.values()))).cdf else 1e-11
         above, below = d.grad_log_sf(x), d.grad_log_cdf(x)
         of_tail = {key: np.where(upper, above[key], below[key]) for key in above}
         for found, (_, slopes, condition) in (d.grad_log_prob(x), density), (of_tail, tail):
