@@ -18,6 +18,11 @@ from numbadist._tracing.laws import SymbolicLaw
 from numbadist.constraints import positive
 
 
+def _is_far(x: float) -> bool:
+    # A comparison with a number would mark a break there, which sums over the law would visit.
+    return abs(x * x * x) == np.inf
+
+
 @catalogued(4.0, 2.5)
 class Skellam(ByTail):
     """The difference of two Poisson counts, such as of two teams' goals.
@@ -44,12 +49,12 @@ class Skellam(ByTail):
         return NoncentralChi2(2 * np.where(x < 0, shift - x, x + 1), 2 * other), 2 * own
 
     def _far_out(self, x: float) -> float:
-        """Past 1e100, the log of a mass or of a tail is that of the one Poisson law."""
+        """Past 5e102, the log of a mass or of a tail is that of the one Poisson law."""
         return abs(x) * (log_ratio(np.where(x < 0, self.rate2, self.rate1), abs(x)) + 1)
 
     def _log_prob(self, x: float) -> float:
         law, place = self._dual(x, 1)
-        return np.where(abs(x) > 1e100, self._far_out(x), LOG_2 + law.log_prob(place))
+        return np.where(_is_far(x), self._far_out(x), LOG_2 + law.log_prob(place))
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (law, place), outer = self._dual(x, 0), (x >= self._mean()) ^ (x < 0)
@@ -62,7 +67,7 @@ class Skellam(ByTail):
         small = np.where(
             flips, law.log_cdf(np.where(flips, place, 0.0)), np.where(outer, beyond, within)
         )
-        return np.where(abs(x) > 1e100, self._far_out(x), small), (outer | flips) ^ (x < 0)
+        return np.where(_is_far(x), self._far_out(x), small), (outer | flips) ^ (x < 0)
 
     def _sample(self) -> float:
         return Poisson(self.rate1).sample() - Poisson(self.rate2).sample()
