@@ -44,6 +44,7 @@ from numbadist._fit.starts import mean_outer_product
 from numbadist._math.elementary import hypotenuse, maximum
 from numbadist._math.primitives import INF, where
 
+_LARGE = 2.0**600
 _STIFF = 100.0
 _DEPENDENT = 1e-14
 """A variable depends on the earlier ones if they leave less than K times this of its spread."""
@@ -132,15 +133,24 @@ class LowRankLaw(EventLaw):
         return {"loc": upstream, "cov_factor": Outer(upstream, shared), "cov_diag": upstream * own}
 
     def read(self, x: Array) -> tuple[Array, _Residual]:
+        offset = scaled_sum(self.loc, -1.0, x)
+        point = self._residual(offset)
+        if not holds_throughout(is_finite := point.distance < INF):
+            # Dividing by √D may overflow where the residual does not, and that is linear.
+            unit = np.where(is_finite, 1.0, _LARGE)[..., None]
+            own, shared, distance = self._residual(offset / unit)
+            point = _Residual(own * unit, shared * unit, distance * unit[..., 0])
+        return rows.in_space_given(x, point.distance), point
+
+    def _residual(self, offset: Array) -> _Residual:
         top, bottom, _ = self.basis
-        scaled = scaled_sum(scaled_sum(self.loc, -1.0, x), 1.0 / self.root, 0.0)
+        scaled = scaled_sum(offset, 1.0 / self.root, 0.0)
         along = times(transposed(top), scaled)
         own, shared = scaled - times(top, along), times(bottom, along)
         if self.is_stiff:  # what the heavy rows have rounded lies along Q too
             along = times(transposed(top), own) - times(transposed(bottom), shared)
             own, shared = own - times(top, along), shared + times(bottom, along)
-        distance = _joint_length(rows.length(own), rows.length(shared))
-        return rows.in_space_given(x, distance), _Residual(own, shared, distance)
+        return _Residual(own, shared, _joint_length(rows.length(own), rows.length(shared)))
 
     def log_prob(self, point: _Residual) -> Array:
         return log_density(point.distance, self.log_scale, float(self.size))

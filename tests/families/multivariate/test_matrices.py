@@ -112,3 +112,10 @@ def test_a_low_rank_normal_takes_zeros_on_its_diagonal():
     for factor in ([[1.0], [2.0]], [[1.0, 0.3], [3.0, 0.9]], [[0.0, 0.0], [1.0, 1.0]]):
         with pytest.raises(ValueError, match=r"cov_diag must be .* positive definite"):
             nd.LowRankMultivariateNormal([0, 0], factor, [0.0, 0.0])
+
+
+def test_a_low_rank_gradient_survives_an_overflow_on_the_way():
+    factor, diag = np.array([[0.3], [0.9], [-0.2]]), np.array([1.3, 0.5, 2.9])
+    d, x = nd.LowRankMultivariateNormal(np.zeros(3), factor, diag), np.array([0.0, 1.5, 0.0])
+    expected = 1e308 * np.linalg.solve(factor @ factor.T + np.diag(diag), x)
+    assert_allclose(d.grad_log_prob(1e308 * x)["loc"], expected, rtol=1e-13)
