@@ -34,7 +34,7 @@ def assert_within(error, bound, what, d, x):
     assert not bad.any(), f"{what} of {d} at {x[bad]} is off by {(error / bound)[bad]} bounds"
 
 
-@over_families(USUAL)
+@over_families(USUAL, in_ci=lambda name: name != "LevyStable")
 def test_values(name):
     bound = NUMERICAL if name in INTEGRATED else CLOSED
     for d, x, upper, _, (log_prob, _, of_density), (log_tail, slopes, of_tail) in rows_of(name):

@@ -6,7 +6,7 @@ from tests.cases.case import Case
 from tests.catalogue.cases import FAMILIES, points_of
 from tests.families import test_contract as contract
 
-IN_CI = "Burr", "Skellam"
+IN_CI = ("Burr",)
 CHECKS = [
     "test_shapes_and_support_of_draws",
     "test_dtypes_follow_numpy",

@@ -14,6 +14,7 @@ from tests.catalogue.cases import FAMILIES, INTEGRATED, over_families, points_of
 from tests.fit import LEVELS, SIGNIFICANCE
 
 USUAL = ("Burr",)
+SLOW = "LevyStable", "NoncentralT", "Tweedie"
 FAR = 10.0 ** np.array([-320, -300, -200, -100, -20, -5, 0, 1, 2, 3, 5, 10, 20, 100, 200, 300])
 HELD = {
     "FisherNoncentralHypergeometric": ["good", "bad", "total_count"],
@@ -63,7 +64,7 @@ def test_the_whole_range_of_the_floats(name):
             assert (rising <= np.r_[rising[1:], ends[1]]).all(), (d, rising)
 
 
-@over_families(USUAL)
+@over_families(USUAL, in_ci=lambda name: name not in SLOW)
 def test_draws_follow_the_cdf(name):
     for params in points_of(name):
         d = FAMILIES[name](*params)
