@@ -1,7 +1,7 @@
 """Write numbadist/_math/special_tables.py. Run: python scripts/make_special_tables.py
 
-It has the Bessel functions K₀ and K₁, Gauss's rules for Owen's T, and Landau's law. It takes a few
-minutes.
+It has the Bessel functions K₀ and K₁, Gauss's rules for Owen's T, and Landau's law. It takes about
+a minute.
 """
 
 import functools
@@ -112,9 +112,13 @@ def entries():
     )
 
 
-if __name__ == "__main__":
+def render():
     mp.dps, make_tables.NODES = 50, 48
     head = '"""Coefficients written by scripts/make_special_tables.py. Do not edit."""\n\n'
     head += "from numbadist._math.primitives import Table\n\n# fmt: off\n"
     body = "".join(f"\n# {what}\n{name} = {value}\n" for what, name, value in entries())
-    TARGET.write_text(head + body, "utf-8")
+    return head + body
+
+
+if __name__ == "__main__":
+    TARGET.write_text(render(), "utf-8")

@@ -5,9 +5,13 @@ import pytest
 from tests.processes import python
 
 ROOT = Path(__file__).parents[2]
+SCRIPTS = [  # Landau's integrals take a minute
+    pytest.param(path.stem, marks=[pytest.mark.matrix] if "special" in path.stem else [])
+    for path in sorted(ROOT.glob("scripts/make_*.py"))
+]
 
 
-@pytest.mark.parametrize("script", sorted(path.stem for path in ROOT.glob("scripts/make_*.py")))
+@pytest.mark.parametrize("script", SCRIPTS)
 def test_the_committed_tables_are_what_their_script_writes(script):
     code = f"import {script}; print({script}.render(), end='')"
     written = python("-X", "utf8", "-c", code, cwd=ROOT / "scripts")
