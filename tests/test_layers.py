@@ -25,7 +25,7 @@ LAYERS = [
     "_wrappers",
     "_in_kernel _lazy _plot _from_scipy _gradcheck random",
     "_defined _inference",
-    "_catalogue",
+    "_catalogue _bridges",
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer.split()}
 MODULES = {

@@ -14,7 +14,7 @@ from numbadist._float_mode import default_mode
 
 @functools.cache
 def extension(name: str) -> ModuleType:
-    """The package `_fit`, `_lazy` or `_plot`."""
+    """A part of the package, such as `_fit`, `_lazy` or `_bridges.scipy`."""
     with default_mode():  # modules compute constants as they load
         return importlib.import_module(f"numbadist.{name}")
 

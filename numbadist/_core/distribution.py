@@ -499,6 +499,39 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         with default_mode():
             return extension("_plot").plot(self, kind, data, ax)
 
+    def to_scipy(self) -> Any:
+        """This univariate law as a frozen `scipy.stats` distribution.
+
+        Its methods have SciPy's names and conventions, and this law computes them, so they keep
+        its accuracy in the tails. It works with `probplot`, `kstest` and whatever else takes a
+        frozen distribution.
+
+        Returns
+        -------
+        rv_continuous_frozen or rv_discrete_frozen
+            The second, which has `pmf` in place of `pdf`, if the law is discrete.
+
+        Raises
+        ------
+        NotImplementedError
+            If the law is multivariate or complex, or its parameters are Dask arrays.
+
+        Notes
+        -----
+        Results are NumPy arrays, computed on the CPU in float64. A batch acts as array parameters
+        do in SciPy. `rvs` draws from its `random_state`, as SciPy's does, and not from this law's
+        generator. Where a continuous law has a point mass, as a `Censored` one does, `pdf` gives
+        that mass.
+
+        Examples
+        --------
+        >>> import numbadist as nd
+        >>> frozen = nd.Gamma(2.0, 1.0).to_scipy()
+        >>> round(float(frozen.logsf(1000.0)), 4)
+        -993.0912
+        """
+        return extension("_bridges.scipy").freeze(self)
+
     # Copies
 
     def replace(self, **params: Any) -> Self:

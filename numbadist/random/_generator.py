@@ -80,6 +80,26 @@ class Generator(
         """
         return StreamKey(*map(np.uint64, self._key.claim()[:3]))
 
+    def to_numpy(self) -> np.random.Generator:
+        """A NumPy generator, for libraries that accept no other kind, such as pandas and SciPy.
+
+        It is seeded from this generator's next call, so a seeded program gets the same one on
+        every run, and each use of this method gives a new, independent one. After that the two
+        are separate: drawing from one does not advance the other.
+
+        Returns
+        -------
+        numpy.random.Generator
+            A generator whose bit generator is `PCG64`.
+
+        Examples
+        --------
+        >>> first, again = Generator(0).to_numpy(), Generator(0).to_numpy()
+        >>> first.random() == again.random()
+        True
+        """
+        return np.random.Generator(np.random.PCG64(self._key.claim()[:3]))
+
     def __reduce__(self) -> tuple[Callable[..., object], tuple[Key]]:
         return _stored.load_generator, (self._key,)
 

@@ -1,0 +1,1 @@
+"""Our laws as those of torch, NumPyro and SciPy."""
