@@ -29,20 +29,32 @@ def _height_within(t: float, r: float, half_square: float, power: float) -> floa
 
 @catalogued(5.0, 1.5, 0.5)
 class Argus(ByTail):
-    """The background below a kinematic limit. Its density is proportional to x·yᵖ·exp(-χ²y/2).
+    r"""The ARGUS distribution, of the background below a kinematic limit in particle physics.
 
-    Here y = 1 - (x/high)², for x from 0 to `high`.
+    $$
+    f(x) = \frac{2\,(\chi^2/2)^{p+1}}{\gamma(p+1, \chi^2/2)} \frac{x}{c^2}\, y^p e^{-\chi^2 y/2},
+    \quad y = 1 - \frac{x^2}{c^2}
+    $$
+
+    for $0 \le x \le c$, where $\gamma$ is the lower incomplete gamma function.
 
     Parameters
     ----------
     high : array_like
-        The limit.
+        The upper limit $c > 0$.
     chi : array_like
-        The curvature χ.
+        The curvature $\chi > 0$.
     power : array_like
-        The power p, which is above -1.
+        The power $p > -1$. The original ARGUS function has $p = 1/2$.
 
-    >>> float(Argus(5.0, 1.5, 0.5).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `argus(chi, scale=c)` is `Argus(c, chi)`.
+
+    Examples
+    --------
+    >>> d = Argus(high=5.0, chi=1.5, power=0.5)
+    >>> float(d.log_prob(1.5).round(4))
     -2.1552
     """
 

@@ -13,18 +13,33 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, 0.6)
 class AsymmetricLaplace(ByTail):
-    """Two exponential tails that meet at `loc`, as in quantile regression.
+    r"""The asymmetric Laplace distribution, which is the likelihood of quantile regression.
+
+    Two exponential tails meet at the mode. With $z = (x - \mu)/\sigma$,
+
+    $$
+    f(x) = \frac{1}{\sigma(\kappa + 1/\kappa)} \begin{cases} e^{z/\kappa} & z < 0 \\ e^{-\kappa z} &
+    z \ge 0 \end{cases}
+    $$
 
     Parameters
     ----------
     loc : array_like
-        The mode. The mass below it is κ²/(1 + κ²).
+        The mode $\mu$. The probability below it is $\kappa^2/(1 + \kappa^2)$.
     scale : array_like
-        The geometric mean of the two tails' scales.
+        The scale $\sigma > 0$.
     asymmetry : array_like
-        The ratio κ. The left tail's scale is scale·κ, and the right one's is scale/κ.
+        The asymmetry $\kappa > 0$. The left tail has scale $\sigma\kappa$, and the right tail
+        $\sigma/\kappa$.
 
-    >>> float(AsymmetricLaplace(0.5, 1.5, 0.6).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `laplace_asymmetric(kappa, loc, scale)` is `AsymmetricLaplace(loc, scale, kappa)`.
+
+    Examples
+    --------
+    >>> d = AsymmetricLaplace(loc=0.5, scale=1.5, asymmetry=0.6)
+    >>> float(d.log_sf(1000.0).round(4))
     -400.1075
     """
 

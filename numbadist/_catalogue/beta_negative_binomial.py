@@ -18,18 +18,34 @@ from numbadist.constraints import positive
 
 @catalogued(3.0, 7.0, 5.0)
 class BetaNegativeBinomial(Catalogued):
-    """Counts with a power tail: a `NegativeBinomial` whose `probs` is drawn from a `Beta`.
+    r"""The beta negative binomial, or generalized Waring, distribution of heavy-tailed counts.
 
-    It is also the generalized Waring law.
+    It is a `NegativeBinomial` whose probability of success is drawn from a `Beta` distribution.
+
+    $$
+    P(X = k) = \frac{\Gamma(r + k)}{k!\,\Gamma(r)} \frac{B(\alpha + k, \beta + r)}{B(\alpha,
+    \beta)}, \quad k = 0, 1, \ldots
+    $$
 
     Parameters
     ----------
-    concentration1, concentration0 : array_like
-        Those of the beta law. The tail falls as the second power.
+    concentration1 : array_like
+        The first shape $\alpha > 0$ of the beta distribution.
+    concentration0 : array_like
+        Its second shape $\beta > 0$. The survival function falls as $k^{-\beta}$.
     total_count : array_like
-        The number of failures at which the trials stop. It need not be whole.
+        The number of failures $r > 0$ at which the trials stop. It need not be an integer.
 
-    >>> float(BetaNegativeBinomial(3.0, 7.0, 5.0).log_prob(3).round(4))
+    Notes
+    -----
+    The cdf and the quantiles are computed by numerical summation.
+
+    SciPy's `betanbinom(n, a, b)` is `BetaNegativeBinomial(b, a, n)`.
+
+    Examples
+    --------
+    >>> d = BetaNegativeBinomial(concentration1=3.0, concentration0=7.0, total_count=5.0)
+    >>> float(d.log_prob(3).round(4))
     -2.1305
     """
 
@@ -75,14 +91,23 @@ class BetaNegativeBinomial(Catalogued):
 
 @catalogued(5.5)
 class YuleSimon(ByTail):
-    """The counts 1, 2, … that preferential attachment gives. The mass of k is ρ·B(k, ρ + 1).
+    r"""The Yule-Simon distribution, of counts that grow by preferential attachment.
+
+    $$ P(X = k) = \rho\, B(k, \rho + 1), \quad k = 1, 2, \ldots $$
 
     Parameters
     ----------
     concentration : array_like
-        The power ρ at which the tail falls.
+        The shape $\rho > 0$. The survival function falls as $k^{-\rho}$.
 
-    >>> float(YuleSimon(5.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `yulesimon(alpha)` is `YuleSimon(alpha)`.
+
+    Examples
+    --------
+    >>> d = YuleSimon(concentration=5.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -32.3479
     """
 

@@ -19,18 +19,32 @@ LogitOfBeta = Beta._IMAGES["logit"]
 
 @catalogued(2.5, 6.0, 1.5)
 class BetaPrime(Monotone):
-    """The beta law of the second kind: scale times the odds of a beta variate.
+    r"""The beta prime distribution, or beta distribution of the second kind.
+
+    It is the distribution of the odds $Y/(1 - Y)$ of a beta variable, times a scale. With
+    $z = x/\sigma$,
+
+    $$
+    f(x) = \frac{z^{\alpha - 1} (1 + z)^{-\alpha - \beta}}{\sigma\, B(\alpha, \beta)}, \quad x \ge 0
+    $$
 
     Parameters
     ----------
     concentration1 : array_like
-        The power at which the cdf rises from 0.
+        The shape $\alpha > 0$. Near 0 the cdf grows as $x^\alpha$.
     concentration0 : array_like
-        The power at which the upper tail falls.
+        The shape $\beta > 0$. The survival function falls as $x^{-\beta}$.
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
 
-    >>> float(BetaPrime(2.5, 6.0, 1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `betaprime(a, b, scale=scale)` is `BetaPrime(a, b, scale)`.
+
+    Examples
+    --------
+    >>> d = BetaPrime(concentration1=2.5, concentration0=6.0, scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -36.3393
     """
 
@@ -67,16 +81,34 @@ class BetaPrime(Monotone):
 
 @catalogued(0.5, 1.5, 4.0, 2.5)
 class JonesFaddyT(Monotone):
-    """Jones and Faddy's (2003) skew t. If a = b it is Student's, with 2a degrees of freedom.
+    r"""The skew t distribution of Jones and Faddy (2003), whose two tails have different weights.
+
+    With $z = (x - \mu)/\sigma$ and $u = z/\sqrt{a + b + z^2}$,
+
+    $$
+    f(x) = \frac{(1 + u)^{a + 1/2} (1 - u)^{b + 1/2}}{\sigma\, 2^{a + b - 1} B(a, b) \sqrt{a + b}}
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x.
-    a, b : array_like
-        Half the powers at which the lower and the upper tail fall.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
+    a : array_like
+        The shape $a > 0$ of the left tail, whose probability falls as $|x|^{-2a}$.
+    b : array_like
+        The shape $b > 0$ of the right tail, whose probability falls as $x^{-2b}$.
 
-    >>> float(JonesFaddyT(0.5, 1.5, 4.0, 2.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    If $a = b$ it is `StudentT` with $2a$ degrees of freedom. SciPy's `jf_skew_t(a, b, loc, scale)`
+    is `JonesFaddyT(loc, scale, a, b)`.
+
+    Examples
+    --------
+    >>> d = JonesFaddyT(loc=0.5, scale=1.5, a=4.0, b=2.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -28.6254
     """
 

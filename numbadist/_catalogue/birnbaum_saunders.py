@@ -16,16 +16,30 @@ from numbadist.constraints import positive
 
 @catalogued(2.0, 0.5)
 class BirnbaumSaunders(Monotone):
-    """Fatigue lives, for which (√z - 1/√z)/α is standard normal, with z = x/scale.
+    r"""The Birnbaum-Saunders distribution, of the time until a material fails from fatigue.
+
+    With $z = x/\sigma$ and the standard normal density $\phi$,
+
+    $$
+    f(x) = \frac{\sqrt{z} + 1/\sqrt{z}}{2 \alpha x}\, \phi\left(\frac{\sqrt{z} -
+    1/\sqrt{z}}{\alpha}\right), \quad x > 0
+    $$
 
     Parameters
     ----------
     scale : array_like
-        The median.
+        The scale $\sigma > 0$, which is the median.
     alpha : array_like
-        The shape α, which is about the coefficient of variation.
+        The shape $\alpha > 0$. When it is small, it is close to the coefficient of variation.
 
-    >>> float(BirnbaumSaunders(2.0, 0.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `fatiguelife(c, scale=scale)` is `BirnbaumSaunders(scale, c)`.
+
+    Examples
+    --------
+    >>> d = BirnbaumSaunders(scale=2.0, alpha=0.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -1000.7219
     """
 

@@ -14,16 +14,32 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(9.0, 1.5)
 class RelativisticBreitWigner(Catalogued):
-    """The mass of a resonance, whose density is proportional to 1/((x² - M²)² + M²·Γ²) for x ≥ 0.
+    r"""The relativistic Breit-Wigner distribution, of the mass of an unstable particle.
+
+    $$
+    f(x) = \frac{2\sqrt{2}\, M \Gamma g}{\pi \sqrt{M^2 + g}} \frac{1}{(x^2 - M^2)^2 + M^2 \Gamma^2},
+    \quad x \ge 0
+    $$
+
+    where $g = M\sqrt{M^2 + \Gamma^2}$.
 
     Parameters
     ----------
     mass : array_like
-        The mode M.
+        The mass $M > 0$ of the resonance, which is the mode.
     width : array_like
-        The decay width Γ.
+        The decay width $\Gamma > 0$.
 
-    >>> float(RelativisticBreitWigner(9.0, 1.5).log_prob(1.5).round(4))
+    Notes
+    -----
+    The cdf and the quantiles are computed by numerical integration.
+
+    SciPy's `rel_breitwigner(rho, scale=scale)` is `RelativisticBreitWigner(rho * scale, scale)`.
+
+    Examples
+    --------
+    >>> d = RelativisticBreitWigner(mass=9.0, width=1.5)
+    >>> float(d.log_prob(1.5).round(4))
     -4.4029
     """
 

@@ -25,18 +25,29 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(2.0, 3.0, 2.0)
 class Burr(Monotone):
-    """Burr's (1942) type XII, or the Singh-Maddala law, whose sf is (1 + (x/scale)ᶜ)⁻ᵏ for x ≥ 0.
+    r"""Burr's (1942) type XII, or Singh-Maddala, distribution of incomes, losses and lifetimes.
+
+    With $z = x/\sigma$, the survival function is $(1 + z^c)^{-k}$ and the density is
+
+    $$ f(x) = \frac{c k}{\sigma} \frac{z^{c - 1}}{(1 + z^c)^{k + 1}}, \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
     concentration : array_like
-        The power c.
+        The shape $c > 0$. Near 0 the cdf grows as $x^c$.
     power : array_like
-        The power k. The upper tail falls as x⁻ᶜᵏ.
+        The shape $k > 0$. The survival function falls as $x^{-ck}$.
 
-    >>> float(Burr(2.0, 3.0, 2.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `burr12(c, d, scale=scale)` is `Burr(scale, c, d)`. SciPy's `burr` is `Dagum`.
+
+    Examples
+    --------
+    >>> d = Burr(scale=2.0, concentration=3.0, power=2.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -37.2876
     """
 
@@ -77,18 +88,30 @@ class Burr(Monotone):
 
 @catalogued(2.0, 5.0, 0.7)
 class Dagum(Monotone):
-    """Dagum's law of incomes, or Burr's type III, whose cdf is (1 + (x/scale)⁻ᶜ)⁻ᵏ for x ≥ 0.
+    r"""The Dagum distribution of incomes, which is Burr's type III.
+
+    With $z = x/\sigma$, the cdf is $(1 + z^{-c})^{-k}$ and the density is
+
+    $$ f(x) = \frac{c k}{\sigma} \frac{z^{ck - 1}}{(1 + z^c)^{k + 1}}, \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
     concentration : array_like
-        The power c, at which the upper tail falls.
+        The shape $c > 0$. The survival function falls as $x^{-c}$.
     power : array_like
-        The power k.
+        The shape $k > 0$. Near 0 the cdf grows as $x^{ck}$.
 
-    >>> float(Dagum(2.0, 5.0, 0.7).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `burr(c, d, scale=scale)` is `Dagum(scale, c, d)`. Its `mielke` and `kappa3` are this
+    family with other parameters.
+
+    Examples
+    --------
+    >>> d = Dagum(scale=2.0, concentration=5.0, power=0.7)
+    >>> float(d.log_sf(1000.0).round(4))
     -31.4297
     """
 

@@ -11,20 +11,35 @@ from numbadist.constraints import nonnegative, positive, real
 
 @catalogued(0.5, 1.5, 0.1, 1.0, 0.2, -8.0, 8.0)
 class Cruijff(Catalogued):
-    """A peak on a range, whose density is proportional to exp(-z²/(2 + 2·β·z²)) on each side.
+    r"""The Cruijff distribution, an asymmetric peak on an interval, used in particle physics.
+
+    $$
+    f(x) \propto \exp\left(-\frac{(x - \mu)^2}{2\,(\sigma^2 + \beta (x - \mu)^2)}\right), \quad a
+    \le x \le b
+    $$
+
+    where $\sigma$ and $\beta$ take their left values below $\mu$, and their right values above it.
 
     Parameters
     ----------
     loc : array_like
-        The mode.
+        The position $\mu$ of the peak.
     scale_left, scale_right : array_like
-        The unit of z on each side.
+        The width $\sigma > 0$ on each side.
     beta_left, beta_right : array_like
-        The shape β on each side. The larger it is, the sooner the tail levels.
+        The tail parameter $\beta \ge 0$ on each side. At 0 that side is normal. Otherwise the
+        density levels off far from the peak.
     low, high : array_like
-        The ends of the support.
+        The ends $a < b$ of the support.
 
-    >>> float(Cruijff(0.5, 1.5, 0.1, 1.0, 0.2, -8.0, 8.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    The normalizing constant, the cdf and the quantiles are computed by numerical integration.
+
+    Examples
+    --------
+    >>> d = Cruijff(0.5, 1.5, 0.1, 1.0, 0.2, -8.0, 8.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.9196
     """
 

@@ -103,18 +103,38 @@ class _TwoSided(ByTail):
 
 @catalogued(0.5, 1.5, 1.2, 6.0)
 class CrystalBall(_TwoSided):
-    """A normal peak whose left tail is a power, as of a mass that is measured with energy loss.
+    r"""The Crystal Ball distribution: a normal peak with a power-law tail on the left.
+
+    It describes a mass or an energy that is measured with losses. With $z = (x - \mu)/\sigma$,
+
+    $$
+    f(x) = \frac{1}{\sigma N} \begin{cases} e^{-z^2/2} & z \ge -\beta \\ e^{-\beta^2/2} \left(1 -
+    \frac{\beta}{m} (z + \beta)\right)^{-m} & z < -\beta \end{cases}
+    $$
+
+    $$ N = \sqrt{2\pi}\, \Phi(\beta) + \frac{m\, e^{-\beta^2/2}}{\beta (m - 1)} $$
+
+    where $\Phi$ is the standard normal cdf.
 
     Parameters
     ----------
-    loc, scale : array_like
-        The mode, and the standard deviation of the normal core.
+    loc : array_like
+        The mode $\mu$.
+    scale : array_like
+        The standard deviation $\sigma > 0$ of the normal core.
     beta : array_like
-        The number of scales below `loc` at which the tail begins.
+        The distance $\beta > 0$ from the mode at which the tail begins, in units of `scale`.
     m : array_like
-        The power at which the density falls there. It is above 1.
+        The power $m > 1$ of the tail.
 
-    >>> float(CrystalBall(0.5, 1.5, 1.2, 6.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `crystalball(beta, m, loc, scale)` is `CrystalBall(loc, scale, beta, m)`.
+
+    Examples
+    --------
+    >>> d = CrystalBall(loc=0.5, scale=1.5, beta=1.2, m=6.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -222007.5524
     """
 
@@ -130,20 +150,38 @@ class CrystalBall(_TwoSided):
 
 @catalogued(0.5, 1.5, 1.2, 6.0, 1.0, 1.6, 7.0)
 class DoubleCrystalBall(_TwoSided):
-    """A Crystal Ball with a power tail, and a width of its own, on each side.
+    r"""The double-sided Crystal Ball distribution: a normal peak with two power-law tails.
+
+    With $z = |x - \mu|/\sigma$,
+
+    $$
+    f(x) \propto \begin{cases} e^{-z^2/2} & z \le \beta \\ e^{-\beta^2/2} \left(1 + \frac{\beta}{m}
+    (z - \beta)\right)^{-m} & z > \beta \end{cases}
+    $$
+
+    where $\sigma$, $\beta$ and $m$ take their left values below $\mu$, and their right values above
+    it. The density is continuous at $\mu$.
 
     Parameters
     ----------
     loc : array_like
-        The mode.
+        The mode $\mu$.
     scale_left, scale_right : array_like
-        The standard deviation of each half of the normal core.
+        The standard deviation $\sigma > 0$ of each half of the normal core.
     beta_left, beta_right : array_like
-        The number of scales from `loc` at which each tail begins.
+        The distance $\beta > 0$ from the mode at which each tail begins, in units of that side's
+        scale.
     m_left, m_right : array_like
-        The power at which the density falls there. It is above 1.
+        The power $m > 1$ of each tail.
 
-    >>> float(DoubleCrystalBall(0.5, 1.5, 1.2, 6.0, 1.0, 1.6, 7.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    `CrystalBall` has one tail only.
+
+    Examples
+    --------
+    >>> d = DoubleCrystalBall(0.5, 1.5, 1.2, 6.0, 1.0, 1.6, 7.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -35.4522
     """
 

@@ -17,14 +17,23 @@ from numbadist.constraints import positive
 
 @catalogued(0.6)
 class DiscreteLaplace(ByTail):
-    """The two-sided geometric law of differential privacy. The mass of k is tanh(r/2)·exp(-r·|k|).
+    r"""The discrete Laplace, or two-sided geometric, distribution, used in differential privacy.
+
+    $$ P(X = k) = \tanh(r/2)\, e^{-r |k|}, \quad k = 0, \pm 1, \pm 2, \ldots $$
 
     Parameters
     ----------
     rate : array_like
-        The rate r.
+        The rate $r > 0$ at which the probabilities decay on each side of 0.
 
-    >>> float(DiscreteLaplace(0.6).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `dlaplace(a)` is `DiscreteLaplace(a)`.
+
+    Examples
+    --------
+    >>> d = DiscreteLaplace(rate=0.6)
+    >>> float(d.log_sf(1000.0).round(4))
     -601.0375
     """
 

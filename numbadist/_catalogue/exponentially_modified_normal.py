@@ -31,18 +31,33 @@ def _mean_excess(t: float, start: float, width: float) -> float:
 
 @catalogued(0.5, 1.5, 0.4)
 class ExponentiallyModifiedNormal(ByTail):
-    """The ex-Gaussian law of reaction times and of peaks in chromatography.
+    r"""The ex-Gaussian distribution, of reaction times and of peaks in chromatography.
 
-    It is that of the sum of a normal and an exponential variate.
+    It is the distribution of the sum of a normal and an independent exponential variable. With
+    $z = (x - \mu)/\sigma$ and the standard normal cdf $\Phi$,
+
+    $$
+    f(x) = \lambda \exp\left(\frac{\lambda^2 \sigma^2}{2} - \lambda \sigma z\right) \Phi(z -
+    \lambda\sigma)
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        Those of the normal variate.
+    loc : array_like
+        The mean $\mu$ of the normal variable.
+    scale : array_like
+        The standard deviation $\sigma > 0$ of the normal variable.
     rate : array_like
-        That of the exponential variate.
+        The rate $\lambda > 0$ of the exponential variable.
 
-    >>> float(ExponentiallyModifiedNormal(0.5, 1.5, 0.4).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `exponnorm(K, loc, scale)` has `rate = 1 / (K * scale)`.
+
+    Examples
+    --------
+    >>> d = ExponentiallyModifiedNormal(loc=0.5, scale=1.5, rate=0.4)
+    >>> float(d.log_sf(1000.0).round(4))
     -399.62
     """
 
@@ -98,18 +113,30 @@ class ExponentiallyModifiedNormal(ByTail):
 
 @catalogued(0.5, 0.6, 0.4)
 class CMSShape(Catalogued):
-    """A background with a threshold: exp(-γ·(x - loc))·erfc(-β·(x - loc)), normalised.
+    r"""An exponential background with a smooth threshold, named after the CMS experiment.
+
+    $$
+    f(x) = \frac{\gamma}{2} \exp\left(-\gamma (x - \mu) - \frac{\gamma^2}{4\beta^2}\right)
+    \operatorname{erfc}(-\beta (x - \mu))
+    $$
 
     Parameters
     ----------
     loc : array_like
-        The middle of the threshold.
+        The middle $\mu$ of the threshold.
     beta : array_like
-        The steepness β of the threshold.
+        The steepness $\beta > 0$ of the threshold.
     gamma : array_like
-        The rate γ of the fall beyond it.
+        The rate $\gamma > 0$ of the exponential decay above the threshold.
 
-    >>> float(CMSShape(0.5, 0.6, 0.4).log_sf(1000.0).round(4))
+    Notes
+    -----
+    It is an `ExponentiallyModifiedNormal` with other parameters.
+
+    Examples
+    --------
+    >>> d = CMSShape(loc=0.5, beta=0.6, gamma=0.4)
+    >>> float(d.log_sf(1000.0).round(4))
     -399.9111
     """
 

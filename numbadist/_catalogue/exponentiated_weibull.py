@@ -16,16 +16,32 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(2.0, 1.7, 2.5)
 class ExponentiatedWeibull(Monotone):
-    """Mudholkar and Srivastava's (1993) law, whose cdf is a power of a Weibull law's.
+    r"""The exponentiated Weibull distribution of lifetimes (Mudholkar and Srivastava, 1993).
+
+    Its cdf is a power of a Weibull cdf, so its hazard can have one peak or the shape of a bathtub.
+    With $z = x/\sigma$,
+
+    $$
+    f(x) = \frac{a c}{\sigma}\, z^{c - 1} e^{-z^c} \left(1 - e^{-z^c}\right)^{a - 1}, \quad x \ge 0
+    $$
 
     Parameters
     ----------
-    scale, concentration : array_like
-        Those of the Weibull law.
+    scale : array_like
+        The scale $\sigma > 0$ of the Weibull distribution.
+    concentration : array_like
+        The shape $c > 0$ of the Weibull distribution.
     power : array_like
-        The power to which its cdf is raised.
+        The power $a > 0$ to which the Weibull cdf is raised.
 
-    >>> float(ExponentiatedWeibull(2.0, 1.7, 2.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `exponweib(a, c, scale=scale)` is `ExponentiatedWeibull(scale, c, a)`.
+
+    Examples
+    --------
+    >>> d = ExponentiatedWeibull(scale=2.0, concentration=1.7, power=2.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -38747.0584
     """
 

@@ -16,16 +16,27 @@ from numbadist.constraints import positive
 
 @catalogued(2.0, 5.0)
 class Frechet(Monotone):
-    """The law of maxima of heavy tails, whose cdf is exp(-(x/scale)⁻ᶜ) for x > 0.
+    r"""The Fréchet, or inverse Weibull, distribution of the maxima of heavy-tailed samples.
+
+    With $z = x/\sigma$, the cdf is $\exp(-z^{-c})$ and the density is
+
+    $$ f(x) = \frac{c}{\sigma}\, z^{-c - 1} \exp(-z^{-c}), \quad x > 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
     concentration : array_like
-        The power c, at which the upper tail falls.
+        The shape $c > 0$. The survival function falls as $x^{-c}$.
 
-    >>> float(Frechet(2.0, 5.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `invweibull(c, scale=scale)` is `Frechet(scale, c)`.
+
+    Examples
+    --------
+    >>> d = Frechet(scale=2.0, concentration=5.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -31.073
     """
 

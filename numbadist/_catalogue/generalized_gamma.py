@@ -63,18 +63,30 @@ class _PowerOfGamma(Monotone):
 
 @catalogued(2.0, 2.5, 1.3)
 class GeneralizedGamma(_PowerOfGamma):
-    """Stacy's (1962) law, for which (x/scale)ᵖ has the standard gamma law.
+    r"""Stacy's (1962) generalized gamma distribution, a flexible model of lifetimes.
+
+    With $z = x/\sigma$, the power $z^p$ has a gamma distribution with shape $a$ and rate 1.
+
+    $$ f(x) = \frac{|p|}{\sigma\, \Gamma(a)}\, z^{ap - 1} e^{-z^p}, \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
     concentration : array_like
-        That of the gamma law.
+        The shape $a > 0$ of the gamma distribution.
     power : array_like
-        The power p. It may be negative, but not 0.
+        The power $p$. It may be negative, but not 0.
 
-    >>> float(GeneralizedGamma(2.0, 2.5, 1.3).log_sf(1000.0).round(4))
+    Notes
+    -----
+    It is `Gamma` at $p = 1$ and `Weibull` at $a = 1$. SciPy's `gengamma(a, c, scale=scale)` is
+    `GeneralizedGamma(scale, a, c)`.
+
+    Examples
+    --------
+    >>> d = GeneralizedGamma(scale=2.0, concentration=2.5, power=1.3)
+    >>> float(d.log_sf(1000.0).round(4))
     -3214.1408
     """
 
@@ -92,16 +104,30 @@ class GeneralizedGamma(_PowerOfGamma):
 
 @catalogued(3.5, 1.5)
 class Chi(_PowerOfGamma):
-    """The length of a normal vector: scale times the root of a χ² variate.
+    r"""The chi distribution, of the length of a vector of independent centred normal variables.
+
+    With $z = x/\sigma$,
+
+    $$
+    f(x) = \frac{z^{\nu - 1} e^{-z^2/2}}{\sigma\, 2^{\nu/2 - 1}\, \Gamma(\nu/2)}, \quad x \ge 0
+    $$
 
     Parameters
     ----------
     df : array_like
-        The degrees of freedom.
+        The degrees of freedom $\nu > 0$, or the number of coordinates. It need not be an integer.
     scale : array_like
-        The standard deviation of each coordinate.
+        The standard deviation $\sigma > 0$ of each coordinate.
 
-    >>> float(Chi(3.5, 1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    It is `Rayleigh` at $\nu = 2$ and `Maxwell` at $\nu = 3$. SciPy's `chi(df, scale=scale)` is
+    `Chi(df, scale)`.
+
+    Examples
+    --------
+    >>> d = Chi(df=3.5, scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -222212.9042
     """
 
@@ -114,16 +140,25 @@ class Chi(_PowerOfGamma):
 
 @catalogued(2.5, 3.0)
 class Nakagami(_PowerOfGamma):
-    """The amplitude of a fading signal, whose square has a gamma law.
+    r"""The Nakagami distribution, of the amplitude of a fading radio signal.
+
+    $$ f(x) = \frac{2\, m^m}{\Gamma(m)\, \Omega^m}\, x^{2m - 1} e^{-m x^2/\Omega}, \quad x \ge 0 $$
 
     Parameters
     ----------
     concentration : array_like
-        Nakagami's m, which is that of the gamma law.
+        The shape $m > 0$. The square of the variable has a gamma distribution of this shape.
     spread : array_like
-        The mean of x², or Ω.
+        The mean $\Omega > 0$ of the square of the variable.
 
-    >>> float(Nakagami(2.5, 3.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `nakagami(nu, scale=scale)` is `Nakagami(nu, scale**2)`.
+
+    Examples
+    --------
+    >>> d = Nakagami(concentration=2.5, spread=3.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -833313.1682
     """
 

@@ -49,18 +49,34 @@ def bessel_ratio(order: float, step: float, x: float) -> float:
 
 @catalogued(2.0, 1.5, 0.7)
 class GeneralizedInverseGaussian(Catalogued):
-    """The law whose density is proportional to zᵖ⁻¹·exp(-b·(z + 1/z)/2), with z = x/scale > 0.
+    r"""The generalized inverse Gaussian distribution, a common model of a random variance.
+
+    With $z = x/\sigma$ and the modified Bessel function $K_p$ of the second kind,
+
+    $$
+    f(x) = \frac{z^{p - 1}}{2 \sigma K_p(b)} \exp\left(-\frac{b}{2} \left(z +
+    \frac{1}{z}\right)\right), \quad x > 0
+    $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
     concentration : array_like
-        The factor b.
+        The concentration $b > 0$. The larger it is, the narrower is the distribution.
     index : array_like
-        The power p. At -½ the law is inverse Gaussian.
+        The index $p$, any real number. At $p = -1/2$ the distribution is `InverseGaussian`.
 
-    >>> float(GeneralizedInverseGaussian(2.0, 1.5, 0.7).log_prob(1.5).round(4))
+    Notes
+    -----
+    The cdf and the quantiles are computed by numerical integration.
+
+    SciPy's `geninvgauss(p, b, scale=scale)` is `GeneralizedInverseGaussian(scale, b, p)`.
+
+    Examples
+    --------
+    >>> d = GeneralizedInverseGaussian(scale=2.0, concentration=1.5, index=0.7)
+    >>> float(d.log_prob(1.5).round(4))
     -1.4482
     """
 

@@ -16,16 +16,30 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, 2.5)
 class GeneralizedLogistic(Monotone):
-    """The skew-logistic law, whose cdf is a power of a logistic law's.
+    r"""The generalized logistic distribution of type I, also called the skew-logistic.
+
+    With $z = (x - \mu)/\sigma$, the cdf is $(1 + e^{-z})^{-c}$ and the density is
+
+    $$ f(x) = \frac{c}{\sigma} \frac{e^{-z}}{(1 + e^{-z})^{c + 1}} $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        Those of the logistic law.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     power : array_like
-        The power to which its cdf is raised. Above 1 the law leans to the right.
+        The power $c > 0$ to which the logistic cdf is raised. Above 1 the skewness is positive.
 
-    >>> float(GeneralizedLogistic(0.5, 1.5, 2.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `genlogistic(c, loc, scale)` is `GeneralizedLogistic(loc, scale, c)`. Hydrology's
+    generalized logistic distribution is another one: `Kappa` with $h = -1$.
+
+    Examples
+    --------
+    >>> d = GeneralizedLogistic(loc=0.5, scale=1.5, power=2.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -665.417
     """
 

@@ -17,16 +17,30 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, 1.6)
 class GeneralizedNormal(Symmetric):
-    """The exponential power law, whose density is proportional to exp(-|(x - loc)/scale|ᵖ).
+    r"""The generalized normal, or exponential power, distribution of symmetric errors.
+
+    $$
+    f(x) = \frac{p}{2 \sigma\, \Gamma(1/p)} \exp\left(-\left|\frac{x - \mu}{\sigma}\right|^p\right)
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The centre and the unit of x.
+    loc : array_like
+        The mean $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     power : array_like
-        The power p. It is Laplace's law at 1, and a normal law of variance scale²/2 at 2.
+        The shape $p > 0$. The distribution is `Laplace` at 1, and normal with variance $\sigma^2/2$
+        at 2.
 
-    >>> float(GeneralizedNormal(0.5, 1.5, 1.6).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `gennorm(beta, loc, scale)` is `GeneralizedNormal(loc, scale, beta)`.
+
+    Examples
+    --------
+    >>> d = GeneralizedNormal(loc=0.5, scale=1.5, power=1.6)
+    >>> float(d.log_sf(1000.0).round(4))
     -32958.828
     """
 

@@ -14,16 +14,27 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(2.0, 0.3)
 class Gompertz(Monotone):
-    """Lifetimes whose hazard grows exponentially. The sf is exp(-c·(exp(x/scale) - 1)) for x ≥ 0.
+    r"""The Gompertz distribution, of lifetimes whose hazard grows exponentially with age.
+
+    With $z = x/\sigma$, the survival function is $\exp(-c\,(e^z - 1))$ and the density is
+
+    $$ f(x) = \frac{c}{\sigma} \exp\left(z - c\,(e^z - 1)\right), \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The time in which the hazard grows by a factor of e.
+        The time $\sigma > 0$ in which the hazard grows by a factor of $e$.
     concentration : array_like
-        The hazard c at 0, in units of 1/scale.
+        The shape $c > 0$. The hazard at time 0 is $c/\sigma$.
 
-    >>> float(Gompertz(2.0, 0.3).log_sf(10.0).round(4))
+    Notes
+    -----
+    SciPy's `gompertz(c, scale=scale)` is `Gompertz(scale, c)`.
+
+    Examples
+    --------
+    >>> d = Gompertz(scale=2.0, concentration=0.3)
+    >>> float(d.log_sf(10.0).round(4))
     -44.2239
     """
 

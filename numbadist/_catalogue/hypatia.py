@@ -13,22 +13,50 @@ from numbadist.constraints import nonnegative, positive, real
 
 @catalogued(0.5, 1.5, -2.0, 0.5, 0.05, 2.0, 6.0, 2.5, 7.0)
 class Hypatia(Catalogued):
-    """A generalized hyperbolic peak with power tails (Martínez Santos and Dupertuis, 2014).
+    r"""The Hypatia distribution: a generalized hyperbolic peak with two power-law tails.
+
+    Martínez Santos and Dupertuis (2014) proposed it for a mass peak whose resolution varies from
+    event to event. With $z = (x - \mu)/\sigma$, the core is
+
+    $$
+    g(z) = r^{\lambda - 1/2} K_{\lambda - 1/2}(\zeta r)\, e^{\beta \sigma z}, \quad r^2 = 1 +
+    \frac{z^2 K_{\lambda + 1}(\zeta)}{\zeta K_\lambda(\zeta)}
+    $$
+
+    where $K$ is the modified Bessel function of the second kind. If $\zeta = 0$, the core is
+    instead $g(z) = (1 + z^2)^{\lambda - 1/2} e^{\beta \sigma z}$. From $-a_L$ to $a_R$ the density
+    is proportional to $g(z)$. Beyond either of those points $z_0$, a power continues it with the
+    same value and slope:
+
+    $$ f(x) \propto g(z_0) \left(1 - \frac{g'(z_0)}{g(z_0)} \frac{z - z_0}{n}\right)^{-n} $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The centre and the width of the core.
-    index, zeta : array_like
-        The core's shapes λ and ζ. If ζ is 0, λ must be negative.
+    loc : array_like
+        The location $\mu$ of the core.
+    scale : array_like
+        The width $\sigma > 0$ of the core.
+    index : array_like
+        The shape $\lambda$ of the core. It must be negative if `zeta` is 0.
+    zeta : array_like
+        The shape $\zeta \ge 0$ of the core. The larger it is, the closer is the core to a normal
+        one.
     beta : array_like
-        The asymmetry β of the core, which has the factor exp(β·(x - loc)).
+        The asymmetry $\beta$ of the core, in units of $1/x$.
     a_left, a_right : array_like
-        The number of scales from `loc` at which each tail begins.
+        The distances $a_L, a_R > 0$ from `loc` at which the tails begin, in units of `scale`. The
+        core must be falling away from the peak at both points.
     n_left, n_right : array_like
-        The power at which the density falls there. It is above 1.
+        The power $n > 1$ of each tail.
 
-    >>> float(Hypatia(0.5, 1.5, -2.0, 0.5, 0.05, 2.0, 6.0, 2.5, 7.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    The normalizing constant, the cdf and the quantiles are computed by numerical integration.
+
+    Examples
+    --------
+    >>> d = Hypatia(0.5, 1.5, -2.0, 0.5, 0.05, 2.0, 6.0, 2.5, 7.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.4956
     """
 

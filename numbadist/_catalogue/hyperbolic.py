@@ -46,18 +46,37 @@ class _NormalMixture(Catalogued):
 
 @catalogued(0.5, 1.5, 2.0, 0.7)
 class NormalInverseGaussian(_NormalMixture):
-    """A law of returns, with a sharp peak and exponential tails. It is closed under sums.
+    r"""The normal inverse Gaussian distribution, of asset returns with a sharp peak and long tails.
+
+    With $z = (x - \mu)/\sigma$, $r = \sqrt{1 + z^2}$ and the modified Bessel function $K_1$ of the
+    second kind,
+
+    $$ f(x) = \frac{a\, K_1(a r)}{\pi \sigma r} \exp\left(\sqrt{a^2 - b^2} + b z\right) $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     tailweight : array_like
-        The shape a. The smaller it is, the heavier are the tails.
+        The shape $a > 0$. The smaller it is, the heavier are the tails.
     asymmetry : array_like
-        The shape b, with |b| < a. The tails fall at the rates a - b and a + b.
+        The asymmetry $b$, with $|b| < a$. In $z$, the right tail decays at the rate $a - b$ and the
+        left tail at $a + b$.
 
-    >>> float(NormalInverseGaussian(0.5, 1.5, 2.0, 0.7).log_prob(1.5).round(4))
+    Notes
+    -----
+    The cdf and the quantiles are computed by numerical integration.
+
+    SciPy's `norminvgauss(a, b, loc, scale)` is `NormalInverseGaussian(loc, scale, a, b)`. In the
+    usual notation $(\alpha, \beta, \mu, \delta)$, the scale is $\delta$, $a = \alpha\delta$ and
+    $b = \beta\delta$.
+
+    Examples
+    --------
+    >>> d = NormalInverseGaussian(loc=0.5, scale=1.5, tailweight=2.0, asymmetry=0.7)
+    >>> float(d.log_prob(1.5).round(4))
     -1.1856
     """
 
@@ -88,20 +107,41 @@ class NormalInverseGaussian(_NormalMixture):
 
 @catalogued(0.5, 1.5, 2.0, 0.7, 1.0)
 class GeneralizedHyperbolic(_NormalMixture):
-    """The normal mixture whose variance has a generalized inverse Gaussian law.
+    r"""The generalized hyperbolic distribution of Barndorff-Nielsen (1977), used for asset returns.
+
+    It is a mixture of normal distributions whose variance is `GeneralizedInverseGaussian`. With
+    $z = (x - \mu)/\sigma$, $r = \sqrt{1 + z^2}$, $\gamma = \sqrt{a^2 - b^2}$ and the modified
+    Bessel function $K$ of the second kind,
+
+    $$
+    f(x) = \frac{\gamma^p}{\sigma \sqrt{2\pi}\, K_p(\gamma)} \left(\frac{r}{a}\right)^{p - 1/2} K_{p
+    - 1/2}(a r)\, e^{b z}
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     tailweight : array_like
-        The shape a. The smaller it is, the heavier are the tails.
+        The shape $a > 0$. The smaller it is, the heavier are the tails.
     asymmetry : array_like
-        The shape b, with |b| < a. The tails fall at the rates a - b and a + b.
+        The asymmetry $b$, with $|b| < a$. In $z$, the right tail decays at the rate $a - b$ and the
+        left tail at $a + b$.
     index : array_like
-        That of the variance. The law is hyperbolic at 1, and normal inverse Gaussian at -½.
+        The index $p$. The distribution is hyperbolic at 1, and `NormalInverseGaussian` at $-1/2$.
 
-    >>> float(GeneralizedHyperbolic(0.5, 1.5, 2.0, 0.7, 1.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    The cdf and the quantiles are computed by numerical integration.
+
+    SciPy's `genhyperbolic(p, a, b, loc, scale)` is `GeneralizedHyperbolic(loc, scale, a, b, p)`.
+
+    Examples
+    --------
+    >>> d = GeneralizedHyperbolic(loc=0.5, scale=1.5, tailweight=2.0, asymmetry=0.7, index=1.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.3017
     """
 

@@ -16,14 +16,25 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5)
 class HyperbolicSecant(Symmetric):
-    """The law whose density is 1/(π·scale·cosh((x - loc)/scale)).
+    r"""The hyperbolic secant distribution, a symmetric bell with exponential tails.
+
+    $$ f(x) = \frac{1}{\pi \sigma \cosh((x - \mu)/\sigma)} $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The centre and the unit of x. The standard deviation is π·scale/2.
+    loc : array_like
+        The mean $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$. The standard deviation is $\pi\sigma/2$.
 
-    >>> float(HyperbolicSecant(0.5, 1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `hypsecant(loc, scale)` is `HyperbolicSecant(loc, scale)`.
+
+    Examples
+    --------
+    >>> d = HyperbolicSecant(loc=0.5, scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -666.7849
     """
 

@@ -17,18 +17,34 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, -0.7, 1.8)
 class JohnsonSU(Monotone):
-    """The unbounded law for which γ + δ·asinh((x - loc)/scale) is standard normal.
+    r"""Johnson's (1949) unbounded distribution, for skewed data with heavier tails than the normal.
+
+    With $z = (x - \mu)/\sigma$, the variable $\gamma + \delta \operatorname{arsinh} z$ is standard
+    normal, with density $\phi$.
+
+    $$
+    f(x) = \frac{\delta}{\sigma \sqrt{1 + z^2}}\, \phi(\gamma + \delta \operatorname{arsinh} z)
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     gamma : array_like
-        The shift γ. Below 0 the law leans to the right.
+        The shape $\gamma$. Below 0 the skewness is positive.
     delta : array_like
-        The factor δ. The smaller it is, the heavier are the tails.
+        The shape $\delta > 0$. The smaller it is, the heavier are the tails.
 
-    >>> float(JohnsonSU(0.5, 1.5, -0.7, 1.8).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `johnsonsu(a, b, loc, scale)` is `JohnsonSU(loc, scale, a, b)`.
+
+    Examples
+    --------
+    >>> d = JohnsonSU(loc=0.5, scale=1.5, gamma=-0.7, delta=1.8)
+    >>> float(d.log_sf(1000.0).round(4))
     -78.4732
     """
 
@@ -62,18 +78,32 @@ class JohnsonSU(Monotone):
 
 @catalogued(0.0, 3.0, 0.7, 1.2)
 class JohnsonSB(Monotone):
-    """The bounded law for which γ + δ·log((x - low)/(high - x)) is standard normal.
+    r"""Johnson's (1949) bounded distribution, a logit-normal distribution on any interval.
+
+    With the standard normal density $\phi$,
+
+    $$
+    f(x) = \frac{\delta\,(b - a)}{(x - a)(b - x)}\, \phi\left(\gamma + \delta \log\frac{x - a}{b -
+    x}\right), \quad a < x < b
+    $$
 
     Parameters
     ----------
     low, high : array_like
-        The ends of the support.
+        The ends $a < b$ of the support.
     gamma : array_like
-        The shift γ. Above 0 the mass lies toward `low`.
+        The shape $\gamma$. Above 0 the mass moves toward `low`.
     delta : array_like
-        The factor δ. The larger it is, the narrower is the law.
+        The shape $\delta > 0$. The larger it is, the narrower is the distribution.
 
-    >>> float(JohnsonSB(0.0, 3.0, 0.7, 1.2).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `johnsonsb(a, b, loc, scale)` is `JohnsonSB(loc, loc + scale, a, b)`.
+
+    Examples
+    --------
+    >>> d = JohnsonSB(low=0.0, high=3.0, gamma=0.7, delta=1.2)
+    >>> float(d.log_prob(1.5).round(4))
     -0.6939
     """
 

@@ -16,20 +16,41 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, 0.1, 0.3)
 class Kappa(Monotone):
-    """Hosking's (1994) law for floods and rainfall. Its cdf is (1 - h·(1 - k·z)^(1/k))^(1/h).
+    r"""Hosking's (1994) four-parameter kappa distribution, of floods and extreme rainfall.
 
-    At h = -1, 0 and 1 it is a generalized logistic, extreme value and Pareto law.
+    With $z = (x - \mu)/\sigma$, the cdf and the density are
+
+    $$
+    F(x) = \left(1 - h\,(1 - k z)^{1/k}\right)^{1/h}, \quad f(x) = \frac{1}{\sigma} (1 - k z)^{1/k -
+    1} F(x)^{1 - h}
+    $$
+
+    and their limits where $k$ or $h$ is 0.
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x, which give z.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     k : array_like
-        The shape of the upper tail. It ends if k > 0, and is heavy if k < 0.
+        The shape $k$ of the upper tail. The support ends at $z = 1/k$ if $k > 0$, and the tail is
+        heavy if $k < 0$.
     h : array_like
-        The shape of the lower tail. It ends if h > 0.
+        The shape $h$ of the lower tail. If $h > 0$ the support starts at $z = (1 - h^{-k})/k$.
+        Otherwise it starts at $z = 1/k$ if $k < 0$, and has no lower end if $k \ge 0$.
 
-    >>> float(Kappa(0.5, 1.5, 0.1, 0.3).log_prob(1.5).round(4))
+    Notes
+    -----
+    At $h = -1$, 0 and 1 it is Hosking's generalized logistic, `GeneralizedExtremeValue` and
+    `GeneralizedPareto`. The last two have `concentration = -k`.
+
+    SciPy's `kappa4(h, k, loc, scale)` is `Kappa(loc, scale, k, h)`.
+
+    Examples
+    --------
+    >>> d = Kappa(loc=0.5, scale=1.5, k=0.1, h=0.3)
+    >>> float(d.log_prob(1.5).round(4))
     -1.4069
     """
 

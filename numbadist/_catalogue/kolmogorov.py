@@ -15,14 +15,28 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(1.0)
 class Kolmogorov(ByTail):
-    """The largest size of a Brownian bridge. It is the limit of √n times the KS statistic.
+    r"""The Kolmogorov distribution, of the Kolmogorov-Smirnov statistic in large samples.
+
+    It is the limit of $\sqrt{n}\, D_n$, and the distribution of the largest absolute value of a
+    Brownian bridge. With $z = x/\sigma$,
+
+    $$ f(x) = \frac{8 z}{\sigma} \sum_{k=1}^{\infty} (-1)^{k - 1} k^2 e^{-2 k^2 z^2}, \quad x > 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$. Take $1/\sqrt{n}$ to approximate the statistic $D_n$ itself.
 
-    >>> float(Kolmogorov(1.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    Draws are made by inverting the cdf numerically.
+
+    SciPy's `kstwobign(scale=scale)` is `Kolmogorov(scale)`.
+
+    Examples
+    --------
+    >>> d = Kolmogorov(scale=1.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -1999999.3069
     """
 

@@ -16,17 +16,32 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5)
 class Landau(ByTail):
-    """The energy that a charged particle loses in a thin layer.
+    r"""The Landau distribution, of the energy that a charged particle loses in a thin layer.
 
-    The standard law is the stable one with α = β = 1, as in SciPy. Landau's own variable λ has a
-    `loc` of log(π/2) and a `scale` of π/2.
+    With $z = (x - \mu)/\sigma$,
+
+    $$
+    f(x) = \frac{1}{\pi\sigma} \int_0^\infty \exp\left(-z t - \frac{2}{\pi}\, t \log t\right)
+    \sin(2t)\, dt
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x. The mode is at loc - 0.4293·scale.
+    loc : array_like
+        The location $\mu$. The mode is at $\mu - 0.4293\,\sigma$.
+    scale : array_like
+        The scale $\sigma > 0$.
 
-    >>> float(Landau(0.5, 1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    The mean and the variance are infinite. The parameters are those of SciPy's
+    `landau(loc, scale)`, so `Landau()` is the standard `LevyStable` with $\alpha = \beta = 1$.
+    Landau's own variable $\lambda$ has $\mu = \log(\pi/2)$ and $\sigma = \pi/2$.
+
+    Examples
+    --------
+    >>> d = Landau(loc=0.5, scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -6.9476
     """
 

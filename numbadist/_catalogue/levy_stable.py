@@ -108,18 +108,44 @@ def _landau_term(i: float, order: float, z: float, beta: float) -> float:
 
 @catalogued(0.5, 1.5, 1.6, 0.4)
 class LevyStable(ByTail):
-    """The limits of sums of heavy-tailed variates, in Nolan's parameterization S1, as in SciPy.
+    r"""The stable distribution, which is the limit of sums of heavy-tailed variables.
+
+    Its density has no closed form. Its characteristic function is
+
+    $$
+    E\, e^{itX} = \exp\left(i \mu t - |\sigma t|^\alpha \left(1 - i \beta\, \omega
+    \operatorname{sign} t\right)\right)
+    $$
+
+    where $\omega = \tan(\pi\alpha/2)$ if $\alpha \ne 1$, and $\omega = -(2/\pi) \log|t|$ if
+    $\alpha = 1$. The support is a half-line that ends at $\mu$ if $\alpha < 1$ and $\beta = \pm 1$,
+    and otherwise the whole line.
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x. If α > 1, `loc` is the mean.
+    loc : array_like
+        The location $\mu$. If $\alpha > 1$ it is the mean.
+    scale : array_like
+        The scale $\sigma > 0$.
     alpha : array_like
-        The power α at which the tails fall, up to 2, where the law is normal.
+        The index of stability, $0 < \alpha \le 2$. Below 2 the tail probabilities fall as
+        $|x|^{-\alpha}$. At 2 the distribution is normal, with variance $2\sigma^2$.
     beta : array_like
-        The lean β, from -1 to 1. At 0 the law is symmetric.
+        The skewness parameter, $-1 \le \beta \le 1$. At 0 the distribution is symmetric.
 
-    >>> float(LevyStable(0.5, 1.5, 1.6, 0.4).log_prob(1.5).round(4))
+    Notes
+    -----
+    Each value of the density or of the cdf is a numerical integral, and takes tens of microseconds.
+    It may be NaN if $\alpha$ is within about 1e-4 of 1 but is not exactly 1. The gradient in
+    $\beta$ is NaN at $\pm 1$, and so is the gradient in $\alpha$ at 2.
+
+    This is Nolan's parameterization S1, the default of SciPy's
+    `levy_stable(alpha, beta, loc, scale)`.
+
+    Examples
+    --------
+    >>> d = LevyStable(loc=0.5, scale=1.5, alpha=1.6, beta=0.4)
+    >>> float(d.log_prob(1.5).round(4))
     -1.9679
     """
 

@@ -18,16 +18,27 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(2.0, 5.0)
 class LogLogistic(Monotone):
-    """Fisk's law, whose cdf is 1/(1 + (x/scale)⁻ᶜ) for x ≥ 0, with c the concentration.
+    r"""The log-logistic, or Fisk, distribution of survival times and incomes.
+
+    With $z = x/\sigma$, the cdf is $1/(1 + z^{-c})$ and the density is
+
+    $$ f(x) = \frac{c}{\sigma} \frac{z^{c - 1}}{(1 + z^c)^2}, \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The median.
+        The scale $\sigma > 0$, which is the median.
     concentration : array_like
-        The power at which both tails fall.
+        The shape $c > 0$. The survival function falls as $x^{-c}$.
 
-    >>> float(LogLogistic(2.0, 5.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `fisk(c, scale=scale)` is `LogLogistic(scale, c)`.
+
+    Examples
+    --------
+    >>> d = LogLogistic(scale=2.0, concentration=5.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -31.073
     """
 

@@ -13,14 +13,23 @@ from numbadist.constraints import positive
 
 @catalogued(0.5, 20.0)
 class LogUniform(Catalogued):
-    """The reciprocal law, whose log is uniform. Its density is 1/(x·log(high/low)).
+    r"""The log-uniform, or reciprocal, distribution, for a quantity of unknown order of magnitude.
+
+    $$ f(x) = \frac{1}{x \log(b/a)}, \quad a \le x \le b $$
 
     Parameters
     ----------
     low, high : array_like
-        The ends of the support, which are positive.
+        The ends $0 < a < b$ of the support.
 
-    >>> float(LogUniform(0.5, 20.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `loguniform(a, b)` is `LogUniform(a, b)`.
+
+    Examples
+    --------
+    >>> d = LogUniform(low=0.5, high=20.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.7108
     """
 

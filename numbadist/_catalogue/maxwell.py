@@ -21,14 +21,25 @@ _VARIANCE = 3 - 8 / math.pi
 
 @catalogued(1.5)
 class Maxwell(ByTail):
-    """The speed of a molecule in a gas: the length of a normal vector in three dimensions.
+    r"""The Maxwell-Boltzmann distribution, of the speed of a molecule in a gas.
+
+    It is the distribution of the length of a centred normal vector in three dimensions.
+
+    $$ f(x) = \sqrt{\frac{2}{\pi}}\, \frac{x^2}{\sigma^3}\, e^{-x^2/(2\sigma^2)}, \quad x \ge 0 $$
 
     Parameters
     ----------
     scale : array_like
-        The standard deviation of each coordinate.
+        The standard deviation $\sigma > 0$ of each coordinate.
 
-    >>> float(Maxwell(1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `maxwell(scale=scale)` is `Maxwell(scale)`.
+
+    Examples
+    --------
+    >>> d = Maxwell(scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -222215.9457
     """
 

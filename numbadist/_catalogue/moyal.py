@@ -14,16 +14,28 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5)
 class Moyal(Catalogued):
-    """An approximation to Landau's law of energy loss: minus the log of a squared normal variate.
+    r"""The Moyal distribution, a closed-form approximation to `Landau` for energy loss.
+
+    With $z = (x - \mu)/\sigma$,
+
+    $$ f(x) = \frac{1}{\sigma\sqrt{2\pi}} \exp\left(-\frac{z + e^{-z}}{2}\right) $$
 
     Parameters
     ----------
     loc : array_like
-        The mode.
+        The mode $\mu$.
     scale : array_like
-        The unit of x.
+        The scale $\sigma > 0$.
 
-    >>> float(Moyal(0.5, 1.5).log_sf(1000.0).round(4))
+    Notes
+    -----
+    The variable $e^{-z}$ is chi-squared with one degree of freedom. SciPy's `moyal(loc, scale)` is
+    `Moyal(loc, scale)`.
+
+    Examples
+    --------
+    >>> d = Moyal(loc=0.5, scale=1.5)
+    >>> float(d.log_sf(1000.0).round(4))
     -333.3925
     """
 

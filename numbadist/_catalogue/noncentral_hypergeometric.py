@@ -38,18 +38,37 @@ def _log_choices(n: float, k: float) -> float:
 
 @catalogued(20, 30, 15, 2.5)
 class FisherNoncentralHypergeometric(_BiasedUrn):
-    """One binomial count, given its sum with another, as of a 2 × 2 table with fixed margins.
+    r"""Fisher's noncentral hypergeometric distribution, of a 2 × 2 table with fixed margins.
+
+    It is the distribution of one cell of the table: a binomial count, given its sum with another.
+
+    $$
+    P(X = k) \propto \binom{m_1}{k} \binom{m_2}{n - k}\, \omega^k, \quad \max(0, n - m_2) \le k \le
+    \min(n, m_1)
+    $$
 
     Parameters
     ----------
-    good, bad : array_like
-        The numbers of trials in the two groups.
+    good : array_like
+        The number of trials $m_1$ in the first group, whose successes are counted.
+    bad : array_like
+        The number of trials $m_2$ in the second group.
     total_count : array_like
-        The sum of the two counts.
+        The number of successes $n \le m_1 + m_2$ in both groups together.
     odds : array_like
-        The ratio of the first group's odds to the second's.
+        The odds ratio $\omega > 0$ of the first group to the second. At 1 the distribution is
+        `Hypergeometric`.
 
-    >>> float(FisherNoncentralHypergeometric(20, 30, 15, 2.5).log_prob(8).round(4))
+    Notes
+    -----
+    The normalizing constant, the cdf and the quantiles are computed by numerical summation.
+
+    SciPy's `nchypergeom_fisher(M, n, N, odds)` has `good = n`, `bad = M - n` and `total_count = N`.
+
+    Examples
+    --------
+    >>> d = FisherNoncentralHypergeometric(good=20, bad=30, total_count=15, odds=2.5)
+    >>> float(d.log_prob(8).round(4))
     -1.432
     """
 
@@ -71,18 +90,41 @@ def _log_race(s: float, left: float, good: float, bad: float, odds: float) -> fl
 
 @catalogued(20, 30, 15, 2.5)
 class WalleniusNoncentralHypergeometric(_BiasedUrn):
-    """The number of good items among some that are drawn one by one, with unequal chances.
+    r"""Wallenius' noncentral hypergeometric distribution, of biased sampling without replacement.
+
+    Items of two kinds are drawn from an urn one at a time, each with a probability proportional to
+    its weight. The variable is the number drawn of the first kind.
+
+    $$
+    P(X = k) = \binom{m_1}{k} \binom{m_2}{n - k} \int_0^1 (1 - t^{\omega/D})^k (1 - t^{1/D})^{n -
+    k}\, dt
+    $$
+
+    for $\max(0, n - m_2) \le k \le \min(n, m_1)$, where $D = \omega (m_1 - k) + m_2 - (n - k)$.
 
     Parameters
     ----------
-    good, bad : array_like
-        The numbers of each kind in the urn.
+    good : array_like
+        The number of items $m_1$ of the first kind.
+    bad : array_like
+        The number of items $m_2$ of the second kind.
     total_count : array_like
-        The number that are drawn.
+        The number of items $n \le m_1 + m_2$ that are drawn.
     odds : array_like
-        How many times likelier a good item is to be drawn than a bad one.
+        The weight $\omega > 0$ of an item of the first kind, relative to one of the second. At 1
+        the distribution is `Hypergeometric`.
 
-    >>> float(WalleniusNoncentralHypergeometric(20, 30, 15, 2.5).log_prob(8).round(4))
+    Notes
+    -----
+    Each probability is a numerical integral, and the cdf and the quantiles sum them.
+
+    SciPy's `nchypergeom_wallenius(M, n, N, odds)` has `good = n`, `bad = M - n` and
+    `total_count = N`.
+
+    Examples
+    --------
+    >>> d = WalleniusNoncentralHypergeometric(good=20, bad=30, total_count=15, odds=2.5)
+    >>> float(d.log_prob(8).round(4))
     -1.5368
     """
 

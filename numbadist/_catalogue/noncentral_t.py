@@ -71,18 +71,36 @@ def _peak(df: float, t: float, pull: float, rise: float) -> tuple[float, float, 
 
 @catalogued(7.0, 1.2, 0.0, 1.0)
 class NoncentralT(ByTail):
-    """The law of a t statistic under the alternative: (Z + δ)/S, where df·S² is χ² with df degrees.
+    r"""The noncentral t distribution, which gives the power of a t test.
+
+    It is the distribution of $\mu + \sigma (Z + \delta)/S$, where $Z$ is standard normal and
+    $\nu S^2$ is an independent chi-squared variable with $\nu$ degrees of freedom. With
+    $z = (x - \mu)/\sigma$ and the standard normal density $\phi$,
+
+    $$
+    f(x) = \frac{2\,(\nu/2)^{\nu/2}}{\sigma\, \Gamma(\nu/2)} \int_0^\infty s^\nu e^{-\nu s^2/2}\,
+    \phi(z s - \delta)\, ds
+    $$
 
     Parameters
     ----------
     df : array_like
-        The degrees of freedom.
+        The degrees of freedom $\nu > 0$.
     noncentrality : array_like
-        The mean δ of the numerator. It may be negative.
-    loc, scale : array_like
-        The origin and the unit of x.
+        The noncentrality $\delta$, which may be negative. At 0 the distribution is `StudentT`.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
 
-    >>> float(NoncentralT(7.0, 1.2, 0.0, 1.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `nct(df, nc, loc, scale)` is `NoncentralT(df, nc, loc, scale)`.
+
+    Examples
+    --------
+    >>> d = NoncentralT(df=7.0, noncentrality=1.2, loc=0.0, scale=1.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.079
     """
 

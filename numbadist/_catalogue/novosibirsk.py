@@ -21,18 +21,33 @@ _HALF_WIDTH = math.sqrt(math.log(4))
 
 @catalogued(0.5, 1.5, 0.3)
 class Novosibirsk(Monotone):
-    """A peak with a log-normal tail on one side, as of the energy in a calorimeter.
+    r"""The Novosibirsk distribution: a peak with one log-normal tail, used for calorimeters.
+
+    With $z = (x - \mu)/\sigma$,
+
+    $$
+    f(x) = \frac{\tau}{\sigma s \sqrt{2\pi}} \exp\left(-\frac{\log^2(1 - \tau z)}{2 s^2} -
+    \frac{s^2}{2}\right), \quad \tau z < 1
+    $$
+
+    where $s = \operatorname{arsinh}(\tau \sqrt{\log 4})/\sqrt{\log 4}$. At $\tau = 0$ it is the
+    normal density.
 
     Parameters
     ----------
     loc : array_like
-        The mode.
+        The mode $\mu$.
     scale : array_like
-        The standard deviation of the normal law that has the same width at half its height.
+        The width $\sigma > 0$: the standard deviation of a normal density with the same full width
+        at half maximum.
     tail : array_like
-        Above 0 the long tail is on the left, and x is below loc + scale/tail. At 0 it is normal.
+        The asymmetry $\tau$. The long tail is on the left if it is positive, and on the right if it
+        is negative. On the other side the support ends at $\mu + \sigma/\tau$.
 
-    >>> float(Novosibirsk(0.5, 1.5, 0.3).log_prob(1.5).round(4))
+    Examples
+    --------
+    >>> d = Novosibirsk(loc=0.5, scale=1.5, tail=0.3)
+    >>> float(d.log_prob(1.5).round(4))
     -1.6356
     """
 

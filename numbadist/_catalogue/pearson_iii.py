@@ -25,18 +25,33 @@ _C1, _C2 = [1 / 4860, -77 / 77760, 1 / 378, -1 / 288, -1 / 540], [-139 / 51840, 
 
 @catalogued(0.5, 1.5, 0.8)
 class PearsonIII(ByTail):
-    """A gamma law by its first three moments, as in flood frequency analysis.
+    r"""The Pearson type III distribution, used in flood frequency analysis.
+
+    It is a shifted gamma distribution, given by its mean, standard deviation and skewness. With
+    $a = 4/\gamma^2$ and $y = a + 2 (x - \mu)/(\gamma\sigma)$,
+
+    $$ f(x) = \frac{2}{|\gamma|\, \sigma} \frac{y^{a - 1} e^{-y}}{\Gamma(a)}, \quad y \ge 0 $$
 
     Parameters
     ----------
     loc : array_like
-        The mean.
+        The mean $\mu$.
     scale : array_like
-        The standard deviation.
+        The standard deviation $\sigma > 0$.
     skew : array_like
-        The skewness. At 0 the law is normal, and otherwise it ends at loc - 2·scale/skew.
+        The skewness $\gamma$. At 0 the distribution is normal. Otherwise the support ends on one
+        side, at $\mu - 2\sigma/\gamma$.
 
-    >>> float(PearsonIII(0.5, 1.5, 0.8).log_sf(1000.0).round(4))
+    Notes
+    -----
+    If $|\gamma|$ is below 1e-5, draws come from a series that is accurate to 1e-10.
+
+    SciPy's `pearson3(skew, loc, scale)` is `PearsonIII(loc, scale, skew)`.
+
+    Examples
+    --------
+    >>> d = PearsonIII(loc=0.5, scale=1.5, skew=0.8)
+    >>> float(d.log_sf(1000.0).round(4))
     -1638.3352
     """
 

@@ -19,14 +19,25 @@ _SERIES = [(-1) ** k / math.factorial(2 * k + 3) for k in range(14, -1, -1)]
 
 @catalogued(0.5, 1.5)
 class RaisedCosine(Symmetric):
-    """The law whose density is (1 + cos(π·(x - loc)/scale))/(2·scale), within `scale` of `loc`.
+    r"""The raised cosine distribution, a smooth bell on a bounded interval.
+
+    $$ f(x) = \frac{1}{2s} \left(1 + \cos\frac{\pi (x - \mu)}{s}\right), \quad |x - \mu| \le s $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The centre and the half-width of the support.
+    loc : array_like
+        The mean $\mu$.
+    scale : array_like
+        The half-width $s > 0$ of the support.
 
-    >>> float(RaisedCosine(0.5, 1.5).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `cosine(loc, scale)` is `RaisedCosine(loc, np.pi * scale)`.
+
+    Examples
+    --------
+    >>> d = RaisedCosine(loc=0.5, scale=1.5)
+    >>> float(d.log_prob(1.5).round(4))
     -1.7918
     """
 

@@ -17,16 +17,31 @@ from numbadist.constraints import nonnegative, positive
 
 @catalogued(2.0, 1.5)
 class Rice(Monotone):
-    """The distance from the origin of a normal point in the plane, as of a signal with noise.
+    r"""The Rice distribution, of the amplitude of a signal with noise, as in radio and MRI.
+
+    It is the distribution of the length of a normal vector in the plane whose mean need not be 0.
+    With the modified Bessel function $I_0$ of the first kind,
+
+    $$
+    f(x) = \frac{x}{\sigma^2} \exp\left(-\frac{x^2 + \nu^2}{2\sigma^2}\right) I_0\left(\frac{x
+    \nu}{\sigma^2}\right), \quad x \ge 0
+    $$
 
     Parameters
     ----------
     distance : array_like
-        That of the normal law's centre.
+        The length $\nu \ge 0$ of the mean vector. At 0 the distribution is `Rayleigh`.
     scale : array_like
-        The standard deviation of each coordinate.
+        The standard deviation $\sigma > 0$ of each coordinate.
 
-    >>> float(Rice(2.0, 1.5).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `rice(b, scale=scale)` is `Rice(b * scale, scale)`.
+
+    Examples
+    --------
+    >>> d = Rice(distance=2.0, scale=1.5)
+    >>> float(d.log_prob(1.5).round(4))
     -1.3913
     """
 

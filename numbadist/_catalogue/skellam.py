@@ -25,14 +25,31 @@ def _is_far(x: float) -> bool:
 
 @catalogued(4.0, 2.5)
 class Skellam(ByTail):
-    """The difference of two Poisson counts, such as of two teams' goals.
+    r"""The Skellam distribution, of the difference of two independent Poisson counts.
+
+    It describes, for example, the goal difference in a match. With the modified Bessel function $I$
+    of the first kind,
+
+    $$
+    P(X = k) = e^{-\lambda_1 - \lambda_2} \left(\frac{\lambda_1}{\lambda_2}\right)^{k/2}
+    I_{|k|}\left(2\sqrt{\lambda_1 \lambda_2}\right), \quad k = 0, \pm 1, \ldots
+    $$
 
     Parameters
     ----------
-    rate1, rate2 : array_like
-        The means of the count that is added, and of the one that is subtracted.
+    rate1 : array_like
+        The mean $\lambda_1 > 0$ of the count that is added.
+    rate2 : array_like
+        The mean $\lambda_2 > 0$ of the count that is subtracted.
 
-    >>> float(Skellam(4.0, 2.5).log_prob(3).round(4))
+    Notes
+    -----
+    SciPy's `skellam(mu1, mu2)` is `Skellam(mu1, mu2)`.
+
+    Examples
+    --------
+    >>> d = Skellam(rate1=4.0, rate2=2.5)
+    >>> float(d.log_prob(3).round(4))
     -2.049
     """
 

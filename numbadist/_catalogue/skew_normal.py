@@ -17,16 +17,29 @@ from numbadist.constraints import positive, real
 
 @catalogued(0.5, 1.5, 3.0)
 class SkewNormal(ByTail):
-    """Azzalini's (1985) law, whose density is 2·φ(z)·Φ(α·z)/scale, with z = (x - loc)/scale.
+    r"""Azzalini's (1985) skew-normal distribution, for mildly skewed data with light tails.
+
+    With $z = (x - \mu)/\sigma$, and the standard normal density $\phi$ and cdf $\Phi$,
+
+    $$ f(x) = \frac{2}{\sigma}\, \phi(z)\, \Phi(\alpha z) $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The origin and the unit of x.
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     alpha : array_like
-        The shape α. It is normal at 0, and leans to the right above that.
+        The shape $\alpha$, whose sign is that of the skewness. At 0 the distribution is normal.
 
-    >>> float(SkewNormal(0.5, 1.5, 3.0).log_sf(1000.0).round(4))
+    Notes
+    -----
+    SciPy's `skewnorm(a, loc, scale)` is `SkewNormal(loc, scale, a)`.
+
+    Examples
+    --------
+    >>> d = SkewNormal(loc=0.5, scale=1.5, alpha=3.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -222006.7831
     """
 

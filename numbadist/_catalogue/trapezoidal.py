@@ -13,16 +13,29 @@ from numbadist.constraints import real
 
 @catalogued(0.0, 1.0, 2.5, 4.0)
 class Trapezoidal(ByTail):
-    """The law whose density rises along a line, stays level, and falls along a line.
+    r"""The trapezoidal distribution, for a bounded quantity with a range of equally likely values.
+
+    $$
+    f(x) = \frac{2}{(d - a) + (c - b)} \begin{cases} (x - a)/(b - a) & a \le x < b \\ 1 & b \le x
+    \le c \\ (d - x)/(d - c) & c < x \le d \end{cases}
+    $$
 
     Parameters
     ----------
     low, high : array_like
-        The ends of the support.
+        The ends $a < d$ of the support.
     left, right : array_like
-        The ends of the level part.
+        The ends $b$ and $c$ of the flat top, with $a \le b \le c \le d$.
 
-    >>> float(Trapezoidal(0.0, 1.0, 2.5, 4.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `trapezoid(c, d, loc, scale)` is
+    `Trapezoidal(loc, loc + c*scale, loc + d*scale, loc + scale)`.
+
+    Examples
+    --------
+    >>> d = Trapezoidal(low=0.0, left=1.0, right=2.5, high=4.0)
+    >>> float(d.log_prob(1.5).round(4))
     -1.0116
     """
 

@@ -16,16 +16,28 @@ from numbadist.constraints import real
 
 @catalogued(0.8, 1.0, 5.0)
 class TruncatedExponential(ByTail):
-    """The law on an interval whose density is proportional to exp(-rate·x).
+    r"""The exponential distribution on an interval, a common background under a mass peak.
+
+    $$
+    f(x) = \frac{\lambda\, e^{-\lambda x}}{e^{-\lambda a} - e^{-\lambda b}}, \quad a \le x \le b
+    $$
 
     Parameters
     ----------
     rate : array_like
-        Any number. The density rises if it is negative, and is uniform if it is 0.
+        The rate $\lambda$, of either sign. The density rises if it is negative, and is uniform if
+        it is 0.
     low, high : array_like
-        The ends of the support.
+        The ends $a < b$ of the support.
 
-    >>> float(TruncatedExponential(0.8, 1.0, 5.0).log_prob(1.5).round(4))
+    Notes
+    -----
+    SciPy's `truncexpon(b, loc, scale)` is `TruncatedExponential(1 / scale, loc, loc + b * scale)`.
+
+    Examples
+    --------
+    >>> d = TruncatedExponential(rate=0.8, low=1.0, high=5.0)
+    >>> float(d.log_prob(1.5).round(4))
     -0.5815
     """
 

@@ -23,20 +23,26 @@ def _density_within(t: float, u: float, rest: float, n: float) -> float:
 
 @catalogued(0.5, 0.3, 9.0)
 class Tsallis(ByTail):
-    """The Tsallis-Hagedorn law of transverse momentum.
+    r"""The Tsallis-Hagedorn distribution, of the transverse momentum of particles from a collision.
 
-    Its density is proportional to x·(1 + (√(m² + x²) - m)/(n·T))⁻ⁿ for x ≥ 0.
+    $$
+    f(x) = \frac{(n - 1)(n - 2)\, x}{n T\, (n T + (n - 2)\, m)} \left(1 + \frac{\sqrt{m^2 + x^2} -
+    m}{n T}\right)^{-n}, \quad x \ge 0
+    $$
 
     Parameters
     ----------
     mass : array_like
-        The particle's mass m.
+        The mass $m \ge 0$ of the particle.
     temperature : array_like
-        The temperature T.
+        The temperature $T > 0$, in the units of $x$.
     n : array_like
-        The power of the tail, which is above 2.
+        The power $n > 2$. The survival function falls as $x^{2 - n}$.
 
-    >>> float(Tsallis(0.5, 0.3, 9.0).log_sf(1000.0).round(4))
+    Examples
+    --------
+    >>> d = Tsallis(mass=0.5, temperature=0.3, n=9.0)
+    >>> float(d.log_sf(1000.0).round(4))
     -40.1707
     """
 
@@ -91,16 +97,30 @@ class Tsallis(ByTail):
 
 @catalogued(0.5, 1.5, 1.25)
 class QGaussian(Catalogued):
-    """The law whose density is proportional to (1 + (q - 1)·z²/2)^(1/(1 - q)). It is a Student's t.
+    r"""The q-Gaussian distribution of Tsallis statistics, a symmetric peak with power-law tails.
+
+    $$
+    f(x) \propto \left(1 + \frac{q - 1}{2} \left(\frac{x - \mu}{\sigma}\right)^2\right)^{-1/(q - 1)}
+    $$
 
     Parameters
     ----------
-    loc, scale : array_like
-        The centre and the unit of x, which give z.
+    loc : array_like
+        The centre $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
     q : array_like
-        From 1, where the law is normal, up to 3.
+        The shape, $1 \le q < 3$. At 1 the distribution is normal, and the tails grow heavier with
+        $q$.
 
-    >>> float(QGaussian(0.5, 1.5, 1.25).log_sf(1000.0).round(4))
+    Notes
+    -----
+    It is `StudentT` with $(3 - q)/(q - 1)$ degrees of freedom and scale $\sigma\sqrt{2/(3 - q)}$.
+
+    Examples
+    --------
+    >>> d = QGaussian(loc=0.5, scale=1.5, q=1.25)
+    >>> float(d.log_sf(1000.0).round(4))
     -40.162
     """
 

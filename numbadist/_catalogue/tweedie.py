@@ -51,20 +51,39 @@ def _tail_term(
 
 @catalogued(2.0, 1.2, 1.5)
 class Tweedie(ByTail):
-    """A Poisson number of gamma amounts, summed, as of a year's claims or a day's rain.
+    r"""Tweedie's compound Poisson-gamma distribution, of a year's insurance claims or a day's rain.
 
-    It has a point mass at 0, where `log_prob` is the log of that mass, and a density above.
+    It is the distribution of the sum of a Poisson number of gamma variables. It has the point mass
+    $P(X = 0) = e^{-\lambda}$, and for $x > 0$ the density
+
+    $$
+    f(x) = \sum_{n=1}^{\infty} \frac{\lambda^n e^{-\lambda}}{n!} \frac{x^{n\alpha - 1}
+    e^{-x/\theta}}{\theta^{n\alpha}\, \Gamma(n\alpha)}
+    $$
+
+    $$
+    \lambda = \frac{\mu^{2 - p}}{\phi\,(2 - p)}, \quad \alpha = \frac{2 - p}{p - 1}, \quad \theta =
+    \phi\,(p - 1)\, \mu^{p - 1}
+    $$
 
     Parameters
     ----------
     loc : array_like
-        The mean μ.
+        The mean $\mu > 0$.
     dispersion : array_like
-        The factor φ in the variance, φ·μᵖ.
+        The dispersion $\phi > 0$. The variance is $\phi\mu^p$.
     power : array_like
-        The power p, strictly between 1 and 2.
+        The variance power, $1 < p < 2$.
 
-    >>> float(Tweedie(2.0, 1.2, 1.5).log_prob(1.5).round(4))
+    Notes
+    -----
+    At 0, `log_prob` is the log of the point mass, as a likelihood needs. The entropy, the mode and
+    the Fisher information are not available.
+
+    Examples
+    --------
+    >>> d = Tweedie(loc=2.0, dispersion=1.2, power=1.5)
+    >>> float(d.log_prob(1.5).round(4))
     -1.4635
     """
 

@@ -31,18 +31,34 @@ def _profile_within(t: float, z: float, gamma: float) -> float:
 
 @catalogued(0.5, 1.5, 0.7)
 class Voigt(ByTail):
-    """A spectral line or a resonance with noise: the sum of a normal and a Cauchy variate.
+    r"""The Voigt distribution, of a spectral line or a resonance that is measured with noise.
+
+    It is the distribution of the sum of a normal and an independent Cauchy variable. With the
+    Faddeeva function $w$,
+
+    $$
+    f(x) = \frac{1}{\sigma\sqrt{2\pi}} \operatorname{Re} w\left(\frac{x - \mu +
+    i\gamma}{\sigma\sqrt{2}}\right)
+    $$
 
     Parameters
     ----------
     loc : array_like
-        The centre.
+        The centre $\mu$.
     scale : array_like
-        The standard deviation of the normal variate.
+        The standard deviation $\sigma > 0$ of the normal variable.
     gamma : array_like
-        The scale of the Cauchy variate, which is its half-width at half its height.
+        The scale $\gamma > 0$ of the Cauchy variable, which is its half-width at half maximum.
 
-    >>> float(Voigt(0.5, 1.5, 0.7).log_prob(1.5).round(4))
+    Notes
+    -----
+    The mean is undefined (NaN), and the variance is infinite. The density is
+    `scipy.special.voigt_profile(x - loc, scale, gamma)`.
+
+    Examples
+    --------
+    >>> d = Voigt(loc=0.5, scale=1.5, gamma=0.7)
+    >>> float(d.log_prob(1.5).round(4))
     -1.814
     """
 

@@ -13,16 +13,27 @@ from numbadist.constraints import nonnegative
 
 @catalogued(1.2, 50)
 class Zipfian(Catalogued):
-    """The ranks from 1 to `count`, each with a mass in proportion to a power of itself.
+    r"""Zipf's law on a finite number of ranks, as of the words of a vocabulary by frequency.
+
+    $$ P(X = k) = \frac{k^{-s}}{\sum_{j=1}^{n} j^{-s}}, \quad k = 1, \ldots, n $$
 
     Parameters
     ----------
     power : array_like
-        The mass of k is proportional to k to minus this. At 0 the law is uniform.
+        The exponent $s \ge 0$. At 0 the distribution is uniform.
     count : array_like
-        The number of ranks.
+        The number of ranks $n$.
 
-    >>> float(Zipfian(1.2, 50).log_prob(3).round(4))
+    Notes
+    -----
+    The normalizing constant, the cdf and the quantiles are computed by numerical summation.
+
+    SciPy's `zipfian(a, n)` is `Zipfian(a, n)`. `Zipf` has no largest rank.
+
+    Examples
+    --------
+    >>> d = Zipfian(power=1.2, count=50)
+    >>> float(d.log_prob(3).round(4))
     -2.5152
     """
 
