@@ -28,13 +28,98 @@ _WIDEST_TABLE = 2**24
 
 
 def from_scipy(frozen: Any) -> Distribution:
-    """The same law as a frozen `scipy.stats` distribution, or as one of its random variables.
+    """Convert a SciPy distribution to the same distribution in numbadist.
 
-    A `loc` or a `scale` that our family lacks makes the result a `TransformedDistribution`. A law
-    that has no counterpart raises NotImplementedError, and invalid parameters raise ValueError.
+    Parameters
+    ----------
+    frozen : scipy.stats distribution
+        A frozen distribution, such as `stats.gamma(2.5, scale=4.0)`. Array parameters make a
+        batch, and `random_state` is ignored. SciPy's newer random variables are accepted too:
+        `stats.Normal`, `stats.Uniform`, `stats.Logistic` and `stats.Binomial`, which may be
+        shifted, scaled, passed to `stats.truncate` or combined in a `stats.Mixture`.
 
+    Returns
+    -------
+    Distribution
+        The matching family. If SciPy's has a `loc` other than 0 or a `scale` other than 1 that ours
+        lacks, the result is a `TransformedDistribution` with an `AffineTransform`. Shifted counts
+        are then drawn as floats.
+
+    Raises
+    ------
+    NotImplementedError
+        If the distribution has no counterpart, is your own subclass of SciPy's classes, or comes
+        from `make_distribution`.
+    ValueError
+        If the parameters are invalid, where SciPy would return NaN.
+    TypeError
+        If the distribution is not frozen.
+
+    Notes
+    -----
+    Of the 131 univariate families in SciPy 1.17, five are left out. `ksone`, `kstwo` and
+    `studentized_range` are distributions of test statistics, which need a separate algorithm for
+    each regime or a double integral. `irwinhall` is a sum of terms that cancel. `tukeylambda` has a
+    density only through the inverse of its quantile function.
+
+    | SciPy | numbadist |
+    |---|---|
+    | `norm`, `laplace`, `logistic`, `cauchy` | `Normal`, `Laplace`, `Logistic`, `Cauchy` |
+    | `gumbel_r` | `Gumbel` |
+    | `halfnorm`, `halfcauchy`, `rayleigh` | `HalfNormal`, `HalfCauchy`, `Rayleigh` |
+    | `expon(scale)` | `Exponential(scale=scale)` |
+    | `t(df, loc, scale)` | `StudentT(df, loc, scale)` |
+    | `uniform(loc, scale)` | `Uniform(loc, loc + scale)` |
+    | `triang(c, loc, scale)` | `Triangular(loc, loc + c*scale, loc + scale)` |
+    | `truncnorm(a, b, loc, scale)` | `TruncatedNormal(loc, scale, loc + a*scale, loc + b*scale)` |
+    | `gamma(a, scale)`, `erlang` | `Gamma(a, scale=scale)` |
+    | `chi2(df, scale)` | `Chi2(df)`, or with a scale `Gamma(df/2, scale=2*scale)` |
+    | `invgamma(a, scale)` | `InverseGamma(a, scale)` |
+    | `levy(scale)` | `InverseGamma(0.5, scale/2)` |
+    | `invgauss(mu, scale)`, `wald` | `InverseGaussian(mu*scale, scale)` |
+    | `lognorm(s, scale)`, `gibrat` | `LogNormal(log(scale), s)` |
+    | `weibull_min(c, scale)` | `Weibull(scale, c)` |
+    | `weibull_max`, `gumbel_l` | `Weibull`, `Gumbel`, reflected by an `AffineTransform` |
+    | `pareto(b, scale)` | `Pareto(scale, b)` |
+    | `genpareto(c, loc, scale)` | `GeneralizedPareto(loc, scale, c)` |
+    | `lomax(c, loc, scale)` | `GeneralizedPareto(loc, scale/c, 1/c)` |
+    | `genextreme(c, loc, scale)` | `GeneralizedExtremeValue(loc, scale, -c)` |
+    | `beta(a, b)`, `powerlaw`, `arcsine` | `Beta(a, b)` |
+    | `f`, `ncf`, `ncx2` | `FisherSnedecor`, `NoncentralF`, `NoncentralChi2` |
+    | `vonmises(kappa, loc)` | `VonMises(loc, kappa)`. A `scale` is refused. |
+    | `burr12`, `fisk` | `Burr`, `LogLogistic` |
+    | `burr`, `mielke`, `kappa3` | `Dagum` |
+    | `levy_stable` | `LevyStable`. If SciPy's `parameterization` is S0, `loc` is converted. |
+    | `bernoulli`, `binom`, `poisson` | `Bernoulli`, `Binomial`, `Poisson` |
+    | `logser`, `zipf`, `poisson_binom` | `LogSeries`, `Zipf`, `PoissonBinomial` |
+    | `betabinom(n, a, b)` | `BetaBinomial(a, b, n)` |
+    | `geom(p)` | `Geometric(p)` plus 1, so `geom(p, loc=-1)` gives the plain family |
+    | `nbinom(n, p)` | `NegativeBinomial(n, logits=log((1 - p)/p))`, accurate for a small `p` |
+    | `hypergeom(M, n, N)` | `Hypergeometric(n, M - n, N)` |
+    | `randint(low, high, loc)` | `DiscreteUniform(low + loc, high + loc)` |
+    | `rv_discrete(values=...)` | `Categorical` for integers spanning up to 2²⁴, else `Empirical` |
+    | `rv_histogram` | `Histogram`, weighted by the probability of each bin |
+    | `multivariate_normal`, `multivariate_t` | `MultivariateNormal`, `MultivariateStudentT` |
+    | `wishart`, `invwishart` | `Wishart`, `InverseWishart` |
+    | `matrix_normal`, `vonmises_fisher` | `MatrixNormal`, `VonMisesFisher` |
+    | `dirichlet`, `multinomial` | `Dirichlet`, `Multinomial` |
+    | `dirichlet_multinomial` | `DirichletMultinomial` |
+    | `multivariate_hypergeom` | `MultivariateHypergeometric` |
+
+    A singular covariance or scale matrix is refused. Of the families that are not in the table:
+
+    - `skewnorm`, `nct`, `maxwell`, `rice`, `nakagami`, `crystalball`, `skellam` and some forty more
+      become the family of the same name, written out in full.
+    - `alpha`, `foldnorm`, `loggamma`, `dgamma`, `boltzmann`, `truncpareto` and the like become a
+      transform, truncation or mixture of other families.
+    - `anglit`, `bradford`, `gausshyper`, `genexpon`, `genhalflogistic`, `powernorm` and
+      `wrapcauchy` become families that have no public name.
+
+    Examples
+    --------
+    >>> import numbadist as nd
     >>> from scipy import stats
-    >>> from_scipy(stats.gamma(2.5, scale=4.0))
+    >>> nd.from_scipy(stats.gamma(2.5, scale=4.0))
     Gamma(concentration=2.5, scale=4.0)
     """
     from scipy import stats

@@ -28,12 +28,39 @@ class GradientMismatch(AssertionError, RuntimeError):
 
 
 def gradcheck(d: Distribution, x: ArrayLike, *, rtol: float | None = None) -> bool:
-    """Compare `d.grad_log_prob(x)` with finite differences of `d.log_prob`, taken in float64.
+    """Check the analytic gradient of `log_prob` against finite differences.
 
-    Returns True, or raises an error that names the worst entry. `rtol` defaults to 1e-6, or 1e-3
-    for float32 gradients; the differences' own estimated error is allowed on top. Entries whose
-    `log_prob` is not finite have no derivative and are passed over. An entry of a simplex, a
-    symmetric matrix or a correlation factor moves with a partner that keeps it one.
+    Parameters
+    ----------
+    d : Distribution
+        The distribution whose `grad_log_prob` is to be checked.
+    x : array
+        The values at which to check it. Those where `log_prob` is not finite are skipped.
+    rtol : float, optional
+        The relative tolerance. The default is 1e-6, or 1e-3 for float32 gradients. The estimated
+        error of the finite differences is allowed in addition.
+
+    Returns
+    -------
+    bool
+        True. A failed check raises instead.
+
+    Raises
+    ------
+    AssertionError
+        If the two disagree. The message names the worst entry. The exception is also a
+        `RuntimeError`, which is what torch's `gradcheck` raises.
+
+    Notes
+    -----
+    The differences are taken in float64. An entry of a point on a simplex, of a symmetric matrix
+    or of a correlation factor is moved together with another, so that the value stays valid.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> nd.gradcheck(nd.Gamma(2.5, 4.0), [0.3, 1.2])
+    True
     """
     if d._lazy:
         raise TypeError("gradcheck: the parameters are Dask arrays: compute them first")

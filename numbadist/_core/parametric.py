@@ -176,7 +176,10 @@ class Parametric(Distribution, _Options):
 
     @property
     def param_shape(self) -> Shape:
-        """The shape of `probs` and `logits` across the batch, for a family that has them."""
+        """The shape of `probs` or `logits` once it is broadcast across the batch, as in torch.
+
+        A family with neither parameter raises `AttributeError`.
+        """
         if not {"probs", "logits"} & set(self.params):
             raise AttributeError(f"{type(self).__name__} has no param_shape")
         return self._batch_shape + np.shape(self._params[-1])[-1:] * self._form.domains[-1].row

@@ -15,11 +15,31 @@ _TOLERANCE = 1e-8
 
 
 def check_family(d: Family) -> bool:
-    """Return True if the formulas of a `Family` agree at the parameters of `d`.
+    """Check that the formulas of a `Family` agree with its density.
 
-    Otherwise raise a `ValueError` that says what is wrong: a density whose mass is not 1 or that
-    is NaN, or a tail, quantile or summary that is not the one that integrating the density gives.
-    Each is compared at quantiles from 1e-12 in to the median, to a relative 1e-8.
+    Nothing else checks the optional formulas, and `log_prob` does not check that the density
+    integrates to 1. So call this at a few values of the parameters whenever you write a family.
+
+    Parameters
+    ----------
+    d : Family
+        An instance of your family. Every distribution in its batch is checked.
+
+    Returns
+    -------
+    bool
+        True. A failed check raises instead.
+
+    Raises
+    ------
+    ValueError
+        If the density is NaN or does not integrate to 1, or if a tail, quantile or summary differs
+        from what integrating the density gives. The message says which.
+
+    Notes
+    -----
+    The formulas are compared at quantiles from 1e-12 in each tail up to the median, with a
+    relative tolerance of 1e-8. A `_sample` method is not checked.
     """
     if not isinstance(d, Family):
         got = f"the class {d.__name__}" if isinstance(d, type) else f"a {type(d).__name__}"

@@ -11,11 +11,31 @@ from numbadist._core.domains import INTEGER, NONNEGATIVE, POSITIVE, REAL, Domain
 
 
 class Parameter:
-    """A parameter of a `Family`, which is one real number or integer for each law.
+    """The declaration of one parameter of a `Family`.
 
-    `constraint` is an interval from `numbadist.constraints`, such as `positive`, `real`,
-    `unit_interval`, `greater_than(2)` or `positive_integer`. Without a `default`, the constructor
-    needs the parameter. On a distribution, the attribute is the parameter's value.
+    Assign one to a class attribute. The attribute's name becomes an argument of the constructor,
+    and on an instance the attribute holds the parameter's value. A parameter is one real number or
+    integer for each distribution, and an array of values makes a batch.
+
+    Parameters
+    ----------
+    constraint : Constraint, default constraints.real
+        The values that the parameter may take, as an interval from `nd.constraints`, such as
+        `positive`, `unit_interval`, `greater_than(2)` or `positive_integer`.
+    default : float, optional
+        The value to use if the constructor is given none. Without it the parameter is required.
+
+    Notes
+    -----
+    A parameter cannot have the name of a member of `Distribution`, such as `mean`. The exceptions
+    are `median`, `skewness`, `kurtosis`, `moment`, `expect` and `interval`, which it then hides.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> df = nd.Parameter(nd.constraints.greater_than(2), default=5.0)
+    >>> df.default
+    5.0
     """
 
     def __init__(

@@ -97,24 +97,41 @@ def _unlabelled(value: Any) -> Any:
 
 @built_in
 class Linear:
-    """A regression: the parameter of each row of a fit is a function of `X @ coefficients`.
+    r"""A regression for one parameter of a fit.
+
+    Pass one to `fit` under a parameter's name, as in `nd.Poisson.fit(y, rate=nd.Linear(X))`. For
+    observation $i$ and the link function $g$, that parameter is then given by
+
+    $$g(\theta_i) = \beta_0 + x_i^\top \beta + \text{offset}_i.$$
 
     Parameters
     ----------
     X : array or data frame, of shape (rows,) or (rows, columns)
-        The covariates, in any units. A data frame's column names are kept.
+        The covariates, with one row for each observation. They need no centring or scaling. A
+        data frame's column names appear in `FitResult.summary`.
     link : str or Transform, optional
-        The function of the parameter that is linear: "identity", "log", "logit", "probit",
-        "cloglog", "inverse" or "sqrt". A transform is its inverse, from the linear predictor to
-        the parameter. By default it is the identity for a parameter that may be any number, the
-        log for a positive one, and the logit for one between two bounds.
+        The link function: "identity", "log", "logit", "probit", "cloglog", "inverse" or "sqrt".
+        A transform is taken as the inverse link, from the linear predictor to the parameter. The
+        default is the identity for a parameter that may be any number, the log for a positive one,
+        and the logit for one between two bounds.
     offset : array, optional
-        A known term of the linear predictor, such as the log of each row's exposure.
-    intercept : bool
-        Whether a constant comes first among the coefficients.
+        A known term of the linear predictor, such as the log of each observation's exposure.
+    intercept : bool, default True
+        Whether to include the constant $\beta_0$.
 
-    >>> from numbadist import Normal
-    >>> Normal.fit([1.0, 2.9, 5.1, 7.0], loc=Linear([0, 1, 2, 3])).params["loc"].round(2)
+    Notes
+    -----
+    The parameter's entries in `FitResult.params` and `FitResult.stderr` are arrays over the
+    coefficients, with the intercept first.
+
+    Probabilities that sum to 1 are modelled by the log of each one's ratio to the first, as in
+    multinomial logistic regression. If the likelihood is not smooth in the parameter, as for
+    Laplace's `loc`, the standard errors come from the outer product of the scores.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> nd.Normal.fit([1.0, 2.9, 5.1, 7.0], loc=nd.Linear([0, 1, 2, 3])).params["loc"].round(2)
     array([0.97, 2.02])
     """
 

@@ -31,10 +31,27 @@ if TYPE_CHECKING:
 
 @built_in
 class FitResult:
-    """A maximum-likelihood fit, as `Family.fit` and `nd.fit` return it. It is immutable.
+    """The result of a maximum-likelihood fit.
 
-    It keeps a copy of the data, for its intervals and tests. If the fit had an `axis`, each figure
-    is an array whose first axes are those of the batch of slices.
+    `Distribution.fit` and `nd.fit` return one of these, and it is immutable. After a fit with
+    `axis=`, each figure is an array whose leading axes run over the separate fits.
+
+    Parameters
+    ----------
+    record : dict
+        The state that the fitter passes in. Do not call this constructor yourself.
+
+    Notes
+    -----
+    The result keeps a copy of the data for its intervals and tests. So does its pickle, unless
+    the data were Dask arrays.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> fit = nd.Poisson.fit([2, 4, 3, 7])
+    >>> float(fit.params["rate"]), round(float(fit.stderr["rate"]), 4)
+    (4.0, 1.0)
     """
 
     __slots__ = ("_record",)
@@ -53,7 +70,11 @@ class FitResult:
 
     @property
     def distribution(self) -> Any:
-        """The fitted law. If a parameter varies by row, its batch has the shape of x."""
+        """The fitted distribution.
+
+        If a parameter differs between observations, as in a regression, this is a batch with one
+        distribution for each of them.
+        """
         if isinstance(law := self._record["distribution"], functools.partial):
             with default_mode(), np.errstate(all="ignore"):
                 law = self._record["distribution"] = law()
@@ -61,21 +82,34 @@ class FitResult:
 
     @property
     def params(self) -> dict[str, Any]:
-        """Every parameter, estimated or fixed, by key. A regression's entry is its coefficients."""
+        """A dict of all the parameters, whether estimated or fixed.
+
+        The entry for a regression holds its coefficients, with the intercept first.
+        """
         if (params := self._record.get("params")) is None:
             return self.distribution.params
         return {key: value.copy() for key, value in params.items()}
 
     @property
     def stderr(self) -> dict[str, Any]:
-        """The standard error of each estimated parameter. Where one is NaN, `message` says why."""
+        """A dict of the standard errors of the estimated parameters.
+
+        Where an error is NaN, `message` says why.
+
+        Notes
+        -----
+        The errors come from the observed information, and are computed to about six digits. That
+        falls to four in a regression on many thousands of observations, and to three if the spread
+        of the data is only 1e-9 of their distance from 0.
+        """
         return copy.deepcopy(self._record["stderr"])
 
     @property
     def covariance(self) -> np.ndarray:
-        """The inverse of the observed information, in the order of `stderr`.
+        """The covariance matrix of the estimates, which is the inverse of the observed information.
 
-        A vector or matrix has a row for each of its entries, in the order of `ravel`.
+        Its rows follow the order of `stderr`. A parameter that is a vector or a matrix has a row
+        for each of its entries, in the order of `ravel`.
         """
         kept = self._record["covariance"]
         if isinstance(kept, np.ndarray):
@@ -84,43 +118,67 @@ class FitResult:
 
     @property
     def log_likelihood(self) -> Any:
-        """The weighted log-likelihood at `params`, with any censoring and truncation."""
+        """The log-likelihood at `params`, allowing for any weights, censoring and truncation."""
         return copy.copy(self._record["log_likelihood"])
 
     @property
     def aic(self) -> Any:
-        """Akaike's criterion: 2k - 2·log_likelihood, where k numbers were estimated."""
+        """Akaike's information criterion, 2k - 2·log_likelihood, for k free parameters."""
         return 2 * self._record["freedom"] - 2 * self.log_likelihood
 
     @property
     def bic(self) -> Any:
-        """Schwarz's criterion: k·log(n) - 2·log_likelihood, where n is the weight of the rows."""
+        """The Bayesian information criterion, k·log(n) - 2·log_likelihood.
+
+        Here k is the number of free parameters, and n is the number of observations, or their
+        total weight.
+        """
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._record["freedom"] * np.log(self._record["total"]) - 2 * self.log_likelihood
 
     @property
     def converged(self) -> Any:
-        """Whether `params` is a maximum of the likelihood."""
+        """Whether `params` is a maximum of the likelihood. If it is not, `message` says why."""
         return copy.copy(self._record["converged"])
 
     @property
     def message(self) -> Any:
-        """How the fit ended, and why any standard error is NaN."""
+        """A sentence that says how the fit ended, and why any standard error is NaN."""
         return copy.copy(self._record["message"])
 
     def summary(self) -> str:
-        """A table of the estimates and their errors, to print. A batch's has their quartiles."""
+        """Return a table of the estimates and their standard errors.
+
+        Returns
+        -------
+        str
+            The table, ready to print. After a fit with `axis=`, it shows the quartiles of the
+            estimates over the separate fits.
+        """
         return summary.table(self, self._infer("study", "regressions_of"))
 
     def predict(self, **new_X: ArrayLike | Linear) -> Any:
-        """The fitted law at new covariates, with a batch element for each of their rows.
+        """Return the fitted distribution at new values of the covariates.
 
         Parameters
         ----------
-        **new_X
-            For each regression, by its key, the new covariates: an array, a data frame with the
-            same columns, or a `Linear` that also has the new offset. Without one, that is 0. A
-            fixed parameter that varies by row is given here too.
+        **new_X : array, data frame or Linear
+            The new covariates of each regression, under its parameter's key. A data frame must
+            have the same columns as in the fit. To give a new offset, pass `Linear(X, offset=...)`;
+            otherwise the offset is 0. If a fixed parameter had a value for each observation, give
+            its new values here too.
+
+        Returns
+        -------
+        Distribution
+            A batch, with one distribution for each row of the new covariates.
+
+        Examples
+        --------
+        >>> import numbadist as nd
+        >>> fit = nd.Normal.fit([1.0, 2.9, 5.1, 7.0], loc=nd.Linear([0, 1, 2, 3]))
+        >>> fit.predict(loc=[4, 5]).mean.round(2)
+        array([ 9.05, 11.07])
         """
         return self._infer("prediction", "predict", new_X)
 
@@ -133,23 +191,47 @@ class FitResult:
         resamples: int = 999,
         rng: RngLike = None,
     ) -> tuple[Any, Any]:
-        """The ends (low, high) of an interval. They are NaN for a fit that did not converge.
+        """Return a confidence interval for a parameter, or for a function of the parameters.
 
         Parameters
         ----------
         what : str or callable
-            A key of `stderr`, or a smooth function of the fitted law, such as
-            `lambda d: d.isf(0.01)`. Each entry of an array gets an interval of its own.
-        confidence : float
-            The share of samples in which the interval should hold the true value.
-        method : str
-            "profile" keeps the values that a likelihood-ratio test would not reject. "wald" is
-            the estimate ± a multiple of its standard error, by the delta method for a function.
-            "bootstrap" refits samples from the fitted law, and is Efron's BCa interval.
-        resamples : int
-            The number of samples that the bootstrap draws.
-        rng : optional
-            The bootstrap's seed or generator.
+            A key of `stderr`, or a smooth function of the fitted distribution, such as
+            `lambda d: d.isf(0.01)`. If that is an array, each entry gets its own interval.
+        confidence : float, default 0.95
+            The confidence level.
+        method : {"profile", "wald", "bootstrap"}, default "profile"
+            "profile" gives the values that a likelihood-ratio test would not reject, and an end
+            may be infinite. "wald" gives the estimate ± a multiple of its standard error, using
+            the delta method for a function. "bootstrap" gives Efron's BCa interval from a
+            parametric bootstrap.
+        resamples : int, default 999
+            The number of samples that the bootstrap draws and refits.
+        rng : int or Generator, optional
+            The seed or generator for the bootstrap.
+
+        Returns
+        -------
+        low, high : float or array
+            The ends of the interval. They are NaN if the fit did not converge.
+
+        Notes
+        -----
+        The bootstrap redraws each observation with its own covariates and truncation, so any
+        weights must be whole numbers. It censors the draws at limits that come from the
+        Kaplan-Meier estimate of the censoring distribution. If some observations were intervals,
+        it instead records each draw in the way that the nearest observation was recorded.
+
+        A bootstrap or a profile that takes more than a second shows its progress on a terminal.
+        After a fit to Dask arrays, a bootstrap loads all the data into memory, and so does any
+        interval of a fit with `axis=`.
+
+        Examples
+        --------
+        >>> import numbadist as nd
+        >>> low, high = nd.Poisson.fit([2, 4, 3, 7]).confidence_interval("rate")
+        >>> round(float(low), 2), round(float(high), 2)
+        (2.35, 6.29)
         """
         arguments = what, confidence, method, resamples, rng
         return self._infer("intervals", "confidence_interval", *arguments)
@@ -161,20 +243,30 @@ class FitResult:
         resamples: int = 999,
         rng: RngLike = None,
     ) -> GoodnessOfFit:
-        """Test whether the data could have come from a law of this kind.
+        """Test whether the data could have come from the fitted model.
 
-        The result has the `statistic` and its `pvalue`. That is found by refitting samples from
-        the fitted law, each censored and truncated as the data was.
+        The p-value comes from a parametric bootstrap that refits each sample, so it allows for the
+        parameters having been estimated.
 
         Parameters
         ----------
-        statistic : str
-            "ad" for Anderson and Darling's, "ks" for Kolmogorov and Smirnov's, or "cvm" for
-            Cramér and von Mises'.
-        resamples : int
-            The number of samples to draw. The least p-value is 1/(resamples + 1).
-        rng : optional
-            A seed or a generator.
+        statistic : {"ad", "ks", "cvm"}, default "ad"
+            The test statistic: Anderson-Darling, Kolmogorov-Smirnov or Cramér-von Mises.
+        resamples : int, default 999
+            The number of samples to draw. The smallest possible p-value is 1/(resamples + 1).
+        rng : int or Generator, optional
+            The seed or generator for those samples.
+
+        Returns
+        -------
+        GoodnessOfFit
+            A named tuple of the `statistic` and its `pvalue`.
+
+        Notes
+        -----
+        The samples are censored and truncated as the data were; see `confidence_interval`. A
+        censored observation or a count corresponds to a range of values of the cdf, and the
+        statistic spreads it evenly over that range.
         """
         return self._infer("goodness", "goodness_of_fit", statistic, resamples, rng)
 
@@ -183,7 +275,27 @@ class FitResult:
             return getattr(extension(f"_inference.{module}"), function)(self, *arguments)
 
     def plot(self, kind: PlotKind = "pdf", data: ArrayLike | None = None, ax: Any = None) -> Any:
-        """`distribution.plot`. Pass the rows as `data` to see them too."""
+        """Plot the fitted distribution, as `Distribution.plot` does.
+
+        Parameters
+        ----------
+        kind : {"pdf", "cdf", "sf", "qq"}, default "pdf"
+            What to draw: the density or mass, the cdf, the survival function or a Q-Q plot.
+        data : array, optional
+            Observations to draw beside the distribution. A Q-Q plot needs them.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. The default is the current axes.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Notes
+        -----
+        The data are drawn as they were recorded, with no weights. If they were censored at some
+        limit, plot them with `nd.Censored(fit.distribution, high=limit)` instead.
+        """
         return self.distribution.plot(kind, data, ax)
 
     def __repr__(self) -> str:

@@ -26,6 +26,8 @@ _LEAST_LOG = -745.0
 
 
 class GoodnessOfFit(NamedTuple):
+    """The result of `FitResult.goodness_of_fit`: the test statistic and its p-value."""
+
     statistic: Any
     pvalue: Any
 

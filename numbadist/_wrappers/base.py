@@ -230,7 +230,7 @@ class Wrapper(Distribution):
 
     @property
     def base_dist(self) -> Distribution:
-        """The distribution that is wrapped."""
+        """The distribution inside this one, under the name that torch gives it."""
         return self._arguments[self._LAWS[0]]
 
     def _wrapped(self) -> list[Distribution]:
@@ -285,7 +285,7 @@ class Wrapper(Distribution):
 
     @property
     def params(self) -> dict[str, Any]:
-        """The arguments in constructor order. Inner distributions are there as they are."""
+        """The constructor's arguments by name, in order, including any inner distributions."""
         found = dict(self._arguments)
         for name, value in () if self._lazy else found.items():
             if name in self._NUMBERS and value is not None:

@@ -26,15 +26,39 @@ from numbadist._wrappers.stream_draws import Stream
 
 @built_in
 class Censored(Bounded):
-    """The law of `clip(X, low, high)`, for a univariate X from `d`. Either bound may be left out.
+    """A univariate distribution whose values are clipped to an interval.
 
+    This is the distribution of `clip(X, low, high)`. All the probability beyond a bound becomes a
+    point mass at that bound.
+
+    Parameters
+    ----------
+    d : Distribution
+        The univariate distribution of X.
+    low, high : float or array, optional
+        The bounds. Leave one out to censor on one side.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
     Between the bounds, `log_prob` is that of `d`. At `low` it is log P(X ≤ low) and at `high` it is
-    log P(X ≥ high), as in a Tobit or survival likelihood, and beyond them it is -inf. A value at a
-    bound moves with it, so its derivative goes to "low" or "high" and not to "value". Moments and
-    entropy are by quadrature or summation.
+    log P(X ≥ high), which gives the usual Tobit or survival likelihood. Beyond the bounds it is
+    -inf, so clip your data first. Any further wrapper treats the point masses as masses: a
+    transform, for example, applies no Jacobian to them.
 
-    >>> from numbadist import Normal
-    >>> float(Censored(Normal(), low=0).prob(0))
+    The mean, variance and entropy are computed numerically, as `Distribution.mean` describes.
+    The mode is available for integers, and for a density with no point mass.
+
+    The keys of a gradient are those of `d` with the prefix "d.", and for a continuous distribution
+    also "low" and "high" if they were given. A value or a draw that lies on a bound moves with the
+    bound, so its derivative goes to "low" or "high" and not to "value". An infinite bound has a
+    derivative of 0. If `d` has `rsample_vjp`, so does this.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> float(nd.Censored(nd.Normal(), low=0).prob(0))
     0.5
     """
 

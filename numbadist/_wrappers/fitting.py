@@ -28,25 +28,50 @@ def fit(
     nan_policy: NanPolicy = "raise",
     start: Mapping[str, ArrayLike] | None = None,
 ) -> FitResult:
-    """Fit any distribution by maximum likelihood, starting from its own parameters.
+    """Fit any distribution by maximum likelihood, starting from its current parameters.
 
-    Integers and the bounds of a truncation or a censoring are held. So are the numbers that
-    arithmetic implies: the scale of `d + b`, and the shift of `a * d`.
+    Use this for a mixture, a truncated or transformed distribution, or any other that is built
+    from parts. To fit a plain family, call its class method, as in `nd.Gamma.fit(x)`.
 
     Parameters
     ----------
     d : Distribution
-        A family, a wrapper, a mixture, or any composition of them.
+        The model. Its parameters are the starting values of the search.
     x : array or scipy.stats.CensoredData
-        A value for each row.
-    fixed : list or dict
-        The keys of parameters to hold, such as "d.loc", or a dict from keys to values or to
-        `Linear` regressions.
-    weights, censoring, upper, truncation, axis, nan_policy, start
-        As for `Distribution.fit`.
+        The observations.
+    fixed : list or dict, optional
+        The parameters that are not to be estimated freely, by the keys that the gradients of `d`
+        use, such as "d.loc". A list holds them at their values in `d`. A dict maps each key to a
+        value, or to a `Linear` to make that parameter a regression.
+    weights, censoring, upper, truncation : optional
+        How the data were observed, as for `Distribution.fit`.
+    axis, nan_policy, start : optional
+        The axis of separate fits, the treatment of NaN, and other starting values, as for
+        `Distribution.fit`.
 
-    >>> from numbadist import Poisson, ZeroInflated
-    >>> found = fit(ZeroInflated(Poisson(1.0), 0.5), [0, 1, 2, 3], weights=[60, 10, 20, 10])
+    Returns
+    -------
+    FitResult
+        The estimates and their standard errors, with methods for intervals and tests.
+
+    Notes
+    -----
+    Some numbers in `d` are always held fixed: integers, the bounds of a truncation or censoring,
+    and those that arithmetic only implies, namely the scale of `d + b`, the shift of `a * d` and a
+    whole power. So `nd.fit(nd.Gamma(2.0, 1.0) + 0.0, x)` fits a three-parameter gamma
+    distribution, whose shift has the key "transforms.0.loc".
+
+    To tie parameters together, such as the scales of two components, define a `Family` whose
+    `_as_distribution` builds the model from them.
+
+    The search finds a local maximum, and the likelihood of a mixture can have several. The notes
+    on `Distribution.fit` apply here too.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> model = nd.ZeroInflated(nd.Poisson(1.0), 0.5)
+    >>> found = nd.fit(model, [0, 1, 2, 3], weights=[60, 10, 20, 10])
     >>> {key: round(float(value), 3) for key, value in found.params.items()}
     {'d.rate': 1.594, 'gate': 0.498}
     """

@@ -28,12 +28,26 @@ from numbadist._wrappers.partial_draw import inner_draw
 
 @built_in
 class Independent(Differentiable):
-    """`base_distribution`, with its last `reinterpreted_batch_ndims` batch axes in the event.
+    """A batch of independent distributions, treated as one distribution of vectors or arrays.
 
-    Draws and moments are those of the base. `log_prob` and the entropy are summed over those axes.
+    Parameters
+    ----------
+    base_distribution : Distribution
+        The batch of distributions.
+    reinterpreted_batch_ndims : int
+        How many of the last batch axes become axes of the event.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
 
-    >>> from numbadist import Normal
-    >>> Independent(Normal([0.0, 1.0, 2.0]), 1).event_shape
+    Notes
+    -----
+    `log_prob` and the entropy are summed over those axes. Draws, the mean, the variance and the
+    mode are those of the base, and so is `rsample_vjp` if the base has it.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> nd.Independent(nd.Normal([0.0, 1.0, 2.0]), 1).event_shape
     (3,)
     """
 

@@ -46,15 +46,36 @@ _FEW, _LARGEST_POOL = 4, 2**20
 
 @built_in
 class MixtureSameFamily(Mixing):
-    """A draw from one of K components, chosen by the Categorical `mixture_distribution`.
+    r"""A finite mixture of distributions of one family.
 
-    The components lie along the last batch axis of `component_distribution`, and may be
-    multivariate. The density is Σₖ wₖ·fₖ(x), summed in logs. A component with a weight of 0, or a
-    logit of -inf, is never drawn and adds nothing. Mean and variance are closed forms. A univariate
-    mixture has all six tails, with quantiles by Newton's method, and its entropy by quadrature.
+    $$f(x) = \sum_k w_k\,f(x \mid \theta_k)$$
 
-    >>> from numbadist import Categorical, Normal
-    >>> float(MixtureSameFamily(Categorical([1, 3]), Normal([0.0, 4.0])).mean)
+    Parameters
+    ----------
+    mixture_distribution : Categorical
+        The distribution that chooses among the K components. A component with a weight of 0, or a
+        logit of -inf, is never drawn and adds nothing to the density.
+    component_distribution : Distribution
+        A batch of distributions, whose last batch axis runs over the K components. They may be
+        multivariate.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
+    The mean and variance follow in closed form from the components'. A univariate mixture also
+    has the tail functions, quantiles by Newton's method, and an entropy that is computed
+    numerically. The mode is available for integers.
+
+    The keys of a gradient are "mixture_distribution.logits", "component_distribution.loc" and so
+    on. There is no `rsample`. The gradient of a draw with respect to the weights would come from
+    the draws that fall between the modes. It would be biased if the support had a gap, and any
+    practical sample would miss it if the modes were far apart.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> float(nd.MixtureSameFamily(nd.Categorical([1, 3]), nd.Normal([0.0, 4.0])).mean)
     3.0
     """
 

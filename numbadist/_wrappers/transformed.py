@@ -43,15 +43,55 @@ _ROUNDING = 1e-13  # of a log-Jacobian
 
 @built_in
 class TransformedDistribution(Folding):
-    """The law of a draw from `base_distribution` after `transforms`, which is one or a list.
+    r"""The distribution of a function of a random variable.
 
-    The density is the base's at the inverse, over the Jacobian. A point mass, or a discrete base,
-    takes no Jacobian. The support is the image of the base's. Monotone transforms of a univariate
-    law have all six tails. Moments and entropy are closed forms for affine transforms, and by
-    quadrature for others that act on one independent number at a time.
+    If $Y = g(X)$ for an invertible $g$, then the density of $Y$ is
 
-    >>> from numbadist import Normal, transforms
-    >>> squashed = TransformedDistribution(Normal(), transforms.TanhTransform())
+    $$f_Y(y) = \frac{f_X(x)}{\lvert \det g'(x) \rvert}, \qquad x = g^{-1}(y).$$
+
+    Arithmetic on a distribution, such as `2 * d + 1` or `np.exp(d)`, builds one of these.
+
+    Parameters
+    ----------
+    base_distribution : Distribution
+        The distribution of X.
+    transforms : Transform or list of Transform
+        The function g, as one transform or as several that are applied in order.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
+    The support is the image of the base's support. No Jacobian is applied to a discrete base or
+    to a point mass. A monotone function of a univariate distribution has all the tail functions
+    and quantiles.
+
+    The mean, variance, entropy and mode have closed forms under affine transforms. Under other
+    elementwise transforms of independent entries, the first three are computed numerically, and
+    the mode is available if the base is discrete.
+
+    The keys of a gradient are "base_distribution.loc", "transforms.0.scale" and so on. If the base
+    has `rsample_vjp`, so does this, and the gradient reaches the transforms' parameters too.
+
+    **Arithmetic.** Each operation appends one transform, except that `a / d` appends two. `d / a`
+    multiplies by `1 / a`, so a distribution with point masses can only be divided by a power of 2.
+
+    **Functions that are not one-to-one.** For a continuous distribution on the real line, or
+    `Independent` ones, `abs` and whole powers add up the densities of both branches. For any other
+    distribution that takes negative values they give draws, but no density or tails. If more than
+    1e-12 of a univariate distribution's probability lies outside a transform's domain, as for the
+    square root or the log of a `Normal`, the constructor raises a `ValueError`.
+
+    **Underflow.** The log of a `Gamma`, `Chi2`, `InverseGamma` or `Beta`, and the logit of a
+    `Beta`, are computed entirely in log space, provided that the log or logit is the first
+    transform. Their draws, densities, tails and gradients are then accurate at any concentration,
+    also inside `Independent` and `MixtureSameFamily`. Any other base is evaluated at $g^{-1}(y)$,
+    and if that underflows where the result would not, the result is NaN.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> squashed = nd.TransformedDistribution(nd.Normal(), nd.TanhTransform())
     >>> squashed.log_prob([0.0, 1.0, 1.5]).round(2)
     array([  -0.92, -140.  ,    -inf])
     """

@@ -38,17 +38,49 @@ _OUTWARD = {"low": -1, "high": 1}
 
 @built_in
 class Truncated(Bounded):
-    """The univariate law `d`, given that low ≤ X ≤ high. Either bound may be left out.
+    r"""A univariate distribution restricted to an interval: that of X, given low ≤ X ≤ high.
 
-    Its density is that of `d` over the window's mass. The mass is kept as a logarithm, and a narrow
-    window's is integrated from the density, so it neither underflows nor cancels. Results have a
-    relative error of about 1e-16·|log mass|, and a mass below exp(-2³²) is refused. Draws invert
-    the tails of `d`, by Newton's method on their logs where the levels underflow. Many draws of
-    integers come from a table, and those that may pass 2⁵³ from rejection. Moments and entropy are
-    by quadrature or summation. A draw's gradient is implicit: it keeps its quantile.
+    On the interval, the density or mass is
 
-    >>> from numbadist import Normal
-    >>> float(Truncated(Normal(), low=40).icdf(0.5).round(6))
+    $$f(x) = \frac{f_d(x)}{P(\text{low} \le X \le \text{high})}.$$
+
+    Parameters
+    ----------
+    d : Distribution
+        The univariate distribution to truncate. It may be continuous or discrete.
+    low, high : float or array, optional
+        The bounds, which are included in the interval. Leave one out to truncate on one side.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
+    The probability of the interval is kept as a logarithm, and for a narrow interval it is found
+    by integrating the density, so the interval may be very narrow or far out in a tail. Draws
+    invert the cdf of `d`, except that a large sample of integers comes from a table.
+
+    The mean, variance and entropy are computed numerically, as `Distribution.mean` describes.
+    The mode is available for integers, and for a density with no point mass.
+
+    The keys of a gradient are those of `d` with the prefix "d.", and for a continuous distribution
+    also "low" and "high" if they were given. An infinite bound has a derivative of 0. A bound at
+    the very end of the support of `d` has its derivative from the inside, or 0 if the density there
+    is infinite. If `d` has `rsample_vjp`, so does this, and a draw keeps its quantile as the
+    parameters and bounds move.
+
+    These limits apply:
+
+    - Results have a relative error of about 1e-16 × |log P|, where P is the probability of the
+      interval. That is 1e-13 for a standard normal beyond 40. A P below exp(-2³²) is refused.
+      `TruncatedNormal` has no such limit, and is faster.
+    - Bounds on integers must be within ±2⁵³. If draws can exceed that, as from `Zipf(2)` with no
+      `high`, they are made by rejection, and are refused if P is below 0.007.
+    - Bounds on a `VonMises` must be within π of its `loc`, and the draws then lie in that range.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> float(nd.Truncated(nd.Normal(), low=40).icdf(0.5).round(6))
     40.017314
     """
 

@@ -62,14 +62,43 @@ class _Union(constraints._Set):
 
 @built_in
 class Mixture(Mixing):
-    """A draw from one of a list of `components`, which may be of any families.
+    r"""A finite mixture of distributions, which may belong to different families.
 
-    Give `weights` or `logits`, with the components along their last axis, or neither for equal
-    weights. They need not be normalised. The components' batches broadcast, and their events must
-    have one shape. Where one has a point mass, `log_prob` is the mass and other densities are idle.
+    $$f(x) = \sum_k w_k\,f_k(x)$$
 
-    >>> from numbadist import Exponential, Normal
-    >>> float(Mixture([Normal(5.0), Exponential(1.0)], [1, 3]).mean.round(6))
+    Parameters
+    ----------
+    components : list of Distribution
+        The distributions to mix. Their batch shapes must broadcast together, and their event
+        shapes must be equal.
+    weights : array, optional
+        The weight of each component, along the last axis. The weights need not sum to 1. They are
+        equal by default.
+    logits : array, optional
+        The logarithms of the weights, which you may give instead of `weights`.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
+    Each draw samples every component and keeps one, so `MixtureSameFamily` is faster for many
+    components of one family.
+
+    The mean and variance follow in closed form from the components'. The entropy of a univariate
+    mixture is computed numerically, and the mode is available for integers.
+
+    The keys of a gradient are "components.0.loc" and so on, and "weights" or "logits". They refer
+    to the weights as you gave them, before they were normalised. There is no `rsample`, for the
+    reason given under `MixtureSameFamily`.
+
+    You may mix a discrete distribution with a continuous one. At a point mass, `log_prob` is then
+    the log of that mass, and the densities add nothing to it. Such a mixture cannot be plotted or
+    wrapped again, and it has an entropy but no `grad_entropy`.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> float(nd.Mixture([nd.Normal(5.0), nd.Exponential(1.0)], [1, 3]).mean.round(6))
     2.0
     """
 
@@ -94,12 +123,12 @@ class Mixture(Mixing):
 
     @property
     def components(self) -> list[Distribution]:
-        """The laws that are mixed."""
+        """The distributions that are mixed, in the order given."""
         return list(self._arguments["components"])
 
     @property
     def weights(self) -> Floats:
-        """Each component's probability. `params` has the weights as they were given."""
+        """The probability of each component. These sum to 1, while `params` has them as given."""
         with self._backend.selected():
             return np.exp(self.logits)
 
@@ -112,6 +141,7 @@ class Mixture(Mixing):
 
     @property
     def base_dist(self) -> Distribution:
+        """Not available: a mixture of several distributions has `components` instead."""
         raise AttributeError("a Mixture has components, and no one base_dist")
 
     def _argument(self, name: str, value: Any) -> Any:
@@ -197,7 +227,19 @@ class Mixture(Mixing):
         ]
 
     def replace(self, **params: Any) -> Mixture:
-        """`logits` may replace `weights`, and the other way about."""
+        """Return a copy with some parameters changed.
+
+        Parameters
+        ----------
+        **params
+            The new values, by key, as for `Distribution.replace`. You may give `logits` to a
+            mixture that was built with `weights`, or the reverse.
+
+        Returns
+        -------
+        Mixture
+            The new mixture. This one is unchanged.
+        """
         unused = dict.fromkeys(self._NUMBERS) if params.keys() & set(self._NUMBERS) else {}
         return super().replace(**unused | params)
 

@@ -52,14 +52,32 @@ class _WithZero(constraints._Set):
 
 @built_in
 class ZeroInflated(UnivariateWrapper):
-    """0 with probability `gate`, and otherwise a draw of the univariate law `d`.
+    r"""A univariate distribution with extra probability at zero.
 
-    The mass at 0 is gate + (1 - gate)·P(X = 0), and elsewhere `prob` is (1 - gate) times that of
-    `d`. So for a continuous `d` it is a mass at 0 and a density elsewhere. For a hurdle model, wrap
-    `Truncated(d, low=1)`. Every summary is a closed form.
+    A draw is 0 with probability $g$, and is otherwise a draw X from `d`. So the mass at zero is
+    $g + (1 - g)\,P(X = 0)$, and elsewhere the mass or density is $(1 - g)\,f_d(x)$.
 
-    >>> from numbadist import Poisson
-    >>> float(ZeroInflated(Poisson(4.0), 0.25).mean)
+    Parameters
+    ----------
+    d : Distribution
+        The univariate distribution to inflate. For a hurdle model, give `Truncated(d, low=1)`.
+    gate : float or array
+        The probability $g$ of an extra zero, from 0 to 1.
+    dtype, device, rng, validate_args
+        The options that every distribution takes. See `Distribution`.
+
+    Notes
+    -----
+    If `d` is continuous, `log_prob` is a log mass at 0 and a log density everywhere else.
+
+    The mean, variance and entropy follow in closed form from those of `d`. The mode is available
+    for integers. The keys of a gradient are "gate", and those of `d` with the prefix "d.". There is
+    no `rsample`.
+
+    Examples
+    --------
+    >>> import numbadist as nd
+    >>> float(nd.ZeroInflated(nd.Poisson(4.0), 0.25).mean)
     3.0
     """
 

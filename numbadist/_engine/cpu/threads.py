@@ -67,12 +67,28 @@ _pool = _Pool()
 
 
 def get_num_threads() -> int:
-    """The most threads that one call uses."""
+    """Return the largest number of threads that one call may use.
+
+    Returns
+    -------
+    int
+        The current limit, which `set_num_threads` changes.
+    """
     return _threads
 
 
 def set_num_threads(n: int) -> None:
-    """Set the most threads that one call uses, for the whole process. No result depends on it."""
+    """Set the largest number of threads that one call may use, for the whole process.
+
+    Results do not depend on the number of threads, and short calls use only one.
+
+    Parameters
+    ----------
+    n : int
+        The number of threads, at least 1. Until you set it, it is the environment variable
+        `NUMBA_NUM_THREADS` if that is set, and otherwise the number of CPUs that the process may
+        use.
+    """
     global _threads
     if operator.index(n) < 1:
         raise ValueError(f"the number of threads must be at least 1, got {n}")
