@@ -14,7 +14,7 @@ theme:
 
 markdown_extensions:
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}  # manual.css styles printed output by its class
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
@@ -28,36 +28,38 @@ validation:
 nav:
   - Guide:
       - Overview: index.md
-      - quickstart.md
+      - Start here:
+          - simulating.md
+          - fitting.md
+          - defining.md
+          - numba.md
+          - gpu.md
       - Distributions:
           - families.md
-          - shapes.md
-          - moments.md
-          - errors.md
-          - random.md
           - multivariate.md
           - wrappers.md
           - transforms.md
-          - plots.md
-          - defining.md
-      - Inference:
+      - Topics:
+          - errors.md
+          - moments.md
           - gradients.md
-          - fitting.md
-          - divergences.md
-      - Where it runs:
-          - Inside Numba: numba.md
-          - gpu.md
+          - plots.md
+          - shapes.md
+          - random.md
           - dask.md
+          - platforms.md
       - Other libraries:
-          - migrating.md
           - scipy.md
+          - migrating.md
       - Examples: []
-  - Reference: []
+  - Reference:
+      - compiled-code.md
   - Measurements:
       - accuracy.md
       - reliability.md
       - performance.md
       - performance-by-family.md
+      - gpu-checks.md
   - Project:
       - architecture.md
       - contributing.md

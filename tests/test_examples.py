@@ -1,6 +1,8 @@
 """The examples, and every Python block in the README and the docs, run."""
 
+import contextlib
 import doctest
+import io
 import re
 import runpy
 from pathlib import Path
@@ -13,7 +15,8 @@ from tests.processes import python
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "docs" / "examples"
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(r"^```python\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.M | re.S)
+"""A block of Python, and its output if the page shows that."""
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
@@ -27,7 +30,11 @@ def printed_numbers(example, *arguments):
 
 
 def run_page(page):
-    exec("".join(BLOCK.findall(page.read_text("utf-8"))), {})
+    namespace = {}
+    for code, shown in BLOCK.findall(page.read_text("utf-8")):
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            exec(code, namespace)
+        assert not shown or printed.getvalue() == shown
 
 
 def test_the_particle_filter_repeats_and_matches_kalman():

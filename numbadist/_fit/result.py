@@ -143,7 +143,7 @@ class FitResult:
 
     @property
     def message(self) -> Any:
-        """A sentence that says how the fit ended, and why any standard error is NaN."""
+        """A short text that says how the fit ended, and why any standard error is NaN."""
         return copy.copy(self._record["message"])
 
     def summary(self) -> str:
