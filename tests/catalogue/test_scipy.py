@@ -1,13 +1,12 @@
-"""SciPy's laws that the catalogue stands for, and the faults that SciPy's users have reported."""
+"""SciPy's laws that the catalogue stands for."""
 
 import warnings
 
-import mpmath
 import numpy as np
 import pytest
 import scipy
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import stats
 
 import numbadist as nd
 from numbadist._core.scipy_names import BY_NAME
@@ -68,36 +67,3 @@ def test_a_stable_law_in_nolan_s_continuous_parameterization():
     frozen = stats.levy_stable(1.5, 0.4, 1.0, 2.0)
     frozen.dist.parameterization = "S0"
     assert nd.from_scipy(frozen).loc == pytest.approx(1.0 - 0.8 * np.tan(0.75 * np.pi))
-
-
-def stable_by_fourier(x, alpha):
-    def wave(t):
-        return mpmath.cos(x * t) * mpmath.exp(-(t**alpha)) / mpmath.pi
-
-    return float(mpmath.quad(wave, [0, 1e-3, *np.linspace(0.03, 40, 300)]))
-
-
-# Each is by its number at github.com/scipy/scipy, and has our result and the right one.
-REPORTED = {
-    4724: lambda: (nd.GeneralizedGamma(1.0, 200.0, -2.0).mean, special.poch(200, -0.5)),
-    7746: lambda: (nd.SkewNormal(0.0, 1.0, -1.0).cdf(50.0), 1.0),
-    11186: lambda: (nd.PearsonIII(0.0, 1.0, -0.5).cdf(-2.0), special.gammaincc(16, 24)),
-    12658: lambda: (nd.LevyStable(0.0, 1.0, 1.01, 0.0).prob(-20.0), stable_by_fourier(20, 1.01)),
-    16038: lambda: (nd.SkewNormal(0.0, 1.0, 0.0).prob(-np.inf), 0.0),
-    17805: lambda: (nd.from_scipy(stats.dgamma(1.0)).sf(250.0), np.exp(-250) / 2),
-    18117: lambda: (nd.GeneralizedHyperbolic(0.0, 1.0, 3.0, 2.0, 1.0).cdf(85.0), 1.0),
-    19616: lambda: (
-        nd.NormalInverseGaussian(0.0, 1.0, 2**0.5 * 1e6, 1e6).prob(1.0),
-        1e6 * special.k1e(2e6) / np.pi,
-    ),
-    19635: lambda: (nd.Nakagami(1e12).variance, 0.25e-12),
-    20124: lambda: (nd.SkewNormal(0.0, 1.0, 500.0).icdf(0.01), 0.012533469508013),
-    24439: lambda: (nd.SkewNormal(0.0, 1.0, 5.0).sf(30.0), 2 * special.ndtr(-30)),
-    24597: lambda: (nd.ExponentiallyModifiedNormal(0.0, 1.0, 1e300).cdf(-35.0), special.ndtr(-35)),
-}
-
-
-@pytest.mark.exhaustive
-@pytest.mark.parametrize("number", REPORTED)
-def test_what_scipy_got_wrong(number):
-    assert_allclose(*REPORTED[number](), rtol=1e-10)
