@@ -62,12 +62,29 @@ LAW: Law = Law("Beta")
 
 @family(LAW)
 class Beta(GammaBased):
-    """The law on [0, 1] with density xᵃ⁻¹(1 - x)ᵇ⁻¹/B(a, b): a is `concentration1`.
+    r"""The beta distribution, of a proportion or an unknown probability.
 
-    A draw is the share of one gamma variate in the sum of two, taken in logs where they are tiny.
-    One that would round to 0 or 1 becomes the nearest float inside. If both concentrations are at
-    most 1, the `mode` is the end with the smaller exponent, and NaN for the uniform law.
+    $$ f(x) = \frac{x^{a - 1} (1 - x)^{b - 1}}{B(a, b)}, \quad 0 \le x \le 1 $$
 
+    Parameters
+    ----------
+    concentration1 : array_like
+        The shape $a > 0$, which moves the mass toward 1. The mean is $a/(a + b)$.
+    concentration0 : array_like
+        The shape $b > 0$, which moves the mass toward 0.
+
+    Notes
+    -----
+    A draw is $G_a/(G_a + G_b)$ for two gamma variables, computed from their logarithms where they
+    are tiny. A draw that would round to 0 or 1 becomes the nearest float inside the interval.
+
+    If both shapes are at most 1, `mode` is the end at which the density grows faster, and NaN for
+    the uniform distribution.
+
+    SciPy's `beta(a, b)` is `Beta(a, b)`.
+
+    Examples
+    --------
     >>> print(f"{Beta(0.02, 75.0).icdf(0.004):.6e}")
     9.709019e-123
     """

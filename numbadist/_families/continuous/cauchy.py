@@ -37,10 +37,26 @@ declare_location_scale(LAW)
 
 @family(LAW)
 class Cauchy(Univariate):
-    """The law with density 1/(π·scale·(1 + z²)), where z = (x - loc)/scale.
+    r"""The Cauchy, or Lorentz, distribution: a symmetric peak with tails too heavy for a mean.
 
-    A draw is the tangent of a uniform angle. As in torch, the mean is NaN and the variance inf.
+    $$ f(x) = \frac{1}{\pi\sigma\,(1 + z^2)}, \quad z = \frac{x - \mu}{\sigma} $$
 
+    Parameters
+    ----------
+    loc : array_like
+        The median $\mu$.
+    scale : array_like
+        The half-width $\sigma > 0$ at half maximum.
+
+    Notes
+    -----
+    As in torch, the mean is NaN and the variance is infinite. A draw is the tangent of a uniform
+    angle.
+
+    SciPy's `cauchy(loc, scale)` is `Cauchy(loc, scale)`.
+
+    Examples
+    --------
     >>> float(Cauchy(0.0, 2.0).cdf(2.0))
     0.75
     """

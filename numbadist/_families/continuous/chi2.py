@@ -30,8 +30,21 @@ LAW: Law = Law("Chi2")
 
 @family(LAW)
 class Chi2(GammaBased):
-    """The sum of `df` squared standard normals, for any real df: `Gamma(df/2, rate=0.5)`.
+    r"""The chi-squared distribution, of a sum of squares of independent standard normal variables.
 
+    $$ f(x) = \frac{x^{\nu/2 - 1} e^{-x/2}}{2^{\nu/2}\, \Gamma(\nu/2)}, \quad x \ge 0 $$
+
+    Parameters
+    ----------
+    df : array_like
+        The degrees of freedom $\nu > 0$, or the number of squares. It need not be an integer.
+
+    Notes
+    -----
+    It is `Gamma(df / 2, rate=0.5)`. SciPy's `chi2(df)` is `Chi2(df)`.
+
+    Examples
+    --------
     >>> float(Chi2(2.0).log_sf(3000.0).round(9))
     -1500.0
     """
@@ -42,12 +55,12 @@ class Chi2(GammaBased):
 
     @property
     def concentration(self) -> Floats:
-        """The gamma law's concentration, df/2."""
+        """The shape `df / 2` of this distribution as a `Gamma`."""
         return self._summary("concentration")
 
     @property
     def rate(self) -> Floats:
-        """The gamma law's rate, ½."""
+        """The rate of this distribution as a `Gamma`, which is 1/2."""
         return self._summary("rate")
 
 

@@ -27,11 +27,27 @@ _LOG_PI, _SQRT_HALF = math.log(math.pi), math.sqrt(0.5)
 
 @family(LAW)
 class ComplexNormal(Univariate):
-    """The circular normal law on the complex plane: each part has variance scale²/2.
+    r"""The circularly symmetric complex normal distribution, of noise in a complex signal.
 
-    Its density is exp(-|z|²)/(π·scale²), with z = (x - loc)/scale. It has no tail functions. As in
-    torch, the gradient for a complex number is ∂/∂real + i·∂/∂imag.
+    The real and imaginary parts are independent normal variables, each with variance $\sigma^2/2$.
 
+    $$ f(x) = \frac{1}{\pi\sigma^2} \exp\left(-\frac{|x - \mu|^2}{\sigma^2}\right) $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The complex mean $\mu$.
+    scale : array_like
+        The standard deviation $\sigma > 0$, so that $E|X - \mu|^2 = \sigma^2$.
+
+    Notes
+    -----
+    Complex numbers have no order, so there is no cdf and there are no quantiles. As in torch, the
+    gradient for a complex number is the derivative in its real part, plus $i$ times the derivative
+    in its imaginary part.
+
+    Examples
+    --------
     >>> ComplexNormal(1 + 2j, 0.5).sample(3).dtype
     dtype('complex128')
     """

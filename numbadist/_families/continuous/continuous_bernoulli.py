@@ -42,12 +42,31 @@ declare_odds(LAW)
 
 @family(LAW)
 class ContinuousBernoulli(Univariate):
-    """The law on [0, 1] whose density is in proportion to pˣ·(1 - p)¹⁻ˣ.
+    r"""The continuous Bernoulli distribution, of values from 0 to 1 such as pixel intensities.
 
-    It is that of Loaiza-Ganem and Cunningham (2019). Give `probs` = p, or `logits`. Draws invert
-    the cdf. Every formula is smooth through p = ½, so torch's `lims` is accepted and has no effect.
-    A p of 0 or 1 has no density and is refused, where torch clamps it; `logits` reach further.
+    Loaiza-Ganem and Cunningham (2019) proposed it as the likelihood of a variational autoencoder.
 
+    $$ f(x) = \frac{\log(p/(1 - p))}{2p - 1}\, p^x (1 - p)^{1 - x}, \quad 0 \le x \le 1 $$
+
+    At $p = 1/2$ it is the uniform distribution.
+
+    Parameters
+    ----------
+    probs : array_like, optional
+        The shape $p$, with $0 < p < 1$. It is not the mean.
+    logits : array_like, optional
+        The log odds $\log(p/(1 - p))$, which can express a $p$ closer to 0 or 1. Give this or
+        `probs`.
+    lims : pair of float, optional
+        Ignored. In torch it sets the range about $p = 1/2$ in which a series is used. Here every
+        formula is smooth through that point.
+
+    Notes
+    -----
+    A $p$ of 0 or 1 has no density and is refused, where torch clamps it. Draws invert the cdf.
+
+    Examples
+    --------
     >>> float(ContinuousBernoulli(0.5).log_prob(0.3))
     0.0
     """

@@ -28,10 +28,26 @@ LAW: Law = Law("Exponential", float32_safe=True)
 
 @family(LAW)
 class Exponential(Univariate):
-    """The law with density rate·exp(-rate·x) for x ≥ 0. Give `rate`, or `scale` = 1/rate.
+    r"""The exponential distribution, of the wait for an event that occurs at a constant rate.
 
-    Draws are by inversion. They are never 0, and reach 36 means in float64 and 33 in float32.
+    $$ f(x) = \lambda\, e^{-\lambda x}, \quad x \ge 0 $$
 
+    Parameters
+    ----------
+    rate : array_like, optional
+        The rate $\lambda > 0$.
+    scale : array_like, optional
+        The mean $1/\lambda$. Give this or `rate`.
+
+    Notes
+    -----
+    Draws invert the cdf. They are never 0, and reach 36 times the mean in float64 and 33 times in
+    float32.
+
+    SciPy's `expon(scale=scale)` is `Exponential(scale=scale)`.
+
+    Examples
+    --------
     >>> float(Exponential(scale=2.0).log_sf(3000.0))
     -1500.0
     """

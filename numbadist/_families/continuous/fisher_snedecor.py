@@ -53,11 +53,32 @@ LAW: Law = Law("FisherSnedecor")
 
 @family(LAW)
 class FisherSnedecor(GammaBased):
-    """The law of (`Chi2(df1)`/df1)/(`Chi2(df2)`/df2), which is how it is drawn.
+    r"""The F distribution, of the ratio of two variance estimates, as in the analysis of variance.
 
-    x·df1/df2 is the odds of `Beta(df1/2, df2/2)`. A moment that diverges is infinite, and the mode
-    is 0 for df1 ≤ 2, where torch gives NaN for both.
+    It is the distribution of $(U_1/d_1)/(U_2/d_2)$ for independent chi-squared variables $U_1$ and
+    $U_2$, which is also how it is drawn.
 
+    $$
+    f(x) = \frac{(d_1/d_2)^{d_1/2}}{B(d_1/2, d_2/2)}\, x^{d_1/2 - 1} \left(1 + \frac{d_1
+    x}{d_2}\right)^{-(d_1 + d_2)/2}, \quad x \ge 0
+    $$
+
+    Parameters
+    ----------
+    df1 : array_like
+        The degrees of freedom $d_1 > 0$ of the numerator.
+    df2 : array_like
+        The degrees of freedom $d_2 > 0$ of the denominator.
+
+    Notes
+    -----
+    A moment that diverges is infinite, and the mode is 0 for $d_1 \le 2$. For both, torch gives
+    NaN.
+
+    SciPy's `f(dfn, dfd)` is `FisherSnedecor(dfn, dfd)`.
+
+    Examples
+    --------
     >>> float(FisherSnedecor(3.0, 4.0).mean)
     2.0
     """

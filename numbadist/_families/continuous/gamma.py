@@ -60,12 +60,30 @@ LAW: Law = Law("Gamma")
 
 @family(LAW)
 class Gamma(GammaBased):
-    """The law with density rateᵃ·xᵃ⁻¹·exp(-rate·x)/Γ(a) for x ≥ 0, where a is the concentration.
+    r"""The gamma distribution, of waiting times and other positive, right-skewed quantities.
 
-    Give `rate`, or `scale` = 1/rate. Draws are by Marsaglia and Tsang (2000); one too small for
-    its dtype becomes the smallest positive number, not 0. The pathwise gradient for the
-    concentration is implicit (Figurnov, Mohamed and Mnih, 2018).
+    $$ f(x) = \frac{\beta^a}{\Gamma(a)}\, x^{a - 1} e^{-\beta x}, \quad x \ge 0 $$
 
+    Parameters
+    ----------
+    concentration : array_like
+        The shape $a > 0$.
+    rate : array_like, optional
+        The rate $\beta > 0$. The mean is $a/\beta$.
+    scale : array_like, optional
+        The scale $1/\beta$. Give this or `rate`.
+
+    Notes
+    -----
+    Draws use the method of Marsaglia and Tsang (2000). A draw too small for its dtype becomes the
+    smallest positive number, not 0. Its gradient in the shape is found by implicit
+    reparameterization (Figurnov, Mohamed and Mnih, 2018).
+
+    SciPy's `gamma(a, scale=scale)` is `Gamma(a, scale=scale)`. The second positional argument here
+    is the rate, as in torch.
+
+    Examples
+    --------
     >>> float(Gamma(2.5, 4.0).isf(1e-280).round(6))
     163.54162
     """

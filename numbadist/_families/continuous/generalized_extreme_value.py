@@ -62,12 +62,33 @@ declare_extreme_value(LAW)
 
 @family(LAW)
 class GeneralizedExtremeValue(ExtremeValue):
-    """The law whose cdf is exp(-(1 + ξz)^(-1/ξ)), for z = (x - loc)/scale and ξ = concentration.
+    r"""The generalized extreme value distribution, of block maxima such as annual floods.
 
-    A positive ξ gives a heavy upper tail, so SciPy's `c` is -ξ. The law is Gumbel's at ξ = 0,
-    through which values and gradients are smooth; otherwise it ends at loc - scale/ξ. Draws invert
-    the cdf. A moment that diverges is infinite, as is the Fisher information for ξ ≤ -½.
+    With $z = (x - \mu)/\sigma$ and $t = (1 + \xi z)^{-1/\xi}$, the cdf is $e^{-t}$ and the density
+    is
 
+    $$ f(x) = \frac{1}{\sigma}\, t^{1 + \xi} e^{-t}, \quad 1 + \xi z > 0 $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The location $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
+    concentration : array_like
+        The shape $\xi$, which must be given. The upper tail is heavy if it is positive, and ends at
+        $\mu - \sigma/\xi$ if it is negative. At 0 the distribution is `Gumbel`.
+
+    Notes
+    -----
+    Values and gradients are smooth through $\xi = 0$. A moment that diverges is infinite, and so is
+    the Fisher information for $\xi \le -1/2$. Draws invert the cdf.
+
+    SciPy's shape has the opposite sign: `genextreme(c, loc, scale)` is
+    `GeneralizedExtremeValue(loc, scale, -c)`.
+
+    Examples
+    --------
     >>> float(GeneralizedExtremeValue(0.0, 1.0, 0.5).log_cdf(2.0).round(12))
     -0.25
     """

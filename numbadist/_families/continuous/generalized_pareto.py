@@ -49,12 +49,31 @@ declare_extreme_value(LAW)
 
 @family(LAW)
 class GeneralizedPareto(ExtremeValue):
-    """The law whose sf is (1 + ξz)^(-1/ξ), for z = (x - loc)/scale ≥ 0 and ξ = concentration.
+    r"""The generalized Pareto distribution, of the values that exceed a high threshold.
 
-    It is exponential at ξ = 0, through which values and gradients are smooth, and it ends at
-    loc - scale/ξ for ξ < 0. Draws invert the sf. Unlike in torch, a moment that diverges is
-    infinite, and for ξ < -1 the mode is the upper end.
+    With $z = (x - \mu)/\sigma$, the survival function is $(1 + \xi z)^{-1/\xi}$ and the density is
 
+    $$ f(x) = \frac{1}{\sigma} (1 + \xi z)^{-1/\xi - 1}, \quad z \ge 0, \quad 1 + \xi z > 0 $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The threshold $\mu$, at which the support starts.
+    scale : array_like
+        The scale $\sigma > 0$.
+    concentration : array_like
+        The shape $\xi$, which must be given. The tail is heavy if it is positive, and ends at
+        $\mu - \sigma/\xi$ if it is negative. At 0 the distribution is exponential.
+
+    Notes
+    -----
+    Values and gradients are smooth through $\xi = 0$. Unlike in torch, a moment that diverges is
+    infinite, and for $\xi < -1$ the mode is the upper end. Draws invert the survival function.
+
+    SciPy's `genpareto(c, loc, scale)` is `GeneralizedPareto(loc, scale, c)`.
+
+    Examples
+    --------
     >>> float(GeneralizedPareto(0.0, 1.0, 0.5).sf(2.0).round(12))
     0.25
     """

@@ -55,10 +55,28 @@ CROSS_INFORMATION, SCALE_INFORMATION = EULER - 1, PI**2 / 6 + (1 - EULER) ** 2
 
 @family(LAW)
 class Gumbel(Univariate):
-    """The law of maxima whose cdf is exp(-exp(-z)), where z = (x - loc)/scale.
+    r"""The Gumbel distribution, of the maxima of light-tailed samples.
 
-    A standard draw is minus the log of an exponential.
+    With $z = (x - \mu)/\sigma$, the cdf is $\exp(-e^{-z})$ and the density is
 
+    $$ f(x) = \frac{1}{\sigma} \exp(-z - e^{-z}) $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mode $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$.
+
+    Notes
+    -----
+    A standard draw is minus the logarithm of an exponential draw.
+
+    SciPy's `gumbel_r(loc, scale)` is `Gumbel(loc, scale)`. For minima, negate the distribution:
+    `-d`.
+
+    Examples
+    --------
     >>> float(Gumbel(0.0, 1.0).log_sf(900.0))
     -900.0
     """

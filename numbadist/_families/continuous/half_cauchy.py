@@ -29,8 +29,24 @@ declare_half_line(LAW)
 
 @family(LAW)
 class HalfCauchy(Univariate):
-    """The absolute value of `Cauchy(0, scale)`. Its mean and variance are infinite.
+    r"""The half-Cauchy distribution, a heavy-tailed prior for a standard deviation.
 
+    It is the distribution of the absolute value of `Cauchy(0, scale)`.
+
+    $$ f(x) = \frac{2}{\pi\sigma\,(1 + x^2/\sigma^2)}, \quad x \ge 0 $$
+
+    Parameters
+    ----------
+    scale : array_like
+        The scale $\sigma > 0$, which is the median.
+
+    Notes
+    -----
+    The mean and the variance are infinite. SciPy's `halfcauchy(scale=scale)` is
+    `HalfCauchy(scale)`.
+
+    Examples
+    --------
     >>> float(HalfCauchy(3.0).icdf(0.5).round(12))
     3.0
     """

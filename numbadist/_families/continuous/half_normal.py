@@ -49,8 +49,23 @@ declare_half_line(LAW)
 
 @family(LAW)
 class HalfNormal(Univariate):
-    """The absolute value of `Normal(0, scale)`.
+    r"""The half-normal distribution, of the absolute value of a centred normal variable.
 
+    $$
+    f(x) = \frac{\sqrt{2}}{\sigma\sqrt{\pi}} \exp\left(-\frac{x^2}{2\sigma^2}\right), \quad x \ge 0
+    $$
+
+    Parameters
+    ----------
+    scale : array_like
+        The standard deviation $\sigma > 0$ of the normal variable.
+
+    Notes
+    -----
+    SciPy's `halfnorm(scale=scale)` is `HalfNormal(scale)`.
+
+    Examples
+    --------
     >>> float(HalfNormal(1.0).cdf(1.0).round(4))
     0.6827
     """

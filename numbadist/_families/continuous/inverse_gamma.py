@@ -39,11 +39,26 @@ LAW: Law = Law("InverseGamma")
 
 @family(LAW)
 class InverseGamma(GammaBased):
-    """The reciprocal of `Gamma(concentration, rate)`, so the rate is this law's scale.
+    r"""The inverse gamma distribution, the conjugate prior for a normal variance.
 
-    Its density is rateᵃ·x⁻ᵃ⁻¹·exp(-rate/x)/Γ(a), where a is the concentration. A moment that
-    diverges is infinite.
+    It is the distribution of the reciprocal of `Gamma(concentration, rate)`.
 
+    $$ f(x) = \frac{\beta^a}{\Gamma(a)}\, x^{-a - 1} e^{-\beta/x}, \quad x > 0 $$
+
+    Parameters
+    ----------
+    concentration : array_like
+        The shape $a > 0$. The survival function falls as $x^{-a}$.
+    rate : array_like
+        The rate $\beta > 0$ of the gamma variable, which is the scale of this distribution.
+
+    Notes
+    -----
+    A moment that diverges is infinite. SciPy's `invgamma(a, scale=scale)` is
+    `InverseGamma(a, scale)`.
+
+    Examples
+    --------
     >>> float(InverseGamma(3.0, 4.0).mean)
     2.0
     """

@@ -49,11 +49,31 @@ LAW: Law = Law("InverseGaussian")
 
 @family(LAW)
 class InverseGaussian(Univariate):
-    """The law on x > 0 with density √(λ/2πx³)·exp(-λ(x - μ)²/2μ²x).
+    r"""The inverse Gaussian, or Wald, distribution of first passage times.
 
-    μ is `loc`, the mean, and λ is `concentration`. Draws are by Michael, Schucany and Haas (1976),
-    in a form that does not cancel however small λ/μ is.
+    It describes the time that a Brownian motion with drift takes to reach a fixed level.
 
+    $$
+    f(x) = \sqrt{\frac{\lambda}{2\pi x^3}} \exp\left(-\frac{\lambda (x - \mu)^2}{2\mu^2 x}\right),
+    \quad x > 0
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu > 0$.
+    concentration : array_like
+        The shape $\lambda > 0$. The variance is $\mu^3/\lambda$.
+
+    Notes
+    -----
+    Draws use the method of Michael, Schucany and Haas (1976), in a form that stays accurate however
+    small $\lambda/\mu$ is.
+
+    SciPy's `invgauss(mu, scale=scale)` is `InverseGaussian(mu * scale, scale)`.
+
+    Examples
+    --------
     >>> float(InverseGaussian(2.0, 4.0).variance.round(12))
     2.0
     """

@@ -47,12 +47,29 @@ _harmonic = polynomial(tables.HARMONIC)
 
 @family(LAW)
 class Kumaraswamy(Univariate):
-    """The law on [0, 1] whose sf is (1 - xᵃ)ᵇ, for a = `concentration1` and b = `concentration0`.
+    r"""The Kumaraswamy distribution of proportions, which is like `Beta` but has a closed-form cdf.
 
-    Draws invert that, and one that would round to 0 or 1 becomes the nearest float inside. Where
-    the density has a pole at both ends, or is flat, `mode` is the end with the smaller
-    concentration; torch gives NaN.
+    The survival function is $(1 - x^a)^b$ and the density is
 
+    $$ f(x) = a b\, x^{a - 1} (1 - x^a)^{b - 1}, \quad 0 \le x \le 1 $$
+
+    Parameters
+    ----------
+    concentration1 : array_like
+        The shape $a > 0$, which moves the mass toward 1.
+    concentration0 : array_like
+        The shape $b > 0$, which moves the mass toward 0.
+
+    Notes
+    -----
+    Draws invert the survival function. A draw that would round to 0 or 1 becomes the nearest float
+    inside the interval.
+
+    If the density is flat, or infinite at both ends, `mode` is the end with the smaller shape: 0
+    for $a$, and 1 for $b$. There torch gives NaN.
+
+    Examples
+    --------
     >>> float(Kumaraswamy(2.0, 3.0).sf(0.5).round(12))
     0.421875
     """

@@ -53,10 +53,26 @@ _SQRT_2 = math.sqrt(2)
 
 @family(LAW)
 class Laplace(Univariate):
-    """The double exponential law, with density exp(-|x - loc|/scale)/(2·scale).
+    r"""The Laplace, or double exponential, distribution, the model of least absolute deviations.
 
-    A draw is an exponential with a random sign. At x = loc, the gradients for `loc` and x are 0.
+    $$ f(x) = \frac{1}{2\sigma} \exp\left(-\frac{|x - \mu|}{\sigma}\right) $$
 
+    Parameters
+    ----------
+    loc : array_like
+        The mean and median $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$, which is the mean absolute deviation.
+
+    Notes
+    -----
+    At $x = \mu$ the gradients of `log_prob` in `loc` and in $x$ are taken to be 0. A draw is an
+    exponential draw with a random sign.
+
+    SciPy's `laplace(loc, scale)` is `Laplace(loc, scale)`.
+
+    Examples
+    --------
     >>> float(Laplace(0.0, 2.0).cdf(0.0))
     0.5
     """

@@ -40,8 +40,26 @@ LAW: Law = Law("LogNormal")
 
 @family(LAW)
 class LogNormal(Univariate):
-    """The exponential of `Normal(loc, scale)`.
+    r"""The log-normal distribution, of a positive quantity whose logarithm is normal.
 
+    $$
+    f(x) = \frac{1}{x \sigma \sqrt{2\pi}} \exp\left(-\frac{(\log x - \mu)^2}{2\sigma^2}\right),
+    \quad x > 0
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu$ of $\log X$. The median of $X$ is $e^\mu$.
+    scale : array_like
+        The standard deviation $\sigma > 0$ of $\log X$.
+
+    Notes
+    -----
+    SciPy's `lognorm(s, scale=scale)` is `LogNormal(np.log(scale), s)`.
+
+    Examples
+    --------
     >>> float(LogNormal(0.0, 2.0).cdf(1.0))
     0.5
     """

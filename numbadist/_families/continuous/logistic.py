@@ -35,10 +35,27 @@ LOC_INFORMATION, SCALE_INFORMATION = 1 / 3, (3 + PI**2) / 9
 
 @family(LAW)
 class Logistic(Univariate):
-    """The law whose cdf is 1/(1 + exp(-z)), where z = (x - loc)/scale.
+    r"""The logistic distribution, of the latent error in logistic regression.
 
-    Draws invert the tail from an exponential with a random sign, so both tails reach as far.
+    With $z = (x - \mu)/\sigma$, the cdf is $1/(1 + e^{-z})$ and the density is
 
+    $$ f(x) = \frac{e^{-z}}{\sigma\,(1 + e^{-z})^2} $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$. The standard deviation is $\pi\sigma/\sqrt{3}$.
+
+    Notes
+    -----
+    A draw inverts one tail and takes a random sign, so draws reach equally far on both sides.
+
+    SciPy's `logistic(loc, scale)` is `Logistic(loc, scale)`.
+
+    Examples
+    --------
     >>> float(Logistic(1.0, 2.0).cdf(1.0))
     0.5
     """

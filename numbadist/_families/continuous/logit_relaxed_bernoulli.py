@@ -31,19 +31,24 @@ _UNSURE = Domain("strictly between 0 and 1", math.ulp(0.0), math.nextafter(1.0, 
 
 @family(LAW)
 class LogitRelaxedBernoulli(Univariate):
-    """The law of (logits + L)/temperature, for a standard logistic L.
+    r"""The distribution of the logit of a `RelaxedBernoulli` (Maddison, Mnih and Teh, 2017).
 
-    It is the logit of a `RelaxedBernoulli` (Maddison, Mnih and Teh, 2017), and keeps the digits
-    that such a draw loses near 0 and 1. So it is `Logistic(logits/temperature, 1/temperature)`.
+    It keeps the precision that a relaxed draw loses near 0 and 1. With $\ell = \log(p/(1 - p))$,
+
+    $$ f(x) = \frac{\tau\, e^{\ell - \tau x}}{(1 + e^{\ell - \tau x})^2} $$
 
     Parameters
     ----------
     temperature : array_like
-        Positive. As it falls to 0, the relaxed trial becomes a sure 0 or 1.
+        The temperature $\tau > 0$. The lower it is, the farther from 0 are the draws.
     probs : array_like, optional
-        The chance that a draw is positive, strictly between 0 and 1.
+        The probability $p$ that a draw is positive, with $0 < p < 1$.
     logits : array_like, optional
-        Its log odds, which must be finite. Give this or `probs`.
+        The log odds $\ell$, which must be finite. Give this or `probs`.
+
+    Notes
+    -----
+    It is `Logistic(logits / temperature, 1 / temperature)`.
 
     Examples
     --------

@@ -31,12 +31,32 @@ LAW: Law = Law("NoncentralChi2")
 
 @family(LAW)
 class NoncentralChi2(GammaBased):
-    """The sum of `df` squared unit normals whose squared means add up to `noncentrality`.
+    r"""The noncentral chi-squared distribution, which gives the power of a chi-squared test.
 
-    For any real df it is `Chi2(df + 2j)`, with j from `Poisson(noncentrality/2)`. Densities and
-    tails sum that mixture, and the noncentrality runs from 0 to 2⁵³. A draw is a central one, plus
-    two squared normals if j is not 0.
+    It is the distribution of a sum of squares of independent normal variables of variance 1, whose
+    means need not be 0. With the density $g_k$ of `Chi2(k)`,
 
+    $$
+    f(x) = \sum_{j=0}^{\infty} \frac{e^{-\lambda/2} (\lambda/2)^j}{j!}\, g_{\nu + 2j}(x), \quad x
+    \ge 0
+    $$
+
+    Parameters
+    ----------
+    df : array_like
+        The degrees of freedom $\nu > 0$, or the number of squares. It need not be an integer.
+    noncentrality : array_like
+        The sum $\lambda$ of the squares of the means, from 0 to $2^{53}$.
+
+    Notes
+    -----
+    Densities and tail probabilities are computed from this Poisson mixture. A draw is a central
+    chi-squared draw, plus two squared normal draws unless $j$ is 0.
+
+    SciPy's `ncx2(df, nc)` is `NoncentralChi2(df, nc)`.
+
+    Examples
+    --------
     >>> float(NoncentralChi2(3.0, 4.0).mean)
     7.0
     """

@@ -33,11 +33,34 @@ LAW: Law = Law("NoncentralF")
 
 @family(LAW)
 class NoncentralF(GammaBased):
-    """The law of (`NoncentralChi2(df1, noncentrality)`/df1)/(`Chi2(df2)`/df2), drawn as that.
+    r"""The noncentral F distribution, which gives the power of an analysis of variance.
 
-    Densities and tails sum a Poisson mixture of beta laws, and the noncentrality runs from 0 to
-    2⁵³. A moment that diverges is infinite.
+    It is the distribution of $(U_1/d_1)/(U_2/d_2)$, where $U_1$ is `NoncentralChi2` and $U_2$ is an
+    independent `Chi2`, which is also how it is drawn. With $y = d_1 x/(d_1 x + d_2)$,
 
+    $$
+    f(x) = \frac{1}{x} \sum_{j=0}^{\infty} \frac{e^{-\lambda/2} (\lambda/2)^j}{j!} \frac{y^{d_1/2 +
+    j} (1 - y)^{d_2/2}}{B(d_1/2 + j, d_2/2)}, \quad x > 0
+    $$
+
+    Parameters
+    ----------
+    df1 : array_like
+        The degrees of freedom $d_1 > 0$ of the numerator.
+    df2 : array_like
+        The degrees of freedom $d_2 > 0$ of the denominator.
+    noncentrality : array_like
+        The noncentrality $\lambda$ of the numerator, from 0 to $2^{53}$.
+
+    Notes
+    -----
+    Densities and tail probabilities are computed from this Poisson mixture. A moment that diverges
+    is infinite.
+
+    SciPy's `ncf(dfn, dfd, nc)` is `NoncentralF(dfn, dfd, nc)`.
+
+    Examples
+    --------
     >>> float(NoncentralF(2.0, 4.0, 3.0).mean)
     5.0
     """

@@ -45,11 +45,26 @@ declare_location_scale(LAW)
 
 @family(LAW)
 class Normal(Univariate):
-    """The normal law with mean `loc` and standard deviation `scale`.
+    r"""The normal, or Gaussian, distribution.
 
-    Its density is exp(-z²/2)/(scale·√2π), with z = (x - loc)/scale. Draws are by the transform of
-    Box and Muller (1958), and reach 8.5 deviations in float64 and 7.5 in float32.
+    $$ f(x) = \frac{1}{\sigma\sqrt{2\pi}} \exp\left(-\frac{(x - \mu)^2}{2\sigma^2}\right) $$
 
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu$.
+    scale : array_like
+        The standard deviation $\sigma > 0$.
+
+    Notes
+    -----
+    Draws use the transform of Box and Muller (1958). They reach 8.5 standard deviations in float64,
+    and 7.5 in float32.
+
+    SciPy's `norm(loc, scale)` is `Normal(loc, scale)`.
+
+    Examples
+    --------
     >>> float(Normal(1.0, 2.0).log_cdf(-149.0).round(6))
     -2817.736604
     """

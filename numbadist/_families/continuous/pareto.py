@@ -31,10 +31,28 @@ LAW: Law = Law("Pareto")
 
 @family(LAW)
 class Pareto(Univariate):
-    """The law on x ≥ scale whose sf is (scale/x)^alpha. Draws invert that.
+    r"""The Pareto distribution, a power law above a minimum, as of wealth or the sizes of cities.
 
-    A moment that diverges is infinite. `Generator.pareto` is NumPy's shifted form, the Lomax law.
+    The survival function is $(x_m/x)^\alpha$ and the density is
 
+    $$ f(x) = \frac{\alpha\, x_m^\alpha}{x^{\alpha + 1}}, \quad x \ge x_m $$
+
+    Parameters
+    ----------
+    scale : array_like
+        The minimum $x_m > 0$.
+    alpha : array_like
+        The tail index $\alpha > 0$. Moments of order $\alpha$ and above are infinite.
+
+    Notes
+    -----
+    Draws invert the survival function.
+
+    SciPy's `pareto(b, scale=scale)` is `Pareto(scale, b)`. `Generator.pareto` follows NumPy, and
+    draws from the Lomax distribution, which is shifted to start at 0.
+
+    Examples
+    --------
     >>> float(Pareto(1.0, 3.0).mean)
     1.5
     """

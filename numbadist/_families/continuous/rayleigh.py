@@ -32,8 +32,23 @@ declare_half_line(LAW)
 
 @family(LAW)
 class Rayleigh(Univariate):
-    """The length of a pair of normals: its sf is exp(-z²/2), where z = x/scale. Draws invert that.
+    r"""The Rayleigh distribution, of the length of a centred normal vector in the plane.
 
+    It describes wind speeds, wave heights and the amplitude of noise.
+
+    $$ f(x) = \frac{x}{\sigma^2} \exp\left(-\frac{x^2}{2\sigma^2}\right), \quad x \ge 0 $$
+
+    Parameters
+    ----------
+    scale : array_like
+        The standard deviation $\sigma > 0$ of each coordinate, which is also the mode.
+
+    Notes
+    -----
+    Draws invert the survival function. SciPy's `rayleigh(scale=scale)` is `Rayleigh(scale)`.
+
+    Examples
+    --------
     >>> float(Rayleigh(2.0).log_sf(200.0))
     -5000.0
     """

@@ -57,13 +57,37 @@ _STEP = 0.375
 
 @family(LAW)
 class RelaxedBernoulli(Univariate):
-    """The law of σ((logits + L)/temperature), for a standard logistic L and its cdf σ.
+    r"""The relaxed Bernoulli, or binary Concrete, distribution (Maddison, Mnih and Teh, 2017).
 
-    It is that of Maddison, Mnih and Teh (2017), and its cdf is σ(temperature·logit(x) - logits).
-    Give `probs` or `logits`; neither is clamped, so a sure trial puts all its mass at one end, and
-    `prob` is 1 there. A draw that would round to 0 or 1 becomes the nearest float inside. The
-    moments and the entropy, which torch lacks, are integrals that take microseconds each.
+    It is a continuous stand-in for a Bernoulli trial, whose draws have gradients. A draw is the
+    sigmoid of $(\log\alpha + L)/\tau$, for the odds $\alpha = p/(1 - p)$ and a standard logistic
+    variable $L$.
 
+    $$
+    f(x) = \frac{\tau \alpha\, x^{\tau - 1} (1 - x)^{\tau - 1}}{(x^\tau + \alpha\,(1 - x)^\tau)^2},
+    \quad 0 < x < 1
+    $$
+
+    Parameters
+    ----------
+    temperature : array_like
+        The temperature $\tau > 0$. As it falls to 0, the draws approach 0 and 1.
+    probs : array_like, optional
+        The probability $p$ that a draw is above 1/2.
+    logits : array_like, optional
+        The log odds $\log\alpha$. Give this or `probs`.
+
+    Notes
+    -----
+    Probabilities are not clamped. If $p$ is 0 or 1, all the mass is at that end, where `prob` is 1.
+    Otherwise, a draw that would round to 0 or 1 becomes the nearest float inside the interval.
+    `LogitRelaxedBernoulli` avoids that rounding.
+
+    The moments and the entropy, which torch lacks, are numerical integrals that take microseconds
+    each.
+
+    Examples
+    --------
     >>> float(RelaxedBernoulli(0.5, probs=0.25).sf(0.5).round(12))
     0.25
     """

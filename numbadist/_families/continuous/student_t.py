@@ -58,11 +58,34 @@ LAW: Law = Law("StudentT")
 
 @family(LAW)
 class StudentT(GammaBased):
-    """The law with density proportional to (1 + z²/df)^(-(df + 1)/2), where z = (x - loc)/scale.
+    r"""Student's t distribution, of a t statistic, or of errors with heavier tails than the normal.
 
-    A draw is a normal over the root of a gamma variate. As in torch, the mean and the variance are
-    NaN for df ≤ 1, and the variance is infinite for df up to 2.
+    With $z = (x - \mu)/\sigma$,
 
+    $$
+    f(x) = \frac{\Gamma((\nu + 1)/2)}{\sigma \sqrt{\nu\pi}\, \Gamma(\nu/2)} \left(1 +
+    \frac{z^2}{\nu}\right)^{-(\nu + 1)/2}
+    $$
+
+    Parameters
+    ----------
+    df : array_like
+        The degrees of freedom $\nu > 0$. The distribution is `Cauchy` at 1, and approaches the
+        normal as $\nu$ grows.
+    loc : array_like
+        The median $\mu$.
+    scale : array_like
+        The scale $\sigma > 0$. The variance is $\sigma^2 \nu/(\nu - 2)$.
+
+    Notes
+    -----
+    As in torch, the mean and the variance are NaN for $\nu \le 1$, and the variance is infinite for
+    $1 < \nu \le 2$. A draw is a normal draw divided by the square root of a gamma draw.
+
+    SciPy's `t(df, loc, scale)` is `StudentT(df, loc, scale)`.
+
+    Examples
+    --------
     >>> float(StudentT(250.0).log_sf(900.0).round(6))
     -1014.135166
     """

@@ -58,11 +58,29 @@ ORDER = Relation(
 
 @family(LAW, relation=ORDER)
 class Triangular(Univariate):
-    """The law whose density rises in a line from `low` to `peak`, and falls in a line to `high`.
+    r"""The triangular distribution, given by its least, likeliest and greatest values.
 
-    The peak may be at either end. Draws invert the cdf. At the peak itself, gradients are those of
-    the falling side, if there is one.
+    $$
+    f(x) = \frac{2}{b - a} \begin{cases} (x - a)/(c - a) & a \le x < c \\ (b - x)/(b - c) & c \le x
+    \le b \end{cases}
+    $$
 
+    Parameters
+    ----------
+    low, high : array_like
+        The ends $a < b$ of the support.
+    peak : array_like
+        The mode $c$, with $a \le c \le b$. It may be at either end.
+
+    Notes
+    -----
+    At the peak itself, gradients are those of the falling side, if there is one. Draws invert the
+    cdf.
+
+    SciPy's `triang(c, loc, scale)` is `Triangular(loc, loc + c * scale, loc + scale)`.
+
+    Examples
+    --------
     >>> float(Triangular(0.0, 1.0, 4.0).cdf(1.0))
     0.25
     """

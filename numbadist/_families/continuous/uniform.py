@@ -38,10 +38,24 @@ _SQRT_12 = math.sqrt(12)
 
 @family(LAW, relation=Relation("low must be less than high", _ordered, scalar(_ordered)))
 class Uniform(Univariate):
-    """The uniform law. Draws lie in [low, high); the density 1/(high - low) holds at both ends.
+    r"""The uniform distribution on an interval.
 
-    A draw has 53 random bits in float64 and 24 in float32. There is no `mode`.
+    $$ f(x) = \frac{1}{b - a}, \quad a \le x \le b $$
 
+    Parameters
+    ----------
+    low, high : array_like
+        The ends $a < b$ of the interval.
+
+    Notes
+    -----
+    Draws can equal `low` but never `high`. Each has 53 random bits in float64, and 24 in float32.
+    There is no `mode`.
+
+    SciPy's `uniform(loc, scale)` is `Uniform(loc, loc + scale)`.
+
+    Examples
+    --------
     >>> float(Uniform(-1.0, 3.0).cdf(0.0))
     0.25
     """

@@ -47,13 +47,34 @@ Angles = tuple[float, float]
 
 @family(LAW)
 class VonMises(Univariate):
-    """The law of an angle with density exp(κ·cos(x - loc))/(2π·I₀(κ)), where κ = concentration.
+    r"""The von Mises distribution of an angle, the counterpart of the normal on a circle.
 
-    The density is periodic over the reals, and uniform at κ = 0. Draws lie in [-π, π], and are by
-    Best and Fisher (1979), rearranged so that no κ cancels. The tails run from loc - π to loc + π.
-    As in torch, `mean` is the circular mean and `variance` is 1 - I₁(κ)/I₀(κ). The pathwise
-    gradient is that of the angle before it is wrapped, and is implicit for κ.
+    With the modified Bessel function $I_0$ of the first kind,
 
+    $$ f(x) = \frac{e^{\kappa \cos(x - \mu)}}{2\pi I_0(\kappa)} $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean direction $\mu$, in radians.
+    concentration : array_like
+        The concentration $\kappa \ge 0$, which must be given. At 0 the angle is uniform. For a
+        large $\kappa$ it is nearly normal, with variance $1/\kappa$.
+
+    Notes
+    -----
+    The density repeats with period $2\pi$. Draws lie in $[-\pi, \pi]$, but the cdf and the
+    quantiles run from $\mu - \pi$ to $\mu + \pi$. As in torch, `mean` is the circular mean and
+    `variance` is the circular variance, $1 - I_1(\kappa)/I_0(\kappa)$.
+
+    Draws use the method of Best and Fisher (1979), rearranged to stay accurate for every $\kappa$.
+    The gradient of a draw is that of the angle before it is wrapped. In $\kappa$ it is found by
+    implicit reparameterization.
+
+    SciPy's `vonmises(kappa, loc)` is `VonMises(loc, kappa)`.
+
+    Examples
+    --------
     >>> float(VonMises(0.0, 2.0).icdf(0.875).round(12))
     0.932999156141
     """

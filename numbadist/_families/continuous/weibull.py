@@ -70,8 +70,26 @@ _log_gamma_gap = polynomial(tables.LOG_GAMMA_GAP)
 
 @family(LAW)
 class Weibull(Univariate):
-    """The law on x ≥ 0 whose sf is exp(-(x/scale)ᵏ), with k the concentration. Draws invert that.
+    r"""The Weibull distribution, of lifetimes whose hazard rises or falls as a power of age.
 
+    With $z = x/\sigma$, the survival function is $\exp(-z^k)$ and the density is
+
+    $$ f(x) = \frac{k}{\sigma}\, z^{k - 1} \exp(-z^k), \quad x \ge 0 $$
+
+    Parameters
+    ----------
+    scale : array_like
+        The scale $\sigma > 0$, or characteristic life, by which 63% have failed.
+    concentration : array_like
+        The shape $k > 0$. The hazard falls if it is below 1, and rises if it is above.
+
+    Notes
+    -----
+    Draws invert the survival function. SciPy's `weibull_min(c, scale=scale)` is
+    `Weibull(scale, c)`.
+
+    Examples
+    --------
     >>> float(Weibull(1.0, 80.0).log_cdf(1e-5).round(6))
     -921.034037
     """

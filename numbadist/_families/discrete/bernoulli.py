@@ -29,11 +29,27 @@ declare_odds(LAW)
 
 @family(LAW)
 class Bernoulli(Discrete):
-    """1 with probability `probs`, and otherwise 0. Give `probs`, or `logits` = log(p/(1 - p)).
+    r"""The Bernoulli distribution, of one trial that gives 1 for a success and 0 for a failure.
 
-    Probabilities are never clamped, and draws are exact however small either one is. As in torch,
-    the `mode` of a fair coin is NaN.
+    $$ P(X = 1) = p, \quad P(X = 0) = 1 - p $$
 
+    Parameters
+    ----------
+    probs : array_like, optional
+        The probability $p$ of a success, from 0 to 1.
+    logits : array_like, optional
+        The log odds $\log(p/(1 - p))$. Give this or `probs`.
+
+    Notes
+    -----
+    Probabilities are never clamped. Draws are exact however rare either outcome is: a uniform draw
+    is compared with the smaller probability, and more random bits break a tie. As in torch, the
+    `mode` of a fair coin is NaN.
+
+    SciPy's `bernoulli(p)` is `Bernoulli(p)`.
+
+    Examples
+    --------
     >>> float(Bernoulli(logits=-1000.0).log_prob(1))
     -1000.0
     """

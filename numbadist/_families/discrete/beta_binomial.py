@@ -71,12 +71,30 @@ LAW: Law = Law("BetaBinomial", int)
 
 @family(LAW, relation=count_rule(_has_count))
 class BetaBinomial(Counts):
-    """The successes in n = `total_count` trials that share one chance, drawn from Beta(a, b).
+    r"""The beta-binomial distribution, of successes that vary more than a binomial count does.
 
-    With a = `concentration1` and b = `concentration0`, the mass at k is
-    C(n, k)·B(k + a, n - k + b)/B(a, b). n is an integer from 0 to 2⁵³. A draw takes its odds from
-    two gamma draws and is then binomial. Many draws at one point come from an alias table.
+    It is a `Binomial` whose probability of success is drawn from a `Beta` distribution.
 
+    $$ P(X = k) = \binom{n}{k} \frac{B(k + a, n - k + b)}{B(a, b)}, \quad k = 0, \ldots, n $$
+
+    Parameters
+    ----------
+    concentration1 : array_like
+        The shape $a > 0$ of the beta distribution. The mean is $n a/(a + b)$.
+    concentration0 : array_like
+        Its shape $b > 0$. As $a + b$ grows, the distribution approaches the binomial.
+    total_count : array_like
+        The number of trials $n$, an integer from 0 to $2^{53}$.
+
+    Notes
+    -----
+    A draw is binomial, with odds that are the ratio of two gamma draws. A large sample from one
+    distribution comes from an alias table.
+
+    SciPy's `betabinom(n, a, b)` is `BetaBinomial(a, b, n)`.
+
+    Examples
+    --------
     >>> float(BetaBinomial(1.0, 3.0, 8).mean)
     2.0
     """

@@ -75,12 +75,28 @@ _RULE = count_rule(_has_count)
 
 @family(LAW, relation=_RULE)
 class Binomial(Counts):
-    """The successes in n = `total_count` trials: the mass at k is C(n, k)·pᵏ(1 - p)ⁿ⁻ᵏ.
+    r"""The binomial distribution, of the number of successes in independent trials.
 
-    n is an integer from 0 to 2⁵³. Give `probs`, or `logits` = log(p/(1 - p)); neither is clamped.
-    Draws are by inversion while the rarer outcome has a mean below 10, and by Hörmann's transformed
-    rejection (1993) above. Many draws at one point come from an alias table.
+    $$ P(X = k) = \binom{n}{k}\, p^k (1 - p)^{n - k}, \quad k = 0, \ldots, n $$
 
+    Parameters
+    ----------
+    total_count : array_like
+        The number of trials $n$, an integer from 0 to $2^{53}$.
+    probs : array_like, optional
+        The probability $p$ of a success, from 0 to 1. It is not clamped.
+    logits : array_like, optional
+        The log odds $\log(p/(1 - p))$. Give this or `probs`.
+
+    Notes
+    -----
+    Draws invert the cdf if the rarer outcome has a mean below 10, and otherwise use Hörmann's
+    (1993) transformed rejection. A large sample from one distribution comes from an alias table.
+
+    SciPy's `binom(n, p)` is `Binomial(n, p)`.
+
+    Examples
+    --------
     >>> float(Binomial(10, 0.3).icdf(0.9))
     5.0
     """

@@ -77,13 +77,28 @@ LOGITS: Domain = Domain("finite or -inf", -INF, LARGEST, row=True)
 
 @family(LAW)
 class Categorical(Discrete):
-    """The integers 0 to K - 1, with the K weights along the last axis of `probs` or `logits`.
+    r"""The categorical distribution, of the index of one category chosen from several.
 
-    Neither need be normalised. The attributes `probs` and `logits` are; `params` and gradients
-    refer to the weights as given. A weight of 0, or a logit of -inf, is never drawn. A few draws
-    scan the weights, and many come from an alias table (Walker, 1977). Tails and moments are those
-    of the index. Many tails or quantiles share one pass over the weights.
+    $$ P(X = k) = \frac{w_k}{w_0 + \cdots + w_{K - 1}}, \quad k = 0, \ldots, K - 1 $$
 
+    Parameters
+    ----------
+    probs : array_like, optional
+        The weights $w_k \ge 0$ of the $K$ categories, along the last axis. They need not sum to 1.
+    logits : array_like, optional
+        The logarithms of the weights, which may be -inf. Give these or `probs`.
+
+    Notes
+    -----
+    The attributes `probs` and `logits` are normalized, but `params` and the gradients refer to the
+    weights as they were given. A category of weight 0 is never drawn. The cdf and the moments are
+    those of the index.
+
+    A small sample scans the weights, and a large one comes from an alias table (Walker, 1977). For
+    one distribution, $n$ values of the cdf or quantiles take $O(K + n \log K)$ time.
+
+    Examples
+    --------
     >>> Categorical([1.0, 3.0]).probs
     array([0.25, 0.75])
     """

@@ -53,11 +53,26 @@ _PAST_END = Domain("an integer from -2**63 + 1 to 2**63", 1 - 2**63, 2**63, int)
     LAW, relation=Relation("low must be less than high", lambda low, high: low < high, _ordered)
 )
 class DiscreteUniform(Discrete):
-    """Each integer in [low, high) is equally likely. The range may be the whole of int64.
+    r"""The uniform distribution on a range of integers.
 
-    Draws are by Lemire's method (2019), with no modulo bias. Integer values are compared exactly,
-    even beyond 2⁵³. There is no `mode`.
+    $$ P(X = k) = \frac{1}{b - a}, \quad k = a, \ldots, b - 1 $$
 
+    Parameters
+    ----------
+    low : array_like
+        The least value $a$.
+    high : array_like
+        The integer $b > a$ just above the greatest value, as in Python's `range`.
+
+    Notes
+    -----
+    The range may be the whole of int64, and integers are compared exactly even beyond $2^{53}$.
+    Draws use Lemire's (2019) method, which has no modulo bias. There is no `mode`.
+
+    SciPy's `randint(low, high)` is `DiscreteUniform(low, high)`.
+
+    Examples
+    --------
     >>> float(DiscreteUniform(0, 8).cdf(1))
     0.25
     """

@@ -41,11 +41,26 @@ _TABLE_FROM, _LARGEST_TABLE = 2**16, 2**12
 
 @family(LAW)
 class Geometric(Discrete):
-    """The failures before the first success: the mass at k = 0, 1, … is (1 - p)ᵏ·p.
+    r"""The geometric distribution, of the number of failures before the first success.
 
-    Give `probs`, from 2⁻⁵³ to 1, or `logits`. Draws are by inversion, and very many at one point
-    come from an alias table. `Generator.geometric` follows NumPy, and counts the success too.
+    $$ P(X = k) = p\,(1 - p)^k, \quad k = 0, 1, \ldots $$
 
+    Parameters
+    ----------
+    probs : array_like, optional
+        The probability $p$ of a success, from $2^{-53}$ to 1.
+    logits : array_like, optional
+        The log odds $\log(p/(1 - p))$. Give this or `probs`.
+
+    Notes
+    -----
+    Draws invert the cdf, and a very large sample from one distribution comes from an alias table.
+
+    The count starts at 0, as in torch. SciPy's `geom` and `Generator.geometric` count the success
+    too, so they start at 1.
+
+    Examples
+    --------
     >>> float(Geometric(0.25).mean)
     3.0
     """

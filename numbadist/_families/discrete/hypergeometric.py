@@ -80,12 +80,37 @@ LAW: Law = Law("Hypergeometric", int)
 
 @family(LAW, relation=urn_rule("good", "bad", "total_count"))
 class Hypergeometric(Counts):
-    """How many are good, of n = `total_count` taken without replacement from `good` + `bad`.
+    r"""The hypergeometric distribution, of successes in a sample taken without replacement.
 
-    The mass at k is C(good, k)·C(bad, n - k)/C(good + bad, n), and good + bad is at most 2⁵³. Draws
-    are by inversion at small means, and under the hat of Hörmann's binomial sampler (1993) above.
-    Many draws at one point come from an alias table.
+    A population has items of two kinds, which NumPy calls good and bad. The variable is the number
+    of good items in a random sample.
 
+    $$
+    P(X = k) = \frac{\binom{g}{k} \binom{b}{n - k}}{\binom{g + b}{n}}, \quad \max(0, n - b) \le k
+    \le \min(n, g)
+    $$
+
+    Parameters
+    ----------
+    good : array_like
+        The number $g$ of good items in the population.
+    bad : array_like
+        The number $b$ of other items. The total $g + b$ is at most $2^{53}$.
+    total_count : array_like
+        The size $n \le g + b$ of the sample.
+
+    Notes
+    -----
+    A very small tail probability $P$ has a relative error of about 1e-15 times $|\log P|$.
+
+    Draws invert the cdf if the mean is small, and otherwise use rejection under the envelope of
+    Hörmann's (1993) binomial sampler. A large sample from one distribution comes from an alias
+    table.
+
+    SciPy's `hypergeom(M, n, N)` is `Hypergeometric(n, M - n, N)`.
+
+    Examples
+    --------
     >>> float(Hypergeometric(5, 15, 8).mean)
     2.0
     """

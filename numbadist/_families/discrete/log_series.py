@@ -35,11 +35,25 @@ LAW: Law = Law("LogSeries", int)
 
 @family(LAW)
 class LogSeries(Counts):
-    """Fisher's law, with mass -pᵏ/(k·log(1 - p)) at k = 1, 2, …, for p = `probs` in [0, 1).
+    r"""Fisher's logarithmic series distribution, of the abundance of species.
 
-    At p = 0 every draw is 1. A draw is geometric, with a chance of (1 - p)ᵁ for a uniform U
-    (Kemp, 1981). Many draws at one point come from an alias table.
+    $$ P(X = k) = \frac{-p^k}{k \log(1 - p)}, \quad k = 1, 2, \ldots $$
 
+    Parameters
+    ----------
+    probs : array_like
+        The shape $p$, with $0 \le p < 1$. At 0 every draw is 1, and the tail lengthens as $p$ nears
+        1.
+
+    Notes
+    -----
+    A draw is geometric, with a probability of success of $(1 - p)^U$ for a uniform $U$ (Kemp,
+    1981). A large sample from one distribution comes from an alias table.
+
+    SciPy's `logser(p)` is `LogSeries(p)`.
+
+    Examples
+    --------
     >>> float(LogSeries(0.9).icdf(0.5))
     2.0
     """

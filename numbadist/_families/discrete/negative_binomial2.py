@@ -17,11 +17,28 @@ LAW.formulas = formulas.LAW.formulas
 
 @family(LAW, flags=(BY_MEAN,))
 class NegativeBinomial2(GammaPoisson):
-    """Counts with mean μ = `loc` and variance μ + μ²/r, where r = `concentration`.
+    r"""The negative binomial distribution by its mean, as in a regression for overdispersed counts.
 
-    This is `NegativeBinomial(r, probs=μ/(μ + r))`, with its sampler and its limits. Masses and
-    gradients keep their digits as r grows and the law nears `Poisson(μ)`.
+    $$
+    P(X = k) = \frac{\Gamma(k + r)}{k!\, \Gamma(r)} \left(\frac{\mu}{\mu + r}\right)^k
+    \left(\frac{r}{\mu + r}\right)^r, \quad k = 0, 1, \ldots
+    $$
 
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu \ge 0$.
+    concentration : array_like
+        The inverse dispersion $r > 0$. The variance is $\mu + \mu^2/r$.
+
+    Notes
+    -----
+    It is `NegativeBinomial` with `total_count` $r$ and `probs` $\mu/(\mu + r)$, and has the same
+    sampler and limits. Probabilities and gradients stay accurate as $r$ grows and the distribution
+    approaches `Poisson`.
+
+    Examples
+    --------
     >>> float(NegativeBinomial2(6.0, 2.0).variance)
     24.0
     """

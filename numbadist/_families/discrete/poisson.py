@@ -49,11 +49,24 @@ _DEVIATIONS, _COUNTS = 10.0, 20.0
 
 @family(LAW)
 class Poisson(Counts):
-    """The law with mass rateᵏ·exp(-rate)/k! for k = 0, 1, …, and a rate from 0 to 2⁵³.
+    r"""The Poisson distribution, of the number of independent events in a fixed period.
 
-    Draws are by inversion below a rate of 10 and by Hörmann's transformed rejection (1993) above.
-    Many draws at one rate come from an alias table.
+    $$ P(X = k) = \frac{\lambda^k e^{-\lambda}}{k!}, \quad k = 0, 1, \ldots $$
 
+    Parameters
+    ----------
+    rate : array_like
+        The mean $\lambda$, from 0 to $2^{53}$. It is also the variance.
+
+    Notes
+    -----
+    Draws invert the cdf if the rate is below 10, and otherwise use Hörmann's (1993) transformed
+    rejection. A large sample at one rate comes from an alias table.
+
+    SciPy's `poisson(mu)` is `Poisson(mu)`.
+
+    Examples
+    --------
     >>> float(Poisson(3.0).icdf(0.5))
     3.0
     """

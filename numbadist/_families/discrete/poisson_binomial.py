@@ -54,18 +54,30 @@ LAW: Law = Law("PoissonBinomial", int, prepare=_moments)
 
 @family(LAW)
 class PoissonBinomial(ByEntry, Discrete):
-    """The number of successes in independent trials, each with a chance of its own.
+    r"""The Poisson binomial distribution, of successes in trials with different probabilities.
 
-    A mass or a tail comes from an exponential tilt and a Fourier inversion. So it keeps its
-    relative accuracy far into both tails, and costs a few dozen passes over the trials. Many values
-    of one law share a table, and many draws an alias table. A gradient costs that for each trial.
+    $$
+    P(X = k) = \sum_{|A| = k}\, \prod_{i \in A} p_i \prod_{i \notin A} (1 - p_i), \quad k = 0,
+    \ldots, n
+    $$
+
+    where $A$ runs over the subsets of the $n$ independent trials.
 
     Parameters
     ----------
     probs : array_like, optional
-        The chance of each trial, along the last axis. It may be 0 or 1.
+        The probability $p_i$ of a success in each trial, along the last axis. It may be 0 or 1.
     logits : array_like, optional
-        Their log odds. Give these or `probs`.
+        The log odds of each trial. Give these or `probs`.
+
+    Notes
+    -----
+    Probabilities come from exponential tilting and Fourier inversion, so they keep their relative
+    accuracy far into both tails. Each takes a few dozen passes over the trials, or $O(n)$ time, and
+    its gradient takes $O(n^2)$. Many values of one distribution share a table, and a large sample
+    comes from an alias table.
+
+    SciPy's `poisson_binom(p)` is `PoissonBinomial(p)`.
 
     Examples
     --------

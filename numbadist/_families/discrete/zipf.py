@@ -31,12 +31,27 @@ POWER = Domain("greater than 1 (at most 1e300)", 1 + 2.0**-52, 1e300)
 
 @family(LAW, flags=(False,))
 class Zipf(UnboundedCounts):
-    """The law with mass k⁻ˢ/ζ(s) at k = 1, 2, …, for s = `power` above 1.
+    r"""Zipf's law, or the zeta distribution: a power law on the positive integers.
 
-    A moment that diverges is inf. Draws are by rejection from the area under x⁻ˢ (Hörmann and
-    Derflinger, 1996). One past int64 is 2⁶³ - 1, with a RuntimeWarning: that is 1 draw in 4e9 at a
-    power of 1.5, and 1 in 80 at 1.1. `Generator.zipf` follows NumPy, and draws those again.
+    With the Riemann zeta function $\zeta$,
 
+    $$ P(X = k) = \frac{k^{-s}}{\zeta(s)}, \quad k = 1, 2, \ldots $$
+
+    Parameters
+    ----------
+    power : array_like
+        The exponent $s > 1$. Moments of order $s - 1$ and above are infinite.
+
+    Notes
+    -----
+    Draws use the rejection-inversion method of Hörmann and Derflinger (1996). A draw too large for
+    int64 becomes $2^{63} - 1$, with a `RuntimeWarning`. That happens to 1 draw in 4e9 at a power of
+    1.5, and to 1 in 80 at 1.1. `Generator.zipf` follows NumPy, and draws those again.
+
+    SciPy's `zipf(a)` is `Zipf(a)`. `Zipfian` has a largest value.
+
+    Examples
+    --------
     >>> float(Zipf(2.0).icdf(0.9))
     6.0
     """

@@ -265,13 +265,34 @@ class DirichletLaw(EventLaw):
 
 @family(Law("Dirichlet"))
 class Dirichlet(Multivariate):
-    """The law on the simplex with density Γ(Σ a)·Π xᵢ^(aᵢ - 1)/Γ(aᵢ), where a is the concentration.
+    r"""The Dirichlet distribution, of a vector of proportions that sum to 1.
 
-    A draw is gamma variates over their sum, taken in logs for tiny concentrations. A share too
-    small for its dtype becomes the smallest positive number, not 0. A value must be in
-    `constraints.simplex`. Where the density is unbounded, `mode` is torch's: aᵢ - 1, clipped at 0
-    and normalised.
+    It is the conjugate prior for the probabilities of a `Categorical` or a `Multinomial`.
 
+    $$
+    f(x) = \frac{\Gamma(a_1 + \cdots + a_K)}{\Gamma(a_1) \cdots \Gamma(a_K)} \prod_{i=1}^{K}
+    x_i^{a_i - 1}, \quad x_i \ge 0, \quad \sum_i x_i = 1
+    $$
+
+    Parameters
+    ----------
+    concentration : array_like
+        The shapes $a_i > 0$, along the last axis. The means are proportional to them, and the
+        larger their sum is, the smaller are the variances.
+
+    Notes
+    -----
+    A value must be in `constraints.simplex`. If the density is unbounded, `mode` is as in torch:
+    the values $a_i - 1$, clipped at 0 and normalized.
+
+    A draw is a vector of gamma draws divided by their sum, computed from logarithms if the shapes
+    are tiny. An entry too small for its dtype becomes the smallest positive number, not 0. For the
+    gradient of a draw, the quantile of each gamma variable is held fixed.
+
+    SciPy's `dirichlet(alpha)` is `Dirichlet(alpha)`.
+
+    Examples
+    --------
     >>> Dirichlet([1.0, 3.0]).mean
     array([0.25, 0.75])
     """

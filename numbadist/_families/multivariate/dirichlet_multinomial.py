@@ -179,11 +179,31 @@ class DirichletMultinomialLaw(CountLaw, DirichletLaw):
 
 @family(Law("DirichletMultinomial", int))
 class DirichletMultinomial(Counted):
-    """Multinomial counts of n = `total_count` trials, whose probabilities are Dirichlet.
+    r"""The Dirichlet-multinomial distribution, of overdispersed counts in several categories.
 
-    The mass is n!·Γ(A)/Γ(n + A)·Π Γ(xᵢ + aᵢ)/(xᵢ!·Γ(aᵢ)), where A = Σ a. `entropy` sums n terms for
-    each category, and so is limited to n ≤ 2²⁰.
+    It is a `Multinomial` whose probabilities are drawn from a `Dirichlet`, which is also how it is
+    drawn. With $A = a_1 + \cdots + a_K$,
 
+    $$
+    P(X = x) = \frac{n!\, \Gamma(A)}{\Gamma(n + A)} \prod_{i=1}^{K} \frac{\Gamma(x_i + a_i)}{x_i!\,
+    \Gamma(a_i)}, \quad \sum_i x_i = n
+    $$
+
+    Parameters
+    ----------
+    concentration : array_like
+        The shapes $a_i > 0$ of the Dirichlet distribution, along the last axis.
+    total_count : array_like
+        The number of trials $n$.
+
+    Notes
+    -----
+    `entropy` sums $n$ terms for each category, so it is limited to $n \le 2^{20}$.
+
+    SciPy's `dirichlet_multinomial(alpha, n)` is `DirichletMultinomial(alpha, n)`.
+
+    Examples
+    --------
     >>> float(DirichletMultinomial([1.0, 1.0], 3).prob([1, 2]).round(12))
     0.25
     """

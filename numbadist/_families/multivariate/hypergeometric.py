@@ -255,13 +255,33 @@ class UrnLaw(CountLaw):
 
 @family(Law("MultivariateHypergeometric", int))
 class MultivariateHypergeometric(Counted):
-    """The counts by color among n = `total_count` items, taken from an urn without replacement.
+    r"""The multivariate hypergeometric distribution, of counts in a sample without replacement.
 
-    The urn holds `colors[i]` items of color i, and at most 2⁵³ in all. The mass is
-    Π C(colorsᵢ, xᵢ)/C(Σ colors, n). Items are picked one by one, after a binomial head start
-    if they are many. Where that does not pay, a draw is K - 1 hypergeometric splits. Many draws of
-    one law look those splits up in alias tables.
+    An urn holds items of $K$ colors. The variable is the number of each color in a random sample.
 
+    $$
+    P(X = x) = \frac{\binom{m_1}{x_1} \cdots \binom{m_K}{x_K}}{\binom{m_1 + \cdots + m_K}{n}}, \quad
+    \sum_i x_i = n
+    $$
+
+    Parameters
+    ----------
+    colors : array_like
+        The number $m_i$ of items of each color, along the last axis. Their total is at most
+        $2^{53}$.
+    total_count : array_like
+        The size $n$ of the sample, which is at most that total.
+
+    Notes
+    -----
+    A few items are picked one by one. With more, independent binomial counts supply most of them.
+    Where it is faster, a draw is instead $K - 1$ hypergeometric draws, which a large sample from
+    one distribution takes from alias tables.
+
+    SciPy's `multivariate_hypergeom(m, n)` is `MultivariateHypergeometric(m, n)`.
+
+    Examples
+    --------
     >>> float(MultivariateHypergeometric([1, 1, 2], 2).prob([1, 0, 1]).round(4))
     0.3333
     """

@@ -221,13 +221,33 @@ class OfDimension(Multivariate):
 
 @family(Law("LKJCholesky"))
 class LKJCholesky(OfDimension):
-    """The law of the lower Cholesky factor of a `dim` by `dim` correlation matrix C.
+    r"""The distribution of the Cholesky factor of an `LKJ` correlation matrix.
 
-    C has a density in proportion to det(C)^(concentration - 1) (Lewandowski, Kurowicka and Joe,
-    2009), so each correlation has variance 1/(2·concentration + dim - 1). Each row of a draw is
-    normal variates and a χ variate, scaled to length 1. Summaries are those of the factor, and
-    `mode` is NaN for a concentration below 1.
+    It is the usual prior for correlations (Lewandowski, Kurowicka and Joe, 2009). The matrix
+    $C = L L^T$ has a density proportional to $\det(C)^{\eta - 1}$. So the entries below the
+    diagonal of its lower factor $L$ have the density
 
+    $$ f(L) \propto \prod_{k=2}^{K} L_{kk}^{K - k + 2\eta - 2} $$
+
+    Parameters
+    ----------
+    dim : int
+        The number $K \ge 2$ of rows of the matrix.
+    concentration : array_like
+        The shape $\eta > 0$. At 1 all correlation matrices are equally likely, and larger values
+        favour weak correlations. Each correlation has variance $1/(2\eta + K - 1)$.
+
+    Notes
+    -----
+    A value must be lower triangular with a positive diagonal, and each row must have length 1
+    within `1e-6 * dim`, plus the allowance for rounding that `nd.constraints` describes. The mean,
+    variance and mode are those of $L$, not of $C$. The mode is NaN for $\eta < 1$.
+
+    Each row of a draw is made of normal draws and a chi draw, scaled to length 1. There is no
+    `rsample`.
+
+    Examples
+    --------
     >>> LKJCholesky(3, 1.0).variance[1:, 0]
     array([0.25, 0.25])
     """

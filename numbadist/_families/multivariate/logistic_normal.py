@@ -102,12 +102,35 @@ class LogisticNormalLaw(EventLaw):
 
 @family(Law("LogisticNormal"))
 class LogisticNormal(Multivariate):
-    """The law on the simplex of K + 1 shares, broken from a stick by K independent normal variates.
+    r"""The logistic-normal distribution of proportions, in torch's stick-breaking form.
 
-    As in torch, share i takes the fraction sigmoid(uᵢ - log(K - i)) of what is left, where u is
-    `Normal(loc, scale)` along the last axis. The density is 0 where any share is, so a share too
-    small for its dtype is drawn as the smallest positive number. No summary has a closed form.
+    It turns $K$ independent normal variables $u_i$ into $K + 1$ proportions that sum to 1. Each
+    proportion in turn takes the fraction $\operatorname{sigmoid}(u_i - \log(K + 1 - i))$ of what
+    remains, for $i = 1, \ldots, K$, and the last takes the rest. With the standard normal density
+    $\phi$,
 
+    $$
+    f(x) = \frac{1}{x_1 \cdots x_{K + 1}} \prod_{i=1}^{K} \frac{1}{\sigma_i}\, \phi\left(\frac{u_i -
+    \mu_i}{\sigma_i}\right), \quad u_i = \log\frac{(K + 1 - i)\, x_i}{x_{i + 1} + \cdots + x_{K +
+    1}}
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The means $\mu_i$ of the normal variables, along the last axis. Zeros centre the draws on
+        equal proportions.
+    scale : array_like
+        Their standard deviations $\sigma_i > 0$.
+
+    Notes
+    -----
+    The density is 0 where any proportion is 0. So a proportion too small for its dtype is drawn as
+    the smallest positive number. The mean, variance, mode and entropy have no closed form, and are
+    not available.
+
+    Examples
+    --------
     >>> LogisticNormal([0.0, 0.0], 1e-9).sample().round(3)
     array([0.333, 0.333, 0.333])
     """

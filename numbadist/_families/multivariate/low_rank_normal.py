@@ -254,13 +254,35 @@ class DenseLaw(LowRankLaw):
 
 @family(Law("LowRankMultivariateNormal"))
 class LowRankMultivariateNormal(Elliptical):
-    """The multivariate normal law with covariance F·Fᵀ + diag(D).
+    r"""The multivariate normal distribution with a low-rank plus diagonal covariance.
 
-    F is `cov_factor`, K by R, and D is `cov_diag`. Draws, densities and gradients cost O(K·R) for
-    each event, by Woodbury's identity. Only the three matrix attributes, `cdf` and `conditional`
-    form a K by K matrix. D may have zeros if the covariance stays positive definite, and the costs
-    are then those of `MultivariateNormal`.
+    This is the model of factor analysis. A draw is $\mu + F z + \sqrt{D}\, z'$, for two standard
+    normal vectors $z$ and $z'$.
 
+    $$
+    f(x) = \frac{\exp\left(-\frac{1}{2} (x - \mu)^T \Sigma^{-1} (x -
+    \mu)\right)}{\sqrt{\det(2\pi\Sigma)}}, \quad \Sigma = F F^T + D
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu$, with its $K$ entries along the last axis.
+    cov_factor : array_like
+        The $K \times R$ matrix $F$ of factor loadings, in the last two axes.
+    cov_diag : array_like
+        The $K$ variances on the diagonal of $D$.
+
+    Notes
+    -----
+    By Woodbury's identity, a draw, a density or a gradient takes $O(K R)$ time for each vector.
+    Only the three matrix attributes, `cdf` and `conditional` form a $K \times K$ matrix.
+
+    `cov_diag` may have zeros if the covariance stays positive definite. The whole batch then costs
+    as much as a `MultivariateNormal`, and the gradient of a draw in such a zero is not finite.
+
+    Examples
+    --------
     >>> LowRankMultivariateNormal([0.0, 0.0], [[1.0], [2.0]], [1.0, 1.0]).variance
     array([2., 5.])
     """

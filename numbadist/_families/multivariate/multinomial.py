@@ -242,13 +242,32 @@ class MultinomialLaw(CountLaw, WeightedLaw):
 
 @family(Law("Multinomial", int))
 class Multinomial(Counted):
-    """The counts in K categories of n = `total_count` independent trials: n!·Π pᵢ^xᵢ/xᵢ!.
+    r"""The multinomial distribution, of the counts in each category over independent trials.
 
-    The weights, `probs` or `logits`, need not be normalised, and n may be an array. Counts that do
-    not sum to n have probability 0. Trials are drawn one by one, after a Poisson head start
-    (Brown and Bromberg, 1984) if they are many. Where that does not pay, a draw is K - 1 binomial
-    splits, so its time is bounded up to n = 2⁵³.
+    $$ P(X = x) = \frac{n!}{x_1! \cdots x_K!}\, p_1^{x_1} \cdots p_K^{x_K}, \quad \sum_i x_i = n $$
 
+    Parameters
+    ----------
+    total_count : array_like
+        The number of trials $n$, an integer from 0 to $2^{53}$. It may differ across the batch.
+    probs : array_like, optional
+        The probabilities $p_i$ of the $K$ categories, along the last axis. They are divided by
+        their sum.
+    logits : array_like, optional
+        Their logarithms, up to a constant. Give these or `probs`.
+
+    Notes
+    -----
+    Counts that do not sum to exactly $n$ have probability 0.
+
+    A few trials are drawn one by one. With more, independent Poisson counts supply most of them
+    (Brown and Bromberg, 1984). Where it is faster, a draw is instead $K - 1$ binomial draws, so its
+    time is bounded for any $n$.
+
+    SciPy's `multinomial(n, p)` is `Multinomial(n, p)`.
+
+    Examples
+    --------
     >>> float(Multinomial(4, [1.0, 1.0]).prob([1, 3]).round(12))
     0.25
     """

@@ -66,8 +66,26 @@ class OneHotLaw(MultinomialLaw):
 
 @family(Law("OneHotCategorical", int))
 class OneHotCategorical(Counted):
-    """One multinomial trial: K - 1 zeros and a 1, whose position is `Categorical(probs)`.
+    r"""The categorical distribution as a one-hot vector, with a 1 at the chosen category.
 
+    $$ P(X = x) = p_1^{x_1} \cdots p_K^{x_K} $$
+
+    for a vector $x$ of one 1 and $K - 1$ zeros.
+
+    Parameters
+    ----------
+    probs : array_like, optional
+        The probabilities $p_i$ of the $K$ categories, along the last axis. They are divided by
+        their sum.
+    logits : array_like, optional
+        Their logarithms, up to a constant. Give these or `probs`.
+
+    Notes
+    -----
+    It is a `Multinomial` with one trial. The position of the 1 has the `Categorical` distribution.
+
+    Examples
+    --------
     >>> OneHotCategorical([0.0, 1.0, 0.0]).sample()
     array([0, 1, 0])
     """
@@ -85,7 +103,19 @@ class OneHotCategorical(Counted):
     has_enumerate_support = ENUMERABLE
 
     def enumerate_support(self, expand: bool = True) -> Draws:
-        """The K vectors along a new first axis. Without `expand`, batch axes have length 1."""
+        r"""Return every one-hot vector, along a new first axis.
+
+        Parameters
+        ----------
+        expand : bool, default True
+            Whether to repeat the vectors across the batch. If False, the batch's axes have length
+            1.
+
+        Returns
+        -------
+        array
+            The $K$ vectors, with shape `(K, *batch_shape, K)` if `expand` is True.
+        """
         self._require_values("enumerate_support")
         (size,), batch = self._event_shape, self._batch_shape
         vectors = np.eye(size, dtype=self.dtype).reshape(size, *[1] * len(batch), size)
@@ -95,10 +125,27 @@ class OneHotCategorical(Counted):
 
 @family(Law("OneHotCategoricalStraightThrough", int))
 class OneHotCategoricalStraightThrough(OneHotCategorical):
-    """`OneHotCategorical` with an `rsample`, whose gradient is taken to be that of `probs`.
+    r"""A `OneHotCategorical` whose draws have the straight-through gradient.
 
-    That is the straight-through estimator of Bengio, Léonard and Courville (2013).
+    $$ P(X = x) = p_1^{x_1} \cdots p_K^{x_K} $$
 
+    for a vector $x$ of one 1 and $K - 1$ zeros. The gradient of a draw is taken to be that of the
+    vector $p$ (Bengio, Léonard and Courville, 2013).
+
+    Parameters
+    ----------
+    probs : array_like, optional
+        The probabilities $p_i$ of the $K$ categories, along the last axis. They are divided by
+        their sum.
+    logits : array_like, optional
+        Their logarithms, up to a constant. Give these or `probs`.
+
+    Notes
+    -----
+    The gradient that `rsample_vjp` gives is a biased estimate.
+
+    Examples
+    --------
     >>> OneHotCategoricalStraightThrough([0.0, 1.0]).rsample()
     array([0, 1])
     """

@@ -22,13 +22,35 @@ _HIGH = Domain("a number from -1e300, or inf", -1e300, INF)
 
 @family(LAW, relation=ORDER)
 class TruncatedNormal(Univariate):
-    """The law of `Normal(loc, scale)`, given that it lies in [low, high].
+    r"""The normal distribution restricted to an interval.
 
-    The bounds are on the data's scale, unlike SciPy's, and may be infinite. Values, moments and
-    gradients stay accurate however distant or narrow the interval is. Draws invert the normal cdf
-    where that is well conditioned. Elsewhere they are by rejection from an exponential, as in
-    Robert (1995), and more than 9 in 10 are accepted.
+    With the standard normal density $\phi$ and cdf $\Phi$,
 
+    $$
+    f(x) = \frac{1}{\sigma} \frac{\phi((x - \mu)/\sigma)}{\Phi((b - \mu)/\sigma) - \Phi((a -
+    \mu)/\sigma)}, \quad a \le x \le b
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean $\mu$ before truncation.
+    scale : array_like
+        The standard deviation $\sigma > 0$ before truncation.
+    low, high : array_like
+        The bounds $a < b$, in the units of $x$. Either may be infinite.
+
+    Notes
+    -----
+    Values, moments and gradients stay accurate however distant or narrow the interval is. Draws
+    invert the normal cdf where that is well conditioned. Elsewhere they use rejection from an
+    exponential distribution, as in Robert (1995), which accepts more than 9 proposals in 10.
+
+    SciPy's bounds are in standard units: `truncnorm(a, b, loc, scale)` is
+    `TruncatedNormal(loc, scale, loc + a * scale, loc + b * scale)`.
+
+    Examples
+    --------
     >>> float(TruncatedNormal(0.0, 1.0, low=45.0).isf(1e-30).round(9))
     46.509022789
     """

@@ -49,13 +49,35 @@ class GammaPoisson(UnboundedCounts):
 
 @family(LAW)
 class NegativeBinomial(GammaPoisson):
-    """The successes before r = `total_count` failures: Γ(k + r)/(k!·Γ(r))·pᵏ(1 - p)ʳ at k.
+    r"""The negative binomial distribution, of the successes before a given number of failures.
 
-    As in torch, `probs` is the chance of the outcome that is counted; NumPy's p is 1 - `probs`.
-    r is any real from 0, and the mean is at most 2⁵³. A draw is Poisson at a rate drawn from a
-    gamma law, and many at one point come from an alias table. A draw past int64, which needs odds
-    above 1e17, is 2⁶³ - 1, with a RuntimeWarning.
+    It is the usual model of counts that vary more than Poisson counts do. `NegativeBinomial2` takes
+    the mean as a parameter instead.
 
+    $$ P(X = k) = \frac{\Gamma(k + r)}{k!\, \Gamma(r)}\, p^k (1 - p)^r, \quad k = 0, 1, \ldots $$
+
+    Parameters
+    ----------
+    total_count : array_like
+        The number of failures $r \ge 0$ at which the trials stop. It need not be an integer.
+    probs : array_like, optional
+        The probability $p$ of a success, with $0 \le p < 1$. The mean is $r p/(1 - p)$.
+    logits : array_like, optional
+        The log odds $\log(p/(1 - p))$. Give this or `probs`.
+
+    Notes
+    -----
+    The mean may be at most $2^{53}$. A draw too large for int64, which needs odds above 1e17,
+    becomes $2^{63} - 1$ with a `RuntimeWarning`.
+
+    A draw is Poisson, with a rate that is a gamma draw. A large sample from one distribution comes
+    from an alias table.
+
+    As in torch, `probs` is the probability of the outcome that is counted. SciPy and NumPy use the
+    other: `nbinom(n, p)` is `NegativeBinomial(n, 1 - p)`.
+
+    Examples
+    --------
     >>> float(NegativeBinomial(5.0, 0.75).mean)
     15.0
     """
