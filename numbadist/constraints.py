@@ -1,4 +1,16 @@
-"""Sets of values, as in torch.distributions.constraints. A distribution's `support` is one."""
+"""Sets of values, as in torch.distributions.constraints. A distribution's `support` is one.
+
+Notes
+-----
+Sets of vectors and matrices allow for rounding, by the amount ρ that it can change a sum of K
+numbers taken in any order. In float64, ρ is 0. In float32 it is (K + 128)·2⁻²⁴, which is 0.003 for
+a softmax over 50,000 classes, and never more than 2⁻⁷. Proportions and unit vectors in float16 get
+a further 2⁻⁹.
+
+The precision is read from the numbers themselves, so a float32 result is judged the same after it
+is converted to float64. The densities of the multivariate families, `Generator.choice` and
+`Generator.multinomial` make the same allowance. No rule depends on the scales of the variables.
+"""
 
 from __future__ import annotations
 
@@ -61,15 +73,33 @@ Booleans: TypeAlias = NDArray[np.bool_]
 
 
 class Constraint:
-    """A set of values. `check` says which values lie in it.
+    """A set of values, such as the support of a distribution or the range of a parameter.
 
-    The last `event_dim` axes of a value make one event, and `check` answers for each event.
+    Attributes
+    ----------
+    is_discrete : bool
+        Whether the values are discrete, as integers are.
+    event_dim : int
+        The number of last axes that make one value: 0 for numbers, 1 for vectors and 2 for
+        matrices.
     """
 
     is_discrete = False
     event_dim = 0
 
     def check(self, value: ArrayLike) -> Booleans:
+        """Test which values lie in the set.
+
+        Parameters
+        ----------
+        value : array_like
+            The values to test. Their last `event_dim` axes make one value.
+
+        Returns
+        -------
+        array of bool
+            One answer for each value.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no check")
 
 
@@ -138,7 +168,13 @@ def _is_small(error: Array, allowed: float, terms: Array) -> Booleans:
 
 
 class interval(_Set):
-    """The real numbers from `lower_bound` to `upper_bound`, both included."""
+    """The real numbers between two bounds, both included.
+
+    Parameters
+    ----------
+    lower_bound, upper_bound : array_like
+        The least and the greatest value. Either may be infinite.
+    """
 
     def __init__(self, lower_bound: Bound, upper_bound: Bound) -> None:
         self.lower_bound, self.upper_bound = lower_bound, upper_bound
@@ -151,14 +187,28 @@ class interval(_Set):
 
 
 class half_open_interval(interval):
-    """The real numbers from `lower_bound`, which is included, to `upper_bound`, which is not."""
+    """The real numbers between two bounds, of which only the lower is included.
+
+    Parameters
+    ----------
+    lower_bound : array_like
+        The least value.
+    upper_bound : array_like
+        The bound that every value lies below.
+    """
 
     def _holds(self, x: Array) -> Booleans:
         return _compare(ge, x, self.lower_bound) & _compare(lt, x, self.upper_bound)
 
 
 class integer_interval(interval):
-    """The integers from `lower_bound` to `upper_bound`, both included."""
+    """The integers between two bounds, both included.
+
+    Parameters
+    ----------
+    lower_bound, upper_bound : array_like
+        The least and the greatest value. Either may be infinite.
+    """
 
     is_discrete = True
 
@@ -167,7 +217,13 @@ class integer_interval(interval):
 
 
 class greater_than(_Set):
-    """The real numbers above `lower_bound`, which is not included."""
+    """The real numbers above a bound, which is not included.
+
+    Parameters
+    ----------
+    lower_bound : array_like
+        The bound that every value lies above.
+    """
 
     def __init__(self, lower_bound: Bound) -> None:
         self.lower_bound = lower_bound
@@ -180,7 +236,13 @@ class greater_than(_Set):
 
 
 class greater_than_eq(interval):
-    """The real numbers from `lower_bound` up."""
+    """The real numbers at or above a bound.
+
+    Parameters
+    ----------
+    lower_bound : array_like
+        The least value.
+    """
 
     def __init__(self, lower_bound: Bound) -> None:
         super().__init__(lower_bound, np.inf)
@@ -190,7 +252,13 @@ class greater_than_eq(interval):
 
 
 class less_than(_Set):
-    """The real numbers below `upper_bound`, which is not included."""
+    """The real numbers below a bound, which is not included.
+
+    Parameters
+    ----------
+    upper_bound : array_like
+        The bound that every value lies below.
+    """
 
     def __init__(self, upper_bound: Bound) -> None:
         self.upper_bound = upper_bound
@@ -226,7 +294,7 @@ class _Events(_Set):
 
 
 class _Simplex(_Events):
-    """Non-negative vectors that sum to 1, within 1e-6 and what float32 rounding can add to that."""
+    """Non-negative vectors that sum to 1, within 1e-6 + ρ."""
 
     _name, event_dim = "simplex", 1
 
@@ -235,7 +303,7 @@ class _Simplex(_Events):
 
 
 class _Sphere(_Events):
-    """Vectors of length 1, within 1e-6 and what float32 rounding can add to that."""
+    """Vectors of length 1, within 1e-6 + ρ."""
 
     _name, event_dim = "sphere", 1
 
@@ -253,7 +321,13 @@ class _OneHot(_Events):
 
 
 class multinomial(_Events):
-    """Vectors of non-negative integers whose sum is at most `upper_bound`."""
+    """Vectors of non-negative integers with a bounded sum.
+
+    Parameters
+    ----------
+    upper_bound : array_like
+        The greatest sum.
+    """
 
     event_dim, is_discrete = 1, True
 
@@ -274,6 +348,8 @@ def _diagonal(x: Array) -> Array:
 
 
 class _LowerTriangular(_Events):
+    """Matrices with zeros above the diagonal."""
+
     _name, event_dim = "lower_triangular", 2
 
     def _holds(self, x: Array) -> Booleans:
@@ -300,6 +376,8 @@ class _CorrCholesky(_LowerCholesky):
 
 
 class _Square(_Events):
+    """Square matrices."""
+
     _name, event_dim = "square", 2
 
     def _holds(self, x: Array) -> Booleans:
@@ -313,7 +391,7 @@ class _Square(_Events):
 
 
 class _Symmetric(_Square):
-    """Matrices equal to their transposes, within 1e-5 of an entry or its scale, and rounding."""
+    """Matrices with Aᵢⱼ = Aⱼᵢ, within 1e-5 + ρ times the larger of that entry and √(AᵢᵢAⱼⱼ)."""
 
     _name = "symmetric"
 
@@ -353,7 +431,7 @@ class _PositiveDefinite(_Symmetric):
 
 
 class _CorrMatrix(_PositiveDefinite):
-    """Positive definite matrices with 1 on the diagonal, within 1e-5 and rounding."""
+    """Positive definite matrices with 1 on the diagonal, within 1e-5 + ρ."""
 
     _name = "corr_matrix"
 
@@ -373,7 +451,15 @@ def _require_constraints(owner: str, *given: object) -> None:
 
 
 class independent(_Events):
-    """Arrays whose last `reinterpreted_batch_ndims` batch axes all meet `base_constraint`."""
+    """Arrays whose entries all meet a constraint, so that more axes make one value.
+
+    Parameters
+    ----------
+    base_constraint : Constraint
+        The constraint on each entry.
+    reinterpreted_batch_ndims : int
+        The number of last batch axes that join the event.
+    """
 
     def __init__(self, base_constraint: Constraint, reinterpreted_batch_ndims: int) -> None:
         _require_constraints("independent", base_constraint)
@@ -397,7 +483,13 @@ class independent(_Events):
 
 
 class MixtureSameFamilyConstraint(_Events):
-    """The union of the components' supports, which lie along the last batch axis."""
+    """The union of the supports of a mixture's components.
+
+    Parameters
+    ----------
+    base_constraint : Constraint
+        The supports of the components, which lie along its last batch axis.
+    """
 
     def __init__(self, base_constraint: Constraint) -> None:
         _require_constraints("MixtureSameFamilyConstraint", base_constraint)
@@ -453,7 +545,17 @@ class _Pieces(_Events):
 
 
 class cat(_Pieces):
-    """Concatenations along `dim` of pieces with the given `lengths`, each in its own set."""
+    """Arrays made of consecutive pieces that each meet their own constraint.
+
+    Parameters
+    ----------
+    cseq : iterable of Constraint
+        One constraint for each piece.
+    dim : int, default 0
+        The axis along which the pieces are joined.
+    lengths : iterable of int, optional
+        The length of each piece. The default is 1 for each.
+    """
 
     def __init__(
         self, cseq: Iterable[Constraint], dim: int = 0, lengths: Iterable[int] | None = None
@@ -469,7 +571,15 @@ class cat(_Pieces):
 
 
 class stack(_Pieces):
-    """Stacks along `dim` of slices, each in its own set."""
+    """Arrays whose slices each meet their own constraint.
+
+    Parameters
+    ----------
+    cseq : iterable of Constraint
+        One constraint for each slice.
+    dim : int, default 0
+        The axis along which the slices are taken.
+    """
 
     def __init__(self, cseq: Iterable[Constraint], dim: int = 0) -> None:
         super().__init__(cseq, dim, None)
@@ -485,7 +595,7 @@ class stack(_Pieces):
 
 
 class _Dependent(Constraint):
-    """Stands for a set that depends on other values, and so cannot be checked."""
+    """A placeholder for a set that depends on other values, and so cannot be checked."""
 
     def __init__(self, *, is_discrete: bool = NotImplemented, event_dim: int = NotImplemented):
         self._known: dict[str, Any] = {"is_discrete": is_discrete, "event_dim": event_dim}
@@ -510,7 +620,17 @@ class _Dependent(Constraint):
 
 
 class dependent_property(property, _Dependent):
-    """A property that reads as a dependent constraint on its class."""
+    """A decorator like `property`, for a support that depends on the parameters.
+
+    Read on the class, the property is a dependent constraint.
+
+    Parameters
+    ----------
+    fn : callable, optional
+        The method that returns the constraint. Leave it out to give only the keywords.
+    **known : bool or int
+        `is_discrete` and `event_dim`, if they are the same for every instance.
+    """
 
     def __init__(self, fn: Callable[..., Any] | None = None, **known: Any) -> None:
         property.__init__(self, fn)
@@ -521,7 +641,13 @@ class dependent_property(property, _Dependent):
 
 
 def is_dependent(constraint: object) -> bool:
-    """Whether a constraint is a placeholder made by `dependent` or `dependent_property`."""
+    """Return whether a constraint is a placeholder made by `dependent` or `dependent_property`.
+
+    Parameters
+    ----------
+    constraint : object
+        The constraint to test.
+    """
     return isinstance(constraint, _Dependent)
 
 

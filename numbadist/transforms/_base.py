@@ -33,14 +33,30 @@ Pulled = tuple[Array, Gradient]
 
 
 class Transform(nested.Node):
-    """A map from `domain` to `codomain`. Call it on an array, and use `inv` for the way back.
+    """A map from `domain` to `codomain`. Call it on an array, and use `inv` for the inverse.
 
-    A subclass sets `domain`, `codomain`, `bijective` and, if it is monotone, `sign`. It writes
-    `_call(x)`, `_inverse(y)` and `log_abs_det_jacobian(x, y)`. Gradients of draws and of tails
-    follow from those for a monotone map of single numbers. Any other needs `_vjp` for `rsample`.
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        With 1, the latest pair (x, y) is remembered, so `t.inv(t(x))` is x itself even where y has
+        rounded to an end of its range. A pair that was changed in place is forgotten.
 
-    With `cache_size=1` the latest pair (x, y) is remembered, so `t.inv(t(x))` is x itself even
-    where y has rounded to an end of its range. A pair that was changed in place is forgotten.
+    Attributes
+    ----------
+    domain, codomain : Constraint
+        The sets of the arguments and of the results.
+    bijective : bool
+        Whether the map is one-to-one and onto, as a transformed density needs.
+
+    Notes
+    -----
+    To write your own, subclass this, set the three attributes, and define `_call(x)`, `_inverse(y)`
+    and `log_abs_det_jacobian(x, y)`. If it is a monotone map of single numbers, set `sign` too, and
+    the gradients of draws and of tail probabilities follow.
+
+    Any other map needs `_vjp(x, y, upstream)`, the gradient in x of `sum(upstream * y)`, or
+    `rsample_vjp` raises an error. A gradient of the log-Jacobian needs `_grad_log_jacobian(x, y)`,
+    its gradient in x. The parameters of your own transform get no gradient.
     """
 
     bijective = False
@@ -62,14 +78,17 @@ class Transform(nested.Node):
 
     @property
     def event_dim(self) -> int:
-        """The number of last axes that are transformed together."""
+        """The number of last axes that are transformed together.
+
+        It raises `ValueError` if the domain and the codomain differ in this.
+        """
         if self.domain.event_dim != self.codomain.event_dim:
             raise ValueError(f"{self._name}: use domain.event_dim or codomain.event_dim")
         return self.domain.event_dim
 
     @cached_property
     def inv(self) -> Transform:
-        """The inverse transform. `t.inv.inv` is `t`."""
+        """The inverse transform, whose own `inv` is this one."""
         inverse = self._inverted()
         inverse.inv = self
         return inverse
@@ -79,11 +98,25 @@ class Transform(nested.Node):
 
     @property
     def sign(self) -> Array | int:
-        """+1 where the transform increases and -1 where it decreases, if it is monotone."""
+        """+1 where the transform increases, and -1 where it decreases.
+
+        A transform that is not monotone raises `NotImplementedError`.
+        """
         raise NotImplementedError(f"{self._name} is not monotone, so it has no sign")
 
     def with_cache(self, cache_size: int = 1) -> Transform:
-        """This transform, or a copy, with the given `cache_size`."""
+        """Return this transform with another cache size.
+
+        Parameters
+        ----------
+        cache_size : {0, 1}, default 1
+            Whether to remember the latest argument and result.
+
+        Returns
+        -------
+        Transform
+            A copy, or this transform itself if it already has that size.
+        """
         if cache_size == self._cache_size:
             return self
         twin = self._rebuilt(self._given(), cache_size)
@@ -91,11 +124,23 @@ class Transform(nested.Node):
         return twin
 
     def forward_shape(self, shape: Sequence[int]) -> Shape:
-        """The shape of `t(x)` for an x of this shape."""
+        """Return the shape of `t(x)`.
+
+        Parameters
+        ----------
+        shape : sequence of int
+            The shape of x.
+        """
         return self._checked_shape(shape, self.domain)
 
     def inverse_shape(self, shape: Sequence[int]) -> Shape:
-        """The shape of `t.inv(y)` for a y of this shape."""
+        """Return the shape of `t.inv(y)`.
+
+        Parameters
+        ----------
+        shape : sequence of int
+            The shape of y.
+        """
         return self._checked_shape(shape, self.codomain)
 
     def _checked_shape(self, shape: Sequence[int], side: Constraint) -> Shape:
@@ -114,15 +159,51 @@ class Transform(nested.Node):
         return self._remembered(1, self._inverse, self.inverse_shape, y)
 
     def log_abs_det_jacobian(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        """log |det dy/dx| for each event, given x and y = t(x)."""
+        r"""Return the log-Jacobian, $\log |\det(dy/dx)|$.
+
+        Parameters
+        ----------
+        x : array_like
+            The argument of the transform.
+        y : array_like
+            Its result, `t(x)`.
+
+        Returns
+        -------
+        array
+            One value for each event: the last `domain.event_dim` axes of x are reduced.
+        """
         return self._applied(self._log_jacobian, self.forward_shape, x, y)
 
     def vjp(self, x: ArrayLike) -> tuple[Floats, Floats, Pullback]:
-        """Return y = t(x), its log-Jacobian, and a function `pullback(dy, dlog_det)`.
+        """Apply the transform, and return a function that gives its vector-Jacobian product.
 
-        That gives the gradient of `sum(dy * y) + sum(dlog_det * log_det)`: in x under the key
-        "value", and in each parameter under its name. With no log-Jacobian, `log_det` is NaN.
+        Parameters
+        ----------
+        x : array_like
+            The argument of the transform.
 
+        Returns
+        -------
+        y : array
+            The result, `t(x)`.
+        log_det : array
+            The log-Jacobian. It is NaN if the transform has none.
+        pullback : callable
+            `pullback(dy, dlog_det)` is the gradient of `sum(dy * y) + sum(dlog_det * log_det)`, as
+            a dict. The key "value" is for x, and each parameter has a key such as "scale" or
+            "parts.1.loc". Each entry has the shape of the array that it is the gradient in.
+
+        Notes
+        -----
+        `dy` and `dlog_det` broadcast to the shapes of `y` and `log_det`, so either may be a number.
+        If there is no log-Jacobian, the gradient is NaN unless `dlog_det` is 0.
+
+        The pullback keeps its own copies, so x and y may be overwritten, and it may be called
+        again.
+
+        Examples
+        --------
         >>> from numbadist.transforms import ExpTransform
         >>> y, log_det, pullback = ExpTransform().vjp(0.0)
         >>> float(pullback(3.0, 1.0)["value"])

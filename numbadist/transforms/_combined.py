@@ -37,6 +37,7 @@ class _Combination(Transform):
 
     @property
     def bijective(self) -> bool:  # type: ignore[override]
+        """Whether all the transforms within this one are bijections."""
         return all(member.bijective for member in self._members)
 
     @property
@@ -49,8 +50,17 @@ class _Combination(Transform):
 
 @built_in
 class ComposeTransform(_Combination):
-    """The transforms `parts`, applied in turn.
+    """Several transforms, applied one after another.
 
+    Parameters
+    ----------
+    parts : iterable of Transform
+        The transforms, in the order in which they are applied.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Examples
+    --------
     >>> from numbadist.transforms import AffineTransform, ExpTransform
     >>> float(ComposeTransform([ExpTransform(), AffineTransform(1, 2)])(0.0))
     3.0
@@ -72,11 +82,13 @@ class ComposeTransform(_Combination):
 
     @property
     def domain(self) -> Constraint:  # type: ignore[override]
+        """The set of arguments, with enough axes in its events for every part."""
         first = self.parts[0].domain if self.parts else constraints.real
         return reinterpreted(first, self._event_dims()[0] - first.event_dim)
 
     @property
     def codomain(self) -> Constraint:  # type: ignore[override]
+        """The set of results, with enough axes in its events for every part."""
         last = self.parts[-1].codomain if self.parts else constraints.real
         return reinterpreted(last, self._event_dims()[1] - last.event_dim)
 
@@ -137,7 +149,17 @@ identity_transform = ComposeTransform([])
 
 @built_in
 class IndependentTransform(_Combination):
-    """`base_transform`, with its log-Jacobian summed over `reinterpreted_batch_ndims` more axes."""
+    """A transform whose log-Jacobian is summed over more axes, which become part of the event.
+
+    Parameters
+    ----------
+    base_transform : Transform
+        The transform to apply.
+    reinterpreted_batch_ndims : int
+        The number of last batch axes to sum over.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     def __init__(
         self, base_transform: Transform, reinterpreted_batch_ndims: int, cache_size: int = 0
@@ -262,7 +284,19 @@ class _Piecewise(_Combination):
 
 @built_in
 class CatTransform(_Piecewise):
-    """Each of `tseq` on its own piece along the axis `dim`. The pieces of x have `lengths`."""
+    """Different transforms for consecutive pieces of an array, whose results are concatenated.
+
+    Parameters
+    ----------
+    tseq : iterable of Transform
+        One transform for each piece.
+    dim : int, default 0
+        The axis along which the array is split.
+    lengths : iterable of int, optional
+        The length of each piece of the argument. The default is 1 for each.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     def __init__(
         self,
@@ -284,6 +318,7 @@ class CatTransform(_Piecewise):
 
     @property
     def length(self) -> int:
+        """The length that the argument must have along `dim`."""
         return sum(self.lengths)
 
     def _given(self) -> dict[str, object]:
@@ -298,7 +333,17 @@ def piece_length(transform: Transform, length: int, dim: int) -> int:
 
 @built_in
 class StackTransform(_Piecewise):
-    """Each of `tseq` on its own slice along the axis `dim`."""
+    """A different transform for each slice of an array, whose results are stacked.
+
+    Parameters
+    ----------
+    tseq : iterable of Transform
+        One transform for each slice.
+    dim : int, default 0
+        The axis along which the slices are taken.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     def __init__(self, tseq: Iterable[Transform], dim: int = 0, cache_size: int = 0) -> None:
         self._keep(tseq, dim, cache_size)

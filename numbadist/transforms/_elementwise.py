@@ -117,7 +117,13 @@ class _Elementwise(Transform):
 
 @built_in
 class ExpTransform(_Elementwise):
-    """y = exp x."""
+    """The exponential, $y = e^x$, from the real line to the positive numbers.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     domain, codomain, sign = constraints.real, constraints.positive, +1
 
@@ -139,9 +145,17 @@ class ExpTransform(_Elementwise):
 
 @built_in
 class SigmoidTransform(_Elementwise):
-    """y = 1/(1 + exp(-x)).
+    """The logistic function, $y = 1/(1 + e^{-x})$, from the real line to the unit interval.
 
-    A finite x never gives 0 or 1, and the inverse takes those as the nearest floats inside.
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Notes
+    -----
+    A finite x never gives exactly 0 or 1. The inverse treats 0 and 1 as the nearest floats inside
+    the interval.
     """
 
     domain, codomain, sign = constraints.real, constraints.unit_interval, +1
@@ -164,7 +178,13 @@ class SigmoidTransform(_Elementwise):
 
 @built_in
 class SoftplusTransform(_Elementwise):
-    """y = log(1 + exp x)."""
+    r"""The softplus function, $y = \log(1 + e^x)$, from the real line to the positive numbers.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     domain, codomain, sign = constraints.real, constraints.positive, +1
 
@@ -183,11 +203,21 @@ class SoftplusTransform(_Elementwise):
 
 @built_in
 class TanhTransform(_Elementwise):
-    """y = tanh x.
+    r"""The hyperbolic tangent, $y = \tanh x$, from the real line to the interval from -1 to 1.
 
-    Large values of x round to ±1, so the inverse takes ±1 as the nearest floats inside. The density
-    of a squashed draw is therefore finite, and with `cache_size=1` it is exact as well.
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
 
+    Notes
+    -----
+    Large values of x round to ±1, so the inverse treats ±1 as the nearest floats inside the
+    interval. The density of a transformed draw is therefore finite. With `cache_size=1`, the
+    density of the latest draws is exact as well.
+
+    Examples
+    --------
     >>> float(TanhTransform().inv(1.0).round(3))
     18.715
     """
@@ -209,7 +239,18 @@ class TanhTransform(_Elementwise):
 
 @built_in
 class AbsTransform(Transform):
-    """y = |x|. It is not a bijection, and `inv` gives the non-negative x."""
+    """The absolute value, $y = |x|$.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Notes
+    -----
+    It is not a bijection, and `inv` gives the non-negative x. `TransformedDistribution` adds the
+    densities of the two branches.
+    """
 
     domain, codomain = constraints.real, constraints.positive
 
@@ -287,8 +328,21 @@ def _operand(x: Array, parameter: Array | float) -> Array:
 
 @built_in
 class AffineTransform(_Parametrised):
-    """y = loc + scale·x. The last `event_dim` axes share one log-Jacobian.
+    """The affine map $y = a + b x$.
 
+    Parameters
+    ----------
+    loc : array_like
+        The shift $a$.
+    scale : array_like
+        The factor $b$. It may be negative, but not 0.
+    event_dim : int, default 0
+        The number of last axes over which the log-Jacobian is summed.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Examples
+    --------
     >>> AffineTransform(1.0, -2.0).inv([1.0, 5.0])
     array([-0., -2.])
     """
@@ -329,7 +383,15 @@ class AffineTransform(_Parametrised):
 
 @built_in
 class PowerTransform(_Parametrised):
-    """y = x to the power `exponent`, for a positive x, or for any x if `exponent` is whole."""
+    """The power $y = x^p$, for a positive x, or for any x if the exponent is an integer.
+
+    Parameters
+    ----------
+    exponent : array_like
+        The exponent $p$, which must not be 0.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     domain = codomain = constraints.positive
 
@@ -368,7 +430,17 @@ class PowerTransform(_Parametrised):
 
 @built_in
 class CumulativeDistributionTransform(_Parametrised):
-    """y = `distribution.cdf(x)`, for a continuous univariate distribution. It makes copulas."""
+    """The cdf of a distribution, $y = F(x)$, which makes that distribution's draws uniform.
+
+    Its inverse is the quantile function. It is the building block of a copula.
+
+    Parameters
+    ----------
+    distribution : Distribution
+        A continuous univariate distribution.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     codomain, sign = constraints.unit_interval, +1
 
@@ -382,6 +454,7 @@ class CumulativeDistributionTransform(_Parametrised):
 
     @property
     def domain(self) -> constraints.Constraint:  # type: ignore[override]
+        """The support of the distribution."""
         return self.distribution.support
 
     def _given(self) -> dict[str, object]:

@@ -50,9 +50,16 @@ class ConstraintRegistry:
     def register(self, constraint: Kind, factory: Factory) -> Factory: ...
 
     def register(self, constraint: Kind, factory: Factory | None = None) -> Callable[..., object]:
-        """Use `factory(constraint)` for a class of constraints. It works as a decorator too.
+        """Set the transform that is used for a class of constraints.
 
-        An instance stands for its class, but `real` and `nonnegative` stand for themselves alone.
+        Parameters
+        ----------
+        constraint : Constraint or type
+            The class, or an instance that stands for its class. `constraints.real` and
+            `constraints.nonnegative` stand for themselves alone.
+        factory : callable, optional
+            A function from a constraint to a transform. Leave it out to use `register` as a
+            decorator.
         """
         if factory is None:
             return functools.partial(self.register, constraint)
@@ -73,9 +80,45 @@ class ConstraintRegistry:
 
 
 biject_to = ConstraintRegistry("biject_to")
-"""Gives bijections with log-Jacobians, as for Hamiltonian Monte Carlo."""
+biject_to.__doc__ = """Return a bijection from unconstrained numbers to a set.
+
+It has a log-Jacobian, as Hamiltonian Monte Carlo and variational inference need.
+
+Parameters
+----------
+constraint : Constraint
+    The set to reach, such as a distribution's `support`.
+
+Returns
+-------
+Transform
+    The bijection. A set that has none raises `NotImplementedError`.
+
+Notes
+-----
+`biject_to.register(constraint_class, factory)` adds a rule of your own, where `factory` is a
+function from a constraint to a transform. It also works as a decorator of that function.
+"""
 transform_to = ConstraintRegistry("transform_to")
-"""Gives maps that may be over-parametrised but are cheaper, as for optimisation."""
+transform_to.__doc__ = """Return a map from unconstrained numbers to a set, for optimization.
+
+It may be cheaper than the one from `biject_to`, but it may have more inputs than the set has
+dimensions, and then has no log-Jacobian.
+
+Parameters
+----------
+constraint : Constraint
+    The set to reach. Cholesky factors and positive definite matrices are among those allowed.
+
+Returns
+-------
+Transform
+    The map. A set that has none raises `NotImplementedError`.
+
+Notes
+-----
+`transform_to.register` adds a rule of your own, as for `biject_to`.
+"""
 
 
 def _shifted(first: Transform, loc: ArrayLike, scale: ArrayLike) -> Transform:

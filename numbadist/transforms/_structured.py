@@ -47,7 +47,17 @@ def _not_zero(array: Array) -> Array:
 
 @built_in
 class ReshapeTransform(Transform):
-    """Reshape the last axes from `in_shape` to `out_shape`."""
+    """A change in the shape of the last axes, which keeps the values.
+
+    Parameters
+    ----------
+    in_shape : tuple of int
+        The shape of the last axes of the argument.
+    out_shape : tuple of int
+        Their shape in the result. It must have the same size.
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+    """
 
     bijective = True
 
@@ -96,7 +106,18 @@ class ReshapeTransform(Transform):
 
 @built_in
 class SoftmaxTransform(Transform):
-    """y = exp x, normalised along the last axis. It is not a bijection, and `inv` is log y."""
+    r"""The softmax along the last axis, $y_i = e^{x_i} / \sum_j e^{x_j}$.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Notes
+    -----
+    It is not a bijection, so a distribution that it transforms has draws but no density. `inv`
+    gives $\log y$. `StickBreakingTransform` is a bijection to the same set.
+    """
 
     domain, codomain = constraints.real_vector, constraints.simplex
 
@@ -118,8 +139,19 @@ class SoftmaxTransform(Transform):
 
 @built_in
 class StickBreakingTransform(Transform):
-    """From n real numbers to n + 1 shares of 1. Each takes a sigmoid's fraction of what is left.
+    r"""A bijection from $n$ real numbers to $n + 1$ positive proportions that sum to 1.
 
+    For $i = 1, \ldots, n$, proportion $i$ takes the fraction
+    $\operatorname{sigmoid}(x_i - \log(n + 1 - i))$ of what remains, and the last takes the rest. So
+    zeros give equal proportions.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Examples
+    --------
     >>> StickBreakingTransform()([0.0, 0.0, 0.0]).round(12)
     array([0.25, 0.25, 0.25, 0.25])
     """
@@ -178,10 +210,15 @@ def _square_side(owner: str, shape: Shape) -> int:
 
 @built_in
 class CorrCholeskyTransform(Transform):
-    """From n(n - 1)/2 real numbers to the Cholesky factor of an n × n correlation matrix.
+    r"""A bijection from $n(n - 1)/2$ real numbers to the Cholesky factor of a correlation matrix.
 
-    The numbers fill the lower triangle row by row. Along a row, each entry is tanh x times the
-    length that is left of 1, and the diagonal takes the rest.
+    The numbers fill the part of an $n \times n$ matrix below its diagonal, row by row. Each row has
+    length 1: an entry is $\tanh x$ times the length that remains, and the diagonal takes the rest.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
     """
 
     domain, codomain, bijective = constraints.real_vector, constraints.corr_cholesky, True
@@ -246,7 +283,19 @@ class CorrCholeskyTransform(Transform):
 
 @built_in
 class LowerCholeskyTransform(Transform):
-    """The lower triangle of a square matrix, with exp of its diagonal. It is not a bijection."""
+    """A map from square matrices to lower-triangular ones with a positive diagonal.
+
+    It keeps the entries below the diagonal, exponentiates the diagonal, and ignores the rest.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Notes
+    -----
+    It is not a bijection, so a distribution that it transforms has draws but no density.
+    """
 
     domain: constraints.Constraint = constraints.independent(constraints.real, 2)
     codomain: constraints.Constraint = constraints.lower_cholesky
@@ -278,7 +327,19 @@ class LowerCholeskyTransform(Transform):
 
 @built_in
 class PositiveDefiniteTransform(LowerCholeskyTransform):
-    """y = L·Lᵀ, where L is `LowerCholeskyTransform` of x. It is not a bijection."""
+    """A map from square matrices to positive definite ones.
+
+    It gives $L L^T$, where $L$ is the result of `LowerCholeskyTransform`.
+
+    Parameters
+    ----------
+    cache_size : {0, 1}, default 0
+        Whether to remember the latest argument and result. See `Transform`.
+
+    Notes
+    -----
+    It is not a bijection, so a distribution that it transforms has draws but no density.
+    """
 
     codomain = constraints.positive_definite
 
