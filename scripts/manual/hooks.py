@@ -1,20 +1,28 @@
 """MkDocs' hooks: they add the pages and pictures that are made at build time."""
 
-import itertools
 import re
 from pathlib import Path
 
+import figures
+import gallery
+import markup
 import pictures
 import reference
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(ROOT.glob("docs/examples/*.py"))
-BLOCK = re.compile(r"^```python\n(.*?)^```\n", re.M | re.S)
+_reference = reference.Reference()
+_markup = markup.Markup(_reference.targets)
 _generated = {}
 
 
 def on_config(config):
+    config.markdown_extensions += ["attr_list", "def_list", "md_in_html", "pymdownx.arithmatex"]
+    config.markdown_extensions.append(_markup)
+    bare = {"generic": True, "tex_inline_wrap": ["", ""], "tex_block_wrap": ["", ""]}
+    config.mdx_configs["pymdownx.arithmatex"] = bare
+
     _generated["index.md"] = _read("README.md").replace("](docs/", "](")
     _generated["changelog.md"] = _read("CHANGELOG.md").replace("](docs/", "](")
     examples = _section(config.nav, "Examples")
@@ -23,40 +31,36 @@ def on_config(config):
         page = f"# {title}\n\n[Download {path.name}](./{path.name})\n\n```python\n{source}```\n"
         _generated[uri := f"examples/{path.stem}.md"] = page
         examples.append(uri)
-    pages, nav = reference.pages(_read("docs/families.md"))
-    _generated.update(pages)
-    _section(config.nav, "Reference").extend(nav)
+    _generated.update(_reference.pages)
+    _section(config.nav, "Reference").extend(_reference.nav)
 
 
 def on_files(files, config):
-    for name in reference.FAMILIES:
-        _generated[f"reference/{name}.svg"] = pictures.of_family(name)
-    for i, svg in enumerate(pictures.of_blocks(BLOCK.findall(_read("docs/plots.md")))):
-        _generated[f"plots-{i}.svg"] = svg
-    for uri, content in _generated.items():
+    def add(uri, content):
         files.append(File.generated(config, uri, content=content))
+
+    for uri, page in _generated.items():
+        add(uri, page)
+    for name in reference.FAMILIES:
+        picture, thumbnail = pictures.of_family(name)
+        add(f"reference/{name}.svg", picture)
+        add(f"reference/{name}-thumbnail.svg", thumbnail)
     return files
 
 
-def on_page_markdown(markdown, page, **_):
-    """Pages are written to read well in the repository, so their links change for the site."""
-    uri = page.file.src_uri
+def on_page_markdown(markdown, page, config, files):
+    """Pages are written to read well in the repository, so they change a little for the site."""
+    _markup.page = uri = page.file.src_uri
     markdown = markdown.replace("](../README.md", "](index.md")
     markdown = markdown.replace("](../CHANGELOG.md", "](changelog.md")
     markdown = re.sub(r"\]\((examples/\w+)\.py\)", r"](\1.md)", markdown)
-    if uri in ("families.md", "wrappers.md"):
-        markdown = re.sub(r"(?<=^\| )`(\w+)\(.*?\)`", _link_to_family, markdown, flags=re.M)
-    if uri == "plots.md":
-        numbers = itertools.count()
-        markdown = BLOCK.sub(
-            lambda block: f"{block[0]}\n![What this code draws](plots-{next(numbers)}.svg)\n",
-            markdown,
-        )
+    if uri == "families.md":
+        markdown = f"{gallery.with_thumbnails(markdown)}\n{reference.catalogue()}"
+    if uri not in _reference.pages:  # their blocks are signatures
+        markdown, drawn = figures.illustrated(markdown, Path(uri).stem)
+        for name, svg in drawn.items():
+            files.append(File.generated(config, Path(uri).with_name(name).as_posix(), content=svg))
     return markdown
-
-
-def _link_to_family(match):
-    return f"[{match[0]}](reference/{match[1]}.md)" if match[1] in reference.FAMILIES else match[0]
 
 
 def _read(path):

@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 import numbadist as nd
 from numbadist._core.declaration import typical_arguments
@@ -131,17 +132,22 @@ for _name, _family in built_ins(Parametric).items():
         _add_typical(_name, _family)
 
 
+def law_of(name):
+    return (UNIVARIATE | MULTIVARIATE)[name][0]
+
+
 def caption(name):
+    d = law_of(name)
     if name in UNIVARIATE:
-        d = UNIVARIATE[name][0]
-        return f"The {'mass' if d.support.is_discrete else 'density'} of `{d!r}`."
-    d = MULTIVARIATE[name][0]
-    areas = " A disc's area is in proportion to its count." if d.support.is_discrete else ""
+        return f"The {'probabilities' if d.support.is_discrete else 'density'} of `{d!r}`."
+    areas = " A disc's area is proportional to its count." if d.support.is_discrete else ""
     return f"{_DRAWS:,} draws of `{d!r}`.{areas}"
 
 
 def of_family(name):
-    figure, ax = pyplot.subplots(figsize=(7, 3.6), layout="constrained")
+    """Its picture, and a thumbnail of that with no axes."""
+    figure = Figure(figsize=(7, 3.4))
+    ax = figure.add_axes((0.1, 0.14, 0.88, 0.83))  # an automatic layout would draw it all twice
     if name in UNIVARIATE:
         d, low, high = UNIVARIATE[name]
         laws = Laws(d)
@@ -149,15 +155,13 @@ def of_family(name):
         draw_curves(ax, laws, "pdf", view_between(laws, low, high, ends), None)
     else:
         _scatter(ax, *MULTIVARIATE[name])
-    return _svg(figure)
-
-
-def of_blocks(blocks):
-    """The figure that each of a page's code blocks leaves."""
-    namespace = {}
-    for block in blocks:
-        exec(block, namespace)
-        yield _svg(pyplot.gcf())
+    picture = svg_of(figure)
+    figure.set_size_inches(3, 1.7)
+    ax.set(position=(0.02, 0.02, 0.96, 0.96))
+    ax.set_axis_off()
+    if legend := ax.get_legend():
+        legend.remove()
+    return picture, svg_of(figure)
 
 
 def _scatter(ax, d, *entries):
@@ -175,8 +179,7 @@ def _scatter(ax, d, *entries):
         ax.locator_params(integer=True)
 
 
-def _svg(figure):
+def svg_of(figure, bounds=None):
     text = io.StringIO()
-    figure.savefig(text, format="svg", metadata={"Date": None})
-    pyplot.close(figure)
+    figure.savefig(text, format="svg", bbox_inches=bounds, metadata={"Date": None})
     return text.getvalue()

@@ -1,170 +1,183 @@
 """The reference pages, from signatures, docstrings and the domains of parameters."""
 
+import functools
 import inspect
 import re
 
-import list_families
+import docstrings
 import pictures
+from docstrings import joined, sections, signature, titled
 
 import numbadist as nd
 from numbadist._registry import built_ins
+from numbadist._wrappers.base import Wrapper
 
 FAMILIES = built_ins(nd.Distribution)
 KEYWORDS = ("dtype", "device", "rng", "validate_args")
+GROUPS = "Continuous", "Discrete", "Multivariate", "Wrappers"
 MATRICES = {
     type(nd.constraints.positive_definite): "a positive definite matrix",
     type(nd.constraints.lower_cholesky): "a lower-triangular matrix with a positive diagonal",
 }
-FOREIGN_NAMES = set(dir(nd.Distribution)) - set(dir(nd.Normal()))
 
 
-def pages(catalogue):
-    """Each page's text by its path, and their navigation. `catalogue` is docs/families.md."""
-    catalogue = re.sub(r"\]\((?=\w+\.md)", "](../", catalogue)  # the pages lie one folder down
-    rows = re.findall(r"^\| `(\w+)\(.*?\| (.*?) \|(.*)\|$", catalogue, re.M)
-    remarks = {name: f"**Support:** {support}. {notes.strip()}" for name, support, notes in rows}
-    shared = {
-        "distribution": _class_page("Shared methods", nd.Distribution),
-        "family": _family_base_page(),
-        "generator": _class_page("Generator", nd.Generator),
-        "fit-result": _joined(_class_page("FitResult", nd.FitResult), _entry("Linear", nd.Linear)),
-        "functions": _functions_page(),
-        "transforms": _transforms_page(),
-        "constraints": _constraints_page(),
-    }
-    texts = {f"reference/{name}.md": text for name, text in shared.items()}
-    nav, groups = list(texts), {}
-    for name, family in FAMILIES.items():
-        group, uri = list_families.group_of(family), f"reference/{name}.md"
-        texts[uri] = _family_page(family, "" if group == "Wrappers" else remarks[name])
-        groups.setdefault(group, []).append(uri)
-    return texts, nav + [{group: groups[group]} for group in sorted(groups)]
+class Reference:
+    """`pages` has each page's text by its path, and `targets` the address of each public name."""
+
+    def __init__(self):
+        self.pages, self.targets = {}, {}
+        self._add("distribution", self._class_page, nd.Distribution)
+        self._add("family", self._family_base_page)
+        self._add("generator", self._generator_page)
+        self._add("fit-result", self._fit_page)
+        self._add("functions", self._functions_page)
+        self._add("transforms", self._transforms_page)
+        self._add("constraints", self._constraints_page)
+        shared = list(self.pages)
+        for name, family in FAMILIES.items():
+            self._add(name, self._family_page, family)
+        self.nav = shared + [
+            {group: [self.targets[name] for name in _names_in(group)]} for group in GROUPS
+        ]
+
+    def _add(self, stem, write, *arguments):
+        self._page = f"reference/{stem}.md"
+        self.pages[self._page] = write(*arguments)
+
+    def _target(self, name, anchor=""):
+        """A bare name in lower case is not linked, as `fit` or `seed` may mean something else."""
+        address = self._page + (anchor and f"#{anchor}")
+        self.targets[f"nd.{name}"] = address
+        if not name.islower() or "." in name:
+            self.targets[name] = address
+
+    def _entry(self, name, value, level=2, prefix=""):
+        anchor = name.lower()
+        self._target(prefix + name, anchor)
+        call = signature(name, value) if callable(value) else ""
+        return joined(f"{'#' * level} `{name}` {{#{anchor}}}", call, titled(sections(value)))
+
+    def _members(self, owner, level=2, without=()):
+        """Methods and properties. A class's docstring explains its other attributes."""
+        names = [name for name in dir(owner) if name[0] != "_" and name not in without]
+        members = {name: getattr(owner, name, None) for name in names}
+        entries = [
+            self._entry(name, member, level, f"{owner.__name__}.")
+            for name, member in members.items()
+            if inspect.isfunction(member)
+            or inspect.ismethod(member)
+            or isinstance(member, property | functools.cached_property)
+            or inspect.isfunction(getattr(member, "fget", None))
+        ]
+        return joined(*entries).strip()
+
+    def _class_page(self, owner, without=()):
+        self._target(name := owner.__name__)
+        return joined(f"# {name}", titled(sections(owner)), self._members(owner, without=without))
+
+    def _family_base_page(self):
+        page = self._class_page(nd.Family, without=dir(nd.Distribution))
+        return joined(page, self._entry("Parameter", nd.Parameter))
+
+    def _fit_page(self):
+        return joined(self._class_page(nd.FitResult), self._entry("Linear", nd.Linear))
+
+    def _generator_page(self):
+        page = self._class_page(nd.Generator)
+        for name in nd.random.__all__:
+            if address := self.targets.get(f"Generator.{name}"):
+                self.targets[f"nd.random.{name}"] = self.targets[f"rng.{name}"] = address
+        return page
+
+    def _functions_page(self):
+        values = {name: getattr(nd, name) for name in nd.__all__ if name.islower()}
+        entries = [
+            self._entry(name, value)
+            for name, value in values.items()
+            if callable(value) and not isinstance(value, nd.Transform)
+        ]
+        return joined("# Functions", "These are attributes of `numbadist`.", *entries)
+
+    def _transforms_page(self):
+        module, base = nd.transforms, nd.Transform
+        self._target("transforms")
+        names = [name for name in module.__all__ if name.endswith("Transform")]
+        return joined(
+            "# Transforms",
+            titled(sections(module)),
+            self._entry("Transform", base),
+            self._members(base, level=3),
+            *(self._entry(name, getattr(module, name)) for name in names if name != "Transform"),
+        )
+
+    def _constraints_page(self):
+        module = nd.constraints
+        values = {name: getattr(module, name) for name in module.__all__}
+        self._target("constraints")
+        rows, entries = ["| Constraint | Set |", "|---|---|"], []
+        for name, value in values.items():
+            if inspect.isclass(value) or inspect.isfunction(value):
+                entries.append(self._entry(name, value, prefix="constraints."))
+            else:
+                self._target(f"constraints.{name}")
+                rows.append(f"| `{name}` | {_set(value)} |")
+            if value is module.Constraint:
+                entries.append(self._members(value, level=3))
+        return joined("# Constraints", titled(sections(module)), "\n".join(rows), *entries)
+
+    def _family_page(self, family):
+        self._target(name := family.__name__)
+        texts, arguments = sections(family), inspect.signature(family).parameters
+        texts[""] = joined(
+            texts[""], f"![]({name}.svg)", f"{pictures.caption(name)}\n{{: .caption }}"
+        )
+        if "Parameters" in texts:
+            texts["Parameters"] = joined(texts["Parameters"], _domains(family))
+        if "import" not in texts["Examples"]:
+            imported = f">>> from numbadist import {name}\n>>>"
+            texts["Examples"] = texts["Examples"].replace(">>>", imported, 1)
+        texts["Methods and properties"] = joined(
+            "`Distribution` describes those that every family has, and the keywords `dtype`, "
+            "`device`, `rng` and `validate_args`.",
+            self._members(family, level=3, without=[*dir(nd.Distribution), *arguments]),
+        )
+        return joined(f"# {name}", signature(f"nd.{name}", family), titled(texts, level=2))
 
 
-def _joined(*parts):
-    return "\n\n".join(part for part in parts if part) + "\n"
+def catalogue():
+    """A table of each group's calls and summaries."""
+    tables = []
+    for group in GROUPS:
+        rows = [
+            f"| `{docstrings.call(name, FAMILIES[name], KEYWORDS).replace('=None', '')}` "
+            f"| {docstrings.summary(FAMILIES[name])} |"
+            for name in _names_in(group)
+        ]
+        tables += [f"### {group}", "\n".join(["| Family | Description |", "|---|---|", *rows])]
+    return joined("## All families", *tables)
 
 
-def _code(text, language="python"):
-    return f"```{language}\n{text}\n```"
+def _names_in(group):
+    return [name for name in FAMILIES if _group_of(name) == group]
 
 
-def _call(name, function):
-    """A signature with no annotations."""
-    signature = inspect.signature(function)
-    kept = [
-        p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
-    ]
-    text = name + str(signature.replace(parameters=kept, return_annotation=signature.empty))
-    text = re.sub(r"<class 'numpy\.(\w+)'>", r"np.\1", text)
-    return text.replace(", *, ", ",\n" + " " * (len(name) + 1) + "*, ") if len(text) > 88 else text
-
-
-def _docstring(value):
-    """The prose in Markdown, and the example."""
-    prose, prompt, example = (inspect.getdoc(value) or "").partition(">>>")
-    prose = re.sub(r"^(\w+)\n-{3,}\n", r"**\1**\n\n", prose, flags=re.M)
-    prose = re.sub(r"^([\w*, ]+?)(?: : (.*))?\n    ", _argument, prose, flags=re.M)
-    return prose.strip(), _code(prompt + example, "pycon") if prompt else ""
-
-
-def _argument(match):
-    return f"- `{match[1]}`" + (f" ({match[2]})" if match[2] else "") + ": "
-
-
-def _entry(name, value, level="##"):
-    call = _code(_call(name, value)) if callable(value) else ""
-    return _joined(f"{level} `{name}`", call, *_docstring(value))
-
-
-def _members(owner, without=(), level="##"):
-    """Those that have no docstring, such as `mean`, are listed in one line."""
-    names = [n for n in dir(owner) if not (n[0] == "_" or n in FOREIGN_NAMES or n in without)]
-    members = {name: getattr(owner, name) for name in names}
-    told = [n for n, m in members.items() if callable(m) or (isinstance(m, property) and m.__doc__)]
-    plain = ", ".join(f"`{name}`" for name in names if name not in told)
-    entries = [_entry(name, members[name], level) for name in told]
-    return _joined(plain and f"**Attributes**, besides those below: {plain}.", *entries).strip()
-
-
-def _class_page(title, owner):
-    return _joined(f"# {title}", *_docstring(owner), _members(owner))
-
-
-def _family_base_page():
-    guide = "[Defining a family](../defining.md) is the guide."
-    return _joined("# Family", *_docstring(nd.Family), guide, _entry("Parameter", nd.Parameter))
-
-
-def _functions_page():
-    names = [name for name in nd.__all__ if name.islower() and callable(getattr(nd, name))]
-    entries = [_entry(name, getattr(nd, name)) for name in names if name != "identity_transform"]
-    return _joined("# Functions", "These are attributes of `numbadist`.", *entries)
-
-
-def _transforms_page():
-    module, base = nd.transforms, nd.Transform
-    names = [name for name in module.__all__ if name.endswith("Transform") and name != "Transform"]
-    return _joined(
-        "# Transforms",
-        inspect.getdoc(module),
-        "`identity_transform` changes nothing. [The guide](../transforms.md) has examples.",
-        _entry("Transform", base),
-        _members(base, level="###"),
-        *(_entry(name, getattr(module, name)) for name in names),
-    )
-
-
-def _constraints_page():
-    module = nd.constraints
-    values = {name: getattr(module, name) for name in module.__all__}
-    makers = [name for name, v in values.items() if inspect.isclass(v) or inspect.isfunction(v)]
-    rows = [f"| `{name}` | {_set(value)} |" for name, value in values.items() if name not in makers]
-    return _joined(
-        "# Constraints",
-        inspect.getdoc(module),
-        "\n".join(["| Constraint | Set |", "|---|---|", *rows]),
-        *(_entry(name, values[name]) for name in makers),
-    )
+def _group_of(name):
+    d = pictures.law_of(name)
+    if d.event_shape and name != "Independent":
+        return "Multivariate"
+    if isinstance(d, Wrapper):
+        return "Wrappers"
+    return "Discrete" if d.support.is_discrete else "Continuous"
 
 
 def _set(constraint):
     """An instance of a public class is shown as it is built, as the docstring is too general."""
     kind = type(constraint)
-    if kind.__name__[0] != "_":
-        return f"`{constraint!r}`"
-    return kind.__doc__ or f"{kind.__name__[1:]} matrices.".replace("rT", "r-t")
+    return " ".join(kind.__doc__.split()) if kind.__name__[0] == "_" else f"`{constraint!r}`"
 
 
-def _family_page(family, remarks):
-    name, (prose, example) = family.__name__, _docstring(family)
-    arguments = [n for n in inspect.signature(family).parameters if n not in KEYWORDS]
-    others = _members(family, without=[*dir(nd.Distribution), *arguments], level="###")
-    return _joined(
-        f"# {name}",
-        _code(_call(f"nd.{name}", family)),
-        _linked(prose, name),
-        remarks or "[Wrappers](../wrappers.md) has its gradients, summaries and limits.",
-        f"![{pictures.caption(name)}]({name}.svg)",
-        pictures.caption(name),
-        *([] if "**Parameters**" in prose else ["## Parameters", _parameters(family)]),
-        "`dtype`, `device`, `rng`, `validate_args` and the methods are "
-        "[those of every family](distribution.md).",
-        "## Example",
-        example.replace(">>>", f">>> from numbadist import {name}\n>>>", 1),
-        others and f"## Its own members\n\n{others}",
-    )
-
-
-def _linked(prose, own):
-    def link(match):
-        other = match[1] in FAMILIES and match[1] != own
-        return f"[{match[0]}]({match[1]}.md)" if other else match[0]
-
-    return re.sub(r"`(\w*)[^`]*`", link, prose)
-
-
-def _parameters(family):
+def _domains(family):
+    """The ranges that the constructor checks, in a box that opens on a click."""
     forms, rows = getattr(family, "_FORMS", ()), {}
     for form in forms:
         for name, domain in zip(form.names, form.domains, strict=True):
@@ -173,14 +186,14 @@ def _parameters(family):
                 whole = MATRICES.get(type(family.arg_constraints[name]), whole)
             rows[name] = f"| `{name}` | {whole} | {_powers(domain.rule)} |"
     if not rows:
-        return "The arguments are described above."
-    header = ["| Parameter | For each law | Each entry must be |", "|---|---|---|"]
-    choices = " or ".join(f"`({', '.join(form.names)})`" for form in forms)
+        return ""
+    header = ["| Parameter | For each distribution | Each entry must be |", "|---|---|---|"]
     relations = sorted({_powers(form.relation.rule) for form in forms if form.relation})
-    return _joined(
+    return joined(
+        '<details markdown="1"><summary>The exact ranges that are accepted</summary>',
         "\n".join([*header, *rows.values()]),
-        f"Give {choices}." if len(forms) > 1 else "",
-        *(f"Also, {rule}." for rule in relations),
+        *(f"Also, {rule.rstrip('.')}." for rule in relations),
+        "</details>",
     )
 
 

@@ -40,9 +40,8 @@ def test_a_declaration_gives_a_constructor_and_a_typical_law(name):
         d.support = nd.constraints.real
 
 
-def test_the_manual_lists_each_family_as_it_is_declared():
-    script = runpy.run_path(Path(__file__).parents[2] / "scripts/manual/list_families.py")
-    page = script["PAGE"].read_text("utf-8")
-    assert script["updated"](page) == page, "run python scripts/manual/list_families.py"
-    without = "".join(line for line in page.splitlines(True) if not line.startswith("| `Zipf("))
-    assert "| `Zipf(power)` | integers from 1 to ∞ | |\n\n## Further" in script["updated"](without)
+def test_the_manual_s_gallery_shows_every_family():
+    root = Path(__file__).parents[2]
+    shown_in = runpy.run_path(root / "scripts/manual/gallery.py")["shown_in"]
+    page = (root / "docs/families.md").read_text("utf-8")
+    assert shown_in(page) == built_ins(nd.Distribution).keys()
