@@ -124,7 +124,10 @@ def _add_typical(name, family):
         entries = itertools.islice(np.ndindex(d.event_shape), 2)
         MULTIVARIATE[name] = d, *entries
     else:
-        UNIVARIATE[name] = d, *np.quantile(d.sample(500, rng=0), [0.002, 0.98]).tolist()
+        # The density is compiled anyway, so the range comes from that.
+        x = np.arange(-100.0, 100.0, 1.0 if d.support.is_discrete else 0.02)
+        ends = np.quantile(x, [0.002, 0.98], weights=d.prob(x), method="inverted_cdf")
+        UNIVARIATE[name] = d, *ends.tolist()
 
 
 for _name, _family in built_ins(Parametric).items():

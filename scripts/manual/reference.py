@@ -133,15 +133,14 @@ class Reference:
         )
         if "Parameters" in texts:
             texts["Parameters"] = joined(texts["Parameters"], _domains(family))
-        if "import" not in texts["Examples"]:
-            imported = f">>> from numbadist import {name}\n>>>"
-            texts["Examples"] = texts["Examples"].replace(">>>", imported, 1)
         texts["Methods and properties"] = joined(
             "`Distribution` describes those that every family has, and the keywords `dtype`, "
             "`device`, `rng` and `validate_args`.",
             self._members(family, level=3, without=[*dir(nd.Distribution), *arguments]),
         )
-        return joined(f"# {name}", signature(f"nd.{name}", family), titled(texts, level=2))
+        page = joined(f"# {name}", signature(f"nd.{name}", family), titled(texts, level=2))
+        imported = f"```pycon\n>>> from numbadist import {name}\n"
+        return re.sub(r"```pycon\n(?!>>> import numbadist)", imported, page)
 
 
 def catalogue():
