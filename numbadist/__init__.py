@@ -4,6 +4,7 @@ from numbadist._float_mode import default_mode as _default_mode
 
 with _default_mode():  # modules compute constants as they load
     from numbadist import constraints, random, transforms
+    from numbadist._bridges import to_numpyro, to_torch
     from numbadist._catalogue import scipy_compositions as _scipy_compositions  # noqa: F401
     from numbadist._catalogue import scipy_only as _scipy_only  # noqa: F401
     from numbadist._catalogue.argus import Argus
@@ -344,6 +345,8 @@ __all__ = [
     "seed",
     "set_num_threads",
     "stream",
+    "to_numpyro",
+    "to_torch",
     "transform_to",
     "transforms",
 ]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.stats._distn_infrastructure import rv_continuous_frozen, rv_discrete_frozen
 
+from numbadist._bridges.layout import covering
 from numbadist._core.arrays import ShapeLike, as_array, as_shape
 from numbadist._core.distribution import Distribution, Draws, Floats
 from numbadist._core.domains import F32, F64, I64
@@ -46,10 +47,8 @@ def _of_value(ours: str) -> Callable[..., Floats]:
 def _draws(law: Distribution, size: ShapeLike | None, source: Any) -> Draws:
     """SciPy's `size` includes the batch's axes. Both of NumPy's kinds of generator have `bytes`."""
     shape = law.batch_shape if size is None else as_shape(size, "size")
-    lead = max(len(shape) - len(law.batch_shape), 0)
-    if shape[lead:] != law.batch_shape:
-        law = law.expand(shape[lead:])
-    draws = law.sample(shape[:lead], rng=np.frombuffer(source.bytes(16), "<u4"))
+    law, lead = covering(law, shape)
+    draws = law.sample(lead, rng=np.frombuffer(source.bytes(16), "<u4"))
     if law._PERIODIC:  # into the turn that the tails span
         start = law.icdf(0.0)
         draws = start + (draws - start) % (2 * np.pi)

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import numbers
 import operator
+import sys
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -34,16 +35,36 @@ def as_array(value: object, what: str, kind: type = float) -> tuple[Array, np.dt
         array = value
     elif type(value) in _WEAK:
         array = np.asarray(value)
-    elif hasattr(value, "__cuda_array_interface__") or isinstance(value, StandIn):
-        array = backend_of(value).put(value)
     else:
-        array = _unmasked(value, what)
+        try:
+            on_device = hasattr(value, "__cuda_array_interface__") or isinstance(value, StandIn)
+            array = backend_of(value).put(value) if on_device else _unmasked(value, what)
+        except (RuntimeError, TypeError):
+            refuse_autodiff(value, what)
+            raise
     if array.dtype not in _READABLE:
         with backend_of(array).selected():
             array = _normalized(array, what)
     if array.dtype.kind == "c" and kind is not complex:
         raise TypeError(f"{what} must be real, got {array.dtype}")
     return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
+
+
+def refuse_autodiff(value: object, what: str) -> None:
+    """For a value that would not become an array: name the bridge, if it is one that needs it."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            refuse_autodiff(item, what)
+    elif isinstance(value, getattr(sys.modules.get("jax.core"), "Tracer", ())):
+        raise TypeError(
+            f"{what} is traced by JAX, which cannot see into a plain numbadist call: under jit, "
+            "grad or vmap, use the class that nd.to_numpyro(Family) returns"
+        ) from None
+    elif getattr(value, "requires_grad", False):
+        raise TypeError(
+            f"{what} is a tensor that requires grad, which a plain numbadist call would lose: "
+            "use the class that nd.to_torch(Family) returns, or detach() the tensor"
+        ) from None
 
 
 def _unmasked(value: object, what: str) -> Array:

@@ -1,0 +1,11 @@
+import importlib
+import os
+
+import pytest
+
+
+def library(name):
+    """A package that only the bridges need. CI sets the variable, so that nothing is skipped."""
+    if os.environ.get("NUMBADIST_TEST_BRIDGES"):
+        return importlib.import_module(name)
+    return pytest.importorskip(name)

@@ -1,0 +1,126 @@
+"""Our constraints as another library's, and how the ends of a support move with the parameters."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+
+import numbadist.constraints as ours
+from numbadist._compiler.jit import scalar_named
+from numbadist._core.arraymath import beside
+from numbadist._core.calls import Gradient
+from numbadist._core.declaration import Between
+from numbadist._core.domains import F64
+from numbadist._core.parametric import Parametric
+from numbadist._defined.family import Family
+from numbadist._defined.formulas import DefinedLaw
+from numbadist._engine.backend import Array
+from numbadist._engine.operation import Noise, Numbers, Operation, Slot
+from numbadist._families.continuous.extreme_value import ExtremeValue
+from numbadist._families.continuous.histogram import Histogram
+from numbadist._tracing.derivatives import derivative
+from numbadist._tracing.printing import printed
+
+_NAMED_RANGES = {
+    (ours.interval, -math.inf, math.inf): "real",
+    (ours.interval, 0, math.inf): "nonnegative",
+    (ours.greater_than_eq, 0, math.inf): "nonnegative",
+    (ours.interval, 0, 1): "unit_interval",
+    (ours.greater_than, 0, math.inf): "positive",
+    (ours.integer_interval, 0, 1): "boolean",
+    (ours.integer_interval, 0, math.inf): "nonnegative_integer",
+    (ours.integer_interval, 1, math.inf): "positive_integer",
+}
+
+
+def translated(constraint: ours.Constraint, theirs: Any) -> Any:
+    """A constraint whose bounds are numbers. `theirs` has the other library's, by our names."""
+    if ours.is_dependent(constraint):
+        return theirs.dependent(is_discrete=False, event_dim=0)
+    if isinstance(constraint, ours.independent):
+        base, axes = translated(constraint.base_constraint, theirs), constraint.event_dim
+        is_vector = base is theirs.real and axes == 1
+        return theirs.real_vector if is_vector else theirs.independent(base, axes)
+    if not isinstance(constraint, ours.interval | ours.greater_than | ours.less_than):
+        return getattr(theirs, repr(constraint))
+    low = getattr(constraint, "lower_bound", -math.inf)
+    high = getattr(constraint, "upper_bound", math.inf)
+    if name := _NAMED_RANGES.get((type(constraint), low, high)):
+        return getattr(theirs, name)
+    if isinstance(constraint, ours.greater_than):
+        return theirs.greater_than(low)
+    if isinstance(constraint, ours.integer_interval):
+        return theirs.integer_interval(low, high)
+    if isinstance(constraint, ours.half_open_interval | ours.less_than):
+        return theirs.less_than(high) if low == -math.inf else theirs.half_open_interval(low, high)
+    return real_range(low, high, low > -math.inf, high < math.inf, theirs)
+
+
+def real_range(low: Any, high: Any, has_low: bool, has_high: bool, theirs: Any) -> Any:
+    """Their bijection from the real line is chosen by the constraint, and needs finite bounds."""
+    if has_low:
+        return theirs.interval(low, high) if has_high else theirs.greater_than_eq(low)
+    return theirs.less_than_eq(high) if has_high else theirs.real
+
+
+def end_of(law: Parametric, upper: bool) -> Array:
+    """For each element of the batch. The upper end of a vector of counts is its total."""
+    end = getattr(law.support, "upper_bound" if upper else "lower_bound", None)
+    result = law._backend.empty(law.batch_shape, F64)
+    result[...] = (math.inf if upper else -math.inf) if end is None else beside(result, end)
+    return result
+
+
+def end_partials(law: Parametric, upper: bool) -> Gradient:
+    """They are 0 where the end is infinite."""
+    end, support = end_of(law, upper), inspect.getattr_static(type(law), "support")
+    names = law._form.real_names
+    slopes: dict[str, Any] = {}
+    if isinstance(law, Family):
+        params = tuple(beside(end, p) for p in law._params)
+        slopes = {name: np.empty_like(end) for name in names}
+        if names:
+            law._backend.map(_slopes(law._law, upper), (*params, *slopes.values()), end.shape)
+    elif isinstance(support, Between):
+        slopes = {str(support.ends[upper]): 1.0}
+    elif isinstance(law, Histogram):
+        slopes = {"edges": np.eye(1, (count := law.edges.shape[-1]), upper * (count - 1))[0]}
+    elif isinstance(law, ExtremeValue):  # an end is loc - scale/ξ, or loc itself
+        loc, scale, xi = (beside(end, p) for p in law._params)
+        reach = np.where(end == loc, 0.0, 1 / xi)
+        slopes = dict(zip(names, (1.0, -reach, scale * reach**2), strict=True))
+    elif law._PERIODIC:
+        slopes = {"loc": 1.0}
+    moves, partials = np.isfinite(end) | law._PERIODIC, {}
+    for name in names:
+        own = np.shape(law.params[name])[np.ndim(law.params[name]) - law._inner_axes(name) :]
+        slope = beside(end, slopes.get(name, np.zeros(own)))
+        partials[name] = np.where(moves.reshape(end.shape + (1,) * len(own)), slope, 0.0)
+    return partials
+
+
+@functools.cache
+def _slopes(law: DefinedLaw, upper: bool) -> Operation:
+    """The derivatives of the formula that a `Family` gives for one of its ends."""
+    params, name = law.definition.params, f"{law.name}.slopes_of_end_{int(upper)}"
+    slopes = [derivative(law.ends[upper], p.value) for p in law.definition.real_params]
+    formula = printed(name, params, slopes)
+
+    @scalar_named(f"{name}.first")
+    def first(noise: Noise, values: Numbers) -> Numbers:
+        return formula(*values)
+
+    return Operation(name, ((Slot(F64),) * len(params),), (F64,) * len(slopes), first)
+
+
+def bounding_parameters(family: type[Parametric]) -> set[str]:
+    """The names of those whose values decide a discrete family's support."""
+    form = family._FORMS[0]
+    if not isinstance(law := form.law, DefinedLaw):
+        return set(form.names) - set(form.real_names)
+    read = law.ends[0].variables | law.ends[1].variables
+    return {n for n, p in zip(form.names, law.definition.params, strict=True) if p.value in read}
