@@ -32,7 +32,8 @@ def on_config(config):
         _generated[uri := f"examples/{path.stem}.md"] = page
         examples.append(uri)
     _generated.update(_reference.pages)
-    _section(config.nav, "Reference").extend(_reference.nav)
+    listed = _section(config.nav, "Reference")
+    listed[:] = [*_reference.shared, *listed, *_reference.groups]
 
 
 def on_files(files, config):

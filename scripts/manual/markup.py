@@ -1,5 +1,6 @@
 """A Markdown extension that typesets LaTeX as MathML, and links public names to the reference."""
 
+import html
 import posixpath
 import re
 from xml.etree.ElementTree import Element
@@ -9,6 +10,7 @@ from markdown import Extension
 from markdown.treeprocessors import Treeprocessor
 
 _NAME = re.compile(r"([\w.]+)(\(.*\))?", re.S)
+_TIGHT = re.compile(r"<mo>(&#x0002F;)</mo>")  # as in TeX, a slash has no space around it
 _UNLINKED = {"a", "pre", "dt", "h1", "h2", "h3", "h4"}
 
 
@@ -30,10 +32,11 @@ class _Mathematics(Treeprocessor):
 
     def run(self, root):
         for element in root.iterfind(".//*[@class='arithmatex']"):
-            mathml = convert(element.text, display="block" if element.tag == "div" else "inline")
+            latex = html.unescape(element.text)
+            mathml = convert(latex, display="block" if element.tag == "div" else "inline")
             if "\\" in mathml:  # the converter copies a command that it does not know
-                raise ValueError(f"cannot typeset {element.text}")
-            element.text = self.md.htmlStash.store(mathml)
+                raise ValueError(f"cannot typeset {latex}")
+            element.text = self.md.htmlStash.store(_TIGHT.sub(r"<mi>\1</mi>", mathml))
 
 
 class _Links(Treeprocessor):

@@ -126,8 +126,8 @@ def _add_typical(name, family):
     else:
         # The density is compiled anyway, so the range comes from that.
         x = np.arange(-100.0, 100.0, 1.0 if d.support.is_discrete else 0.02)
-        ends = np.quantile(x, [0.002, 0.98], weights=d.prob(x), method="inverted_cdf")
-        UNIVARIATE[name] = d, *ends.tolist()
+        heights = d.prob(x)
+        UNIVARIATE[name] = d, *x[heights > 0.005 * heights.max()][[0, -1]].tolist()
 
 
 for _name, _family in built_ins(Parametric).items():

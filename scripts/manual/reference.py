@@ -33,10 +33,10 @@ class Reference:
         self._add("functions", self._functions_page)
         self._add("transforms", self._transforms_page)
         self._add("constraints", self._constraints_page)
-        shared = list(self.pages)
+        self.shared = list(self.pages)
         for name, family in FAMILIES.items():
             self._add(name, self._family_page, family)
-        self.nav = shared + [
+        self.groups = [
             {group: [self.targets[name] for name in _names_in(group)]} for group in GROUPS
         ]
 
@@ -133,10 +133,11 @@ class Reference:
         )
         if "Parameters" in texts:
             texts["Parameters"] = joined(texts["Parameters"], _domains(family))
+        lacked = [] if hasattr(pictures.law_of(name), "param_shape") else ["param_shape"]
         texts["Methods and properties"] = joined(
             "`Distribution` describes those that every family has, and the keywords `dtype`, "
             "`device`, `rng` and `validate_args`.",
-            self._members(family, level=3, without=[*dir(nd.Distribution), *arguments]),
+            self._members(family, level=3, without=[*dir(nd.Distribution), *arguments, *lacked]),
         )
         page = joined(f"# {name}", signature(f"nd.{name}", family), titled(texts, level=2))
         imported = f"```pycon\n>>> from numbadist import {name}\n"
