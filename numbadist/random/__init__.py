@@ -61,7 +61,16 @@ __all__ = [
 
 
 def seed(seed: _Seed = None) -> None:
-    """Seed the default generator, which then draws as `default_rng(seed)` does."""
+    """Seed the default generator, which then draws as `default_rng(seed)` does.
+
+    Distributions use the default generator when they are given no `rng`, and the functions of
+    `nd.random` are its methods.
+
+    Parameters
+    ----------
+    seed : int or SeedSequence, optional
+        The seed. The default is fresh entropy from the operating system.
+    """
     _DEFAULT_KEY.reseed(seed)
 
 

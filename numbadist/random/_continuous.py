@@ -28,7 +28,15 @@ class ContinuousMethods(Source):
     def random(
         self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
     ) -> Floats:
-        """Uniform draws in [0, 1)."""
+        """Draw from the uniform distribution on [0, 1).
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The shape of the result. The default is a single draw.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.UNIFORM, (0.0, 1.0), size, dtype, out, device)
 
     def uniform(
@@ -41,13 +49,33 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Uniform draws in [low, high). If the two are equal, that is the draw."""
+        """Draw from a `Uniform` distribution.
+
+        Parameters
+        ----------
+        low : array_like
+            The lower end, which is included.
+        high : array_like
+            The upper end, which is not. If it equals `low`, that is the draw.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.UNIFORM, (low, high), size, dtype, out, device)
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Out = None, *, device: Device = None
     ) -> Draws:
-        """Normal draws with mean 0 and deviation 1."""
+        """Draw from the normal distribution with mean 0 and standard deviation 1.
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The shape of the result. The default is a single draw.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self.normal(0.0, 1.0, size, dtype=dtype, out=out, device=device)
 
     def normal(
@@ -60,7 +88,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Normal draws. `scale` may be 0. A complex `loc` or dtype gives circular complex draws."""
+        """Draw from a `Normal` distribution.
+
+        Parameters
+        ----------
+        loc : array_like
+            The mean. If it or `dtype` is complex, the draws are from `ComplexNormal`.
+        scale : array_like
+            The standard deviation. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         is_real = (type(loc) in _REAL and dtype is out is None) or not _is_complex(loc, dtype, out)
         form = _forms.NORMAL if is_real else _forms.COMPLEX_NORMAL
         return self._sample(Univariate, form, (loc, scale), size, dtype, out, device)
@@ -75,7 +115,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Laplace draws. `scale` may be 0."""
+        """Draw from a `Laplace` distribution.
+
+        Parameters
+        ----------
+        loc : array_like
+            The mean.
+        scale : array_like
+            The mean absolute deviation. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.LAPLACE, (loc, scale), size, dtype, out, device)
 
     def standard_exponential(
@@ -87,7 +139,17 @@ class ContinuousMethods(Source):
         *,
         device: Device = None,
     ) -> Floats:
-        """Exponential draws with mean 1. Both of NumPy's methods give the same draws here."""
+        """Draw from the exponential distribution with mean 1.
+
+        Parameters
+        ----------
+        method : {"zig", "inv"}, default "zig"
+            NumPy's choice of algorithm. Both give the same draws here.
+        size : int or tuple of int, optional
+            The shape of the result. The default is a single draw.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         if method not in ("zig", "inv"):
             raise ValueError(f"method must be 'zig' or 'inv', got {method!r}")
         return self.exponential(1.0, size, dtype=dtype, out=out, device=device)
@@ -101,7 +163,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Exponential draws with mean `scale`, which may be 0."""
+        """Draw from an `Exponential` distribution.
+
+        Parameters
+        ----------
+        scale : array_like
+            The mean, which is the reciprocal of the rate. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.EXPONENTIAL, (scale,), size, dtype, out, device)
 
     def standard_gamma(
@@ -113,7 +185,17 @@ class ContinuousMethods(Source):
         *,
         device: Device = None,
     ) -> Floats:
-        """Gamma draws with scale 1."""
+        """Draw from a `Gamma` distribution with scale 1.
+
+        Parameters
+        ----------
+        shape : array_like
+            The shape, which is also the mean.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self.gamma(shape, 1.0, size, dtype=dtype, out=out, device=device)
 
     def gamma(
@@ -126,13 +208,33 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Gamma draws. The second parameter is a scale, where `Gamma` takes a rate."""
+        """Draw from a `Gamma` distribution.
+
+        Parameters
+        ----------
+        shape : array_like
+            The shape, which `Gamma` calls `concentration`.
+        scale : array_like
+            The scale. It is the reciprocal of the rate, which `Gamma` takes in this position.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Gamma, _forms.GAMMA, (shape, scale), size, dtype, out, device)
 
     def standard_cauchy(
         self, size: Size = None, *, dtype: DType = None, out: Out = None, device: Device = None
     ) -> Floats:
-        """Cauchy draws with median 0 and scale 1."""
+        """Draw from the `Cauchy` distribution with median 0 and scale 1.
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The shape of the result. The default is a single draw.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.CAUCHY, (0.0, 1.0), size, dtype, out, device)
 
     def gumbel(
@@ -145,7 +247,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Gumbel draws. `scale` may be 0."""
+        """Draw from a `Gumbel` distribution.
+
+        Parameters
+        ----------
+        loc : array_like
+            The mode.
+        scale : array_like
+            The scale. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.GUMBEL, (loc, scale), size, dtype, out, device)
 
     def logistic(
@@ -158,7 +272,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Logistic draws. `scale` may be 0."""
+        """Draw from a `Logistic` distribution.
+
+        Parameters
+        ----------
+        loc : array_like
+            The mean.
+        scale : array_like
+            The scale. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.LOGISTIC, (loc, scale), size, dtype, out, device)
 
     def lognormal(
@@ -171,7 +297,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Draws whose logs are normal, with the given mean and deviation."""
+        """Draw from a `LogNormal` distribution.
+
+        Parameters
+        ----------
+        mean : array_like
+            The mean of the logarithm of a draw.
+        sigma : array_like
+            The standard deviation of that logarithm.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.LOGNORMAL, (mean, sigma), size, dtype, out, device)
 
     def rayleigh(
@@ -183,7 +321,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Rayleigh draws. `scale` may be 0."""
+        """Draw from a `Rayleigh` distribution.
+
+        Parameters
+        ----------
+        scale : array_like
+            The mode. It may be 0.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.RAYLEIGH, (scale,), size, dtype, out, device)
 
     def weibull(
@@ -195,7 +343,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Weibull draws with scale 1. A concentration `a` of 0 gives 0."""
+        """Draw from a `Weibull` distribution with scale 1.
+
+        Parameters
+        ----------
+        a : array_like
+            The shape. If it is 0, so is the draw.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.WEIBULL, (1.0, a), size, dtype, out, device)
 
     def pareto(
@@ -207,7 +365,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Lomax draws: `Pareto(1, a)`, less 1."""
+        """Draw from a Lomax distribution, which is `Pareto(1, a)` shifted to start at 0.
+
+        Parameters
+        ----------
+        a : array_like
+            The tail index.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _forms.PARETO, (1.0, a), size, dtype, out, device)
 
     def beta(
@@ -220,7 +388,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Beta draws, strictly between 0 and 1."""
+        """Draw from a `Beta` distribution. The draws are strictly between 0 and 1.
+
+        Parameters
+        ----------
+        a, b : array_like
+            The two shapes. The mean is a/(a + b).
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Beta, _forms.BETA, (a, b), size, dtype, out, device)
 
     def chisquare(
@@ -232,7 +410,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Chi-squared draws."""
+        """Draw from a `Chi2` distribution.
+
+        Parameters
+        ----------
+        df : array_like
+            The degrees of freedom.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Chi2, _forms.CHISQUARE, (df,), size, dtype, out, device)
 
     def f(
@@ -245,7 +433,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Draws of `FisherSnedecor`."""
+        """Draw from an F distribution, `FisherSnedecor`.
+
+        Parameters
+        ----------
+        dfnum, dfden : array_like
+            The degrees of freedom of the numerator and of the denominator.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(FisherSnedecor, _forms.F, (dfnum, dfden), size, dtype, out, device)
 
     def noncentral_chisquare(
@@ -258,7 +456,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Noncentral chi-squared draws."""
+        """Draw from a `NoncentralChi2` distribution.
+
+        Parameters
+        ----------
+        df : array_like
+            The degrees of freedom.
+        nonc : array_like
+            The noncentrality.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(
             NoncentralChi2, _forms.NONCENTRAL_CHISQUARE, (df, nonc), size, dtype, out, device
         )
@@ -274,7 +484,19 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Noncentral F draws."""
+        """Draw from a `NoncentralF` distribution.
+
+        Parameters
+        ----------
+        dfnum, dfden : array_like
+            The degrees of freedom of the numerator and of the denominator.
+        nonc : array_like
+            The noncentrality of the numerator.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(
             NoncentralF, _forms.NONCENTRAL_F, (dfnum, dfden, nonc), size, dtype, out, device
         )
@@ -288,7 +510,17 @@ class ContinuousMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Draws of Student's t with location 0 and scale 1."""
+        """Draw from a `StudentT` distribution with location 0 and scale 1.
+
+        Parameters
+        ----------
+        df : array_like
+            The degrees of freedom.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(StudentT, _forms.STANDARD_T, (df, 0.0, 1.0), size, dtype, out, device)
 
 

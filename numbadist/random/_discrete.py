@@ -45,7 +45,19 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """The trials up to and including the first success: `Geometric(p)`, plus 1."""
+        """Draw the number of trials up to and including the first success.
+
+        This is 1 more than a draw from `Geometric`, which counts only the failures.
+
+        Parameters
+        ----------
+        p : array_like
+            The probability of a success in each trial.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Geometric, _forms.GEOMETRIC, (p,), size, dtype, out, device)
 
     def poisson(
@@ -57,7 +69,17 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Poisson counts with mean `lam`."""
+        """Draw from a `Poisson` distribution.
+
+        Parameters
+        ----------
+        lam : array_like
+            The mean, which is at most 2⁵³.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Poisson, _forms.POISSON, (lam,), size, dtype, out, device)
 
     def binomial(
@@ -70,7 +92,19 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """The successes in `n` trials, each with chance `p`. `n` is at most 2⁵³."""
+        """Draw from a `Binomial` distribution.
+
+        Parameters
+        ----------
+        n : array_like
+            The number of trials, which is at most 2⁵³.
+        p : array_like
+            The probability of a success in each trial.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Binomial, _count_forms.BINOMIAL, (n, p), size, dtype, out, device)
 
     def negative_binomial(
@@ -83,7 +117,21 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """The failures before `n` successes of chance `p`: `NegativeBinomial(n, probs=1 - p)`."""
+        """Draw the number of failures before a given number of successes.
+
+        This is a draw from `NegativeBinomial(n, probs=1 - p)`.
+
+        Parameters
+        ----------
+        n : array_like
+            The number of successes. It need not be an integer.
+        p : array_like
+            The probability of a success in each trial.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(
             NegativeBinomial, _count_forms.NEGATIVE_BINOMIAL, (n, p), size, dtype, out, device
         )
@@ -99,7 +147,19 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """How many are good, of `nsample` taken without replacement from up to 2⁵³."""
+        """Draw the number of good items in a sample without replacement, as `Hypergeometric` does.
+
+        Parameters
+        ----------
+        ngood, nbad : array_like
+            The numbers of good and of other items in the population. Their sum is at most 2⁵³.
+        nsample : array_like
+            The size of the sample.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(
             Hypergeometric,
             _count_forms.HYPERGEOMETRIC,
@@ -119,7 +179,17 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """`Zipf(a)`, conditioned as in NumPy to fit int64."""
+        """Draw from a `Zipf` distribution. As in NumPy, a value too large for int64 is redrawn.
+
+        Parameters
+        ----------
+        a : array_like
+            The exponent, which is above 1.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Zipf, _count_forms.ZIPF, (a,), size, dtype, out, device)
 
     def logseries(
@@ -131,7 +201,17 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Counts from 1, with masses in proportion to pᵏ/k."""
+        """Draw from a `LogSeries` distribution.
+
+        Parameters
+        ----------
+        p : array_like
+            The shape, from 0 up to but not including 1.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(LogSeries, _count_forms.LOGSERIES, (p,), size, dtype, out, device)
 
     def integers(
@@ -145,9 +225,25 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Uniform integers in [low, high), or in [0, low) if there is no `high`.
+        """Draw integers uniformly from a range.
 
-        With `endpoint`, the upper bound is included. The dtype may be any integer type, or bool.
+        Parameters
+        ----------
+        low : array_like
+            The least value. If there is no `high`, this is the upper bound and the range starts at
+            0.
+        high : array_like, optional
+            The upper bound.
+        endpoint : bool, default False
+            Whether the upper bound is included.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+
+        Notes
+        -----
+        `dtype` may be any integer type, or bool.
         """
         low, high = (0, low) if high is None else (low, high)
         is_usual = dtype is out is device is None and endpoint is False
@@ -173,7 +269,22 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Indices along the last axis of `logits`, with replacement: `(*batch, num_samples)`."""
+        """Draw indices with replacement from each of a batch of `Categorical` distributions.
+
+        Parameters
+        ----------
+        logits : array_like
+            The logarithms of the weights, along the last axis. Any other axes are the batch.
+        num_samples : int
+            The number of draws from each distribution.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+
+        Returns
+        -------
+        array of int
+            The indices, with shape `(*batch, num_samples)`.
+        """
         law = Categorical._transient(_forms.CATEGORICAL, (logits,), device)
         size = (*law._batch_shape, as_count(num_samples, "num_samples"))
         law._params, law._batch_shape = (law._params[0][..., None, :],), (*law._batch_shape, 1)
@@ -188,9 +299,18 @@ class DiscreteMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """A bool array whose entries are true with probability `keep_prob`.
+        """Draw an array of independent booleans, as for dropout in a neural network.
 
-        With `packed`, the result is `np.packbits` of that same mask: flat, and an eighth the size.
+        Parameters
+        ----------
+        shape : int or tuple of int
+            The shape of the mask.
+        keep_prob : array_like
+            The probability that an entry is True.
+        packed : bool, default False
+            Whether to return `np.packbits` of the same mask, which is flat and an eighth the size.
+        out, device : optional
+            An array to hold the mask, and where to make it. See `Generator`.
         """
         law = Bernoulli._transient(_forms.DROPOUT, (keep_prob,), device)
         shape = as_shape(shape)
@@ -201,9 +321,23 @@ class DiscreteMethods(Source):
     def choice_with_mask(
         self, mask: ArrayLike, count: int, *, device: Device = None
     ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """Choose `count` true entries of `mask`, without replacement and in random order.
+        """Choose some of the true entries of a mask, without replacement and in random order.
 
-        Returns `(index, valid)`. `index` is `(count, mask.ndim)`. If the true entries run out,
-        its last rows are zeros, and `valid` is false for them.
+        Parameters
+        ----------
+        mask : array_like of bool
+            The entries that may be chosen.
+        count : int
+            The number to choose.
+        device : str, optional
+            Where to make the result. See `Generator`.
+
+        Returns
+        -------
+        index : array of int
+            The position of each choice, with shape `(count, mask.ndim)`. If there are too few true
+            entries, the last rows are zeros.
+        valid : array of bool
+            Which rows of `index` are real choices.
         """
         return _masks.choose(mask, as_count(count, "count"), self._key, device)

@@ -221,7 +221,17 @@ class MultivariateMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Shares that sum to 1, with the concentrations `alpha` along the last axis."""
+        """Draw vectors of proportions that sum to 1 from a `Dirichlet` distribution.
+
+        Parameters
+        ----------
+        alpha : array_like
+            The concentrations, along the last axis. One that is 0 gives a proportion of 0.
+        size : int or tuple of int, optional
+            The shape of the result, without its last axis. The default is the shape of the batch.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         if _has_no_entries(alpha):
             law = _Dirichlet._transient(_DIRICHLET, ([1.0],), device)
             return self._draw_nothing(law, size, dtype, out, device)
@@ -238,7 +248,20 @@ class MultivariateMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """The counts of n trials. The last category takes the probability that the others leave."""
+        """Draw vectors of counts from a `Multinomial` distribution.
+
+        Parameters
+        ----------
+        n : array_like
+            The number of trials.
+        pvals : array_like
+            The probabilities of the categories, along the last axis. The last category takes
+            whatever probability the others leave.
+        size : int or tuple of int, optional
+            The shape of the result, without its last axis. The default is the shape of the batch.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         law = _Multinomial._transient(_MULTINOMIAL, (n, pvals), device)
         return self._draw_vectors(law, size, dtype, out, device)
 
@@ -255,10 +278,24 @@ class MultivariateMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Normal vectors. `cov` may be singular, unless `method` is "cholesky".
+        """Draw vectors from a `MultivariateNormal` distribution, whose covariance may be singular.
 
-        `check_valid` says whether to "warn", "raise" or "ignore" if `cov` is further than `tol`
-        from symmetric positive-semidefinite. `method` is "svd", "eigh" or "cholesky".
+        Parameters
+        ----------
+        mean : array_like
+            The mean, along the last axis.
+        cov : array_like
+            The covariance matrix, in the last two axes.
+        check_valid : {"warn", "raise", "ignore"}, default "warn"
+            What to do if `cov` is not symmetric and positive semidefinite.
+        tol : float, default 1e-8
+            The tolerance of that check.
+        method : {"svd", "eigh", "cholesky"}, default "svd"
+            How to factor `cov`. With "cholesky" it must be positive definite.
+        size : int or tuple of int, optional
+            The shape of the result, without its last axis. The default is the shape of the batch.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
         _require_choice("multivariate_normal: method", method, "svd", "eigh", "cholesky")
         _require_choice("multivariate_normal: check_valid", check_valid, "warn", "raise", "ignore")
@@ -279,9 +316,20 @@ class MultivariateMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """The counts by color of `nsample` items taken without replacement.
+        """Draw vectors of counts from a `MultivariateHypergeometric` distribution.
 
-        NumPy's two methods, "marginals" and "count", have one law; here they give the same draws.
+        Parameters
+        ----------
+        colors : array_like
+            The number of items of each color in the urn, along the last axis.
+        nsample : array_like
+            The number of items that are taken, without replacement.
+        method : {"marginals", "count"}, default "marginals"
+            NumPy's choice of algorithm. Both give the same draws here.
+        size : int or tuple of int, optional
+            The shape of the result, without its last axis. The default is the shape of the batch.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
         _require_choice("multivariate_hypergeometric: method", method, "marginals", "count")
         if _has_no_entries(colors):

@@ -42,12 +42,44 @@ class ResamplingMethods(Source):
         method: Method = "systematic",
         log: bool = False,
     ) -> NDArray[np.int64]:
-        """`size` indices, by default one for each weight, in proportion to `weights`.
+        """Draw indices in proportion to weights, as a particle filter does.
 
-        The weights need not sum to 1, and with `log` they are logarithms. A weight of 0 is never
-        picked. "multinomial" gives independent draws. The other methods, which Douc, Cappé and
-        Moulines (2005) compare, give rising indices whose counts vary less.
+        Parameters
+        ----------
+        weights : array_like
+            A vector of any real dtype, which need not sum to 1. A weight of 0 is never picked.
+        size : int, optional
+            The number of indices. The default is one for each weight.
+        method : {"systematic", "stratified", "residual", "multinomial"}, default "systematic"
+            The resampling scheme. See the Notes.
+        log : bool, default False
+            Whether the weights are logarithms, which may have any magnitude.
 
+        Returns
+        -------
+        array of int64
+            The indices.
+
+        Raises
+        ------
+        ValueError
+            If a weight is negative, infinite or NaN, or all are 0. The generator is then unchanged.
+
+        Notes
+        -----
+        Douc, Cappé and Moulines (2005) compare the schemes. If an item is expected e times, then:
+
+        - "systematic" picks it e times, rounded up or down.
+        - "stratified" picks it within 2 of e times.
+        - "residual" picks it at least e times, rounded down.
+        - "multinomial" makes independent draws, so the count is binomial.
+
+        The first three give indices in increasing order. Each is unbiased, apart from the rounding
+        of a running sum, which is about 1e-16 of the total for each item. The work is done by one
+        CPU thread, so weights on a GPU are copied over and the indices are copied back.
+
+        Examples
+        --------
         >>> from numbadist import default_rng
         >>> default_rng(0).resample([1.0, 0.0, 3.0], 8)
         array([0, 0, 2, 2, 2, 2, 2, 2])

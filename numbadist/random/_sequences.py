@@ -39,7 +39,13 @@ class SequenceMethods(Source):
     __slots__ = ()
 
     def bytes(self, length: int) -> builtins.bytes:
-        """Random bytes: the raw words, least significant byte first."""
+        """Return random bytes: the generator's raw words, with the least significant byte first.
+
+        Parameters
+        ----------
+        length : int
+            The number of bytes.
+        """
         length = as_count(length, "length")
         law = Univariate._transient(_forms.INTEGERS, (0, 0), None)
         words = law._draw((-(-length // 8),), self._key, None, None)
@@ -58,10 +64,26 @@ class SequenceMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Draws:
-        """Items of `a` along `axis`, or of `arange(a)` if it is an int, with probabilities `p`.
+        """Draw a random sample from an array.
 
-        Without replacement, each pick is in proportion to `p` among the items that are left. The
-        picks come in that order whatever `shuffle` says, as it costs nothing here.
+        Parameters
+        ----------
+        a : array_like or int
+            The items, of any dtype, or an integer that stands for `np.arange(a)`. An integer item
+            is never rounded to a float.
+        replace : bool, default True
+            Whether an item may be picked again. If not, each pick is in proportion to `p` among the
+            items that are left.
+        p : array_like, optional
+            The probability of each item. They must sum to 1, and are equal by default.
+        axis : int, default 0
+            The axis of `a` along which the items lie.
+        shuffle : bool, default True
+            Ignored. The sample is always in random order, as that costs nothing here.
+        size : int or tuple of int, optional
+            The shape of the sample. The default is a single item.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
         _require_flag(replace, "replace")
         _require_flag(shuffle, "shuffle")
@@ -126,7 +148,17 @@ class SequenceMethods(Source):
             return first[np.argsort(times[first])]
 
     def permutation(self, x: ArrayLike, axis: int = 0, *, device: Device = None) -> Draws:
-        """A copy of `x` shuffled along `axis`, or a shuffled `arange(x)` if it is an int."""
+        """Return a shuffled copy of an array.
+
+        Parameters
+        ----------
+        x : array_like or int
+            The items, of any dtype, or an integer that stands for `np.arange(x)`.
+        axis : int, default 0
+            The axis to shuffle. The slices along it move as wholes.
+        device : str, optional
+            Where to make the result. See `Generator`.
+        """
         backend = _backend_for(device, x)
         if isinstance(x, int | np.integer):
             return _orders.orders((max(int(x), 0),), self._key, backend)
@@ -142,7 +174,15 @@ class SequenceMethods(Source):
         return result
 
     def shuffle(self, x: np.ndarray | CudaArray | MutableSequence, axis: int = 0) -> None:
-        """Shuffle an array along `axis`, or a mutable sequence, in place."""
+        """Shuffle an array or a list in place.
+
+        Parameters
+        ----------
+        x : array or mutable sequence
+            The items, of any dtype.
+        axis : int, default 0
+            The axis of an array to shuffle. The slices along it move as wholes.
+        """
         if isinstance(x, MutableSequence):
             if axis != 0:
                 raise NotImplementedError("Generator.shuffle: only an array may have an axis")
@@ -162,7 +202,22 @@ class SequenceMethods(Source):
     def permuted(
         self, x: ArrayLike, *, axis: int | None = None, out: Out = None, device: Device = None
     ) -> Draws:
-        """`x` with each slice along `axis` shuffled on its own, or with all its items shuffled."""
+        """Return a copy of an array in which each slice along an axis is shuffled independently.
+
+        Parameters
+        ----------
+        x : array_like
+            The items, of any dtype.
+        axis : int, optional
+            The axis to shuffle along. By default all the items are shuffled together.
+        out, device : optional
+            An array to hold the result, and where to make it. See `Generator`.
+
+        Notes
+        -----
+        Each slice is shuffled by a single thread, so long ones are slow on a GPU. The same is true
+        of `shuffle` and `permutation`.
+        """
         backend, owner = _backend_for(device, x, out), "Generator.permuted"
         items = _items(x, backend)
         if out is not None:

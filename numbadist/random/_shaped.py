@@ -55,7 +55,19 @@ class ShapedMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Triangular draws in [left, right]."""
+        """Draw from a `Triangular` distribution.
+
+        Parameters
+        ----------
+        left, right : array_like
+            The ends of the support.
+        mode : array_like
+            The position of the peak.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _TRIANGULAR, (left, mode, right), size, dtype, out, device)
 
     def vonmises(
@@ -68,7 +80,19 @@ class ShapedMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Von Mises draws in [-π, π]. A `kappa` of 0 gives the uniform law."""
+        """Draw angles from -π to π from a `VonMises` distribution.
+
+        Parameters
+        ----------
+        mu : array_like
+            The mean direction, in radians.
+        kappa : array_like
+            The concentration. At 0 the angle is uniform.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _VON_MISES, (mu, kappa), size, dtype, out, device)
 
     def wald(
@@ -81,7 +105,19 @@ class ShapedMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Inverse Gaussian draws. `scale` is the concentration of `InverseGaussian`."""
+        """Draw from a Wald, or `InverseGaussian`, distribution.
+
+        Parameters
+        ----------
+        mean : array_like
+            The mean.
+        scale : array_like
+            The shape, which `InverseGaussian` calls `concentration`.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _WALD, (mean, scale), size, dtype, out, device)
 
     def power(
@@ -93,5 +129,15 @@ class ShapedMethods(Source):
         out: Out = None,
         device: Device = None,
     ) -> Floats:
-        """Draws in [0, 1] whose cdf is xᵃ."""
+        """Draw from the distribution on [0, 1] whose cdf is $x^a$, which is `Beta(a, 1)`.
+
+        Parameters
+        ----------
+        a : array_like
+            The exponent, which is positive.
+        size : int or tuple of int, optional
+            The shape of the result. The default is the shape to which the parameters broadcast.
+        dtype, out, device : optional
+            The type of the draws, an array to hold them, and where to make them. See `Generator`.
+        """
         return self._sample(Univariate, _POWER, (a,), size, dtype, out, device)

@@ -61,11 +61,27 @@ _ONE_STATE = Operation("one_state", ((Slot(I64),) * 3, (Slot(I64),)), (I64, I64)
 
 
 def stream(key: StreamKey, i: int) -> np.void:
-    """Stream i of a key from `Generator.stream_key`, for `@njit` and `@cuda.jit` code.
+    """Make one of the random streams of a key, inside `@njit` or `@cuda.jit` code.
 
-    It is `states[i]` of what `Generator.states` would have given in place of that key, and needs
-    no array. Each call starts the stream afresh, so keep the result to draw from it again. Only
-    the low 56 bits of i count.
+    It is `states[i]` of the array that `Generator.states` would have given in place of that key,
+    and it has the same methods.
+
+    Parameters
+    ----------
+    key : tuple
+        The result of `Generator.stream_key`.
+    i : int
+        The number of the stream. Only its low 56 bits count.
+
+    Notes
+    -----
+    Each call starts the stream afresh. So keep the result in a variable to draw from it again, and
+    take a new key for each launch of a kernel.
+
+    The stream lasts until the function that made it returns. It can be passed to other functions,
+    any number of variables may hold different streams, and `states[j] = state` keeps a copy. A
+    function that makes a stream and also returns one, or is a generator, gets a `TypingError`.
+    Compiling it with `inline="always"` lifts the first limit.
     """
     if not isinstance(key, StreamKey):
         raise TypeError(f"stream: key must come from Generator.stream_key(), got {key!r}")
