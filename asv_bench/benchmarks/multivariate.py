@@ -37,7 +37,11 @@ def against_scipy(d, peer, method, numbers=N // 10):
 
 
 def joint_cdfs():
-    """Times are for each point. SciPy aims at 1e-5 for the normal law, and reaches 1e-4 for t."""
+    """Times are for each point. Both libraries aim at 1e-5 for the normal law.
+
+    SciPy's t has a fixed rule, whose errors here reach 3e-5 at K=4. So it is also timed with enough
+    points to keep them below our 1e-5.
+    """
     found = {}
     for k, n in (2, 200), (3, 10), (4, 10), (10, 4):
         loc, cov = np.zeros(k), covariance(k)
@@ -49,6 +53,10 @@ def joint_cdfs():
         ]:
             calls = functools.partial(d.cdf, x), functools.partial(peer.cdf, x)
             found[f"{type(d).__name__}.cdf, K={k}"] = Race(*calls, size=n)
+        if k > 3:
+            finer = functools.partial(peer.cdf, x, maxpts=20_000)
+            name = f"MultivariateStudentT.cdf, K={k}, equal error"
+            found[name] = Race(functools.partial(student.cdf, x), finer, size=n)
     return found
 
 

@@ -9,6 +9,8 @@ import numpy as np
 PRIMES = (31, 61, 127, 251, 509, 1021, 2039, 4093, 8191, 16381, 32749, 65521, 131071)
 """The numbers of points."""
 SHIFTS = 16
+MOST_SMOOTHED = 6
+"""In up to this many dimensions, the integrand is taken to be smooth across the cube's faces."""
 
 
 def _powers_of_a_primitive_root(prime: int) -> np.ndarray:
@@ -29,7 +31,11 @@ def lattice(points: int, size: int) -> tuple[np.ndarray, np.ndarray]:
     correlation (Nuyens and Cools, 2006).
     """
     candidates = _powers_of_a_primitive_root(points) / points
-    kernel = 2.0 * np.pi**2 * (candidates * (candidates - 1.0) + 1.0 / 6.0)
+    arch = candidates * (1.0 - candidates)
+    if size <= MOST_SMOOTHED:  # the Fourier coefficients of these fall as h⁻⁴ and as h⁻²
+        kernel = 2.0 / 3.0 * np.pi**4 * (1.0 / 30.0 - arch * arch)
+    else:
+        kernel = 2.0 * np.pi**2 * (1.0 / 6.0 - arch)
     spectrum, products, generator = np.fft.rfft(kernel), np.ones_like(kernel), np.empty(size)
     for j in range(size):
         errors = np.fft.irfft(spectrum * np.fft.rfft(products).conj(), len(kernel))

@@ -16,7 +16,7 @@ from numbadist._core.events.kernel import Kernel, Row, Scan
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.lattice import PRIMES, SHIFTS, lattice
+from numbadist._families.multivariate.lattice import MOST_SMOOTHED, PRIMES, SHIFTS, lattice
 from numbadist._families.multivariate.linear import flat
 from numbadist._families.multivariate.orthant_integrals import small_orthant
 from numbadist._math.elementary import (
@@ -42,7 +42,6 @@ _ABSOLUTE, _RELATIVE, _GRACE = 1e-5, 1e-3, 10.0
 _STANDARD_ERRORS, _SWEEPS = 3.5, 40
 # The points in one element of a kernel, and the numbers that one call may work in.
 _RUN, _ROOM = 16, 2**20
-_MOST_SMOOTHED = 5
 
 
 @scalar
@@ -171,7 +170,7 @@ def _lattice_sum(
     both ends, and so is periodic already.
     """
     size, total = limits.size, 0.0
-    half, width = 0.5 * df, 1.5 / df + 0.7 / sqrt(df)
+    half, width = 0.5 * df, 1.3 / df + 0.5 / sqrt(df)
     log_peak = any_poisson_kernel(half, half, log(half)) + poisson_norm(half, half + 1.0)
     log_norm = log_peak + log(df * width)
     for step in range(_RUN):
@@ -229,7 +228,7 @@ def _by_lattices(lower: Array, limits: Array, df: Array, has_radius: bool) -> Ar
     tilt = backend.empty(limits.shape, F64)
     centre = _tilt(lower, limits, df, backend.empty(limits.shape, F64), tilt)
     # With every limit high, all that is lost is at the very end of the first coordinate's range.
-    smoothed = np.maximum(1.0 * (limits[:, 0] > 2.0), size * (size + has_radius <= _MOST_SMOOTHED))
+    smoothed = np.maximum(1.0 * (limits[:, 0] > 2.0), size * (size + has_radius <= MOST_SMOOTHED))
     earlier = np.full_like(df, INF)
     result, left = np.full_like(df, NAN), backend.put(np.arange(count))
     for points in PRIMES:
