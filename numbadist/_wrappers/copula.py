@@ -69,7 +69,7 @@ class Copula(Differentiable):
 
     @property
     def marginals(self) -> list[Distribution]:
-        """The law of each coordinate."""
+        """The univariate law of each coordinate, as a list."""
         return list(self._laws())
 
     @property
@@ -77,7 +77,18 @@ class Copula(Differentiable):
         raise AttributeError(f"a {self._owner} has marginals, and no one base_dist")
 
     def marginal(self, indices: Indices) -> Distribution:
-        """The law of some coordinates, in the order given. One bare integer gives a number's."""
+        r"""The law of some of the coordinates, whatever the others are.
+
+        Parameters
+        ----------
+        indices : int or sequence of int
+            The coordinates to keep, in the order wanted. They must be distinct.
+
+        Returns
+        -------
+        Distribution
+            A copula of the same kind, or for one bare integer that coordinate's own law.
+        """
         self._require_values("marginal")
         if self._overridden:
             raise NotImplementedError(cannot_honour(type(self), "marginal", self._overridden))

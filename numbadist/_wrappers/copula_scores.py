@@ -3,17 +3,33 @@
 The log keeps a tail that a float cannot hold. These give the score of an upper tail, which is ≥ 0.
 """
 
+import numpy as np
+
 from numbadist._compiler.jit import routine, scalar
-from numbadist._core.events.kernel import Kernel, kernel_with
+from numbadist._core.events.kernel import Kernel, Row, kernel_with, scan_with
+from numbadist._engine.backend import Array
+from numbadist._engine.devices import backend_of
+from numbadist._families.continuous import student_t
 from numbadist._math.beta import log_gamma_gap, shares_of
 from numbadist._math.beta_slopes import beta_tail_gradient
-from numbadist._math.elementary import EPSILON, LOG_2, PI, SQRT_2PI, exp, expm1, log, log1p, maximum
+from numbadist._math.elementary import (
+    EPSILON,
+    LOG_2,
+    PI,
+    SQRT_2PI,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+)
 from numbadist._math.far_normal import far_normal_score
-from numbadist._math.incomplete_beta import beta_odds_quantile
 from numbadist._math.normal import central_normal_quantile, scaled_normal_tail
-from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._math.primitives import INF, NAN, int64, sqrt, where
 from numbadist._math.tail import log_tail_probability
 from numbadist._math.tail_slopes import carried_to
+from numbadist._math.whole_line import arcsinh
 
 
 @kernel_with(fallback=far_normal_score)
@@ -41,12 +57,6 @@ def _both_tails(log_odds: float, df: float) -> tuple[float, float, float]:
 
 
 @scalar
-def _score_of_odds(odds: float, log_odds: float) -> float:
-    near = log1p(sqrt(odds) + odds / (1.0 + sqrt(1.0 + odds)))
-    return where(log_odds > 40.0, 0.5 * log_odds + LOG_2, near)
-
-
-@scalar
 def _far_student_score(log_tail: float, df: float) -> float:
     """The log of both tails is concave in the log odds, so Newton's method cannot fail."""
     if not log_tail > -INF:
@@ -59,21 +69,50 @@ def _far_student_score(log_tail: float, df: float) -> float:
         step = (found - LOG_2 - log_tail) / slope
         log_odds -= step
         if abs(step) <= 1e-10 * maximum(abs(log_odds), 1.0):
-            return _score_of_odds(exp(log_odds), log_odds)
+            return where(log_odds > 40.0, 0.5 * log_odds + LOG_2, arcsinh(exp(0.5 * log_odds)))
     return NAN
 
 
 @kernel_with(fallback=_far_student_score)
 def student_score(log_tail: float, df: float) -> float:
-    both = 2.0 * exp(log_tail)
     if not (log_tail > -600.0 and df > 0.0):
         return NAN
-    if both >= 1.0:
-        return 0.0
-    z = central_normal_quantile(0.5 * both)
-    hint = where(df >= 2.0, expm1(z * z / (df - 0.5)), NAN)
-    odds, log_odds = beta_odds_quantile(0.5, 0.5 * df, both, True, hint)
-    return _score_of_odds(odds, log_odds)
+    z = student_t.quantile(minimum(exp(log_tail), 0.5), True, df, 0.0, 1.0)
+    return where(z < 1e300, arcsinh(z / sqrt(df)), NAN)
+
+
+# That search takes far longer than the rest of a density. So for one df the score is interpolated,
+# to within rounding, by Chebyshev series on panels of u = log(1 - 10·log(2·tail)).
+
+_PANELS, _TERMS, _WIDTH = 48, 10, 0.125
+_ANGLES = np.pi * (np.arange(_TERMS) + 0.5) / _TERMS
+_NODES = _WIDTH * (np.arange(_PANELS)[:, None] + 0.5 + 0.5 * np.cos(_ANGLES))
+_TO_SERIES = 2.0 / _TERMS * np.cos(_ANGLES[:, None] * np.arange(_TERMS))
+
+
+def student_score_table(df: Array) -> Array:
+    """The series of score/u, as one row. The first coefficient of each is doubled."""
+    backend = backend_of(df)
+    log_tails, nodes = backend.put(-LOG_2 - 0.1 * np.expm1(_NODES)), backend.put(_NODES)
+    ratios = student_score(log_tails, df.reshape(1, 1)) / nodes
+    return (ratios[..., None] * backend.put(_TO_SERIES)).sum(axis=1).ravel()
+
+
+@scalar
+def _beyond_table(log_tail: float, df: float, table: Row) -> float:
+    return _far_student_score(log_tail, df) if df > 0.0 else NAN
+
+
+@scan_with(fallback=_beyond_table)
+def interpolated_student_score(log_tail: float, df: float, table: Row) -> float:
+    u = log1p(10.0 * maximum(-log_tail - LOG_2, 0.0))
+    is_covered = (u < _PANELS * _WIDTH) & (log_tail == log_tail)
+    panel = int64(where(is_covered, u / _WIDTH, 0.0))
+    twice, ahead, beyond = 4.0 * (u / _WIDTH - panel) - 2.0, 0.0, 0.0
+    for k in range(_TERMS - 1, 0, -1):  # Clenshaw's recurrence
+        ahead, beyond = table[np.uint64(panel * _TERMS + k)] + twice * ahead - beyond, ahead
+    ratio = 0.5 * (table[np.uint64(panel * _TERMS)] + twice * ahead) - beyond
+    return where(is_covered, u * ratio, NAN)
 
 
 @Kernel

@@ -26,10 +26,12 @@ from numbadist._rng.keys import RngLike
 from numbadist._wrappers.copula import MATRIX, Copula
 from numbadist._wrappers.copula_scores import (
     hyperbolic,
+    interpolated_student_score,
     normal_score,
     normal_score_slope,
     student_score,
     student_score_slopes,
+    student_score_table,
 )
 
 DF = Domain("from 0.1 to 1e300", 0.1, 1e300)
@@ -38,17 +40,27 @@ DF = Domain("from 0.1 to 1e300", 0.1, 1e300)
 
 @built_in
 class GaussianCopula(Copula):
-    """The joint law of `marginals` whose normal scores Φ⁻¹(Fᵢ(xᵢ)) are multivariate normal.
+    r"""Any univariate laws, joined by the dependence of a normal vector.
 
-    Its extremes are independent in the limit, however strong the correlations are.
+    It gives correlation to quantities whose own laws are known, as in a simulation of risks. The
+    normal scores zᵢ = Φ⁻¹(Fᵢ(xᵢ)) are multivariate normal with correlations R, so the density is
+
+    $$
+    f(x) = \frac{\exp(-z^\top (R^{-1} - I) z/2)}{\sqrt{\det R}} \prod_i f_i(x_i).
+    $$
 
     Parameters
     ----------
     marginals : list of Distribution
-        K univariate laws, whose batches broadcast. If one has point masses, there are draws,
-        moments and a cdf, but no density.
-    correlation_matrix : array
-        The K by K correlations of the scores, which are not those of the coordinates.
+        The K univariate laws, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
+    correlation_matrix : array_like
+        The K by K correlations R of the scores, which are not those of the coordinates.
+
+    Notes
+    -----
+    Its extremes are independent in the limit, however strong the correlations are. If a marginal
+    has point masses, there are draws, moments and a `cdf`, but no density. The density is taken
+    to be 0 where a marginal's cdf is exactly 0 or 1.
 
     Examples
     --------
@@ -97,18 +109,28 @@ class GaussianCopula(Copula):
 
 @built_in
 class StudentTCopula(Copula):
-    """The joint law of `marginals` whose scores under Student's t law are multivariate t.
+    r"""Any univariate laws, joined by the dependence of a Student t vector.
 
-    Its extremes come together, even with no correlation. As `df` grows it nears `GaussianCopula`.
+    Its extremes come together even with no correlation, as losses do in a crash. Let t and T be
+    the density and cdf of Student's law with ν degrees of freedom. The scores zᵢ = T⁻¹(Fᵢ(xᵢ))
+    have the multivariate t density with shape matrix R, so
+
+    $$
+    f(x) = t_R(z) \prod_i \frac{f_i(x_i)}{t(z_i)}.
+    $$
 
     Parameters
     ----------
     marginals : list of Distribution
-        K univariate laws, as for `GaussianCopula`.
-    df : float or array
-        The degrees of freedom, from 0.1 up.
-    correlation_matrix : array
-        The K by K shape matrix of the scores.
+        The K univariate laws, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
+    df : float or array_like
+        The degrees of freedom ν, from 0.1 up. As they grow, the law nears `GaussianCopula`.
+    correlation_matrix : array_like
+        The K by K shape matrix R of the scores, which has a diagonal of 1.
+
+    Notes
+    -----
+    Point masses and the ends of the marginals' supports are treated as in `GaussianCopula`.
 
     Examples
     --------
@@ -162,7 +184,13 @@ class StudentTCopula(Copula):
     def _standard(self) -> Distribution:
         return StudentT(self._df, **self._latent_options)
 
+    @cached_property
+    def _table(self) -> Array:
+        return student_score_table(self._df)
+
     def _score(self, log_tail: Array) -> Array:
+        if self._df.size == 1:
+            return interpolated_student_score(log_tail, self._df, self._table)
         return student_score(log_tail, self._df)
 
     def _spread(self, score: Array) -> tuple[Array, ...]:

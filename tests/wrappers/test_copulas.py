@@ -191,3 +191,10 @@ def test_bad_arguments():
         copula(None, [nd.Dirichlet([1.0, 1.0])] * 3)
     with pytest.raises(NotImplementedError, match="has no sf"):
         copula(None).sf([0, 0, 0])
+
+
+def test_one_df_interpolates_the_scores_that_a_batch_searches_for():
+    dfs, x = np.array([0.1, 0.9, 4.0, 1e3, 1e300]), np.zeros((600, 3))
+    x[:, 0], x[:, 1], x[:, 2] = np.linspace(-19, 21, 600), 0.7, np.geomspace(1e-9, 60, 600)
+    for df, expected in zip(dfs, copula(dfs).log_prob(x[:, None]).T, strict=True):
+        assert_allclose(copula(df).log_prob(x), expected, rtol=1e-13)
