@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
@@ -65,7 +64,7 @@ class Streams:
         self._first = 0
         for part, length in zip(piece, shape, strict=True):
             self._first = self._first * length + part.start
-        self._call, self._stages, self._out = call, itertools.count(), out
+        self._call, self._stages, self._out = call, 0, out
 
     def result(self, event: Shape, dtype: np.dtype) -> Array:
         """Room for the finished draws, which is their last place if a kernel can write there."""
@@ -77,7 +76,12 @@ class Streams:
     def next_call(self, width: int) -> Call:
         """Fresh streams for `width` elements of each event, far from those of any other stage."""
         k0, k1, number, start = self._call
-        return k0, k1, number, (next(self._stages) << 48) + (start + self._first) * width
+        stage, self._stages = self._stages, self._stages + 1
+        return k0, k1, number, (stage << 48) + (start + self._first) * width
+
+    def rewind(self) -> None:
+        """Let the next stage draw from the streams of the last one again."""
+        self._stages -= 1
 
 
 class constant:

@@ -19,6 +19,7 @@ from numbadist._families.multivariate.linear import (
     invert_if_lower,
     lower_inverse,
     symmetric_entries,
+    symmetrized,
     transposed,
 )
 
@@ -114,6 +115,15 @@ class CovarianceLaw(EventLaw):
         if self.way == "precision_matrix":
             return -0.5 * self.covariance_matrix
         return np.where(self.identity == 1.0, self.whitener, 0.0)
+
+    def unwhitened(self, white: Array) -> Array:
+        """The gradient in the given matrix, from twice that in a covariance near the identity."""
+        if self.way == "precision_matrix":
+            return symmetrized(-0.5 * self.scale_tril @ white @ transposed(self.scale_tril))
+        half = transposed(self.whitener) @ white
+        return (
+            np.tril(half) if self.way == "scale_tril" else symmetrized(0.5 * half @ self.whitener)
+        )
 
     def carried(self, name: str, total: Array) -> Array:
         """A pullback gives the gradient in `scale_tril`, whichever matrix was given."""

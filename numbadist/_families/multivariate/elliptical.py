@@ -27,16 +27,50 @@ class Elliptical(Multivariate):
     _law: Any
 
     def marginal(self, indices: Indices) -> Distribution:
-        """The law of some coordinates, in the order given. One bare integer gives a number's."""
+        r"""The law of some of the coordinates, whatever the others are.
+
+        Parameters
+        ----------
+        indices : int or sequence of int
+            The coordinates to keep, in the order wanted. They must be distinct.
+
+        Returns
+        -------
+        Distribution
+            A law of the same family, or for one bare integer a `Normal` or a `StudentT`.
+
+        Examples
+        --------
+        >>> from numbadist import MultivariateNormal
+        >>> float(MultivariateNormal([0.0, 1.0], [[1.0, 0.5], [0.5, 4.0]]).marginal(1).stddev)
+        2.0
+        """
         places, is_bare = self._picked(indices, "marginal")
         with working_on(self._backend):
             return self._marginal(self._backend.put(np.array(places)), is_bare)
 
     def conditional(self, indices: Indices, values: ArrayLike) -> Distribution:
-        """The law of the other coordinates, in their order, given those at `indices`.
+        r"""The law of the other coordinates, given the values of some.
 
-        The last axis of `values` runs over `indices`, unless that is a bare integer. Its other
-        axes broadcast with the batch.
+        Parameters
+        ----------
+        indices : int or sequence of int
+            The coordinates that are known. They must be distinct, and leave at least one.
+        values : array_like
+            Their values, along the last axis unless `indices` is a bare integer. Its other axes
+            broadcast with the batch.
+
+        Returns
+        -------
+        Distribution
+            The law of the other coordinates, in their own order. It is a `MultivariateNormal`, or
+            a `MultivariateStudentT` with one more degree of freedom for each value.
+
+        Examples
+        --------
+        >>> from numbadist import MultivariateNormal
+        >>> MultivariateNormal([0.0, 1.0], [[1.0, 0.5], [0.5, 4.0]]).conditional(0, 2.0).mean
+        array([2.])
         """
         places, is_bare = self._picked(indices, "conditional")
         size, count, owner = self._law.size, len(places), f"{self._owner}.conditional"

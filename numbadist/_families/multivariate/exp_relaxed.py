@@ -7,19 +7,15 @@ import math
 import numpy as np
 
 import numbadist.constraints as constraints
-from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import POSITIVE
-from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import Outer, Streams
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array
-from numbadist._families import typical
-from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.elementwise import product, scaled_exp, scaled_sum
 from numbadist._families.multivariate.relaxed_one_hot import (
+    OfRelaxedWeights,
     RelaxedLaw,
     Scored,
     is_masked,
@@ -34,7 +30,7 @@ _NO_SHARE = math.log(SMALLEST_SINGLE)
 
 
 @Kernel
-def _normalize_logs(x: Row, temperature: float) -> float:
+def normalize_logs(x: Row, temperature: float) -> float:
     """Turn x into the log softmax of x/temperature, in place. The largest keeps its digits."""
     heaviest, others = 0, 0.0
     for i in range(x.size):
@@ -50,7 +46,7 @@ def _normalize_logs(x: Row, temperature: float) -> float:
 
 
 @Kernel
-def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
+def kept_log(x: float, log_p: float, temperature: float) -> tuple[float, float]:
     return where(is_masked(log_p, temperature) & (x <= _NO_SHARE), (0.0, 0.0), (1.0, x))
 
 
@@ -60,7 +56,7 @@ class ExpRelaxedLaw(RelaxedLaw):
         return scaled_sum(x, 1.0, self.log_p, out=x)
 
     def draw(self, streams: Streams) -> Array:
-        _normalize_logs(x := self._perturbed(streams), self.temperature)
+        normalize_logs(x := self._perturbed(streams), self.temperature)
         return x
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
@@ -74,7 +70,7 @@ class ExpRelaxedLaw(RelaxedLaw):
         }
 
     def read(self, x: Array) -> tuple[Array, Scored]:
-        kept, log_x = _kept(x, self.log_p, self.temperature[..., None])
+        kept, log_x = kept_log(x, self.log_p, self.temperature[..., None])
         point = self._scored(x, log_x, kept)
         return rows.in_space(log_x) * ~(rows.total(point.log_shares) == -np.inf), point
 
@@ -86,20 +82,30 @@ class ExpRelaxedLaw(RelaxedLaw):
 
 
 @family(Law("ExpRelaxedCategorical"))
-class ExpRelaxedCategorical(Multivariate):
-    """The law of the log of a `RelaxedOneHotCategorical` draw, which no temperature underflows.
+class ExpRelaxedCategorical(OfRelaxedWeights):
+    r"""The law of the log of a `RelaxedOneHotCategorical` draw, which no temperature underflows.
 
-    A draw is log softmax((logits + g)/temperature) for standard Gumbel variates g (Maddison, Mnih
-    and Teh, 2017). As in torch, `log_prob` takes any real vector and depends only on the
-    differences of its entries, whose density it is. A category of weight 0 is drawn as -inf, and
-    the density is then that of the others. No summary has a closed form.
+    A draw is log softmax((logits + g)/t) for standard Gumbel variates g and the temperature t
+    (Maddison, Mnih and Teh, 2017). The density of the differences of its K entries is
+
+    $$
+    f(x) = (K - 1)! \, t^{K - 1} \frac{\prod_i p_i e^{-t x_i}}{(\sum_i p_i e^{-t x_i})^K}.
+    $$
 
     Parameters
     ----------
-    temperature : float or array
+    temperature : float or array_like
         The lower it is, the nearer the exponential of a draw lies to a one-hot vector.
-    probs, logits : array
-        Either the categories' weights or their logs, which need not be normalised.
+    probs : array_like, optional
+        The weights p of the categories, along the last axis. They need not sum to 1.
+    logits : array_like, optional
+        The logs of those weights. Give exactly one of `probs` and `logits`.
+
+    Notes
+    -----
+    As in torch, `log_prob` takes any real vector, and ignores a shift of all its entries. A
+    category of weight 0 is drawn as -inf, and the density is then that of the others. The mean,
+    variance, mode and entropy have no closed form, and raise `NotImplementedError`.
 
     Examples
     --------
@@ -107,15 +113,6 @@ class ExpRelaxedCategorical(Multivariate):
     0.5
     """
 
-    temperature: Parameter = Parameter(POSITIVE, typical=0.7)
-    probs: Alternative = Alternative(
-        categorical.PROBS,
-        default=None,
-        constraint=constraints.simplex,
-        typical=typical.SHARES,
-        summary="p",
-    )
-    logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
     support = constraints.real_vector
     _LAW = ExpRelaxedLaw
 

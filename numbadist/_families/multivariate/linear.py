@@ -9,7 +9,7 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F64, POSITIVE
-from numbadist._core.events.kernel import Kernel, Row, Scan
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, Scan
 from numbadist._engine.backend import Array
 from numbadist._engine.devices import backend_of
 from numbadist._families.multivariate.elementwise import scaled_sum
@@ -20,6 +20,7 @@ from numbadist._math.rounding import ASYMMETRY, single_rounding
 # Up to this many entries, a loop beats a call to BLAS for each matrix.
 _SMALL_MATRIX = 25
 _SMALL_FACTOR = 16  # likewise for LAPACK, up to this order
+_SMALL_PRODUCT = 6  # and for a product of triangles
 _LEAST = POSITIVE.low
 _UNSHARED_PRODUCTS, _SHORTEST_BLOCK = 2**18, 16
 
@@ -31,6 +32,10 @@ def diagonal(matrix: Array) -> Array:
 def flat(matrix: Array) -> Array:
     """Each matrix as a row."""
     return matrix.reshape(*matrix.shape[:-2], matrix.shape[-2] * matrix.shape[-1])
+
+
+def _as_matrices(entries: Array, columns: int) -> Array:
+    return entries.reshape(*entries.shape[:-1], entries.shape[-1] // columns, columns)
 
 
 def transposed(matrix: Array) -> Array:
@@ -85,10 +90,13 @@ def _factor_each(stack: Array) -> Array:
 
 def cholesky(matrix: Array) -> Array:
     """The lower factor of the symmetric part, or NaN where that is not positive definite."""
+    return _by_lapack(symmetrized(matrix))
+
+
+def _by_lapack(matrix: Array) -> Array:
     if not matrix.size:
-        return matrix.copy()
-    stack = symmetrized(matrix).reshape(-1, *matrix.shape[-2:])
-    factor = _factor_each(stack).reshape(matrix.shape)
+        return matrix
+    factor = _factor_each(matrix.reshape(-1, *matrix.shape[-2:])).reshape(matrix.shape)
     if isinstance(factor, np.ndarray):
         return factor
     # CuPy does not raise, and leaves a failed factor half done.
@@ -97,17 +105,32 @@ def cholesky(matrix: Array) -> Array:
     return np.where(done[..., None, None], factor, np.nan)
 
 
+@scalar
+def _symmetric_entry(size: int, matrix: Row, i: int, j: int) -> float:
+    """The mean of an entry and its mirror image, or NaN if they differ by more than rounding."""
+    entry, mirror = matrix[_at(size, i, j)], matrix[_at(size, j, i)]
+    mean = 0.5 * entry + 0.5 * mirror
+    if entry - mirror != 0.0:
+        ends = matrix[_at(size, i, i)], matrix[_at(size, j, j)]
+        mean = where(_are_mirrored(size, entry, mirror, ends[0], ends[1]), mean, NAN)
+    return mean
+
+
+@Kernel
+def _symmetric_part(size: int, matrix: Row, out: Row) -> float:
+    for i in range(size):
+        for j in range(i + 1):
+            out[_at(size, i, j)] = out[_at(size, j, i)] = _symmetric_entry(size, matrix, i, j)
+    return 0.0
+
+
 @Kernel
 def factor_if_symmetric(size: int, matrix: Row, out: Row) -> float:
     """The result is the factor's log determinant, which is finite only for a sound matrix."""
     log_scale = 0.0
     for i in range(size):
         for j in range(i + 1):
-            entry, mirror = matrix[_at(size, i, j)], matrix[_at(size, j, i)]
-            rest = 0.5 * entry + 0.5 * mirror
-            if entry - mirror != 0.0:
-                ends = matrix[_at(size, i, i)], matrix[_at(size, j, j)]
-                rest = where(_are_mirrored(size, entry, mirror, ends[0], ends[1]), rest, NAN)
+            rest = _symmetric_entry(size, matrix, i, j)
             for k in range(j):
                 rest = muladd(-out[_at(size, i, k)], out[_at(size, j, k)], rest)
             out[_at(size, j, i)] = 0.0
@@ -126,17 +149,25 @@ def invert_if_lower(size: int, lower: Row, out: Row) -> float:
         for i in range(j):
             out[_at(size, i, j)] = 0.0
             sound &= lower[_at(size, i, j)] == 0.0
-        for i in range(j, size):
-            rest = 1.0 * (i == j)
-            for k in range(j + 1, i + 1):
-                rest = muladd(-out[_at(size, i, k)], lower[_at(size, k, j)], rest)
-            out[_at(size, i, j)] = entry = rest / pivot
-            sound &= abs(entry) <= HUGE
+        for i in range(j, size, 4):  # four sums at a time, of which the last may repeat
+            rows = i, minimum(i + 1, size - 1), minimum(i + 2, size - 1), minimum(i + 3, size - 1)
+            rests = 1.0 * (i == j), 0.0, 0.0, 0.0
+            for k in range(j + 1, rows[3] + 1):
+                entry = -lower[_at(size, k, j)]
+                rests = (
+                    muladd(out[_at(size, rows[0], k)], entry, rests[0]),
+                    muladd(out[_at(size, rows[1], k)], entry, rests[1]),
+                    muladd(out[_at(size, rows[2], k)], entry, rests[2]),
+                    muladd(out[_at(size, rows[3], k)], entry, rests[3]),
+                )
+            for n in range(minimum(4, size - i)):
+                out[_at(size, i + n, j)] = entry = rests[n] / pivot
+                sound &= abs(entry) <= HUGE
     return where(sound, log_scale, NAN)
 
 
 def by_loops(kernel: Kernel, matrix: Array) -> tuple[Array, Array]:
-    """The matrices that one of those two kernels writes, and its results."""
+    """The matrices that one of those kernels writes, and its results."""
     out = backend_of(matrix).empty(matrix.shape, F64)
     return out, kernel(matrix.shape[-1], flat(matrix), flat(out))
 
@@ -145,8 +176,7 @@ def symmetric_cholesky(matrix: Array) -> Array:
     """The lower factor. Its diagonal is positive only for a symmetric, positive definite matrix."""
     if matrix.shape[-1] <= _SMALL_FACTOR:
         return by_loops(factor_if_symmetric, matrix)[0]
-    symmetric = symmetric_entries(matrix).all(axis=(-2, -1), keepdims=True)
-    return np.where(symmetric, cholesky(matrix), np.nan)
+    return _by_lapack(by_loops(_symmetric_part, matrix)[0])
 
 
 def is_definite(symmetric: Array) -> Array:
@@ -164,6 +194,78 @@ def lower_inverse(lower: Array) -> Array:
     usable = usable[..., None, None]
     upper = transposed(np.where(usable, np.tril(lower), _identity_like(lower)))
     return np.where(usable, transposed(np.linalg.inv(upper)), np.nan).copy(order="C")
+
+
+@Kernel
+def multiply_lowers(size: int, left: Row, right: Row, out: Row) -> float:
+    for i in range(size):
+        for j in range(size):
+            entry = 0.0
+            for k in range(j, i + 1):
+                entry = muladd(left[_at(size, i, k)], right[_at(size, k, j)], entry)
+            out[_at(size, i, j)] = entry
+    return 0.0
+
+
+def lower_product(left: Array, right: Array) -> Array:
+    """The product of two lower triangular matrices."""
+    if (size := left.shape[-1]) > _SMALL_PRODUCT:
+        return left @ right
+    return _as_matrices(multiply_lowers.rows(size * size, size, flat(left), flat(right)), size)
+
+
+@Kernel
+def square_lower(size: int, lower: Row, out: Row) -> float:
+    for i in range(size):
+        for j in range(i + 1):
+            entry = 0.0
+            for k in range(j + 1):
+                entry = muladd(lower[_at(size, i, k)], lower[_at(size, j, k)], entry)
+            out[_at(size, i, j)] = out[_at(size, j, i)] = entry
+    return 0.0
+
+
+@Kernel
+def _mirror(size: int, matrix: Row) -> float:
+    for i in range(size):
+        for j in range(i):
+            matrix[_at(size, j, i)] = matrix[_at(size, i, j)]
+    return 0.0
+
+
+def lower_gram(lower: Array) -> Array:
+    """`gram` of a lower triangular matrix for each event."""
+    if (size := lower.shape[-1]) <= _SMALL_FACTOR:
+        return by_loops(square_lower, lower)[0]
+    square = lower @ transposed(lower)
+    _mirror(size, flat(square))
+    return square
+
+
+@Scan
+def multiply_both_sides(n: int, p: int, left: Row, middle: Row, right: Row, out: Row) -> float:
+    """left·middle·rightᵀ, for an n by p matrix between two lower triangles."""
+    for i in range(n):
+        for j in range(p):
+            entry = 0.0
+            for k in range(j + 1):
+                entry = muladd(middle[_at(p, i, k)], right[_at(p, j, k)], entry)
+            out[_at(p, i, j)] = entry
+    for i in range(n - 1, -1, -1):  # a row needs only those above it
+        for j in range(p):
+            entry = 0.0
+            for k in range(i + 1):
+                entry = muladd(left[_at(n, i, k)], out[_at(p, k, j)], entry)
+            out[_at(p, i, j)] = entry
+    return 0.0
+
+
+def between_lowers(left: Array, middle: Array, right: Array) -> Array:
+    """left·middle·rightᵀ for each event."""
+    n, p = middle.shape[-2:]
+    if max(n, p) ** 2 > LONGEST_SCAN:
+        return left @ times(right[..., None, :, :], middle)
+    return _as_matrices(multiply_both_sides.rows(n * p, n, p, *map(flat, (left, middle, right))), p)
 
 
 def triangular_root(wide: Array) -> Array:

@@ -7,17 +7,20 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._core.declaration import Dimension, Parameter
 from numbadist._core.domains import POSITIVE
-from numbadist._core.events.kernel import Kernel
-from numbadist._core.events.law import Streams, constant
+from numbadist._core.events.kernel import Kernel, Row
+from numbadist._core.events.law import Outer, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array
 from numbadist._families import typical
-from numbadist._families.multivariate import rows
+from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.definite import keep_definite
+from numbadist._families.multivariate.elementwise import log_velocity, product
 from numbadist._families.multivariate.linear import (
     diagonal,
     flat,
     gram,
+    lower_gram,
     lower_inverse,
     symmetric_cholesky,
     transposed,
@@ -30,21 +33,32 @@ from numbadist._families.multivariate.lkj_cholesky import (
     log_diagonal,
     square_before,
 )
-from numbadist._families.multivariate.wishart import keep_definite
 from numbadist._fit import register_fit
-from numbadist._math.primitives import bits_of_float
+from numbadist._math.primitives import bits_of_float, sqrt
 from numbadist._math.rounding import ASYMMETRY, single_rounding
 from numbadist._math.trigamma import trigamma_gap
 
 
 @Kernel
-def _misses_one(entry: float, size: int) -> float:
+def misses_one(entry: float, size: int) -> float:
     return 1.0 * (abs(entry - 1.0) > ASYMMETRY + single_rounding(size, bits_of_float(entry)))
 
 
 @Kernel
 def _variance_of_log_beta(a: float, b: float) -> float:
     return trigamma_gap(a, b)
+
+
+@Kernel
+def to_correlations(size: int, x: Row) -> float:
+    """Scale a matrix in place to a diagonal of 1, which most have already."""
+    for i in range(size):
+        if x[i * size + i] != 1.0:
+            root = sqrt(x[i * size + i])
+            for j in range(size):
+                x[i * size + j] = x[j * size + i] = x[i * size + j] / root
+            x[i * size + i] = 1.0
+    return 0.0
 
 
 class CorrelationLaw(LKJLaw):
@@ -61,15 +75,29 @@ class CorrelationLaw(LKJLaw):
 
     def draw(self, streams: Streams) -> Array:
         factor = super().draw(streams)
-        x = self._with_unit_diagonal(gram(factor))
+        x = lower_gram(factor)
+        flat(x)[..., :: self.size + 1] = 1.0
         keep_definite(x, factor, streams.precision)
-        root = np.sqrt(diagonal(x))
-        return self._with_unit_diagonal(x / (root[..., None] * root[..., None, :]))
+        to_correlations(self.size, flat(x))
+        return x
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        """Each row of the factor turns towards its diagonal as its gamma variate grows."""
+        factor, unit = super().draw(streams), np.maximum(self.b, 1.0)
+        streams.rewind()
+        velocity = log_velocity(self.b, variates.log_gammas(streams, self.b, unit), unit)
+        by_factor = np.where(self.identity == 1.0, 0.0, upstream + transposed(upstream)) @ factor
+        own, before = diagonal(factor), np.tril(factor, -1)
+        turn = diagonal(by_factor) * rows.total(before * before) - own * rows.total(
+            by_factor * before
+        )
+        turn = np.where(own > streams.least, own * turn, 0.0)  # one that underflowed stays so
+        return {"concentration": 0.5 * rows.total(product(turn, velocity))}
 
     def read(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
         factor = symmetric_cholesky(self._with_unit_diagonal(x))
         logs = log_diagonal(diagonal(factor), square_before(factor, self.positions))
-        is_unit = rows.total(_misses_one(diagonal(x), self.size)) == 0.0
+        is_unit = rows.total(misses_one(diagonal(x), self.size)) == 0.0
         return rows.in_space(flat(x)) * (is_unit & (rows.total(logs) > -np.inf)), (factor, logs)
 
     def grad_x(self, point: tuple[Array, Array]) -> Array:
@@ -93,19 +121,27 @@ class CorrelationLaw(LKJLaw):
 
 @family(Law("LKJ"))
 class LKJ(OfDimension):
-    """The law of a correlation matrix C with density in proportion to det(C)^(concentration - 1).
+    r"""The law of a correlation matrix by Lewandowski, Kurowicka and Joe (2009).
 
-    It is that of Lewandowski, Kurowicka and Joe (2009), and `LKJCholesky` is the law of its factor.
-    A draw that would be singular to within rounding is shrunk towards the identity by that much.
-    `mode` is NaN for a concentration below 1.
+    It is the usual prior for correlations. With η for `concentration`, the density of the entries
+    below the diagonal is
+
+    $$
+    f(C) \propto \det(C)^{\eta - 1}.
+    $$
 
     Parameters
     ----------
     dim : int
-        The order of the matrix, 2 or more.
-    concentration : float or array
-        At 1 every correlation matrix is as likely. Each correlation has mean 0 and variance
-        1/(2·concentration + dim - 1).
+        The number of rows of the matrix, 2 or more.
+    concentration : float or array_like, default 1
+        At 1 every correlation matrix is as likely, and larger values favour weak correlations.
+        Each has mean 0 and variance 1/(2·concentration + dim - 1).
+
+    Notes
+    -----
+    `LKJCholesky` is the law of its Cholesky factor. A draw that would be singular to within
+    rounding is shrunk towards the identity by that much. `mode` is NaN for a concentration below 1.
 
     Examples
     --------
@@ -117,6 +153,7 @@ class LKJ(OfDimension):
     concentration: Parameter = Parameter(POSITIVE, default=1.0, typical=1.5)
     support = constraints.corr_matrix
     _LAW = CorrelationLaw
+    has_rsample = True
 
 
 register_fit(LKJ, LKJ_FIT)

@@ -21,7 +21,14 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, CovarianceLaw
-from numbadist._families.multivariate.linear import diagonal, flat, gram, symmetrized, transposed
+from numbadist._families.multivariate.linear import (
+    between_lowers,
+    diagonal,
+    flat,
+    gram,
+    symmetrized,
+    transposed,
+)
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.search import inverse
@@ -74,7 +81,7 @@ class MatrixNormalLaw(EventLaw):
 
     def draw(self, streams: Streams) -> Array:
         left, right = self.factors
-        return self.loc + left @ variates.normals(streams, *self.event) @ transposed(right)
+        return self.loc + between_lowers(left, variates.normals(streams, *self.event), right)
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         (left, right), z = self.factors, variates.normals(streams, *self.event)
@@ -89,7 +96,7 @@ class MatrixNormalLaw(EventLaw):
 
     def read(self, x: Array) -> tuple[Array, _Residual]:
         left, right = self.whiteners
-        white = left @ (x - self.loc) @ transposed(right)
+        white = between_lowers(left, x - self.loc, right)
         distance = rows.length(flat(white))
         return rows.in_space_given(flat(x), distance), _Residual(white, distance)
 
@@ -133,19 +140,29 @@ def _endings(n: int, p: int) -> dict[str, Shape]:
 
 @family(Law("MatrixNormal"))
 class MatrixNormal(Multivariate):
-    """The normal law of an n by p matrix X, in which Cov(Xᵢⱼ, Xₖₗ) = Uᵢₖ·Vⱼₗ.
+    r"""The normal law of an n by p matrix, with a covariance for its rows and one for its columns.
 
-    No np by np matrix is ever formed. A factor may be moved from U to V without changing the law,
-    so a fit of both holds V's first entry at 1.
+    It models tables that vary in two ways, such as places by times, and the coefficients of a
+    multivariate regression. Cov(Xᵢⱼ, Xₖₗ) is Uᵢₖ·Vⱼₗ, and the density is
+
+    $$
+    f(X) = \frac{\exp(-\operatorname{tr}(V^{-1} (X - M)^\top U^{-1} (X - M))/2)}
+                {(2\pi)^{np/2} \det(U)^{p/2} \det(V)^{n/2}}.
+    $$
 
     Parameters
     ----------
-    loc : array
-        The n by p mean.
-    row_covariance_matrix : array
+    loc : array_like
+        The n by p mean M.
+    row_covariance_matrix : array_like
         U, which is n by n and positive definite. It is SciPy's `rowcov`.
-    column_covariance_matrix : array
+    column_covariance_matrix : array_like
         V, which is p by p and positive definite. It is SciPy's `colcov`.
+
+    Notes
+    -----
+    No np by np matrix is ever formed. A factor may be moved from U to V without changing the law,
+    so a fit of both holds V's first entry at 1.
 
     Examples
     --------

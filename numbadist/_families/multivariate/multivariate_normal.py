@@ -195,12 +195,36 @@ class NormalLaw(EllipticalLaw):
 
 @family(Law("MultivariateNormal"))
 class MultivariateNormal(Elliptical):
-    """The law with density exp(-½·(x - loc)ᵀΣ⁻¹(x - loc))/√det(2πΣ).
+    r"""The normal law of a vector of K correlated numbers.
 
-    Give one of `covariance_matrix` Σ, `precision_matrix` Σ⁻¹ and `scale_tril` L, where Σ = LLᵀ. A
-    draw is loc + L·z. Variables may differ in scale by any factor. A covariance or precision must
-    be positive definite, and symmetric to 1e-5 of √(ΣᵢᵢΣⱼⱼ); its gradient is symmetric.
+    It is the usual model of joint measurement errors, and the limit of sums of random vectors.
+    With μ for `loc` and Σ for the covariance, its density is
 
+    $$
+    f(x) = \frac{\exp(-(x - \mu)^\top \Sigma^{-1} (x - \mu)/2)}{\sqrt{\det(2\pi\Sigma)}}.
+    $$
+
+    Parameters
+    ----------
+    loc : array_like
+        The mean, along the last axis.
+    covariance_matrix : array_like, optional
+        Σ, which is positive definite. Give exactly one of the three matrices.
+    precision_matrix : array_like, optional
+        The inverse of Σ.
+    scale_tril : array_like, optional
+        The lower Cholesky factor L, where Σ = LLᵀ. A draw is loc + L·z for a standard normal z.
+
+    Notes
+    -----
+    Variables may differ in scale by any factor. A covariance or precision must be symmetric to
+    1e-5 of √(ΣᵢᵢΣⱼⱼ), and its gradient is symmetric.
+
+    `cdf` uses no random generator. With up to three finite limits its relative error is about
+    1e-12. With more, its estimated error is the lesser of 1e-5 and 0.1% of the result.
+
+    Examples
+    --------
     >>> MultivariateNormal([0.0, 1.0], [[4.0, 1.0], [1.0, 9.0]]).stddev.round(12)
     array([2., 3.])
     """

@@ -19,6 +19,7 @@ from numbadist._engine.backend import Array
 from numbadist._families import typical
 from numbadist._families.discrete import categorical
 from numbadist._families.multivariate import rows, variates
+from numbadist._families.multivariate.declared import declares_parameters
 from numbadist._families.multivariate.elementwise import product, scaled_sum
 from numbadist._families.multivariate.weights import WeightedLaw
 from numbadist._fit import Method, Params, Sample, moments, register_fit
@@ -49,7 +50,7 @@ def is_masked(log_p: float, temperature: float) -> bool:
 
 
 @Kernel
-def _kept(x: float, log_p: float, temperature: float) -> tuple[float, float]:
+def kept_share(x: float, log_p: float, temperature: float) -> tuple[float, float]:
     """`kept` and `log_x`. In either precision, the least positive number stands for no share."""
     masked = is_masked(log_p, temperature)
     return where(masked & (x >= 0.0) & (x <= SMALLEST_SINGLE), (0.0, 0.0), (1.0, log(x)))
@@ -61,7 +62,7 @@ def _logit(i: int, log_p: Row, temperature: float, log_x: Row, kept: Row, lowest
 
 
 @Scan
-def _log_softmax(log_p: Row, temperature: float, log_x: Row, kept: Row, out: Row) -> float:
+def log_softmax(log_p: Row, temperature: float, log_x: Row, kept: Row, out: Row) -> float:
     lowest, peak, whole = INF, -INF, 0.0
     for i in range(out.size):
         lowest = minimum(lowest, log_x[i])
@@ -77,12 +78,12 @@ def _log_softmax(log_p: Row, temperature: float, log_x: Row, kept: Row, out: Row
 
 
 @Kernel
-def _log_norm(count: float, temperature: float) -> float:
+def relaxed_norm(count: float, temperature: float) -> float:
     return where(count > 2.0, log_gamma(count), 0.0) + (count - 1.0) * log(temperature)
 
 
 @Kernel
-def _by_logit(log_share: float, kept: float, count: float) -> float:
+def by_logit(log_share: float, kept: float, count: float) -> float:
     return kept * (1.0 - count * exp(log_share))
 
 
@@ -108,22 +109,22 @@ class RelaxedLaw(WeightedLaw):
         }
 
     def read(self, x: Array) -> tuple[Array, Scored]:
-        kept, log_x = _kept(x, self.log_p, self.temperature[..., None])
+        kept, log_x = kept_share(x, self.log_p, self.temperature[..., None])
         inside = rows.in_simplex(x, 0.0) * (rows.total(log_x) > -INF)
         return inside, self._scored(x, log_x, kept)
 
     def _scored(self, x: Array, log_x: Array, kept: Array) -> Scored:
-        log_shares = _log_softmax.rows(self.size, self.log_p, self.temperature, log_x, kept)
+        log_shares = log_softmax.rows(self.size, self.log_p, self.temperature, log_x, kept)
         return Scored(x, log_x, log_shares, kept, rows.total(kept))
 
     def _log_norm(self, point: Scored) -> Array:
-        return _log_norm(point.count, self.temperature)
+        return relaxed_norm(point.count, self.temperature)
 
     def log_prob(self, point: Scored) -> Array:
         return self._log_norm(point) + rows.total(point.log_shares - point.log_x)
 
     def _by_logits(self, point: Scored) -> Array:
-        return _by_logit(point.log_shares, point.kept, point.count[..., None])
+        return by_logit(point.log_shares, point.kept, point.count[..., None])
 
     def partials(self, point: Scored) -> dict[str, Array | Outer]:
         by_logits = self._by_logits(point)
@@ -139,19 +140,9 @@ class RelaxedLaw(WeightedLaw):
         return product(point.kept, pull / point.x)
 
 
-@family(Law("RelaxedOneHotCategorical"))
-class RelaxedOneHotCategorical(Multivariate):
-    """The law of softmax((logits + g)/temperature) for standard Gumbel variates g.
-
-    Its density on the simplex is (K - 1)!·tᴷ⁻¹·Π pᵢ·xᵢ⁻ᵗ⁻¹/(Σ pᵢ·xᵢ⁻ᵗ)ᴷ (Maddison, Mnih and Teh,
-    2017; Jang, Gu and Poole, 2017). It is taken to be 0 where any share is, so a share too small
-    for its dtype is drawn as the smallest positive number. A masked category, with a weight of 0 or
-    a logit of -inf, has no greater share than that. The density is then that of the other shares.
-    No summary has a closed form.
-
-    >>> float(RelaxedOneHotCategorical(1.0, [0.5, 0.5]).prob([0.25, 0.75]).round(12))
-    1.0
-    """
+@declares_parameters
+class OfRelaxedWeights(Multivariate):
+    """A family with a temperature and the weights of some categories."""
 
     temperature: Parameter = Parameter(POSITIVE, typical=0.7)
     probs: Alternative = Alternative(
@@ -162,6 +153,42 @@ class RelaxedOneHotCategorical(Multivariate):
         summary="p",
     )
     logits: Alternative = Alternative(categorical.LOGITS, default=None, summary="log_p")
+
+
+@family(Law("RelaxedOneHotCategorical"))
+class RelaxedOneHotCategorical(OfRelaxedWeights):
+    r"""A smooth stand-in for a one-hot vector, also called the concrete or Gumbel-softmax law.
+
+    It lets gradients pass through the choice of a category (Maddison, Mnih and Teh, 2017; Jang, Gu
+    and Poole, 2017). A draw is softmax((logits + g)/t) for standard Gumbel variates g and the
+    temperature t. On the simplex its density is
+
+    $$
+    f(x) = (K - 1)! \, t^{K - 1} \frac{\prod_i p_i x_i^{-t - 1}}{(\sum_i p_i x_i^{-t})^K}.
+    $$
+
+    Parameters
+    ----------
+    temperature : float or array_like
+        The lower it is, the nearer a draw lies to a one-hot vector.
+    probs : array_like, optional
+        The weights p of the K categories, along the last axis. They need not sum to 1.
+    logits : array_like, optional
+        The logs of those weights. Give exactly one of `probs` and `logits`.
+
+    Notes
+    -----
+    The density is taken to be 0 where any share is, so a share too small for its dtype is drawn as
+    the smallest positive number. A masked category, with a weight of 0 or a logit of -inf, has no
+    greater share than that, and the density is then that of the other shares. The mean, variance,
+    mode and entropy have no closed form, and raise `NotImplementedError`.
+
+    Examples
+    --------
+    >>> float(RelaxedOneHotCategorical(1.0, [0.5, 0.5]).prob([0.25, 0.75]).round(12))
+    1.0
+    """
+
     support = constraints.simplex
     _LAW = RelaxedLaw
 

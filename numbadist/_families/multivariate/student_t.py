@@ -163,12 +163,33 @@ class StudentLaw(EllipticalLaw):
 
 @family(Law("MultivariateStudentT"))
 class MultivariateStudentT(Elliptical):
-    """The law of loc + L·z/√(χ²/df), where L is `scale_tril` and z is standard normal.
+    r"""The Student t law of a vector of K numbers: a normal vector with a random common scale.
 
-    In K dimensions its density is in proportion to (1 + |L⁻¹(x - loc)|²/df)^(-(df + K)/2). The
-    mean is NaN for df ≤ 1, and the variance inf for 1 < df ≤ 2. With a tiny df, draws overflow to
-    ±inf as often as the law passes the largest float.
+    It models correlated data with outliers, such as returns on assets. A draw is μ + L·z/√(χ²/ν)
+    for a standard normal z, where ν is `df`, μ is `loc` and L is `scale_tril`. Its density is
 
+    $$
+    f(x) = \frac{\Gamma((\nu + K)/2)}{\Gamma(\nu/2) \, (\nu\pi)^{K/2} \det L}
+           \left(1 + \frac{\lVert L^{-1}(x - \mu) \rVert^2}{\nu}\right)^{-(\nu + K)/2}.
+    $$
+
+    Parameters
+    ----------
+    df : float or array_like
+        The degrees of freedom. The fewer there are, the heavier the tails.
+    loc : array_like
+        The centre, along the last axis.
+    scale_tril : array_like
+        The lower Cholesky factor of SciPy's `shape`. The covariance is LLᵀ·df/(df - 2).
+
+    Notes
+    -----
+    The mean is NaN for df ≤ 1, and the variance is inf for 1 < df ≤ 2. With a tiny `df`, a draw
+    that would pass the largest float is pulled in along its own direction. `cdf` has the same
+    error as that of `MultivariateNormal`.
+
+    Examples
+    --------
     >>> MultivariateStudentT(4.0, [0.0, 0.0], [[1.0, 0.0], [0.0, 3.0]]).variance.round(12)
     array([ 2., 18.])
     """

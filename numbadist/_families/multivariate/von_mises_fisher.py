@@ -13,7 +13,7 @@ from numbadist._core.declaration import Parameter
 from numbadist._core.domains import F64, MODERATE, NONNEGATIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.gradients import settled
-from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, scan_with
+from numbadist._core.events.kernel import LONGEST_SCAN, Kernel, Row, Scan, scan_with
 from numbadist._core.events.law import EventLaw, Outer, Rule, Streams, constant
 from numbadist._core.family import family
 from numbadist._core.law import Law
@@ -26,8 +26,10 @@ from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.bessel_any_order import likeliest_share, tilted_beta, tilted_beta_fall
 from numbadist._math.elementary import EPSILON, LOG_2, PI, exp, expm1, log, log1p, maximum, minimum
 from numbadist._math.gamma import log_gamma
-from numbadist._math.primitives import INF, NAN, bits_of_float, sqrt, where
+from numbadist._math.primitives import INF, NAN, bits_of_float, copysign, sqrt, where
+from numbadist._math.quadrature import gauss_legendre
 from numbadist._math.rounding import SLACK, share_rounding
+from numbadist._math.whole_line import hypot
 from numbadist._rng.noise import exponential, normals
 from numbadist._rng.sequential import MOST_ATTEMPTS
 from numbadist._rng.xoroshiro import Stream, next_word
@@ -36,9 +38,11 @@ from numbadist._samplers.gamma import gamma_attempt, gamma_constants
 # A direction is w·μ + √(1 - w²)·v, where v is uniform among the unit vectors across μ. In K
 # dimensions, w has a density in proportion to (1 - w²)^(a - 1)·exp(κw), with a = (K - 1)/2.
 
+SHORTEST = 1e-300
+
 
 @Kernel
-def _moments(a: float, kappa: float) -> tuple[float, float, float, float]:
+def sphere_moments(a: float, kappa: float) -> tuple[float, float, float, float]:
     """`tilted_beta`, whose integral is multiplied by the area of the sphere that v lies on."""
     log_integral, mean_over_kappa, shortfall, deviation = tilted_beta(a, kappa)
     log_area = LOG_2 + a * log(PI) - log_gamma(a)
@@ -46,7 +50,7 @@ def _moments(a: float, kappa: float) -> tuple[float, float, float, float]:
 
 
 @Kernel
-def _angle(stream: Stream, a: float, kappa: float) -> float:
+def draw_angle(stream: Stream, a: float, kappa: float) -> float:
     """tan²(θ/2) of the angle from μ, by Wood's rejection (1994) from a ratio of gamma variates."""
     peak, constants = likeliest_share(a, kappa), gamma_constants(a)
     for _ in range(MOST_ATTEMPTS):
@@ -71,8 +75,35 @@ def _angle_in_space(log_odds: float, kappa: float) -> float:
     return share / (1.0 - share)
 
 
+@scalar
+def _flow(step: float, share: float, gap: float, a: float, kappa: float) -> float:
+    """At a step in log odds from a draw: t - E[t] for t = sin²(θ/2), times the relative density."""
+    rise, fall = tilted_beta_fall(expm1(step), share, a, kappa)
+    return (share * rise + gap) * exp(a * step - fall)
+
+
+_panel = gauss_legendre(_flow)
+
+
+@Scan
+def _log_odds_velocity(odds: float, mean_versine: float, a: float, kappa: float) -> float:
+    """∂(log odds)/∂κ at a fixed quantile: -2·E[|t - E[t]|; beyond the draw] over its density.
+
+    Away from the mean the integrand keeps its sign, so nothing cancels.
+    """
+    share = odds / (1.0 + odds)
+    known = share, share - 0.5 * mean_versine, a, kappa
+    start, width, total = 0.0, copysign(minimum(2.0, 8.0 / sqrt(a)), known[1]), 0.0
+    for _ in range(7):
+        total += _panel(start, width, known)
+        start, width = start + width, 2.0 * width
+        if not abs(_flow(*((start,) + known)) * width) > 1e-16 * total:
+            break
+    return -2.0 * total
+
+
 @Kernel
-def _turn(direction: Row, odds: float, z: Row) -> float:
+def turn(direction: Row, odds: float, z: Row) -> float:
     """Make normal variates, in place, into a unit vector at that angle from the direction."""
     for _ in range(2):  # where z lies nearly along μ, one pass leaves some of μ in it
         along = 0.0
@@ -87,7 +118,7 @@ def _turn(direction: Row, odds: float, z: Row) -> float:
 
 
 @Kernel
-def _on_sphere(x: Row) -> float:
+def on_sphere(x: Row) -> float:
     bits = np.uint64(0)
     for i in range(x.size):
         bits |= bits_of_float(x[i])
@@ -96,7 +127,7 @@ def _on_sphere(x: Row) -> float:
 
 
 @Kernel
-def _versine(x: Row, length: float, direction: Row) -> float:
+def versine_of(x: Row, length: float, direction: Row) -> float:
     """1 - cos θ as half the square of the chord, which keeps the digits of a small angle."""
     square = 0.0
     for i in range(x.size):
@@ -106,18 +137,30 @@ def _versine(x: Row, length: float, direction: Row) -> float:
 
 
 @scalar
-def _any_log_prob(x: Row, direction: Row, kappa: float, log_norm: float) -> float:
-    return settled(-kappa * _versine(x, rows.length(x), direction) - log_norm, _on_sphere(x), -INF)
+def any_log_prob(x: Row, direction: Row, kappa: float, log_norm: float) -> float:
+    return settled(-kappa * versine_of(x, rows.length(x), direction) - log_norm, on_sphere(x), -INF)
 
 
-@scan_with(fallback=_any_log_prob)
+@scan_with(fallback=any_log_prob)
 def _log_prob(x: Row, direction: Row, kappa: float, log_norm: float) -> float:
     """It leaves to its fallback any x whose length needs an allowance for rounding."""
     square = 0.0
     for i in range(x.size):
         square += x[i] * x[i]
-    value = -kappa * _versine(x, sqrt(square), direction) - log_norm
+    value = -kappa * versine_of(x, sqrt(square), direction) - log_norm
     return where(abs(sqrt(square) - 1.0) < SLACK, value, NAN)
+
+
+@Kernel
+def slope_towards(start: float, end: float, versine: float, kappa: float, length: float) -> float:
+    """An entry of the gradient of κ·cos θ in a vector of this length, which points at `start`."""
+    return kappa * ((end - start) + versine * start) / length
+
+
+@Kernel
+def entry_deviation(entry: float, across: float, mean_over_kappa: float, along: float) -> float:
+    """`across` is 1 - entry² for this entry of μ. Across μ the variance is E[w]/κ."""
+    return hypot(along * entry, sqrt(mean_over_kappa * across))
 
 
 class _Direction(NamedTuple):
@@ -132,7 +175,7 @@ class FisherLaw(EventLaw):
     longest_scan = LONGEST_SCAN
 
     def rules(self) -> Iterator[Rule]:
-        yield Rule("loc", "a direction, of length at least 1e-300", self.length >= 1e-300)
+        yield Rule("loc", "a direction, of length at least 1e-300", self.length >= SHORTEST)
 
     @constant
     def length(self) -> Array:
@@ -144,7 +187,7 @@ class FisherLaw(EventLaw):
 
     @constant
     def moments(self) -> tuple[Array, Array, Array, Array]:
-        return _moments(0.5 * (self.size - 1), self.concentration)
+        return sphere_moments(0.5 * (self.size - 1), self.concentration)
 
     @property
     def log_norm(self) -> Array:
@@ -155,19 +198,42 @@ class FisherLaw(EventLaw):
     def mean_versine(self) -> Array:
         return self.moments[2]
 
-    def draw(self, streams: Streams) -> Array:
+    def _variates(self, streams: Streams) -> tuple[Array, Array]:
+        """Normal variates, and tan²(θ/2)."""
         z, odds = variates.normals(streams, self.size), self.backend.empty(streams.shape, F64)
         if self.size == 3:
             variates.fill(streams, odds, Logistic._FORMS[0], 0.0, 1.0)
             odds = _angle_in_space(odds, self.concentration)
         else:
-            _angle(0.5 * (self.size - 1), self.concentration, out=odds, call=streams.next_call(1))
-        _turn(self.direction, odds, z)
+            draw_angle(
+                0.5 * (self.size - 1), self.concentration, out=odds, call=streams.next_call(1)
+            )
+        return z, odds
+
+    def draw(self, streams: Streams) -> Array:
+        z, odds = self._variates(streams)
+        turn(self.direction, odds, z)
         return z
+
+    def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
+        """θ keeps its quantile, and the draw follows the least rotation that moves μ."""
+        across, odds = self._variates(streams)
+        turn(self.direction, 1.0, across)
+        cosine, sine = (1.0 - odds) / (1.0 + odds), 2.0 * np.sqrt(odds) / (1.0 + odds)
+        along = rows.total(upstream * self.direction)
+        by_angle = cosine * rows.total(upstream * across) - sine * along
+        a = 0.5 * (self.size - 1)
+        velocity = _log_odds_velocity(odds, self.mean_versine, a, self.concentration)
+        tangent = upstream - along[..., None] * self.direction
+        by_direction = cosine[..., None] * tangent - (sine * along)[..., None] * across
+        return {
+            "loc": by_direction / self.length[..., None],
+            "concentration": by_angle * (0.5 * sine * velocity),
+        }
 
     def read(self, x: Array) -> tuple[Array, _Direction]:
         length = rows.length(x)
-        return _on_sphere(x), _Direction(x, length, _versine(x, length, self.direction))
+        return on_sphere(x), _Direction(x, length, versine_of(x, length, self.direction))
 
     def log_prob(self, point: _Direction) -> Array:
         return -self.concentration * point.versine - self.log_norm
@@ -176,9 +242,8 @@ class FisherLaw(EventLaw):
         return _log_prob(x, self.direction, self.concentration, self.log_norm, out=out)
 
     def _pull(self, start: Array, end: Array, versine: Array, length: Array) -> Array:
-        """The gradient of κ·cos θ in a vector of this length, whose direction is `start`."""
-        tangent = (end - start) + versine[..., None] * start
-        return self.concentration[..., None] * tangent / length[..., None]
+        each = (own[..., None] for own in (versine, self.concentration, length))
+        return slope_towards(start, end, *each)
 
     def partials(self, point: _Direction) -> dict[str, Array | Outer]:
         unit = point.x / point.length[..., None]
@@ -198,10 +263,9 @@ class FisherLaw(EventLaw):
         return self.direction
 
     def stddev(self) -> Array:
-        """The variance across μ is E[w]/κ."""
         across = rows.totals_without.rows(self.size, np.square(self.direction))
-        along = self.moments[3][..., None] * self.direction
-        return np.hypot(along, np.sqrt(self.moments[1][..., None] * across))
+        _, mean_over_kappa, _, along = (moment[..., None] for moment in self.moments)
+        return entry_deviation(self.direction, across, mean_over_kappa, along)
 
     def variance(self) -> Array:
         return np.square(self.stddev())
@@ -216,19 +280,30 @@ class FisherLaw(EventLaw):
 
 @family(Law("VonMisesFisher"))
 class VonMisesFisher(Multivariate):
-    """The law of a unit vector x with density in proportion to exp(concentration·μᵀx).
+    r"""The law of a direction in K dimensions, which is the sphere's analogue of the normal law.
 
-    The density is with respect to the area of the sphere. `mean` is the expected vector, which is
-    shorter than 1, and `mode` is μ. Draws are by Wood's rejection (1994), or in three dimensions
-    by inversion.
+    It models unit vectors such as magnetic poles and normalised embeddings. With κ for
+    `concentration`, its density with respect to the area of the sphere is
+
+    $$
+    f(x) = \frac{\kappa^{K/2 - 1}}{(2\pi)^{K/2} I_{K/2 - 1}(\kappa)} \exp(\kappa \mu^\top x).
+    $$
 
     Parameters
     ----------
-    loc : array
+    loc : array_like
         A vector of two or more entries along the mean direction μ. It is scaled to length 1, and
         its gradient refers to it as given.
-    concentration : float or array
+    concentration : float or array_like
         At 0 the law is uniform. When it is large, each angle from μ has variance 1/concentration.
+
+    Notes
+    -----
+    `mean` is the expected vector, which is shorter than 1, and `mode` is μ. Draws are by the
+    rejection method of Wood (1994), or in three dimensions by inversion.
+
+    In the gradient of a draw, its angle from μ keeps its quantile, and it follows the smallest
+    rotation that moves μ. That is unbiased, but is not the difference of two draws from one seed.
 
     Examples
     --------
@@ -242,7 +317,6 @@ class VonMisesFisher(Multivariate):
     concentration: Parameter = Parameter(NONNEGATIVE, typical=4.0)
     support = constraints.sphere
     _LAW = FisherLaw
-    has_rsample = False
 
     def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
         if shapes["loc"][-1] < 2:

@@ -18,7 +18,7 @@ _FEW_WEIGHTS = 2048
 
 
 @Kernel
-def _normalize(weights: Row, is_logit: int, p: Row, log_p: Row) -> float:
+def normalize_weights(weights: Row, is_logit: int, p: Row, log_p: Row) -> float:
     """The result is the largest weight, or NaN for a row that is not valid."""
     peak, total, log_total = norm(weights, is_logit == 1)
     for i in range(weights.size):
@@ -50,7 +50,7 @@ class WeightedLaw(EventLaw):
         """`p`, `log_p` and the largest weight, with the bits that `index` gives."""
         weights = self.weights
         p, log_p = self.backend.empty(weights.shape, F64), self.backend.empty(weights.shape, F64)
-        return p, log_p, _normalize(weights, int(self.way == "logits"), p, log_p)
+        return p, log_p, normalize_weights(weights, int(self.way == "logits"), p, log_p)
 
     @property
     def index(self) -> categorical.Categorical:

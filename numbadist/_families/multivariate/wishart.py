@@ -10,7 +10,7 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._core.arraymath import aligned
 from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import F64, POSITIVE
+from numbadist._core.domains import F32, POSITIVE
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.events.law import EventLaw, Outer, Rule, Streams, constant, holds_throughout
@@ -18,38 +18,43 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import scipy_classes
 from numbadist._engine.backend import Array, Shape
-from numbadist._engine.casts import cast
 from numbadist._families import typical
 from numbadist._families.multivariate import rows, variates
 from numbadist._families.multivariate.covariance import MATRIX, CovarianceLaw
+from numbadist._families.multivariate.declared import declares_parameters
+from numbadist._families.multivariate.definite import keep_definite, rounding
 from numbadist._families.multivariate.elementwise import (
     entropy_of_gamma,
     gamma_norm,
     log_plus,
     log_velocity,
     product,
-    scaled_exp,
     trigamma_term,
 )
 from numbadist._families.multivariate.linear import (
     diagonal,
     flat,
     gram,
-    is_definite,
+    lower_gram,
     lower_inverse,
+    lower_product,
     symmetric_cholesky,
     symmetrized,
     transposed,
 )
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._fit.sample import now
-from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, maximum
+from numbadist._math.elementary import LOG_2, LOG_SQRT_2PI, exp
 from numbadist._math.gamma import digamma, far_poisson_kernel, poisson_kernel
-from numbadist._math.primitives import NAN
+from numbadist._math.primitives import INF, NAN, sqrt, where
+from numbadist._math.whole_line import hypot
 
 # Bartlett (1933): X = (L·A)(L·A)ᵀ for a lower triangular A with independent entries. Those below
 # the diagonal are standard normal, and ½·Aᵢᵢ² is gamma with concentration (df - i)/2. Densities
 # come from the same variates, so that nothing cancels at a large df.
+
+_LEAST_BOUNDED = 10
+"""Below this order, a determinant is enough to show that most draws are definite."""
 
 
 class Factored(NamedTuple):
@@ -62,7 +67,28 @@ class Factored(NamedTuple):
 
 
 @Kernel
-def _diagonal_term(entry: float, log_entry: float, a: float, later: float) -> float:
+def finish_bartlett(logs: Row, units: Row, normals: Row) -> float:
+    """Make A in place, from normal variates and the logs of its gamma variates over their units."""
+    size = logs.size
+    for i in range(size):
+        normals[i * size + i] = exp(0.5 * logs[i]) * sqrt(2.0 * units[i])
+        for j in range(i + 1, size):
+            normals[i * size + j] = 0.0
+    return 0.0
+
+
+@Kernel
+def half_square_below(size: int, matrix: Row) -> float:
+    """Half the sum of the squares below the diagonal. NaN counts as inf."""
+    total = 0.0
+    for i in range(size):
+        for j in range(i):
+            total += 0.5 * matrix[i * size + j] * matrix[i * size + j]
+    return where(total == total, total, INF)
+
+
+@Kernel
+def diagonal_term(entry: float, log_entry: float, a: float, later: float) -> float:
     """A gamma log density, and the part of the log Jacobian that has this entry."""
     y = 0.5 * entry * entry
     kernel = poisson_kernel(a - 1.0, y)
@@ -72,41 +98,38 @@ def _diagonal_term(entry: float, log_entry: float, a: float, later: float) -> fl
 
 
 @Kernel
-def _digamma(a: float) -> float:
-    return digamma(a)
+def mean_log_root(a: float) -> float:
+    """E[log Aᵢᵢ]."""
+    return 0.5 * (digamma(a) + LOG_2)
 
 
 @Kernel
-def _is_doubtful(root: Row, x: Row, size: int, relative: float, absolute: float) -> float:
-    """The least eigenvalue of a correlation matrix is at least its determinant over e."""
-    determinant, noise = 1.0, relative
-    for i in range(0, x.size, size + 1):
-        determinant *= root[i] * (root[i] / x[i])
-        noise = maximum(noise, absolute / x[i])
-    return 1.0 * (determinant < 8.0 * noise)
+def entropy_term(a: float, jacobian_power: float, size: float) -> float:
+    """That of one diagonal entry, with an equal share of the normal variates'."""
+    return entropy_of_gamma(a) + jacobian_power * mean_log_root(a) + 0.25 * (size - 1.0)
 
 
-def _rounding(size: int, dtype: np.dtype) -> tuple[float, float, float]:
-    """The error of a factorisation; then all that can move an eigenvalue, relative and absolute."""
-    limits, margin = np.finfo(dtype), 2.0 * size * size * float(np.finfo(F64).eps)
-    return margin, size * float(limits.eps) + 2.0 * margin, size * float(limits.smallest_subnormal)
+@Kernel
+def log_volume(log_scale: float, size: float) -> float:
+    """What the normal variates' norms and the constant Jacobian take from the log density."""
+    return (size + 1.0) * log_scale + size * (LOG_2 + 0.5 * (size - 1.0) * LOG_SQRT_2PI)
 
 
-def keep_definite(x: Array, root: Array, dtype: np.dtype) -> None:
-    """Where rounding leaves a draw singular, raise its diagonal by as much as rounding can take."""
-    size = x.shape[-1]
-    margin, relative, absolute = _rounding(size, dtype)
-    doubtful = _is_doubtful(flat(root), flat(x), size, relative, absolute) == 1.0
-    if not doubtful.any():
-        return
-    chosen = x[doubtful]
-    stored = cast(cast(chosen, dtype), F64)
-    flat(stored)[..., :: size + 1] *= 1.0 - margin
-    singular = ~is_definite(stored)
-    if singular.any():
-        lift = relative * diagonal(chosen) + absolute
-        flat(chosen)[..., :: size + 1] += np.where(singular[..., None], lift, 0.0)
-        x[doubtful] = chosen
+@Kernel
+def wishart_deviation(df: float, entry: float, root: float) -> float:
+    """That of Xᵢⱼ, from Σᵢⱼ and √(Σᵢᵢ·Σⱼⱼ)."""
+    return sqrt(df) * hypot(entry, root)
+
+
+@Kernel
+def _bound_inverse(lower: Row, out: Row) -> float:
+    """For each row of the inverse, a bound on the sum of the sizes of its entries."""
+    for i in range(out.size):
+        total = 1.0
+        for j in range(i):
+            total += abs(lower[i * out.size + j]) * out[j]
+        out[i] = total / lower[i * out.size + i]
+    return 0.0
 
 
 class BartlettLaw(CovarianceLaw):
@@ -126,13 +149,11 @@ class BartlettLaw(CovarianceLaw):
 
     @constant
     def mean_log_diagonal(self) -> Array:
-        return 0.5 * (_digamma(self.concentration) + LOG_2)
+        return mean_log_root(self.concentration)
 
     @constant
     def log_volume(self) -> Array:
-        """What the normal variates' norms and the constant Jacobian take from the log density."""
-        p = self.size
-        return (p + 1) * self.log_scale + p * (LOG_2 + 0.5 * (p - 1) * LOG_SQRT_2PI)
+        return log_volume(self.log_scale, float(self.size))
 
     @constant
     def log_norm(self) -> Array:
@@ -144,27 +165,46 @@ class BartlettLaw(CovarianceLaw):
 
     def _bartlett(self, streams: Streams) -> tuple[Array, Array]:
         """A, and the logs of its gamma variates over `unit`."""
-        p = self.size
-        bartlett = np.tril(variates.normals(streams, p, p))
+        bartlett = variates.normals(streams, self.size, self.size)
         logs = variates.log_gammas(streams, self.concentration, self.unit)
-        flat(bartlett)[..., :: p + 1] = scaled_exp(logs, 0.5) * np.sqrt(2.0 * self.unit)
+        finish_bartlett(logs, self.unit, flat(bartlett))
         return bartlett, logs
 
-    def _is_far_from_singular(self, dtype: np.dtype) -> bool:
-        return False
-
     def _squared(self, root: Array, streams: Streams) -> Array:
-        x = gram(root)
+        x = lower_gram(root)
         flat(x)[..., :: self.size + 1] = np.maximum(diagonal(x), streams.least)
-        if not self._is_far_from_singular(streams.precision):
-            keep_definite(x, root, streams.precision)
         return x
+
+    def _amplification(self, bartlett: Array) -> Array:
+        """A number whose square is at least each (X⁻¹)ᵢᵢ over (Σ⁻¹)ᵢᵢ."""
+        raise NotImplementedError
+
+    def _keep_definite(self, x: Array, root: Array, bartlett: Array, dtype: np.dtype) -> None:
+        """X less a diagonal D is definite if tr(D·X⁻¹) < 1, which spares factoring a large one."""
+        if self.size >= _LEAST_BOUNDED:
+            _, relative, absolute = rounding(self.size, dtype == F32)
+            noise = rows.total(
+                (relative * diagonal(x) + absolute) * diagonal(self.precision_matrix)
+            )
+            if (4.0 * np.square(self._amplification(bartlett)) * noise < 1.0).all():
+                return
+        keep_definite(x, root, dtype)
 
     def log_prob(self, point: Factored) -> Array:
         entries, later = diagonal(point.bartlett), self.jacobian_powers
-        terms = _diagonal_term(entries, point.log_diagonal, self.concentration, later)
-        below = rows.length(flat(np.tril(point.bartlett, -1)))
-        return rows.total(terms) - 0.5 * below * below + self.log_norm
+        terms = diagonal_term(entries, point.log_diagonal, self.concentration, later)
+        return (
+            rows.total(terms) - half_square_below(self.size, flat(point.bartlett)) + self.log_norm
+        )
+
+    def _by_df(self, point: Factored) -> Array:
+        return rows.total(point.log_diagonal - self.mean_log_diagonal)
+
+    @property
+    def roots_of_diagonal(self) -> Array:
+        """√(Σᵢᵢ·Σⱼⱼ)."""
+        root = rows.length(self.scale_tril)
+        return root[..., None] * root[..., None, :]
 
     def stddev(self) -> Array:
         raise NotImplementedError
@@ -173,8 +213,8 @@ class BartlettLaw(CovarianceLaw):
         return np.square(self.stddev())
 
     def entropy(self) -> Array:
-        terms = entropy_of_gamma(self.concentration) + self.jacobian_powers * self.mean_log_diagonal
-        return rows.total(terms) + 0.25 * self.size * (self.size - 1) + self.log_volume
+        terms = entropy_term(self.concentration, self.jacobian_powers, float(self.size))
+        return rows.total(terms) + self.log_volume
 
     def grad_entropy(self) -> dict[str, Array]:
         terms = trigamma_term(self.concentration, 1.0 + 0.5 * self.jacobian_powers)
@@ -213,12 +253,22 @@ class WishartLaw(BartlettLaw):
         """For a batch, finding out would cost more than checking the draws."""
         if self._whole is not None or not self.is_single:
             return False
-        _, relative, absolute = _rounding(self.size, dtype)
+        _, relative, absolute = rounding(self.size, dtype == F32)
         of_correlations, of_draw = self.least_eigenvalues
         return of_correlations > 4.0 * relative and of_draw > 4.0 * absolute
 
     def draw(self, streams: Streams) -> Array:
-        return self._squared(self.scale_tril @ self._bartlett(streams)[0], streams)
+        bartlett = self._bartlett(streams)[0]
+        return self._definite(lower_product(self.scale_tril, bartlett), bartlett, streams)
+
+    def _amplification(self, bartlett: Array) -> Array:
+        return rows.length(_bound_inverse.rows(self.size, flat(bartlett)))
+
+    def _definite(self, root: Array, bartlett: Array, streams: Streams) -> Array:
+        x = self._squared(root, streams)
+        if not self._is_far_from_singular(streams.precision):
+            self._keep_definite(x, root, bartlett, streams.precision)
+        return x
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         bartlett, logs = self._bartlett(streams)
@@ -231,19 +281,16 @@ class WishartLaw(BartlettLaw):
         factor = symmetric_cholesky(x)
         logs = log_plus(diagonal(factor), np.log(diagonal(self.whitener)))
         inside = rows.total(logs) > -np.inf
-        return rows.in_space(flat(x)) * inside, Factored(x, factor, self.whitener @ factor, logs)
+        point = Factored(x, factor, lower_product(self.whitener, factor), logs)
+        return rows.in_space(flat(x)) * inside, point
 
     def partials(self, point: Factored) -> dict[str, Array | Outer]:
         df = self.df[..., None, None]
         if self.way == "precision_matrix":
             by_matrix = 0.5 * (df * self.covariance_matrix - symmetrized(point.x))
         else:
-            by_matrix = transposed(self.whitener) @ (gram(point.bartlett) - df * self.identity)
-            is_factor = self.way == "scale_tril"
-            by_matrix = (
-                np.tril(by_matrix) if is_factor else symmetrized(0.5 * by_matrix @ self.whitener)
-            )
-        return {"df": rows.total(point.log_diagonal - self.mean_log_diagonal), self.way: by_matrix}
+            by_matrix = self.unwhitened(lower_gram(point.bartlett) - df * self.identity)
+        return {"df": self._by_df(point), self.way: by_matrix}
 
     def grad_x(self, point: Factored) -> Array:
         inverse = gram(transposed(lower_inverse(point.factor)))
@@ -259,9 +306,8 @@ class WishartLaw(BartlettLaw):
         return np.where(factor > 0.0, factor, NAN) * self.covariance_matrix
 
     def stddev(self) -> Array:
-        root = rows.length(self.scale_tril)
-        scale = np.hypot(self.covariance_matrix, root[..., None] * root[..., None, :])
-        return np.sqrt(self.df[..., None, None]) * scale
+        df = self.df[..., None, None]
+        return wishart_deviation(df, self.covariance_matrix, self.roots_of_diagonal)
 
 
 class SingularWishartLaw(WishartLaw):
@@ -287,9 +333,9 @@ class SingularWishartLaw(WishartLaw):
     def _is_far_from_singular(self, dtype: np.dtype) -> bool:
         return False
 
-    def _squared(self, root: Array, streams: Streams) -> Array:
+    def _definite(self, root: Array, bartlett: Array, streams: Streams) -> Array:
         is_regular = (self.has_density == 1.0)[..., None, None]
-        return np.where(is_regular, super()._squared(root, streams), gram(root))
+        return np.where(is_regular, super()._definite(root, bartlett, streams), lower_gram(root))
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
         partials: Any = super().pullback(streams, upstream)
@@ -316,21 +362,9 @@ class _Support:
         raise AttributeError("support cannot be set")
 
 
-@family(Law("Wishart"))
-class Wishart(Multivariate):
-    """The law on p by p positive definite matrices of Σ zzᵀ over `df` normal vectors z.
-
-    Its density is in proportion to det(X)^((df - p - 1)/2)·exp(-tr(Σ⁻¹X)/2), for any real
-    df > p - 1. Give Σ as for `MultivariateNormal`. Draws are by Bartlett (1933). With df near p - 1
-    some would be singular to within rounding, and their diagonals are raised by that much.
-
-    A whole df below p gives singular matrices of that rank. They have draws and moments but no
-    density, so their `log_prob` and entropy are NaN.
-
-    >>> Wishart(3.0, [[2.0, 1.0], [1.0, 2.0]]).mean
-    array([[6., 3.],
-           [3., 6.]])
-    """
+@declares_parameters
+class OfScaleMatrix(Multivariate):
+    """A family of square matrices, with degrees of freedom and a scale matrix."""
 
     df: Parameter = Parameter(POSITIVE, typical=typical.SIZE + 2.0)
     covariance_matrix: Alternative = Alternative(
@@ -342,16 +376,56 @@ class Wishart(Multivariate):
     scale_tril: Alternative = Alternative(
         MATRIX, default=None, constraint=constraints.lower_cholesky
     )
+
+    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
+        batch, (size,) = super()._shapes(shapes)
+        return batch, (size, size)
+
+
+@family(Law("Wishart"))
+class Wishart(OfScaleMatrix):
+    r"""The law of a scatter matrix: the sum of zzᵀ over `df` normal vectors z with covariance Σ.
+
+    It is the sampling distribution of a covariance estimate, and the conjugate prior of a normal
+    precision matrix. On p by p positive definite matrices, with ν for `df`, its density is
+
+    $$
+    f(X) = \frac{\det(X)^{(\nu - p - 1)/2} \exp(-\operatorname{tr}(\Sigma^{-1} X)/2)}
+                {\det(2\Sigma)^{\nu/2} \, \Gamma_p(\nu/2)}.
+    $$
+
+    Parameters
+    ----------
+    df : float or array_like
+        The degrees of freedom: any number above p - 1, or a smaller positive whole number.
+    covariance_matrix : array_like, optional
+        Σ, which is SciPy's `scale`. Give exactly one of the three matrices.
+    precision_matrix : array_like, optional
+        The inverse of Σ.
+    scale_tril : array_like, optional
+        The lower Cholesky factor of Σ.
+
+    Notes
+    -----
+    Draws use the decomposition of Bartlett (1933). With `df` near p - 1 some would be singular to
+    within rounding, so their diagonals are raised by that much.
+
+    A whole `df` below p gives singular matrices of that rank. They have draws and moments but no
+    density, so their `log_prob` and entropy are NaN. `mode` is NaN unless `df` is above p + 1.
+
+    Examples
+    --------
+    >>> Wishart(3.0, [[2.0, 1.0], [1.0, 2.0]]).mean
+    array([[6., 3.],
+           [3., 6.]])
+    """
+
     support = _Support()
     _LAW = WishartLaw
 
     def _law_for(self, params: dict[str, Array]) -> type[EventLaw]:
         is_regular = holds_throughout(params["df"] > self._event_shape[-1] - 1)
         return WishartLaw if is_regular else SingularWishartLaw
-
-    def _shapes(self, shapes: dict[str, Shape]) -> tuple[Shape, Shape]:
-        batch, (size,) = super()._shapes(shapes)
-        return batch, (size, size)
 
 
 scipy_classes(wishart_frozen=lambda f: Wishart(f.df, f.scale))

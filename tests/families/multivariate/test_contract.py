@@ -283,10 +283,10 @@ def test_copies(case):
 
 
 @over_cases()
-def test_rsample_is_offered_where_torch_has_it(case):
+def test_rsample_is_offered_where_a_draw_has_a_gradient(case):
     d = case.make()
     through = case.family is nd.OneHotCategoricalStraightThrough
-    lacking = case.discrete or case.family in (nd.LKJCholesky, nd.LKJ, nd.VonMisesFisher)
+    lacking = case.discrete or case.family is nd.LKJCholesky
     assert d.has_rsample == (through or not lacking)
     if d.has_rsample:
         assert_array_equal(d.rsample(4, rng=0), d.sample(4, rng=0))

@@ -68,3 +68,14 @@ def test_what_is_no_direction():
         nd.VonMisesFisher([0, 0], 1.0)
     with pytest.raises(ValueError, match="at least 2 entries"):
         nd.VonMisesFisher([1.0], 1.0)
+
+
+@pytest.mark.parametrize("size", [2, 3, 7])
+def test_the_pullback_is_unbiased(size):
+    """The mean is A(κ)·μ, and the derivative of A is the variance along μ."""
+    n, kappas, upstream = 5000, np.array([0.0, 2.0, 1e5]), np.arange(1.0, size + 1)
+    d = nd.VonMisesFisher(2 * np.eye(size)[0], kappas)
+    found = d.expand((n, 3)).rsample_vjp(rng=0)[1](upstream)
+    by_loc = d.mean[:, :1] * np.where(upstream > 1, upstream, 0) / 2
+    for name, expected in ("loc", by_loc), ("concentration", d.variance[:, 0]):
+        assert np.all(abs(found[name].mean(0) - expected) <= 4 * found[name].std(0) / n**0.5)

@@ -275,7 +275,81 @@ def relaxed_path(z, temperature, **weights):
     )
 
 
+def inverse_wishart_path(z, df, **spread):
+    bartlett, last = solved(root_of(z), root_of(**spread)), len(z) - 1
+    halves = [(number(df) - last + i) / 2 for i in range(len(z))]
+    movers = list(map(gamma_mover, halves, bartlett.diagonal() ** 2 / 2))
+
+    def path(df, **spread):
+        diagonal = [
+            mp.sqrt(2 * moved((number(df) - last + i) / 2)) for i, moved in enumerate(movers)
+        ]
+        root = root_of(**spread) @ solved(np.tril(bartlett, -1) + np.diag(diagonal), np.eye(len(z)))
+        return root @ root.T
+
+    return path
+
+
+def lkj_path(z, dim, concentration):
+    halves = np.arange(len(z))[::-1] / 2
+    gammas = second_stage(nd.Gamma(float(concentration) + halves, 1.0))
+    lower = root_of(z)
+    normals = np.tril(lower, -1) * (gammas**0.5 / lower.diagonal())[:, None]
+    movers = list(map(gamma_mover, number(concentration) + halves, gammas))
+
+    def path(dim, concentration):
+        own = [moved(number(concentration) + h) for moved, h in zip(movers, halves, strict=True)]
+        rows = normals + np.diag(np.array(own) ** 0.5)
+        rows /= (rows * rows).sum(-1, keepdims=True) ** 0.5
+        return rows @ rows.T
+
+    return path
+
+
+def fisher_path(z, loc, concentration):
+    """The angle keeps its quantile, and the whole turns by the least rotation between the poles."""
+    pole, kappa, z = loc / mp.norm(loc), number(concentration), z / mp.norm(z)
+    across = z - (z @ pole) * pole
+    angle, across = mp.atan2(mp.norm(across), z @ pole), across / mp.norm(across)
+    with mp.workdps(30):
+        knots = sorted({mp.pi, *(k * angle for k in (0, 1, 2, 4, 16, 64) if k * angle < mp.pi)})
+
+        def versine(t):
+            return 2 * mp.sin(t / 2) ** 2
+
+        def density(t):
+            sines = (mp.sin(t) / mp.sin(angle)) ** (len(z) - 2)
+            return sines * mp.exp(kappa * (versine(angle) - versine(t))) / angle
+
+        unit = versine(angle)
+        mean = mp.quad(lambda t: versine(t) / unit * density(t), knots) / mp.quad(density, knots)
+        velocity = (
+            unit * angle * mp.quad(lambda t: (versine(t) / unit - mean) * density(t), [0, angle])
+        )
+
+    def path(loc, concentration):
+        moved, turned = loc / mp.norm(loc), angle + velocity * (number(concentration) - kappa)
+        x = mp.cos(turned) * pole + mp.sin(turned) * across
+        both = pole + moved
+        return x - (x @ both) / (1 + pole @ moved) * both + 2 * (x @ pole) * moved
+
+    return path
+
+
+def matrix_path(z, loc, row_covariance_matrix, column_covariance_matrix):
+    noise = solved(
+        root_of(column_covariance_matrix), solved(root_of(row_covariance_matrix), z - loc).T
+    )
+    return lambda loc, row_covariance_matrix, column_covariance_matrix: (
+        loc + root_of(row_covariance_matrix) @ (root_of(column_covariance_matrix) @ noise).T
+    )
+
+
 PATHS = {
+    nd.InverseWishart: inverse_wishart_path,
+    nd.LKJ: lkj_path,
+    nd.VonMisesFisher: fisher_path,
+    nd.MatrixNormal: matrix_path,
     nd.MultivariateNormal: normal_path,
     nd.LowRankMultivariateNormal: low_rank_path,
     nd.MultivariateStudentT: student_path,
@@ -301,6 +375,28 @@ PATHS = {
             case(nd.Dirichlet, concentration=a)
             for a in ([1, 0.4, 7], [0.01, 0.02, 0.015], [0.05, 40], [2e3, 5e3])
         ),
+        *(
+            case(nd.InverseWishart, exhaustive, df=df, **spread)
+            for df, spread in zip((2.9, 4, 300), SPREADS, strict=True)
+        ),
+        *(case(nd.LKJ, dim=3, concentration=eta) for eta in (0.4, 2, 900)),
+        *(
+            case(nd.VonMisesFisher, loc=loc, concentration=kappa)
+            for loc, kappa in [
+                ([3, -4], 1e-3),
+                ([3, -4], 4),
+                (LOC, 0.7),
+                (LOC, 1e6),
+                (range(40), 9),
+            ]
+        ),
+        case(
+            nd.MatrixNormal,
+            exhaustive,
+            loc=LOADINGS,
+            row_covariance_matrix=DEFINITE,
+            column_covariance_matrix=DEFINITE[:2, :2],
+        ),
         case(nd.LogisticNormal, loc=LOC, scale=[0.5, 1, 2]),
         case(nd.LogisticNormal, loc=[-30, 40, 0], scale=[0.5, 1, 2]),
         case(nd.RelaxedOneHotCategorical, temperature=0.7, probs=[1, 2, 5]),
@@ -318,7 +414,7 @@ def test_pullback(family, params):
         if z.dtype.kind == "f":
             assert_allclose(path(**point).astype(float), z, rtol=1e-11)
     found = pullback(upstream)
-    assert list(found) == list(params)
+    assert list(found) == [name for name in params if name != "dim"]
     assert_gradient(found, lambda **moved: (upstream * path(**moved)).sum(), params, 120)
 
 
