@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
@@ -31,14 +32,15 @@ from numbadist._math.primitives import NAN
 from numbadist._rng.xoroshiro import Stream
 
 _METHODS = (
-    *("sample", "entropy", "log_prob", "prob"),
+    *("sample", "log_prob", "prob"),
     *("grad_log_prob", "log_likelihood", "log_likelihood_and_grad"),
 )
 Fields = tuple[Array, ...]
 
 
 def offered(kind: EventType) -> list[str]:
-    return [*_METHODS, *COMPILED[kind.law].properties]
+    family = COMPILED[kind.law]
+    return [*_METHODS, *["entropy"] * bool(family.entropy), *family.properties]
 
 
 # Each of these takes a stack of events, a weight for each, and the fields.
@@ -87,7 +89,7 @@ def _of_one_event(law: str, is_log: bool) -> Function:
 
     @allocating_named(f"{law}.{is_log}")
     def density(x: Array, fields: Fields) -> float:
-        if x.shape[0] != fields[0].size or x.shape[-1] != fields[0].size:
+        if x.shape[0] != fields[0].shape[0] or x.shape[-1] != fields[0].shape[-1]:
             return NAN
         own = log_prob(x, *fields)
         return own if is_log else exp(own)
@@ -98,7 +100,7 @@ def _of_one_event(law: str, is_log: bool) -> Function:
 @functools.cache
 def _of_the_law(law: str, name: str, precision: np.dtype) -> Function:
     family, least = COMPILED[law], float(np.finfo(precision).smallest_subnormal)
-    function = ({"sample": family.sample, "entropy": family.entropy} | family.properties)[name]
+    function: Any = ({"sample": family.sample, "entropy": family.entropy} | family.properties)[name]
     named = allocating_named(f"{law}.{name}.{precision}")
     if isinstance(function, int):
         return named(lambda fields: fields[function])
@@ -149,8 +151,8 @@ def _stacked(
 ) -> list[Value]:
     """x with just one axis ahead of the event's, and a weight for each event."""
     builder, x = call.builder, call.operand(args[0], given[0])
-    size = call.operand(kind.fields[0], builder.extract_value(d, 0)).shape[0]
-    for length in x.shape[lead:]:
+    event = call.operand(kind.fields[0], builder.extract_value(d, 0)).shape
+    for length, size in zip(x.shape[lead:], (event[0], event[-1]), strict=False):
         wrong = builder.not_(call.equals(length, size))
         call.raise_if(wrong, ValueError, "x must end in the shape of an event")
     weights = call.operand(args[1], given[1]) if args[1:] else Operand(types.int64, size.type(1))

@@ -19,6 +19,7 @@ from numbadist._compiler.intrinsics import TypingContext, Values
 from numbadist._core.events.compiled import COMPILED, Compiled
 from numbadist._core.events.distribution import Multivariate
 from numbadist._core.law import Parameterization
+from numbadist._engine.backend import Array
 from numbadist._in_kernel.calls import Kinds, emit_call
 from numbadist._in_kernel.value import LawType, emit_constant, require_compilable, unbox_through
 
@@ -78,10 +79,15 @@ def _type_of(d: Multivariate, context: object) -> EventType:
     return kind
 
 
-def _python_fields(d: Multivariate) -> tuple[np.ndarray | float, ...]:
+def _python_fields(d: Multivariate) -> tuple[object, ...]:
     validity = 1.0 if d._validity is None else d._validity[0]
-    names = COMPILED[d._form.law.name].fields
-    return tuple([getattr(d._law, name)[0] * validity for name in names])
+
+    def unbatched(field: Array) -> object:
+        if isinstance(field, tuple):
+            return tuple(map(unbatched, field))
+        return np.multiply(field[0], validity, order="C")
+
+    return tuple([unbatched(getattr(d._law, name)) for name in COMPILED[d._form.law.name].fields])
 
 
 @unbox(EventType)

@@ -25,8 +25,8 @@ def known(inside: float, witness: float) -> float:
 
 class Compiled(NamedTuple):
     fields: dict[str, types.Type]
-    """By the attributes of the family's `EventLaw` that they mirror. The first is a vector as long
-    as each axis of an event."""
+    """By the attributes of the family's `EventLaw` that they mirror. The first has an event's
+    shape, or is a vector as long as each side of a square one."""
     event_axes: int
     builders: dict[str, Function]
     """From the parameters to the fields, by the name of the last parameter."""
@@ -37,7 +37,7 @@ class Compiled(NamedTuple):
     """From a stack of events and a weight for each to the log-likelihood and a tuple of its
     gradients, by the name of the last parameter."""
     grad_x: Function | None
-    entropy: Function
+    entropy: Function | None
     properties: dict[str, Function | int]
     """Each is a function, or the position of a field."""
 

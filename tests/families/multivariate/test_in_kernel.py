@@ -120,7 +120,8 @@ def test_a_cached_function_loads_in_a_new_process(tmp_path):
     [
         (lambda a: nd.Dirichlet(a).mean, 1.0, "concentration must be a 1-D array"),
         (lambda a: nd.MultivariateNormal(a, a).mean, LOC, "covariance_matrix must be a 2-D array"),
-        (lambda a: nd.Wishart(3, a).mean, COV, "compiled code has no Wishart"),
+        (lambda a: nd.LogisticNormal(a).mean, LOC, "compiled code has no LogisticNormal"),
+        (lambda d: d.entropy(), nd.ExpRelaxedCategorical(1, [1, 1]), "has no entropy in compiled"),
         (lambda d: d.cdf(LOC), nd.Dirichlet([1, 1]), "Dirichlet has no cdf in compiled code"),
         (lambda d: d.grad_log_prob(COV), nd.Dirichlet([1, 1]), "takes a 1-D real array, got"),
         (lambda d: d.log_prob(0.5), nd.Dirichlet([1, 1]), "takes a 1-D real array"),

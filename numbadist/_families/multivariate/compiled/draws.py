@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from numbadist._compiler.jit import allocating, scalar_named
+from numbadist._compiler.jit import allocating, scalar, scalar_named
 from numbadist._core.domains import F64
 from numbadist._core.elements import element
 from numbadist._core.law import Function, Parameterization
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import counts, variates
-from numbadist._rng.noise import normals
+from numbadist._math.elementary import minus_log
+from numbadist._rng.noise import exponential, normals
 from numbadist._rng.sequential import noise_reader
 from numbadist._rng.xoroshiro import Stream, next_word
 
@@ -28,6 +29,11 @@ def _sampler(form: Parameterization) -> Function:
 
 
 gamma, log_gamma, binomial = map(_sampler, (variates.GAMMA, variates.LOG_GAMMA, counts.BINOMIAL))
+
+
+@scalar
+def gumbel(stream: Stream) -> float:
+    return minus_log(exponential(next_word(stream)))
 
 
 @allocating

@@ -6,79 +6,31 @@ import numpy as np
 from numba import types
 
 from numbadist._compiler.jit import allocating, allocating_named, scalar
-from numbadist._core.domains import POSITIVE
 from numbadist._core.events.compiled import COMPILED, MATRIX_TYPE, VECTOR_TYPE, Compiled, known
 from numbadist._core.events.gradients import settled, weighted
 from numbadist._core.law import Function
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.compiled import draws
-from numbadist._families.multivariate.linear import factor_if_symmetric, invert_if_lower, multiply
+from numbadist._families.multivariate.compiled import draws, matrices
+from numbadist._families.multivariate.linear import multiply
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
-from numbadist._math.elementary import log
 from numbadist._math.primitives import INF, NAN
 from numbadist._rng.xoroshiro import Stream
 
-_LEAST = POSITIVE.low
 
+def _builder(way: str) -> Function:
+    factors = matrices.FACTORS[way]
 
-# LAPACK raises on a matrix that is not positive definite, which compiled code must not do.
-@allocating
-def _cholesky(matrix: Array) -> Array:
-    lower = np.empty(matrix.shape)
-    factor_if_symmetric(len(matrix), matrix.ravel(), lower.ravel())
-    return lower
-
-
-@allocating
-def _inverse(lower: Array) -> Array:
-    inverse = np.empty(lower.shape)
-    invert_if_lower(len(lower), lower.ravel(), inverse.ravel())
-    return inverse
-
-
-@allocating
-def _square(matrix: Array, size: int, turned: bool) -> Array:
-    """A float64 copy, or NaN if the shape is wrong. `turned` reflects it in the other diagonal."""
-    copy, fits = np.empty((size, size)), matrix.shape == (size, size)
-    for i in range(size):
-        for j in range(size):
-            row, column = (size - 1 - j, size - 1 - i) if turned else (i, j)
-            copy[i, j] = matrix[row, column] if fits else NAN
-    return copy
-
-
-@allocating
-def _normal(loc: Array, lower: Array, whitener: Array) -> tuple[Array, Array, Array, float]:
-    centre, log_scale = loc.astype(np.float64), 0.0
-    valid = loc.size > 0 and rows.in_space(centre) * rows.in_space(lower.ravel()) == 1.0
-    for i in range(loc.size):
-        log_scale += log(lower[i, i])
-        valid &= lower[i, i] >= _LEAST
-        for j in range(i):
-            valid &= lower[j, i] == 0.0
-    if not valid:
+    @allocating_named(way)
+    def build(loc: Array, matrix: Array) -> tuple[Array, Array, Array, float]:
+        centre, (lower, whitener, log_scale) = loc.astype(np.float64), factors(matrix, loc.size)
+        if log_scale == log_scale and rows.in_space(centre) == 1.0:
+            return centre, lower, whitener, log_scale
         centre.fill(NAN)
         lower.fill(NAN)
-    return centre, lower, whitener, log_scale if valid else NAN
+        return centre, lower, whitener, NAN
 
-
-@allocating
-def _from_factor(loc: Array, scale_tril: Array) -> tuple[Array, Array, Array, float]:
-    lower = _square(scale_tril, loc.size, False)
-    return _normal(loc, lower, _inverse(lower))
-
-
-@allocating
-def _from_covariance(loc: Array, covariance: Array) -> tuple[Array, Array, Array, float]:
-    lower = _cholesky(_square(covariance, loc.size, False))
-    return _normal(loc, lower, _inverse(lower))
-
-
-@allocating
-def _from_precision(loc: Array, precision: Array) -> tuple[Array, Array, Array, float]:
-    whitener = _square(_cholesky(_square(precision, loc.size, True)), loc.size, True)
-    return _normal(loc, _inverse(whitener), whitener)
+    return build
 
 
 @allocating
@@ -199,10 +151,7 @@ def _entropy(loc: Array, lower: Array, whitener: Array, log_scale: float) -> flo
 
 @allocating
 def _stddev(loc: Array, lower: Array, whitener: Array, log_scale: float) -> Array:
-    out = np.empty(loc.size)
-    for i in range(loc.size):
-        out[i] = rows.length(lower[i]) + 0.0 * log_scale
-    return out
+    return matrices.row_lengths(lower)
 
 
 @allocating
@@ -218,11 +167,7 @@ COMPILED["MultivariateNormal"] = Compiled(
         "log_scale": types.float64,
     },
     event_axes=1,
-    builders={
-        "covariance_matrix": _from_covariance,
-        "precision_matrix": _from_precision,
-        "scale_tril": _from_factor,
-    },
+    builders={way: _builder(way) for way in matrices.FACTORS},
     sample=_draw,
     log_prob=_log_prob,
     likelihoods={
