@@ -1,4 +1,4 @@
-"""SciPy's distributions, as ours. docs/scipy.md has the table."""
+"""SciPy's distributions, as ours. The docstring of `from_scipy` has the table."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Maximum-likelihood fitting. Each family registers its method, as docs/fitting.md describes."""
+"""Maximum-likelihood fitting. Each family registers its method, as docs/architecture.md says."""
 
 from numbadist._fit.ascent import evaluated, search
 from numbadist._fit.estimate import Estimate

@@ -94,8 +94,9 @@ def kl_divergence(p: Distribution, q: Distribution, *, numerical: bool = False) 
     that of `q`, as for a Normal against a Gamma.
 
     **Accuracy of the formulas.** Within a family, the divergence is exactly 0 for equal parameters
-    and is never negative. It is tested to a relative error of 1e-11 against mpmath, for parameters
-    from 1e-300 to 1e300 and for parameters that differ by only 1e-9. These cases keep fewer digits:
+    and is never negative. `tests/kl/test_kl_values.py` holds it to a relative error of 1e-11
+    against mpmath, for parameters from 1e-300 to 1e300 and for parameters that differ by only 1e-9.
+    These cases keep fewer digits:
 
     - For two different families other than Gamma, Exponential and Chi2, and for binomials with
       unequal counts, the error is about 1e-16 of the largest term in the entropy and cross-entropy.

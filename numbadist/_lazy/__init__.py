@@ -1,4 +1,4 @@
-"""Dask arrays as draws, values and parameters. docs/dask.md says how each is kept lazy."""
+"""Dask arrays as draws, values and parameters. docs/architecture.md says how each is kept lazy."""
 
 from numbadist._lazy.chunkwise import between, evaluate, over_batches, partials, totals
 from numbadist._lazy.draws import sample

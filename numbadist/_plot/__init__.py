@@ -1,4 +1,4 @@
-"""`Distribution.plot`. docs/plots.md describes the pictures."""
+"""`Distribution.plot`, whose docstring describes the pictures."""
 
 from __future__ import annotations
 
