@@ -98,9 +98,15 @@ def test_every_block_is_python_that_is_run_or_a_shell_command():
 
 
 @pytest.mark.parametrize(
-    "name", ["from_scipy", "kl_divergence", "grad_kl_divergence", "fit", "Linear"]
+    "name",
+    [
+        *("Distribution", "FitResult", "Linear", "Parameter", "fit", "from_scipy", "gradcheck"),
+        *("kl_divergence", "grad_kl_divergence", "register_kl"),
+    ],
 )
-def test_a_function_s_docstring(name):
-    (example,) = (t for t in doctest.DocTestFinder().find(getattr(nd, name)) if t.examples)
-    failed, attempted = doctest.DocTestRunner().run(example)
+def test_the_examples_in_a_docstring_and_in_those_of_its_members(name):
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(getattr(nd, name), globs={}):
+        runner.run(example)
+    failed, attempted = runner.summarize(verbose=False)
     assert attempted > failed == 0

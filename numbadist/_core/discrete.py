@@ -79,10 +79,6 @@ class Discrete(Univariate):
     has_rsample = False
 
     def enumerate_support(self, expand: bool = True) -> Draws:
-        """Every value of the support, which the whole batch must share, along a new first axis.
-
-        The other axes are the batch's, or have length 1 unless `expand`.
-        """
         self._require_values("enumerate_support")
         if not self.has_enumerate_support:
             return super().enumerate_support(expand)

@@ -295,7 +295,6 @@ class Family(Integrated):
 
     @property
     def support(self) -> constraints.Constraint:
-        """The values that a draw may take."""
         ends = self._law.ends
         if any(end.op is not CONSTANT for end in ends):
             found = [self._summary(name) for name in ("low_end", "high_end")]
@@ -304,7 +303,6 @@ class Family(Integrated):
         return kind(low, high)
 
     def enumerate_support(self, expand: bool = True) -> Draws:
-        """Every value of a finite support, along a new first axis."""
         if not self.has_enumerate_support:
             return super().enumerate_support(expand)
         return Discrete.enumerate_support(cast(Discrete, self), expand)
