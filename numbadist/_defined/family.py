@@ -295,6 +295,7 @@ class Family(Integrated):
 
     @property
     def support(self) -> constraints.Constraint:
+        """The set of values that a draw can take, as a constraint from `nd.constraints`."""
         ends = self._law.ends
         if any(end.op is not CONSTANT for end in ends):
             found = [self._summary(name) for name in ("low_end", "high_end")]
