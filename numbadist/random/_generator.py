@@ -33,10 +33,46 @@ class Generator(
     SequenceMethods,
     ResamplingMethods,
 ):
-    """A source of random arrays, with the methods and conventions of NumPy's Generator.
+    """A source of random arrays, with the methods and conventions of NumPy's `Generator`.
 
-    Samplers also take `dtype`, `out` and `device`. Threads may share a generator: no two calls
-    ever get the same stream. The draws are not NumPy's for the same seed.
+    Its draws differ from NumPy's for the same seed. Threads may share a generator, as no two calls
+    ever use the same random bits. The samplers take three more keywords than NumPy's:
+
+    - `dtype` is the type of the draws. By default, real draws have the precision of their
+      parameters, and counts are int64.
+    - `out` is an array to write the draws into. Its shape serves as `size` if that is not given.
+    - `device` says where to make the draws, such as "cpu" or "cuda". The default is where the
+      parameters are.
+
+    Parameters
+    ----------
+    seed : int, sequence of int or SeedSequence, optional
+        The seed. The default is fresh entropy from the operating system.
+
+    Notes
+    -----
+    The raw bit stream never changes between releases, and
+    `integers(2**64, size=n, dtype=np.uint64)` returns its words. It is defined as follows.
+
+    A generator is a 128-bit key, `SeedSequence(seed).generate_state(2, uint64)`, and a count of its
+    calls. The flat output of a call is cut into blocks of 4,096 elements, each with 32 lanes, and
+    element i of a block belongs to lane i mod 32. Each lane is a xoroshiro128++ stream (Blackman
+    and Vigna, 2021). Its initial state is the cipher Threefry-2x64-13 (Salmon et al., 2011) of the
+    pair (call number, position) under the key. The position is one of these:
+
+    - For a sampler's first, second or later source of noise, its top byte is 0, 1 and so on, and
+      the rest is 32·block + lane.
+    - For the stream on which a rejected draw is retried, its top byte is 255, and the rest is the
+      index of the element. These are also the streams of `states` and `stream_key`.
+
+    The cipher is a bijection, so no two streams of a generator start in the same state, and any
+    block can be computed alone.
+
+    Examples
+    --------
+    >>> rng = Generator(0)
+    >>> rng.normal(10.0, 2.0, size=(3, 4), dtype="float32").shape
+    (3, 4)
     """
 
     __slots__ = ()
@@ -52,7 +88,10 @@ class Generator(
 
     @property
     def state(self) -> dict[str, Any]:
-        """A small, versioned, JSON-safe dict. Assign one to return to it."""
+        """The generator's state, as a small dict that can be written as JSON.
+
+        Assign a saved state to repeat the draws that followed it. Every later release accepts it.
+        """
         return self._key.state
 
     @state.setter
@@ -60,23 +99,60 @@ class Generator(
         self._key.state = state
 
     def spawn(self, n_children: int) -> list[Generator]:
-        """Independent child generators. Spawning does not change this one's draws."""
+        """Make independent child generators, such as one for each worker process.
+
+        Parameters
+        ----------
+        n_children : int
+            The number of children.
+
+        Returns
+        -------
+        list of Generator
+            The children. Making them does not change this generator's draws.
+        """
         count = as_count(n_children, "n_children")
         np.empty((count, _BYTES_OF_A_GENERATOR), np.uint8)  # refuses an impossible number at once
         return [self._with_key(self._key.spawn()) for _ in range(count)]
 
     def states(self, n: int, *, device: Device = None) -> NDArray[np.void]:
-        """Independent streams for compiled code, as in `nd.Normal(0, 1).sample(states[i])`.
+        """Make independent random streams for compiled code, as in `d.sample(states[i])`.
 
-        The result is an array of n xoroshiro records (`s0`, `s1`): a NumPy array, or a Numba
-        device array on a GPU. Stream i does not depend on n or on the device.
+        Parameters
+        ----------
+        n : int
+            The number of streams.
+        device : str, optional
+            Where to put them. The default is the CPU.
+
+        Returns
+        -------
+        array
+            A NumPy array, or a Numba device array on a GPU, of n xoroshiro records with the fields
+            `s0` and `s1`. Stream i depends on neither n nor the device, and it keeps its place from
+            one kernel to the next.
+
+        Notes
+        -----
+        In compiled code a stream also has these methods:
+
+        - `state.random()` gives a float64 in [0, 1).
+        - `state.integers(low, high)` gives an int64 from low to high - 1, with no bias. If that
+          range is empty, or an end does not fit in int64, it gives the least int64.
+        - `state.shuffle(a)` shuffles a 1-D array of numbers in place.
+        - `state.resample(weights, out)` does systematic resampling into `out`, a separate 1-D array
+          of int32 or int64. Invalid weights fill `out` with the least value of its type.
         """
         return make_states(as_count(n, "n"), self._key, backend_named(device or "cpu"))
 
     def stream_key(self) -> StreamKey:
-        """A key for `nd.stream(key, i)`, which gives the streams of `states` with no array.
+        """Make a key from which `nd.stream` derives streams inside a kernel, with no array.
 
-        It takes one call of this generator, as `states` does, so each key has streams of its own.
+        Returns
+        -------
+        tuple
+            A key that stands for the streams that `states` would have given in place of this call.
+            So each key has streams of its own.
         """
         return StreamKey(*map(np.uint64, self._key.claim()[:3]))
 
@@ -108,9 +184,18 @@ class Generator(
 
 
 def default_rng(seed: RngLike = None) -> Generator:
-    """A generator from a seed, or from fresh entropy if there is none.
+    """Make a `Generator`.
 
-    A `Generator` is returned as it is. A NumPy generator is advanced to seed a new one.
+    Parameters
+    ----------
+    seed : int, sequence of int, SeedSequence or generator, optional
+        The seed. The default is fresh entropy from the operating system. One of our generators is
+        returned as it is, and a NumPy generator is advanced to seed a new one.
+
+    Returns
+    -------
+    Generator
+        The generator.
     """
     if isinstance(seed, Generator):
         return seed

@@ -124,8 +124,8 @@ def _add_typical(name, family):
         entries = itertools.islice(np.ndindex(d.event_shape), 2)
         MULTIVARIATE[name] = d, *entries
     else:
-        # The density is compiled anyway, so the range comes from that.
-        x = np.arange(-100.0, 100.0, 1.0 if d.support.is_discrete else 0.02)
+        x = np.sinh(np.linspace(-5, 5, 401))  # few enough points that nothing is compiled
+        x = np.rint(x) if d.support.is_discrete else x
         heights = d.prob(x)
         UNIVARIATE[name] = d, *x[heights > 0.005 * heights.max()][[0, -1]].tolist()
 
