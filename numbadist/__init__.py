@@ -14,6 +14,7 @@ with _default_mode():  # modules compute constants as they load
     from numbadist._catalogue.birnbaum_saunders import BirnbaumSaunders
     from numbadist._catalogue.breit_wigner import RelativisticBreitWigner
     from numbadist._catalogue.burr import Burr, Dagum
+    from numbadist._catalogue.continuous_poisson import ContinuousPoisson
     from numbadist._catalogue.cruijff import Cruijff
     from numbadist._catalogue.crystal_ball import CrystalBall, DoubleCrystalBall
     from numbadist._catalogue.discrete_laplace import DiscreteLaplace
@@ -198,6 +199,7 @@ __all__ = [
     "ComplexNormal",
     "ComposeTransform",
     "ContinuousBernoulli",
+    "ContinuousPoisson",
     "CorrCholeskyTransform",
     "Cruijff",
     "CrystalBall",

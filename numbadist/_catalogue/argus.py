@@ -13,7 +13,6 @@ from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._math.elementary import LOG_2
 from numbadist._tracing.laws import SymbolicLaw
-from numbadist._tracing.sums import averaged
 from numbadist.constraints import positive
 
 
@@ -23,8 +22,14 @@ def _log_height(r: float, half_square: float, power: float) -> float:
     return special.xlogy(power, y) - half_square * y
 
 
-def _height_within(t: float, r: float, half_square: float, power: float) -> float:
-    return 2 * t * np.exp(_log_height(t * r, half_square, power) + half_square)
+def _mean_height(square: float, half_square: float, power: float) -> float:
+    """The mean of (1 - s)ᵖ·exp(χ²s/2) for s from 0 to `square`, by its Taylor series."""
+    unit = half_square + abs(power) + 1  # in which the coefficients cannot overflow
+    terms = [0.0, 1.0]
+    for k in range(9):
+        grown = (k + half_square - power) * terms[-1] - half_square / unit * terms[-2]
+        terms.append(grown / unit / (k + 1))
+    return np.polyval([terms[k] / k for k in range(10, 0, -1)], unit * square)
 
 
 @catalogued(5.0, 1.5, 0.5)
@@ -80,13 +85,13 @@ class Argus(ByTail):
     def _tail(self, x: float) -> tuple[float, bool]:
         r, half_square, law = x / self.high, 0.5 * self.chi**2, self._gamma()
         y, log_mass = (1 - r) * (1 + r), law.log_cdf(1.0)
-        is_narrow = r * r * (half_square + abs(self.power) + 1) < 0.1
+        is_narrow = r * r * (half_square + abs(self.power) + 1) < 0.03
         log_sf = law.log_cdf(np.where(is_narrow, 0.0, y)) - log_mass
         # Where the gamma law's cdf rounds to 1, its other tail tells the difference.
         rounds = log_sf > -1e-200
         above = law.log_sf(np.where(rounds, y, 0.0))
         log_cdf = np.where(rounds, above + log1mexp(law.log_sf(1.0) - above), log1mexp(log_sf))
-        mean = averaged(_height_within, is_narrow, r, half_square, self.power)
+        mean = _mean_height(r * r, half_square, self.power)
         narrow = self._log_norm() - half_square + 2 * log_ratio(x, self.high) + np.log(mean)
         upper = ~is_narrow & (log_sf < -LOG_2)
         return np.select([is_narrow, upper], [narrow, log_sf], log_cdf), upper
@@ -94,13 +99,15 @@ class Argus(ByTail):
     def _sample(self) -> float:
         """By rejection: from the gamma law if much of it is below 1, or else from a power of y."""
         a, rate = self.power + 1, 0.5 * self.chi**2
-        tilt = np.clip(a - np.sqrt(a), 0.0, rate)
+        # The best tilt is near the lesser root of (rate - tilt)·(a - tilt) = tilt.
+        root = np.hypot(rate - a, np.sqrt(2 * (rate + a) + 1))
+        tilt = rate * (2 * a / (rate + a + 1 + root))
         log_y = -exponential() / (a - tilt)
         peak = special.xlogy(tilt, tilt / rate) - tilt
         kept = tilt * log_y - rate * np.exp(log_y) - peak > -exponential()
         by_power = np.where(kept, -np.expm1(log_y), np.nan)
         return self.high * np.sqrt(
-            np.where(rate > a - 0.5 * np.sqrt(a), 1 - self._gamma().sample(), by_power)
+            np.where(rate > a + 0.25 * np.sqrt(a) + 0.5, 1 - self._gamma().sample(), by_power)
         )
 
     @classmethod

@@ -12,7 +12,7 @@ from numbadist._catalogue import special
 from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
 from numbadist._catalogue.logs import magnitude
 from numbadist._core.scipy_names import scipy_names
-from numbadist._defined.integrals import log_integral
+from numbadist._defined.line_integrals import smooth_log_integral
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.cauchy import Cauchy
 from numbadist._tracing.sums import summed
@@ -66,7 +66,7 @@ def _log_sine(angle: float, supplement: float) -> float:
     return np.log(_sin(np.minimum(angle, supplement)))
 
 
-def _log_integrand(
+def _log_g(
     s: float,
     kind: float,
     level: float,
@@ -76,7 +76,7 @@ def _log_integrand(
     short: float,
     wide: float,
 ) -> float:
-    """In the logit s of the angle's share of its span. `level` is x's part of log g."""
+    """In the logit s of the angle's share of its span. `level` is x's part of it."""
     phi, psi = span * special.expit(np.maximum(s, -700)), span * special.expit(-np.minimum(s, 700))
     cosine = _log_sine(psi, short + phi)
     sine = _log_sine(alpha * phi, wide + alpha * psi)
@@ -84,12 +84,14 @@ def _log_integrand(
         psi + alpha * phi, np.where(alpha < 1, short + (1 - alpha) * phi, wide + (alpha - 1) * psi)
     )
     lean = math.pi / 2 * (1 - beta) + beta * phi
-    at_one = np.log(2 / math.pi * lean) - cosine - lean / beta * np.cos(phi) * np.exp(-cosine)
-    log_g = np.minimum(
-        level
-        + np.where(alpha == 1, at_one, alpha / (alpha - 1) * (cosine - sine) + third - cosine),
-        700,
-    )
+    cotangent = special.cos_pi(phi / math.pi) * np.exp(-cosine)
+    at_one = np.log(2 / math.pi * lean) - lean / beta * cotangent
+    elsewhere = alpha / (alpha - 1) * (cosine - sine) + third
+    return level + np.where(alpha == 1, at_one, elsewhere) - cosine
+
+
+def _log_integrand(s: float, kind: float, *arguments: float) -> float:
+    log_g = np.minimum(_log_g(s, kind, *arguments), 700)
     rising = log_g + np.log(special.exprel(-np.exp(log_g)))
     shape = np.where(
         kind == _RISING, rising, np.where(kind == _DENSITY, log_g, 0.0) - np.exp(log_g)
@@ -180,9 +182,8 @@ class LevyStable(ByTail):
         level = np.where(
             alpha == 1, -math.pi / 2 * z / beta, (alpha * np.log(z) + log_cosine) / (alpha - 1)
         )
-        mean = log_integral(
-            _log_integrand, wanted & (span > 0), kind, level, alpha, beta, span, short, wide
-        )
+        arguments = kind, level, alpha, beta, span, short, wide
+        mean = smooth_log_integral(_log_integrand, _log_g, wanted & (span > 0), *arguments)
         return mean + np.log(span / math.pi)
 
     def _near_origin(self, z: float, beta: float) -> tuple[bool, float, float]:

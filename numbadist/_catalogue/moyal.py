@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from numbadist._catalogue.bases import Catalogued, catalogued
+from numbadist._catalogue import special
+from numbadist._catalogue.bases import ByTail, catalogued
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.chi2 import Chi2
@@ -13,7 +16,7 @@ from numbadist.constraints import positive, real
 
 
 @catalogued(0.5, 1.5)
-class Moyal(Catalogued):
+class Moyal(ByTail):
     r"""The Moyal distribution, a closed-form approximation to `Landau` for energy loss.
 
     With $z = (x - \mu)/\sigma$,
@@ -44,6 +47,14 @@ class Moyal(Catalogued):
 
     def _as_distribution(self) -> SymbolicLaw:
         return self.loc - self.scale * np.log(Chi2(1.0))
+
+    def _tail(self, x: float) -> tuple[float, bool]:
+        """The sf is erf(t), which is quicker than the χ² law's series."""
+        z = (x - self.loc) / self.scale
+        t, upper = np.exp(-0.5 * z) / math.sqrt(2), z > 0.8
+        rest = np.log(np.where(upper, special.erf(t), special.erfcx(t)))
+        far = 0.5 * (math.log(2 / math.pi) - z)
+        return np.select([z > 40, upper], [far, rest], rest - t * t), upper
 
 
 scipy_names(moyal=lambda loc, scale: Moyal(loc, scale))

@@ -9,7 +9,7 @@ from numbadist._catalogue import special
 from numbadist._catalogue.bases import Catalogued, catalogued
 from numbadist._catalogue.logs import log1mexp
 from numbadist._core.scipy_names import scipy_names
-from numbadist._defined.integrals import log_integral
+from numbadist._defined.line_integrals import log_integral
 from numbadist._defined.parameter import Parameter
 from numbadist.constraints import positive
 

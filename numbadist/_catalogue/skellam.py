@@ -84,11 +84,7 @@ class Skellam(ByTail):
         small = np.where(
             flips, law.log_cdf(np.where(flips, place, 0.0)), np.where(outer, beyond, within)
         )
-        # Between the mean and the median it is the larger, and quantiles need the smaller.
-        is_larger = small > -LOG_2
-        small = np.where(is_larger, np.log(-np.expm1(np.maximum(small, -LOG_2))), small)
-        upper = (outer | flips) ^ (x < 0) ^ is_larger
-        return np.where(_is_far(x), self._far_out(x), small), upper
+        return np.where(_is_far(x), self._far_out(x), small), (outer | flips) ^ (x < 0)
 
     def _sample(self) -> float:
         return Poisson(self.rate1).sample() - Poisson(self.rate2).sample()

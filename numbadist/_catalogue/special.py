@@ -37,5 +37,7 @@ held = _of(primitives.HELD)
 digamma_gap = _of(primitives.DIGAMMA_GAP)
 sin_pi, cos_pi = _of(special.SIN_PI), _of(special.COS_PI)
 """Of πt. They need no reduction of a large angle, and so run in vectors."""
+log1pmx = _of(special.LOG1PMX)
+"""log(1 + t) - t, for |t| up to 0.29."""
 scaled_wedge = _of(special.SCALED_WEDGE)
 landau_remainder = _of(special.with_slopes("landau_remainder", landau.remainder, 1))

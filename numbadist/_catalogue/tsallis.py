@@ -6,23 +6,22 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
-from numbadist._catalogue.bases import ByTail, Catalogued, catalogued, exponential, uniform
+from numbadist._catalogue.bases import Catalogued, catalogued, exponential, uniform
 from numbadist._catalogue.logs import log1mexp
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.student_t import StudentT
 from numbadist._math.elementary import LOG_2
 from numbadist._tracing.laws import SymbolicLaw
-from numbadist._tracing.sums import averaged
 from numbadist.constraints import nonnegative, positive, real
 
 
-def _density_within(t: float, u: float, rest: float, n: float) -> float:
-    """That of `Tsallis._energy` at t·u, over `_share`. `rest` is the other share, over that."""
-    return (n - 1) * (rest + (n - 2) * t * u) * np.exp(-n * np.log1p(t * u))
+def _log1p_gap(t: float, log1p: float) -> float:
+    """log(1 + t) - t, given that log."""
+    return np.where(abs(t) < 0.25, special.log1pmx(t), log1p - t)
 
 
 @catalogued(0.5, 0.3, 9.0)
-class Tsallis(ByTail):
+class Tsallis(Catalogued):
     r"""The Tsallis-Hagedorn distribution, of the transverse momentum of particles from a collision.
 
     $$
@@ -73,15 +72,23 @@ class Tsallis(ByTail):
     def _log_prob(self, x: float) -> float:
         return self._log_norm() + np.log(x) - self.n * self._stretch(x)
 
-    def _tail(self, x: float) -> tuple[float, bool]:
-        u, n, share = self._energy(x), self.n, self._share()
-        is_low = n * u < 0.3 * share  # where the two terms of the sf would cancel
-        log_sf = (2 - n) * self._stretch(x) + np.log1p((share * (n - 1) - 1) / (1 + 1 / u))
-        rest = (n - 2) * self.mass / self._unit()
-        near = np.log(u * share * averaged(_density_within, is_low, u, rest, n))
+    def _log_sf(self, x: float) -> float:
+        """The sf is (1 - v)ⁿ⁻²·(1 + c·v). Its log is written as three terms of one sign."""
+        n, share, remainder = self.n, self._share(), 1 / (1 + self._energy(x))
+        v, c = np.where(remainder > 0, self._energy(x) * remainder, 1.0), share * (n - 1) - 1
+        first = _log1p_gap(-v, -self._stretch(x))
+        second = _log1p_gap(c * v, np.log(remainder + share * (n - 1) * v))
+        return (n - 2) * (first - (n - 1) * share * self.mass / self._unit() * v) + second
+
+    def _log_cdf(self, x: float) -> float:
         tiny = self._log_norm() + 2 * np.log(x) - LOG_2
-        upper = log_sf < -LOG_2
-        return np.select([u < 1e-100, is_low, upper], [tiny, near, log_sf], log1mexp(log_sf)), upper
+        return np.where(self._energy(x) < 1e-100, tiny, log1mexp(self._log_sf(x)))
+
+    def _sf(self, x: float) -> float:
+        return np.exp(self._log_sf(x))
+
+    def _cdf(self, x: float) -> float:
+        return -np.expm1(self._log_sf(x))
 
     def _sample(self) -> float:
         """1 + a beta prime variate of shapes (2, b) is the product of two Pareto variates."""

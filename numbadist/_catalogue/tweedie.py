@@ -77,8 +77,8 @@ class Tweedie(ByTail):
 
     Notes
     -----
-    At 0, `log_prob` is the log of the point mass, as a likelihood needs. The entropy, the mode and
-    the Fisher information are not available.
+    At 0, `log_prob` is the log of the point mass, as a likelihood needs. The entropy is the mean of
+    `-log_prob`, and so counts that mass too. There is no `mode`.
 
     Examples
     --------

@@ -23,7 +23,6 @@ from numbadist._math.elementary import HUGE
 from numbadist._math.primitives import NAN
 from numbadist._math.roots import continuous_quantile
 from numbadist._math.search import discrete_quantile
-from numbadist._math.tail import tail_probability
 from numbadist._numerical.integrand import MASS_SLOPE, Numbers
 from numbadist._rng.noise import UNIFORM, Noise
 from numbadist._tracing.derivatives import derivative
@@ -181,7 +180,9 @@ class DefinedLaw(TracedLaw):
         quantile = members.centre() if by_tails else members.quantile(X, _UPPER)
         known = packed(*params, *constants)
         if self.kind is int and not set(QUANTILES) <= set(given):
-            search = _search(self.name, self.formulas["tail"].function)
+            inputs = [X, _UPPER, *params, *constants]
+            probability = printed(f"{self.name}.probability", inputs, members.probability(_UPPER))
+            search = _search(self.name, probability)
             quantile = search(X, _UPPER, quantile, packed(*self.ends), known)
         elif by_tails:
             density = printed(f"{self.name}.density", [X, *params, *constants], members.log_prob())
@@ -228,29 +229,29 @@ class DefinedLaw(TracedLaw):
 
     def _declare_summaries(self) -> None:
         members, given = self._members, self.definition.given
-        # An integral of the density would leave out a point mass.
-        integrable = () if self.definition.has_atom else (*_AVERAGES, "mode")
+        # The height of a density cannot be compared with a point mass.
+        integrable = _AVERAGES if self.definition.has_atom else (*_AVERAGES, "mode")
         for name in (*_AVERAGES, "mode", "skewness", "kurtosis"):
             if name in given or name in integrable:
                 self._declare(name, [], members.summary(name))
         self.together = [name for name in _AVERAGES if name in self._numerical]
         """These are integrated by one kernel, as each that integrates is slow to compile."""
         self._declare("together", [], [members.summary(name) for name in self.together])
-        if integrable and self.definition.real_params and "grad_log_prob" in self.formulas:
+        if self.definition.real_params and "grad_log_prob" in self.formulas:
             self._declare("grad_entropy", [], members.grad_entropy())
             with contextlib.suppress(NotImplementedError):
                 self._declare("speed_of_ends", [], members.speed_of_ends())
                 self._declare("fisher_information", [], members.fisher_information())
 
 
-def _search(name: str, tail: Function) -> Primitive:
+def _search(name: str, tail_probability: Function) -> Primitive:
     """Settle a count from a guess, by comparing the level with the tails as they are computed."""
     named = scalar_named(f"{name}.search")
 
     @named
     def rising(k: float, state: tuple[bool, Numbers]) -> float:
         upper, known = state
-        probability = tail_probability(tail(*((k,) + known)), upper)
+        probability = tail_probability(*((k, upper) + known))
         return -probability if upper else probability
 
     least_reaching = discrete_quantile(name, rising)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from numbadist._compiler.jit import routine_named
-from numbadist._core.domains import REAL
 from numbadist._defined.definition import Definition, X
 from numbadist._numerical import walk
 from numbadist._numerical.integrand import MASS, MASS_SLOPE, Density, Numbers, Weight
@@ -18,8 +17,8 @@ from numbadist._numerical.pieces import new_anchor
 from numbadist._tracing.derivatives import along
 from numbadist._tracing.graph import Node, Primitive, as_node, digest, substituted, variable
 from numbadist._tracing.landmarks import landmarks
-from numbadist._tracing.law_nodes import packed, parameter
-from numbadist._tracing.primitives import EXP, FLOOR, HELD, NONE, real, where
+from numbadist._tracing.law_nodes import packed
+from numbadist._tracing.primitives import EXP, FLOOR, NONE, real, where
 from numbadist._tracing.printing import printed
 
 _NEW_ANCHOR = Primitive("new_anchor", new_anchor, active=NONE)
@@ -145,24 +144,3 @@ class Integrals:
 
     def mode(self, whole: Node) -> Node:
         return self._mode(whole, self._params)
-
-
-_OF_FORMULAS: dict[str, Integrals] = {}
-
-
-def log_integral(log_integrand: Callable[..., float], wanted: bool, *arguments: float) -> float:
-    """Of exp(`log_integrand(t, *arguments)`) over the line, to 1e-10, or else NaN.
-
-    Where it is not `wanted` it is -inf, and costs nothing. The integrand has no `if`.
-    """
-    names = [f"argument{j}" for j in range(len(arguments))]
-    graph = real(log_integrand(X, *map(parameter, names)))
-    ends, domains = (as_node(-math.inf), as_node(math.inf)), dict.fromkeys(names, REAL)
-    given = {"log_prob": graph}
-    definition = Definition("integrand", domains, False, False, ends, as_node(True), "", given)
-    if (name := definition.name) not in _OF_FORMULAS:
-        _OF_FORMULAS.setdefault(name, Integrals(definition))
-    values = {parameter(n).value: real(a) for n, a in zip(names, arguments, strict=True)}
-    mass = _OF_FORMULAS[name].mass(variable("low"), math.inf)
-    low = HELD(where(wanted, -math.inf, math.inf))
-    return substituted(mass, values | {"low": low})  # type: ignore[return-value]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from numbadist._numerical.integrand import (
 from numbadist._numerical.walk import TOLERANCE
 from numbadist._tracing.derivatives import derivative
 from numbadist._tracing.graph import Node, Primitive, apply, as_node, substituted
-from numbadist._tracing.primitives import FLOOR, HELD, LOG, LOG1MEXP, NONE, where
+from numbadist._tracing.primitives import FLOOR, HELD, LOG, LOG1MEXP, NONE, TIMES_OR_ZERO, where
 
 MASS_TOLERANCE = 2 * TOLERANCE
 """How far from 1 the mass of a density may be, if it is said to be normalised."""
@@ -46,6 +47,8 @@ class Members:
         """`whole`, or NaN if that should have been 0 and is not."""
         if not self.definition.normalized:
             return where(np.isfinite(self.whole), self.whole, _NAN)
+        if self.definition.has_atom:  # the density has only a part of the mass
+            return as_node(0.0)
         whole = HELD(self.integrals.mass(where(wanted, -_INF, _INF), _INF))
         return where(abs(whole) <= MASS_TOLERANCE, whole, _NAN)
 
@@ -105,6 +108,16 @@ class Members:
         smaller = where(stands, first, where(other < math.log(0.95), other, _NAN))
         return smaller, stands if upper_first else ~stands
 
+    def probability(self, upper: Node) -> Node:
+        """The sf or the cdf, rounded as the method of that name rounds it."""
+        log_tail, is_upper = self.tail()
+        tail, (sf, cdf) = np.exp(log_tail), map(self.given_tail, ("sf", "cdf"))
+        return where(
+            upper,
+            where(is_upper, tail, 1 - tail) if sf is None else sf,
+            where(is_upper, 1 - tail, tail) if cdf is None else cdf,
+        )
+
     # Quantiles and draws
 
     def _inverse(self, p: Node, upper: Node, exact: bool) -> Node:
@@ -156,11 +169,25 @@ class Members:
 
     # Summaries
 
-    def _mean_of(self, *weight: Node | float) -> Node:
-        return self.integrals.mean(weight, self._log_total())
+    def _mean_of(self, weight: tuple[Node | float, ...], at_the_atom: Callable[[], Node]) -> Node:
+        """The integral of a weight, and its value at the point mass if there is one."""
+        mean = self.integrals.mean(weight, self._log_total())
+        if not self.definition.has_atom:
+            return mean
+        term = TIMES_OR_ZERO(np.exp(self._given["log_prob"]), at_the_atom())
+        return mean + substituted(term, {X.value: self.definition.ends[0]})
 
     def _moment(self, order: int, centre: Node | float) -> Node:
-        return self._mean_of(MOMENT, order, 0.0, centre)
+        return self._mean_of((MOMENT, order, 0.0, centre), lambda: (X - centre) ** order)
+
+    def _score(self, i: int) -> Node:
+        """As the integrals have it, that of the index -1 is 0."""
+        return as_node(0.0) if i < 0 else self.gradient(self._given["log_prob"], False)[i]
+
+    def _score_product(self, i: int, j: int, a: Node | float, b: Node | float) -> Node:
+        return self._mean_of(
+            (SCORE_PRODUCT, i, j, a, b), lambda: (self._score(i) - a) * (self._score(j) - b)
+        )
 
     def summary(self, name: str) -> Node:
         """The mean, variance, entropy or mode."""
@@ -169,7 +196,7 @@ class Members:
         if name == "mode":
             return self.integrals.mode(self._log_total())
         if name == "entropy":
-            return -self._mean_of(LOG_DENSITY, 0.0, 0.0, self._log_total())
+            return -self._mean_of((LOG_DENSITY, 0.0, 0.0, self._log_total()), self.log_prob)
         if name == "mean":
             return self._moment(1, 0.0)
         mean = self.summary("mean")
@@ -183,11 +210,15 @@ class Members:
             except NotImplementedError:
                 pass  # it is a built-in law's, whose integral serves as well
         centre = self._log_total() - self.summary("entropy")
-        return [
-            (0.0 if self.definition.normalized else self._mean_of(MASS_SLOPE, i))
-            - self._mean_of(LOG_DENSITY_SLOPE, i, 0.0, centre)
-            for i in range(len(self.definition.real_params))
-        ]
+
+        def slope(i: int) -> Node:
+            weight = LOG_DENSITY_SLOPE, i, 0.0, centre
+            found = -self._mean_of(weight, lambda: self._score(i) * (self.log_prob() - centre + 1))
+            if self.definition.normalized:
+                return found
+            return found + self.integrals.mean((MASS_SLOPE, i), self._log_total())
+
+        return [slope(i) for i in range(len(self.definition.real_params))]
 
     def speed_of_ends(self) -> Node:
         """0 unless the support moves with a real parameter."""
@@ -199,10 +230,8 @@ class Members:
 
     def fisher_information(self) -> list[Node]:
         indices = range(len(self.definition.real_params))
-        means = [self._mean_of(SCORE_PRODUCT, i, -1.0, 0.0, -1.0) for i in indices]
+        means = [self._score_product(i, -1, 0.0, -1.0) for i in indices]
         pairs = itertools.combinations_with_replacement(indices, 2)
         # Centred exactly, a score that is constant would be nothing but rounding.
         near, off = [mean * (1 - 2.0**-10) for mean in means], [mean * 2.0**-10 for mean in means]
-        return [
-            self._mean_of(SCORE_PRODUCT, i, j, near[i], near[j]) - off[i] * off[j] for i, j in pairs
-        ]
+        return [self._score_product(i, j, near[i], near[j]) - off[i] * off[j] for i, j in pairs]

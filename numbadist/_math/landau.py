@@ -5,7 +5,7 @@ They are piecewise polynomials in q = w/(4 + |w|), where w = ±log(1 + |x|), and
 
 import numpy as np
 
-from numbadist._compiler.jit import scalar
+from numbadist._compiler.jit import routine
 from numbadist._math import special_tables
 from numbadist._math.elementary import maximum, minimum
 from numbadist._math.integers import small_integer
@@ -16,7 +16,7 @@ _PIECES, _FIRST = float(special_tables.LANDAU_PIECES), float(special_tables.LAND
 _COUNT, _TERMS = special_tables.LANDAU_LAST - _FIRST, special_tables.LANDAU_TERMS
 
 
-@scalar
+@routine
 def remainder(q: float, of_tail: float) -> tuple[float, float]:
     """The value, and its derivative in q. The piece to the left of 0 takes every q below 0."""
     scaled = where(q == q, minimum(maximum(q * _PIECES, _FIRST), _FIRST + _COUNT), 0.0)

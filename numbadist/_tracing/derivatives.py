@@ -8,9 +8,17 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from numbadist._tracing.graph import CONSTANT, VARIABLE, Node, as_node, in_order
+from numbadist._tracing.graph import (
+    CONSTANT,
+    VARIABLE,
+    Node,
+    as_node,
+    in_order,
+    substituted,
+    variable,
+)
 from numbadist._tracing.primitives import DIVIDE, EXP, LOG, MULTIPLY, TIMES_OR_ZERO, WHERE, where
 
 _ZERO, _NAN = as_node(0.0), as_node(math.nan)
@@ -19,6 +27,12 @@ _ZERO, _NAN = as_node(0.0), as_node(math.nan)
 def derivative(output: Node, name: str) -> Node:
     """The partial derivative in one variable. NotImplementedError if a primitive has none."""
     return along(output, {name: as_node(1.0)})
+
+
+def slope_at(function: Callable[[Node], Node], place: Node) -> Node:
+    """The derivative of a function of one argument."""
+    argument = variable("slope.argument")
+    return substituted(derivative(function(argument), argument.value), {argument.value: place})
 
 
 def along(output: Node, direction: Mapping[str, Node]) -> Node:

@@ -103,6 +103,10 @@ TIMES_OR_ZERO = Primitive("times_or_zero", elementary.times_or_zero, lambda y, a
 ABS = Primitive("abs", "abs({})", lambda y, a: (_sign(a),), fold=abs)
 HELD = Primitive("held", "{}", active=NONE)
 """The same value, with no derivative."""
+WITH_SLOPES_OF = Primitive(
+    "with_slopes_of", "{}", lambda y, a, b: (1.0,), active=slice(1, 2), unread=slice(1, 2)
+)
+"""The first of two formulas for one value, with the derivatives of the second."""
 LEVEL = Primitive("level", whole_line.finite_maximum, active=NONE)
 """The larger of two exponents, to be taken out of both. It has no derivative, as it cancels."""
 FLOOR = Primitive("floor", intrinsics.floor, active=NONE, fold=np.floor, stepwise=True)

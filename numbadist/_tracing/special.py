@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._math import bessel_k, faddeeva, owens_t
-from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI
+from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI, log1pmx_near_zero
 from numbadist._math.whole_line import sin_cos_of_half_turns
 from numbadist._tracing import primitives as p
 from numbadist._tracing.functions import define
@@ -42,6 +42,7 @@ def _wedge_slopes(y: Node, h: Node, a: Node) -> tuple[Node, Node]:
 SCALED_WEDGE = Primitive("scaled_wedge", owens_t.scaled_wedge, _wedge_slopes)
 _K0E: Primitive = Primitive("k0e", bessel_k.scaled_k0, lambda y, x: (y - _K1E(x),))
 _K1E: Primitive = Primitive("k1e", bessel_k.scaled_k1, lambda y, x: (y - _K0E(x) - y / x,))
+LOG1PMX = Primitive("log1pmx", log1pmx_near_zero, lambda y, t: (-t / (1 + t),))
 _LOG_KVE = with_slopes("log_kve", bessel_k.log_scaled_k)
 _VOIGT = with_slopes("voigt", faddeeva.voigt)
 

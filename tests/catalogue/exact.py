@@ -404,6 +404,7 @@ LAWS = {
     "Burr": lambda s, c, k: Exact(lambda x: 1 - (1 + (x / s) ** c) ** -k),
     "CMSShape": lambda loc, b, g: emg(loc - g / 2 / b**2, 1 / sqrt(2) / b, g),
     "Chi": lambda df, s: generalized_gamma(sqrt(2) * s, df / 2, 2),
+    "ContinuousPoisson": lambda rate: Exact(lambda x: 1 - gamma_cdf(x + 1, rate)),
     "Cruijff": cruijff,
     "CrystalBall": crystal_ball,
     "Dagum": lambda s, c, k: Exact(lambda x: (1 + (x / s) ** -c) ** -k),

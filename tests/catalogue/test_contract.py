@@ -29,8 +29,7 @@ def case_of(name):
     for key, value in zip(family.arg_constraints, points_of(name)[0], strict=True):
         room = 0.03 * (abs(value) or 1)
         ranges[key] = (value, value + 2) if isinstance(value, int) else (value - room, value + room)
-    lacks = ("entropy",) * family._has_atom
-    return Case(family, ranges, None, None, [], [], [], lacks)
+    return Case(family, ranges, None, None, [], [], [])
 
 
 @pytest.mark.parametrize(

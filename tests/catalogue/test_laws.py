@@ -30,13 +30,6 @@ def is_quick(name):
     return name not in INTEGRATED
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if name[0] != "_"])
-def test_the_docstring_explains_each_parameter(name):
-    family = getattr(nd, name)
-    lines = [line.split(" : ")[0].strip() for line in family.__doc__.splitlines() if " : " in line]
-    assert sorted(", ".join(lines).split(", ")) == sorted(family.arg_constraints)
-
-
 @over_families(USUAL, keep=lambda name: name[0] != "_")
 def test_the_docstring_s_example(name):
     (example,) = doctest.DocTestFinder(recurse=False).find(FAMILIES[name])
@@ -155,6 +148,23 @@ def test_tweedie_s_mass_at_zero():
     assert d.log_prob_between(-1e-9, 1e-300) == pytest.approx(-rate)
     assert nd.Truncated(d, 0.0, 3.0).log_prob(0.0) == pytest.approx(-rate - d.log_cdf(3.0))
     assert (10 * d).log_prob(0.0) == pytest.approx(-rate)
+
+
+@pytest.mark.matrix
+def test_tweedie_s_averages_count_its_mass_at_zero():
+    d = nd.Tweedie(2.0, 1.2, 1.5)
+    nodes, weights = np.polynomial.legendre.leggauss(120)
+    x, weights = np.r_[0, 40 * (nodes + 1)], np.r_[1, 40 * weights]
+    weights = weights * d.prob(x)
+    scores = np.array([d.grad_log_prob(x)[key] for key in d.params])
+    assert d.entropy() == pytest.approx(-weights @ d.log_prob(x), rel=1e-9)
+    # The score in the power is singular at 0, which this rule integrates poorly.
+    assert_allclose(
+        d.fisher_information()[:2, :2], (scores * weights @ scores.T)[:2, :2], 1e-9, 1e-10
+    )
+    assert d.fisher_information()[0, 0] == pytest.approx(1 / d.variance, rel=1e-9)
+    slopes = [d.grad_entropy()[key] for key in ("loc", "dispersion")]
+    assert_allclose(slopes, -scores[:2] * weights @ d.log_prob(x), 1e-8)
 
 
 @pytest.mark.parametrize(

@@ -369,3 +369,22 @@ def test_an_inner_value_beyond_the_floats_gives_no_wrong_number():
 def test_a_law_of_a_law_has_a_fisher_information_if_its_support_is_fixed():
     assert_allclose(LogGamma(2.0).fisher_information(), [[np.pi**2 / 6 - 1]], 1e-9)
     assert_allclose(Maxwell(2.0).fisher_information(), [[6 / 4]], 1e-9)
+
+
+def test_a_count_s_quantiles_invert_the_tails_that_it_gives():
+    class Waiting(nd.Family):
+        stays = nd.Parameter(nd.constraints.unit_interval)
+        support = nd.constraints.nonnegative_integer
+
+        def _log_prob(self, k):
+            return k * np.log(self.stays) + np.log1p(-self.stays)
+
+        def _cdf(self, k):
+            return 1 - self.stays ** (k + 1)
+
+        def _sf(self, k):
+            return self.stays ** (k + 1)
+
+    d, k = Waiting(0.97), np.arange(60)
+    assert (d.icdf(d.cdf(k)) == k).all()
+    assert (d.isf(d.sf(k)) == k).all()

@@ -1,6 +1,7 @@
 """What is kept of a call's draws: the first few, and a checksum that any of the others moves."""
 
 import json
+import math
 import zlib
 from pathlib import Path
 
@@ -26,7 +27,8 @@ def summarize(x):
     middle = np.sort(logs[x != 0])[np.count_nonzero(x) // 2] if x.any() else 0.0
     terms = np.sign(x) * np.logaddexp(0, logs - middle)  # ±log(1 + |x|/median |x|)
     weights = (-1.0) ** np.arange(x.size) * np.linspace(1, 2, x.size)
-    return [x.dtype.name, [float(str(v)) for v in x[:SHOWN]], float(f"{weights @ terms:.14g}")]
+    checksum = math.fsum(weights * terms)  # the order of BLAS's sum depends on its threads
+    return [x.dtype.name, [float(str(v)) for v in x[:SHOWN]], float(f"{checksum:.14g}")]
 
 
 def record(call):
