@@ -30,6 +30,7 @@ class Catalogued(Family):
     """The parameter whose sign is that of the skewness."""
     _IS_TRUNCATED: ClassVar[bool] = False
     """`low` and `high` only cut the law off, so their estimates are the extremes of the data."""
+    _never_jumps: ClassVar[bool] = True
 
     @classmethod
     def _fit_method(cls) -> Method:

@@ -7,12 +7,16 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import ByTail, catalogued
+from numbadist._catalogue.logs import log_ratio
 from numbadist._defined.line_integrals import log_integral
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._tracing.derivatives import slope_at
 from numbadist._tracing.primitives import WITH_SLOPES_OF
 from numbadist.constraints import positive
+
+_GREATEST_SHAPE = 1e300
+"""That of a gamma law. Beyond it, the leading term of the log of a tail is exact."""
 
 
 def _log_tail(shape: float, rate: float, upper: bool) -> float:
@@ -55,7 +59,7 @@ class ContinuousPoisson(ByTail):
     support = constraints.greater_than(-1)
 
     def _shape(self, x: float) -> float:
-        return np.maximum(x + 1, 1e-20)
+        return np.clip(x + 1, 1e-20, _GREATEST_SHAPE)
 
     def _log_prob(self, x: float) -> float:
         """The slope of the tail. That has no derivatives of its own, so an integral gives those."""
@@ -70,7 +74,9 @@ class ContinuousPoisson(ByTail):
     def _tail(self, x: float) -> tuple[float, bool]:
         # This is near the median, from the least rates to the greatest.
         upper = x + 1 > 1 / np.log1p(1 / self.rate)
-        return _log_tail(self._shape(x), self.rate, upper), upper
+        far = x * (log_ratio(self.rate, x) + 1) - self.rate
+        near = _log_tail(self._shape(x), self.rate, upper)
+        return np.where(x > _GREATEST_SHAPE, far, near), upper
 
     @classmethod
     def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:

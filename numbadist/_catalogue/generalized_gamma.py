@@ -56,6 +56,9 @@ class _PowerOfGamma(Monotone):
             a + 2 / power > 0, self._mean() ** 2 * np.expm1(gamma_bend(a, 1 / power)), np.inf
         )
 
+    def _entropy(self) -> float:
+        return self._base().entropy() + self._base().mean + np.log(self._parts()[-1])
+
     def _mode(self) -> float:
         a, rate, power, unit = self._parts()
         return unit * (np.maximum(a - 1 / power, 0.0) / rate) ** (1 / power)

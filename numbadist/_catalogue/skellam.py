@@ -44,7 +44,8 @@ class Skellam(ByTail):
 
     Notes
     -----
-    SciPy's `skellam(mu1, mu2)` is `Skellam(mu1, mu2)`.
+    Densities and tails are NaN if a rate is above $2^{52}$. SciPy's `skellam(mu1, mu2)` is
+    `Skellam(mu1, mu2)`.
 
     Examples
     --------

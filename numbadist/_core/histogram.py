@@ -6,6 +6,7 @@ import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import F32, F64, I64
+from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Noise, Operation, Slot
@@ -49,3 +50,10 @@ def histogram(x: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
             return None
     (seen,) = table.nonzero()
     return (seen + lowest).astype(F64), table[seen].astype(F64)
+
+
+def tallied(operands: Operands) -> Operands:
+    """The same likelihood under one law, over the histogram if there is one."""
+    if operands.backend is CPU and operands.weights is None and (tally := histogram(operands.x)):
+        return operands._replace(values=tally, shape=tally[0].shape)
+    return operands

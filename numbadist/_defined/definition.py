@@ -41,6 +41,8 @@ class Definition(NamedTuple):
     """Those of `MEMBERS` that have formulas. `log_prob` is among them."""
     has_atom: bool = False
     """The lower end of a continuous law has a point mass."""
+    never_jumps: bool = False
+    """The branches of the density's formula meet, so no mass crosses from one to another."""
 
     @property
     def params(self) -> list[Node]:
@@ -61,6 +63,7 @@ class Definition(NamedTuple):
             self.normalized,
             self.rule,
             self.has_atom,
+            self.never_jumps,
         )
         return f"{self.owner}_{digest(*settings, *self.ends, self.valid, *graphs)}"
 
@@ -169,9 +172,9 @@ def definition_of(family: type, surroundings: Surroundings) -> Definition:
         valid = valid & related["is_valid"]
         told = inspect.getdoc(read.setting("_is_valid")) or "_is_valid must be true"
         rule = told[0].lower() + told[1:].rstrip(".")
-    has_atom = bool(read.setting("_has_atom"))
+    traits = (bool(read.setting(name)) for name in ("_has_atom", "_never_jumps"))
     domains = {name: p._domain for name, p in declared_parameters(family).items()}
     normalized = bool(read.setting("normalized")) or "log_prob" not in own
     return Definition(
-        owner, domains, discrete, normalized, (low, high), valid, rule, given, has_atom
+        owner, domains, discrete, normalized, (low, high), valid, rule, given, *traits
     )

@@ -75,7 +75,7 @@ class Integrals:
         rates = {p.value: real(i == _INDEX) for i, p in enumerate(definition.real_params)}
         slope = _rate(self._density, {X.value: as_node(1.0)})
         score = _rate(self._density, rates if discrete else rates | {X.value: _VELOCITY})
-        known = discrete or self.landmarks.complete
+        known = discrete or definition.never_jumps or self.landmarks.complete
         velocities = [_rate(place, rates) if known else _NAN for place in self._places]
         log_and_slope = printed(f"{name}.log_and_slope", [X, params], (self._density, slope))
         scored = printed(f"{name}.score", [X, _VELOCITY, _INDEX, params], score, inline=False)

@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist._cached import cached_property
+from numbadist._core.arrays import compact
 from numbadist._core.calls import Calls, Gradient
 from numbadist._core.discrete import _require_room
 from numbadist._core.domains import F64, I64
+from numbadist._core.histogram import tallied
 from numbadist._core.operands import Operands
-from numbadist._core.univariate import Plan, Univariate
+from numbadist._core.tabulated import EVERY_FUNCTION, FEWEST, QUANTILES, values_by_table
+from numbadist._core.univariate import SMALL, Plan, Univariate
 from numbadist._defined.formulas import DefinedLaw
 from numbadist._defined.solver import OutOfReach, Solver
 from numbadist._engine.backend import NO_CALL, Array, Backend, Shape
@@ -53,6 +56,8 @@ class Integrated(Univariate):
         backend: Backend,
     ) -> Plan:
         law, size = self._law, math.prod(shape)
+        if self._is_one_count and backend is CPU and (found := self._looked_up(quantity, values)):
+            return found
         if law.integrates(quantity) and size:
             with default_mode():
                 return self._solver.plan(quantity, values, precision, backend)
@@ -64,10 +69,34 @@ class Integrated(Univariate):
             return batch._plan(quantity, values, shape, precision, backend)
         return super()._plan(quantity, values, shape, precision, backend)
 
+    @property
+    def _is_one_count(self) -> bool:
+        """Then many values have few that are distinct, and each of those is computed once."""
+        return self._kind is int and self._validated and not self._batch_shape
+
+    def _looked_up(self, quantity: str, values: tuple[Array, ...]) -> Plan | None:
+        if quantity not in EVERY_FUNCTION - QUANTILES or (x := compact(values[0])).size < FEWEST:
+            return None
+
+        def results(name: str, points: range) -> Array:
+            k, table = np.arange(points.start, points.stop, dtype=F64), np.empty(len(points))
+            step, inputs = self._plan(name, (k,), k.shape, F64, CPU)
+            CPU.map(step, (*inputs, table), k.shape)
+            return table
+
+        found = values_by_table(quantity, x, (-math.inf, math.inf), results)
+        return found and (found[0], values + found[1])
+
+    def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
+        operands = tallied(operands) if self._is_one_count else operands
+        return super()._compute_totals(operands, with_gradient)
+
     def _most_remembered(self, quantity: str) -> float:
         if self._law.integrates(quantity):
             return 0
-        return _FEW if not self._batch_shape and self._law.prepares_slowly(quantity) else math.inf
+        if not self._batch_shape and self._law.prepares_slowly(quantity):
+            return _FEW
+        return SMALL if self._is_one_count else math.inf
 
     def _unreached(
         self, result: Array, x: Array | None = None, of_levels: bool = False

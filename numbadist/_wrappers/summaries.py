@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Self
 
@@ -14,7 +15,7 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._tracing.arrays import TRACER
 from numbadist._wrappers.expectation import Function, expectation, likely_points
-from numbadist._wrappers.inner import quantile
+from numbadist._wrappers.inner import atoms_of, quantile
 from numbadist._wrappers.mean_gradient import grad_entropy
 from numbadist._wrappers.over_values import cuts_of
 from numbadist._wrappers.quadrature import NoConvergence
@@ -22,6 +23,8 @@ from numbadist._wrappers.repeated import Repeated
 from numbadist._wrappers.rows import Named, by_rows, components_of
 
 _EPSILON = 2.0**-52
+_LOG_CROWDED = math.log(1e-4)
+"""The most mass that may lie between one float and the next."""
 
 
 class Summarised(Repeated):
@@ -102,7 +105,18 @@ class Summarised(Repeated):
 
     def _entropy_of_rows(self) -> Array:
         noise = self._zeros + self._log_prob_rounding()
-        return self._expect(lambda x: -self._log_prob(x), lambda _: noise)
+        return self._expect(self._surprise, lambda _: noise)
+
+    def _surprise(self, x: Array) -> Array:
+        """-log_prob. Where a density is narrower than the floats, each x would be at its peak."""
+        log_prob = self._log_prob(x)
+        if not self.support.is_discrete:
+            crowded = (log_prob + np.log(_EPSILON * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
+            for place in atoms_of(self):
+                crowded = crowded & (x != place)
+            if crowded.any():
+                raise NoConvergence("its density is too narrow for the floats")
+        return -log_prob
 
     def _grad_entropy(self) -> Gradient:
         self._require_numerical("grad_entropy")

@@ -47,6 +47,7 @@ def test_the_whole_range_of_the_floats(name):
         x = x[x == np.floor(x)] if d.support.is_discrete else x
         log_cdf, log_sf = d.log_cdf(x), d.log_sf(x)
         assert not np.isnan(d.log_prob(x)).any(), (d, x[np.isnan(d.log_prob(x))])
+        assert d.log_prob(-0.0) == d.log_prob(0.0), d
         assert not np.isnan(log_cdf + log_sf).any(), (d, x[np.isnan(log_cdf + log_sf)])
         assert_allclose(np.logaddexp(log_cdf, log_sf), 0, atol=1e-12, err_msg=repr(d))
         for rising in log_cdf, log_sf[::-1]:
@@ -136,6 +137,27 @@ def test_in_a_user_s_kernel(name):
     draws, log_prob = run(d, nd.default_rng(0).states(1))
     assert log_prob == pytest.approx(d.log_prob(draws[0]), rel=1e-12)
     assert stats.ks_2samp(draws, d.sample(2000, rng=1)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "YuleSimon",
+        *(
+            pytest.param(name, marks=pytest.mark.matrix)
+            for name in ("Skellam", "BetaNegativeBinomial", "WalleniusNoncentralHypergeometric")
+        ),
+    ],
+)
+def test_many_counts_give_what_a_few_do(name):
+    d, few = typical(name), np.array([-3, 0, 1, 2, 2.5, 7, 30])
+    for method in d.log_prob, d.prob, d.cdf, d.log_sf:
+        assert_array_equal(method(np.tile(few, 1200)), np.tile(method(few), 1200))
+    counts = np.array([1, 2, 2, 7])
+    total, slopes = d.log_likelihood_and_grad(np.tile(counts, 5000))
+    assert total == pytest.approx(5000 * d.log_prob(counts).sum(), rel=1e-13)
+    for key, slope in slopes.items():
+        assert slope == pytest.approx(5000 * d.grad_log_prob(counts)[key].sum(), rel=1e-12)
 
 
 def test_tweedie_s_mass_at_zero():

@@ -161,6 +161,7 @@ KNOWN = [
     (6235, "fatiguelife", (29,), "log_prob", 0, -inf),  # derived
     (6235, "invweibull", (10.58,), "log_prob", 0, -inf),  # derived
     (6235, "johnsonsb", (4.3, 3.2), "log_prob", [0, 1], -inf),  # derived
+    (6235, "levy_l", (), "log_prob", 0, -inf),
     (6235, "powerlognorm", (2.1, 0.45), "log_prob", 0, -inf),  # derived
     (7491, "burr", (0.5, 2), "prob", 0, 1),
     (7491, "burr12", (1, 2), "prob", 0, 2),
@@ -240,6 +241,9 @@ SUMMARIES = [
     (13234, "fisk", (8,), "mean", lambda c: 1 / mp.sinc(mp.pi / c)),
     (13582, "kappa3", (1.5,), "variance", inf),
     (15103, "chi", (1000,), "mean", lambda df: mp.sqrt(2) * mp.rf(df / 2, 0.5)),
+    (17868, "nakagami", (1e100,), "entropy", lambda m: chi_entropy(2 * m) - mp.log(2 * m) / 2),
+    (18094, "chi", (1e10,), "entropy", chi_entropy),  # derived
+    (18131, "gengamma", (1e30, 2), "entropy", lambda a, _: chi_entropy(2 * a) - mp.log(2) / 2),
     (18071, "johnsonsu", (-0.01, 1.1, 0.02, 1e-4), "variance", johnson_su_variance),
     (18838, "burr12", (2, 0.25), "mean", inf),
     (18838, "burr12", (2, 2), "kurtosis", inf),
@@ -256,7 +260,6 @@ INTEGRALS = [
     (12786, "argus", (60,), "mean", argus_mean),
     (13602, "crystalball", (2, 3), "entropy", crystal_ball_entropy),
     (17857, "genlogistic", (1e-8,), "entropy", lambda c: 1 - mp.log(c) + mp.harmonic(c)),
-    (18094, "chi", (1e10,), "entropy", chi_entropy),  # derived
     (18098, "gompertz", (1e10,), "entropy", lambda c: 1 - mp.log(c) - mp.exp(c) * mp.e1(c)),
     (20648, "yulesimon", (5,), "kurtosis", 118.8),
     (23537, "zipfian", (1 + 1e-9, 100), "mean", zipfian_mean),
@@ -450,6 +453,12 @@ def test_draws(name, params):
 def test_parameters_that_give_no_law_are_refused(name, params):
     with pytest.raises(ValueError, match=name):
         nd.from_scipy(getattr(stats, name)(*params))
+
+
+@pytest.mark.exhaustive
+def test_an_entropy_that_the_floats_cannot_resolve_is_refused_17873():
+    with pytest.raises(NotImplementedError, match="too narrow"):
+        nd.from_scipy(stats.dgamma(1e100)).entropy()
 
 
 @pytest.mark.exhaustive

@@ -385,6 +385,12 @@ def test_a_count_s_quantiles_invert_the_tails_that_it_gives():
         def _sf(self, k):
             return self.stays ** (k + 1)
 
+        def _log_cdf(self, k):
+            return np.log(self._cdf(k))
+
+        def _log_sf(self, k):
+            return (k + 1) * np.log(self.stays)
+
     d, k = Waiting(0.97), np.arange(60)
     assert (d.icdf(d.cdf(k)) == k).all()
     assert (d.isf(d.sf(k)) == k).all()

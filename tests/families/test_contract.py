@@ -189,6 +189,8 @@ def test_edges_of_the_support(case):
     assert_array_equal(d.isf(levels), [high, low, np.nan, np.nan, np.nan])
     for gradient in d.grad_log_prob(outside).values():
         assert_array_equal(gradient, 0)
+    for method in d.log_prob, d.prob:
+        assert_array_equal(method(-0.0), method(0.0))
     if case.discrete:
         assert d.log_prob(low + 0.5) == -np.inf
         assert d.cdf(low + 0.5) == d.cdf(low)

@@ -102,7 +102,7 @@ def _log_norm(a: float, rate: float) -> tuple[float]:
 
 @scalar
 def _far_log_prob(x: float, a: float, rate: float, log_norm: float) -> float:
-    if rate / x > HUGE:
+    if rate / abs(x) > HUGE:  # -0 is in the support
         return -INF
     return far_poisson_kernel(a + 1.0, rate / x, log_standard(rate, x, True)) + log_norm
 

@@ -157,7 +157,7 @@ def log_prob(x: float, mu: float, lam: float, log_norm: float) -> float:
 def prob(x: float, mu: float, lam: float) -> float:
     z, _, half = _deviate(x, mu, lam)
     root = exp(-0.25 * z * z)
-    return where(root > 0.0, half * root / SQRT_2PI * (root / x), 0.0)
+    return where((x > 0.0) & (root > 0.0), half * root / SQRT_2PI * (root / x), 0.0)
 
 
 @LAW.formula

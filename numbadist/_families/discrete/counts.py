@@ -14,12 +14,11 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.calls import Gradient
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import I64, Domain, Relation
-from numbadist._core.histogram import histogram
+from numbadist._core.histogram import tallied
 from numbadist._core.operands import Operands
 from numbadist._core.tabulated import EVERY_FUNCTION
 from numbadist._core.univariate import SMALL
 from numbadist._engine.backend import Array, Shape
-from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_of
 from numbadist._math.normal import normal_quantile
 from numbadist._math.primitives import sqrt, where
@@ -49,9 +48,7 @@ class Counts(Discrete):
         return high - low < min(draws_each // 8, _LARGEST_TABLE)
 
     def _compute_totals(self, operands: Operands, with_gradient: bool) -> tuple[Array, Gradient]:
-        one_law = operands.backend is CPU and not self._batch_shape
-        if one_law and operands.weights is None and (tally := histogram(operands.x)):
-            operands = operands._replace(values=tally, shape=tally[0].shape)
+        operands = operands if self._batch_shape else tallied(operands)
         return super()._compute_totals(operands, with_gradient)
 
     def _wide_params(self) -> list[Any]:
