@@ -37,8 +37,6 @@ class Censored(Bounded):
         The univariate distribution of X.
     low, high : float or array, optional
         The bounds. Leave one out to censor on one side.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

@@ -36,8 +36,6 @@ class Independent(Differentiable):
         The batch of distributions.
     reinterpreted_batch_ndims : int
         How many of the last batch axes become axes of the event.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

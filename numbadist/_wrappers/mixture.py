@@ -48,7 +48,9 @@ _FEW, _LARGEST_POOL = 4, 2**20
 class MixtureSameFamily(Mixing):
     r"""A finite mixture of distributions of one family.
 
-    $$f(x) = \sum_k w_k\,f(x \mid \theta_k)$$
+    If component k has the probability $w_k$ and the parameters $\theta_k$, the density is
+
+    $$f(x) = \sum_k w_k\,f(x \mid \theta_k).$$
 
     Parameters
     ----------
@@ -58,8 +60,6 @@ class MixtureSameFamily(Mixing):
     component_distribution : Distribution
         A batch of distributions, whose last batch axis runs over the K components. They may be
         multivariate.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

@@ -57,8 +57,6 @@ class TransformedDistribution(Folding):
         The distribution of X.
     transforms : Transform or list of Transform
         The function g, as one transform or as several that are applied in order.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

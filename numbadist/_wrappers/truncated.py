@@ -40,7 +40,7 @@ _OUTWARD = {"low": -1, "high": 1}
 class Truncated(Bounded):
     r"""A univariate distribution restricted to an interval: that of X, given low ≤ X ≤ high.
 
-    On the interval, the density or mass is
+    If `d` has the density or mass $f_d$, then on the interval this has
 
     $$f(x) = \frac{f_d(x)}{P(\text{low} \le X \le \text{high})}.$$
 
@@ -50,8 +50,6 @@ class Truncated(Bounded):
         The univariate distribution to truncate. It may be continuous or discrete.
     low, high : float or array, optional
         The bounds, which are included in the interval. Leave one out to truncate on one side.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

@@ -64,7 +64,9 @@ class _Union(constraints._Set):
 class Mixture(Mixing):
     r"""A finite mixture of distributions, which may belong to different families.
 
-    $$f(x) = \sum_k w_k\,f_k(x)$$
+    With normalised weights $w_k$ and component densities $f_k$, the density is
+
+    $$f(x) = \sum_k w_k\,f_k(x).$$
 
     Parameters
     ----------
@@ -76,8 +78,6 @@ class Mixture(Mixing):
         equal by default.
     logits : array, optional
         The logarithms of the weights, which you may give instead of `weights`.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----

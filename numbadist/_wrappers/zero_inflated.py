@@ -63,8 +63,6 @@ class ZeroInflated(UnivariateWrapper):
         The univariate distribution to inflate. For a hurdle model, give `Truncated(d, low=1)`.
     gate : float or array
         The probability $g$ of an extra zero, from 0 to 1.
-    dtype, device, rng, validate_args
-        The options that every distribution takes. See `Distribution`.
 
     Notes
     -----
