@@ -1,5 +1,6 @@
 """Every public name has a numpydoc docstring, which explains exactly its parameters."""
 
+import doctest
 import functools
 import inspect
 
@@ -71,3 +72,9 @@ def test_the_shared_keywords_are_explained_once():
 def test_a_missing_or_spare_parameter_is_noticed(names, passes):
     doc = f"Draw.\n\nParameters\n----------\n{names} : int\n    Some numbers."
     assert (fault_of(lambda x, n, rng: None, doc) is None) == passes
+
+
+@pytest.mark.parametrize("value", [nd.Generator, nd.Generator.resample, nd.Transform])
+def test_the_examples_of_generators_and_transforms(value):
+    failed, attempted = doctest.testmod(inspect.getmodule(value))
+    assert attempted > failed == 0

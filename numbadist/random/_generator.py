@@ -70,7 +70,8 @@ class Generator(
 
     Examples
     --------
-    >>> rng = Generator(0)
+    >>> import numbadist as nd
+    >>> rng = nd.default_rng(0)
     >>> rng.normal(10.0, 2.0, size=(3, 4), dtype="float32").shape
     (3, 4)
     """

@@ -10,7 +10,6 @@ from markdown import Extension
 from markdown.treeprocessors import Treeprocessor
 
 _NAME = re.compile(r"([\w.]+)(\(.*\))?", re.S)
-_TIGHT = re.compile(r"<mo>(&#x0002F;)</mo>")  # as in TeX, a slash has no space around it
 _UNLINKED = {"a", "pre", "dt", "h1", "h2", "h3", "h4"}
 
 
@@ -36,7 +35,15 @@ class _Mathematics(Treeprocessor):
             mathml = convert(latex, display="block" if element.tag == "div" else "inline")
             if "\\" in mathml:  # the converter copies a command that it does not know
                 raise ValueError(f"cannot typeset {latex}")
-            element.text = self.md.htmlStash.store(_TIGHT.sub(r"<mi>\1</mi>", mathml))
+            element.text = self.md.htmlStash.store(_spaced(mathml))
+
+
+def _spaced(mathml):
+    """As in TeX, a slash or a bar has no space around it, and a function's name has a little."""
+    mathml = re.sub(r'<mo(?: stretchy="false")?>(&#x0002F;|&#x0007C;)</mo>', r"<mi>\1</mi>", mathml)
+    return re.sub(
+        r"<m[io]>([a-z]{2,})</m[io]>", r'<mo lspace=".17em" rspace=".1em">\1</mo>', mathml
+    )
 
 
 class _Links(Treeprocessor):
