@@ -26,6 +26,7 @@ BIJECTIONS = {
     "reshape": (T.ReshapeTransform((2, 3), (6,)), (2, 3)),
     "stick": (T.StickBreakingTransform(), (3,)),
     "correlation": (T.CorrCholeskyTransform(), (6,)),
+    "correlation matrix": (nd.biject_to(nd.constraints.corr_matrix), (6,)),
     "compose": (T.ComposeTransform([AFFINE, T.StickBreakingTransform()]), (3,)),
     "independent": (T.IndependentTransform(T.PowerTransform([2, 3]), 2), (3, 2)),
     "cat": (T.CatTransform([T.ExpTransform(), AFFINE], -1, [2, 3]), (5,)),
@@ -39,6 +40,7 @@ OTHERS = {
     "cdf": (T.CumulativeDistributionTransform(nd.Normal(1.0, 2.0)), (3,)),
     "abs": (T.AbsTransform(), (3,)),
     "softmax": (T.SoftmaxTransform(), (3,)),
+    "sphere": (nd.transform_to(nd.constraints.sphere), (3,)),
     "cholesky": (T.LowerCholeskyTransform(), (3, 3)),
     "definite": (T.PositiveDefiniteTransform(), (3, 3)),
 }

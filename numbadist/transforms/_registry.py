@@ -25,6 +25,7 @@ from numbadist.transforms._elementwise import (
     SigmoidTransform,
     _IntervalTransform,
 )
+from numbadist.transforms._normalized import _CorrMatrixTransform, _SphereTransform
 from numbadist.transforms._structured import (
     CorrCholeskyTransform,
     LowerCholeskyTransform,
@@ -159,12 +160,14 @@ def _fill(registry: ConstraintRegistry) -> None:
     registry.register(c.cat, to_cat)
     registry.register(c.stack, lambda s: StackTransform(map(registry, s.cseq), s.dim))
     registry.register(c.corr_cholesky, lambda _: CorrCholeskyTransform())
+    registry.register(c.corr_matrix, lambda _: _CorrMatrixTransform())
 
 
 _fill(biject_to)
 _fill(transform_to)
 biject_to.register(c.simplex, lambda _: StickBreakingTransform())
 transform_to.register(c.simplex, lambda _: SoftmaxTransform())
+transform_to.register(c.sphere, lambda _: _SphereTransform())
 transform_to.register(c.lower_cholesky, lambda _: LowerCholeskyTransform())
 transform_to.register(c.positive_definite, lambda _: PositiveDefiniteTransform())
 transform_to.register(c.positive_semidefinite, lambda _: PositiveDefiniteTransform())

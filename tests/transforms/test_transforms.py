@@ -59,7 +59,7 @@ def test_log_jacobian(name):
     t, shape = TRANSFORMS[name]
     x = argument(shape)
     matrix = jacobian(t, x)
-    if name == "correlation":
+    if name.startswith("correlation"):
         matrix = matrix[np.tri(4, k=-1, dtype=bool).ravel()]
     expected = np.linalg.slogdet(matrix[: x.size])[1]  # a simplex's last entry is not free
     assert t.log_abs_det_jacobian(x, t(x)).sum() == pytest.approx(expected, abs=1e-7)
@@ -126,6 +126,19 @@ def test_small_remainders_keep_their_digits(t):
     assert t.codomain.check(t(x))
     assert_allclose(t.inv(t(x)), x, rtol=1e-13)
     assert t.codomain.check(t(np.float32([900, 900, -900])))
+
+
+def test_the_lkj_laws_agree_on_unconstrained_numbers():
+    x, laws = 3 * argument((5, 6)) - 1.5, (nd.LKJ(4, 2.5), nd.LKJCholesky(4, 2.5))
+    free = [nd.TransformedDistribution(d, nd.biject_to(d.support).inv) for d in laws]
+    assert_allclose(free[0].log_prob(x), free[1].log_prob(x), rtol=1e-12)
+
+
+def test_a_vector_of_any_length_has_a_direction():
+    found = nd.transform_to(c.sphere)(np.array([[1e-310], [1e300], [0.0]]) * [3, -4])
+    assert_allclose(found, [[0.6, -0.8], [0.6, -0.8], [np.nan, np.nan]], rtol=1e-13)
+    with pytest.raises(NotImplementedError, match="no transform to"):
+        nd.biject_to(c.sphere)
 
 
 def test_dtypes_and_scalars():
