@@ -30,7 +30,7 @@ from numbadist._families.multivariate.linear import (
     transposed,
 )
 from numbadist._families.multivariate.multivariate_normal import log_density, normal_entropy
-from numbadist._fit import Method, Params, Sample, register_fit
+from numbadist._fit import Estimate, Method, Params, Problem, Sample, maximize, register_fit
 from numbadist._fit.search import inverse
 
 ROW, COLUMN = SIDES = "row_covariance_matrix", "column_covariance_matrix"
@@ -212,7 +212,26 @@ def _fit_start(sample: Sample, known: Params) -> Params:
     return {"loc": loc, ROW: row, COLUMN: column}
 
 
+def _fit_solve(problem: Problem) -> Estimate:
+    """Each matrix has p columns that tell of U, and n rows that tell of V. The mean takes one."""
+    x = problem.sample.x
+    count, (n, p) = len(x) - ("loc" in problem.free), x.shape[-2:]
+    for name, size, each in (ROW, n, p), (COLUMN, p, n):
+        if name in problem.free and count * each < size:
+            raise ValueError(
+                f"{problem.sample.owner}: {len(x)} matrices of shape {(n, p)} are too few to "
+                f"estimate {name}, which would be singular"
+            )
+    return maximize(problem)
+
+
 register_fit(
     MatrixNormal,
-    Method(start=_fit_start, event_axes=2, endings=_endings, shared_scale={COLUMN: ROW}),
+    Method(
+        start=_fit_start,
+        solve=_fit_solve,
+        event_axes=2,
+        endings=_endings,
+        shared_scale={COLUMN: ROW},
+    ),
 )

@@ -119,3 +119,32 @@ def test_a_low_rank_gradient_survives_an_overflow_on_the_way():
     d, x = nd.LowRankMultivariateNormal(np.zeros(3), factor, diag), np.array([0.0, 1.5, 0.0])
     expected = 1e308 * np.linalg.solve(factor @ factor.T + np.diag(diag), x)
     assert_allclose(d.grad_log_prob(1e308 * x)["loc"], expected, rtol=1e-13)
+
+
+def test_a_fit_of_too_few_matrices_says_so():
+    x = np.random.default_rng(0).normal(size=(3, 5, 2))
+    with pytest.raises(ValueError, match="too few to estimate row_covariance_matrix"):
+        nd.MatrixNormal.fit(x)
+    with pytest.raises(ValueError, match="too few to estimate column_covariance_matrix"):
+        nd.MatrixNormal.fit(x.swapaxes(1, 2))
+
+
+@pytest.mark.parametrize("size", [7, 18])
+def test_matrices_beyond_the_size_of_our_own_loops(size):
+    rng = np.random.default_rng(size)
+    scale, loc = definite(rng, (size, size)), rng.normal(size=(size, 2))
+    for peer in (
+        stats.wishart(size + 2, scale),
+        stats.invwishart(size + 2, scale),
+        stats.matrix_normal(loc, scale, np.eye(2) + 0.5),
+    ):
+        d = nd.from_scipy(peer)
+        x = d.sample(2, rng=0)
+        assert_allclose(d.log_prob(x), list(map(peer.logpdf, x)), rtol=1e-11)
+
+
+@pytest.mark.parametrize("family", [nd.Wishart, nd.InverseWishart])
+def test_a_large_draw_is_definite_whether_or_not_a_bound_shows_it(family):
+    for df in 11.3, 60.0:
+        d = family(df, definite(np.random.default_rng(0), (12, 12)), dtype=np.float32)
+        assert np.isfinite(d.log_prob(d.sample(100, rng=0))).all()
