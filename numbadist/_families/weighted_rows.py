@@ -28,7 +28,7 @@ def checked_norm(weights: Row, places: Row, valid: bool) -> tuple[float, float, 
     """The weights' `norm`, which starts with NaN unless both rows and all else are `valid`."""
     peak, _, log_total = norm(weights, False)
     for i in range(places.size):
-        valid &= abs(np.float64(places[i])) <= _FARTHEST
+        valid &= abs(np.float64(places[i])) <= _FARTHEST  # type: ignore[assignment]
     total = total_of(weights, 0, weights.size, 1)
     return where(valid & (peak >= LEAST_PEAK), peak, NAN), total, log_total
 

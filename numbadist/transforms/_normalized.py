@@ -25,7 +25,7 @@ class _CorrMatrixTransform(CorrCholeskyTransform):
     The Jacobian is that of the entries below the diagonal, which is what `LKJ` has a density of.
     """
 
-    codomain = constraints.corr_matrix
+    codomain = constraints.corr_matrix  # type: ignore[assignment]
 
     def _powers(self, x: Array) -> Array:
         """Squaring L adds (n - 1 - i)·log Lᵢᵢ, and Lᵢᵢ is the product of its row's sech x."""
