@@ -49,6 +49,7 @@ def to_torch(family: type[Distribution]) -> type[Any]:
 
     The gradient of any other `mean`, `variance` or `stddev` is a numerical integral, and so is slow
     for a large batch. Forward mode and the transforms of `torch.func` are refused.
+    `torch.compile` breaks its graph at each call of a bridged law.
 
     Half precision is computed and returned as float32. Counts are drawn as floats, as in torch,
     but a `Categorical`, or a family with only integer parameters, draws int64.

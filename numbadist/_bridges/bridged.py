@@ -53,8 +53,8 @@ class Bridged:
 
     _arguments: dict[str, Any]
     _dimensions: Dimensions
-    _batch_shape: Shape
-    """`expand` makes it wider than that of the arguments."""
+    _batch_shape: Any
+    """The library's kind of shape. `expand` makes it wider than that of the arguments."""
 
     # What a library supplies
 

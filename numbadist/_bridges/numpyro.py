@@ -1,5 +1,7 @@
 """A family as a NumPyro distribution."""
 
+# mypy: disable-error-code="import-untyped"
+
 from __future__ import annotations
 
 import copy

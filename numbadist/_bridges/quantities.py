@@ -5,6 +5,7 @@ Nothing here knows of torch or JAX. A call takes the parameters of each law, and
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Sequence
@@ -14,16 +15,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numbadist._bridges.layout import Layout, Operand, covering
+from numbadist._bridges.slopes import formula_partials
 from numbadist._bridges.supports import end_of, end_partials
-from numbadist._core.arraymath import aligned, beside, spread_to, sum_to, weighted, working_on
+from numbadist._core.arraymath import aligned, beside, sum_to, weighted, working_on
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64
 from numbadist._core.parametric import Parametric
+from numbadist._defined.family import Family
+from numbadist._defined.solver import OutOfReach
 from numbadist._engine.backend import Array, Shape
+from numbadist._families.continuous.histogram import Histogram
 from numbadist._kl import grad_kl_divergence, kl_divergence
 from numbadist._math.elementary import EPSILON
-from numbadist._wrappers.inner import scaled
-from numbadist._wrappers.mean_gradient import grad_mean
+from numbadist._registry import is_ours
+from numbadist._wrappers.inner import is_atom, scaled
+from numbadist._wrappers.mean_gradient import grad_entropy, grad_mean, mean_partials
 
 SECOND_DERIVATIVE = (
     "numbadist has first derivatives only, and its gradients cannot be differentiated"
@@ -53,42 +59,80 @@ def _tail_partials(law: Parametric, x: ArrayLike, tail: str) -> Gradient:
     return scaled(getattr(law, f"grad_log_{tail}")(x), getattr(law, tail)(x))
 
 
+def _velocities(law: Parametric, z: Array) -> Gradient:
+    """The tail at a quantile z keeps its level, so ∂z/∂θ = -(∂ log tail/∂θ)/(∂ log tail/∂z)."""
+    smaller = _either(law.cdf(z) <= 0.5, law.grad_log_cdf(z), law.grad_log_sf(z))
+    rate = smaller.pop("value")
+    partials = {name: -partial / aligned(rate, partial.ndim) for name, partial in smaller.items()}
+    for upper, end in (False, law.icdf), (True, law.isf):  # there the ratio is 0/0
+        if (at_end := z == end(np.float64(0))).any():
+            partials = _either(at_end, end_partials(law, upper), partials)
+    return partials
+
+
 def _quantile_partials(law: Parametric, level: ArrayLike = 0.5, upper: bool = False) -> Gradient:
-    """The tail at z stays at its level, so ∂z/∂θ = -(∂ log tail/∂θ)/(∂ log tail/∂z)."""
     law, level = law._moved(law._backend, F64), _as_operand(law, level)
     z = _as_operand(law, law.isf(level) if upper else law.icdf(level))
     if law._kind is int:  # a step function
         return scaled(law.grad_log_prob(z) | {"value": z}, np.where(z == z, 0.0, z))
-    is_lower = spread_to((level > 0.5) == upper, z.shape)
-    smaller = _either(is_lower, law.grad_log_cdf(z), law.grad_log_sf(z))
-    rate = smaller.pop("value")
-    partials = {name: -partial / aligned(rate, partial.ndim) for name, partial in smaller.items()}
-    by_level = (-1.0 if upper else 1.0) * np.exp(-law.log_prob(z))
-    for side, end in enumerate([law.icdf, law.isf]):  # there the ratio is 0/0
-        if (at_end := z == end(np.float64(0))).any():
-            partials = _either(at_end, end_partials(law, bool(side)), partials)
-            if law._form.law.has_atom and not side:
-                by_level = np.where(at_end, 0.0, by_level)
-    return partials | {"value": by_level}
+    by_level = np.where(is_atom(law, z), 0.0, np.exp(-law.log_prob(z)))
+    return _velocities(law, z) | {"value": -by_level if upper else by_level}
 
 
-def _moment_partials(law: Parametric, order: int) -> Gradient:
-    """Of the mean or the variance. The variance is stationary in its centre, which may be held."""
+def _moment_partials(law: Parametric, name: str) -> Gradient:
+    """Of the mean or the variance. They are NaN where it is not finite."""
     law = law._moved(law._backend, F64)
-    mean, moment = (
-        _as_operand(law, m) for m in (law.mean, law.mean if order == 1 else law.variance)
-    )
+    finite = np.isfinite(_as_operand(law, getattr(law, name)))
+    known = np.where(finite, 1.0, np.nan)
+    if isinstance(law, Family) and name in (given := law._law.definition.given):
+        with contextlib.suppress(NotImplementedError):  # it may be that of a built-in law
+            return scaled(formula_partials(law, given[name]), known)
+    return scaled(_integrated_partials(law, 1 if name == "mean" else 2, finite), known)
+
+
+def _integrated_partials(law: Parametric, order: int, finite: Array) -> Gradient:
+    """Of E[(X - mean)^order] with the mean held, as the mean of a score or of a velocity.
+
+    The first misses a jump in the density that it is not told of, and the second a gap in the
+    support. A user's family may have either, so there the two must agree.
+    """
+    mean, spread = np.where(finite, law.mean, 0.0), law.isf(0.01) - law.icdf(0.01)
+    zeros, rounding = np.zeros_like(mean), EPSILON * abs(mean) * spread ** (order - 1)
 
     def power(x: Array) -> Array:
-        return (x - mean) ** order
+        return np.where(finite, (x - mean) ** order, 0.0)
 
-    rounding = EPSILON * abs(mean) * (1.0 if order == 1 else np.sqrt(moment))
-    partials = grad_mean(law, np.zeros_like(mean), power, lambda at: power(at.place), rounding)
-    return scaled(partials, np.where(np.isfinite(moment), 1.0, np.nan))
+    def by_scores() -> Gradient:
+        return grad_mean(law, zeros, power, lambda jump: power(jump.place), rounding)
+
+    def terms(x: Array) -> tuple[Array, Gradient]:
+        return np.where(finite, order * (x - mean) ** (order - 1), 0.0), _velocities(law, x)
+
+    if law._kind is int or isinstance(law, Histogram):
+        return by_scores()
+    partials = mean_partials(law, zeros, terms, EPSILON * abs(mean) * (order - 1))
+    for name, other in {} if is_ours(type(law)) else by_scores().items():
+        if (abs(other - partials[name]) > 1e-6 * (abs(other) + spread**order)).any():
+            raise NotImplementedError(
+                f"{law._owner}: a jump in its density keeps the gradient of a moment from being "
+                "integrated: define _mean and _variance"
+            )
+    return partials
 
 
 def _stddev_partials(law: Parametric) -> Gradient:
-    return scaled(_moment_partials(law, 2), 0.5 / _as_operand(law, law.stddev))
+    return scaled(_moment_partials(law, "variance"), 0.5 / _as_operand(law, law.stddev))
+
+
+def _entropy_partials(law: Parametric) -> Gradient:
+    try:
+        return law.grad_entropy()
+    except OutOfReach:
+        # A `Family` refuses where its formula might hide a jump, but no built-in density has one.
+        if not is_ours(type(law)):
+            raise
+    law = law._moved(law._backend, F64)
+    return grad_entropy(law, np.zeros_like(_as_operand(law, law.entropy())), EPSILON)
 
 
 def _member(name: str) -> Callable[..., Array]:
@@ -132,9 +176,9 @@ _RULES = {
     "icdf": _Rule(_quantile_partials, _has_quantiles),
     "isf": _Rule(functools.partial(_quantile_partials, upper=True), _has_quantiles),
     "median": _Rule(_quantile_partials, _has_quantiles),
-    "entropy": _Rule(_member("grad_entropy")),
-    "mean": _Rule(functools.partial(_moment_partials, order=1), _has_moments),
-    "variance": _Rule(functools.partial(_moment_partials, order=2), _has_moments),
+    "entropy": _Rule(_entropy_partials),
+    "mean": _Rule(functools.partial(_moment_partials, name="mean"), _has_moments),
+    "variance": _Rule(functools.partial(_moment_partials, name="variance"), _has_moments),
     "stddev": _Rule(_stddev_partials, _has_moments),
     "kl_divergence": _Rule(grad_kl_divergence),
     "lower end": _Rule(functools.partial(end_partials, upper=False), _has_quantiles),

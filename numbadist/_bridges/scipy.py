@@ -166,7 +166,7 @@ class _Frozen:
     def interval(self, confidence: ArrayLike) -> tuple[Floats, Floats]:
         level = _in_double(confidence)
         if np.any((level < 0) | (level > 1)):
-            raise ValueError(f"confidence must be in [0, 1], got {confidence}")
+            raise ValueError(f"confidence must be in [0, 1], got {level}")
         return self.ppf((1 - level) / 2), self.isf((1 - level) / 2)
 
     def expect(
@@ -180,7 +180,8 @@ class _Frozen:
         """E[func(X)] over lb ≤ X ≤ ub. As in SciPy, `func` need only take single numbers."""
         if unknown := tuning.keys() - _TUNING:
             raise TypeError(f"expect does not take {', '.join(sorted(unknown))}")
-        law, mass = self.law, np.float64(1)
+        law = self.law
+        mass: Any = 1.0
         if lb is not None or ub is not None:
             low, high = -np.inf if lb is None else lb, np.inf if ub is None else ub
             mass = np.exp(law.log_prob_between(np.nextafter(low, -np.inf), high))

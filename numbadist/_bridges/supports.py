@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import math
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import numbadist.constraints as ours
-from numbadist._compiler.jit import scalar_named
-from numbadist._core.arraymath import beside
+from numbadist._bridges.slopes import formula_partials
+from numbadist._core.arraymath import beside, working_on
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Between
 from numbadist._core.domains import F64
@@ -19,11 +18,9 @@ from numbadist._core.parametric import Parametric
 from numbadist._defined.family import Family
 from numbadist._defined.formulas import DefinedLaw
 from numbadist._engine.backend import Array
-from numbadist._engine.operation import Noise, Numbers, Operation, Slot
 from numbadist._families.continuous.extreme_value import ExtremeValue
 from numbadist._families.continuous.histogram import Histogram
-from numbadist._tracing.derivatives import derivative
-from numbadist._tracing.printing import printed
+from numbadist._wrappers.inner import bounds_of
 
 _NAMED_RANGES = {
     (ours.interval, -math.inf, math.inf): "real",
@@ -69,9 +66,11 @@ def real_range(low: Any, high: Any, has_low: bool, has_high: bool, theirs: Any) 
 
 def end_of(law: Parametric, upper: bool) -> Array:
     """For each element of the batch. The upper end of a vector of counts is its total."""
-    end = getattr(law.support, "upper_bound" if upper else "lower_bound", None)
-    result = law._backend.empty(law.batch_shape, F64)
-    result[...] = (math.inf if upper else -math.inf) if end is None else beside(result, end)
+    support = law.support
+    end = getattr(support, "upper_bound", math.inf) if upper else bounds_of(support)[0]
+    with working_on(law._backend):
+        result = law._backend.empty(law.batch_shape, F64)
+        result[...] = beside(result, end)
     return result
 
 
@@ -81,10 +80,7 @@ def end_partials(law: Parametric, upper: bool) -> Gradient:
     names = law._form.real_names
     slopes: dict[str, Any] = {}
     if isinstance(law, Family):
-        params = tuple(beside(end, p) for p in law._params)
-        slopes = {name: np.empty_like(end) for name in names}
-        if names:
-            law._backend.map(_slopes(law._law, upper), (*params, *slopes.values()), end.shape)
+        slopes = formula_partials(law, law._law.ends[upper])
     elif isinstance(support, Between):
         slopes = {str(support.ends[upper]): 1.0}
     elif isinstance(law, Histogram):
@@ -101,20 +97,6 @@ def end_partials(law: Parametric, upper: bool) -> Gradient:
         slope = beside(end, slopes.get(name, np.zeros(own)))
         partials[name] = np.where(moves.reshape(end.shape + (1,) * len(own)), slope, 0.0)
     return partials
-
-
-@functools.cache
-def _slopes(law: DefinedLaw, upper: bool) -> Operation:
-    """The derivatives of the formula that a `Family` gives for one of its ends."""
-    params, name = law.definition.params, f"{law.name}.slopes_of_end_{int(upper)}"
-    slopes = [derivative(law.ends[upper], p.value) for p in law.definition.real_params]
-    formula = printed(name, params, slopes)
-
-    @scalar_named(f"{name}.first")
-    def first(noise: Noise, values: Numbers) -> Numbers:
-        return formula(*values)
-
-    return Operation(name, ((Slot(F64),) * len(params),), (F64,) * len(slopes), first)
 
 
 def bounding_parameters(family: type[Parametric]) -> set[str]:

@@ -25,9 +25,11 @@ from numbadist._engine.devices import backend_named
 from numbadist._families.discrete.categorical import Categorical
 
 _NUMBERS = float, int, bool, complex
-_PRECISIONS = {torch.float32: F32, torch.float64: F64}
+_PRECISIONS: dict[torch.dtype, np.dtype] = {torch.float32: F32, torch.float64: F64}
 _HALVES = torch.float16, torch.bfloat16
 _ON_THE_CPU = contextlib.nullcontext()
+_uncompiled = torch.compiler.disable
+"""`torch.compile` would try to rewrite our NumPy code in torch."""
 
 
 # Tensors and our arrays
@@ -35,7 +37,11 @@ _ON_THE_CPU = contextlib.nullcontext()
 
 def _as_tensor(value: Any, what: str) -> Any:
     """A tensor that kernels can read. A Python number stays one, and so keeps all its digits."""
+    if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
+        value = torch.stack(list(map(torch.as_tensor, value)))
     if isinstance(value, Tensor):
+        if torch.func.debug_unwrap(value) is not value:
+            raise NotImplementedError(f"{what} is under a transform of torch.func: use autograd")
         return value.float() if value.dtype in _HALVES else value
     if type(value) in _NUMBERS:
         return value
@@ -108,6 +114,7 @@ def _save(ctx: Any, inputs: Sequence[Any]) -> None:
     ctx.save_for_backward(*[x if isinstance(x, Tensor) else None for x in inputs])
 
 
+@_uncompiled
 def _gradients(
     ctx: Any, upstream: Tensor, pull_back: Callable[[list[Any], Any, Sequence[bool]], list[Array]]
 ) -> tuple[Tensor | None, ...]:
@@ -138,7 +145,7 @@ class _Member(torch.autograd.Function):
             return _theirs(result, _precision_of(inputs), quantity.device)
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         return _gradients(ctx, upstream, ctx.quantity.pull_back)
 
 
@@ -152,7 +159,7 @@ class _Reparameterized(torch.autograd.Function):
             return _theirs(z, _precision_of(inputs), draw.device)
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         return _gradients(ctx, upstream, lambda arrays, *rest: ctx.pull_back(*rest))
 
 
@@ -175,12 +182,12 @@ class _Ours(constraints.Constraint):
         return repr(self._constraint)
 
 
-class _LessThanEq(constraints.less_than):  # type: ignore[misc, valid-type]
+class _LessThanEq(constraints.less_than):
     def check(self, value: Tensor) -> Tensor:
         return value <= self.upper_bound
 
 
-class _Points(constraints.interval):  # type: ignore[misc, valid-type]
+class _Points(constraints.interval):
     is_discrete = True
 
 
@@ -195,7 +202,7 @@ class _Class(type):
 copyreg.pickle(_Class, stored_form)  # type: ignore[arg-type]
 
 
-class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
+class Law(Bridged, Distribution, metaclass=_Class):
     _LIBRARY = "torch"
     _CONSTRAINTS = SimpleNamespace(
         **{name: getattr(constraints, name) for name in constraints.__all__},
@@ -207,6 +214,7 @@ class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
         sphere=_Ours(ours.sphere),
     )
 
+    @_uncompiled
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         validate_args, owner = self._bind(args, kwargs), self._family.__name__
         for name, value in self._arguments.items():
@@ -233,8 +241,12 @@ class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
             quantity = quantity._replace(device=device)
         return _Member.apply(quantity, *arrays)
 
-    _broadcast, _from_numpy = staticmethod(torch.broadcast_to), staticmethod(torch.from_numpy)  # type: ignore[assignment]
+    _member = _uncompiled(Bridged._member)
+    _moving_support = _uncompiled(Bridged._moving_support)
+    _broadcast: Any = staticmethod(torch.broadcast_to)
+    _from_numpy: Any = staticmethod(torch.from_numpy)
 
+    @_uncompiled
     def _as_array(self, name: str) -> Tensor:
         """Broadcast to the batch, as torch's own parameters are."""
         inputs, value = self._arguments.values(), self._arguments[name]
@@ -255,6 +267,7 @@ class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
         """The same law, with its batch broadcast to `batch_shape`."""
         return self._expanded(batch_shape)
 
+    @_uncompiled
     def log_prob(self, value: Any) -> Tensor:
         """The log density or log mass. Outside the support it is -inf, or an error if validated."""
         result = self._member("log_prob", value)
@@ -278,18 +291,21 @@ class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
             return torch.int64
         return _precision_of(self._arguments.values())
 
-    def sample(self, sample_shape: Shape = ()) -> Tensor:  # type: ignore[override]
+    @_uncompiled
+    def sample(self, sample_shape: Shape = ()) -> Tensor:
         """Draws that carry no gradient."""
         draw = self._draw_of(layout := self._layout, sample_shape)
         with _selected(draw.device):
             z = draw.value(list(map(_ours, self._arrays(layout))), _seed())
             return _theirs(z, self._dtype_of_draws(layout), draw.device)
 
-    def rsample(self, sample_shape: Shape = ()) -> Tensor:  # type: ignore[override]
+    @_uncompiled
+    def rsample(self, sample_shape: Shape = ()) -> Tensor:
         """The same draws as `sample` gives, with their pathwise gradient."""
         layout = self._layout
         return _Reparameterized.apply(self._draw_of(layout, sample_shape), *self._arrays(layout))
 
+    @_uncompiled
     def enumerate_support(self, expand: bool = True) -> Tensor:
         """Every value of a finite support, along a new first axis."""
         dtype, device = self._dtype_of_draws(self._layout), _device_of(self._arguments.values())
@@ -305,4 +321,4 @@ class Law(Bridged, Distribution, metaclass=_Class):  # type: ignore[misc]
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-register_kl(Law, Law)(divergence)
+register_kl(Law, Law)(_uncompiled(divergence))

@@ -29,7 +29,7 @@ _READABLE = PRECISIONS.keys() - {np.dtype(bool)}
 _WEAK = float, int, bool, complex
 
 
-def as_array(value: object, what: str, kind: type = float) -> tuple[Array, np.dtype | None]:
+def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype | None]:
     """An array that kernels can read, and its precision: None for Python numbers and integers."""
     if type(value) is np.ndarray:
         array = value

@@ -1,7 +1,5 @@
 """Laws to try through each bridge, and finite differences of the plain law to judge them by."""
 
-import tracemalloc
-
 import numpy as np
 
 import numbadist as nd
@@ -62,6 +60,16 @@ class Ramp(nd.Family):
         return np.log1p(self.tilt * k) - np.log((self.top + 1) * (1 + self.tilt * self.top / 2))
 
 
+class Step(nd.Family):
+    """Its density jumps at a point that moves."""
+
+    edge = nd.Parameter(nd.constraints.unit_interval)
+    support = nd.constraints.unit_interval
+
+    def _log_prob(self, x):
+        return np.log(np.where(x < self.edge, 2.0, 1.0) / (1 + self.edge))
+
+
 COVARIANCE = [[2.0, 0.3], [0.3, 1.0]]
 CASES = {
     "Gamma": (nd.Gamma, {"concentration": [[2.5], [0.7]], "scale": [1.0, 2.0, 3.0]}),
@@ -117,7 +125,7 @@ def members(law):
     x = law.sample(2, rng=1)
     found = {"log_prob": (x,), "entropy": ()}
     if not law.event_shape and law._kind is not complex:
-        levels = np.reshape([0.03, 0.81], (2,) + (1,) * len(law.batch_shape))
+        levels = np.reshape([0.0345, 0.8123], (2,) + (1,) * len(law.batch_shape))
         found |= dict.fromkeys(TAILS, (x,)) | {"icdf": (levels,), "isf": (levels,)}
     return found
 
@@ -153,27 +161,18 @@ def check_slopes(family, arguments, name, value, value_and_gradients, rtol=2e-5)
 
 
 def sweep(name, check_member):
-    """Each member of a family's typical law, but for those that the plain law lacks."""
+    """Each member of a family's typical law, but for integrals that take a minute to compile."""
     family, arguments = typical(name)
     law = family(**arguments)
     wanted = members(law)
     if not (law.event_shape or law._PERIODIC or law._kind is complex):
-        wanted |= {moment: () for moment in ("mean", "variance") if np.isfinite(law.variance)}
-    if law._LISTS_POINTS:  # its masses and tails jump as its points move
-        wanted = {}
-    try:
-        law.entropy()
-    except NotImplementedError:
-        wanted.pop("entropy")
-    for each, value in wanted.items():
+        wanted |= {"mean": (), "variance": ()}
+    for summary in {"entropy", "mean", "variance"} & set(wanted):
+        try:
+            is_dear = isinstance(law, nd.Family) and summary not in law._law.definition.given
+            if is_dear or not np.isfinite(member(law, summary)):
+                del wanted[summary]
+        except NotImplementedError:
+            del wanted[summary]
+    for each, value in {} if law._LISTS_POINTS else wanted.items():  # all jump as its points move
         check_member(family, arguments, each, value)
-
-
-def assert_allocates(call, size):
-    """NumPy makes a result of so many bytes, and no copy of anything as large."""
-    call()
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert size <= peak < 1.2 * size

@@ -118,6 +118,15 @@ def test_a_large_call_in_a_context_of_64_bits():
     assert_allclose(found, nd.Normal().log_prob(np.sin(x)), rtol=1e-14)
 
 
+def test_the_callback_for_other_devices(monkeypatch):
+    def function(a):
+        return Gamma(a, 1.0).log_sf(Gamma(a, 2.0).sample(key(0), (3,))).sum()
+
+    expected = jax.jit(jax.vmap(jax.grad(function)))(jnp.array([1.0, 2.0]))
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert_array_equal(jax.jit(jax.vmap(jax.grad(function)))(jnp.array([1.0, 2.0])), expected)
+
+
 def test_vmap_of_a_vector_law():
     Dirichlet, x = nd.to_numpyro(nd.Dirichlet), np.array([[0.2, 0.8], [0.6, 0.4]])
     rows = jnp.array([[1.0, 2.0], [3.0, 4.0], [5.0, 0.5]])
@@ -250,6 +259,7 @@ def posterior(model, draws=400, **options):
     return sampler.get_samples()
 
 
+@pytest.mark.matrix  # the example in the docs runs one chain
 def test_nuts_with_a_prior_and_a_likelihood():
     rates = posterior(counts_model, 250, num_chains=2, chain_method="vectorized")["rate"]
     assert rates.mean() == pytest.approx(42 / 9, abs=0.15)
@@ -257,6 +267,7 @@ def test_nuts_with_a_prior_and_a_likelihood():
 
 
 @pytest.mark.usefixtures("x64")
+@pytest.mark.matrix
 def test_nuts_with_a_user_s_prior_whose_support_moves():
     def model():
         start = numpyro.sample("start", dist.Normal(1.0, 0.2))
@@ -267,7 +278,9 @@ def test_nuts_with_a_user_s_prior_whose_support_moves():
     assert np.median(draws["x"] - draws["start"] ** 3) == pytest.approx(2 ** (1 / 3) - 1, rel=0.25)
 
 
-@pytest.mark.parametrize("loss", [infer.Trace_ELBO, infer.TraceMeanField_ELBO])
+@pytest.mark.parametrize(
+    "loss", [infer.Trace_ELBO, pytest.param(infer.TraceMeanField_ELBO, marks=pytest.mark.matrix)]
+)
 def test_svi_with_a_reparameterized_guide(loss):
     def guide():
         mean = numpyro.param("mean", 3.0, constraint=constraints.positive)

@@ -5,6 +5,7 @@ import doctest
 import inspect
 import io
 import pickle
+import tracemalloc
 
 import cloudpickle
 import numpy as np
@@ -94,6 +95,31 @@ def test_the_gradients_of_summaries(case, name):
     check_member(*laws.CASES[case], name, ())
 
 
+def test_the_gradient_of_a_user_s_mean():
+    check_member(*laws.CASES["Lomax"], "mean", ())
+
+
+@pytest.mark.matrix
+def test_a_moment_that_is_not_finite_has_a_gradient_of_nan():
+    df = leaf([0.5, 1.5, 6.0])
+    nd.to_torch(nd.StudentT)(df).variance.sum().backward()
+    assert_allclose(df.grad, [np.nan, np.nan, -2 / 4**2])
+
+
+@pytest.mark.matrix
+def test_the_gradient_of_a_user_s_moment_that_is_integrated():
+    check_member(*laws.CASES["Lomax"], "variance", ())
+    check_member(laws.Ramp, {"top": 4, "tilt": 0.5}, "mean", ())
+    with pytest.raises(NotImplementedError, match="define _mean"):
+        nd.to_torch(laws.Step)(leaf(0.3)).mean.backward()
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", ["Chi", "CrystalBall"])
+def test_the_gradient_of_an_entropy_that_is_integrated(name):
+    check_member(*laws.typical(name), "entropy", ())
+
+
 @pytest.mark.matrix
 @pytest.mark.usefixtures("double")
 @pytest.mark.parametrize("name", laws.FAMILIES)
@@ -163,12 +189,39 @@ def test_a_gradient_that_is_lacking_is_an_error(function, message):
         result.backward()
 
 
+def test_other_kinds_of_differentiation_are_refused():
+    with pytest.raises(NotImplementedError, match=r"torch\.func"):
+        torch.vmap(lambda a: Gamma(a, 1.0).log_prob(1.0))(torch.ones(2))
+    with torch.autograd.forward_ad.dual_level():
+        dual = torch._make_dual(torch.ones(2), torch.ones(2), 0)
+        with pytest.raises(NotImplementedError, match="forward mode"):
+            Gamma(dual, 1.0).log_prob(1.0)
+
+
+@pytest.mark.matrix
+@pytest.mark.filterwarnings("ignore:The .grad attribute")  # the compiler reads it at a break
+def test_compile(monkeypatch):
+    monkeypatch.setattr(td.Distribution, "_validate_args", True)  # compile leaves this off
+
+    def loss(a):
+        law = Gamma([a, 2 * a], 1.0)
+        return (law.log_sf(law.rsample()) + law.log_prob(1.0) + law.concentration).sum()
+
+    a, results = leaf(2.0), []
+    for function in loss, torch.compile(loss, backend="eager"):
+        torch.manual_seed(0)
+        results.append(torch.autograd.grad(function(a), a))
+    assert results[0] == results[1]
+
+
 def test_the_tensors_are_not_copied():
-    loc, x = torch.zeros(10**6), torch.ones(10**6, dtype=torch.float32)
-    laws.assert_allocates(lambda: Normal(loc, 1.0).log_prob(x), x.nbytes)
-    loc.requires_grad_()
+    loc, x = torch.zeros(10**6, requires_grad=True), torch.ones(10**6)
+    Normal(loc, 1.0).log_prob(x)
+    tracemalloc.start()  # it sees NumPy's memory
     result = Normal(loc, 1.0).log_prob(x)
-    assert result.untyped_storage().resizable() is False  # the memory is NumPy's
+    held, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert result.nbytes <= held <= most < 1.2 * result.nbytes
 
 
 def test_changes_in_place():
