@@ -16,7 +16,7 @@ from numbadist._timing import race
 
 GROUPS = {
     **dict.fromkeys(("models", "layouts", "calls"), "peers"),
-    **dict.fromkeys(("catalogue", "shapes"), "benchmarks"),
+    **dict.fromkeys(("catalogue", "shapes", "bridges"), "benchmarks"),
     **dict.fromkeys(("samplers", "regimes", "densities", "tails"), "peers"),
     **dict.fromkeys(
         ("arrays", "multivariate", "wrappers", "compositions", "in_kernel"), "benchmarks"

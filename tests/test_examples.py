@@ -17,10 +17,11 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "docs" / "examples"
 BLOCK = re.compile(r"^```python\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.M | re.S)
 """A block of Python, and its output if the page shows that."""
+RUN_ELSEWHERE = "gpu.md", "bridges.md"  # by tests/cuda and tests/bridges
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if BLOCK.search(page.read_text("utf-8")) and page.name != "gpu.md"  # tests/cuda runs that one
+    if BLOCK.search(page.read_text("utf-8")) and page.name not in RUN_ELSEWHERE
 ]
 
 
@@ -94,7 +95,7 @@ def test_every_block_is_python_that_is_run_or_a_shell_command():
     for page in ROOT / "README.md", *ROOT.glob("docs/**/*.md"):
         openings = re.findall(r"^.*(?:```|~~~).*$", page.read_text("utf-8"), re.M)[::2]
         assert set(openings) <= {"```python", "```sh", "```bash", "```text"}, page
-        assert "```python" not in openings or page in PAGES or page.name == "gpu.md", page
+        assert "```python" not in openings or page in PAGES or page.name in RUN_ELSEWHERE, page
 
 
 @pytest.mark.parametrize(
