@@ -51,6 +51,7 @@ nav:
       - Other libraries:
           - scipy.md
           - migrating.md
+          - bridges.md
       - Examples: []
   - Reference:
       - compiled-code.md
