@@ -47,8 +47,9 @@ def to_torch(family: type[Distribution]) -> type[Any]:
     - those of the moments of a multivariate, circular, complex or empirical law, and of an
       empirical law's quantiles.
 
-    The gradient of any other `mean`, `variance` or `stddev` is a numerical integral, and so is slow
-    for a large batch. Forward mode and the transforms of `torch.func` are refused.
+    The gradient of any other `mean`, `variance` or `stddev` is a numerical integral or sum, unless
+    a `Family` gives the formula. That is slow for a large batch, and an error if it does not
+    converge, as for `Zipf`. Forward mode and the transforms of `torch.func` are refused.
     `torch.compile` breaks its graph at each call of a bridged law.
 
     Half precision is computed and returned as float32. Counts are drawn as floats, as in torch,
@@ -105,7 +106,7 @@ def to_numpyro(family: type[Distribution]) -> type[Any]:
     a draw. Draws of a family without `has_rsample` are constants to `grad`.
 
     Traced parameters cannot be validated: invalid ones give NaN, or an error in a draw of integers.
-    Without JAX's 64-bit mode, a draw beyond int32 is an error too.
+    Without JAX's 64-bit mode, an integer beyond int32 is an error too.
 
     Examples
     --------

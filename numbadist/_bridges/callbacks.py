@@ -13,10 +13,10 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 from jax.experimental.buffer_callback import buffer_callback
 
-from numbadist._bridges.layout import Operand
+from numbadist._bridges.layout import Layout, Operand
 from numbadist._bridges.quantities import SECOND_DERIVATIVE, Draw, Quantity
 from numbadist._core.arraymath import spread_to, working_on
-from numbadist._core.arrays import broadcast
+from numbadist._core.arrays import as_array, broadcast
 from numbadist._core.domains import dtype_of
 from numbadist._engine.backend import Shape
 from numbadist._engine.cpu.backend import CPU
@@ -70,11 +70,27 @@ def _call(function: OnHost, results: Sequence[Any], arrays: Sequence[Any], vmap_
     return call(*arrays)
 
 
+def as_input(value: Any, what: str) -> Any:
+    """An array or a Python number. What is not traced stays so, and can be checked under `jit`."""
+    if isinstance(value, jax.Array | float | int | complex):
+        return value
+    if is_traced(*jax.tree.leaves(value)):
+        return jnp.asarray(value)
+    array = as_array(value, what, complex)[0]
+    if array.dtype.kind in "iu":
+        _require_room(array, jax.dtypes.canonicalize_dtype(array.dtype), what)
+    return array
+
+
+def _require_room(integers: np.ndarray, dtype: np.dtype, what: str) -> None:
+    """JAX would wrap them round."""
+    if (integers != integers.astype(dtype)).any():
+        raise OverflowError(f"{what} is too large for {dtype}: set jax_enable_x64")
+
+
 def _prepared(operands: Sequence[Operand], given: Sequence[Any]) -> tuple[list[Any], np.dtype]:
     """Arrays in one precision. Counts stay integers, as floats may round them."""
-    given = [
-        x if isinstance(x, jax.Array | float | int | complex) else np.asarray(x) for x in given
-    ]
+    given = [as_input(x, operand.name) for x, operand in zip(given, operands, strict=True)]
     precision, arrays = precision_of(given), []
     for operand, x in zip(operands, given, strict=True):
         is_count = operand.kind is int and not jnp.issubdtype(jnp.result_type(x), jnp.inexact)
@@ -179,7 +195,7 @@ def compute(quantity: Quantity, given: Sequence[Any]) -> jax.Array:
     return reverse(*arrays)
 
 
-def sample(layout: Any, given: Sequence[Any], shape: Shape, key: jax.Array) -> jax.Array:
+def sample(layout: Layout, given: Sequence[Any], shape: Shape, key: jax.Array) -> jax.Array:
     """Each key has a stream of its own, so `vmap` must make a call for each."""
     arrays, precision = _prepared(layout.parameters, given)
     is_smooth, kind = layout.family.has_rsample, layout.value.kind
@@ -189,8 +205,8 @@ def sample(layout: Any, given: Sequence[Any], shape: Shape, key: jax.Array) -> j
 
     def drawn(seed: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
         z = draw.value([x[()] for x in arrays], seed)
-        if dtype.kind == "i" and (z != z.astype(dtype)).any():
-            raise OverflowError(f"a draw is too large for {dtype}: set jax_enable_x64")
+        if dtype.kind == "i":
+            _require_room(z, dtype, "a draw")
         return [z]
 
     def value(seed: jax.Array, *arrays: jax.Array) -> jax.Array:

@@ -22,7 +22,7 @@ from numbadist._bridges.bridged import Bridged, divergence, stored_form
 from numbadist._bridges.callbacks import is_traced, padded
 from numbadist._bridges.layout import domains_of
 from numbadist._bridges.supports import bounding_parameters
-from numbadist._core.arrays import as_array, as_shape, broadcast
+from numbadist._core.arrays import as_shape, broadcast
 from numbadist._core.domains import dtype_of
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Shape
@@ -110,10 +110,7 @@ class Law(Bridged, Distribution, metaclass=_Class):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         validate_args, owner = self._bind(args, kwargs), self._family.__name__
         for name, value in self._arguments.items():
-            if is_traced(*jax.tree.leaves(value)):
-                self._arguments[name] = jnp.asarray(value)
-            elif not isinstance(value, jax.Array | float | int | complex):
-                self._arguments[name] = as_array(value, f"{owner}: {name}", complex)[0]
+            self._arguments[name] = callbacks.as_input(value, f"{owner}: {name}")
         layout = self._find_layout()
         super().__init__(layout.batch_shape, layout.event_shape, validate_args=validate_args)
         self._align()

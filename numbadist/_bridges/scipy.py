@@ -17,6 +17,7 @@ from numbadist._core.distribution import Distribution, Draws, Floats
 from numbadist._core.domains import F32, F64, I64
 from numbadist._engine.cpu.backend import CPU
 from numbadist._wrappers.truncated import Truncated
+from numbadist.random import Generator
 
 _MOMENTS = {"m": "mean", "v": "variance", "s": "skewness", "k": "kurtosis"}
 # The options that tune SciPy's quadrature and summation. Ours needs no tuning.
@@ -137,6 +138,8 @@ class _Frozen:
     def rvs(self, size: ShapeLike | None = None, random_state: Any = None) -> Draws:
         if random_state is None:
             random_state = self.dist.random_state
+        elif isinstance(random_state, Generator):
+            random_state = random_state.to_numpy()
         elif not isinstance(random_state, np.random.Generator | np.random.RandomState):
             random_state = np.random.RandomState(operator.index(random_state))
         return _draws(self.law, size, random_state)

@@ -157,6 +157,13 @@ def test_draws_of_integers():
     assert jax.grad(lambda rate: rate * Poisson(rate).sample(key(0)))(30.0) > 0
     with pytest.raises(OverflowError, match="jax_enable_x64"):
         Poisson(1e12).sample(key(0))
+    with pytest.raises(OverflowError, match="value is too large for int32"):
+        Poisson(1e10).log_prob(np.array([2**33]))
+
+
+def test_lists_may_hold_tracers():
+    found = jax.jit(lambda a: Normal([a, 0.0], 1.0).cdf([a, 0 * a]))(3.0)
+    assert found.tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,11 @@ from scipy import stats
 from scipy.stats import qmc, sampling
 
 import numbadist as nd
+from numbadist._core.univariate import Univariate
+from numbadist._registry import built_ins
+from tests.bridges import laws
 
+UNIVARIATE = [name for name in built_ins(Univariate) if name != "ComplexNormal"]
 TWINS = {
     "continuous": (nd.Gamma(2.5, scale=4.0), stats.gamma(2.5, scale=4.0)),
     "discrete": (nd.Poisson(3.5), stats.poisson(3.5)),
@@ -37,6 +41,18 @@ def test_each_method_agrees_with_scipy_s_own_law(name):
         found, expected = (getattr(d, method)(*arguments) for d in (ours, theirs))
         assert np.shape(found) == np.shape(expected), method
         assert_allclose(found, expected, rtol=1e-9, atol=1e-14, err_msg=method)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", UNIVARIATE)
+def test_every_family(name):
+    family, arguments = laws.typical(name)
+    law = family(**arguments)
+    frozen = law.to_scipy()
+    x = frozen.rvs(5, random_state=0)
+    assert np.all((frozen.a <= x) & (x <= frozen.b))
+    log_density = frozen.logpmf if law.support.is_discrete else frozen.logpdf
+    assert_array_equal(log_density(x), law.log_prob(x))
 
 
 def test_the_tails_are_ours():
@@ -75,7 +91,7 @@ def test_draws_follow_scipy_s_conventions():
     assert np.unique(nd.Normal([0.0], 1.0).to_scipy().rvs(3)).size == 3
     with pytest.raises(ValueError, match="broadcast"):
         frozen.rvs(3)
-    for source in int, np.random.RandomState, np.random.default_rng:
+    for source in int, np.random.RandomState, np.random.default_rng, nd.Generator:
         assert_array_equal(frozen.rvs(random_state=source(1)), frozen.rvs(random_state=source(1)))
     frozen.random_state = 5
     first, second = frozen.rvs(), frozen.rvs()

@@ -13,6 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import numbadist as nd
+from numbadist._wrappers.quadrature import NoConvergence
 from tests.bridges import laws, library
 
 torch = library("torch")
@@ -104,6 +105,8 @@ def test_a_moment_that_is_not_finite_has_a_gradient_of_nan():
     df = leaf([0.5, 1.5, 6.0])
     nd.to_torch(nd.StudentT)(df).variance.sum().backward()
     assert_allclose(df.grad, [np.nan, np.nan, -2 / 4**2])
+    with pytest.raises(NoConvergence):
+        nd.to_torch(nd.Zipf)(leaf(3.5)).mean.backward()
 
 
 @pytest.mark.matrix
