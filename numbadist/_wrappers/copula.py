@@ -69,15 +69,16 @@ class Copula(Differentiable):
 
     @property
     def marginals(self) -> list[Distribution]:
-        """The univariate law of each coordinate, as a list."""
+        """The distribution of each coordinate, as a list."""
         return list(self._laws())
 
     @property
     def base_dist(self) -> Distribution:
+        """Not available: a copula has `marginals` instead."""
         raise AttributeError(f"a {self._owner} has marginals, and no one base_dist")
 
     def marginal(self, indices: Indices) -> Distribution:
-        r"""The law of some of the coordinates, whatever the others are.
+        r"""Return the marginal distribution of some of the coordinates.
 
         Parameters
         ----------
@@ -87,7 +88,7 @@ class Copula(Differentiable):
         Returns
         -------
         Distribution
-            A copula of the same kind, or for one bare integer that coordinate's own law.
+            A copula of the same kind, or for a single integer that coordinate's own distribution.
         """
         self._require_values("marginal")
         if self._overridden:

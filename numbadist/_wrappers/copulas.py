@@ -40,10 +40,11 @@ DF = Domain("from 0.1 to 1e300", 0.1, 1e300)
 
 @built_in
 class GaussianCopula(Copula):
-    r"""Any univariate laws, joined by the dependence of a normal vector.
+    r"""Any univariate distributions, joined by the dependence of a normal vector.
 
-    It gives correlation to quantities whose own laws are known, as in a simulation of risks. The
-    normal scores zᵢ = Φ⁻¹(Fᵢ(xᵢ)) are multivariate normal with correlations R, so the density is
+    Use it to correlate quantities whose own distributions are known, as in a simulation of risks.
+    The normal scores zᵢ = Φ⁻¹(Fᵢ(xᵢ)) are multivariate normal with correlations R, so the density
+    is
 
     $$
     f(x) = \frac{\exp(-z^\top (R^{-1} - I) z/2)}{\sqrt{\det R}} \prod_i f_i(x_i).
@@ -52,15 +53,26 @@ class GaussianCopula(Copula):
     Parameters
     ----------
     marginals : list of Distribution
-        The K univariate laws, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
+        The K univariate distributions, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
     correlation_matrix : array_like
         The K by K correlations R of the scores, which are not those of the coordinates.
 
     Notes
     -----
-    Its extremes are independent in the limit, however strong the correlations are. If a marginal
-    has point masses, there are draws, moments and a `cdf`, but no density. The density is taken
-    to be 0 where a marginal's cdf is exactly 0 or 1.
+    Its extremes are independent in the limit, however strong the correlations are.
+
+    It has draws, `log_prob`, `cdf`, `marginal`, `mean`, `variance`, `stddev` and `entropy`. It has
+    no `conditional`, and does not work inside `@njit`. The notes on `MultivariateNormal` give the
+    accuracy of `cdf`.
+
+    The density, the entropy and the draws have gradients, whose keys are "correlation_matrix",
+    "marginals.0.loc" and so on. A draw is differentiated with the noise behind its scores held
+    fixed, and each coordinate moves as its marginal's quantile does.
+
+    The density is computed from each marginal's `log_cdf` or `log_sf`, so it is accurate as far
+    into the tails as those are. It is taken to be 0 where a marginal's cdf is exactly 0 or 1, and
+    no draw lies there. If a marginal is discrete or has point masses, there are draws, moments and
+    a `cdf`, but no density.
 
     Examples
     --------
@@ -109,11 +121,11 @@ class GaussianCopula(Copula):
 
 @built_in
 class StudentTCopula(Copula):
-    r"""Any univariate laws, joined by the dependence of a Student t vector.
+    r"""Any univariate distributions, joined by the dependence of a Student t vector.
 
     Its extremes come together even with no correlation, as losses do in a crash. Let t and T be
-    the density and cdf of Student's law with ν degrees of freedom. The scores zᵢ = T⁻¹(Fᵢ(xᵢ))
-    have the multivariate t density with shape matrix R, so
+    the density and cdf of Student's distribution with ν degrees of freedom. The scores
+    zᵢ = T⁻¹(Fᵢ(xᵢ)) have the multivariate t density with shape matrix R, so
 
     $$
     f(x) = t_R(z) \prod_i \frac{f_i(x_i)}{t(z_i)}.
@@ -122,15 +134,15 @@ class StudentTCopula(Copula):
     Parameters
     ----------
     marginals : list of Distribution
-        The K univariate laws, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
+        The K univariate distributions, with densities fᵢ and cdfs Fᵢ. Their batches broadcast.
     df : float or array_like
-        The degrees of freedom ν, from 0.1 up. As they grow, the law nears `GaussianCopula`.
+        The degrees of freedom ν, from 0.1 up. As they grow, this approaches `GaussianCopula`.
     correlation_matrix : array_like
         The K by K shape matrix R of the scores, which has a diagonal of 1.
 
     Notes
     -----
-    Point masses and the ends of the marginals' supports are treated as in `GaussianCopula`.
+    It has the same methods and limits as `GaussianCopula`, and its gradients also have "df".
 
     Examples
     --------
