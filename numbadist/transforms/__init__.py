@@ -7,7 +7,7 @@ Notes
 -----
 Inside `@njit` and `@cuda.jit`, a transform has `t(x)`, `t.inv`, `t.log_abs_det_jacobian(x, y)` and
 `t.vjp(x)`. It may be a global, or an argument of an `@njit` function. These work there, and they
-include all that `biject_to` gives:
+include all that `biject_to` gives, except for `constraints.corr_matrix`:
 
 - `AbsTransform`, `AffineTransform`, `ExpTransform`, `PowerTransform`, `SigmoidTransform`,
   `SoftplusTransform` and `TanhTransform` take numbers, and arrays under `@njit`. They can be built

@@ -109,7 +109,7 @@ dimensions, and then has no log-Jacobian.
 Parameters
 ----------
 constraint : Constraint
-    The set to reach. Cholesky factors and positive definite matrices are among those allowed.
+    The set to reach. It may also be the sphere, or the Cholesky or positive definite matrices.
 
 Returns
 -------

@@ -66,6 +66,12 @@ class Elliptical(Multivariate):
             The law of the other coordinates, in their own order. It is a `MultivariateNormal`, or
             a `MultivariateStudentT` with one more degree of freedom for each value.
 
+        Notes
+        -----
+        As with `marginal`, the result keeps this distribution's device, generator and validation.
+        It is computed from the Cholesky factor, so a nearly singular covariance keeps its small
+        conditional variances. Dask arrays must be computed first.
+
         Examples
         --------
         >>> from numbadist import MultivariateNormal

@@ -164,8 +164,9 @@ class InverseWishart(OfScaleMatrix):
 
     Notes
     -----
-    The mean is finite if `df` is above p + 1, and the variance if it is above p + 3. With `df`
-    near p - 1, draws overflow as often as the law passes the largest float.
+    The mean is finite if `df` is above p + 1, and the variance if it is above p + 3. With `df` near
+    p - 1, draws overflow as often as the law passes the largest float. A draw that would be
+    singular to within rounding has its diagonal raised, as for `Wishart`.
 
     Examples
     --------

@@ -142,6 +142,7 @@ class LKJ(OfDimension):
     -----
     `LKJCholesky` is the law of its Cholesky factor. A draw that would be singular to within
     rounding is shrunk towards the identity by that much. `mode` is NaN for a concentration below 1.
+    A value must be in `constraints.corr_matrix`, and its diagonal is then taken to be 1.
 
     Examples
     --------

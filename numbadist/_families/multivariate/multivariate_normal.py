@@ -220,8 +220,20 @@ class MultivariateNormal(Elliptical):
     Variables may differ in scale by any factor. A covariance or precision must be symmetric to
     1e-5 of √(ΣᵢᵢΣⱼⱼ), and its gradient is symmetric.
 
-    `cdf` uses no random generator. With up to three finite limits its relative error is about
-    1e-12. With more, its estimated error is the lesser of 1e-5 and 0.1% of the result.
+    `cdf(x)` is the probability that every coordinate is at most its limit in x. It uses no random
+    generator, and each result is independent of the others in the call. A limit of inf drops its
+    coordinate, -inf gives 0, and NaN gives NaN. The method depends on the number of finite limits:
+
+    - With one or two, it is Plackett's integral over the correlation, taken from -1 so that no term
+      is negative. The relative error is about 1e-13, however small the result is.
+    - With three, it is an adaptive integral of that, with a relative error of about 1e-12.
+    - With more, it is Genz's separation of variables, reordered and with Botev's tilting, on
+      lattice rules under 16 fixed shifts. The rule is doubled until 3.5 standard errors over the
+      shifts are below both 1e-5 and 0.1% of the result. At the limit of 2 million points, ten times
+      that error is accepted, and otherwise the result is NaN. Such results are not smooth in x on a
+      scale below their error.
+
+    A probability below about 1e-290 loses digits, and then becomes 0.
 
     Examples
     --------

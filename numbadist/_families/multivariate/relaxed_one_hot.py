@@ -178,10 +178,15 @@ class RelaxedOneHotCategorical(OfRelaxedWeights):
 
     Notes
     -----
-    The density is taken to be 0 where any share is, so a share too small for its dtype is drawn as
-    the smallest positive number. A masked category, with a weight of 0 or a logit of -inf, has no
-    greater share than that, and the density is then that of the other shares. The mean, variance,
-    mode and entropy have no closed form, and raise `NotImplementedError`.
+    The density is taken to be 0 where any entry is 0. So an entry too small for its dtype is drawn
+    as the smallest positive number.
+
+    A category is masked if its weight is 0, or its logit is -inf or at least 1e30 below the
+    largest, as the least float32 is. It is drawn as that smallest number too. If its entry is at
+    most 2⁻¹⁴⁹ it is left out: `log_prob` is the density of the other entries, and its gradients are
+    0.
+
+    The mean, variance, mode and entropy have no closed form, and raise `NotImplementedError`.
 
     Examples
     --------

@@ -185,8 +185,12 @@ class MultivariateStudentT(Elliptical):
     Notes
     -----
     The mean is NaN for df ≤ 1, and the variance is inf for 1 < df ≤ 2. With a tiny `df`, a draw
-    that would pass the largest float is pulled in along its own direction. `cdf` has the same
-    error as that of `MultivariateNormal`.
+    that would pass the largest float is pulled in along its own direction. `cdf` has the same error
+    as that of `MultivariateNormal`. If `df` is below 1.2, it may be NaN at a finite limit more than
+    1e280 scales from `loc`.
+
+    The gradient of a draw that was pulled in may be inf or NaN. At a large `df`, the gradient of a
+    draw in `df` has a relative error of about 1e-16·√df.
 
     Examples
     --------

@@ -299,8 +299,9 @@ class VonMisesFisher(Multivariate):
 
     Notes
     -----
-    `mean` is the expected vector, which is shorter than 1, and `mode` is μ. Draws are by the
-    rejection method of Wood (1994), or in three dimensions by inversion.
+    A value must be in `constraints.sphere`, and is then scaled to length 1. `mean` is the expected
+    vector, which is shorter than 1, and `mode` is μ. Draws are by the rejection method of Wood
+    (1994), or in three dimensions by inversion.
 
     In the gradient of a draw, its angle from μ keeps its quantile, and it follows the smallest
     rotation that moves μ. That is unbiased, but is not the difference of two draws from one seed.

@@ -407,11 +407,15 @@ class Wishart(OfScaleMatrix):
 
     Notes
     -----
-    Draws use the decomposition of Bartlett (1933). With `df` near p - 1 some would be singular to
-    within rounding, so their diagonals are raised by that much.
+    Draws use the decomposition of Bartlett (1933). With `df` near p - 1 or a nearly singular Σ,
+    some would be singular to within rounding. Their diagonals are raised by about p roundings, or
+    4p² in float64, which keeps them in the support. The gradient of a draw in `scale_tril` is lower
+    triangular, where torch leaves entries above the diagonal.
 
-    A whole `df` below p gives singular matrices of that rank. They have draws and moments but no
-    density, so their `log_prob` and entropy are NaN. `mode` is NaN unless `df` is above p + 1.
+    A whole `df` below p gives singular matrices of that rank, in
+    `constraints.positive_semidefinite`. They have draws, moments and the gradient of a draw in the
+    matrix, but no density. So `log_prob`, the entropy, divergences and every gradient in `df` are
+    NaN. `mode` is NaN unless `df` is above p + 1.
 
     Examples
     --------

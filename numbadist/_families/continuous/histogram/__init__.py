@@ -62,9 +62,9 @@ class Histogram(Tabulated):
     The arguments are in the order of `np.histogram`'s results. As there, a bin holds its left edge,
     and the last holds both. So does a bin that an empty one follows.
 
-    A density takes a bisection, and so do tails, quantiles and draws, once the law has summed its
-    weights. The gradient of a draw in the weights misses its jumps over any empty bins. `fit` needs
-    the edges to be given.
+    For K bins, a density takes O(log K) time. So do tails, quantiles and draws once the weights
+    have been summed, but in compiled code those take O(K). The gradient of a draw in the weights
+    misses its jumps over any empty bins. `fit` needs the edges to be given.
 
     Examples
     --------

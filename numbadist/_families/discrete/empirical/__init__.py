@@ -54,9 +54,9 @@ class Empirical(Tabulated):
 
     Notes
     -----
-    The law sorts its values once, and then a mass, a tail, a quantile or a draw takes a bisection.
-    Gradients are in the weights alone. Compiled code must give the weights, and passes over all
-    the values for each result.
+    Draws are floats, and gradients are in the weights alone. The K values are sorted once, and then
+    a probability, a quantile or a draw takes O(log K) time. Compiled code must give the weights.
+    There each result takes O(K) time, and the mode or the entropy O(K²).
 
     Examples
     --------
