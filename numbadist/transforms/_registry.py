@@ -109,7 +109,8 @@ dimensions, and then has no log-Jacobian.
 Parameters
 ----------
 constraint : Constraint
-    The set to reach. It may also be the sphere, or the Cholesky or positive definite matrices.
+    The set to reach. Unlike `biject_to`, this also takes `sphere`, `lower_cholesky`,
+    `positive_definite` and `positive_semidefinite`.
 
 Returns
 -------

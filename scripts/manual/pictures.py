@@ -155,6 +155,8 @@ def of_family(name):
         d, low, high = UNIVARIATE[name]
         laws = Laws(d)
         ends = np.array([laws.row(end) for end in bounds_of(d.support)])
+        if laws.discrete and not laws.whole:  # only its quantiles tell where the masses are
+            ends = laws.evaluate("icdf", np.linspace(0, 1, 101))
         draw_curves(ax, laws, "pdf", view_between(laws, low, high, ends), None)
     else:
         _scatter(ax, *MULTIVARIATE[name])
