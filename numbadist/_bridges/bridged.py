@@ -120,18 +120,24 @@ class Bridged:
         bridged.__signature__ = bridged._constructor
         return bridged
 
+    @classmethod
+    @functools.cache
+    def _defaults_for(cls, count: int, keywords: tuple[str, ...]) -> dict[str, Any]:
+        """Every argument in order, once a call of this form has been checked, which is slow."""
+        try:
+            bound = cls._constructor.bind(*range(count), **dict.fromkeys(keywords))
+        except TypeError as error:
+            raise TypeError(f"{cls._family.__name__}: {error}") from None
+        bound.apply_defaults()
+        return bound.arguments
+
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | None:
         """Keep the arguments, and return `validate_args`."""
-        family = self._family
-        try:
-            bound = self._constructor.bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{family.__name__}: {error}") from None
-        bound.apply_defaults()
-        given = bound.arguments
+        defaults = self._defaults_for(len(args), tuple(kwargs))
+        given = defaults | dict(zip(defaults, args, strict=False)) | kwargs
         self._arguments, self._dimensions = {}, ()
         for name in self.arg_constraints:
-            if isinstance(getattr(family, name), Dimension):
+            if isinstance(getattr(self._family, name), Dimension):
                 self._dimensions += ((name, operator.index(given[name])),)
             elif given[name] is not None:
                 self._arguments[name] = given[name]
