@@ -11,7 +11,7 @@ import numpy as np
 from mpmath import mp, mpf
 
 from tests.catalogue import exact
-from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, points_of
+from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, swept
 
 LEVELS = 1e-100, 1e-12, 1e-3, 0.35
 SHALLOW = {"LevyStable": 1e-20, "Landau": 1e-20, "BetaNegativeBinomial": 1e-20, "Tweedie": 1e-30}
@@ -104,7 +104,7 @@ def row(name, params, x, upper, discrete):
 
 def table(name):
     rows = []
-    for index, params in enumerate(points_of(name)):
+    for index, params in enumerate(swept(name)):
         d = FAMILIES[name](*params)
         low, high = (float(end(0.0)) for end in (d.icdf, d.isf))
         levels = np.maximum(LEVELS, SHALLOW.get(name, 1e-50 if name in INTEGRATED else 0))

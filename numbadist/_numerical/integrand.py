@@ -154,11 +154,11 @@ def sample(f: Integrand, piece: Piece, y: float, lost: float) -> tuple[float, fl
         weight = ((x - a) + lost) / reach
         weight = where(i == 1.0, weight, weight * weight)
         value, elasticity = value + i * log(reach), elasticity + i * abs(offset) / reach
+    elif (kind != MASS) & (value < -STEEP):  # a weight may overflow, where it cannot matter
+        weight = 0.0
     elif kind == LOG_DENSITY:
         weight = value - a
     elif kind != MASS:
-        if value < -STEEP:  # the scores may overflow, where they cannot matter
-            return value, elasticity, 0.0
         weight = _score(f, piece, i, x, lost)
         if kind == SCORE_PRODUCT:
             weight = (weight - a) * (_score(f, piece, j, x, lost) - b)

@@ -1,7 +1,10 @@
 """The catalogue's families, and the parameters at which each is compared with mpmath."""
 
+import contextlib
+import functools
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from numbadist._catalogue.bases import Catalogued
@@ -92,6 +95,27 @@ def points_of(name):
     return [
         tuple(kind(value) for kind, value in zip(kinds, point, strict=True)) for point in points
     ]
+
+
+def _between(rng, values):
+    """On a log scale, with the sign of one of them."""
+    if isinstance(model := values[rng.integers(len(values))], int) or not model:
+        return model
+    logs = np.log([abs(value) for value in values if value])
+    return float(f"{np.sign(model) * np.exp(rng.uniform(logs.min(), logs.max())):.4g}")
+
+
+@functools.cache
+def swept(name):
+    """`points_of` a family, and random laws that mix the sizes of their parameters."""
+    points, rng = points_of(name), np.random.default_rng(list(name.encode()))
+    columns = list(zip(*points, strict=True))
+    wanted = len(points) + (len(points) > 1) * (3 if name in INTEGRATED else 10)
+    while len(points) < wanted:
+        with contextlib.suppress(ValueError):
+            FAMILIES[name](*(point := tuple(_between(rng, column) for column in columns)))
+            points.append(point)
+    return points
 
 
 def typical(name, **options):

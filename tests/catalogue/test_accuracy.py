@@ -1,9 +1,18 @@
 """Densities, tails, quantiles and gradients against mpmath's, which a script has tabulated."""
 
 import numpy as np
+import pytest
 from mpmath import mpf
 
-from tests.catalogue.cases import FAMILIES, INTEGRATED, TABLES, over_families, points_of
+from tests.catalogue.cases import (
+    EXTREMES,
+    FAMILIES,
+    INTEGRATED,
+    TABLES,
+    over_families,
+    points_of,
+    swept,
+)
 from tests.catalogue.exact import LAWS
 
 CLOSED, NUMERICAL, GRADIENTS = 1e-13, 1e-10, 1e-8
@@ -17,11 +26,12 @@ JUMPS = {
 USUAL = "Burr", "SkewNormal", "CrystalBall", "DiscreteLaplace"
 
 
-def rows_of(name):
+def rows_of(name, random):
     """For each law: x, the smaller side, and for density and tail the log, slopes and condition."""
     table = np.load(TABLES / f"{name}.npy")
-    assert set(table[:, 0]) == set(range(len(points_of(name)))), "tabulate the catalogue again"
-    for index, params in enumerate(points_of(name)):
+    assert set(table[:, 0]) == set(range(len(swept(name)))), "tabulate the catalogue again"
+    laws, chosen = list(enumerate(swept(name))), len(points_of(name))
+    for index, params in laws[chosen:] if random else laws[:chosen]:
         _, x, upper, *columns = table[table[:, 0] == index].T
         sizes, parts = abs(np.array(np.broadcast_arrays(*params, x))), []
         for log, *slopes in np.split(np.array(columns), 2):
@@ -34,10 +44,11 @@ def assert_within(error, bound, what, d, x):
     assert not bad.any(), f"{what} of {d} at {x[bad]} is off by {(error / bound)[bad]} bounds"
 
 
-@over_families(USUAL, in_ci=lambda name: name != "LevyStable")
-def test_values(name):
+def check_values(name, random):
     bound = NUMERICAL if name in INTEGRATED else CLOSED
-    for d, x, upper, _, (log_prob, _, of_density), (log_tail, slopes, of_tail) in rows_of(name):
+    for d, x, upper, _, (log_prob, _, of_density), (log_tail, slopes, of_tail) in rows_of(
+        name, random
+    ):
         own = (
             bound
             if "log_prob" in d._law._numerical or name.startswith(("Levy", "Wall"))
@@ -63,10 +74,9 @@ def test_values(name):
             assert_within(error * slopes[-1], allowed, "the quantile", d, x)
 
 
-@over_families(USUAL, in_ci=lambda name: name not in INTEGRATED)
-def test_gradients(name):
+def check_gradients(name, random):
     """Each error is weighed by its argument's size, against the whole of the condition number."""
-    for d, x, upper, sizes, density, tail in rows_of(name):
+    for d, x, upper, sizes, density, tail in rows_of(name, random):
         # A slope is worse conditioned than its value. The reference is a difference, too.
         step = CLOSED if LAWS[name](*map(mpf, map(float, d.params.values()))).cdf else 1e-11
         above, below = d.grad_log_sf(x), d.grad_log_cdf(x)
@@ -79,3 +89,20 @@ def test_gradients(name):
                     weight = np.where(size > 0, size, 1 / (1 + abs(slope)))
                     error = np.where(np.isnan(slope), 0, (found[key] - slope) * weight)
                     assert_within(error, bound, f"the slope in {key}", d, x)
+
+
+@over_families(USUAL, in_ci=lambda name: name != "LevyStable")
+def test_values(name):
+    check_values(name, random=False)
+
+
+@over_families(USUAL, in_ci=lambda name: name not in INTEGRATED)
+def test_gradients(name):
+    check_gradients(name, random=False)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", EXTREMES)
+def test_random_laws(name):
+    check_values(name, random=True)
+    check_gradients(name, random=True)

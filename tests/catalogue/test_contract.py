@@ -1,6 +1,10 @@
 """The catalogue keeps the contract of the other families."""
 
+import inspect
+
 import pytest
+from hypothesis import given, is_hypothesis_test, settings
+from hypothesis import strategies as st
 
 from tests.cases.case import Case
 from tests.catalogue.cases import FAMILIES, points_of
@@ -21,6 +25,21 @@ CHECKS = [
     "test_is_immutable",
     "test_copies",
 ]
+STRATEGIES = {
+    "data": st.data(),
+    "seed": contract.SEEDS,
+    "lead": st.sampled_from([(), (0,), (3,), (2, 1)]),
+    "weighted": st.booleans(),
+}
+
+
+def briefly(check):
+    """With fewer examples, as each may take hundreds of integrals."""
+    if not is_hypothesis_test(check):
+        return check
+    inner = check.hypothesis.inner_test
+    drawn = {name: STRATEGIES[name] for name in list(inspect.signature(inner).parameters)[1:]}
+    return settings(max_examples=6)(given(**drawn)(inner))
 
 
 def case_of(name):
@@ -47,4 +66,4 @@ def test_contract(name):
             (case.family._has_atom and needs_a_density)
             or (case.discrete and "pullback" in check.__name__)
         ):
-            check(case=case)
+            briefly(check)(case=case)

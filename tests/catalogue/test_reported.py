@@ -261,6 +261,7 @@ INTEGRALS = [
     (13602, "crystalball", (2, 3), "entropy", crystal_ball_entropy),
     (17857, "genlogistic", (1e-8,), "entropy", lambda c: 1 - mp.log(c) + mp.harmonic(c)),
     (18098, "gompertz", (1e10,), "entropy", lambda c: 1 - mp.log(c) - mp.exp(c) * mp.e1(c)),
+    (18098, "gompertz", (0.3,), "entropy", lambda c: 1 - mp.log(c) - mp.exp(c) * mp.e1(c)),
     (20648, "yulesimon", (5,), "kurtosis", 118.8),
     (23537, "zipfian", (1 + 1e-9, 100), "mean", zipfian_mean),
 ]
