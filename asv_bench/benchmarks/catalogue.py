@@ -45,7 +45,7 @@ def _race(name, work):
     d = nd.from_scipy(frozen)
     family, params = type(d), [value.item() for value in d.params.values()]
     x, rng, theirs = d.sample(N, rng=0), nd.default_rng(0), np.random.default_rng(0)
-    size = N // 100 if name == "levy_stable" and work != "draws" else N
+    size = N // 1000 if name == "levy_stable" and work != "draws" else N
     if work == "draws":
         ours, peer = lambda: family(*params).sample(N, rng=rng), lambda n: frozen.rvs(n, theirs)
     else:

@@ -15,6 +15,7 @@ from .common import N, Race, suite
 SHAPES = {
     "argus": (lambda: nd.Argus(5.0, 1.5, 0.5), (1.5, 5.0, 0.5)),
     "cmsshape": (lambda: nd.CMSShape(0.5, 0.6, 0.4), (0.6, 0.4, 0.5)),
+    "cpoisson": (lambda: nd.ContinuousPoisson(4.0), (4.0,)),
     "crystalball": (lambda: nd.CrystalBall(0.5, 1.5, 1.2, 6.0), (1.2, 6.0, 0.5, 1.5)),
     "crystalball_ex": (
         lambda: nd.DoubleCrystalBall(0.5, 1.5, 1.2, 6.0, 1.0, 1.6, 7.0),
@@ -25,11 +26,16 @@ SHAPES = {
     "qgaussian": (lambda: nd.QGaussian(0.5, 1.5, 1.25), (1.25, 0.5, 1.5)),
     "skewnorm": (lambda: nd.SkewNormal(0.5, 1.5, 3.0), (3.0, 0.5, 1.5)),
     "truncexpon": (lambda: nd.TruncatedExponential(0.8, 1.0, 5.0), (1.0, 5.0, 0.0, 1.25)),
+    "truncexponnorm": (
+        lambda: nd.Truncated(nd.ExponentiallyModifiedNormal(0.5, 1.0, 0.4), 0.0, 6.0),
+        (0.0, 6.0, 2.5, 0.5, 1.0),
+    ),
     "tsallis": (lambda: nd.Tsallis(0.5, 0.3, 9.0), (0.5, 0.3, 9.0)),
     "voigt": (lambda: nd.Voigt(0.5, 1.5, 0.7), (0.7, 0.5, 1.5)),
 }
 _THEIRS = {"prob": "pdf", "log_prob": "logpdf", "cdf": "cdf"}
 _LACKS = {("voigt", "cdf"), ("voigt", "log_prob"), ("tsallis", "log_prob")}
+_LACKS |= {("cpoisson", "prob"), ("cpoisson", "log_prob")}
 
 
 def _race(name, work):

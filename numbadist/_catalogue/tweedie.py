@@ -112,9 +112,11 @@ class Tweedie(ByTail):
         They are near Dunn and Smyth's (2005) peak. Where it is wide, a few give the same sum.
         """
         peak = np.minimum(x ** (2 - self.power) / (self.dispersion * (2 - self.power)), 1e15)
-        stride = np.maximum(np.floor(0.5 * np.sqrt(peak * (self.power - 1))), 1.0)
         reach = 9 * np.sqrt(peak * spread)
         first = np.maximum(np.floor(peak - reach), 1.0)
+        # To skip terms is exact only if those at both ends are negligible.
+        stride = np.maximum(np.floor(0.5 * np.sqrt(peak * (self.power - 1))), 1.0)
+        stride = np.where(peak > reach, stride, 1.0)
         count = np.minimum((peak + reach + 16 * spread + 3 - first) / stride, 1e5)
         return tuple(map(special.held, (first, stride, count, np.maximum(np.rint(peak), 1.0))))
 

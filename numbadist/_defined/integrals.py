@@ -15,11 +15,19 @@ from numbadist._numerical.integrand import MASS, MASS_SLOPE, Density, Numbers, W
 from numbadist._numerical.mode import mode
 from numbadist._numerical.pieces import new_anchor
 from numbadist._tracing.derivatives import along
-from numbadist._tracing.graph import Node, Primitive, as_node, digest, substituted, variable
+from numbadist._tracing.graph import (
+    Node,
+    Primitive,
+    as_node,
+    digest,
+    in_order,
+    substituted,
+    variable,
+)
 from numbadist._tracing.landmarks import landmarks
 from numbadist._tracing.law_nodes import packed
-from numbadist._tracing.primitives import EXP, FLOOR, NONE, real, where
-from numbadist._tracing.printing import printed
+from numbadist._tracing.primitives import EXP, FLOOR, NONE, WHERE, real, where
+from numbadist._tracing.printing import hoistable, printed
 
 _NEW_ANCHOR = Primitive("new_anchor", new_anchor, active=NONE)
 _INDEX, _VELOCITY = variable("index"), variable("velocity")
@@ -32,6 +40,10 @@ def _rate(graph: Node, direction: dict[str, Node]) -> Node:
         return along(graph, direction)
     except NotImplementedError:
         return _NAN
+
+
+def _calls_a_function(graph: Node) -> bool:
+    return any(callable(node.op.code) and node.op is not WHERE for node in in_order([graph]))
 
 
 def _packed_weight(*entries: Node | float) -> Node:
@@ -77,15 +89,21 @@ class Integrals:
         score = _rate(self._density, rates if discrete else rates | {X.value: _VELOCITY})
         known = discrete or definition.never_jumps or self.landmarks.complete
         velocities = [_rate(place, rates) if known else _NAN for place in self._places]
-        log_and_slope = printed(f"{name}.log_and_slope", [X, params], (self._density, slope))
-        scored = printed(f"{name}.score", [X, _VELOCITY, _INDEX, params], score, inline=False)
+        # Special functions of the parameters alone are computed once for each integral.
+        constants = hoistable((self._density, slope), frozenset(p.value for p in params))
+        given = [*params, *filter(_calls_a_function, constants)]
+        largest = functools.reduce(np.maximum, map(abs, params), as_node(1.0))
+        prepare = printed(f"{name}.prepare", [params], (given, largest), inline=False)
+        log_and_slope = printed(f"{name}.log_and_slope", [X, given], (self._density, slope))
+        scored = printed(f"{name}.score", [X, _VELOCITY, _INDEX, given], score, inline=False)
         anchors_of = printed(f"{name}.anchors", [params], self.anchors, inline=False)
         velocities_of = printed(f"{name}.velocities", [_INDEX, params], velocities, inline=False)
         at_rest = (0.0,) * len(velocities)
 
         @named
         def density(params: Numbers) -> Density:
-            return Density(log_and_slope, scored, params, anchors_of(params), discrete, smooth)
+            (given, largest), anchors = prepare(params), anchors_of(params)
+            return Density(log_and_slope, scored, given, largest, anchors, discrete, smooth)
 
         @named
         def integral(low: float, high: float, unit: float, w: Numbers, params: Numbers) -> float:

@@ -42,6 +42,9 @@ class Density(NamedTuple):
     score: Callable[[float, float, float, Numbers], float]
     """(x, velocity, i, params) → its derivative in parameter i, while x moves at that velocity."""
     params: Numbers
+    """The parameters, and then constants that follow from them."""
+    largest: float
+    """The greatest magnitude of a parameter, or 1."""
     anchors: Numbers
     """The ends of the support, then where the density may peak or break. NaN stands for none.
 

@@ -164,10 +164,7 @@ def integral(
     if not start < stop:
         return where(start >= stop, where(weight.kind == MASS, -INF, 0.0), NAN)
     if weight.kind >= SCORE_PRODUCT:  # a score may be 0 wherever there is mass
-        largest = 1.0
-        for param in density.params:
-            largest = maximum(largest, abs(param))
-        floor = unit - 250.0 - 2.0 * log(largest)
+        floor = unit - 250.0 - 2.0 * log(density.largest)
         weight = Weight(weight.kind, weight.i, weight.j, weight.a, weight.b, floor)
     f, whole = Integrand(density, weight, velocities, 1.0), where(unit == unit, unit, 0.0)
     size = result = NAN
