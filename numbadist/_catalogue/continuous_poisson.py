@@ -7,8 +7,8 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import ByTail, catalogued
-from numbadist._catalogue.logs import log_ratio
-from numbadist._defined.line_integrals import log_integral
+from numbadist._catalogue.logs import bend, log_ratio
+from numbadist._defined.line_integrals import smooth_log_integral
 from numbadist._defined.parameter import Parameter
 from numbadist._families.continuous.gamma import Gamma
 from numbadist._tracing.derivatives import slope_at
@@ -25,10 +25,12 @@ def _log_tail(shape: float, rate: float, upper: bool) -> float:
     return np.where(upper, above, below)
 
 
-def _log_integrand(log_u: float, side: float, shape: float, rate: float, gap: float) -> float:
-    """Of the gamma law's score in its log shape, at a distance u from log(rate)."""
-    u = np.exp(np.minimum(log_u, 700.0))
-    return log_u + np.log(gap + shape * u) + side * shape * u - rate * np.expm1(side * u)
+def _log_integrand(
+    s: float, unit: float, side: float, shape: float, rate: float, gap: float
+) -> float:
+    """Of the gamma law's score in its log shape, at a distance unit·exp(s) from log(rate)."""
+    u = unit * np.exp(np.minimum(s, 600.0))
+    return s + np.log(gap + shape * u) + side * (shape - rate) * u - rate * bend(side * u)
 
 
 @catalogued(4.0)
@@ -67,8 +69,10 @@ class ContinuousPoisson(ByTail):
         slope = slope_at(lambda a: _log_tail(a, rate, upper), shape)
         gap = 1 + shape * (np.log(rate) - special.digamma(shape + 1))
         side = np.where(gap < 0, -1.0, 1.0)  # where the score keeps one sign
-        integral = log_integral(_log_integrand, shape > 0, side, shape, rate, side * gap)
-        integrated = Gamma(shape + 1, 1.0).log_prob(rate) + integral
+        unit = special.held(1 / (abs(shape - rate) + np.sqrt(rate)))
+        arguments = unit, side, shape, rate, side * gap
+        integral = smooth_log_integral(_log_integrand, lambda s, *_: s, shape > 0, *arguments)
+        integrated = Gamma(shape + 1, 1.0).log_prob(rate) + np.log(unit) + integral
         return WITH_SLOPES_OF(log_tail + np.log(abs(slope)), integrated)
 
     def _tail(self, x: float) -> tuple[float, bool]:

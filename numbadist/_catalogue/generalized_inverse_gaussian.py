@@ -6,15 +6,11 @@ import numpy as np
 
 from numbadist._catalogue import special
 from numbadist._catalogue.bases import Catalogued, catalogued, exponential, uniform
-from numbadist._catalogue.logs import log_ratio
+from numbadist._catalogue.logs import bend, log_ratio
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._math.elementary import LOG_2
 from numbadist.constraints import positive, real
-
-
-def _bend(u: float) -> float:
-    return np.where(abs(u) < 1e-4, u * u * (0.5 + u / 6 + u * u / 24), np.expm1(u) - u)
 
 
 def _reach(grows: float, levels: float) -> float:
@@ -32,13 +28,13 @@ def standard_draw(p: float, b: float) -> float:
         """Where it meets the peak's height, and the distance in which it then falls by 1."""
         u = _reach(grows, levels)
         run = 1 / (grows * np.expm1(u) - levels * np.expm1(-u))
-        return u - run * (grows * _bend(u) + levels * _bend(-u)), run
+        return u - run * (grows * bend(u) + levels * bend(-u)), run
 
     (high, right), (low, left) = tangent(above, below), tangent(below, above)
     place, fall = uniform() * (left + low + high + right) - left - low, exponential()
     u = np.select([place > high, place < -low], [high + right * fall, -low - left * fall], place)
     room = np.where((place > high) | (place < -low), fall, 0.0) + exponential()
-    kept = above * _bend(u) + below * _bend(-u) < room
+    kept = above * bend(u) + below * bend(-u) < room
     return np.where(kept, 2 * above / b * np.exp(u), np.nan)
 
 

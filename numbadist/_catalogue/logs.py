@@ -48,6 +48,11 @@ def flip_hazard(w: float) -> float:
     return np.where(hazard > _NEGLIGIBLE, -hazard, plain)
 
 
+def bend(u: float) -> float:
+    """exp(u) - 1 - u."""
+    return np.where(abs(u) < 1e-4, u * u * (0.5 + u / 6 + u * u / 24), np.expm1(u) - u)
+
+
 def logrel(u: float) -> float:
     """log(1 + u)/u, with a derivative that is right through 0."""
     series = np.polyval([1 / k for k in range(10, 0, -1)], -u)
