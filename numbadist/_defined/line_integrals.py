@@ -72,5 +72,5 @@ def smooth_log_integral(
     rule = _rule(log_integrand, switch, len(arguments))
     found, *nodes, count = items(rule(wanted, packed(*map(real, arguments))), 6)
     again = np.log(summed(term, count, found, *nodes, *arguments))  # type: ignore[arg-type]
-    walked = log_integral(log_integrand, wanted & np.isnan(found), *arguments)
-    return where(np.isnan(found), walked, WITH_SLOPES_OF(found, again))  # type: ignore[return-value]
+    walked = log_integral(log_integrand, wanted & (found != found), *arguments)
+    return where(found != found, walked, WITH_SLOPES_OF(found, again))  # type: ignore[return-value]

@@ -21,7 +21,16 @@ from numbadist._numerical.integrand import (
 from numbadist._numerical.walk import TOLERANCE
 from numbadist._tracing.derivatives import derivative
 from numbadist._tracing.graph import Node, Primitive, apply, as_node, substituted
-from numbadist._tracing.primitives import FLOOR, HELD, LOG, LOG1MEXP, NONE, TIMES_OR_ZERO, where
+from numbadist._tracing.primitives import (
+    EXP,
+    FLOOR,
+    HELD,
+    LOG,
+    LOG1MEXP,
+    NONE,
+    TIMES_OR_ZERO,
+    where,
+)
 
 MASS_TOLERANCE = 2 * TOLERANCE
 """How far from 1 the mass of a density may be, if it is said to be normalised."""
@@ -174,7 +183,7 @@ class Members:
         mean = self.integrals.mean(weight, self._log_total())
         if not self.definition.has_atom:
             return mean
-        term = TIMES_OR_ZERO(np.exp(self._given["log_prob"]), at_the_atom())
+        term = TIMES_OR_ZERO(EXP(self._given["log_prob"]), at_the_atom())
         return mean + substituted(term, {X.value: self.definition.ends[0]})
 
     def _moment(self, order: int, centre: Node | float) -> Node:

@@ -48,7 +48,7 @@ def draw_quantiles(ax: Axes, laws: Laws, samples: np.ndarray) -> None:
     _lines(ax, laws, list(zip(expected.T, observed.T, strict=True)), linestyle="", marker=".")
     middle = observed[len(ranks) // 2, 0]
     ax.axline((middle, middle), (middle + (abs(middle) or 1.0),) * 2, color="0.5", linewidth=1)
-    _annotate(ax, laws, "quantile of the law", "quantile of the data")
+    _annotate(ax, laws, "quantile of the distribution", "quantile of the data")
 
 
 def _annotate(ax: Axes, laws: Laws, x_name: str, y_name: str) -> None:

@@ -11,6 +11,7 @@ import reference
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[2]
+TITLES = {"hmc": "Hamiltonian Monte Carlo"}
 EXAMPLES = sorted(ROOT.glob("docs/examples/*.py"))
 _reference = reference.Reference()
 _markup = markup.Markup(_reference.targets)
@@ -27,7 +28,7 @@ def on_config(config):
     _generated["changelog.md"] = _read("CHANGELOG.md").replace("](docs/", "](")
     examples = _section(config.nav, "Examples")
     for path in EXAMPLES:
-        title, source = path.stem.replace("_", " ").capitalize(), _read(path)
+        title, source = TITLES.get(path.stem, path.stem.replace("_", " ").capitalize()), _read(path)
         page = f"# {title}\n\n[Download {path.name}](./{path.name})\n\n```python\n{source}```\n"
         _generated[uri := f"examples/{path.stem}.md"] = page
         examples.append(uri)
