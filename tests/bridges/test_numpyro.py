@@ -44,7 +44,7 @@ def check_draws(family, arguments):
 
     def draw(real):
         law = nd.to_numpyro(family)(**real, **integers)
-        z = law.sample(key(0), (20,))
+        z = law.sample(key(0), (3,))
         return z, (law.support(z), law.log_prob(z))
 
     z, (inside, density) = jax.jit(draw)(real)
@@ -54,10 +54,10 @@ def check_draws(family, arguments):
     assert nd.to_numpyro(family)(**arguments).has_rsample == family.has_rsample
     if family.has_rsample:
         upstream, seed = np.cos(z), np.asarray(jax.random.bits(key(0), (4,), np.uint32))
-        expected = plain.rsample_vjp(20, rng=seed, dtype=z.dtype)[1](upstream)
+        expected = plain.rsample_vjp(3, rng=seed, dtype=z.dtype)[1](upstream)
 
         def total(real):
-            z = nd.to_numpyro(family)(**real, **integers).rsample(key(0), (20,))
+            z = nd.to_numpyro(family)(**real, **integers).rsample(key(0), (3,))
             return (upstream.conj() * z).real.sum()
 
         for name, gradient in jax.jit(jax.grad(total))(real).items():

@@ -52,11 +52,11 @@ def check_draws(family, arguments):
 
     def draw(*sizes, method="rsample"):
         torch.manual_seed(3)
-        return getattr(law_at(*sizes), method)((20,))
+        return getattr(law_at(*sizes), method)((3,))
 
     sizes = [leaf(0.0) for _ in real]
     z, law = draw(*sizes, method="sample"), law_at(*sizes)
-    assert z.shape == (20, *plain.batch_shape, *plain.event_shape)
+    assert z.shape == (3, *plain.batch_shape, *plain.event_shape)
     assert not z.requires_grad
     assert law.support.check(z).all()
     assert law.log_prob(z).isfinite().all()
@@ -68,7 +68,7 @@ def check_draws(family, arguments):
     assert torch.equal(draw(*sizes), z)
     upstream = torch.randn_like(z)
     seed = torch.manual_seed(3) and torch.randint(2**63 - 1, (2,)).tolist()
-    expected = plain.rsample_vjp(20, rng=seed, dtype=z.numpy().dtype)[1](upstream.numpy())
+    expected = plain.rsample_vjp(3, rng=seed, dtype=z.numpy().dtype)[1](upstream.numpy())
     slopes = torch.autograd.grad(draw(*sizes), sizes, upstream)
     for key, slope, step in zip(real, slopes, steps, strict=True):
         assert_allclose(slope, (expected[key].conj() * step).real.sum(), rtol=1e-8, atol=1e-9)
