@@ -34,11 +34,16 @@ class _NormalMixture(Catalogued):
         return np.sqrt(self.tailweight - self.asymmetry) * np.sqrt(self.tailweight + self.asymmetry)
 
     def _radius_and_fall(self, x: float) -> tuple[float, float]:
-        """r = √(1 + z²), and a·r - b·z - γ with no cancellation near its least value of 0."""
+        """r = √(1 + z²), and a·r - b·z - γ with no cancellation near its least value of 0.
+
+        The r that is returned stops short of overflow, where the fall is all that matters.
+        """
         z = (x - self.loc) / self.scale
-        radius = np.hypot(1.0, z)
-        gap = self.tailweight * z - self.asymmetry * radius
-        return radius, gap * (gap / (self.tailweight * radius - self.asymmetry * z + self._gamma()))
+        a, b, radius = self.tailweight, self.asymmetry, np.hypot(1.0, z)
+        sine = np.where(radius < np.inf, z / radius, np.sign(z))
+        gap = a * sine - b
+        fall = radius * (gap * (gap / (a - b * sine + self._gamma() / radius)))
+        return np.minimum(radius, 1e300 / np.maximum(a, 1.0)), fall
 
     def _mixed(self, variance: float) -> float:
         return self.loc + self.scale * (self.asymmetry * variance + np.sqrt(variance) * normal())

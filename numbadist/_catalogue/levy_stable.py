@@ -138,7 +138,7 @@ class LevyStable(ByTail):
     Notes
     -----
     Each value of the density or of the cdf is a numerical integral, and takes tens of microseconds.
-    It may be NaN if $\alpha$ is within about 1e-4 of 1 but is not exactly 1. The gradient in
+    It may be NaN if $\alpha$ is within about 1e-6 of 1 but is not exactly 1. The gradient in
     $\beta$ is NaN at $\pm 1$, and so is the gradient in $\alpha$ at 2.
 
     This is Nolan's parameterization S1, the default of SciPy's
@@ -183,8 +183,16 @@ class LevyStable(ByTail):
             alpha == 1, -math.pi / 2 * z / beta, (alpha * np.log(z) + log_cosine) / (alpha - 1)
         )
         arguments = kind, level, alpha, beta, span, short, wide
-        mean = smooth_log_integral(_log_integrand, _log_g, wanted & (span > 0), *arguments)
-        return mean + np.log(span / math.pi)
+        # In a light tail g is least at an end, and if it is large there Laplace's method serves.
+        is_light = np.where(alpha == 1, beta == 1, np.where(alpha < 1, short, wide) == 0)
+        at_end = np.log(abs(alpha - 1)) - alpha / (alpha - 1) * np.log(alpha)
+        log_g = np.minimum(level + np.where(alpha == 1, math.log(2 / math.pi) - 1, at_end), 1e3)
+        is_steep = is_light & (log_g > math.log(3e5)) & (kind != _RISING)
+        power = np.where(kind == _DENSITY, 0.5, -0.5)
+        steep = power * log_g - np.exp(log_g) - 0.5 * np.log(2 * math.pi * alpha)
+        wanted = wanted & (span > 0) & ~is_steep
+        mean = smooth_log_integral(_log_integrand, _log_g, wanted, *arguments)
+        return np.where(is_steep & (span > 0), steep, mean + np.log(span / math.pi))
 
     def _near_origin(self, z: float, beta: float) -> tuple[bool, float, float]:
         """Where Bergström's (1952) series serves, the density, and the mass from 0 to z."""

@@ -22,6 +22,7 @@ HELD = {
     "Tsallis": ["mass"],
     "WalleniusNoncentralHypergeometric": ["good", "bad", "total_count"],
     "Zipfian": ["count"],
+    "_GaussHypergeometric": ["z"],
 }
 """Integers, and what a sample of this size cannot tell."""
 
@@ -158,6 +159,18 @@ def test_many_counts_give_what_a_few_do(name):
     assert total == pytest.approx(5000 * d.log_prob(counts).sum(), rel=1e-13)
     for key, slope in slopes.items():
         assert slope == pytest.approx(5000 * d.grad_log_prob(counts)[key].sum(), rel=1e-12)
+
+
+@pytest.mark.matrix
+def test_a_stable_law_s_light_tail_is_that_of_its_special_cases():
+    far = np.array([500.0, 1090, 1100, 1e5, 1e100])
+    for stable, same, x in [
+        (nd.LevyStable(0.0, 1.0, 2.0, 0.0), nd.Normal(0.0, 2**0.5), -far),
+        (nd.LevyStable(0.0, 1.0, 0.5, 1.0), nd.InverseGamma(0.5, 0.5), far**-2),
+        (nd.LevyStable(0.0, 1.0, 1.0, 1.0), nd.Landau(), -np.log(far) - 2),
+    ]:
+        assert_allclose(stable.log_prob(x), same.log_prob(x), 1e-10)
+        assert_allclose(stable.log_cdf(x), same.log_cdf(x), 1e-10)
 
 
 def test_tweedie_s_mass_at_zero():
