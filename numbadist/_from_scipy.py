@@ -126,6 +126,8 @@ def from_scipy(frozen: Any) -> Distribution:
 
     generic = stats.rv_continuous | stats.rv_discrete
     name, theirs = type(frozen).__name__, type(frozen).__module__.startswith("scipy.stats")
+    if isinstance(getattr(frozen, "law", None), Distribution):  # it came from to_scipy
+        return frozen.law
     if theirs and name in ("rv_sample", "rv_histogram"):
         return from_scipy(frozen())
     if isinstance(getattr(frozen, "dist", None), generic):

@@ -22,14 +22,13 @@ from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64
 from numbadist._core.parametric import Parametric
 from numbadist._defined.family import Family
-from numbadist._defined.solver import OutOfReach
 from numbadist._engine.backend import Array, Shape
 from numbadist._families.continuous.histogram import Histogram
 from numbadist._kl import grad_kl_divergence, kl_divergence
 from numbadist._math.elementary import EPSILON
 from numbadist._registry import is_ours
 from numbadist._wrappers.inner import is_atom, scaled
-from numbadist._wrappers.mean_gradient import grad_entropy, grad_mean, mean_partials
+from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
 
 SECOND_DERIVATIVE = (
     "numbadist has first derivatives only, and its gradients cannot be differentiated"
@@ -124,17 +123,6 @@ def _stddev_partials(law: Parametric) -> Gradient:
     return scaled(_moment_partials(law, "variance"), 0.5 / _as_operand(law, law.stddev))
 
 
-def _entropy_partials(law: Parametric) -> Gradient:
-    try:
-        return law.grad_entropy()
-    except OutOfReach:
-        # A `Family` refuses where its formula might hide a jump, but no built-in density has one.
-        if not is_ours(type(law)):
-            raise
-    law = law._moved(law._backend, F64)
-    return grad_entropy(law, np.zeros_like(_as_operand(law, law.entropy())), EPSILON)
-
-
 def _member(name: str) -> Callable[..., Array]:
     def value(law: Parametric, *x: ArrayLike) -> Array:
         found = getattr(law, name)
@@ -176,7 +164,7 @@ _RULES = {
     "icdf": _Rule(_quantile_partials, _has_quantiles),
     "isf": _Rule(functools.partial(_quantile_partials, upper=True), _has_quantiles),
     "median": _Rule(_quantile_partials, _has_quantiles),
-    "entropy": _Rule(_entropy_partials),
+    "entropy": _Rule(_member("grad_entropy")),
     "mean": _Rule(functools.partial(_moment_partials, name="mean"), _has_moments),
     "variance": _Rule(functools.partial(_moment_partials, name="variance"), _has_moments),
     "stddev": _Rule(_stddev_partials, _has_moments),

@@ -1,7 +1,10 @@
 import importlib
 import os
+from pathlib import Path
 
 import pytest
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def library(name):

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
-from tests.bridges import laws, library
+from tests.bridges import FIXTURES, laws, library
 
 numpyro, jax = library("numpyro"), library("jax")
 dist, infer, jnp = numpyro.distributions, numpyro.infer, jax.numpy
@@ -316,3 +316,9 @@ def test_the_docstring():
     (example,) = doctest.DocTestFinder().find(nd.to_numpyro)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted > failed == 0
+
+
+def test_a_stored_law_version_1():
+    law = pickle.loads((FIXTURES / "numpyro-v1.pickle").read_bytes())
+    assert type(law) is Gamma
+    assert_allclose(law.mean, [1.0, 1.5], 1e-6)

@@ -28,6 +28,8 @@ CALLS = {
     "data": nd.Normal.fit,
     "a held parameter": lambda t: nd.fit(NORMAL, X, fixed={"loc": t[0]}),
     "covariates": lambda t: nd.Normal.fit(X, loc=nd.Linear(t[:, None])),
+    "a list of points": lambda t: nd.Empirical([t[0], t[1]]),
+    "an integrand": lambda t: NORMAL.expect(lambda x: t[0] * float(x.size)),
     "a generator": lambda t: nd.Generator(0).normal(t),
 }
 

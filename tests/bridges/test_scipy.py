@@ -140,6 +140,7 @@ def test_copies(name):
     frozen.random_state = 3
     copies = copy.deepcopy(frozen), pickle.loads(stored := pickle.dumps(frozen))
     assert b"_bridges" not in stored
+    assert repr(nd.from_scipy(frozen)) == repr(TWINS[name][0])
     assert copies[0].rvs() == copies[1].rvs() == frozen.rvs()
 
 

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 import numbadist as nd
 from numbadist._wrappers.quadrature import NoConvergence
-from tests.bridges import laws, library
+from tests.bridges import FIXTURES, laws, library
 
 torch = library("torch")
 td, constraints = torch.distributions, torch.distributions.constraints
@@ -412,3 +412,9 @@ def test_the_docstring():
     (example,) = doctest.DocTestFinder().find(nd.to_torch)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted > failed == 0
+
+
+def test_a_stored_law_version_1():
+    law = pickle.loads((FIXTURES / "torch-v1.pickle").read_bytes())
+    assert type(law) is Gamma
+    assert_allclose(law.mean, [1.0, 1.5], 1e-6)

@@ -11,10 +11,11 @@ from scipy import integrate, stats
 
 import numbadist as nd
 from tests.catalogue.cases import FAMILIES, INTEGRATED, over_families, points_of, typical
+from tests.catalogue.test_accuracy import JUMPS
 from tests.fit import LEVELS, SIGNIFICANCE
 
 USUAL = ("Burr",)
-SLOW = "LevyStable", "NoncentralT", "Tweedie"
+SLOW = "ContinuousPoisson", "Hypatia", "LevyStable", "NoncentralT", "Tweedie"
 FAR = 10.0 ** np.array([-320, -300, -200, -100, -20, -5, 0, 1, 2, 3, 5, 10, 20, 100, 200, 300])
 HELD = {
     "FisherNoncentralHypergeometric": ["good", "bad", "total_count"],
@@ -101,6 +102,16 @@ def test_the_summaries_that_have_formulas(name):
             assert d.log_sf(1e20) > -4 * np.log(1e20)
     if "mode" in given:
         assert d.log_prob(x).max() <= d.log_prob(d.mode) + 1e-12
+
+
+@over_families(in_ci=lambda name: name == "Burr")
+def test_the_entropy_s_gradient(name):
+    d, step = typical(name), 1e-4
+    for key, slope in d.grad_entropy().items():
+        if (name, key, d.params[key]) not in JUMPS:
+            moved = d.params | {key: d.params[key] + np.array([-step, step])}
+            difference = np.diff(type(d)(**moved).entropy())[0] / (2 * step)
+            assert slope == pytest.approx(difference, rel=1e-5, abs=1e-5), key
 
 
 @over_families(USUAL, in_ci=is_quick)

@@ -73,8 +73,14 @@ def test_a_wrapper_follows_its_arguments_to_the_gpu(gpu):
         there.sample(out=np.empty((9, 1)))
 
 
-@pytest.mark.exhaustive
-@pytest.mark.parametrize("name", [name for name in CASES if name not in SLOW])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.matrix if i % 2 else pytest.mark.exhaustive)
+        for i, name in enumerate(CASES)
+        if name not in SLOW
+    ],
+)
 def test_wrappers(gpu, name):
     d = CASES[name]()
     there, x = d.to("cuda"), d.sample(6, rng=0)
