@@ -11,6 +11,7 @@ from typing import NamedTuple
 from numbadist._core.domains import Domain
 from numbadist._defined import incomplete, wrapped  # noqa: F401 (they tell formulas of more)
 from numbadist._defined.parameter import Parameter, ends_of
+from numbadist._registry import is_ours
 from numbadist._tracing import special  # noqa: F401 (likewise)
 from numbadist._tracing.draws import drawing
 from numbadist._tracing.gamma_ratios import with_gamma_ratios
@@ -172,9 +173,11 @@ def definition_of(family: type, surroundings: Surroundings) -> Definition:
         valid = valid & related["is_valid"]
         told = inspect.getdoc(read.setting("_is_valid")) or "_is_valid must be true"
         rule = told[0].lower() + told[1:].rstrip(".")
-    traits = (bool(read.setting(name)) for name in ("_has_atom", "_never_jumps"))
+    has_atom = bool(read.setting("_has_atom"))
+    # A user's subclass of a built-in family may have put a jump into the formula.
+    never_jumps = bool(read.setting("_never_jumps")) and is_ours(family)
     domains = {name: p._domain for name, p in declared_parameters(family).items()}
     normalized = bool(read.setting("normalized")) or "log_prob" not in own
     return Definition(
-        owner, domains, discrete, normalized, (low, high), valid, rule, given, *traits
+        owner, domains, discrete, normalized, (low, high), valid, rule, given, has_atom, never_jumps
     )

@@ -61,7 +61,7 @@ class Integrals:
         for place in self._places[2:]:
             self.anchors.append(_NEW_ANCHOR(place, packed(*self.anchors)))
         settings = definition.domains, definition.discrete, *definition.ends, self._density
-        self._compile(f"density_{digest(*settings)}")
+        self._compile(f"density_{digest(*settings, definition.never_jumps)}")
 
     def _candidates(self) -> list[Node]:
         (low, high), places = self._definition.ends, self.landmarks.places
