@@ -18,6 +18,7 @@ from numbadist._tracing.derivatives import along
 from numbadist._tracing.graph import (
     Node,
     Primitive,
+    apply,
     as_node,
     digest,
     in_order,
@@ -92,7 +93,7 @@ class Integrals:
         # Special functions of the parameters alone are computed once for each integral.
         constants = hoistable((self._density, slope), frozenset(p.value for p in params))
         given = [*params, *filter(_calls_a_function, constants)]
-        largest = functools.reduce(np.maximum, map(abs, params), as_node(1.0))
+        largest = functools.reduce(lambda a, p: apply("maximum", a, abs(p)), params, as_node(1.0))
         prepare = printed(f"{name}.prepare", [params], (given, largest), inline=False)
         log_and_slope = printed(f"{name}.log_and_slope", [X, given], (self._density, slope))
         scored = printed(f"{name}.score", [X, _VELOCITY, _INDEX, given], score, inline=False)

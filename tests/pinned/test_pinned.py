@@ -41,6 +41,7 @@ def test_every_method_of_the_generator_is_pinned():
         "spawn",
         "states",
         "stream_key",
+        "to_numpy",
     }
 
 

@@ -86,7 +86,8 @@ def test_has_every_method_of_numpys_with_its_arguments():
 
 
 def test_every_sampler_is_tested_and_is_a_module_function():
-    samplers = {name for name in dir(nd.Generator) if name[0] != "_"} - {"state", "spawn"}
+    samplers = {name for name in dir(nd.Generator) if name[0] != "_"}
+    samplers -= {"state", "spawn", "to_numpy"}
     assert samplers == {*SHARED, *OWN, *TESTED_ELSEWHERE}
     assert samplers <= set(nd.random.__all__)
     assert all(getattr(nd.random, name).__name__ == name for name in samplers)
