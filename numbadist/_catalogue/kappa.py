@@ -92,5 +92,12 @@ class Kappa(Monotone):
     def _from_base(self, y: float) -> float:
         return self._at(log_exprel(-self.h * np.exp(-y)) - y)
 
+    def _entropy(self) -> float:
+        h = self.h
+        closed = special.digamma(1 + 1 / abs(h)) + np.log(abs(h)) + np.minimum(h, 0.0)
+        series = h / 2 - h**2 / 12 + h**4 / 120 - h**6 / 252 + h**8 / 240
+        mean_log_rate = -np.euler_gamma - np.where(abs(h) < 0.05, series, closed)
+        return np.log(self.scale) + (1 - h) - (1 - self.k) * mean_log_rate
+
 
 scipy_names(kappa4=lambda h, k, loc, scale: Kappa(loc, scale, k, h))

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import numbadist as nd
 from tests.catalogue.cases import FAMILIES, INTEGRATED, over_families, points_of, typical
@@ -182,6 +182,17 @@ def test_a_stable_law_s_light_tail_is_that_of_its_special_cases():
     ]:
         assert_allclose(stable.log_prob(x), same.log_prob(x), 1e-10)
         assert_allclose(stable.log_cdf(x), same.log_cdf(x), 1e-10)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("h", [-1.5, -0.06, -0.04, 0.0, 0.04, 0.06, 1.4])
+def test_the_kappa_law_s_entropy_on_each_branch(h):
+    def surprise(level):
+        rate = -special.boxcox(level, h)
+        return np.log(1.5) - 0.9 * np.log(rate) - (1 - h) * np.log(level)
+
+    expected = integrate.quad(surprise, 0, 1, epsabs=1e-12)[0]
+    assert nd.Kappa(0.5, 1.5, 0.1, h).entropy() == pytest.approx(expected, rel=1e-9)
 
 
 def test_tweedie_s_mass_at_zero():
