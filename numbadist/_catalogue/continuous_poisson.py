@@ -48,8 +48,9 @@ class ContinuousPoisson(ByTail):
 
     Notes
     -----
-    This is numba-stats' `cpoisson`. Draws invert the cdf. The density's gradients are integrated
-    numerically, to 1e-10.
+    This is numba-stats' `cpoisson`. The density's gradients are integrated numerically, to 1e-10.
+    Draws invert the cdf, by a table if `rate` is one number. If it is an array, each draw takes an
+    integral of its own, and tens of milliseconds.
 
     Examples
     --------

@@ -51,7 +51,8 @@ class Hypatia(Catalogued):
 
     Notes
     -----
-    The normalizing constant, the cdf and the quantiles are computed by numerical integration.
+    The normalizing constant, the cdf and the quantiles are computed by numerical integration. With
+    array parameters each value and each draw takes an integral of its own, which is slow.
 
     Examples
     --------

@@ -116,7 +116,8 @@ class WalleniusNoncentralHypergeometric(_BiasedUrn):
 
     Notes
     -----
-    Each probability is a numerical integral, and the cdf and the quantiles sum them.
+    Each probability is a numerical integral, and the cdf and the quantiles sum them. With array
+    parameters each draw does that too, and takes tens of milliseconds.
 
     SciPy's `nchypergeom_wallenius(M, n, N, odds)` has `good = n`, `bad = M - n` and
     `total_count = N`.
