@@ -23,6 +23,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from numbadist._autodiff import refuse_autodiff
 from numbadist._engine.backend import Array, Backend, CudaArray
 from numbadist._engine.casts import cast, widened
 from numbadist._engine.cpu.backend import CPU
@@ -117,11 +118,15 @@ class _Set(Constraint):
     """A subclass writes `_holds`, which is given an array on the same device as its bounds."""
 
     def check(self, value: ArrayLike) -> Booleans:
-        if gpu := _gpu_of(value) or _gpu_of(self):
-            on_gpu = hasattr(value, "__cuda_array_interface__")
-            x = gpu.put(value if on_gpu else np.asarray(value))  # type: ignore[arg-type]
-        else:
-            x = self._host_array(value)
+        try:
+            if gpu := _gpu_of(value) or _gpu_of(self):
+                on_gpu = hasattr(value, "__cuda_array_interface__")
+                x = gpu.put(value if on_gpu else np.asarray(value))  # type: ignore[arg-type]
+            else:
+                x = self._host_array(value)
+        except (RuntimeError, TypeError):
+            refuse_autodiff(value, f"{self!r}.check: value")
+            raise
         if self.event_dim and x.ndim < self.event_dim:
             raise ValueError(
                 f"{self!r}: a value needs at least {self.event_dim} axes, got shape {x.shape}"

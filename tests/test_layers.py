@@ -10,7 +10,7 @@ import numbadist
 
 ROOT = Path(numbadist.__file__).parent
 LAYERS = [
-    "_cached _float_mode _masked _registry _stored _timing",
+    "_autodiff _cached _float_mode _masked _registry _stored _timing",
     "_compiler",
     "_interpreter",
     "_math",

@@ -49,8 +49,7 @@ class ContinuousPoisson(ByTail):
     Notes
     -----
     This is numba-stats' `cpoisson`. The density's gradients are integrated numerically, to 1e-10.
-    Draws invert the cdf, by a table if `rate` is one number. If it is an array, each draw takes an
-    integral of its own, and tens of milliseconds.
+    Draws invert the cdf: by a table if `rate` is one number, and otherwise by Newton's method.
 
     Examples
     --------

@@ -6,12 +6,12 @@ import contextlib
 import functools
 import numbers
 import operator
-import sys
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from numbadist._autodiff import refuse_autodiff
 from numbadist._core.domains import F32, F64, dtype_of
 from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.devices import backend_of
@@ -48,23 +48,6 @@ def as_array(value: Any, what: str, kind: type = float) -> tuple[Array, np.dtype
     if array.dtype.kind == "c" and kind is not complex:
         raise TypeError(f"{what} must be real, got {array.dtype}")
     return array, None if type(value) in _WEAK else PRECISIONS[array.dtype]
-
-
-def refuse_autodiff(value: object, what: str) -> None:
-    """For a value that would not become an array: name the bridge, if it is one that needs it."""
-    if isinstance(value, list | tuple):
-        for item in value:
-            refuse_autodiff(item, what)
-    elif isinstance(value, getattr(sys.modules.get("jax.core"), "Tracer", ())):
-        raise TypeError(
-            f"{what} is traced by JAX, which cannot see into a plain numbadist call: under jit, "
-            "grad or vmap, use the class that nd.to_numpyro(Family) returns"
-        ) from None
-    elif getattr(value, "requires_grad", False):
-        raise TypeError(
-            f"{what} is a tensor that requires grad, which a plain numbadist call would lose: "
-            "use the class that nd.to_torch(Family) returns, or detach() the tensor"
-        ) from None
 
 
 def _unmasked(value: object, what: str) -> Array:

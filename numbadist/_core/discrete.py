@@ -51,7 +51,7 @@ def whole_numbers(dtype: np.dtype) -> tuple[int, int]:
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
-def _require_room(owner: str, dtype: np.dtype, what: str, low: int, high: int) -> None:
+def require_wide_enough(owner: str, dtype: np.dtype, what: str, low: int, high: int) -> None:
     least, most = whole_numbers(dtype)
     if low < least or high > most:
         raise ValueError(f"{owner}: {dtype} is too small for {what} from {low} to {high}")
@@ -87,7 +87,7 @@ class Discrete(Univariate):
         owner, backend, dtype = self._form.owner, self._backend, self.dtype
         with backend.selected():
             low, high = self._shared_support()
-            _require_room(owner, dtype, "a support", low, high)
+            require_wide_enough(owner, dtype, "a support", low, high)
             column = np.empty(high - low + 1, dtype)  # unlike arange, this refuses a huge size
             column[:] = low + np.arange(column.size)
             values = backend.put(column.reshape(-1, *[1] * len(self._batch_shape)))
@@ -129,7 +129,7 @@ class Discrete(Univariate):
         size = math.prod(shape)
         if dtype != I64 and size:
             with self._backend.selected():
-                _require_room(self._form.owner, dtype, "draws", *self._draw_range())
+                require_wide_enough(self._form.owner, dtype, "draws", *self._draw_range())
         if not (size and self._prefers_table(size // math.prod(self._batch_shape))):
             return self._plan(self._draw_quantity(), (), shape, self._precision or F64, backend)
         low, high = self._draw_range()

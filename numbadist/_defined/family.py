@@ -222,8 +222,9 @@ class Family(Integrated):
     built on first use, in a few milliseconds, and each value then takes 5 to 30 ns. Otherwise each
     value takes its own integrals, and 10 to 300 µs. That applies to batches, compiled code,
     probabilities below 1e-100, counts outside the likeliest 32,768, and all gradients of tails and
-    draws. The two methods agree within their accuracy, but not bit for bit. A family's first
-    numerical member takes about 3 s to compile, and each further one about 1 s.
+    draws. The two methods agree within their accuracy, but not bit for bit. If you give both log
+    tails, quantiles and draws need no integral. A family's first numerical member takes about 3 s
+    to compile, and each further one about 1 s.
 
     **Fitting.** `fit` starts from `_guess`, if that gives every observation some probability.
     Otherwise it tries a few hundred combinations of values that suit the data, and climbs from

@@ -14,7 +14,7 @@ from numbadist._core.elements import origin
 from numbadist._core.law import DEFINED_FORMS, Formula, Function, Parameterization
 from numbadist._core.operations import operation
 from numbadist._defined.definition import Definition, X
-from numbadist._defined.members import NEXT_ABOVE, Members
+from numbadist._defined.members import NEXT_ABOVE, Members, level_of
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_of
@@ -27,7 +27,7 @@ from numbadist._numerical.integrand import MASS_SLOPE, Numbers
 from numbadist._rng.noise import UNIFORM, Noise
 from numbadist._tracing.derivatives import derivative
 from numbadist._tracing.draws import STREAM, noise_of
-from numbadist._tracing.graph import Node, Primitive, as_node, flag, in_order, variable
+from numbadist._tracing.graph import Node, Primitive, as_node, flag, in_order, substituted, variable
 from numbadist._tracing.law_nodes import TracedLaw, packed
 from numbadist._tracing.laws import QUANTILES, TAILS
 from numbadist._tracing.primitives import NONE, where
@@ -54,11 +54,12 @@ class DefinedLaw(TracedLaw):
         self._prepares: dict[int, Function] = {}
         self._declare_density()
         self._declare_tools()
-        self._declare_tails()
-        self._declare_draws()
+        given = set(definition.given)
+        self._inverts_its_tails = {"log_cdf", "log_sf"} <= given and not given & set(QUANTILES)
+        """Quantiles and draws search the formulas for the tails, and integrate nothing."""
+        self._declare_draws(self._declare_tails())
         self._declare_summaries()
         self.dear_constants = "log_prob" in self._numerical
-        given = set(definition.given)
         self.tabulated = set() if given & set(QUANTILES) else {"any_quantile", "draw"}
         """What a single law takes from its table."""
         if given & set(TAILS) and self.kind is int:  # its quantiles must agree with those tails
@@ -165,9 +166,10 @@ class DefinedLaw(TracedLaw):
             self._declare(name, [], end)
         self._declare("anchors", [], members.integrals.anchors, prepared=False)
 
-    def _declare_tails(self) -> None:
+    def _declare_tails(self) -> Node:
+        """Return the quantile, at the level X of the tail that `_UPPER` chooses."""
         members = self._members
-        log_tail, upper = members.tail()
+        log_tail, upper = members.tail
         tail = as_node(1.0), log_tail, upper
         constants = self._declare("tail", [X], tail)
         for name in TAILS:
@@ -176,28 +178,27 @@ class DefinedLaw(TracedLaw):
         with contextlib.suppress(NotImplementedError):
             self._declare("grad_tail", [X], (tail, members.gradient(log_tail, True)))
         given, params = self.definition.given, self.definition.params
-        by_tails = {"log_cdf", "log_sf"} <= given.keys() and not given.keys() & set(QUANTILES)
-        quantile = members.centre() if by_tails else members.quantile(X, _UPPER)
+        quantile = members.centre() if self._inverts_its_tails else members.quantile(X, _UPPER)
         known = packed(*params, *constants)
         if self.kind is int and not set(QUANTILES) <= set(given):
             inputs = [X, _UPPER, *params, *constants]
             probability = printed(f"{self.name}.probability", inputs, members.probability(_UPPER))
             search = _search(self.name, probability)
             quantile = search(X, _UPPER, quantile, packed(*self.ends), known)
-        elif by_tails:
+        elif self._inverts_its_tails:
             density = printed(f"{self.name}.density", [X, *params, *constants], members.log_prob())
             search = _newton(self.name, self.formulas["tail"].function, density)
             found = search(X, _UPPER, quantile, packed(*self.ends), known)
             quantile = members.beside_the_atom(found, X, _UPPER)
         self._declare("quantile", [X, _UPPER], quantile)
+        return quantile
 
     def _declare_sampler(self) -> None:
         drawn = self.definition.given["sample"]
         leading, noise = noise_of(drawn)
         for node in in_order([drawn]):
-            if (
-                node.op.quick and node.op.number
-            ):  # a comparison must not swallow a draw that is not finished
+            # A comparison must not swallow a draw that is not finished.
+            if node.op.quick and node.op.number:
                 drawn = where(node != node, NAN, drawn)
         if self.kind is int:
             # A count beyond int64 is an error, and to draw again would hide it.
@@ -207,13 +208,21 @@ class DefinedLaw(TracedLaw):
         self._declare("variate", leading, (drawn, drawn == drawn), noise=noise, rejects=True)
         self._declare("draw", [X], finished, prepared=False)
 
-    def _declare_draws(self) -> None:
+    def _declare_draws(self, quantile: Node) -> None:
         if "sample" in self.definition.given:
             return self._declare_sampler()
-        members, drawn = self._members, self._members.inverted(X)
+        members, (level, upper) = self._members, level_of(X)
+        if self._inverts_its_tails:
+            drawn = substituted(quantile, {X.value: level, _UPPER.value: upper})
+            self._numerical["variate"] = 0  # a single law still draws from its table
+        else:
+            drawn = members.inverse(level, upper, exact=False)
+        declare_variate = functools.partial(
+            self._declare, "variate", [X], noise=(UNIFORM,), prepared=not self._inverts_its_tails
+        )
         if self.kind is int:
             fits = abs(drawn) < 2.0**63
-            self._declare("variate", [X], (_WHOLE(where(fits, drawn, 0.0)), fits), noise=(UNIFORM,))
+            declare_variate((_WHOLE(where(fits, drawn, 0.0)), fits))
             self._declare("draw", [X], _WHOLE(X), prepared=False)
             return
         if {"icdf", "isf"} & set(self.definition.given):
@@ -221,10 +230,10 @@ class DefinedLaw(TracedLaw):
                 velocities = members.gradient(drawn, False)
                 pulled = [where(_UPSTREAM == 0, 0.0, _UPSTREAM * v) for v in velocities]
                 self._declare("pullback", [_UPSTREAM, X], pulled, prepared=False)
-                self._declare("variate", [X], (X, as_node(True)), noise=(UNIFORM,))
+                declare_variate((X, as_node(True)))
                 self._declare("draw", [X], members.inside(drawn), prepared=False)
                 return
-        self._declare("variate", [X], (drawn, as_node(True)), noise=(UNIFORM,))
+        declare_variate((drawn, as_node(True)))
         self._declare("draw", [X], members.inside(X), prepared=False)
 
     def _declare_summaries(self) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from numbadist._cached import cached_property
 from numbadist._core.arrays import compact
 from numbadist._core.calls import Calls, Gradient
-from numbadist._core.discrete import _require_room
+from numbadist._core.discrete import require_wide_enough
 from numbadist._core.domains import F64, I64
 from numbadist._core.histogram import tallied
 from numbadist._core.operands import Operands
@@ -185,7 +185,7 @@ class Integrated(Univariate):
         if dtype != I64 and 0 not in shape:
             low, high = (to_host(end(np.float64(2.0**-54))) for end in (self.icdf, self.isf))
             least, most = max(np.min(low), -(2.0**64)), min(np.max(high), 2.0**64)
-            _require_room(self._owner, dtype, "draws", int(least), int(most))
+            require_wide_enough(self._owner, dtype, "draws", int(least), int(most))
         return self._plan("draw", (), shape, F64, backend)
 
     def _draw(

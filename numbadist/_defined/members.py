@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -40,6 +41,11 @@ _LEAST_COMPLEMENT = 1e-3
 """A formula for one tail serves for the other down to here."""
 NEXT_ABOVE = Primitive("next_above", next_above, active=NONE)
 _TRUE, _FALSE, _INF, _NAN = as_node(True), as_node(False), math.inf, math.nan
+
+
+def level_of(u: Node) -> tuple[Node, Node]:
+    """For a multiple of 2⁻⁵³ in [0, 1), the smaller tail at the middle of its step, and its side."""
+    return where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5
 
 
 class Members:
@@ -101,6 +107,7 @@ class Members:
         lost = wanted & (given < -690.0)
         return where(lost, self._integrated(upper, lost, self._log_total(lost)), given)
 
+    @functools.cached_property
     def tail(self) -> tuple[Node, Node]:
         """The log of a tail that is not near 1, and whether it is the upper."""
         has = [self._given_log_tail(name) is not None for name in ("cdf", "sf")]
@@ -119,7 +126,7 @@ class Members:
 
     def probability(self, upper: Node) -> Node:
         """The sf or the cdf, rounded as the method of that name rounds it."""
-        log_tail, is_upper = self.tail()
+        log_tail, is_upper = self.tail
         tail, (sf, cdf) = np.exp(log_tail), map(self.given_tail, ("sf", "cdf"))
         return where(
             upper,
@@ -129,7 +136,7 @@ class Members:
 
     # Quantiles and draws
 
-    def _inverse(self, p: Node, upper: Node, exact: bool) -> Node:
+    def inverse(self, p: Node, upper: Node, exact: bool) -> Node:
         """For a level up to ½. Unless `exact`, a level need be right only to about 1e-16."""
         sides = [name for name in ("icdf", "isf") if name in self._given]
         if len(sides) == 2:
@@ -146,8 +153,8 @@ class Members:
 
     def quantile(self, p: Node, upper: Node) -> Node:
         if "icdf" in self._given and "isf" in self._given:
-            return apply("clip", self._inverse(p, upper, True), *self.definition.ends)
-        return self._inverse(np.minimum(p, 1 - p), upper ^ (p > 0.5), True)
+            return apply("clip", self.inverse(p, upper, True), *self.definition.ends)
+        return self.inverse(np.minimum(p, 1 - p), upper ^ (p > 0.5), True)
 
     def centre(self) -> Node:
         """A place from which to search for a quantile: the mode, the mean or a landmark."""
@@ -165,10 +172,6 @@ class Members:
         low = self.definition.ends[0]
         log_mass = self._at("log_prob", low)
         return where(where(upper, p >= -np.expm1(log_mass), p <= np.exp(log_mass)), low, quantile)
-
-    def inverted(self, u: Node) -> Node:
-        """The draw for a multiple of 2⁻⁵³ in [0, 1), at a level in the middle of its step."""
-        return self._inverse(where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5, False)
 
     def inside(self, x: Node) -> Node:
         """Move a draw off an end of the support, where the density may be 0 or infinite."""

@@ -21,6 +21,8 @@ CALLS = {
     "a value": NORMAL.log_prob,
     "a level": NORMAL.interval,
     "weights": lambda t: NORMAL.log_likelihood(X, t),
+    "a support": NORMAL.support.check,
+    "a set of vectors": nd.constraints.simplex.check,
     "a bound": lambda t: nd.Truncated(NORMAL, t, 9.0),
     "a wrapper's value": lambda t: nd.Mixture([NORMAL, NORMAL]).cdf(t),
     "arithmetic": lambda t: t * NORMAL,

@@ -11,6 +11,7 @@ from tests.catalogue.cases import FAMILIES, points_of
 from tests.families import test_contract as contract
 
 IN_CI = ("Burr",)
+INTEGRATE_EACH_DRAW = "Hypatia", "WalleniusNoncentralHypergeometric"
 CHECKS = [
     "test_shapes_and_support_of_draws",
     "test_dtypes_follow_numpy",
@@ -20,7 +21,6 @@ CHECKS = [
     "test_likelihood_is_the_sum_of_its_terms",
     "test_a_weight_of_zero_drops_an_impossible_value",
     "test_pullback_is_the_derivative_at_a_fixed_quantile",
-    "test_out_is_filled_and_returned",
     "test_a_failed_call_changes_nothing",
     "test_is_immutable",
     "test_copies",
@@ -67,3 +67,5 @@ def test_contract(name):
             or (case.discrete and "pullback" in check.__name__)
         ):
             briefly(check)(case=case)
+    # Where each draw takes integrals of its own, a few must do.
+    contract.test_out_is_filled_and_returned(case, 5 if name in INTEGRATE_EACH_DRAW else 700)

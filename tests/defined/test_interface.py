@@ -394,3 +394,25 @@ def test_a_count_s_quantiles_invert_the_tails_that_it_gives():
     d, k = Waiting(0.97), np.arange(60)
     assert (d.icdf(d.cdf(k)) == k).all()
     assert (d.isf(d.sf(k)) == k).all()
+
+    batch = Waiting(np.full(500, 0.97))
+    assert_array_equal(batch.sample(rng=3), d.sample(500, rng=3))
+
+
+def test_a_batch_draws_by_inverting_the_tails_that_it_gives():
+    class Lifetime(nd.Family):
+        rate = nd.Parameter(c.positive)
+        support = c.positive
+
+        def _log_prob(self, x):
+            return np.log(self.rate) - self.rate * x
+
+        def _log_cdf(self, x):
+            return np.log(-np.expm1(-self.rate * x))
+
+        def _log_sf(self, x):
+            return -self.rate * x
+
+    rates = np.geomspace(1e-200, 1e200, 401)
+    levels = nd.Uniform(0.0, 1.0).sample(401, rng=3) + 2.0**-54
+    assert_allclose(Lifetime(rates).sample(rng=3), -np.log1p(-levels) / rates, rtol=1e-12)

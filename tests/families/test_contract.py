@@ -325,13 +325,13 @@ def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
 
 
 @over_cases()
-def test_out_is_filled_and_returned(case):
+def test_out_is_filled_and_returned(case, n=700):
     d = case.batched((3,))
-    x = d.sample(700, rng=5)
-    for out in (np.empty_like(x), np.empty_like(x, order="F"), np.empty((1400, 3), x.dtype)[::-2]):
+    x = d.sample(n, rng=5)
+    for out in (np.empty_like(x), np.empty_like(x, order="F"), np.empty((2 * n, 3), x.dtype)[::-2]):
         assert d.sample(rng=5, out=out) is out
         assert_array_equal(out, x)
-    scores = np.empty((3, 700)).T
+    scores = np.empty((3, n)).T
     assert d.log_prob(x, out=scores) is scores
     assert_array_equal(scores, d.log_prob(x))
 
