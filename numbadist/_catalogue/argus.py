@@ -106,9 +106,9 @@ class Argus(ByTail):
         peak = special.xlogy(tilt, tilt / rate) - tilt
         kept = tilt * log_y - rate * np.exp(log_y) - peak > -exponential()
         by_power = np.where(kept, -np.expm1(log_y), np.nan)
-        return self.high * np.sqrt(
-            np.where(rate > a + 0.25 * np.sqrt(a) + 0.5, 1 - self._gamma().sample(), by_power)
-        )
+        by_gamma = 1 - self._gamma().sample()
+        square = np.where(rate > a + 0.25 * np.sqrt(a) + 0.5, by_gamma, by_power)
+        return self.high * np.sqrt(square)
 
     @classmethod
     def _guess(cls, x: np.ndarray, weights: np.ndarray) -> dict[str, float]:

@@ -57,9 +57,8 @@ class AsymmetricLaplace(ByTail):
 
     def _tail(self, x: float) -> tuple[float, bool]:
         odds, right = 2 * np.log(self.asymmetry), x >= self.loc
-        return np.where(right, special.log_expit(-odds), special.log_expit(odds)) - self._fall(
-            x
-        ), right
+        log_side = np.where(right, special.log_expit(-odds), special.log_expit(odds))
+        return log_side - self._fall(x), right
 
     def _offset(self, p: float, kappa: float) -> float:
         odds = 2 * np.log(kappa)

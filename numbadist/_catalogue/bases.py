@@ -80,6 +80,11 @@ def uniform() -> float:
     return Uniform(0.0, 1.0).sample()
 
 
+def both_tails(u: float) -> tuple[float, float]:
+    """u and 1 - u for a uniform draw, each moved to the middle of its step, so neither is 0."""
+    return u + 2.0**-54, (1 - u) - 2.0**-54
+
+
 def exponential() -> float:
     return Exponential(1.0).sample()
 

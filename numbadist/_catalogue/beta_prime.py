@@ -138,9 +138,8 @@ class JonesFaddyT(Monotone):
         return self.loc + self._unit() * np.sinh(0.5 * y)
 
     def _mode(self) -> float:
-        return self.loc + self._unit() * (self.a - self.b) / np.sqrt(
-            (2 * self.a + 1) * (2 * self.b + 1)
-        )
+        a, b = self.a, self.b
+        return self.loc + self._unit() * (a - b) / np.sqrt((2 * a + 1) * (2 * b + 1))
 
 
 scipy_names(

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
-from numbadist._catalogue.bases import ByTail, catalogued, uniform
-from numbadist._catalogue.logs import magnitude
+from numbadist._catalogue.bases import ByTail, both_tails, catalogued, uniform
+from numbadist._catalogue.logs import magnitude, mills_ratio
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
 from numbadist._math.elementary import SQRT_2PI
@@ -30,13 +29,9 @@ class _Side(NamedTuple):
     area: float
 
 
-def _mills(z: float) -> float:
-    return SQRT_2PI / 2 * special.erfcx(z / math.sqrt(2))
-
-
 def _side(scale: float, beta: float, m: float) -> _Side:
     ratio, log_height = m / (beta * (m - 1)), -0.5 * beta * beta
-    surplus = ratio - _mills(beta)
+    surplus = ratio - mills_ratio(beta)
     area = SQRT_2PI / 2 + surplus * np.exp(log_height)
     return _Side(scale, beta, m, np.log(ratio) + log_height, surplus, area)
 
@@ -62,20 +57,20 @@ class _TwoSided(ByTail):
     def _log_prob(self, x: float) -> float:
         side, total = self._chosen(x >= self.loc)
         z, stretch = self._distance(x, side)
-        return np.where(
-            z > side.beta, -0.5 * side.beta**2 - side.m * stretch, -0.5 * z * z
-        ) - np.log(total)
+        log_height = np.where(z > side.beta, -0.5 * side.beta**2 - side.m * stretch, -0.5 * z * z)
+        return log_height - np.log(total)
 
     def _tail(self, x: float) -> tuple[float, bool]:
         side, total = self._chosen(right := x >= self.loc)
         z, stretch = self._distance(x, side)
-        core = np.log(_mills(z) + side.surplus * np.exp(0.5 * (z - side.beta) * (z + side.beta)))
+        core = np.log(
+            mills_ratio(z) + side.surplus * np.exp(0.5 * (z - side.beta) * (z + side.beta))
+        )
         log_area = np.where(
             z > side.beta, side.log_tail + (1 - side.m) * stretch, core - 0.5 * z * z
         )
-        return log_area + np.where(
-            right, *(np.log(own.scale / total) for own in self._sides()[::-1])
-        ), right
+        log_left, log_right = (np.log(own.scale / total) for own in self._sides())
+        return log_area + np.where(right, log_right, log_left), right
 
     def _between(self, below: float, above: float) -> float:
         """The x that has these two tails."""
@@ -95,7 +90,7 @@ class _TwoSided(ByTail):
         return self._between(1 - p, p)
 
     def _sample(self) -> float:
-        return self._between((u := uniform()) + 2.0**-54, (1 - u) - 2.0**-54)
+        return self._between(*both_tails(uniform()))
 
     def _mode(self) -> float:
         return self.loc

@@ -84,9 +84,8 @@ class GeneralizedInverseGaussian(Catalogued):
     def _log_prob(self, x: float) -> float:
         b, gap = self.concentration, x - self.scale
         log_norm = -LOG_2 - np.log(special.kve(self.index, b)) - np.log(self.scale)
-        inside = (self.index - 1) * log_ratio(x, self.scale) - 0.5 * b * (gap / x) * (
-            gap / self.scale
-        )
+        fall = 0.5 * b * (gap / x) * (gap / self.scale)
+        inside = (self.index - 1) * log_ratio(x, self.scale) - fall
         return np.where(x > 0, log_norm + inside, -np.inf)
 
     def _sample(self) -> float:

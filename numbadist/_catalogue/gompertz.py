@@ -54,9 +54,8 @@ class Gompertz(Monotone):
 
     def _to_base(self, x: float) -> float:
         z = x / self.scale
-        return np.log(self.concentration) + np.where(
-            z < 1e-300, log_ratio(x, self.scale), z + log1mexp(-z)
-        )
+        log_expm1 = np.where(z < 1e-300, log_ratio(x, self.scale), z + log1mexp(-z))
+        return np.log(self.concentration) + log_expm1
 
     def _from_base(self, y: float) -> float:
         return self.scale * softplus(y - np.log(self.concentration))

@@ -164,9 +164,8 @@ class GeneralizedHyperbolic(_NormalMixture):
         return self._mixed(standard_draw(self.index, self._gamma()) / self._gamma())
 
     def _mean(self) -> float:
-        return self.loc + self.scale * self.asymmetry / self._gamma() * bessel_ratio(
-            self.index, 1, self._gamma()
-        )
+        ratio = bessel_ratio(self.index, 1, self._gamma())
+        return self.loc + self.scale * self.asymmetry / self._gamma() * ratio
 
 
 scipy_names(

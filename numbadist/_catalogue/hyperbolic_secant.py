@@ -46,15 +46,13 @@ class HyperbolicSecant(Symmetric):
         return -np.log(math.pi / 2) - np.log(self.scale) - distance - softplus(-2 * distance)
 
     def _log_beyond(self, distance: float) -> float:
-        return np.where(distance > 20, -distance, np.log(np.arctan(np.exp(-distance)))) - math.log(
-            math.pi / 2
-        )
+        log_angle = np.where(distance > 20, -distance, np.log(np.arctan(np.exp(-distance))))
+        return log_angle - math.log(math.pi / 2)
 
     def _offset(self, p: float) -> float:
         outer = -np.log(np.tan(math.pi / 2 * np.minimum(p, 1 - p))) * np.sign(p - 0.5)
-        return self.scale * np.where(
-            abs(p - 0.5) < 0.25, np.arcsinh(np.tan(math.pi * (p - 0.5))), outer
-        )
+        inner = np.arcsinh(np.tan(math.pi * (p - 0.5)))
+        return self.scale * np.where(abs(p - 0.5) < 0.25, inner, outer)
 
     def _icdf(self, p: float) -> float:
         return self.loc + self._offset(p)

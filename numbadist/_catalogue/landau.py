@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from numbadist._catalogue import special
-from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
+from numbadist._catalogue.bases import ByTail, both_tails, catalogued, exponential, uniform
 from numbadist._catalogue.logs import magnitude
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
@@ -68,8 +68,7 @@ class Landau(ByTail):
 
     def _sample(self) -> float:
         """By Chambers, Mallows and Stuck (1976)."""
-        u = uniform()
-        share, rest = u + 2.0**-54, (1 - u) - 2.0**-54
+        share, rest = both_tails(uniform())
         ratio = 2 * share / special.sin_pi(np.minimum(share, rest))
         z = 2 / math.pi * np.log(ratio / exponential()) - ratio * special.cos_pi(share)
         return self.loc + self.scale * z

@@ -9,7 +9,7 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._catalogue import special
-from numbadist._catalogue.bases import ByTail, catalogued, exponential, uniform
+from numbadist._catalogue.bases import ByTail, both_tails, catalogued, exponential, uniform
 from numbadist._catalogue.logs import magnitude
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.line_integrals import smooth_log_integral
@@ -166,9 +166,8 @@ class LevyStable(ByTail):
         return low, np.where((self.alpha < 1) & (self.beta == -1), self.loc, np.inf)
 
     def _origin(self) -> float:
-        return self.loc + np.where(
-            self.alpha == 1, 2 / math.pi * self.beta * self.scale * np.log(self.scale), 0.0
-        )
+        drift = 2 / math.pi * self.beta * self.scale * np.log(self.scale)
+        return self.loc + np.where(self.alpha == 1, drift, 0.0)
 
     def _mirrored(self, x: float) -> tuple[float, float, bool]:
         """z and β, turned so that z ≥ 0, or so that β ≥ 0 if α = 1; and whether they were."""
@@ -238,9 +237,8 @@ class LevyStable(ByTail):
             alpha == 1, np.log(math.pi / 2 / beta), np.log(alpha / abs(alpha - 1)) - np.log(z)
         )
         others = [Cauchy(0.0, 1.0).log_prob(z), np.log(near), far]
-        return np.select([is_cauchy, is_near, is_far], others, integral + factor) - np.log(
-            self.scale
-        )
+        standard = np.select([is_cauchy, is_near, is_far], others, integral + factor)
+        return standard - np.log(self.scale)
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (z, beta, turned), alpha = self._mirrored(x), self.alpha
@@ -263,22 +261,15 @@ class LevyStable(ByTail):
         """By Chambers, Mallows and Stuck (1976)."""
         alpha, beta, angles = self.alpha, self.beta, _angles(self.alpha, self.beta)
         u, wait = uniform(), exponential()
-        angle, rest = math.pi * (u + 2.0**-54), math.pi * ((1 - u) - 2.0**-54)
+        angle, rest = (math.pi * share for share in both_tails(u))
         cosine, phi = _sin(np.minimum(angle, rest)), angle - angles.short
         third = _sin(np.minimum(rest + alpha * phi, angle - alpha * phi))
         log_size = ((1 - alpha) * np.log(third / wait) - np.log(cosine) - angles.log_cosine) / alpha
         lean = math.pi / 2 * (1 - beta) + beta * angle
-        at_one = (
-            2
-            / math.pi
-            * (
-                beta * np.log(2 / math.pi * lean / (wait * cosine))
-                - lean * special.cos_pi(u) / cosine
-            )
-        )
-        return self._origin() + self.scale * np.where(
-            alpha == 1, at_one, _sin(alpha * phi) * np.exp(log_size)
-        )
+        log_term = beta * np.log(2 / math.pi * lean / (wait * cosine))
+        at_one = 2 / math.pi * (log_term - lean * special.cos_pi(u) / cosine)
+        elsewhere = _sin(alpha * phi) * np.exp(log_size)
+        return self._origin() + self.scale * np.where(alpha == 1, at_one, elsewhere)
 
     def _mean(self) -> float:
         return np.where(

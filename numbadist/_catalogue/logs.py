@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from numbadist._catalogue import special
+from numbadist._math.elementary import SQRT_2PI
 from numbadist._tracing.sums import averaged
 
 _NEGLIGIBLE = 40.0
@@ -46,6 +49,11 @@ def flip_hazard(w: float) -> float:
     hazard = np.exp(w)
     plain = np.log(np.where(w < -_NEGLIGIBLE, -w, -log1mexp(-hazard)))
     return np.where(hazard > _NEGLIGIBLE, -hazard, plain)
+
+
+def mills_ratio(z: float) -> float:
+    """The standard normal law's sf over its density."""
+    return SQRT_2PI / 2 * special.erfcx(z / math.sqrt(2))
 
 
 def bend(u: float) -> float:

@@ -6,12 +6,11 @@ import math
 
 import numpy as np
 
-from numbadist._catalogue import special
 from numbadist._catalogue.bases import ByTail, catalogued, exponential, normal
-from numbadist._catalogue.logs import log_ratio
+from numbadist._catalogue.logs import log_ratio, mills_ratio
 from numbadist._core.scipy_names import scipy_names
 from numbadist._defined.parameter import Parameter
-from numbadist._math.elementary import LOG_SQRT_2PI, SQRT_2PI
+from numbadist._math.elementary import LOG_SQRT_2PI
 from numbadist.constraints import nonnegative, positive
 
 _LOG_NORM = 0.5 * math.log(2 / math.pi)
@@ -52,11 +51,10 @@ class Maxwell(ByTail):
 
     def _tail(self, x: float) -> tuple[float, bool]:
         z = x / self.scale
-        upper, mills = z > 1.5, SQRT_2PI / 2 * special.erfcx(z / math.sqrt(2))
-        factor = np.where(upper, 1 + mills / z, np.polyval(_SERIES, z * z))
-        return _LOG_NORM - 0.5 * z * z + np.where(upper, 1, 3) * log_ratio(x, self.scale) + np.log(
-            factor
-        ), upper
+        upper = z > 1.5
+        factor = np.where(upper, 1 + mills_ratio(z) / z, np.polyval(_SERIES, z * z))
+        log_power = np.where(upper, 1, 3) * log_ratio(x, self.scale)
+        return _LOG_NORM - 0.5 * z * z + log_power + np.log(factor), upper
 
     def _sample(self) -> float:
         return self.scale * np.sqrt(normal() ** 2 + 2 * exponential())

@@ -140,9 +140,8 @@ class NoncentralT(ByTail):
         outside = square.log_sf(np.where(is_high, t * t, 0.0))
         inside = square.log_cdf(np.where(is_middle & (t > 1e-100), t * t, 0.0))
         low = np.where(is_middle & (t > 1e-100), np.logaddexp(wrong, inside), wrong)
-        return np.where(
-            is_high, outside + log1mexp(wrong - outside), low
-        ) + beyond, is_high ^ mirrored
+        high = outside + log1mexp(wrong - outside)
+        return np.where(is_high, high, low) + beyond, is_high ^ mirrored
 
     def _sample(self) -> float:
         log_variance = np.log(Gamma(0.5 * self.df, 0.5 * self.df)).sample()
@@ -157,9 +156,8 @@ class NoncentralT(ByTail):
         )
 
     def _variance(self) -> float:
-        spread = (self.noncentrality * self._inverse_mean()) ** 2 * np.expm1(
-            gamma_bend(0.5 * self.df, -0.5)
-        )
+        shift = self.noncentrality * self._inverse_mean()
+        spread = shift**2 * np.expm1(gamma_bend(0.5 * self.df, -0.5))
         return np.where(self.df > 2, self.scale**2 * (self.df / (self.df - 2) + spread), np.inf)
 
 

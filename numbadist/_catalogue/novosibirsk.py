@@ -79,9 +79,8 @@ class Novosibirsk(Monotone):
 
     def _from_base(self, y: float) -> float:
         spread = self.tail * self._ratio()
-        return self.loc + self.scale * self._ratio() * (y - spread) * special.exprel(
-            spread * (spread - y)
-        )
+        growth = special.exprel(spread * (spread - y))
+        return self.loc + self.scale * self._ratio() * (y - spread) * growth
 
     def _mean(self) -> float:
         ratio, t = self._ratio(), 1.5 * (self.tail * self._ratio()) ** 2

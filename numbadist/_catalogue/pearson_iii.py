@@ -84,27 +84,22 @@ class PearsonIII(ByTail):
     def _log_prob(self, x: float) -> float:
         (u, y, w, is_near), t = self._standard(x), self.skew**2 / 4
         near = -0.5 * w * w - np.log1p(u) - LOG_SQRT_2PI - t / 12 + t**3 / 360
-        return np.where(
-            is_near, near, self._gamma().log_prob(y) + np.log(abs(self.skew) / 2)
-        ) - np.log(self.scale)
+        far = self._gamma().log_prob(y) + np.log(abs(self.skew) / 2)
+        return np.where(is_near, near, far) - np.log(self.scale)
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (_, y, w, is_near), half = self._standard(x), 0.5 * self.skew
         eta, t = half * w, half * half
-        bend = (
-            half
-            / SQRT_2PI
-            * (np.polyval(_C0, eta) + t * (np.polyval(_C1, eta) + t * np.polyval(_C2, eta)))
-        )
+        series = np.polyval(_C0, eta) + t * (np.polyval(_C1, eta) + t * np.polyval(_C2, eta))
+        bend = half / SQRT_2PI * series
         near = np.log(
             0.5 * special.erfcx(magnitude(w) / math.sqrt(2)) + np.where(w < 0, -bend, bend)
         )
         far = self._gamma().log_sf(np.where(is_near, np.inf, y))
         is_high = far < -LOG_2
         far = np.where(is_high, far, self._gamma().log_cdf(np.where(is_near | is_high, 0.0, y)))
-        return np.where(is_near, near - 0.5 * w * w, far), np.where(
-            is_near, w >= 0, is_high ^ (half < 0)
-        )
+        upper = np.where(is_near, w >= 0, is_high ^ (half < 0))
+        return np.where(is_near, near - 0.5 * w * w, far), upper
 
     def _sample(self) -> float:
         """Below a skew of 1e-5 a gamma variate has too few digits, and a short series serves."""

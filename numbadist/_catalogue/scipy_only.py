@@ -167,9 +167,8 @@ class _WrappedCauchy(ByTail):
 
     def _log_prob(self, x: float) -> float:
         c = self.c
-        return np.log((1 - c) * (1 + c) / (2 * math.pi)) - np.log(
-            (1 - c) ** 2 + 4 * c * np.sin(0.5 * x) ** 2
-        )
+        denominator = (1 - c) ** 2 + 4 * c * np.sin(0.5 * x) ** 2
+        return np.log((1 - c) * (1 + c) / (2 * math.pi)) - np.log(denominator)
 
     def _tail(self, x: float) -> tuple[float, bool]:
         cosine, upper = np.cos(0.5 * x), x > math.pi
@@ -178,17 +177,15 @@ class _WrappedCauchy(ByTail):
         )
         return np.log(angle / math.pi), upper
 
+    def _angle(self, p: float, stretch: float) -> float:
+        height = (1 - self.c) * np.sin(math.pi * np.minimum(p, 1 - p))
+        return 2 * np.arctan2(height, stretch * np.cos(math.pi * p))
+
     def _icdf(self, p: float) -> float:
-        return 2 * np.arctan2(
-            (1 - self.c) * np.sin(math.pi * np.minimum(p, 1 - p)),
-            (1 + self.c) * np.cos(math.pi * p),
-        )
+        return self._angle(p, 1 + self.c)
 
     def _isf(self, p: float) -> float:
-        return 2 * np.arctan2(
-            (1 - self.c) * np.sin(math.pi * np.minimum(p, 1 - p)),
-            -(1 + self.c) * np.cos(math.pi * p),
-        )
+        return self._angle(p, -(1 + self.c))
 
 
 scipy_names(

@@ -60,10 +60,8 @@ class Skellam(ByTail):
 
     def _dual(self, x: float, shift: float) -> tuple[SymbolicLaw, float]:
         """The noncentral χ² law that has the same Bessel series, and the place to read it."""
-        own, other = (
-            np.where(x < 0, self.rate2, self.rate1),
-            np.where(x < 0, self.rate1, self.rate2),
-        )
+        own = np.where(x < 0, self.rate2, self.rate1)
+        other = np.where(x < 0, self.rate1, self.rate2)
         return NoncentralChi2(2 * np.where(x < 0, shift - x, x + 1), 2 * other), 2 * own
 
     def _far_out(self, x: float) -> float:
@@ -76,10 +74,8 @@ class Skellam(ByTail):
 
     def _tail(self, x: float) -> tuple[float, bool]:
         (law, place), outer = self._dual(x, 0), (x >= self._mean()) ^ (x < 0)
-        beyond, within = (
-            law.log_cdf(np.where(outer, place, 0.0)),
-            law.log_sf(np.where(outer, 0.0, place)),
-        )
+        beyond = law.log_cdf(np.where(outer, place, 0.0))
+        within = law.log_sf(np.where(outer, 0.0, place))
         # With small rates nearly all the mass is at 0, and the side beyond it is the small one.
         flips = ~outer & (within > -0.1)
         small = np.where(

@@ -68,14 +68,12 @@ class SkewNormal(ByTail):
         high = special.erfcx(h / math.sqrt(2)) - scaled * np.exp(rim)
         middle = special.erf(h / math.sqrt(2)) + scaled * np.exp(rim - 0.5 * h * h)
         exponent = np.select([z < 0, is_high], [rim - 0.5 * h * h, -0.5 * h * h], 0.0)
-        return exponent + np.log(
-            np.select([z < 0, is_high], [scaled, high], middle)
-        ), is_high ^ leans_left
+        factor = np.select([z < 0, is_high], [scaled, high], middle)
+        return exponent + np.log(factor), is_high ^ leans_left
 
     def _sample(self) -> float:
-        return self.loc + self.scale * (self.alpha * abs(normal()) + normal()) / np.hypot(
-            1.0, self.alpha
-        )
+        total = self.alpha * abs(normal()) + normal()
+        return self.loc + self.scale * total / np.hypot(1.0, self.alpha)
 
     def _shift(self) -> float:
         return math.sqrt(2 / math.pi) * self.alpha / np.hypot(1.0, self.alpha)

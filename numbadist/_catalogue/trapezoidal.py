@@ -55,13 +55,10 @@ class Trapezoidal(ByTail):
         return 0.5 * ((self.high - self.low) + (self.right - self.left))
 
     def _log_prob(self, x: float) -> float:
-        rising, falling = (
-            (x - self.low) / (self.left - self.low),
-            (self.high - x) / (self.high - self.right),
-        )
-        return np.log(np.select([x < self.left, x > self.right], [rising, falling], 1.0)) - np.log(
-            self._area()
-        )
+        rising = (x - self.low) / (self.left - self.low)
+        falling = (self.high - x) / (self.high - self.right)
+        height = np.select([x < self.left, x > self.right], [rising, falling], 1.0)
+        return np.log(height) - np.log(self._area())
 
     def _tail(self, x: float) -> tuple[float, bool]:
         upper = x > 0.5 * self.left + 0.5 * self.right

@@ -75,10 +75,8 @@ class Tsallis(Catalogued):
     def _log_sf(self, x: float) -> float:
         """The sf is (1 - v)ⁿ⁻²·(1 + c·v). Its log is written as three terms of one sign."""
         n, share, remainder = self.n, self._share(), 1 / (1 + self._energy(x))
-        v, c = (
-            np.where(remainder > 0.5, self._energy(x) * remainder, 1 - remainder),
-            share * (n - 1) - 1,
-        )
+        v = np.where(remainder > 0.5, self._energy(x) * remainder, 1 - remainder)
+        c = share * (n - 1) - 1
         first = _log1p_gap(-v, -self._stretch(x))
         second = _log1p_gap(c * v, np.log(remainder + share * (n - 1) * v))
         return (n - 2) * (first - (n - 1) * share * self.mass / self._unit() * v) + second

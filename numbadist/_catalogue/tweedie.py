@@ -29,10 +29,8 @@ def _density_term(
 
 def _log_tail_of(n: float, rate: float, shape: float, y: float, upper: float) -> float:
     total = np.log(Gamma(n * shape, 1.0))
-    above, below = (
-        total.log_sf(np.where(upper, y, np.inf)),
-        total.log_cdf(np.where(upper, -np.inf, y)),
-    )
+    above = total.log_sf(np.where(upper, y, np.inf))
+    below = total.log_cdf(np.where(upper, -np.inf, y))
     return _log_count(n, rate) + np.where(upper, above, below)
 
 
@@ -141,9 +139,8 @@ class Tweedie(ByTail):
         total = summed(_tail_term, np.where(x > 0, count, 0.0), first, stride, top, *known)
         log_tail = top + np.log(np.where(top > -1e15, stride * total, 1.0))
         with_zero = np.where(upper, log_tail, np.logaddexp(log_tail, -self._rate()))
-        return np.where(
-            x > 0, with_zero, np.where(upper, log1mexp(-self._rate()), -self._rate())
-        ), upper
+        at_zero = np.where(upper, log1mexp(-self._rate()), -self._rate())
+        return np.where(x > 0, with_zero, at_zero), upper
 
     def _sample(self) -> float:
         count = Poisson(self._rate()).sample()

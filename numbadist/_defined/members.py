@@ -44,7 +44,7 @@ _TRUE, _FALSE, _INF, _NAN = as_node(True), as_node(False), math.inf, math.nan
 
 
 def level_of(u: Node) -> tuple[Node, Node]:
-    """For a multiple of 2⁻⁵³ in [0, 1), the smaller tail at the middle of its step, and its side."""
+    """The smaller tail, at the middle of the step between two uniform draws, and its side."""
     return where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5
 
 

@@ -325,7 +325,8 @@ def test_pullback_is_the_derivative_at_a_fixed_quantile(case, data, seed):
 
 
 @over_cases()
-def test_out_is_filled_and_returned(case, n=700):
+@pytest.mark.parametrize("n", [700])
+def test_out_is_filled_and_returned(case, n):
     d = case.batched((3,))
     x = d.sample(n, rng=5)
     for out in (np.empty_like(x), np.empty_like(x, order="F"), np.empty((2 * n, 3), x.dtype)[::-2]):
