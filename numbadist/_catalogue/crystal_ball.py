@@ -63,9 +63,8 @@ class _TwoSided(ByTail):
     def _tail(self, x: float) -> tuple[float, bool]:
         side, total = self._chosen(right := x >= self.loc)
         z, stretch = self._distance(x, side)
-        core = np.log(
-            mills_ratio(z) + side.surplus * np.exp(0.5 * (z - side.beta) * (z + side.beta))
-        )
+        surplus = side.surplus * np.exp(0.5 * (z - side.beta) * (z + side.beta))
+        core = np.log(mills_ratio(z) + surplus)
         log_area = np.where(
             z > side.beta, side.log_tail + (1 - side.m) * stretch, core - 0.5 * z * z
         )
