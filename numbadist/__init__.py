@@ -174,7 +174,7 @@ with _default_mode():  # modules compute constants as they load
     )
     from numbadist.transforms._registry import biject_to, transform_to
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "LKJ",
     "AbsTransform",
