@@ -17,6 +17,7 @@ from numbadist._core.calls import Gradient
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._core.labels import Labels, labels_of
+from numbadist._core.parameters import at_index, first_false
 from numbadist._core.parametric import brief
 from numbadist._engine.backend import Backend, StandIn
 from numbadist._engine.casts import cast
@@ -77,14 +78,13 @@ def labels_within(value: object, path: str) -> Labels:
 
 
 def fault(rule: str, good: ArrayLike, **values: ArrayLike) -> str | None:
-    """The rule, with the values at its first breach. None if none is known."""
+    """A message with the rule and the first values that break it, or None if none are known to."""
     if good is np.True_ or isinstance(good, StandIn) or np.all(good):
         return None
     good = np.asarray(to_host(good))
-    index = tuple(map(int, np.unravel_index(good.argmin(), good.shape)))
+    index = first_false(good)
     found = [f"{k}={np.broadcast_to(to_host(v), good.shape)[index]}" for k, v in values.items()]
-    place = f" at index {index[0] if len(index) == 1 else index}" if index else ""
-    return f"{rule}, got {', '.join(found)}{place}"
+    return f"{rule}, got {', '.join(found)}{at_index(index)}"
 
 
 def context(values: Iterable[Any]) -> tuple[np.dtype | None, Backend]:

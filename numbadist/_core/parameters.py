@@ -171,23 +171,25 @@ def _inside(value: Array | float, low: float, high: float) -> bool:
 def _fault(what: str, rule: str, value: Any, good: Array) -> str:
     if np.ndim(value) == 0:
         return f"{what} must be {rule}, got {python_number(value)!r}"
-    index = _first_false(good)
-    return (
-        f"{what} must be {rule}, got {python_number(value[index])!r} at index {_index_text(index)}"
-    )
+    index = first_false(good)
+    return f"{what} must be {rule}, got {python_number(value[index])!r}{at_index(index)}"
 
 
 def event_fault(what: str, rule: str, value: Array, good: Array) -> str:
     """The message for a rule that each number, vector or matrix of `value` must keep."""
-    index = _first_false(good)
+    index = first_false(good)
     found = np.broadcast_to(value, good.shape + value.shape[good.ndim :])[index]
     text = np.array2string(np.asarray(found), separator=", ", threshold=20, formatter={"all": str})
-    place = f" at index {_index_text(index)}" if index else ""
-    return f"{what} must be {rule}, got {' '.join(text.split())}{place}"
+    return f"{what} must be {rule}, got {' '.join(text.split())}{at_index(index)}"
 
 
-def _first_false(good: Array) -> tuple[int, ...]:
+def first_false(good: Array) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(int(good.argmin()), good.shape)))
+
+
+def at_index(index: tuple[int, ...]) -> str:
+    """The end of a message, which says where in an array the fault is. A number has no index."""
+    return f" at index {_index_text(index)}" if index else ""
 
 
 def _index_text(index: tuple[int, ...]) -> str:
@@ -210,15 +212,14 @@ def require_relation(form: Parameterization, values: tuple[Any, ...]) -> None:
     good = form.relation.holds(*map(widened, values))
     if good is True or (good is not False and good.all()):
         return
-    index = _first_false(good) if np.ndim(good) else ()
+    index = first_false(good) if np.ndim(good) else ()
     found = []
     for name, domain, value in zip(form.names, form.domains, values, strict=True):
         if not np.isscalar(value):
             row = value.shape[-1:] if domain.row else ()
             value = np.broadcast_to(to_host(value), np.shape(good) + row)[index]
         found.append(f"{name}={value}")
-    place = f" at index {_index_text(index)}" if index else ""
-    raise ValueError(f"{form.owner}: {form.relation.rule}, got {', '.join(found)}{place}")
+    raise ValueError(f"{form.owner}: {form.relation.rule}, got {', '.join(found)}{at_index(index)}")
 
 
 def _parts(array: Array) -> list[Array]:
