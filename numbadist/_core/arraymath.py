@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numbadist._compiler.jit import scalar, scalar_named
+from numbadist._core.deferral import is_lazy
 from numbadist._core.domains import F32, F64
 from numbadist._engine.backend import Array, Backend, Shape, StandIn
 from numbadist._engine.casts import cast, widened
@@ -29,6 +30,11 @@ def home(value: Any) -> Backend:
 def working_on(backend: Backend) -> contextlib.AbstractContextManager[object]:
     """Infinities and NaN are ordinary values here, so NumPy does not warn of them."""
     return np.errstate(all="ignore") if backend is CPU and is_default_mode() else _on(backend)
+
+
+def working_with(value: Any) -> contextlib.AbstractContextManager[object]:
+    """`working_on` the device of a number or an array. A Dask array counts as on the CPU."""
+    return working_on(CPU if is_lazy(value) else home(value))
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 import numbadist.constraints as constraints
 from numbadist._core import overrides
 from numbadist._core.arithmetic import Arithmetic
-from numbadist._core.arraymath import home, working_on
+from numbadist._core.arraymath import working_with
 from numbadist._core.arrays import ShapeLike, as_array, as_shape, broadcast
 from numbadist._core.calls import Calls
 from numbadist._core.deferral import extension, is_lazy, lazily
@@ -413,8 +413,9 @@ class Distribution(Calls, Arithmetic, ForeignNames):
             level = float(level)
         elif not (type(level) is float or is_lazy(level)):
             level = as_array(level, f"{self._owner}.interval: confidence")[0]
-        with working_on(CPU if is_lazy(level) else home(level)):
-            tail = (1.0 - level) / 2 - (level < 0) * abs(level - 1.0)  # which is then no level
+        with working_with(level):
+            # A negative confidence makes the tail negative, so that its quantiles are NaN.
+            tail = (1.0 - level) / 2 - (level < 0) * abs(level - 1.0)
         return self._any_quantile(tail, upper=False), self._any_quantile(tail, upper=True)
 
     def _require_ordered(self, quantity: str) -> None:

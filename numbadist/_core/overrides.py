@@ -8,12 +8,11 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbadist._core.arraymath import aligned, beside, home, sum_to, weighted, working_on
+from numbadist._core.arraymath import aligned, beside, sum_to, weighted, working_with
 from numbadist._core.arrays import as_array, checked_out, require_room
 from numbadist._core.deferral import is_lazy
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import assign, cast
-from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Out
 from numbadist._registry import is_ours
 
@@ -51,6 +50,11 @@ class Rule(NamedTuple):
     """A subclass of a family may write the source by calling this member, so it is left alone."""
 
 
+def _as_value(x: Any, what: str) -> Any:
+    """What a user's method is given: a float or a Dask array as it is, and otherwise an array."""
+    return x if is_lazy(x) or type(x) is float else as_array(x, what, complex)[0]
+
+
 def _pointwise(
     after: Callable[[Array], Array], before: Callable[[Array], Array] = lambda x: x
 ) -> Callable[[str, str], Method]:
@@ -58,10 +62,10 @@ def _pointwise(
         def method(d: Any, x: Any = None, *, out: Out = None, value: Any = None) -> object:
             what, x = f"{type(d).__name__}.{member}", x if value is None else value
             target = None if out is None else checked_out(out, what)
-            x = x if is_lazy(x) or type(x) is float else as_array(x, f"{what}: x", complex)[0]
-            with working_on(CPU if is_lazy(x) else home(x)):
+            x = _as_value(x, f"{what}: x")
+            with working_with(x):
                 found = getattr(d, source)(before(x))
-            with working_on(CPU if is_lazy(found) else home(found)):
+            with working_with(found):
                 result = after(found)
                 if target is not None:
                     require_room(target, result.shape, what)
@@ -96,8 +100,8 @@ def _total(terms: Any, weights: ArrayLike | None, shape: tuple[int, ...], own: i
 
 def _likelihood(member: str, source: str) -> Method:
     def method(d: Any, x: ArrayLike, weights: ArrayLike | None = None) -> object:
-        terms = d.log_prob(x if is_lazy(x) or type(x) is float else as_array(x, "x", complex)[0])
-        with working_on(CPU if is_lazy(terms) else home(terms)):
+        terms = d.log_prob(_as_value(x, "x"))
+        with working_with(terms):
             return _total(terms if hasattr(terms, "dtype") else np.float64(terms), weights, ())
 
     return method
@@ -108,7 +112,7 @@ def _likelihood_and_gradient(member: str, source: str) -> Method:
         x = as_array(x, "x", complex)[0]
         axes = max(x.ndim - len(d.event_shape), len(d.batch_shape))
         partials = {name: g for name, g in d.grad_log_prob(x).items() if name != "value"}
-        with working_on(home(x)):
+        with working_with(x):
             return d.log_likelihood(x, weights), {
                 name: _total(g, weights, np.shape(getattr(d, name)), g.ndim - axes)
                 for name, g in partials.items()
