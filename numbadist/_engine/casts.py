@@ -6,26 +6,14 @@ clamped to the least positive float would then leave its support. Our kernels do
 
 from __future__ import annotations
 
-import functools
 import math
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from numbadist._compiler.jit import scalar
 from numbadist._engine.backend import Array, StandIn
 from numbadist._engine.devices import backend_of
-from numbadist._engine.operation import Operation, Slot
-
-
-@scalar
-def _same(noise: tuple[()], inputs: tuple[complex]) -> tuple[complex]:
-    return inputs
-
-
-@functools.cache
-def _copy_through(dtype: np.dtype) -> Operation:
-    return Operation(f"copy.{dtype}", ((Slot(dtype),),), (dtype,), _same)
+from numbadist._engine.operation import identity
 
 
 def _on_gpu(array: object) -> bool:
@@ -40,7 +28,7 @@ def assign(out: Array, value: Array) -> None:
     """`out[...] = value`."""
     if _on_gpu(out) and _on_gpu(value) and _cupy_would_flush(value.dtype, out.dtype):
         wide = np.promote_types(out.dtype, np.float64)
-        backend_of(out).map(_copy_through(wide), (value, out), out.shape)
+        backend_of(out).map(identity(wide), (value, out), out.shape)
     else:
         out[...] = value
 

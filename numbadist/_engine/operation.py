@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._rng.noise import Source
 
 Numbers = tuple[float, ...]
@@ -62,3 +64,14 @@ class Operation:
     @property
     def inputs(self) -> tuple[Slot, ...]:
         return sum(self.groups, ())
+
+
+@scalar
+def _same(noise: Noise, inputs: Numbers) -> Numbers:
+    return inputs
+
+
+@functools.cache
+def identity(dtype: np.dtype) -> Operation:
+    """It returns its input, so an engine only casts or sums the operand."""
+    return Operation(f"identity.{dtype}", ((Slot(dtype),),), (dtype,), _same)

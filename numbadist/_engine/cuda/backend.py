@@ -26,7 +26,7 @@ from numbadist._engine.cuda.layout import (
     word_maker,
 )
 from numbadist._engine.cuda.runtime import Launch, Runtime
-from numbadist._engine.operation import Noise, Numbers, Operation, Slot
+from numbadist._engine.operation import Noise, Operation, Slot, identity
 from numbadist._float_mode import default_mode
 from numbadist._math.primitives import NAN, where
 from numbadist._rng.layout import BLOCK, LANES, Call
@@ -36,16 +36,6 @@ from numbadist._rng.layout import BLOCK, LANES, Call
 _MOST_THREADS, _MOST_SUMMING_THREADS, _TERMS_PER_THREAD = 2**22, 2**18, 64
 _MOST_PLANS = 1024
 _F64 = np.dtype(np.float64)
-
-
-@scalar
-def _same(noise: Noise, inputs: Numbers) -> Numbers:
-    return inputs
-
-
-@functools.cache
-def _identity(dtype: np.dtype) -> Operation:
-    return Operation(f"identity.{dtype}", ((Slot(dtype),),), (dtype,), _same)
 
 
 @scalar
@@ -193,7 +183,7 @@ class CudaBackend:
         return [totals[j] for j in range(len(targets))]
 
     def _total(self, terms: Array, target: Shape) -> Array:
-        return self._sum_to(_identity(terms.dtype), (terms,), terms.shape, target, (0,))[0]
+        return self._sum_to(identity(terms.dtype), (terms,), terms.shape, target, (0,))[0]
 
     def _sum_to(
         self,
