@@ -6,13 +6,12 @@ a minute.
 
 import functools
 import textwrap
-from pathlib import Path
 
 import make_tables
 from make_tables import DOUBLE, fit, legendre_rule
 from mpmath import mp, mpf
 
-TARGET = Path(__file__).parents[1] / "numbadist" / "_math" / "special_tables.py"
+TARGET = make_tables.TARGET.with_name("special_tables.py")
 RULE_POINTS = 28
 LANDAU_PIECES, LANDAU_FIRST, LANDAU_LAST, LANDAU_TERMS = 32, -15, 30, 13
 

@@ -55,7 +55,6 @@ def numpyro_family(name):
         "NegativeBinomial2": lambda loc, concentration: library.NegativeBinomial2(
             loc, concentration
         ),
-        "TruncatedNormal": library.TruncatedNormal,
         "Wishart": lambda df, covariance_matrix: library.Wishart(df, covariance_matrix),
     }
     return adapted.get(name, getattr(library, name, None))

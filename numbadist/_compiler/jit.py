@@ -55,34 +55,32 @@ def routine(function: F) -> F:
     return cast(F, Compilable(function, inline=False))
 
 
-def scalar_named(name: str, inline: bool = True) -> Callable[[F], F]:
-    """`scalar` for a closure. Symbols are made from names, so no two closures may share one."""
-
-    def decorate(function: F) -> F:
-        function.__qualname__ = f"{name}.{function.__name__}"
-        return scalar(function) if inline else routine(function)
-
-    return decorate
-
-
-def routine_named(name: str) -> Callable[[F], F]:
-    """`routine` for a closure."""
-    return scalar_named(name, inline=False)
-
-
 def allocating(function: F) -> F:
     """Mark a routine that makes or returns arrays, on the CPU. Its literals are doubles."""
     return cast(F, Compilable(function, inline=False, allocates=True))
 
 
-def allocating_named(name: str) -> Callable[[F], F]:
-    """`allocating` for a closure."""
-
+def _named(mark: Callable[[F], F], name: str) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         function.__qualname__ = f"{name}.{function.__name__}"
-        return allocating(function)
+        return mark(function)
 
     return decorate
+
+
+def scalar_named(name: str) -> Callable[[F], F]:
+    """`scalar` for a closure. Symbols are made from names, so no two closures may share one."""
+    return _named(scalar, name)
+
+
+def routine_named(name: str) -> Callable[[F], F]:
+    """`routine` for a closure."""
+    return _named(routine, name)
+
+
+def allocating_named(name: str) -> Callable[[F], F]:
+    """`allocating` for a closure."""
+    return _named(allocating, name)
 
 
 def unrolled(step: Callable[[State], State], doublings: int) -> Callable[[State], State]:

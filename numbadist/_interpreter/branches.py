@@ -73,7 +73,7 @@ running = _Running()
 class Passes:
     """The passes of one call, which can all be undone."""
 
-    def __init__(self, seconds: float = math.inf) -> None:
+    def __init__(self, seconds: float) -> None:
         self._deadline = perf_counter() + seconds
         self._made: list[Pass] = []
 

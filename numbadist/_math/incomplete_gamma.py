@@ -42,7 +42,7 @@ _FRACTION_FROM, _ASYMPTOTIC_FROM = 1.25, 2.0**54
 
 @scalar
 def _is_uniform(a: float, x: float) -> bool:
-    return a >= UNIFORM_FROM and abs(x - a) <= UNIFORM_WITHIN * a
+    return (a >= UNIFORM_FROM) & (abs(x - a) <= UNIFORM_WITHIN * a)
 
 
 @scalar
@@ -160,9 +160,8 @@ def quick_gamma_log_velocity(a: float, x: float, log_x: float) -> float:
     spread = under_slope / under
     fall = digamma(a + 1.0) - log_x + spread - over_slope / over
     sound = (exp(64.0 * log_x) < 0.125 * EPSILON * over) & (over <= HUGE) & (fall > 0.004 * spread)
-    uniform = (a >= UNIFORM_FROM) & (abs(x - a) <= UNIFORM_WITHIN * a)
     by_series = where(sound, fall * (over / under), NAN)
-    return where(uniform, _velocity((x - a) / a, 1.0 / a), by_series) / a
+    return where(_is_uniform(a, x), _velocity((x - a) / a, 1.0 / a), by_series) / a
 
 
 @routine

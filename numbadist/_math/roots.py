@@ -13,9 +13,9 @@ from numbadist._math.elementary import (
     TINY,
     exp,
     expm1,
+    finite,
     log,
     maximum,
-    minimum,
     times_exp,
 )
 from numbadist._math.primitives import bits_of_float, copysign, float_from_bits, where
@@ -74,7 +74,7 @@ def continuous_quantile(
         low, high = support
         own_end, other_end = (high, low) if upper else (low, high)
         end = own_end if abs(own_end) <= HUGE else other_end
-        x = minimum(maximum(guess, -HUGE), HUGE)
+        x = finite(guess)
         for steps in range(_MOST_STEPS):
             if x in (low, high):  # the root is likely to be within a float of this end
                 x += copysign(maximum(abs(x) * _ONE_FLOAT, SMALLEST), 1.0 if x == low else -1.0)

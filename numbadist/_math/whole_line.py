@@ -7,6 +7,7 @@ from numbadist._math.elementary import (
     PI,
     SQRT_2PI,
     exp,
+    finite,
     hypotenuse,
     log,
     log1p,
@@ -44,7 +45,7 @@ def log_add_exp(a: float, b: float) -> float:
 
 @scalar
 def finite_maximum(a: float, b: float) -> float:
-    return minimum(maximum(maximum(a, b), -HUGE), HUGE)
+    return finite(maximum(a, b))
 
 
 @scalar

@@ -11,7 +11,8 @@ from numbadist._math.integers import count_of, small_integer
 from numbadist._samplers.integers import offset_attempt
 from numbadist._samplers.poisson import poisson_inversion, poisson_short_inversion
 from tests.compiler.test_vectors import assert_lockstep_changes_nothing
-from tests.samplers.test_samplers import N, assert_fits
+from tests.fit import assert_fits
+from tests.samplers.test_samplers import N
 
 exhaustive = pytest.mark.exhaustive
 SIZE = 3001
