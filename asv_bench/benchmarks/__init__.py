@@ -1,1 +1,1 @@
-"""Benchmarks for asv. The same cases feed ../compare.py and ../on_gpu.py."""
+"""Benchmarks for asv. The same cases feed ../compare.py and ../gpu_throughput.py."""

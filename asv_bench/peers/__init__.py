@@ -1,1 +1,1 @@
-"""Races over the whole catalogue. Each module's `races()` maps a title to a maker of a Race."""
+"""Races that need the `bench` extra. Each module's `races()` maps a title to a maker of a Race."""

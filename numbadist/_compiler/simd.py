@@ -119,10 +119,8 @@ def repeating(kind: types.Type, width: int) -> Intrinsic:
         def emit(
             context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
         ) -> None:
-            target, is_complex = (
-                _vector_at(context, builder, args[0], kind, width),
-                isinstance(kind, types.Complex),
-            )
+            target = _vector_at(context, builder, args[0], kind, width)
+            is_complex = isinstance(kind, types.Complex)
             parts = cgutils.unpack_tuple(builder, args[1], 2) if is_complex else [args[1]]
             vector = target.type.pointee(ir.Undefined)
             for i, part in enumerate(parts * width):

@@ -13,8 +13,8 @@ from numbadist._core.deferral import extension
 if TYPE_CHECKING:
     from numbadist._wrappers.transformed import TransformedDistribution
 
-# By the name of a ufunc, and the place of the law among its arguments. Each is written in five
-# steps, which a law within a formula has too.
+# By the name of a ufunc, and the position of the law among its arguments. The rules call only
+# `_affine`, `_power`, `_magnitude`, `_exp` and `_log`, so they also serve a law inside a formula.
 RULES: dict[tuple[str, int], Callable[..., Any]] = {
     **dict.fromkeys([("add", 0), ("add", 1)], lambda d, b: d._affine(1, b)),
     **dict.fromkeys([("multiply", 0), ("multiply", 1)], lambda d, a: d._affine(a, 0)),

@@ -176,10 +176,8 @@ class Calls:
         precision, labels = wider(self._precision, own), labels_of(x, "x")
         if weights is not None:
             array, own = as_array(weights, what + "weights")
-            shape, precision = (
-                broadcast(shape, array.shape, what + "weights"),
-                wider(precision, own),
-            )
+            shape = broadcast(shape, array.shape, what + "weights")
+            precision = wider(precision, own)
             values += (array,)
             labels += labels_of(weights, "weights", -len(event))
         if labels:

@@ -33,7 +33,7 @@ def _positions_read(function: Function) -> set[int]:
 
 @functools.cache
 def reads(form: Parameterization, quantity: str) -> tuple[bool, ...]:
-    """For each parameter, whether a quantity's constants, which may include log_prob's, need it."""
+    """For each parameter, whether it is read by a quantity's `prepare` or by that of `log_prob`."""
     names = {quantity} | {"log_prob"} & form.law.formulas.keys()  # some laws only draw
     functions = {origin(form, name)[1].prepare for name in names}
     read = set().union(*(_positions_read(function) for function in functions if function))

@@ -145,9 +145,9 @@ class Distribution(Calls, Arithmetic, ForeignNames):
     has_enumerate_support: bool = False
     """Whether `enumerate_support` works."""
     _HAS_FORMULAS: ClassVar[bool] = False
-    """A subclass inherits a whole law, of which it may change a part."""
+    """True for families and wrappers, and False for a class that is written only over arrays."""
     _PERIODIC: ClassVar[bool] = False
-    """Values are angles. The density repeats, and the tails span the turn about `loc`."""
+    """Values are angles. The density repeats, and the cdf runs from loc - π to loc + π."""
     _LISTS_POINTS: ClassVar[bool] = False
     """It has point masses at any real values, which its parameters list."""
 
@@ -1385,7 +1385,7 @@ class Distribution(Calls, Arithmetic, ForeignNames):
         return self._copy(self._given(), device=backend_named(device).name)
 
     def _moved(self, backend: Backend, precision: np.dtype | None = None) -> Self:
-        """This law on a device, and in a precision if it has a choice of those."""
+        """This law on a device, and in a precision unless it is written only over arrays."""
         d = self
         if precision is not None and precision is not self._precision and self._HAS_FORMULAS:
             d = self.astype(precision)
@@ -1411,14 +1411,15 @@ class Distribution(Calls, Arithmetic, ForeignNames):
 
     @classmethod
     def _assemble(cls, params: dict[str, Any], weak: bool = False, **options: Any) -> Self:
-        """Build from names, passing by a subclass's constructor."""
+        """Build from parameters by name, without calling a subclass's constructor."""
         raise NotImplementedError
 
     def _copy(self, given: dict[str, Any], replaced: Collection[str] = (), **changes: Any) -> Self:
         """Arguments that were not `replaced` have become plain arrays, and keep their labels."""
         copy, kept = self._assemble(given, **self._options() | changes), given.keys() - replaced
         copy._add_labels(tuple(a for a in self._axis_labels if a.argument in kept))
-        if not (replaced or is_ours(type(self))):  # they might depend on what was replaced
+        # A subclass's own attributes might depend on a parameter that was replaced.
+        if not (replaced or is_ours(type(self))):
             vars(copy).update(extra_attributes(self))
         return copy
 

@@ -114,10 +114,8 @@ def _constructor(
     declared = [*needed, *choices]
     arguments = [argument(p) for p in declared if not p.kw_only]
     arguments += ["*", *(argument(p) for p in declared if p.kw_only), _OPTIONS]
-    lines, given = (
-        [f"def __init__(self, {', '.join(arguments)}) -> None:"],
-        [p.name for p in needed],
-    )
+    given = [p.name for p in needed]
+    lines = [f"def __init__(self, {', '.join(arguments)}) -> None:"]
     lines += [
         f"if {p.name} is None: raise TypeError(type(self).__name__ + ' needs a {p.name}')"
         for p in needed

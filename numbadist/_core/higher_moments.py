@@ -1,4 +1,4 @@
-"""What `median`, `skewness`, `moment` and their kin need before any integral is called for."""
+"""For `median`, `skewness` and the like: subclasses that reuse their names, and closed forms."""
 
 from __future__ import annotations
 

@@ -168,7 +168,7 @@ class Intake:
         """From `address`, a tuple of parameters, and whether to check and to copy them."""
 
     def admits(self, values: tuple[Any, ...]) -> bool:
-        """True only if each is within its bounds. False says nothing."""
+        """True only if each is within its bounds. False means that Python must check them."""
         return is_default_mode() and self.take(self.address, values, True, False) is not None
 
     def _until_earned(self, *arguments: Any) -> Taken | None:

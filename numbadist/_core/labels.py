@@ -1,4 +1,4 @@
-"""Refuse labelled arrays whose axes would be crossed, since we broadcast by position."""
+"""Refuse labelled arrays whose named axes do not line up, since we broadcast by position."""
 
 from __future__ import annotations
 

@@ -64,7 +64,7 @@ class Law:
         self.formulas: dict[str, Formula] = {}
 
     def element(self, quantity: str) -> Any:
-        """A law whose formulas are complete as they are gives its elements itself."""
+        """A subclass may give a ready `Element`. None means to build one from the formulas."""
         return None
 
     def formula(self, function: F) -> F:
@@ -132,8 +132,7 @@ class Parameterization:
         self.real_names = tuple(name for name, domain in domains.items() if domain.kind is not int)
         self.has_rows = any(domain.row for domain in self.domains)
         self.name = ".".join([law.name, *([owner] if owner else []), *self.names])
-
-    is_checked = False
+        self.is_checked = False
 
     @cached_property
     def checked(self) -> Parameterization:

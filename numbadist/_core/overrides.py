@@ -33,7 +33,7 @@ _DERIVED = (
 
 
 def own_methods(cls: type) -> list[str]:
-    """The members and gradients that a user's subclass defines, which no wrapper may pass by."""
+    """The members and gradients that a user's subclass defines, which a wrapper must call."""
     if is_ours(cls):
         return []
     theirs = [vars(base) for base in cls.__mro__ if not is_ours(base)]
@@ -47,7 +47,7 @@ class Rule(NamedTuple):
     method: Callable[[str, str], object]
     """Makes the member from its own name and its source's."""
     reverse: bool = False
-    """A subclass of a family may write the source by calling this member, so it is left alone."""
+    """Skipped for a subclass of a family, whose source may call this member and so would loop."""
 
 
 def _as_value(x: Any, what: str) -> Any:

@@ -31,7 +31,7 @@ class Parameters(NamedTuple):
 
 
 def plain_numbers(form: Parameterization, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
-    """The short way for the commonest case: valid Python numbers. None for any other."""
+    """The fast path for the commonest case: valid Python numbers. None for any other."""
     i = 0  # zip would take longer than all the rest
     for kind, low, high in form.plain_domains:
         value = given[i]

@@ -187,7 +187,7 @@ class Parametric(Distribution, _Options):
     # Copies
 
     def _given(self) -> dict[str, Any]:
-        """Parameters that rebuild this distribution: Python numbers stay weak only if they were."""
+        """Parameters that rebuild this distribution. They set a precision only if it has one."""
         if self._precision is None:
             return dict(zip(self._form.names, self._params, strict=True))
         return self.params

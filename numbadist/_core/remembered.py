@@ -57,7 +57,7 @@ class Launch:
         self.most = math.inf
         """The most elements for which the plan is right."""
         self.fits_float32: bool | None = None
-        """What the law must say of its parameters, if the kernel depends on that."""
+        """The `_fits_float32` that a law must have, or None if the kernel serves either."""
         self.serves_all = False
         dtypes, stop = list(readable(inputs)[1]), len(inputs)
         stop -= len(preparation.outputs) if preparation else 0

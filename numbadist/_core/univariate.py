@@ -159,7 +159,7 @@ class Univariate(Parametric):
         return numbers or backend is self._backend
 
     def _evaluate_on_gpu(self, quantity: str, x: Array, backend: Backend) -> Array:
-        """The short way for a CuPy array that a kernel can take as it is."""
+        """The fast path for a CuPy array that a kernel can take as it is."""
 
         def plan() -> tuple[Operation, tuple[Operand, ...], Shape, np.dtype]:
             shape = broadcast(self._batch_shape, x.shape, f"{self._form.owner}.{quantity}: x")
@@ -176,7 +176,7 @@ class Univariate(Parametric):
 
     @property
     def _outline(self) -> Outline:
-        """For a wrapper's prototype. Unlike a plan, that can do with a signature of rows."""
+        """The key to a wrapper's prototype. Unlike a plan's, it exists for a law of rows too."""
         if self._plain:
             return None if self._overridden else (type(self), self._form, self._validated)
         if self._overridden or self._lazy or self._axis_labels or self._backend is not CPU:
@@ -189,7 +189,7 @@ class Univariate(Parametric):
         return math.inf
 
     def _launch(self, quantity: str, x: np.ndarray, method: str) -> Launch | None:
-        """The remembered plan for a NumPy array. That of one law serves any shape, but for sums."""
+        """The remembered plan for a NumPy array. With no batch and no sum, it serves any shape."""
         is_sum = quantity != method
         own = x.shape if is_sum or self._batch_shape else None
         key = self._form, self._signature, self._precision, self._validated, method, x.dtype, own
@@ -225,7 +225,7 @@ class Univariate(Parametric):
         return remember(key, launch)
 
     def _evaluate(self, quantity: str, x: Any, out: object = None) -> Any:
-        """Numbers, NumPy's arrays and CuPy's have short ways to their kernels."""
+        """Numbers, NumPy's arrays and CuPy's have fast paths to their kernels."""
         if out is None and self._signature is not None:
             if type(x) is np.ndarray:
                 if launch := self._launch(quantity, x, quantity):
@@ -393,7 +393,7 @@ class Univariate(Parametric):
         return super()._draw(shape, key, dtype, device, out)
 
     def _sampler_launch(self, shape: Shape, size: int, dtype: DTypeLike | None) -> Launch | None:
-        """None for integers of a narrow dtype, whose room depends on the parameters' values."""
+        """None for integers of a narrow dtype, as whether they fit depends on the parameters."""
         if dtype is not None or self._dtype is not None:
             dtype = self._checked_dtype(dtype)
         if (is_whole := self._form.law.kind is int) and not self._validated:

@@ -18,5 +18,5 @@ def plus(running: Running, term: float) -> Running:
 
 @scalar
 def settled(running: Running) -> float:
-    """What an infinite sum has lost is NaN."""
+    """The corrected sum. The correction of an infinite sum is NaN, and is left out."""
     return running[0] + where(running[1] == running[1], running[1], 0.0)

@@ -43,11 +43,8 @@ def _edgeworth(shapes: Shapes, along: Shapes) -> tuple[float, float]:
     """
     (a, b, m), (da, db, dm) = shapes, along
     n, inverse = a + m, 1.0 / b
-    share, growth, spread = (
-        m / n,
-        (da + dm) / n,
-        db * inverse,
-    )  # the last two are of log n and log b
+    share = m / n
+    growth, spread = (da + dm) / n, db * inverse  # the derivatives of log n and log b
     dshare = (dm * (a / n) - da * share) / n
     second, third = 1.0 + share, 2.0 + 4.0 * share  # the cumulants of the mixture, over n
     bend, lean = 2.5 * second * second - third, third - 3.0 * second * second

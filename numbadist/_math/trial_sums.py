@@ -80,8 +80,10 @@ def _moments(trials: Trials, theta: float) -> tuple[float, float, float]:
 
 @scalar
 def _saddle(trials: Trials, k: float) -> tuple[float, float, float, bool]:
-    """A tilt that brings the mean near k, and its `likely` and variance. Logits may be so large
-    that no float does, which the last result denies."""
+    """A tilt that brings the mean near k, its `likely` and variance, and whether one was found.
+
+    With huge logits, no float may be such a tilt.
+    """
     theta, low, high = 0.0, -INF, INF
     likely, excess, variance = _moments(trials, theta)
     for _ in range(_MOST_STEPS):

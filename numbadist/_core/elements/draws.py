@@ -125,12 +125,8 @@ def _first_single(end: float, closed: bool) -> float:
 
 def narrowed(context: Context, inner: Element) -> Element:
     """A float64 draw that is to be stored as float32, kept from rounding onto or past an end."""
-    formulas, flags, quick, careful = (
-        context.law.formulas,
-        context.form.flags,
-        inner.first,
-        inner.second,
-    )
+    formulas, flags = context.law.formulas, context.form.flags
+    quick, careful = inner.first, inner.second
     support = formulas["support"].function
     closed_ends = formulas["closed_ends"].function if "closed_ends" in formulas else _both_open
 

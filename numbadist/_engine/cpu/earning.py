@@ -17,7 +17,7 @@ _DISCOUNT = 4
 """A first compile also starts Numba and builds the driver, so later ones cost this much less."""
 MOST_SECONDS = 0.5
 MOST_ELEMENTS = 4096
-"""For one call, for one row, and for a quarter of the entries of all its rows."""
+"""The most that is interpreted: a call's elements, a row's entries, or ¼ of all rows' entries."""
 MOST_BESIDE_LARGE_CALLS = 2
 
 
@@ -25,7 +25,7 @@ class Account:
     """What one program has spent in the interpreter."""
 
     large_calls: ClassVar[int] = 0
-    """Of all programs. A small one that recurs between them is a step of theirs."""
+    """Over all programs. A small call that keeps recurring between them is part of their work."""
 
     def __init__(self) -> None:
         self.seconds = 0.0

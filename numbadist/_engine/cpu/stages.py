@@ -204,7 +204,7 @@ def _one_by_one(name: str, second: Callable[..., Any], load: Intrinsic, store: I
 
 
 def _by_turns(name: str, operation: Operation, load: Intrinsic, store: Intrinsic) -> Stage:
-    """All pending draws make one attempt in lockstep. Those that fail close ranks and go again."""
+    """All pending draws make one attempt in lockstep. Those that fail are packed and go again."""
     attempt: Any = operation.attempt
     kind, over_pending = operation.outputs[0].type, simd_loop(vectors=4)
 

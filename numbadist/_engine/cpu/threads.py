@@ -41,7 +41,7 @@ _threads = _default_threads()
 
 
 class _Pool:
-    """Daemon threads. An executor's would hold up the interpreter's exit for a daemon's call."""
+    """Daemon threads. An executor's would delay Python's exit until a daemon's call had ended."""
 
     def __init__(self) -> None:
         self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
