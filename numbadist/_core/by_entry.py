@@ -11,12 +11,26 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._compiler.jit import scalar
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import F64
 from numbadist._core.law import Parameterization
 from numbadist._core.operands import Operands
 from numbadist._core.univariate import Univariate
 from numbadist._engine.backend import Array
+from numbadist._math.primitives import INF, NAN, where
+
+
+@scalar
+def has_empty_tail(log_tail: float, log_rest: float) -> bool:
+    """Whether either tail is 0 or NaN. The gradient of both is then `no_slope`."""
+    return not (log_tail > -INF and log_rest > -INF)
+
+
+@scalar
+def no_slope(x: float) -> float:
+    """The derivative where a mass, a density or a tail is 0: it is 0, or NaN if x is."""
+    return where(x == x, 0.0, NAN)
 
 
 def score_formulas(form: Parameterization, kind: str) -> dict[str, str]:

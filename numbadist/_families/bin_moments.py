@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from numbadist._compiler.jit import scalar
-from numbadist._families.discrete.row_weights import Row
+from numbadist._core.events.kernel import Row
 from numbadist._math.compensated import plus, settled
 from numbadist._math.elementary import maximum
 from numbadist._math.primitives import sqrt, where

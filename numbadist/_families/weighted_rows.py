@@ -17,7 +17,7 @@ from numbadist._fit import Estimate, Method, Params, Problem
 from numbadist._fit.method import Start
 from numbadist._fit.sample import REALS
 from numbadist._fit.starts import estimate_of_shares
-from numbadist._math.primitives import INF, NAN, where
+from numbadist._math.primitives import NAN, where
 
 PLACES = MODERATE._replace(row=True)
 _FARTHEST = PLACES.high
@@ -31,17 +31,6 @@ def checked_norm(weights: Row, places: Row, valid: bool) -> tuple[float, float, 
         valid &= abs(np.float64(places[i])) <= _FARTHEST  # type: ignore[assignment]
     total = total_of(weights, 0, weights.size, 1)
     return where(valid & (peak >= LEAST_PEAK), peak, NAN), total, log_total
-
-
-@scalar
-def has_empty_tail(log_tail: float, log_rest: float) -> bool:
-    """Then the gradient of either tail is `no_slope`."""
-    return not (log_tail > -INF and log_rest > -INF)
-
-
-@scalar
-def no_slope(x: float) -> float:
-    return where(x == x, 0.0, NAN)
 
 
 def along_first_axis(row: Array, shape: Shape) -> Array:

@@ -12,10 +12,12 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.arrays import compact
+from numbadist._core.by_entry import ByEntry, no_slope
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete
 from numbadist._core.domains import F32, F64, LARGEST, NONNEGATIVE, Domain, Relation
+from numbadist._core.events.kernel import Row
 from numbadist._core.family import family
 from numbadist._core.law import Law, Parameterization
 from numbadist._core.operands import Operands
@@ -31,10 +33,10 @@ from numbadist._families.discrete import categorical_tables, single_logits
 from numbadist._families.discrete.row_weights import (
     NOTHING,
     Norm,
-    Row,
     added,
     as_tail,
     is_past_half,
+    last_with_weight,
     log_share,
     norm,
     survey,
@@ -76,7 +78,7 @@ LOGITS: Domain = Domain("finite or -inf", -INF, LARGEST, row=True)
 
 
 @family(LAW)
-class Categorical(Discrete):
+class Categorical(ByEntry, Discrete):
     r"""The categorical distribution, of the index of one category chosen from several.
 
     $$ P(X = k) = \frac{w_k}{w_0 + \cdots + w_{K - 1}}, \quad k = 0, \ldots, K - 1 $$
@@ -167,27 +169,15 @@ class Categorical(Discrete):
         return self._over_points(quantity, range(self._categories), *context)
 
     def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
-        """The derivatives in the weights lie along a new last axis."""
+        """Its `score` is a `density_score` that needs no `log_prob`, which saves a kernel."""
         if quantity == "grad_log_prob":
             return {self._form.names[0]: self._per_category("score", *operands)}
-        values, shape, precision, backend = operands
-        upper = quantity == "grad_log_sf"
-        names = ("log_sf", "log_cdf") if upper else ("log_cdf", "log_sf")
-        logs = (self._as_arrays(name, values, shape, F64, backend)[0] for name in names)
-        known = (*values, float(upper), *logs)
-        gradient = self._per_category("tail_score", known, shape, precision, backend)
-        return {self._form.names[0]: gradient}
-
-    def _entropy_partials(self) -> Gradient:
-        return {self._form.names[0]: self._over_batch("entropy_score")}
-
-    def _over_batch(self, quantity: str) -> Array:
-        precision = self._precision or F64
-        return self._per_category(quantity, (), self._batch_shape, precision, self._backend)
+        return super()._compute_partials(quantity, operands)
 
     def _compute_summary(self, quantity: str) -> Array:
         if quantity in ("probs", "logits"):
-            return self._over_batch("prob" if quantity == "probs" else "log_prob")
+            formula = "prob" if quantity == "probs" else "log_prob"
+            return self._per_category(formula, *self._of_the_batch())
         if quantity != "fisher_information":
             return super()._compute_summary(quantity)
         shape, backend = (self._categories, *self._batch_shape), self._backend
@@ -201,8 +191,7 @@ class Categorical(Discrete):
         if not with_gradient:
             return total, {}
         _, _, precision, backend = operands
-        weights = backend.put(np.ones(())) if operands.weights is None else operands.weights
-        counts = backend.tally(operands.x, weights, self._params[0].shape)
+        counts = self._tally(operands.x, operands, self._categories)
         with backend.selected():
             tallies = np.moveaxis(counts, -1, 0), counts.sum(axis=-1, keepdims=True)[..., 0]
         gradient = self._per_category("tally_score", tallies, self._batch_shape, precision, backend)
@@ -216,10 +205,7 @@ def support(row: Row, is_logit: bool) -> tuple[float, float]:
 
 @LAW.formula
 def quantile_ends(row: Row, is_logit: bool) -> tuple[float, float]:
-    last = row.size - 1
-    while last > 0 and row[last] == where(is_logit, -INF, 0.0):
-        last -= 1
-    return 0.0, np.float64(last)
+    return 0.0, np.float64(last_with_weight(row, is_logit))
 
 
 @LAW.formula_with(noise=(UNIFORM,), rejects=True)
@@ -307,7 +293,7 @@ def tail_score(
 ) -> float:
     """The derivative of a log tail in entry k."""
     if not (x >= 0.0 and x < row.size - 1.0 and log_tail > -INF):
-        return where(x == x, 0.0, NAN)
+        return no_slope(x)
     log_p = log_prob(k, row, is_logit, peak, total, log_total)
     log_unit = where(is_logit, log_p, -log(total))
     return exp(log_unit - log_tail + log_rest) if (k > x) == (upper == 1.0) else -exp(log_unit)

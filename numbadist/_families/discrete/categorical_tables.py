@@ -15,9 +15,16 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.univariate import Plan
 from numbadist._engine.backend import Array, Backend
 from numbadist._engine.casts import cast
-from numbadist._families.discrete.row_weights import NOTHING, added, as_tail, is_past_half, norm
+from numbadist._families.discrete.row_weights import (
+    NOTHING,
+    added,
+    as_tail,
+    is_past_half,
+    last_with_weight,
+    norm,
+)
 from numbadist._math.elementary import maximum, minimum
-from numbadist._math.primitives import INF, NAN, floor, int64, where
+from numbadist._math.primitives import NAN, floor, int64, where
 from numbadist._math.tail import Tail, log_tail_probability, tail_probability
 
 QUANTITIES = frozenset({"cdf", "sf", "log_cdf", "log_sf", "icdf", "isf"})
@@ -45,10 +52,7 @@ def _tabulate(row: Row, is_logit: int, upper: int, in_logs: int, table: Row) -> 
     for k in range(row.size - 1, middle - 1, -1):
         table[k + 1] = _entry(*((as_tail(running, peak, total, True),) + options))
         running = added(running, row, k, logits, peak)
-    last = row.size - 1
-    while last > 0 and row[last] == where(logits, -INF, 0.0):
-        last -= 1
-    return where(peak == peak, np.float64(last), NAN)
+    return where(peak == peak, np.float64(last_with_weight(row, logits)), NAN)
 
 
 @Kernel

@@ -10,11 +10,12 @@ import numpy as np
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
 from numbadist._core.arraymath import aligned, working_on
-from numbadist._core.by_entry import ByEntry
+from numbadist._core.by_entry import ByEntry, has_empty_tail, no_slope
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Alternative
 from numbadist._core.discrete import Discrete, extreme
 from numbadist._core.domains import EXTENDED_REAL, F64, PROBABILITY
+from numbadist._core.events.kernel import Row
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.operands import Operands
@@ -24,7 +25,6 @@ from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
 from numbadist._families import typical
 from numbadist._families.discrete import bernoulli
-from numbadist._families.discrete.row_weights import Row
 from numbadist._fit import COUNTS, Method, Params, Sample, moments, register_fit
 from numbadist._math.elementary import exp, log, log1p, maximum, minimum, times_exp, xlogy
 from numbadist._math.odds import chances, half_tanh, log_chances, log_odds, logit
@@ -283,7 +283,7 @@ def density_score(
     spread: float,
 ) -> float:
     if not log_mass > -INF:
-        return xlogy(weight, where(x == x, 0.0, NAN))
+        return xlogy(weight, no_slope(x))
     gained, lost = _flow(x - 1.0, i, log_mass, row, is_logit), _flow(x, i, log_mass, row, is_logit)
     return xlogy(weight, gained - lost)
 
@@ -300,8 +300,8 @@ def tail_score(
     centre: float,
     spread: float,
 ) -> float:
-    if not (log_tail > -INF and log_rest > -INF):
-        return where(x == x, 0.0, NAN)
+    if has_empty_tail(log_tail, log_rest):
+        return no_slope(x)
     return where(upper == 1.0, 1.0, -1.0) * _flow(floor(x), i, log_tail, row, is_logit)
 
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from numbadist._compiler.jit import scalar
 from numbadist._core.domains import LARGEST, NONNEGATIVE
+from numbadist._core.events.kernel import Row
 from numbadist._math.elementary import TINY, exp, log, log1p, maximum, minimum, xlogy
 from numbadist._math.primitives import INF, NAN, where
 from numbadist._math.tail import Tail
 
-Row = Any
 Norm = tuple[float, float, float]
 Running = tuple[float, float]
 """(mass, level): a sum of weights, in units of the weight of a logit at that level."""
@@ -39,6 +37,15 @@ def log_share(row: Row, i: int, is_logit: bool, peak: float) -> float:
 @scalar
 def may_be_heaviest(entry: float, is_logit: bool) -> bool:
     return where(is_logit, -INF, 0.0) < entry <= where(is_logit, LARGEST, _HEAVIEST)
+
+
+@scalar
+def last_with_weight(row: Row, is_logit: bool) -> int:
+    """The place of the last entry whose weight is not 0, or else of the first."""
+    last = row.size - 1
+    while last > 0 and row[last] == where(is_logit, -INF, 0.0):
+        last -= 1
+    return last
 
 
 @scalar

@@ -8,7 +8,7 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.events.kernel import Row
 from numbadist._core.law import Law
 from numbadist._families.bin_moments import mean_of, middle, shape_of
-from numbadist._families.discrete.row_weights import log_share
+from numbadist._families.discrete.row_weights import last_with_weight, log_share
 from numbadist._families.running_totals import count_at_most, share_as_tail, total_of, walk_to
 from numbadist._families.weighted_rows import checked_norm
 from numbadist._math.elementary import HUGE, TINY, exp, log, maximum, minimum, xlogy
@@ -64,10 +64,7 @@ def closed_ends() -> tuple[bool, bool]:
 def quantile_ends(weights: Row, edges: Row) -> tuple[float, float]:
     if edges.size != weights.size + 1:
         return NAN, NAN
-    last = weights.size
-    while last > 1 and weights[last - 1] == 0.0:
-        last -= 1
-    return np.float64(edges[0]), np.float64(edges[last])
+    return np.float64(edges[0]), np.float64(edges[last_with_weight(weights, False) + 1])
 
 
 @LAW.formula

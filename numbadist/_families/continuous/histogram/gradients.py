@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from numbadist._compiler.jit import scalar
+from numbadist._core.by_entry import has_empty_tail, no_slope
 from numbadist._core.events.kernel import Row
 from numbadist._families.continuous.histogram.formulas import (
     LAW,
@@ -15,7 +16,6 @@ from numbadist._families.continuous.histogram.formulas import (
 )
 from numbadist._families.discrete.row_weights import log_share
 from numbadist._families.running_totals import total_of
-from numbadist._families.weighted_rows import has_empty_tail, no_slope
 from numbadist._math.elementary import exp, expm1, maximum, minimum, times_or_zero, xlogy
 from numbadist._math.primitives import INF, NAN, where
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._core.arraymath import sum_to, weighted, working_on
-from numbadist._core.arrays import refuse_autodiff
+from numbadist._core.arrays import as_array
 from numbadist._core.calls import Gradient
 from numbadist._core.declaration import Parameter
 from numbadist._core.discrete import _Points
@@ -83,8 +83,9 @@ class Empirical(Tabulated):
         validate_args: bool = True,
     ) -> None:
         if weights is None:  # integers, which leave the precision to the values
-            refuse_autodiff(values, "Empirical: values")
-            weights = np.ones(np.shape(values)[-1:], np.int64)
+            # An array is not read here, since a Dask array would be computed.
+            array = values if hasattr(values, "shape") else as_array(values, "Empirical: values")[0]
+            weights = np.ones(array.shape[-1:], np.int64)
         self._setup(self._FORMS[0], (values, weights), dtype, device, rng, validate_args)
 
     def _set_shapes(self) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from numbadist._compiler.jit import scalar
+from numbadist._core.by_entry import has_empty_tail, no_slope
 from numbadist._core.events.kernel import Row
 from numbadist._core.law import Law
 from numbadist._families.bin_moments import mean_of, shape_of
 from numbadist._families.running_totals import share_as_tail, walk_to
-from numbadist._families.weighted_rows import checked_norm, has_empty_tail, no_slope
+from numbadist._families.weighted_rows import checked_norm
 from numbadist._math.compensated import plus, settled
 from numbadist._math.elementary import exp, expm1, log1p, maximum, minimum, xlogy
 from numbadist._math.primitives import INF, NAN, where

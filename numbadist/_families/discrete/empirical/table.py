@@ -8,6 +8,7 @@ from numbadist._compiler.jit import scalar
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.law import Law, Parameterization
 from numbadist._families.discrete.empirical.formulas import is_reached, log_of_mass, smaller_tail
+from numbadist._families.discrete.row_weights import last_with_weight
 from numbadist._families.running_totals import LEAST_PEAK, TOTALS, count_at_most
 from numbadist._families.weighted_rows import PLACES
 from numbadist._math.compensated import plus, settled
@@ -61,10 +62,7 @@ def support(values: Row, masses: Row, below: Row, above: Row) -> tuple[float, fl
 
 @_LAW.formula
 def quantile_ends(values: Row, masses: Row, below: Row, above: Row) -> tuple[float, float]:
-    last = values.size - 1
-    while last > 0 and masses[last] == 0.0:
-        last -= 1
-    return values[0], values[last]
+    return values[0], values[last_with_weight(masses, False)]
 
 
 @_LAW.formula
