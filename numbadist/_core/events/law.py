@@ -143,6 +143,11 @@ class EventLaw:
         return self.backend.put(cut(value, self.axes, self._piece))
 
     @property
+    def way(self) -> str:
+        """The name of the last parameter, which is the alternative that was given, if any."""
+        return list(self.given)[-1]
+
+    @property
     def positions(self) -> Array:
         """0, 1, … along an event's last axis."""
         return self.backend.put(np.arange(float(self.size)))

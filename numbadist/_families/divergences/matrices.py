@@ -12,14 +12,8 @@ from numbadist._core.events.gradients import trailing
 from numbadist._core.events.kernel import Kernel
 from numbadist._engine.backend import Array
 from numbadist._families.multivariate import rows
-from numbadist._families.multivariate.linear import (
-    diagonal,
-    flat,
-    gram,
-    lower_inverse,
-    symmetrized,
-    transposed,
-)
+from numbadist._families.multivariate.covariance import by_covariance
+from numbadist._families.multivariate.linear import diagonal, flat, gram, lower_inverse, transposed
 from numbadist._families.multivariate.low_rank_normal import LowRankLaw, LowRankMultivariateNormal
 from numbadist._families.multivariate.multivariate_normal import MultivariateNormal
 from numbadist._families.multivariate.wishart import Wishart
@@ -46,17 +40,10 @@ class _Factor:
     def gradient(self, white: Array) -> Gradient:
         """From twice the gradient for the covariance, in coordinates where that is the identity."""
         law = self.law
-        if "precision_matrix" in law.given:
-            by_precision = -0.5 * self.lower @ white @ transposed(self.lower)
-            return {"precision_matrix": symmetrized(by_precision)}
-        half = transposed(self.whitener) @ white
-        if "scale_tril" in law.given:
-            return {"scale_tril": np.tril(half)}
-        by_covariance = symmetrized(0.5 * half @ self.whitener)
-        if "covariance_matrix" in law.given:
-            return {"covariance_matrix": by_covariance}
-        by_factor = 2.0 * by_covariance @ law.cov_factor
-        return {"cov_factor": by_factor, "cov_diag": diagonal(by_covariance)}
+        if not isinstance(law, LowRankLaw):
+            return {law.way: law.unwhitened(white)}
+        by_matrix = by_covariance(white, self.whitener)
+        return {"cov_factor": 2.0 * by_matrix @ law.cov_factor, "cov_diag": diagonal(by_matrix)}
 
 
 def _change(p: Array, q: _Factor) -> tuple[Array, Array]:
@@ -171,8 +158,7 @@ def wishart(p: Any, q: Any) -> Worked:
         df, gap = trailing(weight, 2), trailing(weight - m, 2) * p._law.identity
         by_p = first.gradient(df * _square_change(transposed(change)) + gap)
         by_q = second.gradient(-df * _square_change(change) - gap)
-        return {"df": rows.total(terms[1]) + 0.5 * below} | by_p, {
-            "df": rows.total(terms[2])
-        } | by_q
+        by_n, by_m = rows.total(terms[1]) + 0.5 * below, rows.total(terms[2])
+        return {"df": by_n} | by_p, {"df": by_m} | by_q
 
     return rows.total(terms[0]) + 0.5 * n * below, differentiate

@@ -23,6 +23,7 @@ from numbadist._kl.pairs import Worked, array_rule
 from numbadist._kl.ratios import Wide, exact_sum, product, quotient, wide, wide_sum
 from numbadist._kl.registry import Gradients
 from numbadist._kl.shapes import gamma_divergence, mean_divergence, shape_divergence, shape_slopes
+from numbadist._math.compensated import plus
 from numbadist._math.elementary import maximum
 from numbadist._math.primitives import INF, NAN, where
 
@@ -97,11 +98,10 @@ def beta(p: Arguments, q: Arguments) -> Divergence:
 @Kernel
 def _exact_total(x: Row) -> tuple[float, float]:
     """The sum, and what its rounding lost."""
-    total = lost = 0.0
+    running = 0.0, 0.0
     for i in range(x.size):
-        total, error = exact_sum(total, x[i])
-        lost += error
-    return total, lost
+        running = plus(running, x[i])
+    return running
 
 
 @Kernel
@@ -130,9 +130,7 @@ def _whole(
     value = _less_total(rows.total(terms), total)
     if value == value:
         return value
-    best = 0
-    for i in range(a.size):
-        best = where(a[i] > a[best], i, best)
+    best = rows.place_of_largest(a)
     lesser = a_rest = c_rest = shift = 0.0
     for i in range(a.size):
         if i != best:

@@ -33,12 +33,13 @@ def _turned(factor: Array) -> Array:
     return transposed(factor[..., ::-1, ::-1]).copy(order="C")
 
 
-class CovarianceLaw(EventLaw):
-    """The matrix that was given hides the constant of its name."""
+def by_covariance(white: Array, whitener: Array) -> Array:
+    """The gradient in a covariance, from twice that in coordinates where it is the identity."""
+    return symmetrized(0.5 * (transposed(whitener) @ white) @ whitener)
 
-    @property
-    def way(self) -> str:
-        return list(self.given)[-1]
+
+class CovarianceLaw(EventLaw):
+    """The matrix that was given is an attribute, which overrides the constant of that name."""
 
     @property
     def is_small(self) -> bool:
@@ -120,10 +121,9 @@ class CovarianceLaw(EventLaw):
         """The gradient in the given matrix, from twice that in a covariance near the identity."""
         if self.way == "precision_matrix":
             return symmetrized(-0.5 * self.scale_tril @ white @ transposed(self.scale_tril))
-        half = transposed(self.whitener) @ white
-        return (
-            np.tril(half) if self.way == "scale_tril" else symmetrized(0.5 * half @ self.whitener)
-        )
+        if self.way == "scale_tril":
+            return np.tril(transposed(self.whitener) @ white)
+        return by_covariance(white, self.whitener)
 
     def carried(self, name: str, total: Array) -> Array:
         """A pullback gives the gradient in `scale_tril`, whichever matrix was given."""

@@ -151,9 +151,8 @@ def share_deviation(a: float, others: float, total: float) -> float:
 
 @Kernel
 def peak(a: Row, out: Row) -> float:
-    heaviest, whole = 0, 0.0
+    heaviest, whole = rows.place_of_largest(a), 0.0
     for i in range(a.size):
-        heaviest = where(a[i] > a[heaviest], i, heaviest)
         whole += maximum(a[i] - 1.0, 0.0)
     for i in range(a.size):
         out[i] = where(a[heaviest] < 1.0, 1.0 * (i == heaviest), maximum(a[i] - 1.0, 0.0) / whole)

@@ -12,8 +12,8 @@ from numbadist._core.events.law import Outer, Streams
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._engine.backend import Array
-from numbadist._families.multivariate import rows, variates
-from numbadist._families.multivariate.elementwise import product, scaled_exp, scaled_sum
+from numbadist._families.multivariate import rows
+from numbadist._families.multivariate.elementwise import product, scaled_exp
 from numbadist._families.multivariate.relaxed_one_hot import (
     OfRelaxedWeights,
     RelaxedLaw,
@@ -32,9 +32,7 @@ _NO_SHARE = math.log(SMALLEST_SINGLE)
 @Kernel
 def normalize_logs(x: Row, temperature: float) -> float:
     """Turn x into the log softmax of x/temperature, in place. The largest keeps its digits."""
-    heaviest, others = 0, 0.0
-    for i in range(x.size):
-        heaviest = where(x[i] > x[heaviest], i, heaviest)
+    heaviest, others = rows.place_of_largest(x), 0.0
     peak = x[heaviest]
     for i in range(x.size):
         x[i] = (x[i] - peak) / temperature
@@ -51,10 +49,6 @@ def kept_log(x: float, log_p: float, temperature: float) -> tuple[float, float]:
 
 
 class ExpRelaxedLaw(RelaxedLaw):
-    def _perturbed(self, streams: Streams) -> Array:
-        x = variates.gumbels(streams, self.size)
-        return scaled_sum(x, 1.0, self.log_p, out=x)
-
     def draw(self, streams: Streams) -> Array:
         normalize_logs(x := self._perturbed(streams), self.temperature)
         return x
@@ -66,7 +60,7 @@ class ExpRelaxedLaw(RelaxedLaw):
         by_logits = (upstream - scaled_exp(x, 1.0) * rows.total(upstream)[..., None]) / t
         return {
             "temperature": -rows.total(product(by_logits, x)),
-            self.way: product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits,
+            self.way: self._by_weights(by_logits),
         }
 
     def read(self, x: Array) -> tuple[Array, Scored]:

@@ -47,7 +47,7 @@ from numbadist._math.masses import binomial_mass, hypergeometric_mass, log_of_ma
 from numbadist._math.primitives import int64
 from numbadist._rng.xoroshiro import Stream, step
 from numbadist._samplers.alias import alias_draw
-from numbadist._samplers.hypergeometric import urn_moments
+from numbadist._samplers.hypergeometric import Urn, urn_moments
 
 COLORS = COUNT._replace(row=1)
 # Picks beat splits up to this many for each color.
@@ -86,9 +86,6 @@ def _by_chain(stream: Stream, count: float, width: int, tables: Words, out: Coun
         left -= taken
     out[last] = left
     return 0.0
-
-
-Urn = tuple[float, float, float]
 
 
 @scalar

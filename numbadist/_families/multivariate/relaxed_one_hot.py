@@ -90,22 +90,27 @@ def by_logit(log_share: float, kept: float, count: float) -> float:
 class RelaxedLaw(WeightedLaw):
     temperature: Array
 
-    def draw(self, streams: Streams) -> Array:
+    def _perturbed(self, streams: Streams) -> Array:
+        """The log probabilities plus standard Gumbel variates."""
         x = variates.gumbels(streams, self.size)
-        rows.softmax(scaled_sum(x, 1.0, self.log_p, out=x), self.temperature, streams.least)
+        return scaled_sum(x, 1.0, self.log_p, out=x)
+
+    def _by_weights(self, by_logits: Array) -> Array:
+        """The gradient of a draw in the weights as they were given."""
+        return product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits
+
+    def draw(self, streams: Streams) -> Array:
+        rows.softmax(x := self._perturbed(streams), self.temperature, streams.least)
         return x
 
     def pullback(self, streams: Streams, upstream: Array) -> dict[str, Array | Outer]:
-        shares, t = (
-            scaled_sum(variates.gumbels(streams, self.size), 1.0, self.log_p),
-            self.temperature,
-        )
+        shares, t = self._perturbed(streams), self.temperature
         shortfall = rows.largest(shares)[..., None] - shares
         rows.softmax(shares, t, 0.0)
         by_logits = shares * rows.centred.rows(self.size, shares, upstream) / t[..., None]
         return {
             "temperature": rows.total(product(by_logits, shortfall)) / t,
-            self.way: product(by_logits, 1.0 / self.weights) if self.way == "probs" else by_logits,
+            self.way: self._by_weights(by_logits),
         }
 
     def read(self, x: Array) -> tuple[Array, Scored]:

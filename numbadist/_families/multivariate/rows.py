@@ -26,6 +26,15 @@ def largest(x: Row) -> float:
     return result
 
 
+@scalar
+def place_of_largest(x: Row) -> int:
+    """The first, if several tie."""
+    best = 0
+    for i in range(x.size):
+        best = where(x[i] > x[best], i, best)
+    return best
+
+
 @Kernel
 def length(x: Row) -> float:
     """The Euclidean length, even where squares would overflow or underflow. NaN counts as inf."""
@@ -81,9 +90,7 @@ def softmax(x: Row, temperature: float, least: float) -> float:
 @Kernel
 def centred(shares: Row, x: Row, out: Row) -> float:
     """x less its mean under the shares. From the heaviest entry, a share near 1 loses no digits."""
-    heaviest, mean = 0, 0.0
-    for i in range(x.size):
-        heaviest = where(shares[i] > shares[heaviest], i, heaviest)
+    heaviest, mean = place_of_largest(shares), 0.0
     for i in range(x.size):
         mean += shares[i] * (x[i] - x[heaviest])
     for i in range(x.size):

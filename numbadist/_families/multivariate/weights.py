@@ -29,10 +29,6 @@ def normalize_weights(weights: Row, is_logit: int, p: Row, log_p: Row) -> float:
 
 class WeightedLaw(EventLaw):
     @property
-    def way(self) -> str:
-        return list(self.given)[-1]
-
-    @property
     def weights(self) -> Array:
         return self.given[self.way]
 

@@ -88,13 +88,13 @@ def half_square_below(size: int, matrix: Row) -> float:
 
 
 @Kernel
-def diagonal_term(entry: float, log_entry: float, a: float, later: float) -> float:
+def diagonal_term(entry: float, log_entry: float, a: float, jacobian_power: float) -> float:
     """A gamma log density, and the part of the log Jacobian that has this entry."""
     y = 0.5 * entry * entry
     kernel = poisson_kernel(a - 1.0, y)
     if kernel != kernel:
         kernel = far_poisson_kernel(a - 1.0, y, 2.0 * log_entry - LOG_2)
-    return kernel - later * log_entry
+    return kernel - jacobian_power * log_entry
 
 
 @Kernel
@@ -191,8 +191,8 @@ class BartlettLaw(CovarianceLaw):
         keep_definite(x, root, dtype)
 
     def log_prob(self, point: Factored) -> Array:
-        entries, later = diagonal(point.bartlett), self.jacobian_powers
-        terms = diagonal_term(entries, point.log_diagonal, self.concentration, later)
+        entries, powers = diagonal(point.bartlett), self.jacobian_powers
+        terms = diagonal_term(entries, point.log_diagonal, self.concentration, powers)
         return (
             rows.total(terms) - half_square_below(self.size, flat(point.bartlett)) + self.log_norm
         )

@@ -122,19 +122,20 @@ def _draw_matrix(
 
 
 @allocating
-def _read_matrix(x: Array, b: Array, log_norm: float) -> tuple[float, float, float]:
+def _read_matrix(x: Array, b: Array, log_norm: float) -> tuple[float, float, float, Array]:
+    """What `_read` gives, with the logs taken from the factor of x, and then that factor."""
     factor, logs, misses = matrices.cholesky(_with_unit_diagonal(x.copy())), 0.0, 0.0
     for i in range(b.size):
         logs += log_diagonal(factor[i, i], square_before(factor[i], 1.0 * i))
         misses += misses_one(x[i, i], b.size)
     inside = known(rows.in_space(x.ravel()) * (misses == 0.0 and logs > -INF), log_norm)
-    return settled(power(b[-1], 1.0) * logs + log_norm, inside, -INF), inside, logs
+    return settled(power(b[-1], 1.0) * logs + log_norm, inside, -INF), inside, logs, factor
 
 
 @allocating
 def _grad_matrix(x: Array, b: Array, concentration: float, log_norm: float) -> Array:
-    inside = _read_matrix(x, b, log_norm)[1]
-    whitener = matrices.inverse(matrices.cholesky(_with_unit_diagonal(x.copy())))
+    _, inside, _, factor = _read_matrix(x, b, log_norm)
+    whitener = matrices.inverse(factor)
     out = matrices.inner(whitener, whitener)
     for i in range(b.size):
         for j in range(b.size):
@@ -189,7 +190,7 @@ def _declare(
         for i in range(b.size):
             minus_mean_log_square += gap(b[i], 0.5 * i)
         for n in range(len(events)):
-            density, inside, logs = read(events[n], b, log_norm)
+            density, inside, logs = read(events[n], b, log_norm)[:3]
             total += weighted(density, 1.0, 0.0, weights[n])
             slope = scaled_sum(logs, 2.0, minus_mean_log_square)
             gradient += weighted(slope, inside, 0.0, weights[n])

@@ -11,9 +11,7 @@ from numbadist._core.events.gradients import settled, weighted
 from numbadist._core.law import Function
 from numbadist._engine.backend import Array
 from numbadist._engine.operation import NO_DRAW
-from numbadist._families.discrete import categorical
 from numbadist._families.discrete.counts import COUNT
-from numbadist._families.discrete.row_weights import norm
 from numbadist._families.multivariate import rows
 from numbadist._families.multivariate.compiled import draws
 from numbadist._families.multivariate.counts import SEARCHES_EACH, apportion, by_search, log_odds
@@ -25,6 +23,7 @@ from numbadist._families.multivariate.multinomial import (
     restored_surprise,
     share_lost,
 )
+from numbadist._families.multivariate.weights import normalize_weights
 from numbadist._math.primitives import INF, NAN
 from numbadist._rng.xoroshiro import Stream
 
@@ -36,16 +35,16 @@ def _builder(is_logit: bool) -> Function:
     @allocating_named(f"logits_{is_logit}")
     def build(total_count: int, given: Array) -> Fields:
         weights = given.astype(np.float64)
-        size, constants = weights.size, norm(weights, is_logit)
-        p, log_p, lost = np.full(size, NAN), np.full(size, NAN), np.zeros(size)
-        if not (0 <= total_count <= _MOST and constants[0] == constants[0]):
+        size = weights.size
+        p, log_p, lost = np.empty(size), np.empty(size), np.zeros(size)
+        peak = normalize_weights(weights, int(is_logit), p, log_p)
+        if not (0 <= total_count <= _MOST and peak == peak):
+            p.fill(NAN)
+            log_p.fill(NAN)
             return p, log_p, lost, weights, NAN
-        for i in range(size):
-            p[i] = categorical.prob(1.0 * i, weights, is_logit, *constants)
-            log_p[i] = categorical.log_prob(1.0 * i, weights, is_logit, *constants)
         top_p = rows.largest(p)
         for i in range(size if is_logit else 0):
-            lost[i] = share_lost(weights[i], constants[0], p[i], top_p)
+            lost[i] = share_lost(weights[i], peak, p[i], top_p)
         return p, log_p, lost, weights, np.float64(total_count)
 
     return build
