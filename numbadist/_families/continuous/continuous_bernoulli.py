@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative
-from numbadist._core.domains import MODERATE, Domain
+from numbadist._core.domains import MODERATE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.parameters import one_of
 from numbadist._core.univariate import Univariate
 from numbadist._engine.devices import Device
-from numbadist._families.discrete.trials import declare_odds
+from numbadist._families.discrete.trials import UNCERTAIN, declare_odds
 from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._kl import duals
 from numbadist._kl.duals import Dual
@@ -36,7 +36,6 @@ from numbadist._rng.keys import RngLike
 from numbadist._rng.noise import UNIFORM
 
 LAW: Law = Law("ContinuousBernoulli")
-_INSIDE = Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53)
 declare_odds(LAW)
 
 
@@ -71,7 +70,7 @@ class ContinuousBernoulli(Univariate):
     0.0
     """
 
-    probs: Alternative = Alternative(_INSIDE, default=None)
+    probs: Alternative = Alternative(UNCERTAIN, default=None)
     logits: Alternative = Alternative(MODERATE, default=None, typical=-2.0)
     support = constraints.unit_interval
 

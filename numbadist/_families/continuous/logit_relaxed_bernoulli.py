@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import math
-
-import numpy as np
-
 import numbadist.constraints as constraints
-from numbadist._compiler.jit import scalar
 from numbadist._core.declaration import Alternative, Parameter
-from numbadist._core.domains import MODERATE, POSITIVE, Domain
+from numbadist._core.domains import MODERATE, POSITIVE
 from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
 from numbadist._families.continuous import relaxed_bernoulli
-from numbadist._fit import Method, Params, Sample, moments, nonzero, register_fit
+from numbadist._families.continuous.relaxed_bernoulli import (
+    centre_of,
+    density_constants,
+    start_from_logits,
+)
+from numbadist._families.discrete.trials import UNCERTAIN
+from numbadist._fit import Method, Params, Sample, register_fit
 from numbadist._math.elementary import PI, exp, finite, log, log1p, times_exp, times_or_zero
 from numbadist._math.odds import by_odds, half_tanh, log_odds, logistic, logit
 from numbadist._math.primitives import muladd, sqrt, where
@@ -26,7 +27,6 @@ LAW.formulas |= {
     name: relaxed_bernoulli.LAW.formulas[name]
     for name in ("probs", "logits", "variate", "fisher_information")
 }
-_UNSURE = Domain("strictly between 0 and 1", math.ulp(0.0), math.nextafter(1.0, 0.0))
 
 
 @family(LAW)
@@ -57,19 +57,9 @@ class LogitRelaxedBernoulli(Univariate):
     """
 
     temperature: Parameter = Parameter(POSITIVE, typical=0.7)
-    probs: Alternative = Alternative(_UNSURE, default=None, constraint=constraints.unit_interval)
+    probs: Alternative = Alternative(UNCERTAIN, default=None, constraint=constraints.unit_interval)
     logits: Alternative = Alternative(MODERATE, default=None, typical=1.0)
     support = constraints.real
-
-
-@scalar
-def _centre(temperature: float, odds: float, is_logit: bool) -> tuple[float]:
-    return (log_odds(odds, is_logit),)
-
-
-@scalar
-def _log_norm(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
-    return log_odds(odds, is_logit), log(temperature)
 
 
 @LAW.formula
@@ -85,7 +75,7 @@ def pullback(
     return -times_or_zero(by_centre, y), by_odds(by_centre, odds, is_logit)
 
 
-@LAW.formula_with(prepare=_log_norm)
+@LAW.formula_with(prepare=density_constants)
 def log_prob(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float, log_temperature: float
 ) -> float:
@@ -99,7 +89,7 @@ def far_prob(x: float, temperature: float, odds: float, is_logit: bool) -> float
     return times_exp(temperature, log_standard)
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def grad_log_prob(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> tuple[float, float]:
@@ -112,13 +102,13 @@ def grad_x(x: float, temperature: float, odds: float, is_logit: bool) -> float:
     return -temperature * half_tanh(muladd(temperature, x, -log_odds(odds, is_logit)))
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def tail(x: float, temperature: float, odds: float, is_logit: bool, centre: float) -> Tail:
     noise = muladd(temperature, x, -centre)
     return logistic(abs(noise)), -abs(noise), noise > 0.0
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def grad_tail(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> TailGradient:
@@ -127,7 +117,7 @@ def grad_tail(
     return smaller, (by_noise * x, by_odds(-by_noise, odds, is_logit), by_noise * temperature)
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def quantile(
     p: float, upper: bool, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> float:
@@ -170,10 +160,7 @@ def grad_entropy(temperature: float, odds: float, is_logit: bool) -> tuple[float
 
 
 def _fit_start(sample: Sample, known: Params) -> Params:
-    centre, deviation = moments(sample, sample.x)
-    temperature = known.get("temperature", math.pi / math.sqrt(3) / nonzero(deviation, 1.0))
-    log_ratio = np.clip(centre * temperature, -700, 30)
-    return {"temperature": temperature, "probs": 1 / (1 + np.exp(-log_ratio))}
+    return start_from_logits(sample, sample.x, known)
 
 
 register_fit(LogitRelaxedBernoulli, Method(start=_fit_start))

@@ -109,11 +109,11 @@ def logits(temperature: float, odds: float, is_logit: bool) -> float:
 
 
 @scalar
-def _centre(temperature: float, odds: float, is_logit: bool) -> tuple[float]:
+def centre_of(temperature: float, odds: float, is_logit: bool) -> tuple[float]:
     return (log_odds(odds, is_logit),)
 
 
-@LAW.formula_with(noise=(LAPLACE,), prepare=_centre, float32_safe=True)
+@LAW.formula_with(noise=(LAPLACE,), prepare=centre_of, float32_safe=True)
 def variate(
     signed: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> tuple[float, bool]:
@@ -148,11 +148,11 @@ def _is_at_atom(x: float, centre: float) -> bool:
 
 
 @scalar
-def _log_norm(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
+def density_constants(temperature: float, odds: float, is_logit: bool) -> tuple[float, float]:
     return log_odds(odds, is_logit), log(temperature)
 
 
-@LAW.formula_with(prepare=_log_norm)
+@LAW.formula_with(prepare=density_constants)
 def log_prob(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float, log_temperature: float
 ) -> float:
@@ -172,7 +172,7 @@ def far_prob(x: float, temperature: float, odds: float, is_logit: bool) -> float
     return exp_over(log_density, x * (1.0 - x))
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def grad_log_prob(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> tuple[float, float]:
@@ -194,13 +194,13 @@ def grad_x(x: float, temperature: float, odds: float, is_logit: bool) -> float:
     return where(_is_at_atom(x, centre), 0.0, by_x)
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def tail(x: float, temperature: float, odds: float, is_logit: bool, centre: float) -> Tail:
     noise = _standard(logit(x), temperature, centre)
     return logistic(abs(noise)), -abs(noise), noise > 0.0
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def grad_tail(
     x: float, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> TailGradient:
@@ -211,7 +211,7 @@ def grad_tail(
     return smaller, (by_noise * logit(x), by_odds(-by_noise, odds, is_logit), by_x)
 
 
-@LAW.formula_with(prepare=_centre)
+@LAW.formula_with(prepare=centre_of)
 def quantile(
     p: float, upper: bool, temperature: float, odds: float, is_logit: bool, centre: float
 ) -> float:
@@ -381,12 +381,16 @@ def fisher_information(
 # Fitting
 
 
-def _fit_start(sample: Sample, known: Params) -> Params:
-    """logit(x) has a logistic law, with loc = logits/temperature and scale = 1/temperature."""
-    centre, deviation = moments(sample, np.log(sample.x) - np.log1p(-sample.x))
+def start_from_logits(sample: Sample, y: np.ndarray, known: Params) -> Params:
+    """y = logit(x) has a logistic law, with loc = logits/temperature and scale = 1/temperature."""
+    centre, deviation = moments(sample, y)
     temperature = known.get("temperature", math.pi / math.sqrt(3) / nonzero(deviation, 1.0))
     logit = np.clip(centre * temperature, -700, 30)
     return {"temperature": temperature, "probs": 1 / (1 + np.exp(-logit))}
+
+
+def _fit_start(sample: Sample, known: Params) -> Params:
+    return start_from_logits(sample, np.log(sample.x) - np.log1p(-sample.x), known)
 
 
 register_fit(RelaxedBernoulli, Method(start=_fit_start, interior=True))

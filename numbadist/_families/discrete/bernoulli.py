@@ -163,10 +163,15 @@ def _is_sure(odds: float, is_logit: bool) -> bool:
     return where(is_logit, abs(odds) == INF, (odds == 0.0) | (odds == 1.0))
 
 
+@scalar
+def q_minus_p(odds: float, is_logit: bool) -> float:
+    """It keeps its digits near even odds."""
+    return where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)
+
+
 @LAW.formula
 def skewness(odds: float, is_logit: bool) -> float:
-    lead = where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)  # q - p
-    return where(_is_sure(odds, is_logit), NAN, lead / stddev(odds, is_logit))
+    return where(_is_sure(odds, is_logit), NAN, q_minus_p(odds, is_logit) / stddev(odds, is_logit))
 
 
 @LAW.formula

@@ -39,7 +39,7 @@ from numbadist._math.elementary import (
 )
 from numbadist._math.incomplete_beta import beta_tail
 from numbadist._math.masses import binomial_excess, log_of_mass, mass_with_excess, shortfall
-from numbadist._math.odds import by_odds, chances, half_tanh, log_chances, log_odds, logit
+from numbadist._math.odds import by_odds, chances, log_chances, log_odds, logit
 from numbadist._math.primitives import INF, NAN, floor, fma, sqrt, where
 from numbadist._math.small_logit import even_excess, even_mass, even_tail, is_nearly_even
 from numbadist._math.sums import Profile, sums_of
@@ -366,7 +366,7 @@ def _even_entropy_slope(n: float, y: float) -> float:
 
 @LAW.formula
 def grad_entropy(n: int, odds: float, is_logit: bool) -> tuple[float]:
-    spread, lean = variance(n, odds, is_logit), where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)
+    spread, lean = variance(n, odds, is_logit), bernoulli.q_minus_p(odds, is_logit)
     if spread == 0.0 or lean == 0.0:
         return (times_or_zero(np.float64(n), bernoulli.grad_entropy(odds, is_logit)[0]),)
     if spread > NEARLY_NORMAL:

@@ -27,7 +27,7 @@ from numbadist._families import typical
 from numbadist._families.discrete import bernoulli
 from numbadist._fit import COUNTS, Method, Params, Sample, moments, register_fit
 from numbadist._math.elementary import exp, log, log1p, maximum, minimum, times_exp, xlogy
-from numbadist._math.odds import chances, half_tanh, log_chances, log_odds, logit
+from numbadist._math.odds import chances, log_chances, log_odds, logit
 from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 from numbadist._math.tail import Tail
 from numbadist._math.trial_sums import bulk_radius, chance_of
@@ -335,8 +335,7 @@ def skewness(row: Row, is_logit: bool, centre: float, spread: float) -> float:
     cumulant = 0.0
     for i in range(row.size):
         odds = np.float64(row[i])
-        lead = where(is_logit, -half_tanh(odds), 1.0 - 2.0 * odds)  # q - p
-        cumulant += bernoulli.variance(odds, is_logit) * lead
+        cumulant += bernoulli.variance(odds, is_logit) * bernoulli.q_minus_p(odds, is_logit)
     return cumulant / spread / sqrt(spread)
 
 

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from numbadist._core.domains import Domain
 from numbadist._core.law import Law
 from numbadist._fit import Params, Sample
 from numbadist._math.odds import chances, logit
+
+UNCERTAIN = Domain("strictly between 0 and 1", 5e-324, 1 - 2.0**-53)
 
 
 def declare_odds(law: Law) -> None:

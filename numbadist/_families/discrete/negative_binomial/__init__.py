@@ -122,7 +122,11 @@ register_fit(NegativeBinomial, Method(start=_fit_start))
 
 @fused((NegativeBinomial, NegativeBinomial))
 def _of_one_count(p: Arguments, q: Arguments) -> Divergence:
-    """Likewise, for one count. As a score has mean 0, each count's derivative has a closed form."""
+    """For two laws with the same `total_count`.
+
+    By Wald's identity it is the divergence of one trial times the mean number of trials. As a score
+    has mean 0, the derivative in each count has a closed form too.
+    """
     count, is_logit = p[0], p[2] == BY_LOGITS
     trial, (p1, p0) = (
         compare_trials(p[1], is_logit, q[1], q[2] == BY_LOGITS),
