@@ -9,8 +9,9 @@ import numbadist as nd
 from tests.cases import over_points
 from tests.exact import DIGITS
 from tests.exact import continuous as exact
-from tests.families.test_accuracy import build, to_mp
+from tests.families.test_accuracy import build
 from tests.families.test_gradients import assert_derivative, derivative
+from tests.sweep.reference import to_mp
 
 INF = np.inf
 IMPLICIT = (nd.InverseGaussian, nd.VonMises, nd.TruncatedNormal)

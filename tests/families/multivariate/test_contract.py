@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import numbadist as nd
+from numbadist._core.arraymath import sum_to
 from numbadist._core.events import pieces
 from numbadist._core.events.distribution import Multivariate
 from numbadist._registry import built_ins
@@ -18,11 +19,6 @@ from tests.families.multivariate.cases import CASES, SUMMARIES, over_cases, summ
 BATCHES = (4, 1), (2,), ()
 
 EXPORTED = list(built_ins(Multivariate))
-
-
-def sum_to(array, shape):
-    array = array.sum(axis=tuple(range(array.ndim - len(shape))))
-    return array.sum(axis=tuple(i for i, n in enumerate(shape) if n == 1), keepdims=True)
 
 
 def test_every_form_of_every_family_has_a_case():
