@@ -2,10 +2,12 @@
 
 import contextlib
 import inspect
+import multiprocessing
 import re
 import resource
 import signal
 import warnings
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -50,24 +52,39 @@ SCIPY_LAWS = {
 }
 
 
-@contextlib.contextmanager
-def within_limits():
-    """Some of SciPy's sums visit every count up to 1e9. Those, and its refusals, give no answer."""
-
-    def give_up(*_):
-        raise TimeoutError
-
-    limits = resource.getrlimit(resource.RLIMIT_AS)
+def within_limits(function, *arguments):
+    """Some of SciPy's sums visit every count up to 1e9, in C. So the timer ends the process."""
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    signal.signal(signal.SIGVTALRM, give_up)
-    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-        try:
-            resource.setrlimit(resource.RLIMIT_AS, (in_use + MEMORY, limits[1]))
-            signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            resource.setrlimit(resource.RLIMIT_AS, limits)
+    most = resource.getrlimit(resource.RLIMIT_AS)[1]
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + MEMORY, most))
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
+    try:
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+            return function(*arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def answers(function, calls):
+    """Each call's result, or None if SciPy refuses it or passes the limits."""
+    found = []
+    while len(found) < len(calls):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as worker:
+            try:
+                for arguments in calls[len(found) :]:
+                    found.append(worker.submit(within_limits, function, *arguments).result())
+            except BrokenProcessPool:
+                found.append(None)
+    return found
+
+
+def ask_scipy(form_name, params, name, x):
+    function = getattr(SCIPY_LAWS[form_name](**params), name)
+    if x is None:
+        return function()
+    if form_name.startswith("Dirichlet-"):
+        return [function(point / point.sum()) for point in x]
+    return function(x) if x.ndim == 1 else [*map(function, x)]
 
 
 def our_errors(form, table, single):
@@ -78,24 +95,17 @@ def our_errors(form, table, single):
 
 
 def scipy_errors(form, table):
-    laws = {}
-    for i in range(table.arguments["x"].shape[1]):
-        with within_limits():
-            laws[i] = SCIPY_LAWS[form.name](**{k: value[i] for k, value in table.params.items()})
+    count = table.arguments["x"].shape[1]
+    laws = [{key: value[i] for key, value in table.params.items()} for i in range(count)]
     found = []
     for method, exact in table.exact.items():
         name = SCIPY_NAMES.get(method, method).replace("pdf", "pmf" if form.discrete else "pdf")
         got, answered = np.zeros(exact.shape), np.zeros(exact.shape, bool)
-        for i, law in laws.items():
-            with within_limits():
-                function, x = getattr(law, name), table.argument(method)
-                if x is None:
-                    got[i] = function()
-                elif form.name.startswith("Dirichlet-"):
-                    got[:, i] = [function(point / point.sum()) for point in x[:, i]]
-                else:
-                    got[:, i] = function(x[:, i]) if x.ndim == 2 else [*map(function, x[:, i])]
-                answered[..., i] = True
+        x = table.argument(method)
+        calls = [(form.name, p, name, x if x is None else x[:, i]) for i, p in enumerate(laws)]
+        for i, answer in enumerate(answers(ask_scipy, calls)):
+            if answer is not None:
+                got[..., i], answered[..., i] = answer, True
         if method in SUMMARIES:  # conventions differ for a moment that diverges, and on a circle
             answered &= np.isfinite(exact) & ((form.family.__name__, name) != ("VonMises", "var"))
         errors = table.errors(method, got)[answered]
