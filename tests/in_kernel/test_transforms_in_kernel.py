@@ -1,5 +1,6 @@
 """Transforms under `@njit` give what they give in Python."""
 
+import gc
 import pickle
 import textwrap
 
@@ -126,6 +127,17 @@ def test_globals_precision_and_a_missing_jacobian():
     assert squashed.dtype == np.float32
     assert squashed.tolist() == [SINGLE(np.float32(40)), 1 - 2**-24]
     np.testing.assert_array_equal(folded, [40, np.nan, -3, np.nan])
+
+
+def test_a_captured_transform_keeps_its_converted_parameters_alive():
+    x = np.arange(200_000, dtype=np.float32)  # Numba only points to so large a constant
+    shift = T.AffineTransform(x, 2)
+    run = njit(lambda x: shift(x))
+    run.compile((numba.typeof(x),))
+    gc.collect()
+    litter = [np.full(x.size, -1.0) for _ in range(4)]
+    np.testing.assert_array_equal(run(x), 3 * x)
+    del litter
 
 
 def test_arrays_broadcast_or_raise_and_may_be_overwritten():

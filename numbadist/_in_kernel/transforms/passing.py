@@ -23,7 +23,7 @@ from numbadist._in_kernel.transforms.value import (
     VectorType,
 )
 from numbadist._in_kernel.transforms.vectors import VECTOR_MAPS
-from numbadist._in_kernel.value import unbox_through
+from numbadist._in_kernel.value import emit_constant, unbox_through
 from numbadist._wrappers.structure import Untraceable, structure_of
 from numbadist.transforms import (
     AffineTransform,
@@ -102,7 +102,7 @@ def _unbox(kind: TransformType, obj: Value, c: _UnboxContext) -> NativeValue:
 
 
 def _freeze(context: BaseContext, builder: IRBuilder, kind: TransformType, t: Transform) -> Value:
-    return context.get_constant_generic(builder, kind.params, _python_params(t))
+    return emit_constant(context, builder, kind.params, _python_params(t))
 
 
 for _kind in (ElementwiseType, VectorType, PiecewiseType):
