@@ -20,7 +20,7 @@ from numbadist._compiler.intrinsics import Values
 from numbadist._core.arithmetic import RULES
 from numbadist._core.law import Function
 from numbadist._in_kernel.batch import emit_univariate
-from numbadist._in_kernel.calls import Kinds, emit_call
+from numbadist._in_kernel.calls import Kinds, emit_call, listed
 from numbadist._in_kernel.value import LawType, precision_of
 from numbadist._in_kernel.wrappers import Part, law_part, type_of_parts
 from numbadist._tracing.arrays import nodes_of, symbols
@@ -67,8 +67,9 @@ def _operands(name: str, kinds: Kinds) -> tuple[int, _Rule]:
     place, *others = [i for i, kind in enumerate(kinds) if isinstance(kind, LawType)]
     numbers = [isinstance(kind, types.Integer | types.Float) for kind in kinds]
     if others or (name, place) not in RULES or sum(numbers) != len(kinds) - 1:
-        given = ", ".join(map(str, kinds))
-        raise TypingError(f"in compiled code, {name} takes a law and a real number, got ({given})")
+        raise TypingError(
+            f"in compiled code, {name} takes a law and a real number, got {listed(kinds)}"
+        )
     return place, _rule(name, place, len(kinds))
 
 

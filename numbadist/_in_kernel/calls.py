@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Sequence
+import inspect
+from collections.abc import Iterable, Sequence
 
 from llvmlite.ir import IRBuilder, Value
 from numba import types
@@ -19,6 +20,33 @@ from numbadist._core.by_entry import score_formulas
 from numbadist._core.law import Function, Parameterization
 
 Kinds = Sequence[types.Type]
+
+REAL_TYPES = types.Integer, types.Float, types.Boolean
+_BY_PLACE_OR_NAME = inspect.Parameter.POSITIONAL_OR_KEYWORD
+
+
+def listed(args: Kinds) -> str:
+    """The types of a call's arguments, for an error message."""
+    return f"({', '.join(map(str, args))})"
+
+
+def signature_of(names: Iterable[str]) -> inspect.Signature:
+    """Numba puts the arguments of a call, keywords included, in the order of such a signature."""
+    return inspect.Signature([inspect.Parameter(name, _BY_PLACE_OR_NAME) for name in names])
+
+
+def bind_parameters(
+    declared: inspect.Signature, names: Sequence[str], args: Kinds, kwargs: dict[str, types.Type]
+) -> tuple[dict[str, types.Type], inspect.Signature]:
+    """The arguments that a law's constructor was given, which must be among `names`.
+
+    With them comes the signature by which Numba orders them and fills in the defaults.
+    """
+    given = declared.bind(*args, **kwargs).arguments
+    if options := [key for key in given if key not in names]:
+        raise TypeError(f"it takes only its parameters, not {options[0]}=")
+    parameters = [declared.parameters[key].replace(kind=_BY_PLACE_OR_NAME) for key in names]
+    return given, inspect.Signature(parameters)
 
 
 def require_cpu(context: TypingContext, what: str) -> None:

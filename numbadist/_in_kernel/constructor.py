@@ -19,14 +19,14 @@ from numbadist._core.events.distribution import Multivariate
 from numbadist._core.overrides import cannot_honour
 from numbadist._core.parametric import Parametric
 from numbadist._in_kernel.batch import BatchType, emit_univariate, univariate_type
-from numbadist._in_kernel.calls import ClassType, require_cpu
+from numbadist._in_kernel.calls import REAL_TYPES, ClassType, bind_parameters, require_cpu
 from numbadist._in_kernel.events import EventType, compiled_family, emit_event
 from numbadist._in_kernel.operands import axes_of
 from numbadist._in_kernel.value import precision_of
 
 _NUMBERS = {
     int: ("an integer", "integers", (types.Integer, types.Boolean)),
-    float: ("a real number", "real numbers", (types.Integer, types.Boolean, types.Float)),
+    float: ("a real number", "real numbers", REAL_TYPES),
     complex: ("a number", "numbers", (types.Number, types.Boolean)),
 }
 
@@ -55,9 +55,7 @@ class ConstructorType(ClassType):
         declared = inspect.signature(self.family)
         names = [p for p in declared.parameters if any(p in form.names for form in forms)]
         try:
-            given = declared.bind(*args, **kwargs).arguments
-            if options := [key for key in given if key not in names]:
-                raise TypeError(f"it takes only its parameters, not {options[0]}=")
+            given, order = bind_parameters(declared, names, args, kwargs)
             defaults = {key: declared.parameters[key].default for key in names}
             kinds = {
                 key: types.unliteral(given[key])
@@ -81,9 +79,6 @@ class ConstructorType(ClassType):
         )
         if isinstance(result, BatchType):
             require_cpu(context, f"A batch of {name}s")
-        # Numba orders the call's arguments, and fills in the defaults, by this signature.
-        plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])
         return result(*kinds.values()).replace(pysig=order)
 
 

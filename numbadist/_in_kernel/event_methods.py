@@ -177,10 +177,8 @@ def event_member(context: TypingContext, kind: EventType, name: str, args: Kinds
         function = _of_a_stack(kind.law, kind.names[-1], name)
         taken = [result_type(types.float64, axes + 1), result_type(types.float64, 1)]
     elif of_values:
-        function, taken = (
-            _of_one_event(kind.law, name == "log_prob"),
-            [result_type(types.float64, axes)],
-        )
+        function = _of_one_event(kind.law, name == "log_prob")
+        taken = [result_type(types.float64, axes)]
     else:
         function, taken = _of_the_law(kind.law, name, precision), list(args)
     taken.append(kind.fields)

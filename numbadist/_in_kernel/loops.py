@@ -145,13 +145,8 @@ class _Loop:
         """Whether the flat index runs through the array as it would through a tile."""
         if array.dtype != dtype or not array.shape:
             return cgutils.false_bit
-        builder, equals, flat, span = (
-            self.builder,
-            self.call.equals,
-            cgutils.true_bit,
-            dtype.itemsize,
-        )
-        step = WORD(span)
+        builder, equals = self.builder, self.call.equals
+        flat, step = cgutils.true_bit, WORD(dtype.itemsize)
         for length, stride in reversed(list(zip(self.shape, self._strides(array), strict=True))):
             flat = builder.and_(flat, builder.or_(equals(length, 1), equals(stride, step)))
             step = builder.mul(step, length)
@@ -169,10 +164,8 @@ class _Loop:
             emit_call(context, builder, move, [word] * 6, values)
             return
         missing = max(2 - len(self.shape), 0)
-        shape, strides = (
-            [WORD(1)] * missing + [*self.shape],
-            [WORD(0)] * missing + self._strides(array),
-        )
+        shape = [WORD(1)] * missing + [*self.shape]
+        strides = [WORD(0)] * missing + self._strides(array)
         axes = types.UniTuple(word, len(shape))
         values = [tile, array.value, self.start, self.count]
         values += [context.make_tuple(builder, axes, part) for part in (shape, strides)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from collections.abc import Hashable
 
 from llvmlite.ir import IRBuilder, Value
@@ -28,7 +27,7 @@ from numbadist._in_kernel.array_methods import (
     shape_member,
 )
 from numbadist._in_kernel.batch import BatchType, UnivariateType
-from numbadist._in_kernel.calls import Kinds, require_cpu
+from numbadist._in_kernel.calls import REAL_TYPES, Kinds, listed, require_cpu, signature_of
 from numbadist._in_kernel.events import EventType
 from numbadist._in_kernel.methods import require_stream, scalar_member
 from numbadist._in_kernel.value import DistributionType, LawType
@@ -45,7 +44,6 @@ _ARGUMENTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(_OF_A_VALUE, ("x",)),
     **dict.fromkeys(LIKELIHOODS, ("x", "weights")),
 }
-_REAL = types.Integer, types.Float, types.Boolean
 
 
 def _offered(kind: LawType) -> list[str]:
@@ -64,11 +62,11 @@ def _check_arguments(kind: LawType, name: str, args: Kinds) -> None:
         return require_stream(what, args)
     if not min(len(names), 1) <= len(args) <= len(names):
         wanted = " and perhaps ".join(names) or "no arguments"
-        raise TypingError(f"{what} takes {wanted}, got ({', '.join(map(str, args))})")
+        raise TypingError(f"{what} takes {wanted}, got {listed(args)}")
     for argument, own in zip(names, args, strict=False):
         is_complex = argument == "x" and kind.form.law.kind is complex
         entry = own.dtype if isinstance(own, types.Array) else own
-        if not isinstance(entry, (*_REAL, types.Complex) if is_complex else _REAL):
+        if not isinstance(entry, (*REAL_TYPES, types.Complex) if is_complex else REAL_TYPES):
             wanted = "a number" if is_complex else "a real number"
             raise TypingError(f"{what}: {argument} must be {wanted} or an array of them, got {own}")
 
@@ -128,8 +126,7 @@ class _BoundMethod(types.BoundFunction):
         args = tuple(map(types.unliteral, (*args, *(kwargs[key] for key in names[len(args) :]))))
         _check_arguments(kind, name, _present(name, args))
         result = _member(context, kind, name, _present(name, args))[0].return_type
-        order = [inspect.Parameter(key, inspect.Parameter.POSITIONAL_OR_KEYWORD) for key in names]
-        return result(*args).replace(recvr=kind, pysig=inspect.Signature(order))
+        return result(*args).replace(recvr=kind, pysig=signature_of(names))
 
     def get_impl_key(self, signature: Signature) -> Hashable:
         return _BoundMethod, self.typing_key[0]

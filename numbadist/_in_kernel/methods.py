@@ -22,7 +22,7 @@ from numbadist._core.elements.chosen import CHOICES
 from numbadist._core.elements.sequential import idle_stream, sampler
 from numbadist._core.law import Function, Parameterization
 from numbadist._engine.emit import converter, is_unsettled
-from numbadist._in_kernel.calls import Kinds, calling, gradient_class
+from numbadist._in_kernel.calls import Kinds, calling, gradient_class, listed
 from numbadist._in_kernel.running_sums import has_sums, searching
 from numbadist._in_kernel.value import DistributionType, precision_of
 from numbadist._rng.xoroshiro import STATE, Stream, local_stream
@@ -88,11 +88,8 @@ def _results(inner: Element, precision: np.dtype) -> Function:
 def _summary(kind: DistributionType, quantity: str) -> Function:
     precision, name = kind.precision or F64, f"{kind}.{quantity}"
     inner, working = _element(kind, quantity, precision)
-    known, first, results = (
-        _known(kind, quantity, name, working),
-        inner.first,
-        _results(inner, precision),
-    )
+    known, results = _known(kind, quantity, name, working), _results(inner, precision)
+    first = inner.first
 
     @scalar_named(name)
     def summary(d: Any) -> Any:
@@ -179,7 +176,7 @@ def require_stream(what: str, args: Kinds) -> None:
     if any(fields.get(field, ())[:2] != layout for field, layout in _STATE_FIELDS.items()):
         raise TypingError(
             f"{what} takes one stream, as in sample(states[i]) with states from "
-            f"Generator.states(n); got ({', '.join(map(str, args))})"
+            f"Generator.states(n); got {listed(args)}"
         )
 
 

@@ -28,7 +28,7 @@ from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._compiler.slots import fresh_record
 from numbadist._core.law import Function
 from numbadist._engine.operation import NO_DRAW
-from numbadist._in_kernel.calls import emit_call
+from numbadist._in_kernel.calls import REAL_TYPES, emit_call, listed, signature_of
 from numbadist._math.primitives import int64, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import STATE, U64, Stream, next_word
@@ -45,16 +45,11 @@ _OUTLIVES = (
 )
 
 
-def _listed(args: Sequence[types.Type]) -> str:
-    return f"({', '.join(map(str, args))})"
-
-
 def _bound(
     what: str, names: Sequence[str], args: Sequence[types.Type], kwargs: dict[str, types.Type]
 ) -> tuple[tuple[types.Type, ...], inspect.Signature]:
     """The types of a call's arguments in order, and the signature by which Numba orders them."""
-    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+    signature = signature_of(names)
     try:
         bound = signature.bind(*args, **dict(kwargs))
     except TypeError as error:
@@ -72,7 +67,7 @@ class _MakeStream(AbstractTemplate):
         if key != _KEY or not isinstance(i, types.Integer):
             raise TypingError(
                 "numbadist.stream takes a key from Generator.stream_key() and an integer, "
-                f"got {_listed((key, i))}"
+                f"got {listed((key, i))}"
             )
         return _RECORD(key, types.int64).replace(pysig=signature)
 
@@ -153,7 +148,7 @@ _METHODS = {
         ("weights", "out"),
         "a 1-D array of real weights, and a writable 1-D array of int32 or int64",
         lambda weights, out: (
-            _is_vector(weights, (types.Float, types.Integer, types.Boolean))
+            _is_vector(weights, REAL_TYPES)
             and _is_vector(out, types.Integer, written=True)
             and out.dtype in (types.int32, types.int64)
         ),
@@ -171,7 +166,7 @@ class _BoundMethod(types.BoundFunction):
         what, method = f"state.{self.typing_key}", _METHODS[self.typing_key]
         args, signature = _bound(what, method.arguments, args, kwargs)
         if not method.accepts(*args):
-            raise TypingError(f"{what} in compiled code takes {method.takes}, got {_listed(args)}")
+            raise TypingError(f"{what} in compiled code takes {method.takes}, got {listed(args)}")
         compiled = method.function(*args).compile(context, (self.this, *args))  # type: ignore[attr-defined]
         return compiled.signature.return_type(*args).replace(recvr=self.this, pysig=signature)
 

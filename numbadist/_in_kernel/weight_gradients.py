@@ -97,10 +97,8 @@ def of_likelihood(law: BoundLaw, values: Sequence[Operand]) -> list[Operand]:
     if "tally_score" in law.form.law.formulas:
         return [_from_tally(law, x, weight)]
     known = [x, *law.values("log_prob", [x], [types.float64]), weight]
-    wider, formulas = (
-        [value.with_last_axis() for value in known],
-        _formulas(law.form, "grad_log_prob"),
-    )
+    wider = [value.with_last_axis() for value in known]
+    formulas = _formulas(law.form, "grad_log_prob")
     return [
         summed(call, *_planned(law, key, formulas[key], wider, law.shape), [(*p.shape, p.row)])[0]
         for key, p in zip(law.form.names, law.params, strict=True)

@@ -24,10 +24,18 @@ from numbadist._in_kernel.batch import (
     BatchType,
     UnivariateType,
     emit_univariate,
+    fields_of,
     type_of_law,
     univariate_type,
 )
-from numbadist._in_kernel.calls import ClassType, Kinds, emit_call, require_cpu
+from numbadist._in_kernel.calls import (
+    REAL_TYPES,
+    ClassType,
+    Kinds,
+    bind_parameters,
+    emit_call,
+    require_cpu,
+)
 from numbadist._in_kernel.transforms.value import ElementwiseType
 from numbadist._in_kernel.value import DistributionType, precision_of
 from numbadist._math.primitives import NAN
@@ -36,7 +44,6 @@ from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.composed_law import ComposedLaw, form_of
 
 Emit = Callable[[BaseContext, IRBuilder, Value], list[Value]]
-_REAL = types.Integer, types.Float, types.Boolean
 _OPTIONS = "dtype", "device", "rng", "validate_args"
 _INSTEAD = {
     "GaussianCopula": "draw a MultivariateNormal, and take each marginal's icdf",
@@ -67,7 +74,7 @@ def law_part(kind: types.Type) -> Part:
         structure = parts.Family(Univariate, form, None, ((),) * len(form.names))
 
     def emit(context: BaseContext, builder: IRBuilder, d: Value) -> list[Value]:
-        return [builder.extract_value(d, [0, i]) for i in range(len(form.names))]
+        return fields_of(builder, kind, d)
 
     return Part(structure, list(kind.params), kind.precision, emit)
 
@@ -85,7 +92,9 @@ def _transform_part(kind: types.Type) -> Part:
 def _number_part(kind: types.Type) -> Part:
     if kind == types.none:
         return Part(parts.Setting(None), [], None, lambda *_: [])
-    if not isinstance(getattr(kind, "dtype", kind), _REAL) or isinstance(kind, types.BaseTuple):
+    if not isinstance(getattr(kind, "dtype", kind), REAL_TYPES) or isinstance(
+        kind, types.BaseTuple
+    ):
         raise TypeError(f"a real number or an array of them is needed, got {kind}")
     return Part(parts.Number(), [kind], precision_of([kind]), lambda context, builder, x: [x])
 
@@ -116,13 +125,11 @@ def _weight(row: np.ndarray, index: int, count: int) -> float:
 
 def _weights_part(kind: types.Type, count: int) -> Part:
     structure = parts.Number(None, (count,))
-    if isinstance(kind, types.Array) and kind.ndim == 1 and isinstance(kind.dtype, _REAL):
+    if isinstance(kind, types.Array) and kind.ndim == 1 and isinstance(kind.dtype, REAL_TYPES):
 
         def emit(context: BaseContext, builder: IRBuilder, row: Value) -> list[Value]:
-            kinds, whole = (
-                (kind, types.int64, types.int64),
-                functools.partial(context.get_constant, types.int64),
-            )
+            kinds = kind, types.int64, types.int64
+            whole = functools.partial(context.get_constant, types.int64)
             return [
                 emit_call(context, builder, _weight, kinds, [row, whole(k), whole(count)])
                 for k in range(count)
@@ -189,9 +196,7 @@ class WrapperConstructorType(ClassType):
             raise TypingError(f"a {name} cannot be built in compiled code: {_INSTEAD[name]}")
         names = [key for key in declared.parameters if key not in _OPTIONS]
         try:
-            bound = declared.bind(*args, **kwargs).arguments
-            if options := [key for key in bound if key in _OPTIONS]:
-                raise TypeError(f"it takes only its parameters, not {options[0]}=")
+            bound, order = bind_parameters(declared, names, args, kwargs)
             given = {key: bound.get(key, types.none) for key in names}
             given = {
                 k: v if isinstance(v, types.LiteralList) else types.unliteral(v)
@@ -203,11 +208,8 @@ class WrapperConstructorType(ClassType):
         structure = parts.Made(
             self.wrapper, tuple((key, part.structure) for key, part in found.items())
         )
-        plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        order = inspect.Signature([declared.parameters[key].replace(kind=plain) for key in names])
-        return type_of_parts(context, structure, list(found.values()))(*given.values()).replace(
-            pysig=order
-        )
+        result = type_of_parts(context, structure, list(found.values()))
+        return result(*given.values()).replace(pysig=order)
 
 
 register_model(WrapperConstructorType)(models.OpaqueModel)
@@ -217,10 +219,8 @@ register_model(WrapperConstructorType)(models.OpaqueModel)
 def _construct(
     context: BaseContext, builder: IRBuilder, signature: Signature, args: Values
 ) -> Value:
-    kind, given = (
-        signature.return_type,
-        dict(zip(signature.pysig.parameters, signature.args, strict=True)),
-    )
+    kind = signature.return_type
+    given = dict(zip(signature.pysig.parameters, signature.args, strict=True))
     found = _parts_of(kind.form.law.structure.kind, given).values()
     values = [
         v for part, arg in zip(found, args, strict=True) for v in part.emit(context, builder, arg)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,7 +16,7 @@ from numba.extending import models, register_model
 
 import numbadist.transforms as transforms
 from numbadist._compiler.intrinsics import TypingContext, Values
-from numbadist._in_kernel.calls import ClassType, emit_call
+from numbadist._in_kernel.calls import REAL_TYPES, ClassType, emit_call, signature_of
 from numbadist._in_kernel.transforms.formulas import validated
 from numbadist._in_kernel.transforms.passing import type_of
 from numbadist._in_kernel.transforms.structures import composed
@@ -48,10 +47,10 @@ class TransformConstructorType(ClassType):
     def get_call_type(
         self, context: TypingContext, args: Sequence[types.Type], kwargs: dict[str, types.Type]
     ) -> Signature:
-        name, plain = self.kind.__name__, inspect.Parameter.POSITIONAL_OR_KEYWORD
+        name = self.kind.__name__
         if self.kind not in _PARAMETERS:
             raise TypingError(f"a {name} cannot be built in compiled code")
-        order = inspect.Signature([inspect.Parameter(key, plain) for key in _PARAMETERS[self.kind]])
+        order = signature_of(_PARAMETERS[self.kind])
         try:
             given = order.bind(*args, **kwargs).arguments
             if self.kind is ComposeTransform:
@@ -68,8 +67,8 @@ register_model(TransformConstructorType)(models.OpaqueModel)
 
 
 def _example(name: str, kind: types.Type) -> float | np.floating:
-    """A valid parameter that has the same say in the precision."""
-    if not isinstance(kind, types.Integer | types.Float | types.Boolean):
+    """A valid parameter that affects the precision as one of this type does."""
+    if not isinstance(kind, REAL_TYPES):
         raise TypeError(f"{name} must be a real scalar, got {kind}")
     precision = precision_of([kind])
     return 1.0 if precision is None else precision.type(1)

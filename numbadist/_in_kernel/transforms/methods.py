@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import functools
-import inspect
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -23,7 +22,8 @@ from numbadist._compiler.jit import is_cpu, scalar_named
 from numbadist._core.arrays import wider
 from numbadist._core.domains import F64
 from numbadist._core.law import Function
-from numbadist._in_kernel.calls import emit_call
+from numbadist._in_kernel.calls import REAL_TYPES, calling, emit_call, signature_of
+from numbadist._in_kernel.operands import axes_of
 from numbadist._in_kernel.transforms import arrays, numbers
 from numbadist._in_kernel.transforms.numbers import Steps
 from numbadist._in_kernel.transforms.operands import compiled, shape_of, spread
@@ -42,16 +42,11 @@ from numbadist._in_kernel.value import precision_of
 Gradient = collections.namedtuple("Gradient", "value")
 _METHODS = {"__call__": ("x",), "log_abs_det_jacobian": ("x", "y"), "vjp": ("x",)}
 _ARGUMENTS = _METHODS | {"pullback": ("dy", "dlog_det")}
-_REALS = types.Integer, types.Float, types.Boolean
-
-
-def _ndim(value: types.Type) -> int:
-    return value.ndim if isinstance(value, types.Array) else 0
 
 
 @functools.cache
 def _steps(kind: TransformType, ndim: int, precision: np.dtype) -> Steps:
-    own = [_ndim(param) for param in kind.params if isinstance(kind, ElementwiseType)]
+    own = [axes_of(param) for param in kind.params if isinstance(kind, ElementwiseType)]
     if ndim < (least := max([kind.event_dim, *own])):
         raise TypingError(f"this {kind.title} needs an array with {least} or more axes")
     if isinstance(kind, PiecewiseType):
@@ -141,11 +136,12 @@ class Bound(types.Callable):
         kind = self.this[0] if self.method == "pullback" else self.this
         what = f"{kind.title}{f'.{self.method}'.removesuffix('.__call__')} in compiled code"
         for arg in args:
-            if not isinstance(arg.dtype if _ndim(arg) else arg, _REALS):
+            if not isinstance(arg.dtype if axes_of(arg) else arg, REAL_TYPES):
                 raise TypingError(f"{what} takes real numbers or arrays of them, got {arg}")
-            if _ndim(arg) and not is_cpu(context):
+            if axes_of(arg) and not is_cpu(context):
                 raise TypingError(f"{what} takes arrays under @njit, but only numbers on CUDA")
-        ndims, precision = list(map(_ndim, args)), wider(kind.precision, precision_of(args)) or F64
+        ndims = list(map(axes_of, args))
+        precision = wider(kind.precision, precision_of(args)) or F64
         if self.method == "pullback":
             for name, ndim, shape in zip(("y", "log_det"), ndims, self.this[2:], strict=True):
                 if ndim > len(shape):
@@ -160,14 +156,12 @@ class Bound(types.Callable):
     def get_call_type(
         self, context: TypingContext, args: Sequence[types.Type], kwargs: dict[str, types.Type]
     ) -> Signature:
-        plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        order = inspect.Signature([inspect.Parameter(n, plain) for n in _ARGUMENTS[self.method]])
+        order = signature_of(_ARGUMENTS[self.method])
         try:
             given = tuple(map(types.unliteral, order.bind(*args, **kwargs).args))
         except TypeError as error:
             raise TypingError(f"a transform's {self.method} in compiled code: {error}") from None
-        function = context.resolve_value_type(self.function(context, given))
-        call = function.get_call_type(context, (self.this, *given), {})
+        call = calling(context, self.function(context, given), (self.this, *given))[0]
         return call.return_type(*given).replace(recvr=self, pysig=order)
 
     def get_call_signatures(self) -> tuple[list[Signature], bool]:
