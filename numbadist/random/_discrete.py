@@ -23,7 +23,7 @@ from numbadist._families.discrete.log_series import LogSeries
 from numbadist._families.discrete.negative_binomial import NegativeBinomial
 from numbadist._families.discrete.poisson import Poisson
 from numbadist._families.discrete.zipf import Zipf
-from numbadist.random import _count_forms, _forms, _masks
+from numbadist.random import _forms, _masks
 from numbadist.random._integers import integer_range
 from numbadist.random._source import DType, Size, Source, as_count
 
@@ -105,7 +105,7 @@ class DiscreteMethods(Source):
         dtype, out, device : optional
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
-        return self._sample(Binomial, _count_forms.BINOMIAL, (n, p), size, dtype, out, device)
+        return self._sample(Binomial, _forms.BINOMIAL, (n, p), size, dtype, out, device)
 
     def negative_binomial(
         self,
@@ -133,7 +133,7 @@ class DiscreteMethods(Source):
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
         return self._sample(
-            NegativeBinomial, _count_forms.NEGATIVE_BINOMIAL, (n, p), size, dtype, out, device
+            NegativeBinomial, _forms.NEGATIVE_BINOMIAL, (n, p), size, dtype, out, device
         )
 
     def hypergeometric(
@@ -161,13 +161,7 @@ class DiscreteMethods(Source):
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
         return self._sample(
-            Hypergeometric,
-            _count_forms.HYPERGEOMETRIC,
-            (ngood, nbad, nsample),
-            size,
-            dtype,
-            out,
-            device,
+            Hypergeometric, _forms.HYPERGEOMETRIC, (ngood, nbad, nsample), size, dtype, out, device
         )
 
     def zipf(
@@ -190,7 +184,7 @@ class DiscreteMethods(Source):
         dtype, out, device : optional
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
-        return self._sample(Zipf, _count_forms.ZIPF, (a,), size, dtype, out, device)
+        return self._sample(Zipf, _forms.ZIPF, (a,), size, dtype, out, device)
 
     def logseries(
         self,
@@ -212,7 +206,7 @@ class DiscreteMethods(Source):
         dtype, out, device : optional
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
-        return self._sample(LogSeries, _count_forms.LOGSERIES, (p,), size, dtype, out, device)
+        return self._sample(LogSeries, _forms.LOGSERIES, (p,), size, dtype, out, device)
 
     def integers(
         self,

@@ -12,6 +12,7 @@ from numbadist._core.domains import (
     POSITIVE,
     PROBABILITY,
     REAL,
+    Domain,
     Relation,
 )
 from numbadist._core.law import Parameterization
@@ -38,11 +39,17 @@ from numbadist._families.continuous import (
 )
 from numbadist._families.discrete import (
     bernoulli,
+    binomial,
     categorical,
     discrete_uniform,
     geometric,
+    hypergeometric,
+    log_series,
     poisson,
+    zipf,
 )
+from numbadist._families.discrete.counts import BELOW_ONE, COUNT
+from numbadist._families.discrete.negative_binomial import formulas as negative_binomial
 from numbadist._math.elementary import expm1
 
 
@@ -70,6 +77,24 @@ GAMMA = Parameterization(
     gamma.LAW, {"shape": NONNEGATIVE, "scale": NONNEGATIVE}, flags=(True,), owner="Generator.gamma"
 )
 POISSON = Parameterization(poisson.LAW, {"lam": MEAN_COUNT}, owner="Generator.poisson")
+BINOMIAL = Parameterization(
+    binomial.LAW, {"n": COUNT, "p": PROBABILITY}, flags=(False,), owner="Generator.binomial"
+)
+NEGATIVE_BINOMIAL = Parameterization(
+    negative_binomial.LAW,
+    {"n": POSITIVE, "p": Domain("from 1e-300 to 1", 1e-300, 1.0)},
+    flags=(negative_binomial.BY_COMPLEMENT,),
+    relation=negative_binomial.mean_rule(negative_binomial.BY_COMPLEMENT, "n"),
+    owner="Generator.negative_binomial",
+)
+HYPERGEOMETRIC = Parameterization(
+    hypergeometric.LAW,
+    {"ngood": COUNT, "nbad": COUNT, "nsample": COUNT},
+    relation=hypergeometric.urn_rule("ngood", "nbad", "nsample"),
+    owner="Generator.hypergeometric",
+)
+ZIPF = Parameterization(zipf.LAW, {"a": zipf.POWER}, flags=(True,), owner="Generator.zipf")
+LOGSERIES = Parameterization(log_series.LAW, {"p": BELOW_ONE}, owner="Generator.logseries")
 # The bounds are taken modulo 2⁶⁴, which serves uint64 too. `integer_range` checks them.
 INTEGERS = Parameterization(
     discrete_uniform.LAW, {"low": INTEGER, "high": INTEGER}, owner="Generator.integers"

@@ -28,7 +28,7 @@ from numbadist._families.multivariate.linear import cholesky, diagonal, transpos
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.multivariate_normal import normal_draws
 from numbadist._math.rounding import rounding_of_shares, single_rounding_of
-from numbadist.random._source import DType, Size, Source
+from numbadist.random._source import DType, Size, Source, require_choice
 
 _EPSILON = 2.0**-52
 _DIRICHLET = Parameterization(Law("Generator.dirichlet"), {"alpha": NONNEGATIVE._replace(row=1)})
@@ -178,11 +178,6 @@ class _Normal(Multivariate):
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
-def _require_choice(what: str, value: object, *choices: str) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"Generator.{what} must be one of {choices}, got {value!r}")
-
-
 def _has_no_entries(vector: object) -> bool:
     return not vector if isinstance(vector, list | tuple) else getattr(vector, "shape", ()) == (0,)
 
@@ -297,8 +292,8 @@ class MultivariateMethods(Source):
         dtype, out, device : optional
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
-        _require_choice("multivariate_normal: method", method, "svd", "eigh", "cholesky")
-        _require_choice("multivariate_normal: check_valid", check_valid, "warn", "raise", "ignore")
+        require_choice("multivariate_normal: method", method, "svd", "eigh", "cholesky")
+        require_choice("multivariate_normal: check_valid", check_valid, "warn", "raise", "ignore")
         if np.ndim(tol):
             raise TypeError("Generator.multivariate_normal: tol must be one number, got an array")
         law = _Normal._transient(_NORMAL, (mean, cov), device)
@@ -331,7 +326,7 @@ class MultivariateMethods(Source):
         dtype, out, device : optional
             The type of the draws, an array to hold them, and where to make them. See `Generator`.
         """
-        _require_choice("multivariate_hypergeometric: method", method, "marginals", "count")
+        require_choice("multivariate_hypergeometric: method", method, "marginals", "count")
         if _has_no_entries(colors):
             law = _Sample._transient(_URN, ([0], nsample), device)
             return self._draw_nothing(law, size, dtype, out, device)

@@ -18,12 +18,14 @@ from numbadist._samplers.integers import offset_below, shuffle_steps
 
 _EMPTY = -1
 _STINT = 2**19
+"""A long job is cut into stints of so many steps, between which Ctrl-C can act."""
 _GOLDEN = U64(0x9E3779B97F4A7C15)
 _SPARSE_FROM = 16  # with this many candidates for each pick, a set is cheaper than listing them
 
 
 @scalar
-def _defer(noise: Noise, inputs: Known) -> tuple[int]:
+def defer(noise: Noise, inputs: Known) -> tuple[int]:
+    """The first pass of a serial job. Only the second may loop, and only it has a stream."""
     return (int64(NO_DRAW),)
 
 
@@ -72,9 +74,9 @@ def _redraw_repeats(
 
 _ROW = Slot(I64, True)
 _STINT_SLOTS = _ROW, Slot(I64), Slot(I64)
-_SHUFFLE = Operation("fisher_yates", ((_ROW, *_STINT_SLOTS),), (I64,), _defer, _fisher_yates)
+_SHUFFLE = Operation("fisher_yates", ((_ROW, *_STINT_SLOTS),), (I64,), defer, _fisher_yates)
 _PICK = Operation(
-    "redraw_repeats", ((_ROW, _ROW, Slot(I64), *_STINT_SLOTS),), (I64,), _defer, _redraw_repeats
+    "redraw_repeats", ((_ROW, _ROW, Slot(I64), *_STINT_SLOTS),), (I64,), defer, _redraw_repeats
 )
 
 

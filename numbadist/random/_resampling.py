@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from numbadist._core.nested import fault
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
-from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
+from numbadist._engine.operation import Noise, Operation, Slot
 from numbadist._math.primitives import int64
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.resampling import (
@@ -25,7 +25,8 @@ from numbadist._samplers.resampling import (
     pick_stratified,
     pick_systematically,
 )
-from numbadist.random._source import Source, as_count
+from numbadist.random._orders import defer
+from numbadist.random._source import Source, as_count, require_choice
 
 Method: TypeAlias = Literal["systematic", "stratified", "residual", "multinomial"]
 _OWNER = "Generator.resample"
@@ -84,8 +85,7 @@ class ResamplingMethods(Source):
         >>> default_rng(0).resample([1.0, 0.0, 3.0], 8)
         array([0, 0, 2, 2, 2, 2, 2, 2])
         """
-        if not (isinstance(method, str) and method in get_args(Method)):
-            raise ValueError(f"{_OWNER}: method must be one of {get_args(Method)}, got {method!r}")
+        require_choice("resample: method", method, *_METHODS)
         if not isinstance(log, bool | np.bool_):
             raise TypeError(f"{_OWNER}: log must be True or False, got {log!r}")
         given = as_array(weights, f"{_OWNER}: weights")[0]
@@ -118,11 +118,6 @@ def _checked(given: Array, log: bool) -> tuple[Array, float]:
     return np.exp(relative, out=relative), 1.0
 
 
-@scalar
-def _defer(noise: Noise, inputs: Known) -> tuple[int]:
-    return (int64(NO_DRAW),)
-
-
 def _job(name: str, function: Callable[..., object], *dtypes: np.dtype) -> Operation:
     """One serial job on whole vectors, which only a second pass may be."""
 
@@ -132,7 +127,7 @@ def _job(name: str, function: Callable[..., object], *dtypes: np.dtype) -> Opera
         return (int64(0),)
 
     slots = tuple(Slot(dtype, True) for dtype in dtypes)
-    return Operation(f"resample.{name}", (slots,), (I64,), _defer, run)
+    return Operation(f"resample.{name}", (slots,), (I64,), defer, run)
 
 
 @scalar

@@ -95,20 +95,21 @@ class SequenceMethods(Source):
         if size is None and target is not None:
             size = target.shape[axis : target.ndim - len(around[1])]
         shape = () if size is None else as_shape(size, "size")
+        whole = around[0] + shape + around[1]
         own = I64 if items is None else items.dtype
         dtype = np.dtype((own if target is None else target.dtype) if dtype is None else dtype)
         _check_dtype(dtype, None if items is None else own, population)
         if items is not None:
             _require_whole(items, dtype, _CHOICE, backend)
         if target is not None:
-            require_exact(target, around[0] + shape + around[1], dtype, _CHOICE)
+            require_exact(target, whole, dtype, _CHOICE)
             _require_room_for_mask(items, target, _CHOICE)
 
-        backend.empty(around[0] + shape + around[1], dtype)  # refuses an impossible size at once
+        backend.empty(whole, dtype)  # refuses an impossible size at once
         index = self._indices(population, shape, replace, p, backend)
         with backend.selected():
             picks = index if items is None else _take(items, index.reshape(-1), axis)
-            picks = picks.astype(dtype, copy=False).reshape(around[0] + shape + around[1])
+            picks = picks.astype(dtype, copy=False).reshape(whole)
             if target is None:
                 return picks[()] if size is None and backend is CPU else picks
             target[...] = picks

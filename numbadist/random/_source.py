@@ -72,6 +72,11 @@ def _sampler(form: Parameterization, family: type[Univariate]) -> Program | None
     return _SAMPLERS.setdefault(form, program)
 
 
+def require_choice(what: str, value: object, *choices: str) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"Generator.{what} must be one of {choices}, got {value!r}")
+
+
 def as_count(n: SupportsIndex, what: str) -> int:
     refuse_masks(n, what)
     try:
