@@ -43,9 +43,8 @@ class Arguments:
     def by_row(self, model: Model) -> Columns:
         """All that has a value for each row."""
         columns = dict(self.columns)
-        for key, value in self.fixed.items():
-            if self.table.varies_by_row(value, model.leaves[key].own):
-                columns[f"fixed.{key}"] = value
+        for key in keys_by_row(model, self.table, self.fixed):
+            columns[f"fixed.{key}"] = self.fixed[key]
         for key, linear in self.linear.items():
             columns[f"X.{key}"] = linear._X
             if linear._offset is not None:
@@ -54,6 +53,11 @@ class Arguments:
 
     def is_lazy(self, model: Model) -> bool:
         return any(map(is_lazy, [*self.by_row(model).values(), *self.fixed.values()]))
+
+
+def keys_by_row(model: Model, table: Table, fixed: Params) -> list[str]:
+    """Those of the fixed parameters that have a value for each row."""
+    return [k for k, value in fixed.items() if table.varies_by_row(value, model.leaves[k].own)]
 
 
 def read_arguments(

@@ -114,7 +114,10 @@ def _climbed(surface: LikelihoodSurface) -> Estimate:
 def _by_way_of_fewer_terms(
     surface: LikelihoodSurface, entries: np.ndarray
 ) -> tuple[Point, Point, np.ndarray]:
-    """Where a search starts and ends, and whether that is a maximum."""
+    """Where a search starts and ends, and whether that is a maximum.
+
+    With many rows, it first climbs the likelihood of a quadrature rule, or else of a subsample.
+    """
     problem, exact = surface.problem, surface.likelihood
     if exact.sketch is not exact:
         return _by_a_sketch(surface, surface.under(exact.sketch).point(entries))

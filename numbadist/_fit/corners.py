@@ -29,7 +29,7 @@ NOT_SMOOTH = f"{NO_MAXIMUM}: the likelihood is not smooth where the search ended
 
 
 def no_worse(value: np.ndarray, other: np.ndarray, problem: Problem) -> np.ndarray:
-    """Of two log-likelihoods, but for rounding."""
+    """Whether one log-likelihood is at least the other, allowing for rounding."""
     slack = 1e-12 * (problem.sample.total + abs(other))
     return np.greater_equal(value, other - slack) | np.equal(other, -np.inf)
 
@@ -40,7 +40,7 @@ def best_of(*estimates: Estimate) -> Estimate:
 
 @each_series
 def among_corners(problem: Problem, start: Params, keys: Sequence[str]) -> Estimate:
-    """A simplex search comes close. Each of these then sits on a value of x, or is smooth."""
+    """A simplex search comes close. Each of `keys` is then held at a value of x, or left free."""
     layout = Layout(problem, start)
     corners = [entry for entry, key in enumerate(layout.keys) if key in keys]
     return _seated(problem, _simplex(problem, evaluated(problem, start)), corners)
@@ -81,7 +81,7 @@ def at_a_corner(problem: Problem, params: Params) -> Estimate:
 
 
 def informative(problem: Problem, params: Params) -> np.ndarray:
-    """For each series, whether its scores tell every parameter, as they do not on a plateau."""
+    """For each series, whether its scores identify every parameter. On a plateau they do not."""
     layout = Layout(problem, params)
     entries = layout.entries(params)
     surface = LikelihoodSurface(problem, layout, entries, np.arange(layout.size))
@@ -117,6 +117,7 @@ def _seats(problem: Problem, layout: Layout, entries: np.ndarray, corner: int) -
 
 
 def _seated(problem: Problem, near: Estimate, corners: list[int]) -> Estimate:
+    """Search with each corner held at one of its `_seats`, or free, until that gives a maximum."""
     layout = Layout(problem, near.params)
     origin, best = layout.entries(near.params), near
     choices = [[*_seats(problem, layout, origin, corner), None] for corner in corners]
@@ -157,7 +158,7 @@ def _best_neighbour(problem: Problem, estimate: Estimate, held: np.ndarray) -> E
 
 
 def _surface(problem: Problem, params: Params) -> tuple[LikelihoodSurface, np.ndarray]:
-    """Over the entries that are not at an end, with a large change in each."""
+    """The surface over the entries that are not at an end, and what is a large change in each."""
     layout = Layout(problem, params)
     origin = layout.entries(params)
     moving = np.flatnonzero(~layout.axes.at_an_end(origin[0]))

@@ -32,13 +32,16 @@ class Estimate(NamedTuple):
         return np.shape(self.log_likelihood)
 
     def saying(self, message: Any, where: ArrayLike = True) -> Estimate:
+        """With another message, in the series that `where` marks."""
         new, old = np.asarray(message, object), np.asarray(self.message, object)
         return self._replace(message=np.where(where, new, old)[()])
 
     def noting(self, remark: str, where: ArrayLike = True) -> Estimate:
+        """With a remark added to the message."""
         return self.saying(self.message + f"; {remark}", where) if np.any(where) else self
 
     def failing(self, message: Any, where: ArrayLike = True) -> Estimate:
+        """Marked as not converged, and so with no standard errors."""
         if not np.any(where):
             return self
         converged = self.converged & ~np.asarray(where)
@@ -60,7 +63,7 @@ class Estimate(NamedTuple):
         )
 
     def with_errors(self, stderr: Params, correlation: ArrayLike | None = None) -> Estimate:
-        """A standard error may be a float though its square is not."""
+        """The errors are kept as well as the covariance, as their squares may overflow."""
         stderr = {key: np.float64(error) for key, error in stderr.items()}
         errors = np.concatenate([np.reshape(e, (*self.batch, -1)) for e in stderr.values()], -1)
         correlation = np.eye(errors.shape[-1]) if correlation is None else np.asarray(correlation)
@@ -103,11 +106,11 @@ class Estimate(NamedTuple):
 
 
 def gathered(
-    count: int, free: Sequence[str], parts: Sequence[tuple[np.ndarray, Estimate]], absent: str = ""
+    count: int, free: Sequence[str], parts: Sequence[tuple[np.ndarray, Estimate]]
 ) -> Estimate:
     """A batch of `count` series, from the estimates for some of them. A later part prevails.
 
-    Only the free parameters are kept. A series that no part has is NaN, and says `absent`.
+    Only the free parameters are kept. A series that no part has is NaN, with no message.
     """
     places, estimates = zip(*((at, part.completed(free)) for at, part in parts), strict=True)
     is_whole = len(np.unique(np.concatenate(places))) == count
@@ -128,7 +131,7 @@ def gathered(
     return Estimate(
         {key: joined([e.params[key] for e in estimates], np.nan) for key in free},
         joined([e.log_likelihood for e in estimates], np.nan),
-        joined([e.message for e in estimates], absent, object),
+        joined([e.message for e in estimates], "", object),
         joined([e.converged for e in estimates], False, bool),
         {key: joined([e.stderr[key] for e in estimates], np.nan) for key in free},
         joined([e.matrix if free else np.empty((1, 0, 0)) for e in estimates], np.nan),

@@ -15,7 +15,7 @@ from numbadist._core.domains import F64
 from numbadist._core.parametric import Parametric
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import backend_named
-from numbadist._fit.arguments import Arguments, read_arguments
+from numbadist._fit.arguments import Arguments, keys_by_row, read_arguments
 from numbadist._fit.estimate import Estimate
 from numbadist._fit.likelihood import series_of
 from numbadist._fit.linear import Linear
@@ -84,7 +84,7 @@ def _complaint(owner: str, result: FitResult) -> str:
 
 
 def checked(model: Model, arguments: Arguments) -> Arguments:
-    """With the fixed parameters in double precision. An invalid one, or start, is refused."""
+    """With the fixed parameters in double precision. Invalid ones, and starts, are refused."""
     fixed = {key: value for key, value in arguments.fixed.items() if not is_lazy(value)}
     # A NaN that is to be omitted takes the place of a valid value while the rest are checked.
     gaps = {k: np.isnan(v) for k, v in fixed.items() if arguments.omit and np.isnan(v).any()}
@@ -114,16 +114,12 @@ def problem_of(model: Model, arguments: Arguments, slices: np.ndarray | None = N
         raise ValueError(f"{model.owner}: {nothing or f'the weights {fault}'}")
     if not (table.batch or len(sample.x)):
         raise ValueError(f"{model.owner}: every row is censored to the whole of the support")
-    steady = {
-        k: v for k, v in arguments.fixed.items() if not table.varies_by_row(v, model.leaves[k].own)
-    }
+    by_row = keys_by_row(model, table, arguments.fixed)
+    steady = {key: value for key, value in arguments.fixed.items() if key not in by_row}
     known = {key: table.by_series(value, model.leaves[key].own) for key, value in steady.items()}
     per_row = {key: column for key, column in sample.per_row.items() if key not in steady}
-    sample = (
-        sample
-        if per_row.keys() == sample.per_row.keys()
-        else dataclasses.replace(sample, per_row=per_row)
-    )
+    if per_row.keys() != sample.per_row.keys():
+        sample = dataclasses.replace(sample, per_row=per_row)
     start = arguments.start
     if table.batch:
         live = places_of(sample, table.slices, slices)
@@ -193,7 +189,7 @@ def solved_batch(problem: Problem) -> Estimate:
     if not parts:
         raise NoneFitted(messages)
     estimate = problem.gathered(parts).saying(messages, messages != "")
-    # What no search could start from is no estimate.
+    # A series whose likelihood is not finite gets NaN, and keeps only its message.
     lost = ~np.isfinite(estimate.log_likelihood)
     if not lost.any():
         return estimate
@@ -208,10 +204,8 @@ def fitted_to(model: Model, arguments: Arguments, slices: np.ndarray | None = No
         if fault := faults(problem):
             raise ValueError(f"{model.owner}: {fault}")
         return reported(problem, solved(problem))
-    live, messages = (
-        places_of(problem.sample, table.slices, slices),
-        np.full(table.batch, EMPTY, object),
-    )
+    live = places_of(problem.sample, table.slices, slices)
+    messages = np.full(table.batch, EMPTY, object)
     try:
         if len(live):
             return Fitted.joined(

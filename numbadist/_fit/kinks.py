@@ -1,4 +1,4 @@
-"""A descent that takes kinks in its stride, as a regression of Laplace's `loc` needs.
+"""A descent for a loss that has kinks, as a regression of Laplace's `loc` needs.
 
 It is Wolfe's (1975) method. The gradients from points within a radius stand for the subgradients,
 and the shortest of their weighted means is the way down. Where that is 0, the radius shrinks.

@@ -11,6 +11,7 @@ from numbadist._core.arraymath import aligned
 from numbadist._core.deferral import is_lazy
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Shape
+from numbadist._fit.arguments import keys_by_row
 from numbadist._fit.linear import Linear, Link, link_of
 from numbadist._fit.model import Leaf, Model
 from numbadist._fit.regression import runs
@@ -33,16 +34,13 @@ def law_of(
 
     `fixed` has been placed by the table, and `shapes` are those of the regressions' parameters.
     """
-    by_row = bool(linear) or any(
-        table.varies_by_row(v, model.leaves[k].own) for k, v in fixed.items()
-    )
+    by_row = bool(linear or keys_by_row(model, table, fixed))
     given = {}
     for key, leaf in model.leaves.items():
         if key in linear:
             value = _predicted(table, leaf, linear[key], estimates[key], shapes[key])
         elif key in fixed:
-            value = fixed[key]
-            value = value if by_row or np.ndim(value) <= leaf.own else value.squeeze(table.axis)
+            value = fixed[key] if by_row else table.without_rows(fixed[key], leaf.own)
         else:
             value = estimates[key]
             value = np.expand_dims(value, table.axis) if by_row and table.slices else value

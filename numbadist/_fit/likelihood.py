@@ -82,7 +82,7 @@ class Likelihood:
 
     def _part(self, side: int, sign: float, rows: Sample) -> Part:
         ends, weights = _ends(side, rows), rows.weights
-        # Counts, censoring times and bins tend to repeat, and their terms are the dearest.
+        # Counts, censoring times and bins tend to repeat, and their terms cost the most.
         repeats = side != OBSERVED or self.model.kind is int
         if repeats and rows.x.ndim == 1 and not self._varies:
             if side == BETWEEN:
@@ -115,7 +115,7 @@ class Likelihood:
 
     @functools.cached_property
     def sketch(self) -> Likelihood:
-        """Nearly the same function from far fewer terms, or else this one."""
+        """This likelihood with a short quadrature rule for its rows, or else itself."""
         sample, model = self.sample, self.model
 
         def is_long(part: Part) -> bool:
@@ -174,7 +174,10 @@ class Likelihood:
     def _slopes(
         self, part: Part, params: Params, keys: Sequence[str], shifts: Params | None = None
     ) -> tuple[Any, Params]:
-        """`_total`, with a regression's gradient in each row's predictors. Shifts need no total."""
+        """`_total`, with a regression's gradient in each row's predictors.
+
+        `shifts` are added to those predictors for a difference, which needs no total.
+        """
         given, pullbacks = self._given(part, params, shifts or {})
         total, slopes = self._total(part, given, keys, not shifts)
         return total, slopes | {k: pullbacks[k](slopes[k]) for k in keys if k in pullbacks}

@@ -52,7 +52,7 @@ class Method(NamedTuple):
     searched: Mapping[str, Interval] = MappingProxyType({})
     """Intervals that are narrower than the parameters' constraints."""
     implied: Callable[[np.ndarray], Params] | None = None
-    """From x, the parameters that it tells, such as the total of each row's counts."""
+    """The parameters that x itself determines, such as the total of each row's counts."""
     vectors: tuple[str, ...] = ()
     """Parameters that are vectors, although their domains do not say so."""
     factor: str | None = None

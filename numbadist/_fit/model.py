@@ -53,7 +53,7 @@ class Leaf(NamedTuple):
         return self.freedom(value).size
 
     def freedom(self, value: Any, in_regression: bool = False) -> shapes.Elementwise:
-        """Its free numbers. A regression's weights are relative to the first, as is the custom."""
+        """The map to its free entries. In a regression, weights are relative to the first."""
         shape, rule = self.shape_of(value), self.constraint
         if rule is constraints.simplex or rule is LOGITS:
             least = np.fmin.reduce(np.reshape(value, (-1, shape[-1])))

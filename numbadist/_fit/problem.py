@@ -86,6 +86,7 @@ class Problem:
         return self._likelihoods[size]
 
     def holding(self, params: Params, **searched: Interval) -> Problem:
+        """With more parameters held at these values, and others searched in narrower intervals."""
         known, intervals = self.known | params, {**self.searched, **searched}
         return dataclasses.replace(self, known=known, searched=intervals)
 

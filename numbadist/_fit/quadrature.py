@@ -12,7 +12,7 @@ WORTHWHILE = 2000
 
 
 def condensed(
-    x: np.ndarray, weights: np.ndarray | None, longest: int | None = None
+    x: np.ndarray, weights: np.ndarray | None, longest: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points and weights of a rule that sums a piecewise polynomial as the data does.
 

@@ -34,7 +34,7 @@ def read_rows(
     """
     sample = _as_given(model, table, columns, backend)
     if table.batch and slices is None:
-        slices = np.transpose(np.unravel_index(np.arange(table.batch[0]), table.slices))
+        slices = table.indices(np.arange(table.batch[0]))
     sample = dataclasses.replace(sample, places=places, slices=slices)
     if omit and (missing := _missing(sample)).any():
         sample = dataclasses.replace(sample, weights=np.where(missing, 0.0, sample.frequencies))
@@ -226,17 +226,15 @@ def _within_windows(sample: Sample, model: Model) -> Sample:
         "low": np.where(start <= least, -np.inf, start),
         "high": np.where(high >= most, np.inf, high),
     }
-    rule = "lies outside its truncation"
+    inside, rule = (x >= low) & (x <= high) & (start < high), "lies outside its truncation"
     if sample.censoring is None:
-        sample.require((x >= low) & (x <= high) & (start < high), rule)
+        sample.require(inside, rule)
         return _with_window(sample, window)
     is_exact = sample.censoring == OBSERVED
     first, last = ends_of_rows(sample)
     first = np.where(is_exact, x, np.maximum(first, window["low"]))
     last = np.where(is_exact, x, np.minimum(last, window["high"]))
-    sample.require(
-        np.where(is_exact, (x >= low) & (x <= high) & (start < high), first < last), rule
-    )
+    sample.require(np.where(is_exact, inside, first < last), rule)
     whole = ~is_exact & (first == window["low"]) & (last == window["high"])
     ends = np.where(whole, -np.inf, first), np.where(whole, np.inf, last)
     return with_intervals(_with_window(sample, window), *ends)

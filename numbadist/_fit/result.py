@@ -326,12 +326,7 @@ def result_of(model: Model, arguments: Arguments, fitted: Fitted) -> FitResult:
         covariance = table.unflattened(estimate.matrix)
     elif isinstance(covariance, StructuredCovariance):
         covariance = tuple(covariance)  # type: ignore[assignment]
-    shown = {
-        k: v
-        if table.varies_by_row(v, model.leaves[k].own) or np.ndim(v) <= model.leaves[k].own
-        else v.squeeze(table.axis)
-        for k, v in fixed.items()
-    }
+    shown = {key: table.without_rows(value, model.leaves[key].own) for key, value in fixed.items()}
     params = {key: _as_numpy((shown | estimates)[key]) for key in model.leaves}
     is_its_own = model.template is None and not (arguments.linear or table.batch)
     data = {f.name: getattr(arguments, f.name) for f in dataclasses.fields(arguments)}
@@ -360,7 +355,7 @@ def _as_numpy(value: Any) -> Any:
 
 
 def _likely_shape(model: Model, arguments: Arguments, key: str) -> tuple[int, ...]:
-    """That of a parameter which no slice has told."""
+    """That of a parameter for which no slice has an estimate."""
     leaf = model.leaves[key]
     if key in arguments.start:
         return leaf.shape_of(arguments.start[key])

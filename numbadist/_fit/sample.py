@@ -18,6 +18,7 @@ Params = dict[str, Any]
 """Parameters by key. In a batch, one that differs between the series has their axis first."""
 LEFT, OBSERVED, RIGHT, BETWEEN = SIDES = -1, 0, 1, 2
 FEW = 500
+"""The size of the subsample from which a search takes its start and its scales."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -148,7 +149,7 @@ class Sample:
 
     @functools.cached_property
     def few(self) -> Sample:
-        """Enough rows for a start, and for the shape of the likelihood."""
+        """A subsample, with weights by which it stands for all the rows."""
         return self.thinned(FEW)
 
     @functools.cached_property

@@ -17,12 +17,12 @@ import numpy as np
 from numbadist._fit.coordinates import Axes
 
 _FLATTEST = 3e5
-"""A row's standard error of this many units cannot be told from an infinite one."""
+"""A standard error for one row of this many `Scales.units` cannot be told from an infinite one."""
 _LENIENCE = 1, 1, 10, 100
-"""How many times `arrival` from the maximum each Hessian in turn may have been taken. Noise needs
-the later ones."""
+"""For each Hessian in turn, how far from the maximum it may have been taken, in multiples of
+`Surface.arrival`. A noisy gradient needs the larger ones."""
 _COARSEST = 0.01
-"""If rounding the parameters moves z further than this, a peak may be only the floats' own."""
+"""If rounding the parameters moves z further than this, a peak may be only an effect of it."""
 _LONGEST_STEP = 2.0
 """In a log or a logit. A longer one might leap over the maximum, to where the loss is level."""
 _ROUNDS = 30
@@ -131,6 +131,11 @@ class Surface:
             for field, part in zip((move, change, skew), shorter, strict=True):
                 field[again[better]] = part[better]
         return move, change, skew
+
+
+def usable_loss(loss: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """The loss, or inf in a series where it or its gradient is not finite."""
+    return np.where(np.isfinite(loss + 0 * gradient.sum(-1)), loss, np.inf)
 
 
 def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -243,12 +248,12 @@ def at_a_peak(surface: Surface, point: Point) -> np.ndarray:
         point.put(left, part)
         if not len(left := left[unsuited]):
             break
-    curved[left] = False  # the Hessian depends on the step, as on a spike of the floats' own making
+    curved[left] = False  # the Hessian depends on the step, as on a spike that rounding has made
     return curved
 
 
 def inflation(point: Point, scales: Scales) -> np.ndarray:
-    """The most that a coordinate's variance grows because the others are unknown."""
+    """The largest variance inflation factor of any coordinate."""
     return np.square(point.basis / scales.widths[..., None]).sum(-1).max(-1)
 
 

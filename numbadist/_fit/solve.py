@@ -176,11 +176,8 @@ def retried(
     """Make another attempt at the series that want it, from where they are, and keep the better."""
     if not np.any(wanted):
         return estimate
-    index, part, params = (
-        np.flatnonzero(np.broadcast_to(wanted, problem.batch)),
-        problem,
-        estimate.params,
-    )
+    index = np.flatnonzero(np.broadcast_to(wanted, problem.batch))
+    part, params = problem, estimate.params
     old, was_converged = estimate.log_likelihood, np.broadcast_to(estimate.converged, problem.batch)
     if problem.batch:
         part, old, was_converged = problem.series(index), old[index], was_converged[index]
@@ -190,7 +187,7 @@ def retried(
     except NoneFitted:
         return estimate
     new = other.log_likelihood
-    # The first search could tell which way the parameters ran.
+    # The first message says more than NOT_SMOOTH does, such as which way the parameters ran.
     told = np.broadcast_to(np.asarray(estimate.message, object), problem.batch)
     other = other.saying(told[index] if problem.batch else told, other.message == NOT_SMOOTH)
     # A maximum gives way only to a higher one, and a failure to anything that is as high.

@@ -21,7 +21,7 @@ def moments(sample: Sample, y: np.ndarray, centre: Any = None) -> tuple[Any, Any
 
 
 def half_range(sample: Sample, deviations: np.ndarray) -> Any:
-    """The median size, or the mean one if most are 0."""
+    """The median absolute deviation, or the mean one if most deviations are 0."""
     sizes = np.abs(deviations)
     middle = sample.median(sizes)
     return middle if np.all(middle) else nonzero(middle, sample.mean(sizes))

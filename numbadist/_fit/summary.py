@@ -105,10 +105,8 @@ def _rows(fit: FitResult, regressions: dict[str, Terms]) -> list[list[str]]:
 
 
 def _batch_rows(fit: FitResult, regressions: dict[str, Terms]) -> list[list[str]]:
-    rows, good = (
-        [["", "least", "25%", "median", "75%", "greatest", "median std. error"]],
-        fit.converged.ravel(),
-    )
+    rows = [["", "least", "25%", "median", "75%", "greatest", "median std. error"]]
+    good = fit.converged.ravel()
     for name, _, values, errors in _entries(fit, regressions) if good.any() else ():
         known = errors[good & np.isfinite(errors)]
         quartiles = np.quantile(values[good].real, [0, 0.25, 0.5, 0.75, 1])

@@ -12,7 +12,7 @@ from numbadist._fit.layout import Layout
 from numbadist._fit.likelihood import Likelihood
 from numbadist._fit.problem import Problem
 from numbadist._fit.sample import FEW, Params
-from numbadist._fit.search import Point, Scales, Surface, inverse
+from numbadist._fit.search import Point, Scales, Surface, inverse, usable_loss
 from numbadist._fit.shapes import cholesky
 
 
@@ -61,7 +61,7 @@ class LikelihoodSurface(Surface):
         value, slopes = self.likelihood.value_and_gradient(self.params(entries), self.problem.free)
         factor = -1 / self.likelihood.sample.total
         loss, gradient = value * factor, self._in_coordinates(entries, slopes) * factor[..., None]
-        return np.where(np.isfinite(loss + 0 * gradient.sum(-1)), loss, np.inf), gradient
+        return usable_loss(loss, gradient), gradient
 
     def score_products(self, entries: np.ndarray, rows: int = FEW) -> tuple[np.ndarray, np.ndarray]:
         """The size of each coordinate's score, and the scores' mean products in those units."""
@@ -90,7 +90,7 @@ class LikelihoodSurface(Surface):
         return Point(entries.copy(), *self.at(entries), widths[..., None] * inverse(root).mT)
 
     def hessian(self, point: Point, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
-        """A regression's takes a pass or two for each linear predictor, whatever its columns."""
+        """In a regression it takes one or two passes for each linear predictor, of any width."""
         regressions, layout = self.problem.regressions, self.layout
         if not regressions:
             return super().hessian(point, scales)
@@ -160,7 +160,10 @@ class LikelihoodSurface(Surface):
 
 
 def _ceilings(problem: Problem, layout: Layout, origin: np.ndarray) -> np.ndarray:
-    """A location's unit is at most the largest number in sight. A log's or a logit's is 1."""
+    """The most that each coordinate's unit may be, which is 1 for a log or a logit.
+
+    For a location it is the largest magnitude among the data and the parameters.
+    """
     sample, count = problem.sample.few, len(origin)
     sizes = [np.ones((count, 1)), origin, np.reshape([sample.least, sample.most], (2, count, -1))]
     sizes[-1] = abs(sizes[-1]).max(0)

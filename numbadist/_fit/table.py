@@ -88,6 +88,11 @@ class Table(NamedTuple):
     def varies_by_row(self, placed: Any, own: int) -> bool:
         return np.ndim(placed) > own and (not self.slices or placed.shape[self.axis] > 1)
 
+    def without_rows(self, placed: Any, own: int) -> Any:
+        """A parameter without the axis of the rows, unless it varies along that."""
+        is_kept = np.ndim(placed) <= own or self.varies_by_row(placed, own)
+        return placed if is_kept else placed.squeeze(self.axis)
+
     def flattened(self, placed: Any, own: int = 0) -> np.ndarray:
         """Of shape (rows, *batch, *own axes)."""
         ending = np.shape(placed)[np.ndim(placed) - own :]
@@ -102,6 +107,10 @@ class Table(NamedTuple):
         return np.broadcast_to(placed.squeeze(self.axis), self.slices + ending).reshape(
             self.batch + ending
         )
+
+    def indices(self, series: np.ndarray) -> np.ndarray:
+        """Where some series lie in the caller's batch, with a column for each of its axes."""
+        return np.transpose(np.unravel_index(series, self.slices))
 
     def unflattened(self, by_series: Any) -> Any:
         """A result for each series, in the shape of the caller's batch."""

@@ -54,7 +54,7 @@ def _standard_errors(quantity: Quantity) -> np.ndarray:
         return study.stderr[quantity.key].reshape(count, -1)
     if not study.stderr:
         return np.zeros_like(quantity.estimate)
-    errors = np.concatenate([error.reshape(count, -1) for error in study.stderr.values()], 1)
+    errors = study.errors
     known, size = errors > 0, errors.shape[1]
     correlation = (
         study.fit.covariance.reshape(count, size, size) / errors[..., None] / errors[:, None]

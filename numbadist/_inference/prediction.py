@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from numbadist._core.distribution import Distribution
+from numbadist._fit.arguments import keys_by_row
 from numbadist._fit.laws import law_of
 from numbadist._fit.linear import Linear, private_copy
 from numbadist._fit.result import FitResult
@@ -16,7 +17,7 @@ from numbadist._inference.study import Study
 def predict(fit: FitResult, new: dict[str, Any]) -> Distribution:
     study = Study(fit, "predict")
     owner, model, table, old = study.owner, study.model, study.table, study.arguments
-    by_row = [k for k, v in old.fixed.items() if table.varies_by_row(v, model.leaves[k].own)]
+    by_row = keys_by_row(model, table, old.fixed)
     if not new:
         return fit.distribution
     if not set(old.linear) <= set(new) <= {*old.linear, *old.fixed}:

@@ -1,9 +1,10 @@
 """Intervals by the profile likelihood, of a parameter or of any function of the law.
 
-To hold a function at a value would take a constrained search. A spring that pulls it toward a
-target needs only the usual one, and wherever that ends is exactly on the profile, since nothing
-else with the same value of the function is likelier. The spring's stretch is then the profile's
-slope, so Newton's method can move the target until the likelihood has fallen far enough.
+To hold a function at a value would take a constrained search. A quadratic penalty, which pulls it
+toward a target as a spring would, needs only the usual one. Wherever that ends is exactly on the
+profile, since nothing else with the same value of the function is likelier. The spring's stretch
+gives the profile's slope, so Newton's method can move the target until the likelihood has fallen
+far enough.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from numbadist._fit import Params, Problem
 from numbadist._fit.kinks import descend
 from numbadist._fit.layout import Layout
 from numbadist._fit.report import raw_coefficients
-from numbadist._fit.search import Point, Surface, ascend, climb
+from numbadist._fit.search import Point, Surface, ascend, climb, usable_loss
 from numbadist._fit.surface import LikelihoodSurface
 from numbadist._inference.study import Quantity, progress
 
@@ -80,7 +81,7 @@ class _Pulled(Surface):
             self.slopes(entries)[:, self.entry] / self.unit[:, None]
         )
         loss = loss + 0.5 * stiffness * stretch**2
-        return np.where(np.isfinite(loss + 0 * gradient.sum(-1)), loss, np.inf), gradient
+        return usable_loss(loss, gradient), gradient
 
 
 def profile_ends(quantity: Quantity, z: float) -> np.ndarray:
@@ -94,7 +95,7 @@ def profile_ends(quantity: Quantity, z: float) -> np.ndarray:
         raise ValueError(f"{study.owner}: a profile is over real parameters, so use the bootstrap")
     layout = Layout(problem, params)
     origin = layout.entries(params)
-    errors = np.concatenate([e.reshape(len(e), -1) for e in study.stderr.values()], 1)[places]
+    errors = study.errors[places]
     # With no errors at all the likelihood is not regular, and its ratio has no χ² law.
     regular = np.isfinite(errors).any(1) | layout.axes.at_an_end(origin).any(1)
     held = (

@@ -72,6 +72,7 @@ def refits(study: Study, resamples: int, rng: RngLike) -> Iterator[Refit]:
 
 
 def _one_by_one(sample: Sample) -> Sample:
+    """With each row repeated as often as its weight says."""
     if sample.weights is None:
         return sample
     rows = np.repeat(np.arange(len(sample.x)), sample.weights.astype(np.intp))
@@ -152,11 +153,8 @@ def _by_limits(sample: Sample, x: np.ndarray, rng: Generator) -> tuple[np.ndarra
     A censored row keeps its limit. Any other gets one from Kaplan and Meier's estimate of the law
     of the limits, given that its own lay beyond its value.
     """
-    codes, seen, (low, high) = (
-        sample.censoring,
-        sample.x,
-        (sample.columns.get(n) for n in ("low", "high")),
-    )
+    codes, seen = sample.censoring, sample.x
+    low, high = sample.columns.get("low"), sample.columns.get("high")
     assert codes is not None
     observed = codes == OBSERVED
     # A limit is passed by a greater value on the right, and by an equal one too on the left.

@@ -44,6 +44,11 @@ class Study:
         self.estimates = {key: self.by_series(to_host(params[key])) for key in record["stderr"]}
         self.stderr = {key: self.by_series(error) for key, error in record["stderr"].items()}
 
+    @property
+    def errors(self) -> np.ndarray:
+        """All the standard errors, of shape (series, entries). There must be some."""
+        return np.concatenate([e.reshape(len(e), -1) for e in self.stderr.values()], 1)
+
     def by_series(self, value: Any) -> np.ndarray:
         return np.reshape(value, (len(self.converged), *np.shape(value)[len(self.table.slices) :]))
 
@@ -53,15 +58,12 @@ class Study:
     def law(self, estimates: Params) -> Distribution:
         """In the shape of the fitted law. Invalid parameters give NaN."""
         given = {key: self.as_given(value) for key, value in estimates.items()}
-        fixed, linear, shapes = (
-            self.arguments.fixed,
-            self.arguments.linear,
-            self.fit._record["shapes"],
-        )
+        fixed, linear = self.arguments.fixed, self.arguments.linear
+        shapes = self.fit._record["shapes"]
         return law_of(self.model, self.table, given, fixed, linear, shapes, validate=False)
 
     def problem(self, in_memory: bool) -> tuple[Problem, Params, np.ndarray]:
-        """That of the converged series, their estimates for the search, and their places."""
+        """The problem of the series that converged, its estimates, and those series' places."""
         arguments = self.arguments
         if not arguments.columns:
             raise ValueError(
@@ -121,10 +123,8 @@ class Quantity:
         """It also notes where each entry lies in the array that the caller expects."""
         study, count = self.study, len(self.study.converged)
         if isinstance(self._what, str):
-            found, self._axes = (
-                study.as_given(estimates[self._what]),
-                range(len(study.table.slices)),
-            )
+            found = study.as_given(estimates[self._what])
+            self._axes = range(len(study.table.slices))
         else:
             found = np.asarray(self._what(study.law(estimates)))
             self._axes = self._axes_of_series(found.shape)

@@ -48,6 +48,8 @@ class _Survey(NamedTuple):
 
 
 class _Choice(NamedTuple):
+    """How the whole batch is drawn. It overrides what the law of one chunk would choose."""
+
     quantity: str
     fits_float32: bool
     draw_range: tuple[int, int] | None

@@ -41,8 +41,7 @@ def sample(
     owner = f"{d._owner}.sample"
     if out is not None:
         raise TypeError(f"{owner}: a lazy draw cannot be written to out")
-    if device is not None and str(device) != "cpu":
-        raise refuse_gpu(owner)
+    refuse_gpu(owner, device)
     dtype, flattener = d.dtype if dtype is None else d._checked_dtype(dtype), Flattener(owner)
     if not d._HAS_FORMULAS:
         d._lacks("lazy draws", ADVICE)
@@ -138,7 +137,7 @@ class _Rows:
         index = index[: len(self._lead)]
         start = slabs.flat_index(at(self._starts, index), self._lead)
         shape = at(self._chunks, index)
-        # A task may run twice, so it makes a window of its own to use up.
+        # A task may run twice, and a RowRange is used up, so each run makes its own.
         row_range = functools.partial(
             RowRange, self._calls, self._lead, start, start + math.prod(shape)
         )

@@ -15,6 +15,7 @@ from numbadist._core.deferral import is_lazy
 from numbadist._engine.cpu.backend import CPU
 from numbadist._fit.arguments import Arguments
 from numbadist._fit.fitting import EMPTY, checked, fitted_to
+from numbadist._fit.likelihood import series_of
 from numbadist._fit.model import Model
 from numbadist._fit.reading import Columns, read_rows
 from numbadist._fit.report import Fitted
@@ -113,12 +114,9 @@ def _task(model: Model, arguments: Arguments, window: tuple[slice, ...], places:
         columns={},
         fixed={},
         linear={k: linear._over(np.empty((0, 0)), None) for k, linear in arguments.linear.items()},
-        start={
-            k: v[places] if np.ndim(v) > model.leaves[k].own else v
-            for k, v in arguments.start.items()
-        },
+        start=series_of(model, arguments.start, places),
     )
-    slices = np.transpose(np.unravel_index(places, table.slices))
+    slices = table.indices(places)
     return dask.delayed(functools.partial(_fit_chunk, model, bare, slices))(arrays)
 
 

@@ -15,6 +15,7 @@ from numbadist._core.distribution import Distribution
 from numbadist._core.parametric import Parametric
 from numbadist._core.pickling import extra_attributes
 from numbadist._engine.backend import Shape
+from numbadist._engine.devices import Device
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.pushforward import Pushforward
 from numbadist.transforms import Transform
@@ -63,8 +64,11 @@ def build(plan: Plan, arrays: Sequence[np.ndarray]) -> Any:
     return [build(part, arrays) for part in plan] if isinstance(plan, list) else plan
 
 
-def refuse_gpu(owner: str) -> ValueError:
-    return ValueError(f"{owner}: Dask arrays are computed on the CPU, so nothing may be on a GPU")
+def refuse_gpu(owner: str, device: Device) -> None:
+    if device is not None and str(device) != "cpu":
+        raise ValueError(
+            f"{owner}: Dask arrays are computed on the CPU, so nothing may be on a GPU"
+        )
 
 
 class Flattener:
@@ -91,7 +95,7 @@ class Flattener:
         if isinstance(value, Transform):
             return self._add_transform(value, path, own)
         if hasattr(value, "__cuda_array_interface__"):
-            raise refuse_gpu(self.owner)
+            refuse_gpu(self.owner, "cuda")
         if not (is_lazy(value) or (isinstance(value, np.ndarray) and value.ndim)):
             return value
         self.leaves.append(Leaf(path, value, own, needs))
@@ -100,8 +104,7 @@ class Flattener:
     def add_distribution(
         self, d: Distribution, given: dict[str, object], path: str = "", own: int = 0
     ) -> _Plan:
-        if d.device != "cpu":
-            raise refuse_gpu(self.owner)
+        refuse_gpu(self.owner, d.device)
         arguments = {
             name: self.add(
                 value,

@@ -60,15 +60,10 @@ def keys_of(array: da.Array) -> list[tuple]:
     return [(array.name, *index) for index in np.ndindex(*array.numblocks)]
 
 
-def each_block(
-    label: str,
-    function: Callable[[Block], Result],
-    array: da.Array,
-    chunks: Chunks | None = None,
-    dtype: DTypeLike = object,
-) -> da.Array:
-    chunks = singles(array.chunks) if chunks is None else chunks
-    return array_of(label, chunks, dtype, lambda index: (function, (array.name, *index)), [array])
+def each_block(label: str, function: Callable[[Block], Result], array: da.Array) -> da.Array:
+    """An array with one object for each block, which is the function of it."""
+    chunks = singles(array.chunks)
+    return array_of(label, chunks, object, lambda index: (function, (array.name, *index)), [array])
 
 
 def merged(

@@ -18,8 +18,7 @@ from numbadist._wrappers.base import Wrapper
 
 def defer(d: Any, given: dict[str, Any], device: Device) -> None:
     """Finish a constructor, which has set the options. The stand-in checks all but the values."""
-    if device is not None and str(device) != "cpu":
-        raise refuse_gpu(d._owner)
+    refuse_gpu(d._owner, device)
     if not isinstance(d, Wrapper):
         given = {name: _parameter(d, name, value) for name, value in given.items()}
     for name, value in given.items():
