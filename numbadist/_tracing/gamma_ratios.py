@@ -8,16 +8,15 @@ from __future__ import annotations
 import functools
 import math
 
-from numbadist._math.beta import digamma_gap, log_gamma_gap
+from numbadist._math.beta import log_gamma_gap
 from numbadist._tracing import primitives as p
 from numbadist._tracing.graph import Node, Primitive, as_node
 
 Terms = list[tuple[float, Node]]
 """Signs, and what they go with."""
 
-_DIGAMMA_GAP = Primitive("digamma_gap", digamma_gap)
 _GAP = Primitive(
-    "log_gamma_gap", log_gamma_gap, lambda y, a, d: (_DIGAMMA_GAP(a, d), p.DIGAMMA(a + d))
+    "log_gamma_gap", log_gamma_gap, lambda y, a, d: (p.DIGAMMA_GAP(a, d), p.DIGAMMA(a + d))
 )
 
 

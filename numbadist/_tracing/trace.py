@@ -26,15 +26,13 @@ def traced(what: str, formula: Callable[[], Graphs]) -> Graphs:
     """The graphs that a formula gives on every one of its paths. `what` names it in an error."""
     try:
         return down_every_path(formula, _joined)
-    except TypeError as error:
+    except (TypeError, NotImplementedError) as error:
         raise TypeError(f"{what}: {error}{_place(error)}") from error
     except AttributeError as error:
         if type(error.obj) not in (Node, Instance):
             raise
         used = f"the attribute {error.name} of a symbol" if type(error.obj) is Node else error
         raise TypeError(f"{what}: a formula cannot use {used}{_place(error)}") from error
-    except NotImplementedError as error:
-        raise TypeError(f"{what}: {error}{_place(error)}") from error
     except (ValueError, AssertionError) as error:
         fault = f"a formula cannot raise, as every branch is followed, but it raised {error!r}"
         raise TypeError(f"{what}: {fault}{_place(error)}") from error

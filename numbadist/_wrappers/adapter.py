@@ -18,9 +18,10 @@ from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._registry import built_in
 from numbadist._rng.keys import AnyKey, RngLike
 from numbadist._wrappers.base import adapts
-from numbadist._wrappers.inner import Side, peak_of, tail
+from numbadist._wrappers.inner import Side, tail
 from numbadist._wrappers.partial_draw import inner_draw
 from numbadist._wrappers.univariate import UnivariateWrapper
+from numbadist.transforms._elementwise import reinterpreted
 
 
 @adapts
@@ -61,8 +62,7 @@ class _Adapter(UnivariateWrapper):
     def _support_set(self) -> constraints.Constraint:
         with contextlib.suppress(NotImplementedError):
             return self._inner.support
-        axes = len(self._event_shape)
-        return constraints.independent(constraints.real, axes) if axes else constraints.real
+        return reinterpreted(constraints.real, len(self._event_shape))
 
     # Densities and tails
 
@@ -98,10 +98,6 @@ class _Adapter(UnivariateWrapper):
         reached = (x >= low) & (x > -np.inf) if self.support.is_discrete else x > low
         method = "log_" * logged + ("sf" if upper else "cdf")
         return self._called(method, x, reached & (x < high), np.where(reached, above, below))
-
-    @property
-    def _peak(self) -> Array | None:
-        return peak_of(self._inner)
 
     def _estimate(self, below: Array, above: Array) -> tuple[Array, bool]:
         if not {"icdf", "isf"} & self._inner._overridden:

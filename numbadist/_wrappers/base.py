@@ -496,6 +496,11 @@ def _is_plain(value: object) -> bool:
     return getattr(value, "_plain", False) and is_known
 
 
+def adapted(d: Distribution) -> Distribution:
+    """The law itself or, if a user wrote it over arrays, one that keeps the rules of wrappers."""
+    return d if d._HAS_FORMULAS else Wrapper._ADAPTER(d)
+
+
 def adapts(adapter: type[T]) -> type[T]:
     """The adapter is itself a wrapper, so this module cannot import it."""
     Wrapper._ADAPTER = adapter  # type: ignore[assignment]

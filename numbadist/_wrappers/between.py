@@ -14,7 +14,7 @@ from numbadist._core.labels import labels_of, require_aligned
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
 from numbadist._engine.cpu.backend import CPU
-from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.base import adapted
 from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at
 from numbadist._wrappers.mixing import Mixing
 
@@ -37,7 +37,7 @@ def log_prob_between(d: Distribution, low: ArrayLike, high: ArrayLike) -> Array:
 
 
 def _edges(d: Distribution, low: Array, high: Array) -> tuple[Distribution, Edge, Edge]:
-    d = d if d._HAS_FORMULAS else Wrapper._ADAPTER(d)
+    d = adapted(d)
     shape = np.broadcast_shapes(d.batch_shape, low.shape, high.shape)
     low, high = (np.floor(end) if d._kind is int else end for end in (low, high))
     return d, edge(d, spread_to(low, shape)), edge(d, spread_to(np.maximum(low, high), shape))

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import clipped
+from numbadist._core.arraymath import aligned, clipped, weighted
+from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution, parameter
 from numbadist._core.domains import F64
 from numbadist._core.univariate import Univariate
@@ -17,7 +18,7 @@ from numbadist._engine.devices import Device
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import Wrapper, integers
 from numbadist._wrappers.gradients import Break
-from numbadist._wrappers.inner import bounds_of, jumps_of, quantile
+from numbadist._wrappers.inner import both_quantiles, bounds_of, jumps_of
 from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.univariate import UnivariateWrapper
 
@@ -107,7 +108,7 @@ class Bounded(UnivariateWrapper):
         return cast(self._low, dtype), cast(self._high, dtype)
 
     def _ends(self) -> tuple[Array, Array]:
-        low, high = (quantile(self._inner, self._zeros, upper) for upper in (False, True))
+        low, high = both_quantiles(self._inner, self._zeros)
         return self._clipped(low), self._clipped(high)
 
     def _breaks(self, least: float) -> list[Break]:
@@ -128,6 +129,11 @@ class Bounded(UnivariateWrapper):
         """The bounds that have a gradient."""
         given = [name for name in self._NUMBERS if self._arguments[name] is not None]
         return [] if self._inner.support.is_discrete else given
+
+    def _weighted_slopes(self, slopes: Gradient, counts: Array) -> Gradient:
+        """Derivatives of each batch element, times weights that may have more leading axes."""
+        lead = counts.ndim - len(self._batch_shape)
+        return {name: weighted(aligned(counts, lead + g.ndim), g) for name, g in slopes.items()}
 
     def _mode(self) -> Array:
         """A family's density has one peak, or else falls from both ends, so there are 3 to try."""

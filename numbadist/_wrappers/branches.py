@@ -22,7 +22,8 @@ from numbadist._wrappers.interval_mass import (
     on_side,
     slopes_at,
 )
-from numbadist._wrappers.univariate import EPSILON, Tails, UnivariateWrapper
+from numbadist._wrappers.quadrature import EPSILON
+from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 
 class _Window(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from numbadist._cached import cached_property
 from numbadist._core import nested
-from numbadist._core.arraymath import aligned, clipped, outside, sum_to, weighted
+from numbadist._core.arraymath import clipped, outside, sum_to
 from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import F64, I64
 from numbadist._engine.backend import Array, Shape
@@ -181,9 +181,7 @@ class Censored(Bounded):
             )
         gradient = nested.prefixed("d", scores(self._inner, x, counts, summed))
         for piled, slopes in tails:
-            for name, slope in slopes.items():
-                extra = slope.ndim - len(self._batch_shape)
-                term = weighted(aligned(piled, piled.ndim + extra), slope)
+            for name, term in self._weighted_slopes(slopes, piled).items():
                 gradient[name] = added(gradient.get(name), term, summed)
         return log_prob, gradient
 

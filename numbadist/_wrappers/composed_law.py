@@ -20,13 +20,14 @@ from numbadist._math.primitives import int64
 from numbadist._math.primitives import where as select
 from numbadist._registry import built_ins
 from numbadist._tracing.arrays import nodes_of
+from numbadist._tracing.draws import STREAM
 from numbadist._tracing.graph import Node, Primitive, as_node, digest, in_order
 from numbadist._tracing.loops import is_loop
 from numbadist._tracing.primitives import real, where
 from numbadist._tracing.printing import hoistable, may_decline, printed
 from numbadist._wrappers.composition import BOOL, Graph, composition_of
 from numbadist._wrappers.formulas import FORMULAS
-from numbadist._wrappers.stream_draws import STREAM, Stream
+from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.structure import Leaf, Made, Number, described, with_leaves
 
 _SUMMARIES = "mean", "variance", "stddev", "mode", "entropy"

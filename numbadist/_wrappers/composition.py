@@ -16,6 +16,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.operation import Operation, Slot
 from numbadist._tracing.arrays import nodes_of, symbols
+from numbadist._tracing.draws import STREAM
 from numbadist._tracing.graph import Node, as_node, digest, variable
 from numbadist._tracing.law_nodes import TracedLaw
 from numbadist._tracing.loops import is_loop
@@ -23,7 +24,6 @@ from numbadist._tracing.primitives import real
 from numbadist._tracing.printing import hoistable, may_decline, needed, printed
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.formulas import as_results
-from numbadist._wrappers.stream_draws import STREAM
 from numbadist._wrappers.structure import Family, Made, Number, Structure, on_symbols, parts_of
 
 Kinds = tuple[np.dtype | bool | None, ...]

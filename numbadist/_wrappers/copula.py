@@ -9,7 +9,6 @@ import numpy as np
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core import nested
 from numbadist._core.arraymath import (
     clipped,
     spread_to,
@@ -44,6 +43,7 @@ from numbadist._wrappers.inner import (
     bounds_of,
     has_masses,
     log_tails,
+    numbered,
     quantile,
     scaled,
     scores,
@@ -323,7 +323,7 @@ class Copula(Differentiable):
 
         each = self._each(of_marginal, x, upper, by_tails)
         by_value = self._stacked([gradient.pop("value") for gradient in each], x.shape[:-1])
-        return log_prob, _by_marginal(each) | scaled(own, counts) | {"value": by_value}
+        return log_prob, numbered("marginals", each) | scaled(own, counts) | {"value": by_value}
 
     # Summaries
 
@@ -356,7 +356,7 @@ class Copula(Differentiable):
         }
         by_matrix = np.where(self._off_diagonal, self._grad_log_scale, 0.0)
         by_matrix = spread_to(by_matrix, batch + 2 * self._event_shape)
-        partials = _by_marginal(each) | shared | {MATRIX: by_matrix}
+        partials = numbered("marginals", each) | shared | {MATRIX: by_matrix}
         return scaled(partials, spread_to(self._known[..., 0], batch))
 
     # Draws
@@ -403,11 +403,6 @@ class Copula(Differentiable):
             by_matrix = through_cholesky(self._factor, pulled["scale_tril"], self._whitener)
             each = [scaled(gradient, -by_tails[..., i]) for i, gradient in enumerate(each)]
             by_matrix = np.where(self._off_diagonal, by_matrix, 0.0)
-            return _by_marginal(each) | shared | {MATRIX: by_matrix}
+            return numbered("marginals", each) | shared | {MATRIX: by_matrix}
 
         return x.copy(), pullback
-
-
-def _by_marginal(gradients: list[Gradient]) -> Gradient:
-    parts = (nested.prefixed(f"marginals.{i}", own) for i, own in enumerate(gradients))
-    return {key: g for part in parts for key, g in part.items()}

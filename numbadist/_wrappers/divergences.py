@@ -10,7 +10,7 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, spread_to, sum_rightmost, working_on
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
-from numbadist._core.domains import F64, dtype_of
+from numbadist._core.domains import F64
 from numbadist._core.nested import prefixed
 from numbadist._core.overrides import DENSITY
 from numbadist._engine.backend import Array, Shape
@@ -28,6 +28,7 @@ from numbadist._kl.registry import (
     named,
     register_kl,
 )
+from numbadist._wrappers.gradients import dtype_like
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.transformed import TransformedDistribution
 
@@ -37,8 +38,8 @@ def _on(layout: Layout, value: Any) -> Array:
 
 
 def finished(layout: Layout, array: Array, shape: Shape) -> Any:
-    dtype = dtype_of(complex if array.dtype.kind == "c" else float, layout.precision)
-    result = cast(spread_to(array, shape), dtype, copy=True)
+    """A copy in this shape and the layout's precision, or a number if it has no axes."""
+    result = cast(spread_to(array, shape), dtype_like(array, layout.precision), copy=True)
     return result if shape else result[()]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.inner import jumps_of
 from numbadist._wrappers.over_levels import over_levels
 from numbadist._wrappers.over_values import Integrands, cuts_of, over_points, over_values
-from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.quadrature import Function, NoConvergence
 from numbadist._wrappers.rows import components_of, postponed
-
-Function = Callable[[Array], Array]
 
 _MOST_TERMS, _TERMS_AT_ONCE = 2**25, 2**16
 _COST_OF_SEARCHES = 2.0**17  # in evaluations, of the quantiles that one row of a mixture takes

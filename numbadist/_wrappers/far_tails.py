@@ -6,7 +6,6 @@ They have a finite integral only if the rate is positive, and that is then known
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,7 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-
-Function = Callable[[Array], Array]
+from numbadist._wrappers.quadrature import Function
 
 _RUNGS = np.linspace(-740.0, 640.0, 70)
 _STEP, _FINER = 20.0, 24

@@ -195,16 +195,10 @@ def from_the_data(problem: Problem) -> Params:
     return _step(problem, _few(problem)[1], inside(problem, shaped(problem, problem.start)), True)
 
 
-def _mixtures(d: object, path: str = "") -> list[str]:
-    """The path of each within a law."""
-    if isinstance(d, list):
-        return [found for i, item in enumerate(d) for found in _mixtures(item, f"{path}{i}.")]
-    if not isinstance(d, Wrapper):
-        return []
-    within = [
-        found for name in d._LAWS for found in _mixtures(d._arguments[name], f"{path}{name}.")
-    ]
-    return [path] * isinstance(d, Mixing) + within
+def _holds_a_mixture(d: object) -> bool:
+    return isinstance(d, Wrapper) and (
+        isinstance(d, Mixing) or any(map(_holds_a_mixture, d._laws()))
+    )
 
 
 def by_em(problem: Problem, params: Params) -> Params:
@@ -212,7 +206,7 @@ def by_em(problem: Problem, params: Params) -> Params:
 
     A family's start need not be its maximum, so a step is taken only where it gains.
     """
-    if not _mixtures(problem.model.template):
+    if not _holds_a_mixture(problem.model.template):
         return params
     likelihood, sample = _few(problem)
     value = likelihood.value(params)
@@ -231,7 +225,7 @@ def by_em(problem: Problem, params: Params) -> Params:
 
 
 def noting_collapse(problem: Problem, estimate: Estimate) -> Estimate:
-    if not _mixtures(problem.model.template) or np.all(estimate.converged):
+    if not _holds_a_mixture(problem.model.template) or np.all(estimate.converged):
         return estimate
     collapsed = ~np.asarray(estimate.converged) & np.isfinite(estimate.log_likelihood)
     remark = "a component of the mixture may have collapsed, onto a few rows, another or nothing"

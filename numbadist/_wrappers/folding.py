@@ -70,7 +70,7 @@ class Folding(Pushforward):
         """Another law of this kind, on the same device."""
         raise NotImplementedError
 
-    def _require_domain(self, i: int, part: Transform, exempt: Array | bool = False) -> None:
+    def _require_domain(self, i: int, part: Transform, exempt: Array | bool) -> None:
         if self._event_shape or self._inner.event_shape or part.domain.event_dim:
             return
         (low, high), (least, most) = self._ranges[F64][i], map(self._array, bounds_of(part.domain))
@@ -78,9 +78,8 @@ class Folding(Pushforward):
             return
         with contextlib.suppress(NotImplementedError):
             before = self._around(self._inner, self._uncached[:i])
-            mass = tail(before, before._before(least), False, False) + tail(
-                before, most, True, False
-            )
+            below = tail(before, before._before(least), False, False)
+            mass = below + tail(before, most, True, False)
             rule = f"the mass outside the domain of {part!r} must be 0"
             self._require(rule, ~(mass > _NO_MASS) | exempt, mass=mass)
 

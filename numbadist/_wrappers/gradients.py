@@ -20,6 +20,7 @@ from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.formulas import FORMULAS, Results, part_of
 from numbadist._wrappers.inner import Side, atoms_of, jumps_of
+from numbadist._wrappers.quadrature import EPSILON
 
 
 class Break(NamedTuple):
@@ -31,7 +32,7 @@ class Break(NamedTuple):
 
     @classmethod
     def at(cls, place: Array, least: Array | float, roundings: int = 8) -> Break:
-        margin = np.maximum(roundings * 2.0**-52 * abs(place), least)
+        margin = np.maximum(roundings * EPSILON * abs(place), least)
         return cls(place - margin, place, place + margin)
 
 
@@ -100,14 +101,13 @@ class Differentiable(Wrapper):
         with working_on(self._backend):
             precision, partials = self._precision or F64, self._grad_entropy()
             return {
-                name: self._finished(g, _like(g, precision), self._batch_shape)
+                name: self._finished(g, dtype_like(g, precision), self._batch_shape)
                 for name, g in partials.items()
             }
 
     def _breaks(self, least: float) -> list[Break]:
         """Those of a univariate law, each with a margin of at least `least`."""
-        inner, zero = self._inner, self._array(0.0)
-        return breaks_of(inner, zero, least)
+        return breaks_of(self._inner, self._array(0.0), least)
 
     def _fisher_information(self) -> NoReturn:
         self._lacks("fisher_information", "a wrapper's has no closed form")
@@ -156,12 +156,13 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: name == "value")
 
 
-def _like(array: Array, precision: np.dtype) -> np.dtype:
+def dtype_like(array: Array, precision: np.dtype) -> np.dtype:
+    """The dtype of this precision that is complex if the array is, and otherwise real."""
     return dtype_of(complex if array.dtype.kind == "c" else float, precision)
 
 
 def rounded(totals: Gradient, precision: np.dtype) -> Gradient:
-    return {name: cast(total, _like(total, precision))[()] for name, total in totals.items()}
+    return {name: cast(total, dtype_like(total, precision))[()] for name, total in totals.items()}
 
 
 def breaks_of(d: Distribution, zero: Array, least: float) -> list[Break]:

@@ -24,6 +24,7 @@ from numbadist._wrappers.base import PIECE
 from numbadist._wrappers.gradients import Differentiable
 from numbadist._wrappers.inner import Side, atoms_of, scores, tail_scores
 from numbadist._wrappers.partial_draw import inner_draw
+from numbadist.transforms._elementwise import reinterpreted
 
 
 @built_in
@@ -91,8 +92,7 @@ class Independent(Differentiable):
         return self._arguments["reinterpreted_batch_ndims"]
 
     def _support_set(self) -> constraints.Constraint:
-        inner = self._inner.support
-        return constraints.independent(inner, self._axes) if self._axes else inner
+        return reinterpreted(self._inner.support, self._axes)
 
     @property
     def has_enumerate_support(self) -> bool:  # type: ignore[override]

@@ -7,7 +7,7 @@ for each would double the cost at every level of nesting.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -17,6 +17,7 @@ from numbadist._core.arraymath import aligned, beside, clipped, spread_to, weigh
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
+from numbadist._core.nested import prefixed
 from numbadist._core.overrides import own_methods
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast, widened
@@ -92,6 +93,11 @@ def quantile(d: Distribution, level: Array, upper: Side) -> Array:
     return _either(upper, d.icdf, d.isf, level, 0.0)
 
 
+def both_quantiles(d: Distribution, level: Array) -> tuple[Array, Array]:
+    """`icdf` and `isf` at one level. At 0 they are the least and the greatest value."""
+    return quantile(d, level, False), quantile(d, level, True)
+
+
 def quantile_at(d: Distribution, below: Array, above: Array) -> Array:
     """The quantile whose cdf is `below` and whose sf is `above`, from the smaller of the two."""
     return quantile(d, np.minimum(below, above), above < below)
@@ -121,6 +127,12 @@ def scores(d: Distribution, x: Array, weights: Array, summed: bool) -> Gradient:
 def scaled(partials: Gradient, weights: Array) -> Gradient:
     """Partial derivatives times weights. A row of parameters has axes beyond the weights'."""
     return {name: weighted(aligned(weights, g.ndim), g) for name, g in partials.items()}
+
+
+def numbered(path: str, gradients: Iterable[Gradient]) -> Gradient:
+    """The gradients of a list of laws as one, with keys such as "components.0.loc"."""
+    parts = (prefixed(f"{path}.{i}", own) for i, own in enumerate(gradients))
+    return {key: g for part in parts for key, g in part.items()}
 
 
 def atoms_of(d: Distribution) -> list[Array]:
@@ -158,6 +170,11 @@ def is_atom(d: Distribution, x: Array) -> Any:
     """Where `log_prob` is a mass rather than a density. It is a bool if that is so for all x."""
     found = [widened(x) == widened(cast(atom, x.dtype)) for atom in atoms_of(d)]
     return functools.reduce(np.logical_or, found) if found else d.support.is_discrete
+
+
+def at_atoms(d: Distribution, x: Array) -> Array:
+    """`is_atom`, but always an array, and false where x is NaN."""
+    return is_atom(d, x) & (x == x)
 
 
 def peak_of(d: Distribution) -> Array | None:

@@ -12,12 +12,12 @@ from numbadist._core.arraymath import aligned, beside, clipped
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.expectation import has_angles
-from numbadist._wrappers.far_tails import FarTail, Function, far_tail
-from numbadist._wrappers.inner import bounds_of, quantile
+from numbadist._wrappers.far_tails import FarTail, far_tail
+from numbadist._wrappers.inner import both_quantiles, bounds_of, quantile
 from numbadist._wrappers.over_integers import over_integers
 from numbadist._wrappers.over_levels import over_levels
 from numbadist._wrappers.over_values import cuts_of, over_points, over_values
-from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.quadrature import Function, NoConvergence
 from numbadist._wrappers.rows import components_of
 
 _MOST_DOUBT, _MOST_NOISE = 1e-9, 1e-5
@@ -43,7 +43,7 @@ def integral(d: Distribution, function: Function, noise: Function, zeros: Array)
         return values, noise(x) + _LEVEL_ROUNDING * abs(values)
 
     def by_levels(rows: Array) -> Array:
-        x = np.stack([quantile(d, zeros + 0.05, upper) for upper in (False, True)])
+        x = np.stack(both_quantiles(d, zeros + 0.05))
         if (rows & (noise(x).sum(0) > _MOST_NOISE * abs(function(x)).sum(0))).any():
             raise NoConvergence("its values lie too close together for floats to tell apart")
         return over_levels(d, at_quantiles, zeros, rows)[0]

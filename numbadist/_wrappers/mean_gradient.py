@@ -16,9 +16,10 @@ from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array, Shape
-from numbadist._wrappers.expectation import Function, expectations
+from numbadist._wrappers.expectation import expectations
 from numbadist._wrappers.gradients import Break, breaks_of
-from numbadist._wrappers.inner import atoms_of, is_atom, scaled
+from numbadist._wrappers.inner import at_atoms, atoms_of, is_atom, scaled
+from numbadist._wrappers.quadrature import Function
 
 # Between distant modes, the rounding of a level moves a quantile, and so a score, by this much.
 _QUANTILE_NOISE = 1e-11
@@ -71,7 +72,7 @@ def _distinct_breaks(d: Distribution, zeros: Array, span: Array) -> Break:
 def _is_stray(d: Distribution, x: Array, span: Array) -> Array:
     """Quantiles that the rounding of their level has left in a gap between modes, with no mass."""
     nearby = d.log_prob(x) + np.log(abs(x) + span)
-    return (nearby < np.minimum(d.log_cdf(x), d.log_sf(x)) - 45) & ~((x == x) & is_atom(d, x))
+    return (nearby < np.minimum(d.log_cdf(x), d.log_sf(x)) - 45) & ~at_atoms(d, x)
 
 
 def grad_mean(

@@ -10,13 +10,12 @@ import numpy as np
 from numbadist._cached import cached_property
 from numbadist._core.arraymath import aligned, elementwise, sum_to, weighted
 from numbadist._core.calls import Gradient
-from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64
 from numbadist._engine.backend import Array, StandIn
 from numbadist._engine.casts import cast
 from numbadist._math.elementary import HUGE, exp, exp_of_negative, log
 from numbadist._math.primitives import where
-from numbadist._wrappers.inner import log_tails, quantile, quantile_at
+from numbadist._wrappers.inner import both_quantiles, log_tails, quantile_at
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 OfOne = Callable[..., Sequence[Array]]
@@ -197,10 +196,7 @@ class Mixing(UnivariateWrapper):
         return np.where(upper, high, low), True
 
     def _ends(self) -> tuple[Array, Array]:
-        def ends(d: Distribution, zeros: Array) -> list[Array]:
-            return [quantile(d, zeros, upper) for upper in (False, True)]
-
-        return self._extremes(*self._each(ends, self._zeros))
+        return self._extremes(*self._each(both_quantiles, self._zeros))
 
     def _chosen(self, u: Array, options: Array) -> Array:
         """The entry along the last axis that a uniform variate picks, which has some weight."""

@@ -19,20 +19,18 @@ from numbadist._core.domains import F32, F64
 from numbadist._core.higher_moments import changes_law, has_formula
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
-from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.base import Wrapper, adapted
 from numbadist._wrappers.expectation import has_angles
-from numbadist._wrappers.far_tails import Function
-from numbadist._wrappers.inner import quantile
+from numbadist._wrappers.inner import both_quantiles
 from numbadist._wrappers.integrals import integral, middle_of
 from numbadist._wrappers.mixing import Mixing
 from numbadist._wrappers.mixture import MixtureSameFamily
-from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
 from numbadist._wrappers.rows import by_rows, whole_rows
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist._wrappers.zero_inflated import ZeroInflated
 from numbadist.transforms import AffineTransform
 
-_EPSILON = 2.0**-52
 _CLOSED_FORMS = "mean", "stddev", "skewness", "kurtosis"
 
 
@@ -52,7 +50,7 @@ class _Power:
         return self.base(x) ** self.n
 
     def noise(self, x: Array) -> Array:
-        grain = 4 * _EPSILON * abs(x / self.unit)
+        grain = 4 * EPSILON * abs(x / self.unit)
         return self.n * (abs(self.base(x)) + grain) ** (self.n - 1) * grain
 
 
@@ -61,8 +59,8 @@ class _Power:
 
 def quantile_of(d: Distribution, level: object, upper: bool) -> Array:
     """For a law that a user wrote over arrays, which may have tails but no quantiles."""
-    adapted = Wrapper._ADAPTER(d)
-    return adapted.isf(level) if upper else adapted.icdf(level)  # type: ignore[arg-type]
+    law = Wrapper._ADAPTER(d)
+    return law.isf(level) if upper else law.icdf(level)  # type: ignore[arg-type]
 
 
 def standardized(d: Distribution, name: str) -> Array:
@@ -113,7 +111,7 @@ def _computed(
             return {"": spread_to(compute(law, zeros), shape) if zeros.size else zeros}
 
     with working_on(backend):
-        law = d if d._HAS_FORMULAS else Wrapper._ADAPTER(d)
+        law = adapted(d)
         law = law.astype(F64) if precision is F32 and d._HAS_FORMULAS else law
         try:
             if divisible:
@@ -153,9 +151,10 @@ def _frame(d: Distribution, zeros: Array) -> tuple[Array, Array]:
             return mean, stddev
     centre = middle_of(d, zeros)
     try:
-        span = quantile(d, zeros + 0.05, True) - quantile(d, zeros + 0.05, False)
+        low, high = both_quantiles(d, zeros + 0.05)
     except NotImplementedError:
         return centre, zeros + 1
+    span = high - low
     return centre, np.where((span > 0) & (span < np.inf), span, 1.0)
 
 

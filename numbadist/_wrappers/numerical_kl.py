@@ -22,12 +22,12 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._kl.pairs import Layout, layout_of
 from numbadist._kl.registry import Gradients, named
 from numbadist._registry import is_built_in
-from numbadist._wrappers.base import Wrapper
+from numbadist._wrappers.base import Wrapper, adapted
 from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.divergences import finished
-from numbadist._wrappers.expectation import Function, expectations
+from numbadist._wrappers.expectation import expectations
 from numbadist._wrappers.inner import atoms_of, jumps_of
-from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
 from numbadist._wrappers.rows import Named, by_rows
 
 _ROUNDING = 2.0**-50
@@ -62,7 +62,7 @@ def _by_rows(p: Distribution, q: Distribution, compute: Callable[[_Pair], Named]
 
 def _step(x: Array) -> Array:
     """A rounding or two of x, and never so little that a density or its gradient would overflow."""
-    return np.where(np.isfinite(x), np.maximum(abs(x) * 2.0**-52, 1e-290), 0.0)
+    return np.where(np.isfinite(x), np.maximum(abs(x) * EPSILON, 1e-290), 0.0)
 
 
 def _is_smooth(d: Distribution) -> bool:
@@ -154,7 +154,7 @@ class _Pair:
         name = type(d).__name__
         if d._HAS_FORMULAS and d._overridden & DENSITY and "icdf" not in d._overridden:
             _refuse(self.what, f"{name} changes its family's density, but not its icdf")
-        d = (d if d._HAS_FORMULAS else Wrapper._ADAPTER(d))._moved(layout.backend, F64)
+        d = adapted(d)._moved(layout.backend, F64)
         if d._kind is complex or is_circular(d):
             _refuse(self.what, f"the values of {name} do not lie on the real line")
         if d._kind is not int and (d.support.is_discrete or atoms_of(d)):

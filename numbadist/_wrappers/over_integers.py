@@ -10,9 +10,9 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
-from numbadist._wrappers.far_tails import FarTail, Function
+from numbadist._wrappers.far_tails import FarTail
 from numbadist._wrappers.inner import bounds_of
-from numbadist._wrappers.quadrature import NoConvergence, Rule, Samples
+from numbadist._wrappers.quadrature import Function, NoConvergence, Rule, Samples
 
 _FIRST_RUN, _SMOOTH_FROM, _MOST_TERMS, _TERMS_AT_ONCE = 32, 2**16, 2**25, 2**18
 _NEGLIGIBLE, _MOST_LOST, _MOST_PANELS = 1e-17, 1e-9, 2000

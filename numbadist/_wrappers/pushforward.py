@@ -10,7 +10,6 @@ from numbadist._cached import cached_property
 from numbadist._core.arraymath import beside, clipped, outside, sum_rightmost
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import F32, F64
-from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._math.elementary import TINY
@@ -26,8 +25,9 @@ from numbadist._wrappers.inner import (
     quantile,
     tail,
 )
-from numbadist.transforms import AffineTransform, Transform
+from numbadist.transforms import AffineTransform
 from numbadist.transforms._base import Pulled
+from numbadist.transforms._combined import Link, pull_chain, pull_chain_inverse
 
 _NEGLIGIBLE = math.log(1e-110)
 
@@ -161,23 +161,16 @@ class Pushforward(Chain):
 
     # The chain rule
 
-    def _links(self, values: list[Array]) -> list[tuple[str, Transform, Array, Array]]:
+    def _links(self, values: list[Array]) -> list[Link]:
         return list(zip(self._paths, self._parts, values, values[1:], strict=False))
 
     def _pull(self, values: list[Array], upstream: Array, weights: Array | None) -> Pulled:
         """`Transform._pull` of the whole chain, given the value before and after each part."""
-        gradient: Gradient = {}
-        for path, part, before, after in reversed(self._links(values)):
-            upstream, own = part._pull(before, after, upstream, weights)
-            gradient = prefixed(path, own) | gradient
-        return upstream, gradient
+        return pull_chain(self._links(values), upstream, weights)
 
     def _pull_inverse(
         self, values: list[Array], upstream: Array, weights: Array | None
     ) -> Gradient:
         """`Transform._pull_inverse` of the whole chain, with the gradient in y under "value"."""
-        gradient: Gradient = {}
-        for path, part, before, after in self._links(values):
-            upstream, own = part._pull_inverse(before, after, upstream, weights)
-            gradient |= prefixed(path, own)
-        return gradient | {"value": upstream}
+        by_y, gradient = pull_chain_inverse(self._links(values), upstream, weights)
+        return gradient | {"value": by_y}

@@ -11,7 +11,9 @@ from numbadist._core.arraymath import aligned, beside
 from numbadist._engine.backend import Array
 from numbadist._wrappers.rows import postponed
 
-TOLERANCE = 1e-12
+Function = Callable[[Array], Array]
+
+EPSILON, TOLERANCE = 2.0**-52, 1e-12
 _NUMBERS_AT_ONCE, _MOST_ROUNDS = 2**18, 300
 
 

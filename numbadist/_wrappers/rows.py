@@ -74,21 +74,22 @@ def postponed(costs: Array) -> Array:
 
 
 @contextlib.contextmanager
-def whole_rows() -> Iterator[None]:
-    """Nothing is postponed, for work that goes on to test what a first integral gave."""
-    token = _group.set(None)
+def _within(group: _Group | None) -> Iterator[None]:
+    token = _group.set(group)
     try:
         yield
     finally:
         _group.reset(token)
 
 
+def whole_rows() -> contextlib.AbstractContextManager[None]:
+    """Nothing is postponed, for work that goes on to test what a first integral gave."""
+    return _within(None)
+
+
 def _computed(group: _Group, compute: Callable[..., Named]) -> Named:
-    token = _group.set(group)
-    try:
+    with _within(group):
         return compute(group.shape, *group.laws)
-    finally:
-        _group.reset(token)
 
 
 def by_rows(

@@ -14,15 +14,14 @@ from numbadist._core.calls import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._tracing.arrays import TRACER
-from numbadist._wrappers.expectation import Function, expectation, likely_points
+from numbadist._wrappers.expectation import expectation, likely_points
 from numbadist._wrappers.inner import atoms_of, quantile
 from numbadist._wrappers.mean_gradient import grad_entropy
 from numbadist._wrappers.over_values import cuts_of
-from numbadist._wrappers.quadrature import NoConvergence
+from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
 from numbadist._wrappers.repeated import Repeated
 from numbadist._wrappers.rows import Named, by_rows, components_of
 
-_EPSILON = 2.0**-52
 _LOG_CROWDED = math.log(1e-4)
 """The most mass that may lie between one float and the next."""
 
@@ -72,7 +71,7 @@ class Summarised(Repeated):
     def _mean_of_rows(self) -> Array:
         """As a distance from the median, which keeps the digits of a law that is far from 0."""
         median = self._landmark(0.5)
-        return median + self._expect(lambda x: x - median, lambda x: 4 * _EPSILON * abs(x))
+        return median + self._expect(lambda x: x - median, lambda x: 4 * EPSILON * abs(x))
 
     def _spread(self) -> tuple[Array, Array]:
         """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
@@ -88,7 +87,7 @@ class Summarised(Repeated):
         # A quantile is rounded to the floats about the mean, which may be coarse beside the spread.
         variance = self._expect(
             lambda x: ((x - centre) / unit) ** 2,
-            lambda x: 16 * _EPSILON * abs(x / unit * ((x - centre) / unit)),
+            lambda x: 16 * EPSILON * abs(x / unit * ((x - centre) / unit)),
         )
         return {"unit": unit, "variance": np.where(np.isfinite(mean), variance, abs(mean))}
 
@@ -111,7 +110,7 @@ class Summarised(Repeated):
         """-log_prob. Where a density is narrower than the floats, each x would be at its peak."""
         log_prob = self._log_prob(x)
         if not self.support.is_discrete:
-            crowded = (log_prob + np.log(_EPSILON * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
+            crowded = (log_prob + np.log(EPSILON * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
             for place in atoms_of(self):
                 crowded = crowded & (x != place)
             if crowded.any():

@@ -18,12 +18,13 @@ from numbadist._engine.casts import cast
 from numbadist._engine.devices import Device
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
-from numbadist._wrappers.expectation import Function, expectation
+from numbadist._wrappers.expectation import expectation
 from numbadist._wrappers.folding import Folding
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.independent import Independent
 from numbadist._wrappers.inner import (
     Side,
+    at_atoms,
     atoms_of,
     is_atom,
     jumps_of,
@@ -34,6 +35,7 @@ from numbadist._wrappers.inner import (
 from numbadist._wrappers.mean_gradient import grad_mean, mean_partials
 from numbadist._wrappers.over_values import listed_points
 from numbadist._wrappers.partial_draw import inner_draw
+from numbadist._wrappers.quadrature import Function
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import UnivariateWrapper
 from numbadist.transforms import AffineTransform, ComposeTransform, ReshapeTransform, Transform
@@ -230,7 +232,7 @@ class TransformedDistribution(Folding):
 
     def _stretch(self, x: Array) -> Array:
         """What the transforms add to the entropy at x. A point mass is not stretched."""
-        return np.where(is_atom(self._inner, x) & (x == x), 0, self._log_jacobian(x))
+        return np.where(at_atoms(self._inner, x), 0, self._log_jacobian(x))
 
     def _mean_stretch(self) -> Array:
         return self._base_expect(self._stretch, lambda _: self._zeros + _ROUNDING)
@@ -323,7 +325,7 @@ class TransformedDistribution(Folding):
 
         def terms(x: Array) -> tuple[Array, Gradient]:
             own = self._pull(self._stations(x), np.zeros_like(x), np.ones_like(x))[1]
-            return np.where(is_atom(base, x) & (x == x), 0.0, 1.0), own
+            return np.where(at_atoms(base, x), 0.0, 1.0), own
 
         own = mean_partials(base, zeros, terms, _ROUNDING) if self._chain._has_parameters else {}
         by_base = grad_mean(base, zeros, each._stretch, across, _ROUNDING)

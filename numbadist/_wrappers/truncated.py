@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numbadist._cached import cached_property
-from numbadist._core.arraymath import aligned, outside, sum_to, weighted
+from numbadist._core.arraymath import aligned, outside, sum_to
 from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import F32, F64, I64
 from numbadist._core.nested import prefixed
@@ -22,12 +22,21 @@ from numbadist._wrappers.base import integers
 from numbadist._wrappers.bounded import Bounded
 from numbadist._wrappers.formulas import part_of
 from numbadist._wrappers.gradients import added
-from numbadist._wrappers.inner import atoms_of, is_atom, log_prob_within, quantile, scaled, scores
+from numbadist._wrappers.inner import (
+    at_atoms,
+    atoms_of,
+    is_atom,
+    log_prob_within,
+    quantile,
+    scaled,
+    scores,
+)
 from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
+from numbadist._wrappers.quadrature import EPSILON
 from numbadist._wrappers.stream_draws import Stream
-from numbadist._wrappers.univariate import EPSILON, Tails
+from numbadist._wrappers.univariate import Tails
 
 _UNIFORM = Uniform(0.0, 1.0)
 _LEAST_LEVEL = 1e-300
@@ -133,12 +142,12 @@ class Truncated(Bounded):
         x = np.floor(cast(x, F64)) if self._kind is int else self._widened(x)
         return edge(self._inner, np.minimum(np.maximum(x, self._start.x), self._stop.x))
 
+    def _log_masses_about(self, cut: Edge) -> tuple[Array, Array]:
+        """Those that `d` gives the interval below the cut, and above it."""
+        return log_mass(self._inner, self._start, cut), log_mass(self._inner, cut, self._stop)
+
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        cut = self._cut(x)
-        below, above = (
-            log_mass(self._inner, self._start, cut),
-            log_mass(self._inner, cut, self._stop),
-        )
+        below, above = self._log_masses_about(self._cut(x))
         return below - self._log_mass, above - self._log_mass
 
     def _through_inner(self, below: Array, above: Array) -> tuple[Array, Array]:
@@ -290,18 +299,13 @@ class Truncated(Bounded):
         counts = self._counted(log_prob, weights)
         gradient = prefixed("d", scores(self._inner, self._widened(x), counts, summed))
         counts = sum_to(counts, self._batch_shape) if summed else counts
-        for name, slope in of_mass.items():
-            extra = slope.ndim - len(self._batch_shape)
-            term = weighted(aligned(counts, counts.ndim + extra), slope)
+        for name, term in self._weighted_slopes(of_mass, counts).items():
             gradient[name] = added(gradient.get(name), -term, summed)
         return log_prob, gradient
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         cut = self._cut(x)
-        below, above = (
-            log_mass(self._inner, self._start, cut),
-            log_mass(self._inner, cut, self._stop),
-        )
+        below, above = self._log_masses_about(cut)
         upper, own = above < below, np.minimum(below, above)
         start, stop = (
             Edge(*(np.where(upper, *pair) for pair in zip(*ends, strict=True)))
@@ -335,7 +339,7 @@ class Truncated(Bounded):
     def _at_fixed_quantile(self, x: Array, upstream: Array) -> Gradient:
         """∂x/∂θ = -(∂ log T/∂θ)/(∂ log T/∂x) for either tail T (Figurnov et al., 2018)."""
         below, above, gradient = self._grad_smaller_tail(x)
-        slope, on_atom = gradient.pop("value"), (x == x) & is_atom(self, x)
+        slope, on_atom = gradient.pop("value"), at_atoms(self, x)
         at_end = (np.minimum(below, above) == -np.inf) & ~on_atom
         gradient = scaled(gradient, np.where(at_end | on_atom | (slope == 0), 0, -upstream / slope))
         for name in self._bound_names():  # a draw that has rounded to a bound moves with it

@@ -24,8 +24,6 @@ from numbadist._wrappers.interval_mass import on_side
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.summaries import Summarised
 
-EPSILON = np.finfo(F64).eps
-
 
 class Tails(NamedTuple):
     """`log_cdf` and `log_sf`, and the gradient of the second where it is less, else the first."""

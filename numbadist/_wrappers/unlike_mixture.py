@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import numbadist.constraints as constraints
 from numbadist._cached import cached_property
-from numbadist._core import nested
 from numbadist._core.arraymath import spread_to, sum_rightmost, weighted
 from numbadist._core.arrays import broadcast
 from numbadist._core.calls import Gradient
@@ -28,10 +27,11 @@ from numbadist._rng.keys import RngLike
 from numbadist._wrappers.expectation import expectation
 from numbadist._wrappers.gradients import Break, breaks_of
 from numbadist._wrappers.inner import (
+    at_atoms,
     atoms_of,
     bounds_of,
     has_masses,
-    is_atom,
+    numbered,
     quantile,
     scaled,
     scores,
@@ -264,7 +264,7 @@ class Mixture(Mixing):
     def _masses(self, x: Array) -> Array | None:
         if self.support.is_discrete or not any(map(has_masses, self._members)):
             return None
-        entries = [np.where(is_atom(d, x) & (x == x), 1.0, 0.0) for d in self._members]
+        entries = [np.where(at_atoms(d, x), 1.0, 0.0) for d in self._members]
         return np.stack([sum_rightmost(on_mass, len(self._event_shape)) for on_mass in entries])
 
     def _quantiles_apart(self, levels: Array, upper: Array) -> Array:
@@ -342,11 +342,7 @@ class Mixture(Mixing):
     def _joined(self, gradients: list[Gradient]) -> Gradient:
         """The components share their value, so its derivative is the sum of theirs."""
         slopes = [g.pop("value") for g in gradients if "value" in g]
-        found = {
-            k: g
-            for i, own in enumerate(gradients)
-            for k, g in nested.prefixed(f"components.{i}", own).items()
-        }
+        found = numbered("components", gradients)
         return found | ({"value": functools.reduce(operator.add, slopes)} if slopes else {})
 
     def _component_scores(self, x: Array, shares: Array, summed: bool) -> Gradient:

@@ -19,12 +19,12 @@ from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.inner import (
+    at_atoms,
     atoms_of,
+    both_quantiles,
     bounds_of,
-    is_atom,
     log_prob_within,
     log_tails,
-    quantile,
     quantile_at,
     scaled,
     scores,
@@ -126,9 +126,7 @@ class ZeroInflated(UnivariateWrapper):
     def _log_zeros(self) -> tuple[Array, Array]:
         """The log of the mass at 0: of the inner law, and of this one."""
         inner = np.where(
-            is_atom(self._inner, self._zeros) & (self._zeros == 0),
-            self._inner.log_prob(self._zeros),
-            -np.inf,
+            at_atoms(self._inner, self._zeros), self._inner.log_prob(self._zeros), -np.inf
         )
         rest = (1 - self._gate) * -np.expm1(inner)
         summed = np.logaddexp(np.log(self._gate), np.log1p(-self._gate) + inner)
@@ -169,7 +167,7 @@ class ZeroInflated(UnivariateWrapper):
         return np.where(negative, np.minimum(x, 0), np.where(positive, np.maximum(x, 0), 0)), False
 
     def _ends(self) -> tuple[Array, Array]:
-        low, high = (quantile(self._inner, self._zeros, upper) for upper in (False, True))
+        low, high = both_quantiles(self._inner, self._zeros)
         low, high = (np.where(self._gate < 1, end, 0) for end in (low, high))
         zero = np.where(self._gate > 0, 0, np.nan)
         return np.fmin(low, zero), np.fmax(high, zero)

@@ -20,6 +20,27 @@ from numbadist.constraints import Constraint
 from numbadist.transforms._base import Pulled, Transform
 from numbadist.transforms._elementwise import reinterpreted
 
+Link = tuple[str, Transform, Array, Array]
+"""One transform of a chain: the prefix of its keys, itself, its argument and its result."""
+
+
+def pull_chain(links: Sequence[Link], upstream: Array, weights: Array | None) -> Pulled:
+    """`Transform._pull` of a whole chain."""
+    found: Gradient = {}
+    for path, part, before, after in reversed(links):
+        upstream, own = part._pull(before, after, upstream, weights)
+        found = prefixed(path, own) | found
+    return upstream, found
+
+
+def pull_chain_inverse(links: Sequence[Link], upstream: Array, weights: Array | None) -> Pulled:
+    """`Transform._pull_inverse` of a whole chain."""
+    found: Gradient = {}
+    for path, part, before, after in links:
+        upstream, own = part._pull_inverse(before, after, upstream, weights)
+        found |= prefixed(path, own)
+    return upstream, found
+
 
 class _Combination(Transform):
     _members: list[Transform]
@@ -112,12 +133,12 @@ class ComposeTransform(_Combination):
             x = part(x)
         return x
 
-    def _links(self, x: Array, y: Array) -> list[tuple[int, Transform, Array, Array]]:
-        """Each part, with its index, its argument and its result."""
+    def _links(self, x: Array, y: Array) -> list[Link]:
         values = [x]
         for part in self.parts[:-1]:
             values.append(part(values[-1]))
-        return list(zip(itertools.count(), self.parts, values, [*values[1:], y]))
+        paths = [f"parts.{i}" for i in range(len(self.parts))]
+        return list(zip(paths, self.parts, values, [*values[1:], y], strict=False))
 
     def _log_jacobian(self, x: Array, y: Array) -> Array:
         x = spread_to(x, self.inverse_shape(self.forward_shape(x.shape)))
@@ -127,18 +148,10 @@ class ComposeTransform(_Combination):
         return functools.reduce(operator.add, totals) if totals else np.zeros_like(x)
 
     def _pull(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
-        found: Gradient = {}
-        for i, part, a, b in reversed(self._links(x, y)):
-            upstream, own = part._pull(a, b, upstream, weights)
-            found = prefixed(f"parts.{i}", own) | found
-        return upstream, found
+        return pull_chain(self._links(x, y), upstream, weights)
 
     def _pull_inverse(self, x: Array, y: Array, upstream: Array, weights: Array | None) -> Pulled:
-        found: Gradient = {}
-        for i, part, a, b in self._links(x, y):
-            upstream, own = part._pull_inverse(a, b, upstream, weights)
-            found |= prefixed(f"parts.{i}", own)
-        return upstream, found
+        return pull_chain_inverse(self._links(x, y), upstream, weights)
 
     def _stages(self, path: str) -> list[tuple[str, Transform]]:
         return [s for i, part in enumerate(self.parts) for s in part._stages(f"{path}.parts.{i}")]
