@@ -15,7 +15,7 @@ from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
 from numbadist._tracing.arrays import TRACER
 from numbadist._wrappers.expectation import expectation, likely_points
-from numbadist._wrappers.inner import atoms_of, quantile
+from numbadist._wrappers.inner import quantile
 from numbadist._wrappers.mean_gradient import grad_entropy
 from numbadist._wrappers.over_values import cuts_of
 from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
@@ -104,18 +104,21 @@ class Summarised(Repeated):
 
     def _entropy_of_rows(self) -> Array:
         noise = self._zeros + self._log_prob_rounding()
-        return self._expect(self._surprise, lambda _: noise)
+        if self.support.is_discrete:
+            return self._expect(lambda x: -self._log_prob(x), lambda _: noise)
+        atoms = self._atoms
 
-    def _surprise(self, x: Array) -> Array:
-        """-log_prob. Where a density is narrower than the floats, each x would be at its peak."""
-        log_prob = self._log_prob(x)
-        if not self.support.is_discrete:
+        def surprise(x: Array) -> Array:
+            """Where a density is narrower than the floats, each x would be at its peak."""
+            log_prob = self._log_prob(x)
             crowded = (log_prob + np.log(EPSILON * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
-            for place in atoms_of(self):
+            for place in atoms:
                 crowded = crowded & (x != place)
             if crowded.any():
                 raise NoConvergence("its density is too narrow for the floats")
-        return -log_prob
+            return -log_prob
+
+        return self._expect(surprise, lambda _: noise)
 
     def _grad_entropy(self) -> Gradient:
         self._require_numerical("grad_entropy")
