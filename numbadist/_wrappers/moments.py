@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from numbadist._core.arraymath import beside, spread_to, weighted, working_on
-from numbadist._core.arrays import refuse_autodiff
+from numbadist._core.arrays import as_array
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F32, F64
 from numbadist._core.higher_moments import changes_law, has_formula
@@ -76,10 +76,9 @@ def expect(d: Distribution, function: Function) -> Array:
     """The batch stays whole, as the function may hold arrays of its shape."""
 
     def checked(x: Array) -> Array:
-        values = function(x.copy())
-        refuse_autodiff(values, f"{d._owner}.expect: the function's result")
-        values = values if hasattr(values, "dtype") else np.asarray(values)
-        if values.dtype.kind not in "biuf":
+        what = f"{d._owner}.expect: the function's result"
+        values, _ = as_array(function(x.copy()), what, complex)
+        if values.dtype.kind == "c":
             raise TypeError(
                 f"{d._owner}.expect: function must give real numbers, got {values.dtype}"
             )

@@ -202,3 +202,9 @@ class TestBatches:
 
         peak(2)
         assert peak(20_000) < 1.5 * peak(5000)
+
+
+def test_expect_refuses_a_masked_result():
+    """The data beneath a mask would be integrated as if they were the function's values."""
+    with pytest.raises(TypeError, match="the function's result is a masked array"):
+        nd.Normal().expect(np.ma.sqrt)
