@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 
@@ -72,8 +71,9 @@ def _ndtri_exp(y: Node) -> Node:
     """Where exp(y) would underflow, two of Newton's steps from the asymptotic root are enough."""
     upper = y > -math.log(2)
     central = p.NDTRI(where(upper, -p.EXPM1(y), p.EXP(y)))
-    start = p.HELD(-p.SQRT(-2 * y - p.LOG(-2 * y) - 2 * LOG_SQRT_2PI))
-    far = functools.reduce(lambda z, _: z + (p.LOG_NDTR(z) - y) / p.HELD(z + 1 / z), "12", start)
+    far = p.HELD(-p.SQRT(-2 * y - p.LOG(-2 * y) - 2 * LOG_SQRT_2PI))
+    for _ in range(2):
+        far = far + (p.LOG_NDTR(far) - y) / p.HELD(far + 1 / far)
     return where(y < -700, where(y == -math.inf, y, far), where(upper, -central, central))
 
 

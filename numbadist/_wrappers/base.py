@@ -110,7 +110,7 @@ class Wrapper(Distribution):
             self._prototype = remember(outline, Prototype(shared, same))
 
     def _follow(self, prototype: Prototype) -> None:
-        """Only the values are new, so only they are checked."""
+        """Take the shapes from an earlier wrapper of the same types, and check only the values."""
         vars(self).update(prototype.attributes)
         if self._plain:
             if not self._PREPARES_ONLY_SHAPES:
@@ -354,7 +354,7 @@ class Wrapper(Distribution):
         return result
 
     def _sample(self, shape: Shape, rng: RngLike, dtype: np.dtype) -> Array:
-        """Inner laws are drawn through `inner_draw`, as `rng` may be an `PartialDraw`."""
+        """Inner laws are drawn through `inner_draw`, as `rng` may be a `PartialDraw`."""
         raise NotImplementedError
 
     # Densities and tails

@@ -37,7 +37,7 @@ class _Window(NamedTuple):
 
     @property
     def log_tails(self) -> tuple[Array, Array]:
-        lower, within, beyond = self[2:]
+        lower, within, beyond = self.is_lower_tail, self.log_within, self.log_beyond
         return np.where(lower, within, beyond), np.where(lower, beyond, within)
 
 
@@ -105,6 +105,7 @@ class Power(UnivariateWrapper):
         return x, own, np.where(mirrored, self._inner.log_prob(-x), -np.inf)
 
     def _stretched(self, y: Array, both: Array) -> Array:
+        """The log density of y, from the log of the two branches' sum and the Jacobian."""
         log_slope = weighted(1 / self._k - 1, np.log(abs(y))) - np.log(abs(self._k))
         return np.where(both == -np.inf, both, both + log_slope)
 

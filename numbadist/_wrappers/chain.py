@@ -62,7 +62,7 @@ class Chain(UnivariateWrapper):
     _absorbed: tuple[Transform, ...] = ()
     """Any that come before those, and that `_inner` has taken in."""
     _only_shifts = False
-    """It spares a kernel a division."""
+    """Every transform is affine with a scale of 1, which spares a kernel a division."""
     _axes: int
     """How many of the base's batch axes belong to the event."""
 
@@ -87,11 +87,8 @@ class Chain(UnivariateWrapper):
                 self._paths.append(path)
                 self._parts.append(part)
         if self._parts and (image := image_under(self._parts[0], base)):
-            self._absorbed, self._paths, self._parts = (
-                (self._parts[0],),
-                self._paths[1:],
-                self._parts[1:],
-            )
+            self._absorbed = (self._parts[0],)
+            self._paths, self._parts = self._paths[1:], self._parts[1:]
             base = self._inner = image
             self._members = [image]
         if base._kind is complex:

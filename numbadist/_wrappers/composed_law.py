@@ -178,7 +178,7 @@ _law_of = functools.cache(ComposedLaw)
 
 @functools.cache
 def form_of(structure: Made) -> Parameterization:
-    """It does not depend on precision or on values, so that two laws of one make can unify."""
+    """It ignores precision and values, so that Numba gives laws of one structure one type."""
 
     def general(leaf: Leaf) -> Leaf:
         if isinstance(leaf, Number):

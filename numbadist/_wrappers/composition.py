@@ -122,7 +122,7 @@ def _within(structure: Structure) -> Iterator[Structure]:
 def operation_of(
     inputs: Sequence[Sequence[Node]], outputs: Sequence[Node], passes: str, long: bool = True
 ) -> Operation:
-    """`passes` is "both", "quick" for the first alone, which may decline, or "careful"."""
+    """`passes` is "quick", which gives NaN for what it cannot do, "careful", or "both" in turn."""
     known = [node for group in inputs for node in group]
     name = f"fused_{digest(passes, long, [len(group) for group in inputs], *known, *outputs)}"
     if name not in _OPERATIONS:

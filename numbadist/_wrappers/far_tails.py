@@ -1,4 +1,4 @@
-"""What an expectation gains where floats give out, from the way its terms fall just before.
+"""The part of an expectation beyond the range of floats, from the way its terms fall before that.
 
 Against u, the log of the distance from the law's centre, a power tail's terms are exp(-rate·u).
 They have a finite integral only if the rate is positive, and that is then known.
@@ -15,10 +15,12 @@ from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
 from numbadist._wrappers.quadrature import Function
 
+# The values of u at which the terms are first examined.
 _RUNGS = np.linspace(-740.0, 640.0, 70)
 _STEP, _FINER = 20.0, 24
 _LOG_LEAST_MASS, _LOG_LARGEST_VALUE = -620.0, 660.0
 _NEAR = 0.25
+# How far short of the last u in range the terms are read, to find the rate at which they fall.
 _BEHIND = np.array([0.0, _NEAR, 2 * _NEAR, 2.0, 8.0])
 _ROUNDING = 1e-11  # of a rate, which is a difference of logs in the hundreds
 _LEVEL = 1e-9

@@ -36,7 +36,7 @@ class _Context(NamedTuple):
     problem: Problem
     params: Params
     afresh: bool
-    """A mixture deals the rows out by rank, and forgets where its components are."""
+    """A mixture assigns the rows to its components by rank, and ignores their parameters."""
 
 
 @functools.singledispatch

@@ -95,6 +95,7 @@ class Fused(Differentiable):
     """Where every part has formulas, a wrapper's own are traced. Otherwise they run on arrays."""
 
     _HAS_DEAR_SETUP: ClassVar[bool] = False
+    """Its constants are costly, as they need tails of the inner law, so they are computed once."""
 
     @property
     def _passes_sides_on(self) -> bool:
@@ -127,7 +128,7 @@ class Fused(Differentiable):
         return () if self._composed is None or _is_frozen(self) else self._parameters()
 
     def _verify(self) -> None:
-        """A kernel checks quickly what is valid. Arrays then say what is wrong with the rest."""
+        """A kernel checks the parameters quickly. If that fails, array code words the error."""
         if self._HAS_DEAR_SETUP and (composed := self._composed):
             kernel, setup = validation(composed[0])
             if kernel and setup:

@@ -82,7 +82,7 @@ def grad_mean(
     h_across: Callable[[Break], Array],
     rounding: Array | float,
 ) -> Gradient:
-    """The gradient of E[h(X)] for a fixed h. Mass that crosses a break is worth `h_across`."""
+    """The gradient of E[h(X)] for a fixed h. `h_across` stands for h at each break."""
     # Any constant would do, and this one keeps the terms small. The median may be in a gap.
     centre = h(d.icdf(zeros + 1 / math.e))
     centre = np.where(np.isfinite(centre), centre, 0)

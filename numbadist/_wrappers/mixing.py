@@ -57,9 +57,8 @@ def _log_sum_exp(terms: Array) -> Array:
 def _log_sum_and_shares(terms: Array) -> tuple[Array, Array]:
     ratios = _ratio(terms, peak := _peak_of(terms))
     total = ratios.sum(0)
-    return _log_of_product(total, peak), ratios * np.where(
-        (total > 0) & (total < np.inf), 1 / total, 1
-    )
+    scale = np.where((total > 0) & (total < np.inf), 1 / total, 1)
+    return _log_of_product(total, peak), ratios * scale
 
 
 class Mixing(UnivariateWrapper):
@@ -146,6 +145,7 @@ class Mixing(UnivariateWrapper):
         return np.moveaxis(logs.reshape((1,) * (model.ndim - logs.ndim) + logs.shape), -1, 0)
 
     def _joint(self, logs: Array) -> Array:
+        """The log weights plus the components' logs. A weight of 0 drops even an infinite one."""
         weights = self._weights_first(logs)
         if (idle := weights == -np.inf).any():
             ceiling = cast(np.where(idle, 0.0, np.inf), logs.dtype)

@@ -1,6 +1,6 @@
 """Some rows of a draw, with the very bits that they have in the whole of it.
 
-A window knows the size of the whole draw, so each law chooses the algorithm that it would for that.
+A `RowRange` knows the size of the whole draw, so each law chooses the same algorithm as for that.
 """
 
 from __future__ import annotations

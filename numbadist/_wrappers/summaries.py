@@ -38,7 +38,7 @@ class Summarised(Repeated):
         return components_of(self._inner)
 
     def _cuts(self, zeros: Array) -> Array:
-        """Those of the mixtures within, as values of this law. See `cuts_of`."""
+        """`cuts_of` the mixtures within, as values of this law."""
         return cuts_of(self._inner, zeros)
 
     def _landmark(self, level: float, upper: bool = False) -> Array:

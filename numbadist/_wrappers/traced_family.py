@@ -66,12 +66,8 @@ class TracedFamily(Distribution):
         params: dict[str, Array],
         precision: np.dtype | None,
     ) -> None:
-        self.family, self._form, self._given_params, self._precision = (
-            family,
-            form,
-            params,
-            precision,
-        )
+        self.family, self._form = family, form
+        self._given_params, self._precision = params, precision
         self._PERIODIC = family._PERIODIC  # type: ignore[misc]
         shape = np.broadcast_shapes(*(p.shape for p in params.values()))
         self._batch_shape = shape[:-1] if form.has_rows else shape
@@ -123,11 +119,8 @@ class TracedFamily(Distribution):
             probe, low, high = x, np.maximum(least, low), np.minimum(most, high)
         else:
             x = np.where(x < least, least, x)
-            x, low, high = (
-                np.where(x > most, most, x),
-                np.maximum(low, -HUGE),
-                np.minimum(high, HUGE),
-            )
+            x = np.where(x > most, most, x)
+            low, high = np.maximum(low, -HUGE), np.minimum(high, HUGE)
         low = np.where(self._invalid[0], np.inf, low)
 
         def value(x: Node, probe: Node, low: Node, high: Node, *params: Node) -> Node:

@@ -139,6 +139,7 @@ class Truncated(Bounded):
         return 1e-13 - 64 * EPSILON * self._log_mass
 
     def _cut(self, x: Array) -> Edge:
+        """The tails of `d` at x, or at the nearer bound if x is outside the interval."""
         x = np.floor(cast(x, F64)) if self._kind is int else self._widened(x)
         return edge(self._inner, np.minimum(np.maximum(x, self._start.x), self._stop.x))
 
@@ -254,6 +255,7 @@ class Truncated(Bounded):
         return self._quantile(np.where(u < 0.5, u + 2.0**-54, (1 - u) - 2.0**-54), u >= 0.5)
 
     def _narrowed(self, x: Array, dtype: np.dtype) -> Array:
+        """Draws in float32 if that was asked for, and still within the bounds."""
         if dtype != F32 or self._kind is int:
             return x
         x = cast(x, F32)  # which may round past a bound

@@ -254,10 +254,8 @@ class Mixture(Mixing):
         return np.concatenate([listed_points(d, zeros) for d in self._members])
 
     def _summaries(self, name: str) -> Array:
-        shape, kind = (
-            self._batch_shape + self._event_shape,
-            complex if self._kind is complex and name == "mean" else float,
-        )
+        shape = self._batch_shape + self._event_shape
+        kind = complex if self._kind is complex and name == "mean" else float
         found = [self._array(getattr(d, name), dtype_of(kind, F64)) for d in self._members]
         return np.stack([spread_to(summary, shape) for summary in found], self._axis)
 

@@ -260,8 +260,8 @@ class Transform(nested.Node):
                 self._cached = pair, (pair[0].copy(), pair[1].copy())
         return result
 
-    # Gradients. A transform gives `_slope` or both products, then the next two methods. A
-    # combination gives `_pull` and `_pull_inverse`.
+    # Gradients. A transform writes `_slope`, or else `_vjp` and `_inverse_vjp`, and also
+    # `_grad_log_jacobian` and `_partials`. A combination writes `_pull` and `_pull_inverse`.
 
     def _writes(self, *methods: str) -> bool:
         return any(getattr(type(self), name) is not getattr(Transform, name) for name in methods)
