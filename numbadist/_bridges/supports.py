@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import inspect
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import numbadist.constraints as ours
 from numbadist._bridges.slopes import formula_partials
 from numbadist._core.arraymath import beside, working_on
 from numbadist._core.calls import Gradient
-from numbadist._core.declaration import Between
 from numbadist._core.domains import F64
 from numbadist._core.parametric import Parametric
 from numbadist._defined.family import Family
 from numbadist._defined.formulas import DefinedLaw
 from numbadist._engine.backend import Array
-from numbadist._families.continuous.extreme_value import ExtremeValue
-from numbadist._families.continuous.histogram import Histogram
 from numbadist._wrappers.inner import bounds_of
 
 _NAMED_RANGES = {
@@ -76,21 +74,11 @@ def end_of(law: Parametric, upper: bool) -> Array:
 
 def end_partials(law: Parametric, upper: bool) -> Gradient:
     """They are 0 where the end is infinite."""
-    end, support = end_of(law, upper), inspect.getattr_static(type(law), "support")
-    names = law._form.real_names
-    slopes: dict[str, Any] = {}
+    end, names = end_of(law, upper), law._form.real_names
     if isinstance(law, Family):
-        slopes = formula_partials(law, law._law.ends[upper])
-    elif isinstance(support, Between):
-        slopes = {str(support.ends[upper]): 1.0}
-    elif isinstance(law, Histogram):
-        slopes = {"edges": np.eye(1, (count := law.edges.shape[-1]), upper * (count - 1))[0]}
-    elif isinstance(law, ExtremeValue):  # an end is loc - scale/ξ, or loc itself
-        loc, scale, xi = (beside(end, p) for p in law._params)
-        reach = np.where(end == loc, 0.0, 1 / xi)
-        slopes = dict(zip(names, (1.0, -reach, scale * reach**2), strict=True))
-    elif law._PERIODIC:
-        slopes = {"loc": 1.0}
+        slopes: Mapping[str, ArrayLike] = formula_partials(law, law._law.ends[upper])
+    else:
+        slopes = law._end_slopes(end, upper)
     moves, partials = np.isfinite(end) | law._PERIODIC, {}
     for name in names:
         own = np.shape(law.params[name])[np.ndim(law.params[name]) - law._inner_axes(name) :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import typing
 from collections.abc import Callable, Hashable
@@ -14,14 +15,14 @@ from numpy.typing import ArrayLike, DTypeLike
 import numbadist.constraints as constraints
 from numbadist._core import parameters
 from numbadist._core.arrays import PRECISIONS, as_array
-from numbadist._core.declaration import parameters_of
+from numbadist._core.declaration import Between, parameters_of
 from numbadist._core.deferral import is_lazy, lazily
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import F64, I64, dtype_of
 from numbadist._core.intake import intake_for
 from numbadist._core.labels import UNLABELLED, Labels, labels_of
 from numbadist._core.law import Parameterization
-from numbadist._engine.backend import Shape, StandIn
+from numbadist._engine.backend import Array, Shape, StandIn
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import Device, backend_named, to_host
 from numbadist._float_mode import default_mode, is_default_mode
@@ -161,6 +162,13 @@ class Parametric(Distribution, _Options):
 
     def _parameter_arrays(self) -> tuple[object, ...]:
         return self._params
+
+    def _end_slopes(self, end: Array, upper: bool) -> dict[str, ArrayLike]:
+        """The derivatives of a finite end of the support, in the parameters that move it."""
+        support = inspect.getattr_static(type(self), "support")
+        if self._kind is float and isinstance(support, property):
+            self._lacks("gradient for the ends of its support")
+        return {str(support.ends[upper]): 1.0} if isinstance(support, Between) else {}
 
     def _gradient_shapes(self) -> dict[str, Shape]:
         pairs, real = zip(self._form.names, self._params, strict=True), self._form.real_names

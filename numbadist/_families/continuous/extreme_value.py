@@ -9,11 +9,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import scalar
+from numbadist._core.arraymath import beside
 from numbadist._core.law import Law
 from numbadist._core.univariate import Univariate
+from numbadist._engine.backend import Array
 from numbadist._fit import Estimate, Method, Problem
 from numbadist._fit.diagnosis import NO_MAXIMUM
 from numbadist._fit.method import Start
@@ -46,6 +49,12 @@ class ExtremeValue(Univariate):
     @property
     def support(self) -> constraints.Constraint:
         return constraints.interval(self._summary("lower_end"), self._summary("upper_end"))
+
+    def _end_slopes(self, end: Array, upper: bool) -> dict[str, ArrayLike]:
+        """An end is loc - scale/ξ, or loc itself."""
+        loc, scale, xi = (beside(end, p) for p in self._params)
+        reach = np.where(end == loc, 0.0, 1 / xi)
+        return dict(zip(self._form.names, (1.0, -reach, scale * reach**2), strict=True))
 
 
 @scalar

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import numbadist.constraints as constraints
 from numbadist._compiler.jit import routine, scalar
@@ -16,6 +17,7 @@ from numbadist._core.family import family
 from numbadist._core.law import Law
 from numbadist._core.scipy_names import refuse, scipy_names
 from numbadist._core.univariate import Univariate
+from numbadist._engine.backend import Array
 from numbadist._fit import Estimate, Method, Params, Problem, Sample, maximize, register_fit
 from numbadist._fit.solve import retried
 from numbadist._math.bessel import bessel_ratio, ratio_shortfall, ratio_slope, scaled_i0
@@ -83,6 +85,10 @@ class VonMises(Univariate):
     concentration: Parameter = Parameter(NONNEGATIVE, default=None, typical=4.0)
     support = constraints.real
     _PERIODIC = True
+
+    def _end_slopes(self, end: Array, upper: bool) -> dict[str, ArrayLike]:
+        """The quantiles end at loc ± π."""
+        return {"loc": 1.0}
 
 
 @LAW.formula

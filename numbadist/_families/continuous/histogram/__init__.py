@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import numbadist.constraints as constraints
 from numbadist._core.arraymath import sum_to, weighted, working_on
@@ -86,6 +87,10 @@ class Histogram(Tabulated):
     def support(self) -> constraints.Constraint:
         """The interval from the first edge to the last."""
         return constraints.interval(self.edges[..., 0][()], self.edges[..., -1][()])
+
+    def _end_slopes(self, end: Array, upper: bool) -> dict[str, ArrayLike]:
+        count = self.edges.shape[-1]
+        return {"edges": np.eye(1, count, upper * (count - 1))[0]}
 
     @property
     def _table_form(self) -> Parameterization:
