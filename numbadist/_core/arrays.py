@@ -136,11 +136,11 @@ def _broadcast(a: Shape, b: Shape) -> Shape | None:
     return tuple([n if m == 1 else m for m, n in pairs])
 
 
-def compact(array: Array, keep_last: bool = False) -> Array:
-    """The array with each axis that only repeats cut to length 1."""
+def compact(array: Array, event_axes: int = 0) -> Array:
+    """The array with each axis that only repeats cut to length 1, but for the last `event_axes`."""
     if 0 not in array.strides:
         return array
-    strides = array.strides[:-1] if keep_last else array.strides
+    strides = array.strides[: array.ndim - event_axes]
     return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
 
 

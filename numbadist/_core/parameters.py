@@ -122,14 +122,6 @@ def python_number(number: Any) -> Any:
     return number.item() if hasattr(number, "item") else number
 
 
-def compact_batch(array: Array, event_axes: int) -> Array:
-    """The array with each batch axis that only repeats cut to length 1."""
-    strides = array.strides[: array.ndim - event_axes]
-    if 0 not in strides:
-        return array
-    return array[tuple(slice(None) if stride else slice(1) for stride in strides)]
-
-
 def _kept(
     array: Array, domain: Domain, precision: np.dtype, backend: Backend, copy: bool
 ) -> Operand:
@@ -140,7 +132,7 @@ def _kept(
             return domain.kind(number)
         with np.errstate(over="ignore"):
             return float(F32.type(number))
-    own = compact_batch(array, domain.row)
+    own = compact(array, domain.row)
     own = backend.put(own.astype(dtype) if own.dtype.kind == "O" else own)
     narrows = own.dtype.kind in "fc" and own.dtype.itemsize > dtype.itemsize
     if copy or narrows or (own.dtype != dtype and domain.kind is not float):

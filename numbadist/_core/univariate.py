@@ -454,4 +454,4 @@ def _as_rows(backend: Backend, precision: np.dtype, array: Array) -> Array:
     if array.dtype == precision and array.strides[-1] == precision.itemsize:
         return array
     with backend.selected():
-        return cast(compact(array, keep_last=True), precision, copy=True)
+        return cast(compact(array, event_axes=1), precision, copy=True)

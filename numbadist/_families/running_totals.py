@@ -8,12 +8,12 @@ from __future__ import annotations
 import numpy as np
 
 from numbadist._compiler.jit import scalar
+from numbadist._core.arrays import compact
 from numbadist._core.by_entry import ByEntry
 from numbadist._core.domains import EXTENDED_REAL, F64
 from numbadist._core.elements import origin
 from numbadist._core.events.kernel import Kernel, Row
 from numbadist._core.law import Parameterization
-from numbadist._core.parameters import compact_batch
 from numbadist._core.univariate import Plan, Univariate
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
@@ -117,7 +117,7 @@ class Tabulated(ByEntry):
     def _rows(self, backend: Backend) -> list[Array]:
         """The parameters in float64, without the axes along which they only repeat."""
         with backend.selected():
-            return [cast(backend.put(compact_batch(p, 1)), F64) for p in self._params]
+            return [cast(backend.put(compact(p, 1)), F64) for p in self._params]
 
     def _table_law(self, backend: Backend) -> Univariate:
         def build() -> Univariate:

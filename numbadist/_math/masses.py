@@ -109,14 +109,14 @@ def binomial_excess(k: float, n: float, p: float, q: float) -> float:
 
 
 @scalar
-def binomial_mass(k: float, t: float, n: float, p: float, q: float) -> Mass:
-    """A chance below the normal floats is raised to the least of them; `shortfall` undoes that."""
-    return mass_with_excess(k, t, n, p, q, binomial_excess(k, n, p, q))
+def binomial_mass(k: float, n: float, p: float, q: float) -> Mass:
+    """A subnormal probability is raised to the least normal float; `shortfall` undoes that."""
+    return mass_with_excess(k, 0.0, n, p, q, binomial_excess(k, n, p, q))
 
 
 @scalar
 def mass_with_excess(k: float, t: float, n: float, p: float, q: float, excess: float) -> Mass:
-    """`binomial_mass`, for a caller who knows np - k better than p and q do."""
+    """`binomial_mass` at k + t, for a caller who knows np - k better than p and q do."""
     excess, hits, misses = excess - t, k + t, (n - k) - t
     errors = (factorial_error(n) - factorial_error(misses)) - factorial_error(hits)
     hit_ratio, miss_ratio = maximum(p, TINY) * (n / hits), maximum(q, TINY) * (n / misses)

@@ -22,7 +22,7 @@ def binomial_outline(coins: Coins) -> Outline:
 @scalar
 def _mass(k: float, coins: Coins) -> Mass:
     n, p, q = coins
-    return binomial_mass(k, 0.0, n, p, q)
+    return binomial_mass(k, n, p, q)
 
 
 @scalar

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from numbadist._compiler.jit import routine, scalar
+from numbadist._compiler.jit import scalar
 from numbadist._math.elementary import exp, maximum, minimum
 from numbadist._math.masses import Mass, hypergeometric_mass, urn_cells
 from numbadist._math.primitives import sqrt, where
-from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.bell import Outline, bell_sampler
 
 Urn = tuple[float, float, float]
-"""How many are good, how many are bad, and how many are taken."""
+"""The numbers of good items, of bad items, and of items that are drawn."""
 
 
 @scalar
@@ -48,7 +47,7 @@ def urn_ratio(k: float, urn: Urn) -> float:
     return b * c / ((a + 1.0) * (d + 1.0))
 
 
-urn_attempt, _, urn_rejection, urn_retry, urn_finish, _draw = bell_sampler(
+urn_attempt, _, urn_rejection, urn_retry, urn_finish, _ = bell_sampler(
     "hypergeometric", urn_outline, _mass, _mass_at_zero, urn_ratio
 )
 
@@ -65,9 +64,3 @@ def good_taken(rare: int, good: int, bad: int, count: int) -> int:
     left = good + bad - count
     in_smaller_part = where(good <= bad, rare, minimum(count, left) - rare)
     return where(count <= left, in_smaller_part, good - in_smaller_part)
-
-
-@routine
-def hypergeometric_draw(stream: Stream, good: int, bad: int, count: int) -> int:
-    """How many are good, of `count` taken without replacement. good + bad is at most 2⁵³."""
-    return good_taken(_draw(stream, reduced_urn(good, bad, count)), good, bad, count)

@@ -45,16 +45,6 @@ def test_scalar_binomial_draws():
         assert (draws(2**62 - 57, 100, n, p, 1 - p) == n * p).all()
 
 
-@exhaustive
-def test_scalar_hypergeometric_draws():
-    draws = repeated(hypergeometric.hypergeometric_draw)
-    for good, bad, n in [(3, 4, 2), (20, 20, 20), (90, 30, 100), (40, 900, 700), (700, 500, 300)]:
-        assert_fits(draws(2**62 - 57, 300_000, good, bad, n), stats.hypergeom(good + bad, good, n))
-        assert max(0, n - bad) <= draws(0, 1, good, bad, n)[0] <= min(good, n)
-    for good, bad, n, only in [(0, 0, 0, 0), (5, 0, 3, 3), (0, 5, 3, 0), (4, 9, 13, 4)]:
-        assert (draws(2**62 - 57, 100, good, bad, n) == only).all()
-
-
 def hat_margins(outline_of):
     """The most that the mass reaches of the hat, and the least that it reaches of the squeeze."""
 

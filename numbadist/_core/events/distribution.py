@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from numbadist._core.arraymath import working_on
-from numbadist._core.arrays import PRECISIONS
+from numbadist._core.arrays import PRECISIONS, compact
 from numbadist._core.calls import Gradient, Pullback
 from numbadist._core.domains import F64, I64
 from numbadist._core.events.gradients import (
@@ -32,7 +32,7 @@ from numbadist._core.events.pieces import (
 )
 from numbadist._core.law import Parameterization
 from numbadist._core.operands import Operands
-from numbadist._core.parameters import compact_batch, event_fault
+from numbadist._core.parameters import event_fault
 from numbadist._core.parametric import Parametric
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import assign, cast
@@ -106,7 +106,7 @@ class Multivariate(Parametric):
             for name, value in zip(form.names, self._params, strict=True):
                 array = backend.put(np.array(value)) if type(value) in (float, int) else value
                 own = self._event_axes(name)
-                array = compact_batch(array, own) if array.ndim > own else array
+                array = compact(array, own) if array.ndim > own else array
                 array = _padded(array, axes + own)
                 # The caller may change an unchecked array, which would leave constants stale.
                 wide[name] = _packed(array) if self._validated else cast(array, F64, copy=True)

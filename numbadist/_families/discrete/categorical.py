@@ -147,7 +147,7 @@ class Categorical(ByEntry, Discrete):
         if precision is F32 is self._precision and self._form.flags[0] and quantity in _IN_SINGLES:
             return self._plan_in_singles(quantity, values, backend)
         if quantity in categorical_tables.QUANTITIES and self._categories >= _LONG_ROW:
-            rows = compact(self._params[0], keep_last=True)
+            rows = compact(self._params[0], event_axes=1)
             if 0 < _VALUES_EACH * math.prod(rows.shape[:-1]) <= math.prod(shape):
                 is_logit = self._form.flags[0]
                 step, inputs = categorical_tables.look_up(quantity, rows, is_logit, backend)
@@ -157,7 +157,7 @@ class Categorical(ByEntry, Discrete):
     def _plan_in_singles(self, quantity: str, values: tuple[Array, ...], backend: Backend) -> Plan:
         """The usual kernel, with constants that take half as long."""
         with backend.selected():
-            rows = backend.put(compact(self._params[0], keep_last=True))
+            rows = backend.put(compact(self._params[0], event_axes=1))
             if rows.dtype != F32 or rows.strides[-1] != F32.itemsize:
                 rows = cast(rows, F32, copy=True)
         is_entropy = quantity == "entropy"

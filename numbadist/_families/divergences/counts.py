@@ -29,7 +29,7 @@ from numbadist._math.primitives import INF, NAN, floor, sqrt, where
 def _log_binomial_mass(k: float, n: float, odds: float, is_logit: bool) -> float:
     (p, q), (log_p, log_q) = chances(odds, is_logit), log_chances(odds, is_logit)
     rare = times_or_zero(k, shortfall(log_p)) + times_or_zero(n - k, shortfall(log_q))
-    return log_of_mass(binomial_mass(k, 0.0, n, p, q)) + rare
+    return log_of_mass(binomial_mass(k, n, p, q)) + rare
 
 
 @scalar

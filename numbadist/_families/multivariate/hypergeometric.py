@@ -100,8 +100,8 @@ def _cost(k: float, urn: Urn) -> float:
     good, bad, count = urn
     whole = good + bad
     p, q = count / whole, (whole - count) / whole
-    norm = log_of_mass(binomial_mass(count, 0.0, whole, p, q))
-    return good / whole * norm - log_of_mass(binomial_mass(k, 0.0, good, p, q))
+    norm = log_of_mass(binomial_mass(count, whole, p, q))
+    return good / whole * norm - log_of_mass(binomial_mass(k, good, p, q))
 
 
 _expect = expectation("hypergeometric", _marginal, _cost)

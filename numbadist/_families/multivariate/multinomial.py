@@ -101,7 +101,7 @@ def _norm(n: float) -> float:
 @scalar
 def _marginal(k: float, law: tuple[float, float, float, float]) -> float:
     n, p, q, log_p = law
-    return log_of_mass(binomial_mass(k, 0.0, n, p, q)) + xlogy(k, shortfall(log_p))
+    return log_of_mass(binomial_mass(k, n, p, q)) + xlogy(k, shortfall(log_p))
 
 
 @scalar
