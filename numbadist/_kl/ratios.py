@@ -5,14 +5,7 @@ as a sum of terms like r - 1 - log r, which are never negative, and are computed
 """
 
 from numbadist._compiler.jit import scalar
-from numbadist._math.elementary import (
-    LOG_2,
-    TINY,
-    exact_difference,
-    log1pmx_near_zero,
-    maximum,
-    minimum,
-)
+from numbadist._math.elementary import LOG_2, TINY, log1pmx_near_zero, maximum, minimum
 from numbadist._math.primitives import INF, floor, fma, muladd, power_of_two, split_exponent, where
 
 Ratio = tuple[float, float, float]
@@ -83,11 +76,6 @@ def wide_sum(head: float, tail: float) -> Wide:
     """A normal float, and what rounding it lost."""
     exponent, mantissa = split_exponent(head)
     return exponent, mantissa, tail * power_of_two(-exponent)
-
-
-@scalar
-def exact_sum(a: float, b: float) -> tuple[float, float]:
-    return exact_difference(a, -b)
 
 
 @scalar

@@ -20,10 +20,11 @@ from numbadist._families.multivariate.dirichlet import Dirichlet
 from numbadist._families.multivariate.lkj_cholesky import LKJCholesky
 from numbadist._kl.fused import Arguments, Divergence, fused
 from numbadist._kl.pairs import Worked, array_rule
-from numbadist._kl.ratios import Wide, exact_sum, product, quotient, wide, wide_sum
+from numbadist._kl.ratios import Wide, product, quotient, wide, wide_sum
 from numbadist._kl.registry import Gradients
 from numbadist._kl.shapes import gamma_divergence, mean_divergence, shape_divergence, shape_slopes
 from numbadist._math.compensated import plus
+from numbadist._math.double_double import exact_sum
 from numbadist._math.elementary import maximum
 from numbadist._math.primitives import INF, NAN, where
 
