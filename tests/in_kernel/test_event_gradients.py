@@ -57,7 +57,7 @@ def test_multivariate_normal(way):
 def test_two_forms_unify_but_have_no_gradient():
     def chosen(flag, first, second):
         d = first if flag else second
-        return d.mean
+        return d.mean.copy()  # Python may copy a shorter ending into each branch
 
     def gradient(flag, first, second):
         d = first if flag else second

@@ -277,5 +277,6 @@ def test_a_misuse_gets_a_short_error(body, cause):
     ],
 )
 def test_an_index_or_a_branch_that_has_no_type(body, cause):
+    # Python may copy a short ending into each branch, and the two would then never meet.
     with pytest.raises(TypingError, match=cause):
-        njit(define(f"def kernel(x):\n return {body}"))(np.ones(2))
+        njit(define(f"def kernel(x):\n return {body}, x[0], x[1]"))(np.ones(2))

@@ -43,8 +43,8 @@ def overlap(key, out):
 def overlap_by_array(n):
     states, draw, out = key_and_states(n)[1], njit(lambda state: state.random()), np.zeros(n)
     for i in range(1, n):
-        used = i, i - 1, 1, max(i - 3, 0)
-        out[i] = sum(2**k * draw(states[j]) for k, j in enumerate(used))
+        for k, j in enumerate([i, i - 1, 1, max(i - 3, 0)]):  # `sum` would round otherwise
+            out[i] += 2**k * draw(states[j])
     return out
 
 
@@ -130,12 +130,16 @@ def test_other_records_keep_their_fields():
     assert njit(lambda r: r[0].random + r[0].s0)(records) == 3.5
 
 
+def yields_from_a_stream(key):
+    yield nd.stream(key, 0).s0
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda key: nd.stream(key, 0), "neither return a stream"),
         (lambda key: (1, nd.stream(key, 0)), "neither return a stream"),
-        (lambda key: (yield nd.stream(key, 0).s0), "nor be a generator"),
+        (yields_from_a_stream, "nor be a generator"),
         (lambda key: nd.stream(5, 0).random(), r"key from Generator.stream_key\(\)"),
         (lambda key: nd.stream(key, 0.5).random(), "and an integer"),
         (lambda key: nd.stream(key, 0).normal(), "a stream has no normal"),

@@ -41,6 +41,8 @@ def stop_fusing(monkeypatch):
 
 
 def peak_bytes(call):
+    """Compiling takes memory too, and a kernel may be compiled again when it has had more use."""
+    call()
     call()
     tracemalloc.start()
     try:
@@ -130,6 +132,7 @@ def test_the_cost_of_nesting_is_not_exponential(method, launches, monkeypatch):
     assert 0 < cost(8) < 5 * cost(4)
 
 
+@pytest.mark.engine("compiled")
 @pytest.mark.parametrize("shape", [(-1,), (1, -1), (2, -1, 5)])
 def test_memory_does_not_depend_on_the_shape_of_x(shape):
     d = mixture(nd.Normal(np.arange(100.0), 1.0), np.ones(100))
@@ -140,6 +143,7 @@ def test_memory_does_not_depend_on_the_shape_of_x(shape):
         assert peak_bytes(lambda method=method: method(x.reshape(shape))) < 30 * x.size * 8
 
 
+@pytest.mark.engine("compiled")
 @pytest.mark.parametrize("wrap", [lambda d: d, lambda d: d + 0])
 def test_an_uneven_mixture_draws_in_little_memory(wrap):
     weights, count = 1 / np.arange(1, 301) ** 2, 100_000
