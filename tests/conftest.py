@@ -51,5 +51,7 @@ def _repeatable_defaults():
 @pytest.fixture(autouse=True)
 def _engine(request):
     marker = request.node.get_closest_marker("engine")
-    with engines.using(marker.args[0] if marker else request.config.getoption("engine")):
+    name = marker.args[0] if marker else request.config.getoption("engine")
+    # Some tests make thousands of small calls, and to interpret them all would take hours.
+    with engines.using(name, every_call=bool(marker)):
         yield

@@ -2,9 +2,10 @@
 
 cheaper: the interpreter, until an operation has taken as long as a compile would.
 compiled: kernels alone. interpreted: the interpreter alone.
-both: kernels, and for each small call the interpreter too, which must give the same bits.
+both: kernels, and for small calls the interpreter too, which must give the same bits.
 """
 
+import collections
 import contextlib
 import math
 
@@ -22,7 +23,15 @@ _RUN, _RUN_WHOLE, _ON_NUMBERS = Program.run, Program.run_whole, Program.on_numbe
 
 
 @contextlib.contextmanager
-def using(name):
+def using(name, every_call=True):
+    """Unless `every_call`, "both" compares an operation's first 8 calls, then the 16th, 32nd, …"""
+    calls = collections.Counter()
+
+    def thinned(self, *work):
+        calls[self] += 1
+        is_compared = every_call or calls[self] <= 8 or calls[self].bit_count() == 1
+        (_compared if is_compared else _RUN)(self, *work)
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(program, "_failures", [])  # so that each test hears of its own
         if name == "cheaper":
@@ -34,7 +43,7 @@ def using(name):
             patch.setattr(earning.Account, "has_earned", lambda account, size: True)
         if name in ("interpreted", "both"):
             patch.setattr(Program, "run_whole", _by_way_of_run)
-            patch.setattr(Program, "run", _compared if name == "both" else _interpreted)
+            patch.setattr(Program, "run", thinned if name == "both" else _interpreted)
         if name == "interpreted":
             patch.setattr(Program, "_plan_for_one", _NEVER)
         if name == "both":
