@@ -83,6 +83,9 @@ def load_on_host(function, argument_types, llvm_types, first_block=0):
         f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm.")
     ]
     assert not missing, missing
+    # An unwinding table here may span other JIT code, and libgcc's tree of those then breaks.
+    for defined in module.functions:
+        defined.add_function_attribute("nounwind")
     target = llvm.Target.from_default_triple()
     machine = target.create_target_machine(
         llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=0, jit=True

@@ -25,7 +25,7 @@ def compile_launched(stand_in, compiler):
 def assert_lean(name, compiled, single):
     local_memory = re.findall(r"(\d+) bytes (?:stack frame|spill)", compiled.report)
     assert set(local_memory) == {"0"}, (name, compiled.report)
-    if not single or name.startswith("map_kernel.copy."):  # that one rounds the totals
+    if not single or name.startswith("map_kernel.identity."):  # that one rounds the totals
         return
     doubles = set(re.findall(r"\b[a-z][\w.]*\.f64[\w.]*", compiled.ptx))
     if name.startswith("sum_kernel"):  # totals are kept in double precision on purpose
