@@ -47,7 +47,7 @@ def urn_ratio(k: float, urn: Urn) -> float:
     return b * c / ((a + 1.0) * (d + 1.0))
 
 
-urn_attempt, _, urn_rejection, urn_retry, urn_finish, _ = bell_sampler(
+urn_attempt, _, urn_rejection, urn_retry, urn_finish, _draw = bell_sampler(
     "hypergeometric", urn_outline, _mass, _mass_at_zero, urn_ratio
 )
 
