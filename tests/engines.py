@@ -20,6 +20,15 @@ from numbadist._rng.keys import DEFAULT_KEY, Key
 
 NAMES = "cheaper", "compiled", "interpreted", "both"
 _RUN, _RUN_WHOLE, _ON_NUMBERS = Program.run, Program.run_whole, Program.on_numbers
+_UNPATCHED = [
+    (owner, name, vars(owner)[name])
+    for owner, names in [
+        (Program, "run run_whole on_numbers _plan_for_one"),
+        (earning, "MOST_CALLS MOST_BESIDE_LARGE_CALLS MOST_ELEMENTS is_jit_disabled"),
+        (earning.Account, "has_earned"),
+    ]
+    for name in names.split()
+]
 
 
 @contextlib.contextmanager
@@ -33,6 +42,8 @@ def using(name, every_call=True):
         (_compared if is_compared else _RUN)(self, *work)
 
     with pytest.MonkeyPatch.context() as patch:
+        for setting in _UNPATCHED:  # a test may choose an engine inside the one that the run chose
+            patch.setattr(*setting)
         patch.setattr(program, "_failures", [])  # so that each test hears of its own
         if name == "cheaper":
             patch.setattr(earning, "MOST_CALLS", math.inf)
@@ -104,10 +115,10 @@ def _compared(self, plan, shape, operands, call, start, stop):
 
 
 def _compared_on_numbers(self, numbers, key=DEFAULT_KEY):
-    call = Key.load(key.state).claim()
-    result = _ON_NUMBERS(self, numbers, key)
-    if result is not None:
+    """Copies of the key are compared, as another thread may draw from the key itself."""
+    state = key.state
+    if (result := _ON_NUMBERS(self, numbers, Key.load(state))) is not None:
         outputs = np.empty((len(self._summed), 1), self.dtype)
-        self.run(self._plainly, (1,), (*numbers, *outputs), call, 0, 1)
+        self.run(self._plainly, (1,), (*numbers, *outputs), Key.load(state).claim(), 0, 1)
         _require_same(self, outputs.ravel(), np.ravel(result), numbers)
-    return result
+    return _ON_NUMBERS(self, numbers, key)
