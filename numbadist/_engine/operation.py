@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numbadist._compiler.jit import scalar
+from numbadist._math.primitives import int64
 from numbadist._rng.noise import Source
 
 Numbers = tuple[float, ...]
@@ -19,6 +20,12 @@ Noise = tuple[float, ...]
 
 NO_DRAW = -(2**63)
 """NaN for integers."""
+
+
+@scalar
+def defer(noise: Noise, inputs: Numbers) -> tuple[int]:
+    """The first pass of a serial job. Only the second may loop, and only it has a stream."""
+    return (int64(NO_DRAW),)
 
 
 class Slot(NamedTuple):

@@ -27,6 +27,8 @@ TINY = ByPrecision(double=2.0**-1022, single=2.0**-126)
 HUGE = ByPrecision(double=(2 - 2.0**-52) * 2.0**1023, single=(2 - 2.0**-23) * 2.0**127)
 SMALLEST = ByPrecision(double=2.0**-1074, single=2.0**-149)
 EPSILON = ByPrecision(double=2.0**-53, single=2.0**-24)
+ULP = 2.0**-52
+"""The spacing of float64 numbers above 1, which is twice their `EPSILON`."""
 
 _LOG2_E = 1 / LOG_2
 # log 2 in two parts. The first is short, so its product with any exponent is exact.

@@ -25,6 +25,13 @@ def log_tail_probability(tail: Tail, upper: bool) -> float:
 
 
 @scalar
+def log_cdf_and_log_sf(tail: Tail) -> tuple[float, float]:
+    is_upper = tail[2]
+    own, other = log_tail_probability(tail, is_upper), log_tail_probability(tail, not is_upper)
+    return where(is_upper, other, own), where(is_upper, own, other)
+
+
+@scalar
 def chosen_tail(tail: Tail, log_ratio: float, upper: bool) -> tuple[float, float]:
     """The log of the tail asked for, and `log_ratio` carried over from `tail` to that one."""
     log_tail = log_tail_probability(tail, upper)

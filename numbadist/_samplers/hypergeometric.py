@@ -47,9 +47,9 @@ def urn_ratio(k: float, urn: Urn) -> float:
     return b * c / ((a + 1.0) * (d + 1.0))
 
 
-urn_attempt, _, urn_rejection, urn_retry, urn_finish, _draw = bell_sampler(
-    "hypergeometric", urn_outline, _mass, _mass_at_zero, urn_ratio
-)
+_SAMPLER = bell_sampler("hypergeometric", urn_outline, _mass, _mass_at_zero, urn_ratio)
+urn_attempt, urn_rejection = _SAMPLER.attempt, _SAMPLER.rejection
+urn_retry, urn_finish = _SAMPLER.scalar_attempt, _SAMPLER.finish
 
 
 @scalar

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 
@@ -173,6 +174,25 @@ def evaluated(form: Parameterization, quantity: str, x: Node, params: Sequence[N
         return EXP(evaluated(form, "log_prob", x, params))
     groups = arguments(form, quantity, params)
     return where(_are_whole(form, params), _primitive(form, quantity)(x, *params, *groups), NAN)
+
+
+@functools.cache
+def _already_found(form: Parameterization, quantity: str) -> Primitive:
+    """`_primitive`, with its slopes and landmarks, where the value is given as a last argument."""
+    own = _primitive(form, quantity)
+    return dataclasses.replace(
+        own, name=f"{own.name}.found", code="{}", quick=None, unread=own.active
+    )
+
+
+def log_tails(form: Parameterization, x: Node, params: Sequence[Node]) -> list[Node]:
+    """`log_cdf` and `log_sf`, for the cost of one if the law has a formula for its smaller tail."""
+    names = "log_cdf", "log_sf"
+    if "tail" not in form.law.formulas:
+        return [evaluated(form, name, x, params) for name in names]
+    pairs = zip(names, outputs(form, "log_tails", [x], params), strict=True)
+    found = [_already_found(form, name)(x, *params, value) for name, value in pairs]
+    return [where(_are_whole(form, params), value, NAN) for value in found]
 
 
 def _are_whole(form: Parameterization, params: Sequence[Node]) -> Node:

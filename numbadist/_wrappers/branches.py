@@ -12,6 +12,7 @@ from numbadist._core.arraymath import aligned, weighted
 from numbadist._core.calls import Gradient
 from numbadist._core.nested import prefixed
 from numbadist._engine.backend import Array
+from numbadist._math.elementary import ULP
 from numbadist._wrappers.gradients import Break
 from numbadist._wrappers.inner import bounds_of, peak_of, quantile_at, scaled
 from numbadist._wrappers.interval_mass import (
@@ -22,7 +23,6 @@ from numbadist._wrappers.interval_mass import (
     on_side,
     slopes_at,
 )
-from numbadist._wrappers.quadrature import EPSILON
 from numbadist._wrappers.univariate import Tails, UnivariateWrapper
 
 
@@ -73,7 +73,7 @@ class Power(UnivariateWrapper):
         y = np.where(self._even, abs(np.maximum(y, 0)), y)
         size = abs(y) ** (1 / self._k)
         for end in abs(self._low), abs(self._high):  # rounding must not take an end's image outside
-            size = np.where(abs(size - end) < 2 * EPSILON * end, end, size)
+            size = np.where(abs(size - end) < 2 * ULP * end, end, size)
         return np.copysign(size, y)
 
     @cached_property

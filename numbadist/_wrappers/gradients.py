@@ -16,11 +16,11 @@ from numbadist._core.domains import F64, dtype_of
 from numbadist._core.operands import Operands
 from numbadist._engine.backend import Array, Backend, Shape
 from numbadist._engine.casts import cast
+from numbadist._math.elementary import ULP
 from numbadist._rng.keys import AnyKey, KeyTransaction, RngLike
 from numbadist._wrappers.base import Wrapper
 from numbadist._wrappers.formulas import FORMULAS, Results, part_of
 from numbadist._wrappers.inner import Side, atoms_of, jumps_of
-from numbadist._wrappers.quadrature import EPSILON
 
 
 class Break(NamedTuple):
@@ -32,7 +32,7 @@ class Break(NamedTuple):
 
     @classmethod
     def at(cls, place: Array, least: Array | float, roundings: int = 8) -> Break:
-        margin = np.maximum(roundings * EPSILON * abs(place), least)
+        margin = np.maximum(roundings * ULP * abs(place), least)
         return cls(place - margin, place, place + margin)
 
 

@@ -84,6 +84,8 @@ def log_tails(d: Distribution, x: Array) -> tuple[Array, Array]:
     if _takes_both_sides(d):
         found = _applied(d, "_both_tails", x)
         return found["below"], found["above"]
+    if isinstance(d, TracedFamily):
+        return d.log_tails(x)
     return d.log_cdf(x), d.log_sf(x)
 
 

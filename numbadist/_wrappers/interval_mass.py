@@ -16,7 +16,7 @@ from numbadist._core.calls import Gradient
 from numbadist._core.distribution import Distribution
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
-from numbadist._math.elementary import EPSILON, expm1, log, maximum, minimum
+from numbadist._math.elementary import ULP, expm1, log, maximum, minimum
 from numbadist._math.primitives import INF, where
 from numbadist._wrappers.control import Arrays, redone, sums_of_exponentials
 from numbadist._wrappers.inner import Side, log_tails, peak_of, scaled, tail_scores
@@ -55,13 +55,12 @@ def on_side(upper: Side, below: Array, above: Array, of_smaller: Gradient) -> Gr
 def _difference(
     below_start: float, above_start: float, below_stop: float, above_stop: float
 ) -> tuple[float, float]:
-    """From log tails: the log mass, and the log of its error if it has cancelled, or else -inf."""
+    """From log tails: the log mass; and the larger term if the two have cancelled, or else -inf."""
     lower = below_stop <= above_start
     whole, rest = where(lower, below_stop, above_start), where(lower, below_start, above_stop)
-    share, roundings = -expm1(minimum(rest - whole, 0.0)), maximum(-whole, 1.0)
-    cancels = share < minimum(roundings / 64.0, 0.5)
-    error = where(cancels, whole + log(4.0 * EPSILON * roundings), -INF)
-    return where(whole == -INF, whole, whole + log(share)), error
+    share = -expm1(minimum(rest - whole, 0.0))
+    cancels = share < minimum(maximum(-whole, 1.0) / 64.0, 0.5)
+    return where(whole == -INF, whole, whole + log(share)), where(cancels, whole, -INF)
 
 
 def _node(j: Array, start: Array, stop: Array) -> tuple[Array, Array, Array]:
@@ -94,7 +93,7 @@ def _direct(
     start: Array,
     stop: Array,
     rough: Array,
-    log_error: Array,
+    log_term: Array,
     names: list[str],
 ) -> tuple[Array, Array, Arrays]:
     """Where it beats the `rough` log mass, its own, and the mean scores of these names."""
@@ -118,27 +117,28 @@ def _direct(
 
     height, (total, coarse, *scores) = sums_of_exponentials(count, terms)
     found = height + np.log(total) + np.log(width)
-    error = np.exp(log_error - found)
+    # The log of a tail is rounded in proportion to its size, and the difference keeps that error.
+    error = 2 * ULP * np.maximum(-log_term, 1.0) * np.exp(log_term - found)
     agrees = abs(np.expm1(rough - found)) <= _LENIENCE * error
     better = wanted & agrees & (abs(coarse / total - 1) <= error)
     return better, found, [score / aligned(total, score.ndim) for score in scores]
 
 
-def _cancels(d: Distribution, start: Edge, stop: Edge, log_error: Array) -> Array:
+def _cancels(d: Distribution, start: Edge, stop: Edge, log_term: Array) -> Array:
     can_sum = d._kind is int or not d.support.is_discrete
-    return (log_error > -np.inf) & (start.x < stop.x) & can_sum
+    return (log_term > -np.inf) & (start.x < stop.x) & can_sum
 
 
 def log_mass(d: Distribution, start: Edge, stop: Edge) -> Array:
     """log P(start < X ≤ stop). For a law of integers, both are whole."""
-    rough, log_error = _difference(*start[1:], *stop[1:])
+    rough, log_term = _difference(*start[1:], *stop[1:])
 
-    def summed(narrow: Array, a: Array, b: Array, log_error: Array, rough: Array) -> Arrays:
-        better, found, _ = _direct(d, narrow, a, b, rough, log_error, [])
+    def summed(narrow: Array, a: Array, b: Array, log_term: Array, rough: Array) -> Arrays:
+        better, found, _ = _direct(d, narrow, a, b, rough, log_term, [])
         return [np.where(better, found, rough)]
 
-    narrow = _cancels(d, start, stop, log_error)
-    return redone(d.batch_shape, narrow, summed, [rough], start.x, stop.x, log_error)[0]
+    narrow = _cancels(d, start, stop, log_term)
+    return redone(d.batch_shape, narrow, summed, [rough], start.x, stop.x, log_term)[0]
 
 
 def grad_log_mass(
@@ -156,19 +156,19 @@ def grad_log_mass(
         side, b = aligned(upper, a.ndim), of_stop[name]
         whole, rest = np.where(side, a, b), np.where(side, b, a)
         gradient[name] = whole + weighted(aligned(odds, a.ndim), whole - rest)
-    rough, log_error = _difference(*start[1:], *stop[1:])
+    rough, log_term = _difference(*start[1:], *stop[1:])
 
     def averaged(
-        narrow: Array, a: Array, b: Array, rough: Array, log_error: Array, *old: Array
+        narrow: Array, a: Array, b: Array, rough: Array, log_term: Array, *old: Array
     ) -> Arrays:
         """The derivative is the mean score over the window."""
-        better, _, means = _direct(d, narrow, a, b, rough, log_error, list(gradient))
+        better, _, means = _direct(d, narrow, a, b, rough, log_term, list(gradient))
         return [np.where(aligned(better, g.ndim), m, g) for m, g in zip(means, old, strict=True)]
 
-    narrow = _cancels(d, start, stop, log_error) & bool(gradient)
+    narrow = _cancels(d, start, stop, log_term) & bool(gradient)
     # A user's transform gives tails a gradient, but not the density.
     with contextlib.suppress(NotImplementedError):
-        columns = start.x, stop.x, rough, log_error
+        columns = start.x, stop.x, rough, log_term
         found = redone(d.batch_shape, narrow, averaged, list(gradient.values()), *columns)
         return dict(zip(gradient, found, strict=True))
     return gradient

@@ -19,13 +19,14 @@ from numbadist._core.domains import F32, F64
 from numbadist._core.higher_moments import changes_law, has_formula
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
+from numbadist._math.elementary import ULP
 from numbadist._wrappers.base import Wrapper, adapted
 from numbadist._wrappers.expectation import has_angles
 from numbadist._wrappers.inner import both_quantiles
 from numbadist._wrappers.integrals import integral, middle_of
 from numbadist._wrappers.mixing import Mixing
 from numbadist._wrappers.mixture import MixtureSameFamily
-from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
+from numbadist._wrappers.quadrature import Function, NoConvergence
 from numbadist._wrappers.rows import by_rows, whole_rows
 from numbadist._wrappers.transformed import TransformedDistribution
 from numbadist._wrappers.zero_inflated import ZeroInflated
@@ -50,7 +51,7 @@ class _Power:
         return self.base(x) ** self.n
 
     def noise(self, x: Array) -> Array:
-        grain = 4 * EPSILON * abs(x / self.unit)
+        grain = 4 * ULP * abs(x / self.unit)
         return self.n * (abs(self.base(x)) + grain) ** (self.n - 1) * grain
 
 

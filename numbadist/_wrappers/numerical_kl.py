@@ -21,13 +21,14 @@ from numbadist._core.overrides import DENSITY
 from numbadist._engine.backend import Array, Shape
 from numbadist._kl.pairs import Layout, layout_of
 from numbadist._kl.registry import Gradients, named
+from numbadist._math.elementary import ULP
 from numbadist._registry import is_built_in
 from numbadist._wrappers.base import Wrapper, adapted
 from numbadist._wrappers.bounded import is_circular
 from numbadist._wrappers.divergences import finished
 from numbadist._wrappers.expectation import expectations
 from numbadist._wrappers.inner import atoms_of, jumps_of
-from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
+from numbadist._wrappers.quadrature import Function, NoConvergence
 from numbadist._wrappers.rows import Named, by_rows
 
 _ROUNDING = 2.0**-50
@@ -62,7 +63,7 @@ def _by_rows(p: Distribution, q: Distribution, compute: Callable[[_Pair], Named]
 
 def _step(x: Array) -> Array:
     """A rounding or two of x, and never so little that a density or its gradient would overflow."""
-    return np.where(np.isfinite(x), np.maximum(abs(x) * EPSILON, 1e-290), 0.0)
+    return np.where(np.isfinite(x), np.maximum(abs(x) * ULP, 1e-290), 0.0)
 
 
 def _is_smooth(d: Distribution) -> bool:

@@ -15,8 +15,9 @@ import numpy as np
 from numbadist._core.arraymath import aligned, beside, clipped, weighted
 from numbadist._core.distribution import Distribution
 from numbadist._engine.backend import Array
+from numbadist._math.elementary import ULP
 from numbadist._wrappers.inner import atoms_of, jumps_of, quantile
-from numbadist._wrappers.quadrature import EPSILON, NoConvergence, Rule, Samples
+from numbadist._wrappers.quadrature import NoConvergence, Rule, Samples
 from numbadist._wrappers.rows import components_of
 
 Integrands = Callable[[Array], tuple[Array, Array]]
@@ -95,7 +96,7 @@ class _OverValues(Rule):
     def sample(self, start: Array, stop: Array, nodes: Array) -> Samples:
         near, _, length = _folded(start, stop)
         # A jump or a point mass lies on a cut, so the end nodes stand just inside.
-        first, last = (np.minimum(2 * EPSILON * abs(x), (stop - start) / 2) for x in (start, stop))
+        first, last = (np.minimum(2 * ULP * abs(x), (stop - start) / 2) for x in (start, stop))
         x = clipped(near + near * np.expm1(length * nodes), start + first, stop - last)
         shift = np.where(length > 0, np.log1p((x - near) / near) / length - nodes, 0.0)
         height = np.exp(self.d.log_prob(x) + np.log(abs(x)))
@@ -104,11 +105,11 @@ class _OverValues(Rule):
         values = np.concatenate([np.ones_like(x), values + np.zeros_like(x)], axis=2)
         values = np.where(height > 0, values, 0.0)
         # A transform within the law rounds x again, and the shift is undone to first order only.
-        grain = EPSILON / length
+        grain = ULP / length
         excused = abs(values) * (np.minimum(4 * grain, 1e-11) + np.minimum((64 * grain) ** 2, 1e-8))
         excused[:, :, 1:] += np.where(height > 0, noise, 0.0)
         remote = (height < _REMOTE) | (abs(x) < _REMOTE) | (abs(x) > 1 / _REMOTE)
-        return Samples(values, excused, height * length, shift, remote | (length < 16 * EPSILON))
+        return Samples(values, excused, height * length, shift, remote | (length < 16 * ULP))
 
 
 def over_values(

@@ -13,7 +13,7 @@ from numbadist._wrappers.rows import postponed
 
 Function = Callable[[Array], Array]
 
-EPSILON, TOLERANCE = 2.0**-52, 1e-12
+TOLERANCE = 1e-12
 _NUMBERS_AT_ONCE, _MOST_ROUNDS = 2**18, 300
 
 

@@ -13,12 +13,13 @@ from numbadist._core.arraymath import spread_to
 from numbadist._core.calls import Gradient
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array
+from numbadist._math.elementary import ULP
 from numbadist._tracing.arrays import TRACER
 from numbadist._wrappers.expectation import expectation, likely_points
 from numbadist._wrappers.inner import quantile
 from numbadist._wrappers.mean_gradient import grad_entropy
 from numbadist._wrappers.over_values import cuts_of
-from numbadist._wrappers.quadrature import EPSILON, Function, NoConvergence
+from numbadist._wrappers.quadrature import Function, NoConvergence
 from numbadist._wrappers.repeated import Repeated
 from numbadist._wrappers.rows import Named, by_rows, components_of
 
@@ -71,7 +72,7 @@ class Summarised(Repeated):
     def _mean_of_rows(self) -> Array:
         """As a distance from the median, which keeps the digits of a law that is far from 0."""
         median = self._landmark(0.5)
-        return median + self._expect(lambda x: x - median, lambda x: 4 * EPSILON * abs(x))
+        return median + self._expect(lambda x: x - median, lambda x: 4 * ULP * abs(x))
 
     def _spread(self) -> tuple[Array, Array]:
         """A unit in which squares neither overflow nor underflow, and the variance in that unit."""
@@ -87,7 +88,7 @@ class Summarised(Repeated):
         # A quantile is rounded to the floats about the mean, which may be coarse beside the spread.
         variance = self._expect(
             lambda x: ((x - centre) / unit) ** 2,
-            lambda x: 16 * EPSILON * abs(x / unit * ((x - centre) / unit)),
+            lambda x: 16 * ULP * abs(x / unit * ((x - centre) / unit)),
         )
         return {"unit": unit, "variance": np.where(np.isfinite(mean), variance, abs(mean))}
 
@@ -111,7 +112,7 @@ class Summarised(Repeated):
         def surprise(x: Array) -> Array:
             """Where a density is narrower than the floats, each x would be at its peak."""
             log_prob = self._log_prob(x)
-            crowded = (log_prob + np.log(EPSILON * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
+            crowded = (log_prob + np.log(ULP * abs(x)) > _LOG_CROWDED) & (log_prob < np.inf)
             for place in atoms:
                 crowded = crowded & (x != place)
             if crowded.any():

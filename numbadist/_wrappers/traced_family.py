@@ -138,6 +138,13 @@ class TracedFamily(Distribution):
 
         return each(value, operands.x, *self._values())
 
+    def log_tails(self, x: Array) -> tuple[Array, Array]:
+        def both(x: Node, *params: Node) -> list[Node]:
+            return law_nodes.log_tails(self._form, x, params)
+
+        below, above = each_of_several(both, x, *self._values())
+        return below, above
+
     def _compute_partials(self, quantity: str, operands: Operands) -> Gradient:
         if quantity == "grad_log_prob":
             return self._partials(quantity, operands.x)

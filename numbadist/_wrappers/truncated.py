@@ -16,6 +16,7 @@ from numbadist._engine.backend import Array, Shape
 from numbadist._engine.casts import cast, next_float, widened
 from numbadist._families.continuous.uniform import Uniform
 from numbadist._families.discrete.categorical import Categorical
+from numbadist._math.elementary import ULP
 from numbadist._registry import built_in
 from numbadist._rng.keys import RngLike
 from numbadist._wrappers.base import integers
@@ -34,7 +35,6 @@ from numbadist._wrappers.inner import (
 from numbadist._wrappers.interval_mass import Edge, edge, grad_log_mass, log_mass, slopes_at
 from numbadist._wrappers.inversion import inverted
 from numbadist._wrappers.partial_draw import PartialDraw, inner_draw
-from numbadist._wrappers.quadrature import EPSILON
 from numbadist._wrappers.stream_draws import Stream
 from numbadist._wrappers.univariate import Tails
 
@@ -136,7 +136,7 @@ class Truncated(Bounded):
         return log_prob_within(self._inner, x, self._low, self._high) - self._log_mass
 
     def _log_prob_rounding(self) -> Any:
-        return 1e-13 - 64 * EPSILON * self._log_mass
+        return 1e-13 - 64 * ULP * self._log_mass
 
     def _cut(self, x: Array) -> Edge:
         """The tails of `d` at x, or at the nearer bound if x is outside the interval."""

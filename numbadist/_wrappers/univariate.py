@@ -34,9 +34,12 @@ class Tails(NamedTuple):
 
 
 @elementwise
-def _from_smaller(own: float, other: float) -> tuple[float]:
-    """The log of a tail. That of one near 1 has its digits in the other tail."""
-    return (where(other < -LOG_2, log1p(-exp(other)), minimum(own, 0.0)),)
+def _from_smaller(own: float, other: float) -> tuple[float, float]:
+    """From the logs of both, a tail and its log. One near 1 has its digits in the other tail."""
+    is_larger = other < -LOG_2
+    log_smaller = where(is_larger, other, minimum(own, 0.0))
+    smaller = exp(log_smaller)
+    return where(is_larger, 1.0 - smaller, smaller), where(is_larger, log1p(-smaller), log_smaller)
 
 
 class UnivariateWrapper(Summarised):
@@ -89,13 +92,14 @@ class UnivariateWrapper(Summarised):
 
     def _both_tails(self, x: Array) -> Results:
         below, above = self._log_tails(x)
-        return {"below": _from_smaller(below, above), "above": _from_smaller(above, below)}
+        return {"below": _from_smaller(below, above)[1], "above": _from_smaller(above, below)[1]}
 
     def _tail(self, x: Array, upper: Side, logged: bool) -> Array:
         """One kernel serves all four, so when this is traced `logged` is a symbol too."""
         below, above = self._log_tails(x)
-        result = _from_smaller(np.where(upper, above, below), np.where(upper, below, above))
-        return result if logged is True else np.where(logged, result, np.exp(widened(result)))
+        own, other = np.where(upper, above, below), np.where(upper, below, above)
+        plain, logarithm = _from_smaller(widened(own), widened(other))
+        return logarithm if logged is True else np.where(logged, logarithm, plain)
 
     def _grad_smaller_tail(self, x: Array) -> Tails:
         raise NotImplementedError

@@ -27,10 +27,10 @@ from numbadist._families.multivariate.hypergeometric import MultivariateHypergeo
 from numbadist._families.multivariate.linear import cholesky, diagonal, transposed
 from numbadist._families.multivariate.multinomial import MultinomialLaw
 from numbadist._families.multivariate.multivariate_normal import normal_draws
+from numbadist._math.elementary import ULP
 from numbadist._math.rounding import rounding_of_shares, single_rounding_of
 from numbadist.random._source import DType, Size, Source, require_choice
 
-_EPSILON = 2.0**-52
 _DIRICHLET = Parameterization(Law("Generator.dirichlet"), {"alpha": NONNEGATIVE._replace(row=1)})
 _MULTINOMIAL = Parameterization(
     Law("Generator.multinomial", int), {"n": COUNT, "pvals": PROBABILITY._replace(row=1)}
@@ -88,7 +88,7 @@ class _RemainderLaw(MultinomialLaw):
         In float64 a small remainder is taken at its word, however round the numbers are.
         """
         p, remainder = self.pvals.copy(), np.maximum(self.remainder, 0.0)
-        allowed = single_rounding_of(self.size) if self.is_float32 else self.size * _EPSILON
+        allowed = single_rounding_of(self.size) if self.is_float32 else self.size * ULP
         agrees = abs(p[..., -1] - remainder) <= allowed
         p[..., -1] = np.where(agrees, p[..., -1], remainder)
         return p
@@ -125,7 +125,7 @@ class _SingularNormalLaw(EventLaw):
             _, values, vectors = np.linalg.svd(matrix)
             vectors = transposed(vectors)
         values = abs(values)
-        values = values * (values > 2 * self.size * _EPSILON * values.max(axis=-1, keepdims=True))
+        values = values * (values > 2 * self.size * ULP * values.max(axis=-1, keepdims=True))
         return vectors * np.sqrt(values)[..., None, :] @ transposed(vectors)
 
     @constant
@@ -164,7 +164,7 @@ class _Normal(Multivariate):
     def factor(self, method: str, check_valid: str, tol: float) -> None:
         law: Any = self._law
         law.method, owner = method, self._form.owner
-        rounding = (2.0**-23 if self._precision is F32 else _EPSILON) * 4 * law.size
+        rounding = (2.0**-23 if self._precision is F32 else ULP) * 4 * law.size
         with self._backend.selected(), np.errstate(all="ignore"):
             if method == "cholesky" and np.isnan(law.root).any():
                 raise np.linalg.LinAlgError(f"{owner}: cov is not positive definite")

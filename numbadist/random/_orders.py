@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numbadist._compiler.jit import Known, scalar
+from numbadist._compiler.jit import scalar
 from numbadist._core.domains import I64
 from numbadist._engine.backend import Array, Backend, Operand, Shape
-from numbadist._engine.operation import NO_DRAW, Noise, Operation, Slot
+from numbadist._engine.operation import Noise, Operation, Slot, defer
 from numbadist._math.primitives import int64
 from numbadist._rng.keys import Key
 from numbadist._rng.xoroshiro import U64, Stream
@@ -21,12 +21,6 @@ _STINT = 2**19
 """A long job is cut into stints of so many steps, between which Ctrl-C can act."""
 _GOLDEN = U64(0x9E3779B97F4A7C15)
 _SPARSE_FROM = 16  # with this many candidates for each pick, a set is cheaper than listing them
-
-
-@scalar
-def defer(noise: Noise, inputs: Known) -> tuple[int]:
-    """The first pass of a serial job. Only the second may loop, and only it has a stream."""
-    return (int64(NO_DRAW),)
 
 
 @scalar

@@ -16,7 +16,7 @@ from numbadist._core.nested import fault
 from numbadist._engine.backend import Array
 from numbadist._engine.cpu.backend import CPU
 from numbadist._engine.devices import to_host
-from numbadist._engine.operation import Noise, Operation, Slot
+from numbadist._engine.operation import Noise, Operation, Slot, defer
 from numbadist._math.primitives import int64
 from numbadist._rng.xoroshiro import Stream
 from numbadist._samplers.resampling import (
@@ -25,7 +25,6 @@ from numbadist._samplers.resampling import (
     pick_stratified,
     pick_systematically,
 )
-from numbadist.random._orders import defer
 from numbadist.random._source import Source, as_count, require_choice
 
 Method: TypeAlias = Literal["systematic", "stratified", "residual", "multinomial"]

@@ -9,8 +9,10 @@ from scipy import special, stats
 
 import numbadist as nd
 from numbadist import transforms as T
+from numbadist._compiler.jit import Compilable
 from numbadist._core import prototypes
 from numbadist._engine.cpu.program import Program
+from numbadist._tracing.printing import needed
 from numbadist._wrappers import fused, repeated
 from tests.cases import over_cases
 from tests.fit import assert_fits
@@ -198,3 +200,21 @@ def test_a_divergence_minds_the_log():
     log_gamma = np.log(nd.Gamma(2.0, 1.0))
     with pytest.raises(NotImplementedError, match="equal transforms"):
         nd.kl_divergence(log_gamma, transformed(nd.Gamma(3.0, 1.0)))
+
+
+@over_cases(lambda case: not case.row and case.family is not nd.ComplexNormal)
+def test_both_tails_at_once_are_the_familys_own(case):
+    inner = case.typical()
+    x = np.append(inner.sample(40, rng=0), [-np.inf, -1e300, 0, 1e300, np.inf, np.nan])
+    d = nd.Mixture([inner, inner], [1, 3])
+    assert_allclose(d.log_cdf(x), inner.log_cdf(x), rtol=1e-13)
+    assert_allclose(d.log_sf(x), inner.log_sf(x), rtol=1e-13)
+
+
+@pytest.mark.parametrize("inner", [nd.Gamma(2.5, 1.0), nd.SkewNormal(0.0, 1.0, 2.0)], ids=repr)
+def test_a_truncated_tail_evaluates_the_inner_one_once(inner):
+    composition = nd.Truncated(inner, 0.5, 3.0)._composed[0]
+    graph = composition.graph("_tail", (np.dtype(float), False, True))
+    at_x = [node for node in needed(graph.outputs, []) if graph.values[0].value in node.variables]
+    calls = [node for node in at_x if node.op.name.startswith(inner._form.name)]
+    assert sum(isinstance(node.op.code, Compilable) for node in calls) == 1

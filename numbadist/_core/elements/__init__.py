@@ -50,6 +50,8 @@ def element(form: Parameterization, quantity: str, precision: np.dtype) -> Eleme
         return single.single_density(context, element(form, "log_prob", precision))
     if quantity == "any_tail":
         return chosen.any_tail(context)
+    if quantity == "log_tails":
+        return values.log_tails(context)
     if quantity == "any_tail_gradient":
         return tail_gradients.any_tail_gradient(context)
     if quantity == "any_quantile":

@@ -20,7 +20,7 @@ _ORIGINS = {
     "variance": ("variance", "stddev"),
     "stddev": ("stddev", "variance"),
     **dict.fromkeys(("icdf", "isf", "any_quantile"), ("quantile", "tail")),
-    "any_tail": ("tail",),
+    **dict.fromkeys(("any_tail", "log_tails"), ("tail",)),
     **dict.fromkeys(("grad_log_cdf", "grad_log_sf", "any_tail_gradient"), ("grad_tail",)),
     **{name: (name, "tail") for name in ("cdf", "sf", "log_cdf", "log_sf")},
     **dict.fromkeys(("draw", "pullback"), ("variate",)),

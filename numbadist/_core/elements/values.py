@@ -5,14 +5,14 @@ from __future__ import annotations
 import typing
 from typing import Any
 
-from numbadist._compiler.jit import scalar_named
+from numbadist._compiler.jit import scalar, scalar_named
 from numbadist._core.domains import dtype_of
 from numbadist._core.elements import edges
 from numbadist._core.elements.context import Context, Element, return_type, validity
 from numbadist._core.law import Function, Numbers
 from numbadist._math.primitives import INF, NAN, like, where
 from numbadist._math.search import discrete_quantile
-from numbadist._math.tail import log_tail_probability, tail_probability
+from numbadist._math.tail import log_cdf_and_log_sf, log_tail_probability, tail_probability
 from numbadist._rng.xoroshiro import Stream
 
 EDGES = {
@@ -58,9 +58,17 @@ def summary(context: Context) -> Element:
 
 
 def guarded(
-    context: Context, rule: str, quick: Function, careful: Function | None, outputs: Any = (float,)
+    context: Context,
+    rule: str,
+    quick: Function,
+    careful: Function | None,
+    outputs: Any = (float,),
+    at_an_edge: Function | None = None,
 ) -> Element:
-    """Guard functions (x, arguments + constants) → outputs with the edges of `rule`."""
+    """Guard functions (x, arguments + constants) → outputs with the edges of `rule`.
+
+    There every output is the rule's answer, unless `at_an_edge` makes the outputs from that answer.
+    """
     formulas, flags, discrete = context.law.formulas, context.form.flags, context.law.kind is int
     edge, (below, above) = EDGES[rule]
     edge = edges.no_edge if context.law.kind is complex else edge
@@ -68,7 +76,7 @@ def guarded(
     support = formulas["quantile_ends" if own_ends else "support"].function
     real = context.precision.type
     answers, model = (real(below), real(above)), dtype_of(context.value, context.precision).type(0)
-    valid, fill = validity(context.form, context.precision), context.spread(outputs)
+    valid, fill = validity(context.form, context.precision), at_an_edge or context.spread(outputs)
 
     def guard(call: Function, stage: str) -> Function:
         @scalar_named(f"{context.name}.{stage}")
@@ -133,6 +141,27 @@ def from_tail(context: Context) -> Element:
         return (search(p, upper, known),)
 
     return guarded(context, context.quantity, quantile, None)
+
+
+@scalar
+def _beside_log_sf(log_cdf: float) -> tuple[float, float]:
+    """For a `log_cdf` that is 0, -inf or NaN."""
+    return log_cdf, where(log_cdf == 0.0, -INF, where(log_cdf < 0.0, 0.0, NAN))
+
+
+def log_tails(context: Context) -> Element:
+    """`log_cdf` and `log_sf` from one call of `tail`."""
+
+    def both(tail: Function) -> Function:
+        @scalar_named(f"{context.name}.{tail}")
+        def call(x: float, known: Numbers) -> Numbers:
+            return log_cdf_and_log_sf(tail(*((x,) + known)))
+
+        return call
+
+    quick, careful = context.formula.function, context.formula.fallback
+    passes = both(quick), careful and both(careful)
+    return guarded(context, "log_cdf", *passes, (float, float), _beside_log_sf)
 
 
 def searched(context: Context) -> Function:
