@@ -26,6 +26,7 @@ def log_tail_probability(tail: Tail, upper: bool) -> float:
 
 @scalar
 def log_cdf_and_log_sf(tail: Tail) -> tuple[float, float]:
+    """Asking by `is_upper` settles both branches at compile time, so a vector takes two logs."""
     is_upper = tail[2]
     own, other = log_tail_probability(tail, is_upper), log_tail_probability(tail, not is_upper)
     return where(is_upper, other, own), where(is_upper, own, other)

@@ -22,7 +22,7 @@ from numbadist._families.multivariate import poissonization, rows, variates
 from numbadist._fit import Estimate, Params, Problem, Sample, start_of
 from numbadist._fit.sample import now
 from numbadist._fit.starts import estimate_of_shares
-from numbadist._math.elementary import exp, log, maximum, minimum, xlogy
+from numbadist._math.elementary import ULP, exp, log, maximum, minimum, xlogy
 from numbadist._math.primitives import floor, sqrt, where
 from numbadist._rng.noise import uniform
 from numbadist._rng.xoroshiro import Stream, next_word
@@ -61,7 +61,7 @@ def apportion(count: float, weights: Row, out: Row) -> float:
     """The counts that maximise Π weightˣ/x!: each in turn goes to the largest weight/(x + 1)."""
     whole, left = rows.total(weights), count
     for i in range(out.size):  # no category ends below its quota, rounded down
-        out[i] = floor(count * (weights[i] / whole) * (1.0 - (out.size + 2) * 2.0**-52))
+        out[i] = floor(count * (weights[i] / whole) * (1.0 - (out.size + 2) * ULP))
         left -= out[i]
     turns = 0
     while left > 0.0 and turns < 6 * out.size + 8:

@@ -9,13 +9,13 @@ from numbadist._core.events.kernel import Kernel, Row
 from numbadist._engine.backend import Array
 from numbadist._engine.casts import cast
 from numbadist._families.multivariate.linear import diagonal, flat, is_definite
-from numbadist._math.elementary import maximum, minimum
+from numbadist._math.elementary import ULP, maximum, minimum
 
 
 def rounding(size: int, is_single: bool) -> tuple[float, float, float]:
     """The error of a factorisation; then all that can move an eigenvalue, relative and absolute."""
-    step, least = (2.0**-23, 2.0**-149) if is_single else (2.0**-52, 5e-324)
-    margin = 2.0 * size * size * 2.0**-52
+    step, least = (2.0**-23, 2.0**-149) if is_single else (ULP, 5e-324)
+    margin = 2.0 * size * size * ULP
     return margin, size * step + 2.0 * margin, size * least
 
 
